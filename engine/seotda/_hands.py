@@ -1,0 +1,108 @@
+"""What two or three cards make: the plain hand and any specials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from seotda._cards import DECK, Card, mask_of, month_of, parse_cards
+from seotda._errors import SeotdaError
+
+_BY_MONTHS = (
+    ("seryuk", "세륙", (4, 6)),
+    ("jangsa", "장사", (4, 10)),
+    ("jangping", "장삥", (1, 10)),
+    ("guping", "구삥", (1, 9)),
+    ("doksa", "독사", (1, 4)),
+    ("ali", "알리", (1, 2)),
+)
+_BY_CARDS = (
+    ("13-gwangttaeng", "13광땡", "1G 3G"),
+    ("18-gwangttaeng", "18광땡", "1G 8G"),
+    ("38-gwangttaeng", "38광땡", "3G 8G"),
+    ("chodan", "초단", "4T 5T 7T"),
+    ("cheongdan", "청단", "6T 9T 10T"),
+    ("hongdan", "홍단", "1T 2T 3T"),
+    ("godori", "고도리", "2Y 4Y 8Y"),
+    ("gwangbong", "광봉", "1G 3G 8G"),
+)
+# Lowest first. The order within ttaeng and gwangttaeng is a house rule.
+_LADDER = (
+    *((f"{points}-kkeut", f"{points}끗") for points in range(10)),
+    *((name, korean) for name, korean, _ in _BY_MONTHS),
+    *((f"{month}-ttaeng", "장땡" if month == 10 else f"{month}땡") for month in range(1, 11)),
+    *((name, korean) for name, korean, _ in _BY_CARDS),
+)
+RANK = {name: rank for rank, (name, _) in enumerate(_LADDER)}
+_NAME_BY_MONTHS = {months: name for name, _, months in _BY_MONTHS}
+_NAME_BY_MASK = {mask_of(parse_cards(cards)): name for name, _, cards in _BY_CARDS}
+
+GUSA, MEONGTEONGGURI, TTAENGJABI, AMHAENGEOSA = 1, 2, 4, 8
+_SPECIALS = (
+    (GUSA, "gusa", ("4Y 9Y", "4Y 9T", "4T 9Y", "4T 9T")),
+    (MEONGTEONGGURI, "meongteongguri-gusa", ("4Y 9Y",)),
+    (TTAENGJABI, "ttaengjabi", ("3G 7Y",)),
+    (AMHAENGEOSA, "amhaengeosa", ("4Y 7Y",)),
+)
+_SPECIAL_BY_MASK = [
+    (mask_of(parse_cards(pair)), special) for special, _, pairs in _SPECIALS for pair in pairs
+]
+SPECIAL_BITS = 4
+SPECIALS = (1 << SPECIAL_BITS) - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Hand:
+    """A seat's best plain hand. A higher ``rank`` wins, unless a special takes effect."""
+
+    name: str
+    korean: str
+    rank: int
+    specials: tuple[str, ...]
+
+
+def _pair_name(low: Card, high: Card) -> str:
+    months = month_of(low), month_of(high)
+    if months[0] == months[1]:
+        return f"{months[0]}-ttaeng"
+    return (
+        _NAME_BY_MASK.get(mask_of((low, high)))
+        or _NAME_BY_MONTHS.get(months)
+        or f"{sum(months) % 10}-kkeut"
+    )
+
+
+def _strength(cards: tuple[Card, ...]) -> int:
+    mask = mask_of(cards)
+    # House: the best hand is chosen for the seat, and need not use the shown card.
+    name = _NAME_BY_MASK.get(mask)
+    rank = RANK[name] if name else max(RANK[_pair_name(*pair)] for pair in combinations(cards, 2))
+    specials = sum({special for pair, special in _SPECIAL_BY_MASK if pair & mask == pair})
+    return rank << SPECIAL_BITS | specials
+
+
+# A *strength* is all that a showdown needs of a hand: its rank, above its specials' bits.
+STRENGTH_BY_MASK = {
+    mask_of(cards): _strength(cards)
+    for size in (2, 3)
+    for cards in combinations(range(len(DECK)), size)
+}
+
+
+def strength_of(cards: Sequence[Card]) -> int:
+    if all(0 <= card < len(DECK) for card in cards):
+        mask = mask_of(cards)
+        if mask in STRENGTH_BY_MASK and mask.bit_count() == len(cards):
+            return STRENGTH_BY_MASK[mask]
+    raise SeotdaError(f"a hand is two or three different cards, not {list(cards)}")
+
+
+def hand_of(cards: Sequence[Card]) -> Hand:
+    """Name the hand that two or three cards make.
+
+    >>> hand_of(parse_cards("3G 7Y 7T"))
+    Hand(name='7-ttaeng', korean='7땡', rank=22, specials=('ttaengjabi',))
+    """
+    strength = strength_of(cards)
+    rank = strength >> SPECIAL_BITS
+    specials = tuple(name for special, name, _ in _SPECIALS if strength & special)
+    return Hand(*_LADDER[rank], rank, specials)

@@ -1,0 +1,66 @@
+"""Events as text, such as ``"0 deal 3G 7Y"`` and ``"1 raise 4"``."""
+
+import re
+from typing import Final, NamedTuple
+
+from seotda._cards import Card, parse_cards
+from seotda._errors import NotationError
+
+# The betting actions come first: these numbers are also the `action` of a decision row.
+VERBS: Final = ("die", "check", "call", "raise", "quit", "deal", "show")
+DIE, CHECK, CALL, RAISE, QUIT, DEAL, SHOW = range(len(VERBS))
+
+_EVENT = re.compile(
+    r"(?P<seat>0|[1-9][0-9]{0,17}) (?:(?P<bare>die|check|call|quit)"
+    r"|raise (?P<amount>0|[1-9][0-9]{0,17})|deal (?P<dealt>\w+(?: \w+)?)|show (?P<shown>\w+))",
+    re.ASCII,
+)
+_FORMS = "'deal CARD [CARD]', 'show CARD', 'check', 'call', 'raise N', 'die' or 'quit'"
+
+
+class Event(NamedTuple):
+    """One event. ``amount`` belongs to a raise, and ``cards`` to a deal or a show."""
+
+    seat: int
+    verb: str
+    amount: int = 0
+    cards: tuple[Card, ...] = ()
+
+
+def parse_event(text: str) -> Event:
+    """Read an event strictly: exact case, single spaces, plain ASCII numbers.
+
+    >>> parse_event("1 raise 4")
+    Event(seat=1, verb='raise', amount=4, cards=())
+    """
+    match = _EVENT.fullmatch(text) if isinstance(text, str) else None
+    if match is None:
+        raise NotationError(f"{text!r:.60} is not a seat number followed by {_FORMS}")
+    seat = int(match["seat"])
+    if match["bare"]:
+        return Event(seat, match["bare"])
+    if match["amount"]:
+        return Event(seat, "raise", int(match["amount"]))
+    verb = "deal" if match["dealt"] else "show"
+    return Event(seat, verb, cards=parse_cards(match["dealt"] or match["shown"]))
+
+
+# Seat, verb, and the amount or the cards' mask.
+_Coded = tuple[int, int, int]
+_CACHE_SIZE = 50_000  # Room for every deal and show, and for the raises that a site repeats.
+
+
+class _EventCodes(dict[str, _Coded]):
+    """Events as small integers. The same few thousand texts recur, so each is parsed once."""
+
+    def __missing__(self, text: str) -> _Coded:
+        seat, verb, amount, cards = parse_event(text)
+        if len(set(cards)) < len(cards):
+            raise NotationError(f"{text!r} deals one card twice")
+        coded = seat, VERBS.index(verb), amount or sum(1 << card for card in cards)
+        if len(self) < _CACHE_SIZE:
+            self[text] = coded
+        return coded
+
+
+EVENT_CODES = _EventCodes()

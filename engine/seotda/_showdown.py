@@ -1,0 +1,63 @@
+"""Who wins one pot."""
+
+from collections.abc import Sequence
+
+from seotda._cards import Card, mask_of
+from seotda._errors import SeotdaError
+from seotda._hands import (
+    AMHAENGEOSA,
+    GUSA,
+    MEONGTEONGGURI,
+    RANK,
+    SPECIAL_BITS,
+    TTAENGJABI,
+    strength_of,
+)
+
+
+def _specials_in_effect(top: int) -> int:
+    return (
+        GUSA * (top < RANK["1-ttaeng"])
+        | MEONGTEONGGURI * (top < RANK["10-ttaeng"])
+        | TTAENGJABI * (RANK["1-ttaeng"] <= top <= RANK["9-ttaeng"])
+        | AMHAENGEOSA * (top in (RANK["13-gwangttaeng"], RANK["18-gwangttaeng"]))
+    )
+
+
+# House: specials are judged against the top hand alone.
+_IN_EFFECT = [_specials_in_effect(top) for top in range(len(RANK))]
+
+
+def survivors(strengths: Sequence[int], three_cards: bool) -> list[int]:
+    """The positions left in the pot: one is its winner, and several play a rematch."""
+    top = max(strengths) >> SPECIAL_BITS
+    in_effect = _IN_EFFECT[top]
+    best, holders = [], []
+    for position, strength in enumerate(strengths):
+        if strength >> SPECIAL_BITS == top:
+            best.append(position)
+        if strength & in_effect:
+            holders.append(position)
+    if not holders:
+        return best
+    # House: a seat with three cards that alone has the top hand never uses its special.
+    if three_cards and len(best) == 1 and best[0] in holders:
+        holders.remove(best[0])
+    # House: a gusa comes before the other specials, and every contender plays its rematch.
+    if any(strengths[position] & in_effect & (GUSA | MEONGTEONGGURI) for position in holders):
+        return list(range(len(strengths)))
+    return holders or best
+
+
+def showdown(hands: Sequence[Sequence[Card]]) -> list[int]:
+    """Compare hands of equal size. One position returned wins; several play a rematch.
+
+    >>> from seotda import parse_cards
+    >>> showdown([parse_cards("9Y 9T 2Y"), parse_cards("3G 7Y 5T")])
+    [1]
+    """
+    strengths = [strength_of(hand) for hand in hands]
+    dealt = [card for hand in hands for card in hand]
+    if len({len(hand) for hand in hands}) != 1 or mask_of(dealt).bit_count() != len(dealt):
+        raise SeotdaError("a showdown needs hands of one size, with no card twice")
+    return survivors(strengths, three_cards=len(hands[0]) == 3)

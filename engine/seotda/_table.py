@@ -1,0 +1,338 @@
+"""The rule book: a table that is stepped one event at a time."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NoReturn, TypeAlias
+
+from seotda._cards import DECK, Card, format_cards
+from seotda._errors import IllegalMoveError, NotationError, SeotdaError
+from seotda._hands import STRENGTH_BY_MASK
+from seotda._notation import CALL, CHECK, DEAL, EVENT_CODES, QUIT, RAISE, SHOW, VERBS
+from seotda._pots import Award, cut_pots
+from seotda._rules import MAX_SEATS, MIN_SEATS, SEATS_IN, Rules
+from seotda._showdown import survivors
+from seotda._trace import Trace
+
+Phase: TypeAlias = Literal["between", "deal", "show", "bet", "third", "rematch", "over"]
+
+# For each starting seat and set of seats, the first of them going round the table.
+_FIRST_FROM = [
+    [min(seats, key=lambda seat: (seat - start) % MAX_SEATS, default=-1) for seats in SEATS_IN]
+    for start in range(MAX_SEATS + 1)
+]
+_CARDS_DUE = {"deal": 2, "third": 1, "rematch": 2}
+
+
+@dataclass(frozen=True, slots=True)
+class LegalActions:
+    """What the seat to act may do. ``raise_to`` holds each legal N of ``raise N``."""
+
+    seat: int
+    verbs: tuple[str, ...]
+    owed: int
+    raise_to: range
+
+
+def _cards_in(mask: int) -> tuple[Card, ...]:
+    return tuple(card for card in range(len(DECK)) if mask >> card & 1)
+
+
+class Table:
+    """One table of Seotda. A refused event leaves it as it was.
+
+    Read its attributes, but change it only through `start_round`, `apply` and `play`.
+
+    >>> table = Table(2, Rules(chips=50, ante=1, rounds=1))
+    >>> table.start_round()
+    >>> table.play(["0 deal 3G 7Y", "1 deal 1T 2Y", "0 show 3G", "1 show 2Y"])
+    >>> table.legal_actions()
+    LegalActions(seat=0, verbs=('die', 'check', 'raise', 'quit'), owed=0, raise_to=range(1, 50))
+    >>> table.apply("0 die")
+    >>> table.phase, table.chips, table.places()
+    ('over', [49, 51], [2, 1])
+    """
+
+    __slots__ = (
+        *("_acted", "_before", "_bettor", "_dealt", "_exits", "_funded", "_held", "_live"),
+        *("_playing", "_pots", "_put", "_raisers", "_raises", "_rematch", "_shown", "_third"),
+        *("_trace", "_turn", "_waiting", "awards", "bet", "chips", "lead", "move", "paid"),
+        *("phase", "pot", "round", "rules", "seats", "street"),
+    )
+
+    def __init__(self, seats: int, rules: Rules, trace: Trace | None = None) -> None:
+        if not MIN_SEATS <= seats <= MAX_SEATS:
+            raise SeotdaError(f"Seotda has {MIN_SEATS} to {MAX_SEATS} seats, not {seats}")
+        self.seats = seats
+        self.rules = rules
+        self.phase: Phase = "between"
+        self.round = 0  # Rounds started.
+        self.move = 0  # Events applied.
+        self.lead = 0
+        self.chips = [rules.chips] * seats
+        self._trace = trace
+        self._playing = (1 << seats) - 1  # Seats that began the round with chips, and are here.
+        self._exits: dict[int, tuple[int, int]] = {}  # How and when seats left; higher is better.
+        self._clear_round()
+
+    def _clear_round(self) -> None:
+        seats = self.seats
+        self.paid = [0] * seats
+        self.awards: list[Award] = []  # The round's decided pots, the main pot first.
+        self.pot = self.street = self.bet = 0
+        self._before = self.chips.copy()
+        self._held = [0] * seats
+        self._shown = [0] * seats
+        self._third = [0] * seats
+        self._dealt = self._raisers = self._funded = self._waiting = self._live = 0
+
+    @property
+    def live(self) -> tuple[int, ...]:
+        """The seats in this round that have not died or quit."""
+        return SEATS_IN[self._live]
+
+    @property
+    def waiting(self) -> tuple[int, ...]:
+        """The seats whose event may come next: the one to act, or all yet to be dealt or show."""
+        return (self._turn,) if self.phase == "bet" else SEATS_IN[self._waiting]
+
+    def cards(self, seat: int) -> tuple[Card, ...]:
+        """The seat's cards in this round, the third last. Rematch cards are not kept."""
+        return _cards_in(self._held[seat]) + _cards_in(self._third[seat])
+
+    def shown(self, seat: int) -> Card | None:
+        """The card that the seat has shown in this round."""
+        return self._shown[seat].bit_length() - 1 if self._shown[seat] else None
+
+    def legal_actions(self) -> LegalActions | None:
+        """The choices of the seat to act, or None when nobody is betting."""
+        if self.phase != "bet":
+            return None
+        seat = self._turn
+        raise_to = range(self.bet + 1, self._raise_limit(seat) + 1)
+        verbs = ("die", VERBS[self._pass_verb()], *(("raise",) if raise_to else ()), "quit")
+        return LegalActions(seat, verbs, self.bet - self._put[seat], raise_to)
+
+    def places(self) -> list[int]:
+        """Each seat's place if the table ended now. Equal seats share one: 1, 1, 3."""
+        merit = [self._exits.get(seat, (2, chips)) for seat, chips in enumerate(self.chips)]
+        best_first = sorted(merit, reverse=True)
+        return [best_first.index(own) + 1 for own in merit]
+
+    def expected(self) -> str:
+        """In words, what may happen next."""
+        legal = self.legal_actions()
+        if legal:
+            raises = f"raise {legal.raise_to.start} to {legal.raise_to.stop - 1}"
+            choices = [raises if verb == "raise" else verb for verb in legal.verbs]
+            return f"seat {legal.seat} to {', '.join(choices[:-1])} or {choices[-1]}"
+        seats = " or ".join(map(str, self.waiting))
+        return {
+            "between": f"round {self.round + 1} to start",
+            "deal": f"a deal of two cards to seat {seats}",
+            "show": f"seat {seats} to show a card",
+            "third": f"a deal of a third card to seat {seats}",
+            "rematch": f"a rematch deal of two cards to seat {seats}",
+            "over": "nothing more, since the table is over",
+        }[self.phase]
+
+    def start_round(self) -> None:
+        """Take the antes and wait for the deal."""
+        if self.phase != "between":
+            self._refuse(f"round {self.round + 1} starts")
+        self._clear_round()
+        chips, ante = self.chips, self.rules.ante
+        for seat in SEATS_IN[self._playing]:
+            if chips[seat] > ante:
+                self._funded |= 1 << seat
+                due = ante
+            else:
+                due = chips[seat]  # House: a short seat pays what it has.
+            chips[seat] -= due
+            self.paid[seat] = due
+        self.pot = sum(self.paid)
+        self._live = self._waiting = self._playing
+        self.round += 1
+        self.phase = "deal"
+
+    def apply(self, event: str) -> None:
+        """Apply one event, or raise `NotationError` or `IllegalMoveError` with its move number."""
+        self.play((event,))
+
+    def play(self, events: Iterable[str]) -> None:
+        """Apply events in order. Those before a refused one stay applied."""
+        for text in events:
+            try:
+                seat, verb, argument = EVENT_CODES[text]
+            except NotationError as error:
+                reason = f"{error.reason}; expected {self.expected()}"
+                raise NotationError(reason, self.move + 1) from None
+            except TypeError:
+                raise NotationError(f"{text!r:.60} is not text", self.move + 1) from None
+            if verb == DEAL:
+                self._deal(seat, argument)
+            elif verb == SHOW:
+                self._show(seat, argument)
+            else:
+                self._act(seat, verb, argument)
+            self.move += 1
+
+    def _refuse(self, what: str) -> NoReturn:
+        raise IllegalMoveError(f"{what}; expected {self.expected()}", self.move + 1)
+
+    def _deal(self, seat: int, cards: int) -> None:
+        phase = self.phase
+        if not self._waiting >> seat & 1 or _CARDS_DUE.get(phase) != cards.bit_count():
+            self._refuse(f"seat {seat} is dealt {format_cards(_cards_in(cards))}")
+        if cards & self._dealt:
+            self._refuse(f"{format_cards(_cards_in(cards & self._dealt))} is dealt a second time")
+        self._dealt |= cards
+        self._waiting = waiting = self._waiting ^ 1 << seat
+        if phase == "deal":
+            self._held[seat] = cards
+            if not waiting:
+                self.phase = "show"
+                self._waiting = self._live
+        elif phase == "third":
+            self._third[seat] = cards
+            if not waiting:
+                self.street = 1
+                self._start_street()
+        else:
+            self._rematch[seat] = STRENGTH_BY_MASK[cards]
+            if not waiting:
+                self._decide_pot(list(self._rematch), list(self._rematch.values()), False)
+                self._settle()
+
+    def _show(self, seat: int, card: int) -> None:
+        if self.phase != "show" or not self._waiting >> seat & 1:
+            self._refuse(f"seat {seat} shows {format_cards(_cards_in(card))}")
+        if not card & self._held[seat]:
+            self._refuse(f"seat {seat} shows {format_cards(_cards_in(card))} but does not hold it")
+        self._shown[seat] = card
+        self._waiting ^= 1 << seat
+        if not self._waiting:
+            self._start_street()
+
+    def _start_street(self) -> None:
+        self._put = [0] * self.seats
+        self.bet = self._acted = self._raises = 0
+        self._bettor = -1
+        funded = self._funded
+        if funded & (funded - 1):
+            self.phase = "bet"
+            self._waiting = funded
+            self._turn = _FIRST_FROM[self.lead][funded]
+        else:
+            self._end_street()
+
+    def _pass_verb(self) -> int:
+        # House: whoever acts first may check, and later seats pass with a call.
+        return CALL if self._acted else CHECK
+
+    def _raise_limit(self, seat: int) -> int:
+        return self._put[seat] + self.chips[seat] if self._funded != 1 << seat else 0
+
+    def _act(self, seat: int, verb: int, amount: int) -> None:
+        if self.phase != "bet" or seat != self._turn:
+            self._refuse(f"seat {seat} may not {VERBS[verb]} now")
+        stack, put, bit = self.chips[seat], self._put[seat], 1 << seat
+        owed = self.bet - put
+        if verb == RAISE:
+            if not self.bet < amount <= self._raise_limit(seat):
+                self._refuse(f"seat {seat} may not raise to {amount}")
+            spent = amount - put
+        elif verb in (CALL, CHECK):
+            if verb != self._pass_verb():
+                when = "after" if self._acted else "as"
+                self._refuse(f"seat {seat} may not {VERBS[verb]} {when} a street's first action")
+            spent = owed if owed < stack else stack
+        else:
+            spent = -1
+        if self._trace is not None:
+            self._trace.decisions += (
+                self.move + 1, self.round - 1, self.street, seat, verb, spent if spent > 0 else 0,
+                owed, self.pot, stack, self.paid[seat], self._live, self._funded, self._acted,
+                self._raisers, self._raises, self._bettor,
+            )  # fmt: skip
+        self._acted |= bit
+        if spent < 0:
+            self._live ^= bit
+            self._funded ^= bit
+            if verb == QUIT:
+                self._playing ^= bit
+                self._exits[seat] = 0, self.move
+        elif spent:
+            self.chips[seat] = stack - spent
+            self._put[seat] = put + spent
+            self.paid[seat] += spent
+            self.pot += spent
+            if spent == stack:
+                self._funded ^= bit
+            if verb == RAISE:
+                self.bet, self._bettor = amount, seat
+                self._raisers |= bit
+                self._raises += 1
+                self._waiting = self._funded
+        self._waiting = waiting = self._waiting & ~bit
+        funded = self._funded
+        # With no bet to answer, a seat acts only while another live seat has chips.
+        if waiting and (self.bet or funded & (funded - 1)):
+            self._turn = _FIRST_FROM[seat + 1][waiting]
+        else:
+            self._end_street()
+
+    def _end_street(self) -> None:
+        live = SEATS_IN[self._live]
+        self._waiting = 0
+        if len(live) == 1:
+            self._award(self.pot, live[0])
+            self._end_round()
+        elif self.street == 0:
+            self.phase = "third"
+            self._waiting = self._live
+        else:
+            self._pots = cut_pots(self.paid, live)
+            self._settle()
+
+    def _settle(self) -> None:
+        """Decide pots from the main pot upward, until one needs a rematch."""
+        held, third = self._held, self._third
+        while self._pots and not self._waiting:
+            contenders = self._pots[0][1]
+            strengths = [STRENGTH_BY_MASK[held[seat] | third[seat]] for seat in contenders]
+            self._decide_pot(contenders, strengths, True)
+        if not self._pots:
+            self._end_round()
+
+    def _decide_pot(self, seats: Sequence[int], strengths: list[int], three_cards: bool) -> None:
+        left = survivors(strengths, three_cards)
+        if len(left) == 1:
+            self._award(self._pots.pop(0)[0], seats[left[0]])
+            return
+        # House: a rematch is dealt from a fresh deck, and nobody bets.
+        self.phase = "rematch"
+        self._rematch: dict[int, int] = {}
+        self._dealt = 0
+        self._waiting = sum(1 << seats[position] for position in left)
+
+    def _award(self, chips: int, winner: int) -> None:
+        self.chips[winner] += chips
+        self.pot -= chips
+        self.awards.append(Award(chips, winner))
+
+    def _end_round(self) -> None:
+        chips = self.chips
+        self.lead = self.awards[0].winner
+        if 0 in chips:
+            for seat in SEATS_IN[self._playing]:
+                if not chips[seat]:
+                    self._playing ^= 1 << seat
+                    self._exits[seat] = 1, self.round
+        if self._trace is not None:
+            for seat in range(self.seats):
+                self._trace.hands += (
+                    self.round - 1, seat, self._held[seat], self._shown[seat], self._third[seat],
+                    self._before[seat], chips[seat],
+                )  # fmt: skip
+        more = self.round < self.rules.rounds and self._playing & (self._playing - 1)
+        self.phase = "between" if more else "over"

@@ -1,0 +1,1 @@
+"""Frames in, flags out. Nothing here touches a database, a clock or the network."""

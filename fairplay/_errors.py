@@ -1,0 +1,9 @@
+"""Errors whose message is written for the person running Fairplay."""
+
+
+class FairplayError(Exception):
+    """A failure with a known cause. The command line prints it and exits with status 1."""
+
+
+class SettingsError(FairplayError):
+    """The settings file cannot be read, or holds a wrong key or value."""

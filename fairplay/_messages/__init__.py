@@ -1,0 +1,1 @@
+"""Sentences for people, kept as a key and values until they are read."""

@@ -1,0 +1,1 @@
+"""Elo, as a pure fold over tables."""

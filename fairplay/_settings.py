@@ -1,0 +1,122 @@
+"""Typed settings: the defaults, overridden by a TOML file and the environment."""
+
+import difflib
+import os
+import tomllib
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError, field_validator
+
+from fairplay._errors import SettingsError
+
+_KStep = Annotated[
+    tuple[Annotated[int, Field(ge=0)], Annotated[float, Field(gt=0, le=10_000)]], Strict(False)
+]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class SiteSettings(_Section):
+    time_zone: str = "UTC"
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone, such as 'Asia/Seoul'") from None
+        return name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class RatingSettings(_Section):
+    start: float = Field(default=1500, ge=-1e6, le=1e6)
+    k: Annotated[tuple[_KStep, ...], Strict(False)] = ((0, 60), (10, 40), (20, 20))
+    weight_seats: int = Field(default=4, ge=2)
+
+    @field_validator("k")
+    @classmethod
+    def _rises_from_zero(cls, steps: tuple[_KStep, ...]) -> tuple[_KStep, ...]:
+        if not steps or steps[0][0] != 0 or any(a[0] >= b[0] for a, b in pairwise(steps)):
+            raise ValueError("table counts must start at 0 and rise, as in [[0, 60], [10, 40]]")
+        return steps
+
+
+class DetectSettings(_Section):
+    false_flag_share: float = Field(default=0.02, gt=0, le=0.5)
+
+
+class ScanSettings(_Section):
+    workers: int = Field(default=0, ge=0, le=256)
+
+    @property
+    def processes(self) -> int:
+        """How many worker processes to use: ``workers``, or for 0 one for each core, up to 8."""
+        if hasattr(os, "sched_getaffinity"):
+            return self.workers or min(len(os.sched_getaffinity(0)), 8)
+        return self.workers or min(os.cpu_count() or 1, 8)
+
+
+class Settings(_Section):
+    site: SiteSettings = SiteSettings()
+    rating: RatingSettings = RatingSettings()
+    detect: DetectSettings = DetectSettings()
+    scan: ScanSettings = ScanSettings()
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    """Where Fairplay keeps its data, and the settings that it runs under."""
+
+    home: Path
+    database_url: str | None
+    settings: Settings
+
+
+def load_environment() -> Environment:
+    """Read FAIRPLAY_HOME, FAIRPLAY_DATABASE_URL and FAIRPLAY_CONFIG. Empty means unset."""
+    config = os.environ.get("FAIRPLAY_CONFIG")
+    return Environment(
+        home=Path(os.environ.get("FAIRPLAY_HOME") or "~/.fairplay").expanduser().absolute(),
+        database_url=os.environ.get("FAIRPLAY_DATABASE_URL") or None,
+        settings=load_settings(Path(config).expanduser()) if config else Settings(),
+    )
+
+
+def load_settings(path: Path) -> Settings:
+    """Read a TOML file. Raises `SettingsError` naming the file and each wrong key."""
+    try:
+        return Settings.model_validate(tomllib.loads(_decode(path.read_bytes())))
+    except OSError as error:
+        raise SettingsError(f"{path}: cannot read the settings: {error.strerror}") from None
+    except UnicodeError:
+        raise SettingsError(f"{path}: the settings are not UTF-8 text; save them as that") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise SettingsError(f"{path}: {'; '.join(map(_describe, error.errors()))}") from None
+
+
+def _decode(raw: bytes) -> str:
+    # Windows editors add a byte-order mark, and PowerShell writes UTF-16.
+    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+
+def _describe(problem: Any) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] != "extra_forbidden":
+        return f"{key}: {problem['msg'].removeprefix('Value error, ')}"
+    sections = Settings().model_dump()
+    known = [*sections, *(f"{name}.{field}" for name in sections for field in sections[name])]
+    close = difflib.get_close_matches(key, known, n=1)
+    return f"{key} is not a setting" + (f" (did you mean {close[0]}?)" if close else "")
