@@ -1,0 +1,67 @@
+"""The ``simulate`` command."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def simulate(
+    folder: Annotated[Path, typer.Argument(help="Where to write tables.jsonl.gz and truth.json.")],
+    preset: Annotated[
+        str, typer.Option(help="The site to start from: demo, club, site, wild or clean.")
+    ] = "demo",
+    seed: Annotated[int, typer.Option(help="The same seed and options give the same files.")] = 0,
+    tables: Annotated[
+        int | None,
+        typer.Option(help="How many tables. Accounts and cheats keep the preset's proportions."),
+    ] = None,
+    accounts: Annotated[int | None, typer.Option(help="How many accounts.")] = None,
+    days: Annotated[int | None, typer.Option(help="How many days the site runs.")] = None,
+    cheats: Annotated[
+        int | None, typer.Option(help="How many cheating groups; 0 for an honest site.")
+    ] = None,
+    family: Annotated[
+        list[str] | None, typer.Option(help="Use only this family of cheats. May be repeated.")
+    ] = None,
+    wildness: Annotated[
+        float | None, typer.Option(help="How widely honest styles vary, from 0 to 4; usually 1.")
+    ] = None,
+    results_only: Annotated[
+        bool, typer.Option("--results-only", help="Leave the moves out of the records.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files that are not from a simulation.")
+    ] = False,
+) -> None:
+    """Write a simulated site, with honest players and labelled cheats."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from fairplay._simulate.site import PRESETS, write_site
+
+    if preset not in PRESETS:
+        raise typer.BadParameter(
+            f"{preset!r} is not one of {', '.join(PRESETS)}", param_hint="--preset"
+        )
+    options: dict[str, Any] = {
+        "accounts": accounts,
+        "days": days,
+        "cheats": cheats,
+        "families": tuple(family) if family else None,
+        "wildness": wildness,
+    }
+    changes = {} if tables is None else PRESETS[preset].sizes_for(tables)
+    changes |= {name: value for name, value in options.items() if value is not None}
+    plan = replace(PRESETS[preset], seed=seed, results_only=results_only, **changes)
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Simulating", total=plan.tables)
+        site = write_site(plan, folder, lambda done: bar.advance(task, done), force=force)
+    typer.echo(
+        f"Simulated {site.tables:,} tables. Accounts: {site.accounts:,}. "
+        f"Cheating groups: {site.cheats:,}. People with several accounts: {site.people:,}.\n"
+        f"Records: {site.tables_path}\nTruth:   {site.truth_path}"
+    )

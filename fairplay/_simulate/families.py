@@ -1,0 +1,114 @@
+"""The families of cheats: who is in a group, when it meets, and how boldly it plays."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Literal
+
+from fairplay._simulate import held_out, tactics
+from fairplay._simulate.circles import Circle, befriend, meet
+from fairplay._simulate.clock import DAY, WEEK
+from fairplay._simulate.plots import Kind, Plot, Tactic
+from fairplay._simulate.population import Account, Population
+from fairplay._simulate.sittings import Sitting, arrange, draw_stretch
+
+_MOST_THROWAWAY_TABLES = 3
+_FRIENDS_SHARE = 0.4  # Partners who also have friends' innocent habits.
+_NEIGHBOUR_SHARE = 0.25  # Partners who often play from one home.
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    """The ranges from which each group of a family is drawn."""
+
+    kind: Kind
+    tactics: tuple[Tactic, ...]
+    rate: tuple[float, float]
+    tables: tuple[int, int]
+    accounts: tuple[int, int] = (2, 2)
+    cast: Literal["secondaries", "throwaways", "partners", "old friends"] = "partners"
+    one_way: float = 1.0  # Share of groups that have a beneficiary.
+    careful: float = 0.0  # Share of owners who keep their other accounts' devices apart.
+    cover: float = 0.0  # The most lobby activity that a secondary has.
+
+
+_THROWS = (tactics.throw, tactics.give_up)
+FAMILIES = {
+    "blatant": Family(
+        "boosting", _THROWS, (0.85, 0.99), (8, 30), (2, 4), "secondaries", careful=0.2
+    ),
+    "dump": Family("kingmaking", (tactics.dump,), (0.15, 0.8), (12, 45)),
+    "subtle": Family(
+        "boosting", (tactics.throw_carefully,), (0.25, 0.75), (10, 40), (2, 4), "secondaries",
+        careful=0.65, cover=0.5,
+    ),
+    "soft": Family(
+        "kingmaking", (tactics.play_softly, tactics.check_down), (0.7, 0.98), (25, 65), one_way=0
+    ),
+    "sharing": Family("kingmaking", (tactics.share_cards,), (0.6, 0.98), (18, 55), one_way=0),
+    "farm": Family("boosting", _THROWS, (0.6, 0.98), (0, 0), (6, 14), "throwaways", careful=0.4),
+    "squeeze": Family("kingmaking", (tactics.squeeze,), (0.15, 0.8), (12, 45), one_way=0),
+    "quit": Family(
+        "boosting", (tactics.forfeit,), (0.15, 0.8), (6, 25), (2, 4), "secondaries",
+        careful=0.4, cover=0.15,
+    ),
+    "handover": Family("kingmaking", (tactics.hand_over,), (0.5, 0.98), (14, 45)),
+    "ring": Family("kingmaking", (tactics.dump,), (0.25, 0.8), (25, 70), (3, 5), one_way=0.6),
+    "episode": Family("kingmaking", (tactics.dump,), (0.6, 0.95), (10, 25), cast="old friends"),
+    "trading": Family("boosting", _THROWS, (0.5, 0.95), (8, 30), one_way=0),
+    "magpie": Family("kingmaking", (held_out.magpie,), (0.5, 0.95), (20, 55)),
+    "heron": Family("kingmaking", (held_out.heron,), (0.4, 0.9), (20, 55)),
+    "cuckoo": Family("kingmaking", (held_out.cuckoo,), (0.4, 0.9), (20, 55), one_way=0),
+}  # fmt: skip
+
+
+def hatch(population: Population, name: str) -> tuple[Plot, list[Sitting]]:
+    """Recruit one group of a family, and arrange all its tables."""
+    rng, family = population.rng, FAMILIES[name]
+    first, *others = members = population.recruit(rng.randint(*family.accounts))
+    beneficiary = first if rng.random() < family.one_way else None
+    tactic, rate = rng.choice(family.tactics), rng.uniform(*family.rate)
+    plot = Plot(name, family.kind, members, beneficiary, tactic, rate)
+    tables = rng.randint(*family.tables)
+    stretch = draw_stretch(rng, population.span, WEEK, 10 * WEEK)
+    sittings = []
+
+    if family.cast == "old friends":
+        befriend(population, members)
+        stretch = draw_stretch(rng, population.span, WEEK - DAY, WEEK - DAY)
+        circle = Circle(members, appetite=1, closed=0.2)
+        sittings += meet(population, circle, 3 * tables, (0, population.span))
+    elif family.cast == "partners":
+        if rng.random() < _FRIENDS_SHARE:
+            befriend(population, members)
+        if rng.random() < _NEIGHBOUR_SHARE:
+            phone = others[0].outlets[-1]
+            others[0].outlets.append(phone.moved(first.home).scaled(4))
+    else:
+        population.make_one_person(first, others, careful=rng.random() < family.careful)
+        for secondary in others:
+            secondary.activity = rng.uniform(0.3, 1) * family.cover
+            # `arrange` widens this to the account's own tables.
+            secondary.joins, secondary.leaves = stretch if family.cover else (inf, -inf)
+
+    if family.cast == "throwaways":
+        for throwaway in others:
+            sittings += _use_once(population, plot, throwaway, stretch)
+        return plot, sittings
+
+    def present() -> list[Account]:
+        count = 2 if family.kind == "boosting" else rng.randint(2, min(3, len(members)))
+        return (
+            [first, *rng.sample(others, count - 1)] if beneficiary else rng.sample(members, count)
+        )
+
+    closed = float(family.kind == "boosting")
+    return plot, sittings + arrange(rng, tables, stretch, present, closed=closed, plot=plot)
+
+
+def _use_once(
+    population: Population, plot: Plot, throwaway: Account, stretch: tuple[float, float]
+) -> list[Sitting]:
+    rng, hosts = population.rng, [plot.members[0], throwaway]
+    day = rng.uniform(*stretch)
+    tables = rng.randint(1, _MOST_THROWAWAY_TABLES)
+    return arrange(rng, tables, (day, day), lambda: hosts, closed=1, plot=plot)

@@ -1,0 +1,91 @@
+"""What site to simulate."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fairplay._errors import FairplayError
+from fairplay._simulate.families import FAMILIES
+from seotda import Rules
+
+_TABLES_PER_ACCOUNT = 12
+_TABLES_PER_GROUP = 620
+_FEWEST_ACCOUNTS = 20
+_MOST_ACCOUNTS = 2_000_000
+_MOST_DAILY_TABLES_PER_ACCOUNT = 10
+_MOST_DAYS = 3650
+_MOST_WILDNESS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class SitePlan:
+    """A simulated site. Equal plans give equal files. An impossible one is a `FairplayError`."""
+
+    seed: int = 0
+    tables: int = 4000
+    accounts: int | None = None  # None: in proportion to the tables.
+    days: int = 90
+    cheats: int | None = None  # Groups. None: in proportion; 0: no multi-accounts either.
+    families: tuple[str, ...] = tuple(FAMILIES)  # The groups take these in turn.
+    stakes: tuple[Rules, ...] = (Rules(40, 1, 6), Rules(60, 1, 8), Rules(100, 2, 10))
+    wildness: float = 1.0  # How far honest players stray from their types.
+    results_only: bool = False
+
+    @property
+    def account_count(self) -> int:
+        if self.accounts is None:
+            return max(2 * _FEWEST_ACCOUNTS, self.tables // _TABLES_PER_ACCOUNT)
+        return self.accounts
+
+    @property
+    def group_count(self) -> int:
+        return round(self.tables / _TABLES_PER_GROUP) if self.cheats is None else self.cheats
+
+    def sizes_for(self, tables: int) -> dict[str, Any]:
+        """The fields that give this site's proportions at another size.
+
+        >>> PRESETS["club"].sizes_for(2400)
+        {'tables': 2400, 'accounts': 200, 'cheats': 10}
+        """
+        return {
+            "tables": tables,
+            "accounts": max(_FEWEST_ACCOUNTS, self.account_count * tables // self.tables),
+            "cheats": self.group_count * tables // self.tables,
+        }
+
+    def __post_init__(self) -> None:
+        if self.tables < 1:
+            raise FairplayError(f"a site needs at least one table, not {self.tables}")
+        _check_range("accounts", self.account_count, _FEWEST_ACCOUNTS, _MOST_ACCOUNTS)
+        _check_range("days", self.days, 1, _MOST_DAYS)
+        _check_range("wildness", self.wildness, 0, _MOST_WILDNESS)
+        if self.group_count < 0:
+            raise FairplayError(f"the number of cheating groups cannot be {self.cheats}")
+        if self.tables > self.account_count * self.days * _MOST_DAILY_TABLES_PER_ACCOUNT:
+            raise FairplayError(
+                f"{self.account_count} accounts cannot play {self.tables} tables in "
+                f"{self.days} days; ask for more accounts, more days or fewer tables"
+            )
+        for family in self.families:
+            if family not in FAMILIES:
+                raise FairplayError(
+                    f"{family!r} is not a family; choose from {', '.join(FAMILIES)}"
+                )
+        if self.group_count and not self.families:
+            raise FairplayError("cheating groups need at least one family")
+        if not self.stakes:
+            raise FairplayError("a site needs at least one set of stakes")
+
+
+def _check_range(name: str, value: float, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise FairplayError(f"{name} must be from {least} to {most}, not {value}")
+
+
+_WILD_STAKES = (Rules(20, 1, 5), Rules(1000, 25, 12), Rules(100_000, 500, 7), Rules(300, 10, 4))
+PRESETS = {
+    "demo": SitePlan(tables=4000, accounts=400, days=45, cheats=12),
+    "club": SitePlan(tables=1200, accounts=100, cheats=5),
+    "site": SitePlan(tables=37_000, accounts=3000, cheats=60),
+    "wild": SitePlan(tables=37_000, accounts=3000, cheats=60, stakes=_WILD_STAKES, wildness=1.7),
+    "clean": SitePlan(tables=37_000, accounts=3000, cheats=0),
+}

@@ -1,0 +1,103 @@
+"""A cheating group at work: how it bends its members' honest policy, and what that proves."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import log
+from random import Random
+from typing import Literal, TypeAlias
+
+from fairplay._simulate.odds import odds
+from fairplay._simulate.policy import Choice, View, pick
+from fairplay._simulate.population import Account
+from fairplay._simulate.styles import Style
+from seotda import Table
+
+Kind: TypeAlias = Literal["boosting", "kingmaking"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What a cheat decides from: the honest view, and the partners' seats and cards."""
+
+    table: Table
+    seat: int
+    style: Style
+    view: View
+    honest: Choice
+    partners: Sequence[int]  # The group's other seats that are live.
+    gainer: int  # The seat that is meant to win this table.
+    hands: Sequence[int]  # A tactic may read only the group's own.
+    bettor: int  # The last seat to raise in this round, or -1.
+
+    @property
+    def outsiders(self) -> list[int]:
+        """The live seats that are not in the group."""
+        return [s for s in self.table.live if s != self.seat and s not in self.partners]
+
+    @property
+    def can_feed(self) -> bool:
+        """Whether this seat is a donor, in a pot with the gainer."""
+        return self.gainer in self.partners
+
+    def chance_against(self, partner: int) -> float:
+        return odds().against_hand(self.hands[self.seat], self.hands[partner])
+
+    def chance_against_outsiders(self, member: int) -> float:
+        """A member's chance against the outsiders' shown cards."""
+        by_shown = odds().against_shown[self.hands[member]]
+        chance = 1.0
+        for card in map(self.table.shown, self.outsiders):
+            if card is not None:
+                chance *= by_shown[card]
+        return chance
+
+    def holding(self, seat: int) -> int:
+        """A seat's chips before this round."""
+        return self.table.chips[seat] + self.table.paid[seat]
+
+
+# What the scheme calls for at a turn, or None where it leaves the player to play honestly.
+Tactic: TypeAlias = Callable[[Turn], Choice | None]
+
+
+@dataclass(slots=True, eq=False)
+class Plot:
+    """One cheating group, with the record of what it has done so far."""
+
+    family: str
+    kind: Kind
+    members: list[Account]
+    beneficiary: Account | None
+    tactic: Tactic
+    rate: float  # Chance of following the tactic, where it calls for something.
+    tables: list[str] = field(default_factory=list)
+    moves: list[tuple[str, int]] = field(default_factory=list)
+    proof: float = 0.0
+
+    def begin_table(self, table_id: str, hosts: Sequence[Account]) -> Account:
+        """Note a table and name its gainer. With no beneficiary, the members take turns."""
+        self.tables.append(table_id)
+        in_order = [member for member in self.members if member in hosts]
+        return self.beneficiary or in_order[len(self.tables) % len(in_order)]
+
+    def follows_tactic(self, rng: Random) -> bool:
+        return rng.random() < self.rate
+
+    def decide(self, turn: Turn, moves: Sequence[str], rng: Random) -> str:
+        """Choose among ``moves``, one for each action, and add the choice to the proof."""
+        # One draw serves both policies, so that they differ only where the scheme makes them.
+        draw = rng.random()
+        move = honest_move = moves[pick(turn.honest, draw)]
+        intent = self.tactic(turn)
+        if intent is None:
+            return move
+        if self.follows_tactic(rng):
+            move = moves[pick(intent, draw)]
+        if move != honest_move:
+            self.moves.append((self.tables[-1], turn.table.move + 1))
+        # Several actions can come to one move, and an observer sees only the move.
+        alike = [action for action, other in enumerate(moves) if other == move]
+        honest = sum(turn.honest[action] for action in alike)
+        intended = sum(intent[action] for action in alike)
+        self.proof += log(1 - self.rate + self.rate * intended / honest)
+        return move
