@@ -1,0 +1,44 @@
+"""``fairplay erase``."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from fairplay._cli.output import counted, say
+
+
+def erase(
+    account: Annotated[
+        str | None, typer.Option(metavar="ID", help="Erase those of this account.")
+    ] = None,
+    before: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Erase those of tables that ended earlier.")
+    ] = None,
+) -> None:
+    """Erase addresses and devices, for good.
+
+    Tables and ratings stay, and importing the same records again brings nothing back.
+    """
+    if bool(account) == bool(before):
+        raise typer.BadParameter("give either --account ID or --before DATE")
+
+    from fairplay._records.times import read_time
+    from fairplay._scan.workspace import open_workspace
+    from fairplay._settings import load_environment
+    from fairplay._store.erasure import erase_account, erase_before
+
+    environment = load_environment()
+    try:
+        cutoff = read_time(before, environment.settings.site.zone) if before else None
+    except ValueError as error:
+        raise typer.BadParameter(f"{before!r} {error}", param_hint="--before") from None
+    with open_workspace(environment) as workspace:
+        if cutoff:
+            erased = erase_before(workspace.db, cutoff, datetime.now(UTC))
+        else:
+            erased = erase_account(workspace.db, account or "", datetime.now(UTC))
+    say(
+        f"Erased the address and device of {counted(erased.seats, 'seat')}, and the text of"
+        f" {counted(erased.quarantined, 'quarantined record')}."
+    )

@@ -1,0 +1,135 @@
+"""``fairplay import``, and the part of it that ``fairplay scan`` shares."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, progress_bar
+
+if TYPE_CHECKING:
+    from fairplay._scan.importing import ImportReport, Progress
+    from fairplay._scan.workspace import Workspace
+
+FilesArgument: TypeAlias = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[FILE]...",
+        readable=False,  # An unreadable file is a failure like any other, not wrong usage.
+        help="JSON Lines or results CSV, plain or gzip; - is standard input.",
+    ),
+]
+ReplaceOption: TypeAlias = Annotated[
+    bool,
+    typer.Option("--replace", help="Let a valid record overwrite the table stored under its id."),
+]
+FallbackOption: TypeAlias = Annotated[
+    bool,
+    typer.Option(
+        "--results-fallback", help="Keep a table whose moves do not replay, by its ranks alone."
+    ),
+]
+_COUNTS = ("stored", "unchanged", "replaced", "quarantined", "fallbacks")
+
+
+def import_records(
+    files: FilesArgument = None,
+    replace: ReplaceOption = False,
+    results_fallback: FallbackOption = False,
+    sql: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Read a site's SQLite or PostgreSQL database instead."),
+    ] = None,
+    query: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A SELECT with a row for each seat.")
+    ] = None,
+    moves_query: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A SELECT with a row for each move.")
+    ] = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Read the database from its start, not just the new.")
+    ] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Check and store table records.
+
+    Bad records go to quarantine and never stop the rest. Importing a file twice changes nothing.
+    """
+    if bool(files) == (sql is not None):
+        raise typer.BadParameter("give either files to import, or --sql URL with --query FILE")
+    if (sql is None) != (query is None) or (sql is None and (moves_query or restart)):
+        raise typer.BadParameter(
+            "--query, --moves-query and --restart go with --sql URL --query FILE"
+        )
+
+    from fairplay._records.sql_source import SqlSource, read_query
+    from fairplay._records.urls import read_url
+    from fairplay._scan.importing import import_sql
+    from fairplay._scan.workspace import open_workspace
+    from fairplay._settings import load_environment
+
+    options = {"replace": replace, "results_fallback": results_fallback}
+    with open_workspace(load_environment()) as workspace:
+        if sql is None or query is None:
+            report = run_import(workspace, files or (), **options)
+        else:
+            moves = read_query(moves_query) if moves_query else None
+            source = SqlSource(read_url(sql, "--sql"), read_query(query), moves)
+            with _import_progress() as progress:
+                report = import_sql(
+                    workspace, source, restart=restart, progress=progress, **options
+                )
+            _print_summary(report)
+    if format is not Format.TABLE:  # For a person, the summary has said it.
+        print_rows([{name: getattr(report, name) for name in _COUNTS}], _COUNTS, format)
+    raise typer.Exit(report.exit_status)
+
+
+def run_import(
+    workspace: "Workspace",
+    paths: Sequence[Path],
+    *,
+    replace: bool = False,
+    results_fallback: bool = False,
+) -> "ImportReport":
+    """Import files under a progress bar, and say on standard error how it went.
+
+    The command should end with the report's ``exit_status``.
+    """
+    from fairplay._scan.importing import import_files
+
+    with _import_progress() as progress:
+        report = import_files(
+            workspace, paths, replace=replace, results_fallback=results_fallback, progress=progress
+        )
+    _print_summary(report)
+    return report
+
+
+@contextmanager
+def _import_progress() -> Iterator["Progress"]:
+    with progress_bar("Importing") as show:
+        yield lambda records, share: show(counted(records, "record"), share)
+
+
+def _print_summary(report: "ImportReport") -> None:
+    for warning in report.warnings:
+        note(f"warning: {warning}")
+    if more := report.warning_count - len(report.warnings):
+        note(f"warning: and {more:,} more")
+    for problem in report.problems:
+        note(f"quarantined: {problem}")
+    for failure in report.failures:
+        note(f"error: {failure}")
+    if report.failures and not report.records:
+        return
+    replaced = f" {report.replaced:,} replaced," if report.replaced else ""
+    hint = " (see `fairplay quarantine`)" if report.quarantined else ""
+    note(
+        f"Read {counted(report.records, 'record')}: {report.stored:,} stored,{replaced}"
+        f" {report.unchanged:,} unchanged, {report.quarantined:,} quarantined{hint}."
+    )
+    if report.fallbacks:
+        note(f"Kept as results-only, since their moves do not replay: {report.fallbacks:,}.")

@@ -1,0 +1,110 @@
+"""``fairplay replay``."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fairplay._cli.output import Format, FormatOption, Row, note, print_rows
+from fairplay._errors import FairplayError
+
+if TYPE_CHECKING:
+    from fairplay._records.checking import Replayed
+
+_COLUMNS = ("table_id", "valid", "chips", "ranks", "move", "reason")
+
+
+def replay(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", readable=False, help="Records to check; - is standard input."
+        ),
+    ] = None,
+    table: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Show this table: from FILE, or else from the store."),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Check records against the rules, or show one table move by move.
+
+    Stores nothing. A file of several records is listed, a line for each.
+    """
+    from fairplay._cli.walkthrough import print_walkthrough
+
+    failures: list[FairplayError] = []
+    if file is not None:
+        results = _from_file(file, table, failures)
+    elif table is not None:
+        results = iter([_from_store(table)])
+    else:
+        raise typer.BadParameter("give a FILE, or --table ID for a stored table")
+    first = list(islice(results, 2))
+    if not first and failures:
+        raise failures[0]
+    if not first and table is not None:
+        raise FairplayError(f"{file} holds no table {table!r}")
+
+    invalid = 0
+
+    def tallied() -> Iterator["Replayed"]:
+        nonlocal invalid
+        for result in chain(first, results):
+            invalid += result.error is not None
+            yield result
+
+    if format is Format.TABLE and (len(first) == 1 or table is not None):
+        for result in tallied():
+            print_walkthrough(result)
+    else:
+        print_rows(map(_row, tallied()), _COLUMNS, format, empty=f"{file} holds no records.")
+        if format is Format.TABLE and first:
+            note(f"{invalid:,} invalid. Add --table ID to see one table move by move.")
+    if failures:
+        raise failures[0]
+    raise typer.Exit(3 if invalid else 0)
+
+
+def _from_file(
+    path: Path, table: str | None, failures: list[FairplayError]
+) -> Iterator["Replayed"]:
+    """A file that breaks off adds to ``failures``, so that the listing so far is still closed."""
+    from fairplay._records.checking import replay_entries
+    from fairplay._records.files import read_file
+    from fairplay._records.record import SourceError
+    from fairplay._settings import load_environment
+
+    try:
+        yield from replay_entries(read_file(path), load_environment().settings.site.zone, table)
+    except SourceError as error:
+        failures.append(SourceError(f"{path}: {error}"))
+
+
+def _from_store(table: str) -> "Replayed":
+    from fairplay._records.checking import replay_record
+    from fairplay._scan.workspace import open_workspace
+    from fairplay._settings import load_environment
+    from fairplay._store.tables import read_table
+
+    with open_workspace(load_environment()) as workspace:
+        record = read_table(workspace.db, table)
+    if record is None:
+        raise FairplayError(f"no table {table!r} is stored; it may be in `fairplay quarantine`")
+    return replay_record(record)
+
+
+def _row(result: "Replayed") -> Row:
+    record, chips, error = result
+    if error:
+        return {
+            "table_id": error.table_id,
+            "valid": False,
+            "move": error.move,
+            "reason": error.reason,
+        }
+    assert record is not None
+    ranks = [seat.rank for seat in record.seats]
+    return {"table_id": record.table_id, "valid": True, "chips": chips, "ranks": ranks}

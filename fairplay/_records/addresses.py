@@ -1,0 +1,50 @@
+"""Network addresses: reading them, telling which are shared, and keeping them out of text."""
+
+import ipaddress
+import re
+from functools import lru_cache
+
+_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
+
+_ADDRESS_LIKE = re.compile(
+    r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{1,4}:){3,7}[0-9a-f:]{1,30}"
+    r"|[0-9a-f:]{0,30}::[0-9a-f:]{0,30}(?:\.\d{1,3}){0,3}",
+    re.IGNORECASE,
+)
+_ORIGIN_FIELD = re.compile(r'("(?:ip|device)"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|[^,}\]]*)')
+
+
+@lru_cache(maxsize=50_000)
+def normal_address(text: str) -> str | None:
+    """The one spelling of an address, or None if the text is not an address.
+
+    >>> normal_address("::FFFF:198.51.100.7"), normal_address("2001:DB8:0::1%eth0")
+    ('198.51.100.7', '2001:db8::1')
+    """
+    try:
+        address = ipaddress.ip_address(text.strip())
+    except ValueError:
+        return None
+    if address.version == 6 and (address.ipv4_mapped is not None or address in _NAT64):
+        return str(ipaddress.IPv4Address(address.packed[-4:]))
+    return str(address).partition("%")[0]
+
+
+def shared_part(address: str) -> str:
+    """What two normal addresses have in common when they count as shared.
+
+    >>> shared_part("198.51.100.7"), shared_part("2001:db8:4:1::9")
+    ('198.51.100.7', '20010db800040001/64')
+    """
+    if ":" not in address:
+        return address
+    return f"{ipaddress.IPv6Address(address).packed[:8].hex()}/64"
+
+
+def hide_addresses(text: str) -> str:
+    """Blank whatever looks like an address, and the values of JSON `ip` and `device` fields.
+
+    >>> hide_addresses('at 12:00:30 from 2001:db8::9, {"device": "9f2c"}')
+    'at 12:00:30 from [address], {"device": null}'
+    """
+    return _ADDRESS_LIKE.sub("[address]", _ORIGIN_FIELD.sub(r"\1null", text))

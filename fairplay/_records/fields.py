@@ -1,0 +1,199 @@
+"""A record's fields, read from JSON values. Rows of a CSV file or a query become such values."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+from typing import Any, NamedTuple
+
+import seotda
+from fairplay._records.addresses import normal_address
+from fairplay._records.record import SEOTDA, InvalidRecordError, Seat, TableRecord
+from fairplay._records.times import read_time
+
+# At four bytes for each character, this still fits in a PostgreSQL index entry.
+MAX_ID_LENGTH = 512
+
+# PostgreSQL cannot hold a NUL, and half of a surrogate pair is not text at all.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Ambiguous:
+    """Stands for a key that one JSON object gives twice, with different values."""
+
+    def __repr__(self) -> str:
+        return "two different values"
+
+
+class Heading(NamedTuple):
+    """The fields that belong to the table and not to a seat."""
+
+    table_id: str
+    game: str
+    rated: bool
+    started_at: datetime | None
+    ended_at: datetime
+
+
+def read_record(fields: object, zone: tzinfo) -> TableRecord:
+    """Check the shape of a decoded JSON record. Raises `InvalidRecordError`."""
+    if not isinstance(fields, dict):
+        raise InvalidRecordError(f"a record must be a JSON object, not {quoted(fields)}")
+    table_id = read_id(fields, "table_id")
+    try:
+        heading = read_heading(fields, zone)
+        given = fields.get("seats")
+        if not isinstance(given, list):
+            raise _wrong("seats", "a list", given)
+        seating = Seating(needs_ranks=fields.get("rules") is fields.get("rounds") is None)
+        for number, seat in enumerate(given):
+            try:
+                seating.add(seat)
+            except InvalidRecordError as error:
+                raise InvalidRecordError(f"seat {number}: {error.reason}") from None
+        return seating.record(heading, fields.get("rules"), fields.get("rounds"))
+    except InvalidRecordError as error:
+        raise InvalidRecordError(error.reason, table_id) from None
+
+
+def read_heading(fields: Mapping[str, object], zone: tzinfo) -> Heading:
+    rated = fields.get("rated")
+    if not isinstance(rated, bool | None):
+        raise _wrong("rated", "true or false", rated)
+    return Heading(
+        read_id(fields, "table_id"),
+        SEOTDA if fields.get("game") is None else read_id(fields, "game"),
+        rated is not False,
+        None if fields.get("started_at") is None else _read_time(fields, "started_at", zone),
+        _read_time(fields, "ended_at", zone),
+    )
+
+
+class Seating:
+    """Gathers a table's seats one at a time, so that a fault is laid at the right one."""
+
+    def __init__(self, *, needs_ranks: bool) -> None:
+        self._needs_ranks = needs_ranks
+        self._seats: dict[str, Seat] = {}
+        self._warnings: list[str] = []
+
+    def add(self, fields: object) -> None:
+        if not isinstance(fields, dict):
+            raise InvalidRecordError("a seat must be a JSON object with an account")
+        account = read_id(fields, "account")
+        if account in self._seats:
+            raise InvalidRecordError(f"account {quoted(account)} has two seats at the table")
+        rank = _read_rank(fields.get("rank"))
+        if rank is None and self._needs_ranks:
+            raise InvalidRecordError("rank is missing; a table without moves needs every rank")
+        given = fields.get("ip")
+        ip = normal_address(given) if isinstance(given, str) and len(given) < 100 else None
+        if ip is None and given not in (None, ""):
+            self._warnings.append(f"the ip of {quoted(account)} cannot be read; counted as absent")
+        name, device = _read_label(fields, "name"), _read_label(fields, "device")
+        self._seats[account] = Seat(account, rank, name, ip, device)
+
+    def record(self, heading: Heading, rules: object, rounds: object) -> TableRecord:
+        if len(self._seats) < 2:
+            raise InvalidRecordError(f"a table needs two or more seats, not {len(self._seats)}")
+        if heading.started_at and heading.started_at > heading.ended_at:
+            self._warnings.append("started_at is later than ended_at; both are kept as given")
+        play = _read_play(heading.game, rules, rounds)
+        return TableRecord(*heading, tuple(self._seats.values()), *play, tuple(self._warnings))
+
+
+def read_id(fields: Mapping[str, object], key: str) -> str:
+    value = fields.get(key)
+    text = str(value) if type(value) is int else value
+    if not isinstance(text, str) or not text:
+        raise _wrong(key, "text that is not empty, or an integer", value)
+    # Normalising a long run of combining marks takes quadratic time, so measure first.
+    if len(text) > 4 * MAX_ID_LENGTH or len(text := normal_text(text)) > MAX_ID_LENGTH:
+        raise InvalidRecordError(f"{key} is longer than {MAX_ID_LENGTH} characters")
+    if _UNSTORABLE.search(text):
+        raise InvalidRecordError(f"{key} holds a NUL or a broken character: {text[:40]!a}")
+    return text
+
+
+def normal_text(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def storable(text: str) -> str:
+    """Text that any database can hold: what it cannot is written as an escape."""
+    return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def standard_ranks(ranks: Sequence[int]) -> list[int]:
+    """Keep only the order.
+
+    >>> standard_ranks([1, 2, 1, 40])
+    [1, 3, 1, 4]
+    """
+    place: dict[int, int] = {}
+    for position, rank in enumerate(sorted(ranks), 1):
+        place.setdefault(rank, position)
+    return [place[rank] for rank in ranks]
+
+
+def quoted(value: object) -> str:
+    """A value as a message shows it: short, and without the contents of a list or an object."""
+    if isinstance(value, dict | list):
+        return "an object" if isinstance(value, dict) else "a list"
+    text = json.dumps(value) if isinstance(value, bool | None) else repr(value)
+    return text if len(text) <= 50 else f"{text[:47]}..."
+
+
+def _wrong(key: str, wanted: str, value: object) -> InvalidRecordError:
+    if value is None:
+        return InvalidRecordError(f"{key} is missing")
+    return InvalidRecordError(f"{key} must be {wanted}, not {quoted(value)}")
+
+
+def _read_time(fields: Mapping[str, object], key: str, zone: tzinfo) -> datetime:
+    value = fields.get(key)
+    if not isinstance(value, str) or len(value) > 100:
+        raise _wrong(key, "a time such as 2026-03-01T12:00:00Z", value)
+    try:
+        return read_time(value, zone)
+    except ValueError as error:
+        raise InvalidRecordError(f"{key} {quoted(value)} {error}") from None
+
+
+def _read_rank(value: object) -> int | None:
+    rank = int(value) if isinstance(value, float) and value.is_integer() else value
+    if rank is None or (type(rank) is int and rank > 0):
+        return rank
+    raise _wrong("rank", "a whole number from 1 up", value)
+
+
+def _read_label(fields: Mapping[str, object], key: str) -> str | None:
+    value = fields.get(key)
+    if value is None:
+        return None
+    if not isinstance(value, str) and type(value) is not int:
+        raise InvalidRecordError(f"{key} must be text")
+    # Players choose these. Refusing a strange one would let them keep their tables unexamined.
+    return normal_text(_UNSTORABLE.sub("\ufffd", str(value)[: 4 * MAX_ID_LENGTH])) or None
+
+
+def _read_play(
+    game: str, rules: Any, rounds: Any
+) -> tuple[seotda.Rules | None, tuple[list[str], ...]]:
+    if rules is None and rounds is None:
+        return None, ()
+    if rules is None or rounds is None:
+        absent = "rules" if rules is None else "rounds"
+        raise InvalidRecordError(f"rules and rounds come together, but {absent} is missing")
+    if game != SEOTDA:
+        raise InvalidRecordError(f"only {SEOTDA!r} has rules and rounds, not {quoted(game)}")
+    if not isinstance(rules, dict):
+        raise _wrong("rules", "an object with chips, ante and rounds", rules)
+    if not isinstance(rounds, list) or not all(isinstance(events, list) for events in rounds):
+        raise InvalidRecordError("rounds must be a list that holds a list of events for each round")
+    terms: list[Any] = [rules.get(term) for term in ("chips", "ante", "rounds")]
+    try:
+        return seotda.Rules(*terms), tuple(rounds)
+    except seotda.SeotdaError as error:
+        raise InvalidRecordError(error.reason) from None

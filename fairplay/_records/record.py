@@ -1,0 +1,69 @@
+"""One finished table, and the two ways in which input can be refused."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import seotda
+from fairplay._errors import FairplayError
+from fairplay._records.addresses import hide_addresses
+
+SEOTDA = "seotda"
+MAX_RECORD_BYTES = 1 << 20
+TOO_LARGE = "the record is over 1 MiB"
+
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    """``rank`` is None only until the table's replay has worked it out."""
+
+    account: str
+    rank: int | None = None
+    name: str | None = None
+    ip: str | None = None
+    device: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TableRecord:
+    """A table in normal form: text in NFC, times in UTC, defaults filled in.
+
+    ``rules`` is None for a results-only table. ``warnings`` say what was read past.
+    """
+
+    table_id: str
+    game: str
+    rated: bool
+    started_at: datetime | None
+    ended_at: datetime
+    seats: tuple[Seat, ...]
+    rules: seotda.Rules | None = None
+    rounds: tuple[list[str], ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class InvalidRecordError(FairplayError):
+    """One record cannot be used. The rest of its source can.
+
+    ``line`` is set where the fault lies on another line than the record's first.
+    """
+
+    def __init__(
+        self,
+        reason: str,
+        table_id: str | None = None,
+        move: int | None = None,
+        line: int | None = None,
+    ) -> None:
+        # Reasons quote values, and outlive the erasure of the record's text.
+        self.reason = hide_addresses(reason)
+        self.table_id = table_id
+        self.move = move
+        self.line = line
+        super().__init__(self.reason, table_id, move, line)
+
+    def __str__(self) -> str:
+        return self.reason if self.move is None else f"move {self.move}: {self.reason}"
+
+
+class SourceError(FairplayError):
+    """A file or database cannot be read at all, or breaks off."""

@@ -1,0 +1,106 @@
+"""Each batch's moves, cached as Parquet in the home, and replayed again when the cache fails."""
+
+import json
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fairplay._records.moves import ROWS_VERSION, Moves, MovesRecorder
+from fairplay._scan.workers import working_through
+from fairplay._scan.workspace import Workspace
+from fairplay._store.prepared import unpack_play
+from fairplay._store.tables import StoredPlay, read_batch_contents, read_plays
+
+_PARTS = ("decisions", "hands")
+
+
+def load_batches(workspace: Workspace, tables: pd.DataFrame) -> Iterator[Moves]:
+    """The moves of those rows of `read_site`'s tables that have any, a batch at a time.
+
+    Batches, and the tables in each, come in the order of import. That need not be by time.
+    """
+    wanted: dict[int, set[str]] = {}
+    played = tables[tables["batch"].notna()]
+    for batch, table_id in zip(played["batch"].tolist(), played["table_id"].tolist(), strict=True):
+        wanted.setdefault(batch, set()).add(table_id)
+    contents = read_batch_contents(workspace.db, wanted)
+    _rebuild_missing(workspace, contents)
+    for batch in sorted(wanted):
+        moves = _read_cache(workspace.home, contents[batch])
+        if moves is None:
+            moves = _replay(read_plays(workspace.db, batch))
+            write_cache(workspace.home, contents[batch], moves)
+        keep = np.array([table_id in wanted[batch] for table_id in moves.table_ids])
+        yield moves if keep.all() else moves.only(keep)
+
+
+def write_cache(home: Path, contents: str, moves: Moves) -> None:
+    """Cache a batch under the digest of its contents. A file appears whole, or not at all."""
+    table_ids = json.dumps(moves.table_ids).encode()
+    for part in _PARTS:
+        path, rows = _cache_path(home, contents, part), getattr(moves, part)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        notes = {b"table_ids": table_ids, b"checksum": _checksum(path, table_ids, rows)}
+        columns = pa.table({name: rows[name].to_numpy() for name in rows}, metadata=notes)
+        descriptor, draft = tempfile.mkstemp(".part", dir=path.parent)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                pq.write_table(columns, file, compression="zstd", write_statistics=False)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+
+def _cache_path(home: Path, contents: str, part: str) -> Path:
+    return home / "cache" / "moves" / f"{contents}-v{ROWS_VERSION}.{part}.parquet"
+
+
+def _checksum(path: Path, table_ids: bytes, rows: pd.DataFrame) -> bytes:
+    # Parquet's own checksums cover neither a file's footer nor its being under the right name.
+    total = zlib.crc32(f"{path.name} {list(rows.columns)}".encode() + table_ids)
+    for name in rows:
+        total = zlib.crc32(rows[name].to_numpy().tobytes(), total)
+    return str(total).encode()
+
+
+def _read_cache(home: Path, contents: str) -> Moves | None:
+    parts = []
+    for part in _PARTS:
+        path = _cache_path(home, contents, part)
+        try:
+            columns = pq.ParquetFile(pa.BufferReader(path.read_bytes())).read(use_threads=False)
+            notes, rows = columns.schema.metadata or {}, columns.to_pandas(use_threads=False)
+            if notes[b"checksum"] != _checksum(path, notes[b"table_ids"], rows):
+                return None
+        except (OSError, ValueError, KeyError, pa.ArrowException):
+            return None
+        parts.append(rows)
+    return Moves(tuple(json.loads(notes[b"table_ids"])), *parts)
+
+
+def _rebuild_missing(workspace: Workspace, contents: dict[int, str]) -> None:
+    """When a whole cache is gone, replaying it is worth every core."""
+    missing = [
+        batch
+        for batch, digest in contents.items()
+        if not all(_cache_path(workspace.home, digest, part).exists() for part in _PARTS)
+    ]
+    plays = (read_plays(workspace.db, batch) for batch in missing)
+    with working_through(_replay, plays, workspace.settings.scan.processes) as replayed:
+        for batch, (_, moves) in zip(missing, replayed, strict=True):
+            write_cache(workspace.home, contents[batch], moves)
+
+
+def _replay(plays: list[StoredPlay]) -> Moves:
+    recorder = MovesRecorder()
+    for play in plays:
+        recorder.replay(play.seats, *unpack_play(play.packed))
+        recorder.keep(play.table_id)
+    return recorder.moves()

@@ -1,0 +1,73 @@
+"""A worker's part of an import: parse a chunk of records, replay them, and prepare their rows."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import NamedTuple
+
+import seotda
+from fairplay._records.checking import by_results, with_places
+from fairplay._records.entries import Entry
+from fairplay._records.moves import Moves, MovesRecorder
+from fairplay._records.record import InvalidRecordError, TableRecord
+from fairplay._records.times import to_microseconds
+from fairplay._store.intake import Arrival
+from fairplay._store.prepared import PreparedTable, digest_of, prepare_table
+from fairplay._store.quarantine import Rejected
+
+
+class CheckedChunk(NamedTuple):
+    """An arrival for each entry, and the moves of those that replay."""
+
+    arrivals: list[Arrival]
+    moves: Moves
+    warnings: list[tuple[int, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Checker:
+    zone: tzinfo
+    alias_key: bytes
+    results_fallback: bool
+
+    def __call__(self, entries: list[Entry]) -> CheckedChunk:
+        recorder = MovesRecorder()
+        arrivals, warnings = [], []
+        for entry in entries:
+            record = None
+            try:
+                record = entry.parse(self.zone)
+                arrival = self._check(entry, record, recorder)
+            except InvalidRecordError as error:
+                arrival = Arrival(entry.line, None, _rejected(entry, error, record))
+            if record and not arrival.rejection:
+                warnings += [(entry.line, warning) for warning in record.warnings]
+            arrivals.append(arrival)
+        return CheckedChunk(arrivals, recorder.moves(), warnings)
+
+    def _check(self, entry: Entry, record: TableRecord, recorder: MovesRecorder) -> Arrival:
+        if record.rules is None:
+            return Arrival(entry.line, self._as_results(record, None))
+        try:
+            places = recorder.replay(len(record.seats), record.rules, record.rounds)
+        except seotda.SeotdaError as illegal:
+            error = InvalidRecordError(illegal.reason, record.table_id, illegal.move)
+            table = self._as_results(record, str(error))
+            if table and self.results_fallback:
+                return Arrival(entry.line, table)
+            rejected = _rejected(entry, error, record)
+            if table:
+                rejected = rejected._replace(fingerprint=table.fingerprint)
+            return Arrival(entry.line, table, rejected)
+        table = prepare_table(with_places(record, places), self.alias_key)
+        recorder.keep(record.table_id)
+        return Arrival(entry.line, table)
+
+    def _as_results(self, record: TableRecord, reason: str | None) -> PreparedTable | None:
+        ranked = by_results(record)
+        return prepare_table(ranked, self.alias_key, reason) if ranked else None
+
+
+def _rejected(entry: Entry, error: InvalidRecordError, record: TableRecord | None) -> Rejected:
+    ended_at = to_microseconds(record.ended_at) if record else None
+    line, text = error.line or entry.line, entry.text
+    return Rejected(line, error.table_id, error.move, error.reason, ended_at, digest_of(text), text)

@@ -1,0 +1,179 @@
+"""Opening Fairplay's own database, and the two kinds of transaction on it."""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from fairplay._errors import FairplayError
+from fairplay._records.urls import cause_of, read_url, shown_url
+from fairplay._store.schema import REVISION, VERSION_TABLE
+
+_Item = TypeVar("_Item")
+
+_WAIT_SECONDS = 120
+_WRITE_LOCK = 0x46505752  # Any number will do, as long as every process uses the same.
+
+
+class StoreError(FairplayError):
+    """The database cannot be opened, or is not one that this release may use."""
+
+
+def open_database(home: Path, url: str | None = None) -> Engine:
+    """Connect, creating or upgrading the tables if need be. The caller disposes of the engine."""
+    if url is None:
+        address = URL.create("sqlite", database=str(home / "fairplay.db"))
+    else:
+        address = read_url(url, "FAIRPLAY_DATABASE_URL")
+    db = _connect(address)
+    try:
+        _make_current(db)
+    except DBAPIError as error:
+        db.dispose()
+        raise StoreError(f"cannot open {shown_url(address)}: {cause_of(error)}") from None
+    except BaseException:
+        db.dispose()
+        raise
+    return db
+
+
+@contextmanager
+def reading(db: Engine) -> Iterator[Connection]:
+    """One snapshot, which blocks no writer and sees none of their later commits."""
+    with db.connect() as tx:
+        if is_sqlite(db):
+            tx.exec_driver_sql("BEGIN")
+        else:
+            tx.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+        yield tx
+
+
+@contextmanager
+def writing(db: Engine) -> Iterator[Connection]:
+    """A transaction that commits when the block ends. Keep it short: writers take turns.
+
+    They do so on PostgreSQL too. What a writer has read therefore stays true until it commits,
+    and ids rise in commit order, on both databases.
+    """
+    with db.begin() as tx:
+        lock = (
+            "BEGIN IMMEDIATE" if is_sqlite(db) else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+        )
+        tx.exec_driver_sql(lock)
+        yield tx
+
+
+def is_sqlite(db: Engine | Connection) -> bool:
+    return db.dialect.name == "sqlite"
+
+
+def insert_rows(tx: Connection, table: Table, rows: Sequence[Sequence[object]]) -> None:
+    """Insert in bulk. Each row has a value for every column, in order, with JSON as text."""
+    if not rows:
+        return
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    target = f'"{table.name}" ({names})'
+    if is_sqlite(tx):
+        marks = ", ".join("?" * len(table.columns))
+        tx.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", list(map(tuple, rows)))
+        return
+    driver: Any = tx.connection.driver_connection
+    with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def in_groups(items: Iterable[_Item], size: int = 2000) -> Iterator[list[_Item]]:
+    """Cut items into groups that suit one statement's parameters, or one short transaction."""
+    items = iter(items)
+    while group := list(islice(items, size)):
+        yield group
+
+
+def json_text(value: object) -> str:
+    """JSON that both databases accept: NumPy's numbers as plain ones, and NaN as null."""
+    return msgspec.json.encode(value, enc_hook=lambda number: number.tolist()).decode()
+
+
+def _connect(url: URL) -> Engine:
+    # Parameters are hidden because they hold addresses, and errors end up in logs.
+    shared: dict[str, Any] = {"hide_parameters": True, "json_serializer": json_text}
+    if url.get_backend_name() != "sqlite":
+        patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+        return create_engine(
+            url, pool_pre_ping=True, client_encoding="utf8", connect_args=patience, **shared
+        )
+    # With no isolation level, the driver leaves BEGIN to `reading` and `writing`.
+    options = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+    db = create_engine(url, connect_args=options, **shared)
+    event.listen(db, "connect", _prepare_sqlite)
+    return db
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # Erased addresses are overwritten.
+    connection.execute("PRAGMA cache_size = -32768")
+
+
+def _make_current(db: Engine) -> None:
+    with reading(db) as tx:
+        revision = _revision(tx)
+    if revision == REVISION:
+        return
+    # Alembic takes longer to import than most commands take to run.
+    from alembic import command
+    from alembic.config import Config
+    from alembic.script import ScriptDirectory
+
+    config = Config()
+    config.set_main_option("script_location", "fairplay._store:migrations")
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    if revision is not None and revision not in known:
+        raise StoreError(
+            f"{shown_url(db.url)} was written by a newer release of Fairplay (schema {revision};"
+            f" this release knows up to {REVISION}). Upgrade Fairplay to use it."
+        )
+    if is_sqlite(db):
+        _use_wal(db)
+    # Alembic reads the revision again under the lock, so the loser of a race has nothing to do.
+    with writing(db) as tx:
+        config.attributes["connection"] = tx
+        command.upgrade(config, "head")
+
+
+def _revision(tx: Connection) -> str | None:
+    """The database's revision, or None if it is empty. Refuses somebody else's database."""
+    inspector = inspect(tx)
+    if VERSION_TABLE in inspector.get_table_names():
+        return tx.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+    schemas = set(inspector.get_schema_names()) - {"information_schema"}
+    foreign = sorted(name for schema in schemas for name in inspector.get_table_names(schema))
+    if foreign:
+        raise StoreError(
+            f"{shown_url(tx.engine.url)} holds other tables ({', '.join(foreign[:3])}) and none of"
+            " Fairplay's. Give Fairplay an empty database of its own; to read a site's database,"
+            " use `fairplay import --sql`."
+        )
+    return None
+
+
+def _use_wal(db: Engine) -> None:
+    # SQLite does not wait for the lock that this needs, as it does for others.
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            with db.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            return
+        except OperationalError as error:
+            if "locked" not in cause_of(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)

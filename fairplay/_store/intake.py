@@ -1,0 +1,192 @@
+"""Storing a chunk of records: what is new, what is the same again, and what conflicts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Engine, Table, delete, func, insert, select
+
+from fairplay._records.addresses import hide_addresses
+from fairplay._records.times import to_microseconds
+from fairplay._store import schema
+from fairplay._store.database import in_groups, insert_rows, reading
+from fairplay._store.prepared import PreparedTable, digest_of
+from fairplay._store.quarantine import Rejected, release, set_aside
+
+
+class Arrival(NamedTuple):
+    """A record as checking left it.
+
+    One that could only be kept as results, when that was not asked for, has both a ``table``
+    and a ``rejection``: it is rejected unless an earlier import has stored it.
+    """
+
+    line: int
+    table: PreparedTable | None
+    rejection: Rejected | None = None
+
+
+@dataclass(slots=True)
+class Intake:
+    """What became of a chunk. ``batch_members`` are positions in it, in rising order."""
+
+    stored: int = 0
+    unchanged: int = 0
+    replaced: int = 0
+    fallbacks: int = 0
+    rejected: list[Rejected] = field(default_factory=list)
+    batch_members: list[int] = field(default_factory=list)
+    batch_contents: str | None = None
+
+
+@dataclass(slots=True)
+class _Known:
+    """What is stored under a table id. ``origins`` and ``erased`` are by account."""
+
+    digest: str
+    origins: dict[str, tuple[str | None, str | None]]
+    erased: dict[str, int]
+    row: int | None = None
+
+    def difference(self, table: PreparedTable) -> str | None:
+        if table.digest != self.digest:
+            return "other content"
+        given = {a: origin for a, origin in _origins_of(table).items() if a not in self.erased}
+        return None if given == self.origins else "another ip or device"
+
+
+def read_alias_key(db: Engine) -> bytes:
+    with reading(db) as tx:
+        key: bytes = tx.execute(select(schema.site.c.alias_key)).scalar_one()
+        return key
+
+
+def store_chunk(
+    tx: Connection,
+    file: str,
+    arrivals: Sequence[Arrival],
+    text_of: Callable[[int], str],
+    *,
+    replace: bool,
+    now: datetime,
+) -> Intake:
+    """Store or quarantine each record, with the outcome of taking them one at a time.
+
+    ``text_of`` gives the text of the record at a position, for the few that conflict.
+    """
+    intake = Intake()
+    known = _read_known(tx, [arrival.table.table_id for arrival in arrivals if arrival.table])
+    accepted: dict[str, tuple[int, PreparedTable]] = {}
+    for position, (line, table, rejection) in enumerate(arrivals):
+        before = known.get(table.table_id) if table else None
+        difference = before.difference(table) if before and table else None
+        if before and not difference:
+            intake.unchanged += 1
+        elif rejection:
+            intake.rejected.append(_without_erased(rejection, before))
+        elif table and before and not replace:
+            reason = (
+                f"conflict: this table_id is already stored, with {difference};"
+                " import with --replace to overwrite it"
+            )
+            found = table.table_id, None, reason, table.ended_at, table.fingerprint
+            conflict = Rejected(line, *found, text_of(position))
+            intake.rejected.append(_without_erased(conflict, before))
+        elif table:
+            intake.replaced += before is not None
+            intake.stored += before is None
+            intake.fallbacks += table.fallback_reason is not None
+            erased, row = (before.erased, before.row) if before else ({}, None)
+            origins = {a: origin for a, origin in _origins_of(table).items() if a not in erased}
+            known[table.table_id] = _Known(table.digest, origins, erased, row)
+            accepted[table.table_id] = position, table
+
+    in_order = sorted(accepted.values(), key=lambda pair: pair[0])
+    intake.batch_members = [position for position, table in in_order if table.replays]
+    if intake.batch_members:
+        intake.batch_contents = digest_of(" ".join(t.digest for _, t in in_order if t.replays))
+    tables = [table for _, table in in_order]
+    _write_tables(tx, tables, known, intake.batch_contents, to_microseconds(now))
+    release(tx, [table.fingerprint for table in tables])
+    set_aside(tx, file, intake.rejected, to_microseconds(now))
+    return intake
+
+
+def _origins_of(table: PreparedTable) -> dict[str, tuple[str | None, str | None]]:
+    return {seat.account: seat.origin[:2] for seat in table.seats if seat.origin}
+
+
+def _without_erased(record: Rejected, stored: _Known | None) -> Rejected:
+    """Keep quarantine from bringing back what was erased from the stored table."""
+    if not stored or not stored.erased:
+        return record
+    text = hide_addresses(record.text)
+    return record._replace(text=text, fingerprint=digest_of(text))
+
+
+def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _Known]:
+    tables, seats, origins = schema.tables.c, schema.seats.c, schema.origins.c
+    known = {}
+    for group in in_groups(table_ids):
+        query = select(tables.table_id, tables.digest, tables.id).where(tables.table_id.in_(group))
+        for table_id, digest, row in tx.execute(query):
+            known[table_id] = _Known(digest, {}, {}, row)
+    by_row = {table.row: table for table in known.values()}
+    seated = select(seats.table_row, seats.account, origins.ip, origins.device, origins.erased_at)
+    for rows in in_groups(by_row):
+        found = tx.execute(
+            seated.select_from(schema.seats.join(schema.origins, schema.SAME_SEAT)).where(
+                seats.table_row.in_(rows)
+            )
+        )
+        for row, account, ip, device, erased_at in found:
+            if erased_at is None:
+                by_row[row].origins[account] = ip, device
+            else:
+                by_row[row].erased[account] = erased_at
+    return known
+
+
+def _write_tables(
+    tx: Connection,
+    tables: list[PreparedTable],
+    known: dict[str, _Known],
+    contents: str | None,
+    now: int,
+) -> None:
+    batch = None
+    if contents:
+        new_batch = insert(schema.batches).values(contents=contents)
+        batch = tx.scalar(new_batch.returning(schema.batches.c.id))
+    last_play = _last_id(tx, schema.plays)
+    play_rows: list[tuple[object, ...]] = []
+    table_rows: list[tuple[object, ...]] = []
+    seat_rows: list[tuple[object, ...]] = []
+    origin_rows: list[tuple[object, ...]] = []
+    for row, table in enumerate(tables, _last_id(tx, schema.tables) + 1):
+        play, in_batch = None, batch if table.replays else None
+        if table.packed_play:
+            play = last_play = last_play + 1
+            play_rows.append((play, in_batch, table.table_id, len(table.seats), table.packed_play))
+        table_rows.append((
+            row, table.table_id, table.game, table.rated, table.started_at, table.ended_at,
+            table.digest, play, in_batch, table.ante, table.rounds, table.fallback_reason, now,
+        ))  # fmt: skip
+        erased = known[table.table_id].erased
+        for number, (account, name, rank, origin) in enumerate(table.seats):
+            seat_rows.append((row, number, account, name, rank))
+            if account in erased:
+                origin_rows.append((row, number, None, None, None, None, erased[account]))
+            elif origin:
+                origin_rows.append((row, number, *origin, None))
+    for rows in in_groups(filter(None, (known[table.table_id].row for table in tables))):
+        tx.execute(delete(schema.tables).where(schema.tables.c.id.in_(rows)))
+    insert_rows(tx, schema.plays, play_rows)
+    insert_rows(tx, schema.tables, table_rows)
+    insert_rows(tx, schema.seats, seat_rows)
+    insert_rows(tx, schema.origins, origin_rows)
+
+
+def _last_id(tx: Connection, table: Table) -> int:
+    return tx.scalar(select(func.max(table.c.id))) or 0

@@ -1,0 +1,188 @@
+"""The tables. A change here needs a migration, and a new `REVISION`.
+
+Every time is a count of microseconds since 1970 began in UTC, which both databases store,
+compare and hand back alike, for any year.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+VERSION_TABLE = "fairplay_version"
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# SQLite numbers rows by itself only in a column declared as INTEGER, which holds 64 bits there.
+_Id = BigInteger().with_variant(Integer(), "sqlite")
+
+# One row.
+site = Table(
+    "site",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("alias_key", LargeBinary, nullable=False),
+    Column("published_scan", _Id, ForeignKey("scans.id")),
+)
+
+# Facts.
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("contents", Text, nullable=False),  # A digest of its tables' digests.
+)
+
+# Rows here never change, and outlive a replaced table. So a batch's cache cannot go stale, and
+# a scan that is under way finds the moves of the tables as it saw them.
+plays = Table(
+    "plays",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("batch", _Id, ForeignKey("batches.id"), index=True),  # Null if it does not replay.
+    Column("table_id", Text, nullable=False),
+    Column("seats", Integer, nullable=False),
+    Column("packed", LargeBinary, nullable=False),  # The rules and events: JSON, under zlib.
+)
+
+tables = Table(
+    "tables",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("table_id", Text, nullable=False, unique=True),
+    Column("game", Text, nullable=False),
+    Column("rated", Boolean, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger, nullable=False, index=True),
+    Column("digest", Text, nullable=False),  # Of everything but addresses and devices.
+    Column("play", _Id, ForeignKey("plays.id")),
+    Column("batch", _Id, ForeignKey("batches.id")),  # Null for a results-only table.
+    Column("ante", Integer, nullable=False),
+    Column("rounds", Integer, nullable=False),
+    Column("fallback_reason", Text),  # Why its moves were not used.
+    Column("imported_at", BigInteger, nullable=False),
+)
+
+seats = Table(
+    "seats",
+    metadata,
+    Column("table_row", _Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    Column("account", Text, nullable=False, index=True),
+    Column("name", Text),
+    Column("rank", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Where seats played from: the one place for addresses, devices and their aliases.
+origins = Table(
+    "origins",
+    metadata,
+    Column("table_row", _Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    Column("ip", Text),
+    Column("device", Text),
+    Column("address_alias", Text),
+    Column("device_alias", Text),
+    Column("erased_at", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+SAME_SEAT = (seats.c.table_row == origins.c.table_row) & (seats.c.seat == origins.c.seat)
+
+quarantine = Table(
+    "quarantine",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("file", Text, nullable=False),
+    Column("line", BigInteger, nullable=False),
+    Column("table_id", Text),
+    Column("move", Integer),
+    Column("reason", Text, nullable=False),
+    Column("ended_at", BigInteger),
+    Column("quarantined_at", BigInteger, nullable=False),
+    # Erasure clears the text and its fingerprint, and leaves a mark that no address went into.
+    Column("fingerprint", Text, unique=True),
+    Column("erased_mark", Text, index=True),
+    Column("text", Text),
+)
+
+# How far each SQL source has been read.
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("rows_read", BigInteger, nullable=False),
+    Column("table_id", Text, nullable=False),
+)
+
+# What scans work out. Only the rows of `site.published_scan` are ever shown.
+
+scans = Table(
+    "scans",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("status", Text, nullable=False),  # running, done or failed.
+    Column("started_at", BigInteger, nullable=False),
+    Column("finished_at", BigInteger),
+    Column("reason", Text),
+    Column("report", JSON),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("game", Text, nullable=False),
+    Column("account", Text, nullable=False, index=True),
+    Column("rating", Double, nullable=False),
+    Column("tables", Integer, nullable=False),
+)
+
+flags = Table(
+    "flags",
+    metadata,
+    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("queued", Boolean, nullable=False),
+    Column("accounts", JSON, nullable=False),
+    Column("body", JSON, nullable=False),
+)
+
+flag_accounts = Table(
+    "flag_accounts",
+    metadata,
+    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("account", Text, primary_key=True, index=True),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("table_id", Text, nullable=False),
+    Column("accounts", JSON, nullable=False),
+)

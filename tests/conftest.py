@@ -1,0 +1,78 @@
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from fairplay._scan.workspace import Workspace, open_workspace
+from fairplay._settings import Environment, Settings
+from tests.postgres import empty_database, find_binaries, throwaway_server
+from tests.support import Command, missing
+
+# The same examples on every run, however busy the machine is.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of data sets that lies beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        missing(f"no data sets in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgres_server() -> Iterator[str]:
+    """The URL of FAIRPLAY_TEST_POSTGRES, or else of a server started for this run."""
+    if url := os.environ.get("FAIRPLAY_TEST_POSTGRES"):
+        yield url
+    elif binaries := find_binaries():
+        with throwaway_server(binaries) as url:
+            yield url
+    else:
+        missing("PostgreSQL is not installed, and FAIRPLAY_TEST_POSTGRES is not set")
+
+
+@pytest.fixture
+def postgres_url(postgres_server: str) -> Iterator[str]:
+    """An empty PostgreSQL database."""
+    with empty_database(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'own.db'}"
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def workspace(tmp_path: Path, database_url: str) -> Iterator[Workspace]:
+    """A new home with the default settings, on each kind of database."""
+    with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as opened:
+        yield opened
+
+
+@pytest.fixture
+def sqlite_workspace(tmp_path: Path) -> Iterator[Workspace]:
+    """A new home, for tests to which the kind of database makes no difference."""
+    with open_workspace(Environment(tmp_path / "home", None, Settings())) as opened:
+        yield opened
+
+
+@pytest.fixture
+def fairplay(tmp_path: Path) -> Command:
+    """The real command, run in ``tmp_path`` with a new home."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
+    return Command(tmp_path, env | {"FAIRPLAY_HOME": str(tmp_path / "home"), "PYTHONUTF8": "1"})
