@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from fairplay._cli.output import counted, progress_bar, say
+
 
 def simulate(
     folder: Annotated[Path, typer.Argument(help="Where to write tables.jsonl.gz and truth.json.")],
@@ -36,9 +38,6 @@ def simulate(
     ] = False,
 ) -> None:
     """Write a simulated site, with honest players and labelled cheats."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from fairplay._simulate.site import PRESETS, write_site
 
     if preset not in PRESETS:
@@ -56,12 +55,18 @@ def simulate(
     changes |= {name: value for name, value in options.items() if value is not None}
     plan = replace(PRESETS[preset], seed=seed, results_only=results_only, **changes)
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Simulating", total=plan.tables)
-        site = write_site(plan, folder, lambda done: bar.advance(task, done), force=force)
-    typer.echo(
-        f"Simulated {site.tables:,} tables. Accounts: {site.accounts:,}. "
-        f"Cheating groups: {site.cheats:,}. People with several accounts: {site.people:,}.\n"
-        f"Records: {site.tables_path}\nTruth:   {site.truth_path}"
+    done = 0
+    with progress_bar("Simulating") as show:
+
+        def advance(more: int) -> None:
+            nonlocal done
+            done += more
+            show(counted(done, "table"), done / plan.tables)
+
+        site = write_site(plan, folder, advance, force=force)
+    say(
+        f"Simulated {counted(site.tables, 'table')}, with {counted(site.accounts, 'account')} "
+        f"and {counted(site.cheats, 'cheating group')}."
     )
+    say(f"Records: {site.tables_path}")
+    say(f"Truth:   {site.truth_path}")

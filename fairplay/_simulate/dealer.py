@@ -67,11 +67,11 @@ class Dealer:
         self._need = self._needs()
         self._deal_and_show(deck)
         while table.phase not in ("between", "over"):
-            if legal := table.legal_actions():
+            while legal := table.legal_actions():
                 self._bet(legal)
-            elif table.phase == "third":
+            if table.phase == "third":
                 self._deal_third(deck)
-            else:
+            elif table.phase == "rematch":
                 self._deal_rematch()
         self.rounds.append(self._events)
         self.seconds += _SECONDS_TO_DEAL

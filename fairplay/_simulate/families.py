@@ -23,7 +23,7 @@ class Family:
     kind: Kind
     tactics: tuple[Tactic, ...]
     rate: tuple[float, float]
-    tables: tuple[int, int]
+    tables: tuple[int, int]  # Not for throwaways, each of which brings its own few.
     accounts: tuple[int, int] = (2, 2)
     cast: Literal["secondaries", "throwaways", "partners", "old friends"] = "partners"
     one_way: float = 1.0  # Share of groups that have a beneficiary.
@@ -55,9 +55,9 @@ FAMILIES = {
     "ring": Family("kingmaking", (tactics.dump,), (0.25, 0.8), (25, 70), (3, 5), one_way=0.6),
     "episode": Family("kingmaking", (tactics.dump,), (0.6, 0.95), (10, 25), cast="old friends"),
     "trading": Family("boosting", _THROWS, (0.5, 0.95), (8, 30), one_way=0),
-    "magpie": Family("kingmaking", (held_out.magpie,), (0.5, 0.95), (20, 55)),
-    "heron": Family("kingmaking", (held_out.heron,), (0.4, 0.9), (20, 55)),
-    "cuckoo": Family("kingmaking", (held_out.cuckoo,), (0.4, 0.9), (20, 55), one_way=0),
+    "magpie": Family("kingmaking", (held_out.magpie,), (0.15, 0.75), (15, 55)),
+    "heron": Family("kingmaking", (held_out.heron,), (0.25, 0.9), (15, 55)),
+    "cuckoo": Family("kingmaking", (held_out.cuckoo,), (0.25, 0.9), (15, 55), one_way=0),
 }  # fmt: skip
 
 
@@ -68,7 +68,8 @@ def hatch(population: Population, name: str) -> tuple[Plot, list[Sitting]]:
     beneficiary = first if rng.random() < family.one_way else None
     tactic, rate = rng.choice(family.tactics), rng.uniform(*family.rate)
     plot = Plot(name, family.kind, members, beneficiary, tactic, rate)
-    tables = rng.randint(*family.tables)
+    fewest, most = family.tables
+    tables = round(rng.triangular(fewest, most, fewest))  # Short careers are the commonest.
     stretch = draw_stretch(rng, population.span, WEEK, 10 * WEEK)
     sittings = []
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from fairplay._simulate.clock import DAY, MINUTE, PERSONAL_SPREAD
 from fairplay._simulate.network import Device, Place
 from fairplay._simulate.population import Account
+from fairplay._simulate.sittings import Sitting
 
 _PATIENCE = 20 * MINUTE  # How long a player who wants another table waits for one.
 _JOINS_NEXT = 0.35  # Chance that a waiting player takes any one table that opens.
@@ -32,13 +33,14 @@ class Lobby:
         if account.activity and self._rng.random() < account.stamina:
             self._waiting[account] = None
 
-    def fill(self, hosts: Sequence[Account], seats: int, time: float) -> list[Account]:
+    def fill(self, sitting: Sitting, seats: int) -> list[Account]:
         """The hosts and free strangers: as many as ``seats``, or as can be found."""
-        players = list(hosts)
+        players, time = list(sitting.hosts), sitting.start
+        insiders = sitting.plot.members if sitting.plot else ()
         candidates = self._candidates(time)
         while len(players) < seats and (account := next(candidates, None)):
             clock = account.clock
-            if clock.free_at <= time and all(clock is not other.clock for other in players):
+            if clock.free_at <= time and all(clock is not a.clock for a in (*players, *insiders)):
                 players.append(account)
         for account in players:
             self._waiting.pop(account, None)

@@ -70,6 +70,7 @@ class Plot:
     beneficiary: Account | None
     tactic: Tactic
     rate: float  # Chance of following the tactic, where it calls for something.
+    took_part: set[str] = field(default_factory=set)  # The members' ids.
     tables: list[str] = field(default_factory=list)
     moves: list[tuple[str, int]] = field(default_factory=list)
     proof: float = 0.0
@@ -77,6 +78,7 @@ class Plot:
     def begin_table(self, table_id: str, hosts: Sequence[Account]) -> Account:
         """Note a table and name its gainer. With no beneficiary, the members take turns."""
         self.tables.append(table_id)
+        self.took_part.update(host.id for host in hosts)
         in_order = [member for member in self.members if member in hosts]
         return self.beneficiary or in_order[len(self.tables) % len(in_order)]
 

@@ -111,7 +111,7 @@ class World:
             fewest = max(2, len(hosts) + 1)
             sizes = range(fewest, MAX_SEATS + 1)
             seats = self._rng.choices(sizes, [_SEAT_WEIGHTS[size] for size in sizes])[0]
-        players = self._lobby.fill(hosts, seats, sitting.start)
+        players = self._lobby.fill(sitting, seats)
         self._rng.shuffle(players)
         return players if len(players) >= fewest else []
 
@@ -174,7 +174,7 @@ class World:
             {
                 "family": plot.family,
                 "kind": plot.kind,
-                "accounts": ids(plot.members),
+                "accounts": sorted(plot.took_part),
                 "beneficiary": plot.beneficiary.id if plot.beneficiary else None,
                 "tables": plot.tables,
                 "moves": [] if self.plan.results_only else plot.moves,
