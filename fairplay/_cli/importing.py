@@ -1,5 +1,6 @@
 """``fairplay import``, and the part of it that ``fairplay scan`` shares."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 FilesArgument: TypeAlias = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[FILE]...",
+        metavar="FILE",
         readable=False,  # An unreadable file is a failure like any other, not wrong usage.
         help="JSON Lines or results CSV, plain or gzip; - is standard input.",
     ),
@@ -100,6 +101,9 @@ def run_import(
     """
     from fairplay._scan.importing import import_files
 
+    # Reporting it as a missing file would print its password.
+    if any(re.match(r"(postgres|sqlite|mysql)[\w+]*:/", str(path)) for path in paths):
+        raise typer.BadParameter("to read a database, use `fairplay import --sql URL --query FILE`")
     with _import_progress() as progress:
         report = import_files(
             workspace, paths, replace=replace, results_fallback=results_fallback, progress=progress

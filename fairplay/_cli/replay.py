@@ -20,7 +20,7 @@ def replay(
     file: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[FILE]", readable=False, help="Records to check; - is standard input."
+            metavar="FILE", readable=False, help="Records to check; - is standard input."
         ),
     ] = None,
     table: Annotated[

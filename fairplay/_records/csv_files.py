@@ -5,7 +5,7 @@ import json
 import re
 import sqlite3
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,7 +16,7 @@ from fairplay._records.record import MAX_RECORD_BYTES, TOO_LARGE, SourceError
 from fairplay._records.text import KoreanVote, Line
 
 _DELIMITERS = ",;\t|"
-_MAX_HEADER_LENGTH = 1 << 16
+_MAX_COLUMNS = 2000
 _NEEDS = f"results need a row for each seat, with the columns {', '.join(REQUIRED_COLUMNS)}"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
@@ -42,7 +42,7 @@ class Header:
                 return SourceError(f"line {self.line}: the column {name} appears twice")
         if not self.missing:
             return None
-        vote, titles = KoreanVote(), " ".join(self.titles)
+        vote, titles = KoreanVote(), " ".join(self.titles)[:1000]
         vote.hear(titles)
         titles = normal_text(vote.decode(titles))
         if re.search(r"([^\W\d_]{2,20})[ _]?1\b.*\b\1[ _]?2\b", titles):
@@ -54,14 +54,13 @@ class Header:
         return SourceError(f"no known format: not JSON records, and no CSV header; {_NEEDS}")
 
 
-def find_header(lines: Iterable[Line]) -> Header | None:
-    """The line that is most like a header: it has the most required columns, then most cells."""
+def find_header(lines: Sequence[Line]) -> Header | None:
+    """The row that is most like a header: it has the most required columns, then most cells."""
     candidates = (
-        Header(line.number, delimiter, titles, [column_named(title) for title in titles])
-        for line in lines
-        if line.text.strip()
+        Header(number, delimiter, titles, [column_named(title) for title in titles[:_MAX_COLUMNS]])
         for delimiter in _DELIMITERS
-        for titles in [_split_loosely(line.text[:_MAX_HEADER_LENGTH], delimiter)]
+        for number, titles, _ in _split_rows(iter(lines), delimiter)
+        if any(map(str.strip, titles))
     )
     best = None
     for header in candidates:
@@ -79,7 +78,7 @@ def read_results(lines: Iterable[Line], header: Header) -> Iterator[SeatRows]:
     to disk as it grows and vanishes with the process.
     """
     vote = KoreanVote()
-    rows = _read_rows((line for line in lines if line.number > header.line), header, vote)
+    rows = _read_rows((line for line in lines if line.number >= header.line), header, vote)
     with closing(sqlite3.connect("")) as spool:
         spool.execute("CREATE TABLE rows (table_key BLOB, line INTEGER, body TEXT)")
         spool.executemany(

@@ -2,8 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
 from datetime import tzinfo
+from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
 from fairplay._records.fields import (
@@ -22,7 +22,8 @@ COLUMNS = (*REQUIRED_COLUMNS, "game", "started_at", "rated", "name", "ip", "devi
 RULE_COLUMNS = ("chips", "ante", "rounds")
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_WHOLE_NUMBER = re.compile(r"\+?([0-9]{1,30})(?:[.,]0{1,2}|\.0{4,}|\.|st|nd|rd|th|위|등)?")
+_NUMBER = re.compile(r"(\+?\d{1,30}(?:[.,]\d{0,30})?(?:[eE]\+?\d\d?)?)(?:st|nd|rd|th|위|등)?")
+_THOUSANDS = re.compile(r"\d{1,3}[.,]000")  # 1.000 is one here, and a thousand elsewhere.
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
@@ -40,8 +41,7 @@ def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_json_object)
 
 
-@dataclass(frozen=True, slots=True)
-class JsonText:
+class JsonText(NamedTuple):
     """One JSON record. ``fault`` is what its reader already found wrong."""
 
     line: int
@@ -78,8 +78,7 @@ class Row(NamedTuple):
     fault: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class SeatRows:
+class SeatRows(NamedTuple):
     """All the rows of one table, with its events if the source has them."""
 
     rows: list[Row]
@@ -152,6 +151,9 @@ def column_named(header: str, known: tuple[str, ...] = COLUMNS) -> str | None:
 
 
 def _number(cell: str | None) -> int | str | None:
-    # "1.000" is left alone: it is one thousand in much of the world.
-    match = _WHOLE_NUMBER.fullmatch(cell or "")
-    return int(match[1]) if match else cell
+    """A whole number however it is written, or else the cell as it is."""
+    match = _NUMBER.fullmatch(cell or "")
+    if match is None or _THOUSANDS.fullmatch(match[1]):
+        return cell
+    number = Decimal(match[1].replace(",", "."))
+    return int(number) if number == int(number) else cell

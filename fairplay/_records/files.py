@@ -1,5 +1,6 @@
 """Opening a user's file, and telling its format from its content."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -14,6 +15,7 @@ from fairplay._records.text import read_lines, read_pieces
 
 STANDARD_INPUT = Path("-")
 _HEAD_LINES = 200
+_JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 
 
 def read_file(path: Path, on_bytes: Callable[[int], object] = bool) -> Iterator[Entry]:
@@ -48,7 +50,7 @@ def read_entries(read: Callable[[int], bytes]) -> Iterator[Entry]:
     lines = list(read_lines(head))
     header = None if start.startswith("{") else find_header(lines)
     # The first line of JSON Lines may be damaged like any other.
-    has_json = any(line.text.lstrip().startswith("{") for line in lines)
+    has_json = any(line.too_long or _JSON_OBJECT.match(line.text) for line in lines)
     if header is None or (header.missing and has_json):
         yield from read_json_lines(whole)
     elif refusal := header.refusal():

@@ -54,6 +54,8 @@ def read_time(text: str, zone: tzinfo) -> datetime:
                 "does not start with a four-digit year, and day and month are never guessed;"
                 " write it like 2026-03-01"
             )
+        if re.fullmatch(r"[\d.]+", plain):
+            raise ValueError("is a number of days or seconds; write it like 2026-03-01T12:00:00Z")
         raise ValueError("is not a time such as 2026-03-01T12:00:00Z or 2026-03-01")
     parts = match.groupdict()
     try:

@@ -1,5 +1,6 @@
 """Running work in other processes, or in this one when that is quicker."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -18,6 +19,9 @@ _Result = TypeVar("_Result")
 
 # Starting a worker takes about as long as this many tasks of a batch's size.
 _FEW_TASKS = 4
+# Bulk work makes millions of small objects and few cycles. At Python's default of 700, looking
+# for cycles takes a sixth of its time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
@@ -28,6 +32,8 @@ def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Execu
     """
     inline = processes < 2 or (tasks is not None and tasks <= _FEW_TASKS)
     executor = _Inline() if inline else _Processes(processes)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield executor
     except BrokenExecutor:
@@ -36,6 +42,7 @@ def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Execu
             " or lower the setting scan.workers"
         ) from None
     finally:
+        gc.set_threshold(*thresholds)
         executor.shutdown(cancel_futures=True)
 
 
@@ -97,6 +104,7 @@ class _Processes(ProcessPoolExecutor):
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

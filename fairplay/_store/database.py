@@ -119,7 +119,6 @@ def _connect(url: URL) -> Engine:
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA secure_delete = ON")  # Erased addresses are overwritten.
     connection.execute("PRAGMA cache_size = -32768")
 
 

@@ -36,7 +36,7 @@ def erase_account(db: Engine, account: str, now: datetime) -> Erased:
         _erase_origins(db, seats.c.account == account, now),
         _erase_texts(db, true(), names_account),
     )
-    _scrub(db, erased)
+    _scrub(db)
     return erased
 
 
@@ -51,7 +51,7 @@ def erase_before(db: Engine, cutoff: datetime, now: datetime) -> Erased:
         _erase_origins(db, tables.c.ended_at < limit, now),
         _erase_texts(db, old | (quarantine.c.quarantined_at < limit), lambda text: True),
     )
-    _scrub(db, erased)
+    _scrub(db)
     return erased
 
 
@@ -91,8 +91,12 @@ def _erase_texts(db: Engine, chosen: ColumnElement[bool], is_due: Callable[[str]
     return len(marks)
 
 
-def _scrub(db: Engine, erased: Erased) -> None:
-    """Empty SQLite's write-ahead log, which holds pages as they were before the erasure."""
-    if is_sqlite(db) and any(erased):
+def _scrub(db: Engine) -> None:
+    """Rewrite a SQLite file and empty its log, since both keep the bytes of old rows.
+
+    Its `secure_delete` is not enough: rows that moved between pages leave copies behind.
+    """
+    if is_sqlite(db):
         with db.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

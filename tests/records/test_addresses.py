@@ -1,0 +1,29 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairplay._records.addresses import hide_addresses, normal_address, shared_part
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "shared"),
+    [
+        ("198.51.100.7", " 198.51.100.7", True),
+        ("198.51.100.7", "198.51.100.8", False),
+        ("2001:db8:4:1::9", "2001:0DB8:4:1:ffff::1", True),
+        ("2001:db8:4:1::9", "2001:db8:4:2::9", False),
+        ("::ffff:198.51.100.7", "198.51.100.7", True),
+        ("64:ff9b::c633:6407", "198.51.100.7", True),
+        ("::ffff:198.51.100.7", "::ffff:198.51.100.8", False),
+        ("64:ff9b::c633:6407", "64:ff9b::c633:6408", False),
+        ("::ffff:0.0.0.0", "0.0.0.0", True),
+    ],
+)
+def test_sharing_an_address(one, other, shared):
+    assert (shared_part(normal_address(one)) == shared_part(normal_address(other))) == shared
+
+
+@given(st.ip_addresses())
+def test_any_address_is_hidden(address):
+    for spelling in (address, address.exploded):
+        assert hide_addresses(f"from '{spelling}'") == "from '[address]'"

@@ -1,0 +1,61 @@
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairplay._records.times import from_microseconds, read_time, to_microseconds
+
+SEOUL = ZoneInfo("Asia/Seoul")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2026-03-01T12:05:00Z", "2026-03-01t12:05z", "2026-03-01 12:05:00.000 UTC"),
+        *("2026-03-01T21:05:00+09:00", "2026-03-01 07:05:00-05", "20260301T173500+0530"),
+        *("2026-03-01T21:05", "2026/3/1 21:05", "2026.03.01 9:05 PM", "2026. 3. 1. 오후 9:05"),
+        *("2026년 3월 1일 21:05", "1 Mar 2026 21:05", "March 1, 2026, 9:05 pm"),
+        *("2026-W09-7T21:05", "2026-060T21:05", "Sun, 01 Mar 2026 12:05:00 GMT"),
+    ],
+)
+def test_spellings_of_one_instant(text):
+    assert read_time(text, SEOUL) == datetime(2026, 3, 1, 12, 5, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("text", "zone", "instant"),
+    [
+        ("2026-03-01", "Asia/Seoul", "2026-02-28T15:00"),
+        ("1872-11-30", "UTC", "1872-11-30T00:00"),
+        ("2026-03-01T24:00:00Z", "UTC", "2026-03-02T00:00"),
+        ("2016-12-31T23:59:60Z", "UTC", "2017-01-01T00:00"),
+        ("2026-03-01 12:30 AM", "UTC", "2026-03-01T00:30"),
+        ("2026-03-01T00:00:00.123456789Z", "UTC", "2026-03-01T00:00:00.123456"),
+        ("2026-03-29T02:30", "Europe/Paris", "2026-03-29T01:30"),  # Skipped.
+        ("2026-10-25T02:30", "Europe/Paris", "2026-10-25T00:30"),  # Repeated.
+    ],
+)
+def test_edges_of_the_clock(text, zone, instant):
+    assert read_time(text, ZoneInfo(zone)) == datetime.fromisoformat(instant + "Z")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        *((text, "never guessed") for text in ("01/03/2026", "13.3.2026", "26-03-01")),
+        *((text, "number of days or seconds") for text in ("46082", "1772366400")),
+        *((text, "exists") for text in ("2026-02-30", "2026-03-01T25:00", "2026-366")),
+        *((text, "exists") for text in ("0001-01-01", "9999-12-31T23:00-05:00")),
+        *((text, "not a time") for text in ("2026-03", "2026-03-01+09:00", "2026-03-01 9:00 CST")),
+    ],
+)
+def test_what_is_unclear_or_impossible_is_refused(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_time(text, SEOUL)
+
+
+@given(st.datetimes(timezones=st.just(UTC)))
+def test_any_instant_survives_reading_and_storing(instant):
+    assert from_microseconds(to_microseconds(read_time(instant.isoformat(), SEOUL))) == instant
