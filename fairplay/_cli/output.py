@@ -113,7 +113,7 @@ def progress_bar(label: str) -> Iterator[Callable[[str, float | None], None]]:
 
 
 def _print_json(rows: Iterable[Row]) -> None:
-    is_utf8 = codecs.lookup(sys.stdout.encoding).name == "utf-8"
+    is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
     encode = json.JSONEncoder(ensure_ascii=not is_utf8).encode
     lead = "[\n"
     for row in rows:
@@ -157,7 +157,7 @@ def _print_table(rows: Iterable[Row], columns: Sequence[str], decimals: int) -> 
     values = [[row.get(name) for name in columns] for row in rows]
     if not values:
         return False
-    encoding, laid_out, indent = sys.stdout.encoding, [], 0
+    encoding, laid_out, indent = sys.stdout.encoding or "utf-8", [], 0
     for name, column in zip(columns, zip(*values, strict=True), strict=True):
         texts = [name, *(_text_of(value, decimals) for value in column)]
         texts = [text.encode(encoding, "backslashreplace").decode(encoding) for text in texts]
