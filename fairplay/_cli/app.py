@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from fairplay._cli import erase, importing, quarantine, replay, simulate
+from fairplay._cli import (
+    demo,
+    erase,
+    explain,
+    flags,
+    importing,
+    quarantine,
+    ratings,
+    replay,
+    scan,
+    simulate,
+)
 from fairplay._cli.failures import describe_failure
 from fairplay._cli.output import note
 
@@ -20,10 +31,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+app.command("scan")(scan.scan)
+app.command("flags")(flags.flags)
+app.command("explain")(explain.explain)
+app.command("ratings")(ratings.ratings)
+app.command("history")(ratings.history)
 app.command("import")(importing.import_records)
 app.command("quarantine")(quarantine.quarantine)
 app.command("replay")(replay.replay)
 app.command("erase")(erase.erase)
+app.command("demo")(demo.demo)
 app.command("simulate")(simulate.simulate)
 
 

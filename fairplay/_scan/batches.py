@@ -1,8 +1,6 @@
 """Each batch's moves, cached as Parquet in the home, and replayed again when the cache fails."""
 
 import json
-import os
-import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairplay._records.moves import ROWS_VERSION, Moves, MovesRecorder
+from fairplay._scan.files import whole_file
 from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
 from fairplay._store.prepared import unpack_play
@@ -46,16 +45,10 @@ def write_cache(home: Path, contents: str, moves: Moves) -> None:
     table_ids = json.dumps(moves.table_ids).encode()
     for part in _PARTS:
         path, rows = _cache_path(home, contents, part), getattr(moves, part)
-        path.parent.mkdir(parents=True, exist_ok=True)
         notes = {b"table_ids": table_ids, b"checksum": _checksum(path, table_ids, rows)}
         columns = pa.table({name: rows[name].to_numpy() for name in rows}, metadata=notes)
-        descriptor, draft = tempfile.mkstemp(".part", dir=path.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                pq.write_table(columns, file, compression="zstd", write_statistics=False)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with whole_file(path) as file:
+            pq.write_table(columns, file, compression="zstd", write_statistics=False)
 
 
 def _cache_path(home: Path, contents: str, part: str) -> Path:

@@ -1,0 +1,110 @@
+"""``fairplay explain``."""
+
+from typing import Annotated, Any
+
+import typer
+
+from fairplay._cli.last_scan import NO_SCAN, last_scan
+from fairplay._cli.output import Format, FormatOption, counted, print_rows, say
+from fairplay._errors import FairplayError
+
+_VICTIMS_SHOWN = 5
+_WORTH_DETAIL = (
+    0.0  # The score below which an unflagged pair gets one line, when there are several.
+)
+
+
+def explain(
+    account: Annotated[str, typer.Argument(metavar="ACCOUNT")],
+    other: Annotated[str | None, typer.Argument(metavar="[ACCOUNT]")] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show what speaks for and against an account, or a pair, flagged or not."""
+    from fairplay._records.fields import normal_text, storable
+    from fairplay._scan.inquiries import examine_accounts
+    from fairplay._scan.report import flag_of, report_of
+
+    accounts = [storable(normal_text(name)) for name in (account, other) if name is not None]
+    if len(set(accounts)) < len(accounts):
+        raise typer.BadParameter("give two different accounts, or just one")
+    with last_scan() as (workspace, last):
+        if last is None:
+            raise FairplayError(NO_SCAN)
+        report = report_of(last.scan)
+        rows = last.flags(account=accounts[0], leads=True)
+        flags = [flag_of(row) for row in rows if set(accounts) <= set(row.accounts)]
+        on_moves = [set(f.accounts) for f in flags if f.moves_checked and f.kind != "multi_account"]
+        examined = [] if on_moves else examine_accounts(workspace, report, accounts)
+
+    found = [flag.in_words() | {"status": "flag" if flag.queued else "lead"} for flag in flags]
+    found += [flag.in_words() | {"status": "clear"} for flag in examined]
+    if format is not Format.TABLE:
+        print_rows(found, ("status", "kind", "score", "accounts", "beneficiary", "summary"), format)
+        return
+    if not flags:
+        say(f"The last scan has no flag and no lead on {' and '.join(accounts)}.")
+    if not found:
+        why = "no such table has any" if report.model else "the scan had too few to learn from"
+        say(f"There are no moves to compare: {why}.")
+    for finding in found:
+        say()
+        print_finding(finding, brief=len(examined) > 1 and finding["status"] == "clear")
+    if examined and report.bar:
+        say()
+        say(f"In this scan a pair needed a score of {report.bar.score:.1f} to be flagged.")
+
+
+def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
+    """Lay out what `Flag.in_words` gives, for a person."""
+    status = flag.get("status", "flag")
+    title = {
+        "flag": f"Flag: {flag['kind']}",
+        "lead": f"Lead: {flag['kind']}",
+        "clear": "Not flagged",
+    }
+    say(f"{title[status]}, score {flag['score']:.1f}")
+    say(f"  {flag['summary']}")
+    if brief and flag["score"] < _WORTH_DETAIL:
+        return
+    sections = {
+        "Roles": [f"{name}: {role}" for name, role in flag["roles"].items()] * (status != "clear"),
+        "What each signal adds": [f"{s['weight']:+6.1f}  {s['label']}" for s in flag["signals"]],
+        "Together, and with others": [line for c in flag["comparisons"] for line in _compared(c)],
+        "The innocent reading": flag["innocent"],
+        "Rating at these tables": _harm(flag["harm"]) * (status != "clear"),
+        "Where to look": [_cited(evidence) for evidence in flag["evidence"]],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            say()
+            say(f"  {heading}")
+            for line in lines:
+                say(f"    {line}")
+
+
+def _compared(comparison: dict[str, Any]) -> list[str]:
+    def share(counts: dict[str, int]) -> str:
+        times, chances = counts["times"], counts["chances"]
+        return f"{times:,} of {chances:,} ({times / chances:.0%})" if chances else "never came up"
+
+    together, elsewhere = share(comparison["together"]), share(comparison["elsewhere"])
+    return [
+        comparison["behaviour"],
+        f"  with {comparison['partner']}: {together}; with others: {elsewhere}",
+    ]
+
+
+def _harm(harm: dict[str, dict[str, float]]) -> list[str]:
+    lines = [", ".join(f"{name} {gain:+.0f}" for name, gain in harm["gains"].items())]
+    if losses := list(harm["losses"].items()):
+        most = ", ".join(f"{name} {-lost:+.0f}" for name, lost in losses[:_VICTIMS_SHOWN])
+        total = sum(harm["losses"].values())
+        lines.append(
+            f"{counted(len(losses), 'outsider')} lost {total:.0f} in all; most of all {most}"
+        )
+    return list(filter(None, lines))
+
+
+def _cited(evidence: dict[str, Any]) -> str:
+    move = f" move {evidence['move']}" if evidence["move"] else ""
+    return f"{evidence['table_id']}{move}: {evidence['note']}"

@@ -1,0 +1,34 @@
+"""What the commands that read the last scan share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+if TYPE_CHECKING:
+    from fairplay._scan.workspace import Workspace
+    from fairplay._store.scans import Published
+
+NO_SCAN = "No scan has finished yet. Run `fairplay scan FILE`."
+
+AccountOption: TypeAlias = Annotated[
+    str | None, typer.Option("--account", metavar="ID", help="Only this account.")
+]
+GameOption: TypeAlias = Annotated[
+    str | None, typer.Option("--game", metavar="NAME", help="Only this game.")
+]
+LimitOption: TypeAlias = Annotated[
+    int | None,
+    typer.Option("--limit", min=0, max=10**9, metavar="N", help="Only the first N rows."),
+]
+
+
+@contextmanager
+def last_scan() -> Iterator[tuple["Workspace", "Published | None"]]:
+    from fairplay._scan.workspace import open_workspace
+    from fairplay._settings import load_environment
+    from fairplay._store.scans import published
+
+    with open_workspace(load_environment()) as workspace, published(workspace.db) as last:
+        yield workspace, last

@@ -1,0 +1,72 @@
+"""``fairplay scan``."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from fairplay._cli.importing import FallbackOption, FilesArgument, ReplaceOption, run_import
+from fairplay._cli.output import Format, FormatOption, counted, note, progress_bar
+
+if TYPE_CHECKING:
+    from fairplay._scan.workspace import Workspace
+
+_SHOWN = 10
+
+
+def scan(
+    files: FilesArgument = None,
+    replace: ReplaceOption = False,
+    results_fallback: FallbackOption = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Import any files given, then rate every table and look for cheats.
+
+    It prints the strongest flags; as JSON or CSV, all that are queued.
+    """
+    from fairplay._scan.workspace import open_workspace
+    from fairplay._settings import load_environment
+
+    status = 0
+    with open_workspace(load_environment()) as workspace:
+        if files:
+            imported = run_import(
+                workspace, files, replace=replace, results_fallback=results_fallback
+            )
+            status = imported.exit_status
+            if imported.failures:
+                note("Nothing was scanned. Mend that, or run `fairplay scan` on what is stored.")
+                raise typer.Exit(status)
+        scan_and_show(workspace, format)
+    raise typer.Exit(status)
+
+
+def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None:
+    from fairplay._cli.flags import print_flags
+    from fairplay._detect.learning import MIN_DECISIONS
+    from fairplay._scan.pipeline import run_scan
+    from fairplay._store.scans import published
+
+    with progress_bar("Scanning") as show:
+        report = run_scan(workspace, show)
+    note(
+        f"Scanned {counted(report.tables, 'table')} of {counted(report.accounts, 'account')};"
+        f" {report.without_moves:,} had no moves to check."
+    )
+    if report.model is None and report.without_moves < report.tables:
+        note(
+            f"There is too little data to learn what ordinary play is (that takes {MIN_DECISIONS:,}"
+            " betting decisions), so no moves were checked: tables were judged by their results."
+        )
+    queued = sum(report.queued.values())
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(report.queued.items()))
+    note(
+        f"Found {counted(queued, 'flag')}{f' ({kinds})' if kinds else ''},"
+        f" {counted(report.leads, 'weaker lead')} and {counted(report.notices, 'same-IP notice')}."
+    )
+    if queued or format is not Format.TABLE:
+        with published(workspace.db) as last:
+            print_flags(
+                last.flags() if last else (), format, _SHOWN if format is Format.TABLE else None
+            )
+    if queued and format is Format.TABLE:
+        note("`fairplay flags` lists them all, and `fairplay explain ACCOUNT` shows the moves.")

@@ -1,0 +1,161 @@
+"""One player's decisions at the tables shared with a partner, and the innocent account of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from fairplay._detect.gates import DIES, GOES_BIG, RAISES
+from fairplay._detect.habits import CURVES, HABITS, KNOTS, habit_covariance
+from fairplay._detect.logistic import Belief, Design, fit, log_evidence, newton_step
+from fairplay._detect.situations import FORCED, Situation, cells_of
+from fairplay._detect.spots import Bools, Floats, Ints, Spots
+from fairplay._detect.spread import Likelihoods, Mixture
+from fairplay._detect.swaps import (
+    PATTERN_PRIOR,
+    RATES,
+    by_pattern,
+    in_use,
+    lifts,
+    log_ratios,
+    log_sum,
+)
+
+# Friends may treat each other differently in ways that need no hidden card.
+_TOWARD_PARTNER = (
+    (DIES, Situation(("crowd", "alone", "duel"))),
+    (RAISES, Situation(("crowd", "alone", "duel"))),
+    (GOES_BIG, Situation(("crowd", "alone", "duel"))),
+    (DIES, Situation(("alone", "duel"))),
+    (RAISES, Situation(("alone", "duel"))),
+    (DIES, Situation(bet=("partner",))),
+    (RAISES, Situation(bet=("partner",))),
+)
+_PARTNER_GATES = np.array([gate for gate, _ in _TOWARD_PARTNER])
+_PARTNER_CELLS = np.array([situation.cells() for _, situation in _TOWARD_PARTNER], np.float32)
+OFFSETS = HABITS + len(_TOWARD_PARTNER)
+
+_GENEROUS_SHARE = 0.01
+_REFIT_STEPS = 6
+_REFIT_CLOSE_ENOUGH = 0.05
+
+
+def _looser() -> Floats:
+    looser = np.zeros(OFFSETS)
+    looser[: len(CURVES) * KNOTS] = np.repeat([-1 if g == DIES else 1 for g, _ in CURVES], KNOTS)
+    return looser
+
+
+def _straying() -> Floats:
+    toward_partner = 0.2**2 * np.eye(len(_TOWARD_PARTNER))
+    apart = block_diag(habit_covariance(level=0.25, slope=0.1, rest=0.08), toward_partner)
+    return np.asarray(apart + 0.35**2 * np.outer(_looser(), _looser()))
+
+
+def default_manner(friendly_share: float) -> Mixture:
+    """How play in company strays from habit, before the site says more: hardly, or as friends'."""
+    return Mixture(
+        np.array([1 - friendly_share, friendly_share]),
+        np.array([np.zeros(OFFSETS), 0.2 * _looser()]),
+        np.array([0.1 * _straying(), _straying()]),
+    )
+
+
+_GENEROUS_EXTRA = 4 * _straying()
+
+
+@dataclass(frozen=True, slots=True)
+class Refit:
+    """A scheme fitted together with the offsets, so that they cannot absorb it."""
+
+    lift: Floats  # By decision.
+    tables: Floats  # Log-likelihood ratios by rate and table.
+    cost: float  # The log-evidence for honest play at these offsets, less the null's.
+
+
+class Conduct:
+    """``habit`` comes from the player's other tables, and ``manner`` is the site's spread of
+    innocent changes in company. ``tables`` are the shared ones, in order of time."""
+
+    def __init__(
+        self,
+        spots: Spots,
+        design: Design,
+        tables: Ints,
+        partner_seats: Ints,
+        habit: Belief,
+        manner: Mixture,
+    ) -> None:
+        self.spots, self.habit = spots, habit
+        self.table = np.searchsorted(tables, spots.table)
+        self.partner_seat = partner_seats[self.table]
+        self.cells = cells_of(spots, self.partner_seat)
+        self.design = design.widened(_PARTNER_CELLS[:, self.cells], _PARTNER_GATES)
+        self._ends = np.searchsorted(self.table, np.arange(len(tables) + 1))
+        self._rows = np.arange(len(spots))
+
+        means, covariances = manner.means.copy(), manner.covariances.copy()
+        means[:, :HABITS] += habit.mean
+        covariances[:, :HABITS, :HABITS] += habit.covariance
+        self._manners = np.log(manner.shares), means, np.linalg.inv(covariances)
+        # Fits are made under this one prior, and then weighed under the whole mixture.
+        self.prior = Mixture(manner.shares, means, covariances).merged()
+        self.innocent = fit(self.design, self.prior)
+        self.log_chances = self.design.log_chances(self.innocent.mean)
+        usual = self.evidence(self.log_chances, self.innocent)
+
+        # Some honest pairs are far odder than the site's spread allows.
+        generous = Belief.of(self.prior.mean, self.prior.covariance + _GENEROUS_EXTRA)
+        odd = fit(self.design, generous, self.innocent.mean)
+        self._odd = log_evidence(self.design.log_chances(odd.mean), odd, generous)
+        shares = np.log([1 - _GENEROUS_SHARE, _GENEROUS_SHARE])
+        self.null = float(log_sum(shares + np.array([usual, self._odd])))
+
+    def evidence(self, log_chances: Floats, posterior: Belief) -> float:
+        """The log-likelihood averaged over habits and manners, from a fit under ``prior``."""
+        return log_evidence(log_chances, posterior, self.prior) + self.mixture_gain(posterior)
+
+    def mixture_gain(self, posterior: Belief) -> float:
+        log_shares, means, precisions = self._manners
+        seen = Likelihoods.between([self.prior], [posterior])
+        merged = seen.log_averages(*self.prior)[0]
+        return float(log_sum(log_shares + seen.log_averages(means, precisions)) - merged)
+
+    @property
+    def oddness(self) -> float:
+        """The nats that a test forgoes if it must also beat the generous account outright."""
+        return max(self._odd - self.null, 0)
+
+    @cached_property
+    def lifts_by_habit(self) -> Floats:
+        return lifts(self.design.answers, self.design.log_chances(self.prior.mean))
+
+    def by_table(self, values: Floats | Bools) -> Floats:
+        """Sum the last axis, of decisions, over each shared table."""
+        running = np.zeros((*values.shape[:-1], values.shape[-1] + 1), np.float32)
+        np.cumsum(values, -1, out=running[..., 1:])
+        return np.diff(running[..., self._ends])
+
+    def lift_of(self, acts: Ints, all_lifts: Floats) -> Floats:
+        """Each decision's lift, given the act in each cell (the last axis of ``acts``)."""
+        return all_lifts[acts[..., self.cells], self._rows]
+
+    def refit(self, acts: Ints) -> Refit:
+        """Expectation-maximisation: a decision informs the offsets as far as it was honest."""
+        forced = np.abs(FORCED)[acts[self.cells]].T
+        offsets, gain, posterior = self.prior.mean, np.inf, self.prior
+        for step in range(_REFIT_STEPS + 1):
+            log_chances = self.design.log_chances(offsets)
+            lift = self.lift_of(acts, lifts(self.design.answers, log_chances))
+            tables = self.by_table(log_ratios(lift))
+            if gain < _REFIT_CLOSE_ENOUGH or step == _REFIT_STEPS:
+                break
+            support = by_pattern(tables) + PATTERN_PRIOR
+            rate, pattern = divmod(int(support.argmax()), len(PATTERN_PRIOR))
+            swapped = RATES[rate] * lift / (1 + RATES[rate] * (lift - 1))
+            swapped *= in_use(tables[rate], pattern)[self.table]
+            slopes = self.design.slope_and_curvature(log_chances, 1 - swapped * forced)
+            posterior, gain = newton_step(offsets, *slopes, self.prior)
+            offsets = posterior.mean
+        return Refit(lift, tables, self.evidence(log_chances, posterior) - self.null)

@@ -1,0 +1,49 @@
+"""A choice as a chain of yes-or-no gates, so that every later fit is a logistic regression.
+
+die? ─ no ─ raise? ─ yes ─ big? ─ no ─ small?
+"""
+
+import numpy as np
+
+from fairplay._detect.spots import (
+    BIG_RAISE,
+    DIE,
+    PASS,
+    PLAIN_RAISE,
+    SMALL_RAISE,
+    Bools,
+    Floats,
+    Ints,
+)
+
+DIES, RAISES, GOES_BIG, GOES_SMALL = range(4)
+GATES = 4
+_LOGIT_LIMIT = 9.0
+
+# By choice and gate: +1 for yes, -1 for no, 0 where the gate is never reached.
+_ANSWERS = np.array(
+    [[1, 0, 0, 0], [-1, -1, 0, 0], [-1, 1, -1, 1], [-1, 1, -1, -1], [-1, 1, 1, 0], [0, 0, 0, 0]],
+    np.float32,
+)
+
+
+def answers_of(choice: Ints, can_raise: Bools) -> Floats:
+    """Each choice's answers, a row for each gate. A quit answers none: quits are counted apart."""
+    answers: Floats = np.ascontiguousarray(_ANSWERS[choice].T)
+    answers[RAISES] *= can_raise
+    return answers
+
+
+def gate_logits(scores: Floats) -> Floats:
+    """Turn a softmax's scores for the five choices into the gates' log-odds."""
+    odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30)).T
+    usual = odds[SMALL_RAISE] + odds[PLAIN_RAISE]
+    raises = usual + odds[BIG_RAISE]
+    ratios = (
+        odds[DIE] / (odds[PASS] + raises),
+        raises / odds[PASS],
+        odds[BIG_RAISE] / usual,
+        odds[SMALL_RAISE] / odds[PLAIN_RAISE],
+    )
+    logits: Floats = np.clip(np.log(np.stack(ratios, axis=1)), -_LOGIT_LIMIT, _LOGIT_LIMIT)
+    return logits

@@ -1,0 +1,89 @@
+"""The model of ordinary play: how likely each choice is, given only what the seat can see."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairplay._detect.gates import DIES, RAISES, gate_logits
+from fairplay._detect.spots import QUIT, Floats, Spots
+
+# Raise this when the inputs, the network or its training change, so that models are fitted again.
+MODEL_VERSION = 1
+
+_HIDDEN_LAYERS = (48, 24)
+_BATCH = 512
+# Steps at each learning rate. A fixed count gives a club's model as much training as a site's.
+_SCHEDULE = ((2000, 5e-3), (600, 1.5e-3), (400, 4e-4))
+_WEIGHT_PRECISION = 12.0  # Of a normal prior on each weight; it matters only on small sites.
+_INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
+_KNOT_QUANTILES = (0.1, 0.5, 0.9)
+
+
+@dataclass(frozen=True, slots=True)
+class OrdinaryPlay:
+    """A small neural network, kept as plain arrays so that a stored one holds no code."""
+
+    centre: Floats
+    scale: Floats
+    weights: list[Floats]
+    biases: list[Floats]
+    # By gate (die, raise) and whether a bet is faced: a low, a middling and a high logit.
+    knots: Floats
+
+    def logits(self, inputs: Floats) -> Floats:
+        """The log-odds of each gate, for an average player of the site."""
+        layer = np.clip((inputs - self.centre) / self.scale, -_INPUT_LIMIT, _INPUT_LIMIT)
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            layer = np.maximum(layer @ weights + biases, 0)
+        return gate_logits(layer @ self.weights[-1] + self.biases[-1])
+
+
+def fit_ordinary_play(spots: Spots, inputs: Floats) -> OrdinaryPlay:
+    """Learn from unlabelled decisions. The same rows, in the same order, give the same model."""
+    # A second's import, which a scan with a stored model is spared.
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    played = spots.choice != QUIT
+    inputs, choices, facing = inputs[played], spots.choice[played], spots.bettor[played] >= 0
+    centre = inputs.mean(0, dtype=np.float64).astype(np.float32)
+    spread = inputs.std(0, dtype=np.float64)
+    scale = np.where(spread > 1e-4, spread, np.inf).astype(np.float32)
+    scaled = np.clip((inputs - centre) / scale, -_INPUT_LIMIT, _INPUT_LIMIT)
+
+    network = MLPClassifier(
+        _HIDDEN_LAYERS,
+        alpha=_WEIGHT_PRECISION * _BATCH / len(choices),
+        batch_size=_BATCH,
+        max_iter=1,
+        shuffle=False,
+        warm_start=True,
+        random_state=0,
+    )
+    order = np.random.default_rng(0).permutation(len(choices))
+    for steps, rate in _SCHEDULE:
+        rows = np.resize(order, steps * _BATCH)
+        order = np.roll(order, -len(rows))
+        stage = choices[rows]
+        stage[:QUIT] = range(QUIT)  # Every choice needs an output, even one that nobody makes.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            # scikit-learn turns Ctrl-C into this warning, and would return half a model.
+            warnings.filterwarnings("error", "Training interrupted")
+            try:
+                network.set_params(learning_rate_init=rate).fit(scaled[rows], stage)
+            except UserWarning:
+                raise KeyboardInterrupt from None
+
+    model = OrdinaryPlay(
+        centre, scale, network.coefs_, network.intercepts_, np.zeros((2, 2, 3), np.float32)
+    )
+    logits = model.logits(inputs)
+    for gate in (DIES, RAISES):
+        for faced in (0, 1):
+            rows = (facing == faced) & (spots.can_raise[played] | (gate == DIES))
+            seen = logits[rows, gate] if rows.any() else np.zeros(1)
+            # Knots stay apart even where the site's logits hardly vary.
+            model.knots[gate, faced] = np.quantile(seen, _KNOT_QUANTILES) + np.array([-0.1, 0, 0.1])
+    return model

@@ -1,0 +1,39 @@
+"""Gathering pairs into rings, and what a ring's tables did to ratings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TypeVar
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from fairplay._detect.flags import Harm
+from fairplay._detect.site import Site
+from fairplay._detect.spots import Ints
+
+_Item = TypeVar("_Item")
+
+
+def rings_of(
+    items: Iterable[_Item], players: Callable[[_Item], Sequence[int]]
+) -> list[list[_Item]]:
+    """Group the items that share a player, directly or through others, keeping their order."""
+    items, rings = list(items), DisjointSet()
+    for members in map(players, items):
+        for player in members:
+            rings.add(player)
+            rings.merge(members[0], player)
+    grouped = defaultdict(list)
+    for item in items:
+        grouped[rings[players(item)[0]]].append(item)
+    return list(grouped.values())
+
+
+def harm_at(site: Site, tables: Ints, suspects: Collection[int]) -> Harm:
+    seats = site.seats_at(tables)
+    changes = site.seats["change"].iloc[seats].groupby(site.player[seats]).sum()
+    ranked = changes.sort_values(kind="stable")
+    by_player = dict(zip(ranked.index.tolist(), ranked.tolist(), strict=True))
+    return Harm(
+        {site.accounts[player]: by_player.get(player, 0.0) for player in suspects},
+        {site.accounts[p]: -c for p, c in by_player.items() if c < 0 and p not in suspects},
+    )

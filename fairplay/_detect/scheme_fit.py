@@ -1,0 +1,48 @@
+"""Testing a pair against schemes made of swaps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairplay._detect.conduct import Conduct, Refit
+from fairplay._detect.readings import SIDES, Departure, Reading
+from fairplay._detect.schemes import Scheme
+from fairplay._detect.situations import Act
+from fairplay._detect.spots import Floats, Ints
+from fairplay._detect.swaps import PATTERN_PRIOR, RATES, by_pattern, in_use, log_ratios, log_sum
+
+
+def promise(conducts: Sequence[Conduct], acts: Ints) -> Floats:
+    """A quick, high estimate of each scheme's support: habits are taken as known and unchanged."""
+    one, other = (c.by_table(log_ratios(c.lift_of(acts, c.lifts_by_habit))) for c in conducts)
+    support = by_pattern(np.stack([one, other, one + other])) + PATTERN_PRIOR
+    return np.asarray(support.max((0, 2, 3)))
+
+
+def read_scheme(conducts: Sequence[Conduct], scheme: Scheme) -> Reading:
+    """Average the likelihood ratio over rates and patterns. Mutual partners share both."""
+    acts = scheme.acts()
+    refits = [conduct.refit(acts) for conduct in conducts]
+    tables = np.stack([refits[0].tables, refits[1].tables, refits[0].tables + refits[1].tables])
+    support = by_pattern(tables) + PATTERN_PRIOR - np.log(len(RATES))
+    departures = {}
+    for way, sides in SIDES.items():
+        rate, pattern = divmod(int(support[way].argmax()), len(PATTERN_PRIOR))
+        support[way] += sum(refits[side].cost for side in sides)
+        used = in_use(tables[way, rate], pattern)
+        departures[way] = {
+            side: _departure(conducts[side], refits[side], scheme, acts, RATES[rate], used)
+            for side in sides
+        }
+    return Reading(log_sum(support, (1, 2)), departures)
+
+
+def _departure(
+    conduct: Conduct, refit: Refit, scheme: Scheme, acts: Ints, rate: float, used: Floats
+) -> Departure:
+    usual = 1 / np.maximum(refit.lift, 1)
+    swapped = rate * refit.lift / (1 + rate * (refit.lift - 1)) * used[conduct.table]
+    # A scheme for tables of two casts no suspicion on larger ones, and the other way round.
+    duel = conduct.spots.seated == 2
+    applies = np.isin(duel, duel[acts[conduct.cells] != Act.HONEST])
+    return Departure(swapped * (1 - usual), used * (conduct.by_table(applies) > 0), scheme.swaps)

@@ -1,0 +1,56 @@
+"""Messages: a key and its values, put into words only when someone reads them."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from string import Formatter
+from typing import Any, TypedDict
+
+
+class Message(TypedDict):
+    """Plain JSON. A value is text, a number, a message, or a list of those."""
+
+    key: str
+    values: dict[str, Any]
+
+
+def message(key: str, /, **values: Any) -> Message:
+    return Message(key=key, values=values)
+
+
+def render(said: Message, language: str = "en") -> str:
+    """Put a message into words. Values are only ever inserted, so users' text stays text.
+
+    >>> render(message("innocent.few_tables", tables=1))
+    'The evidence comes from only 1 table.'
+    """
+    return _Wording(language).format(catalog(language)[said["key"]], **said["values"])
+
+
+@cache
+def catalog(language: str) -> Mapping[str, str]:
+    """Templates by ``section.name``."""
+    text = files(__package__).joinpath(f"{language}.toml").read_text("utf-8")
+    sections = tomllib.loads(text).items()
+    return {f"{section}.{name}": text for section, part in sections for name, text in part.items()}
+
+
+class _Wording(Formatter):
+    """``{n:#table}`` counts a noun. A list reads "a, b and c", or with ``{x:commas}`` "a, b, c"."""
+
+    def __init__(self, language: str) -> None:
+        self._language, self._words = language, catalog(language)
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, dict):
+            return render(Message(key=value["key"], values=value["values"]), self._language)
+        if isinstance(value, list):
+            *first, last = [self.format_field(item, "") for item in value] or [""]
+            if format_spec == "commas" or not first:
+                return ", ".join([*first, last])
+            return self._words["list.and"].format(first=", ".join(first), last=last)
+        if format_spec.startswith("#"):
+            form = "one" if value == 1 else "many"
+            return self._words[f"{form}.{format_spec[1:]}"].format(f"{value:,}")
+        return format(value, format_spec)

@@ -1,0 +1,36 @@
+"""What a scan says of itself, and the JSON that it and its flags are stored as."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from fairplay._detect.flags import Bar, Flag
+from fairplay._store.scans import FlagRow, Scan
+
+
+@dataclass(frozen=True, slots=True)
+class ScanReport:
+    """This is stored, so a new field needs a default."""
+
+    tables: int
+    accounts: int
+    without_moves: int
+    notices: int
+    queued: dict[str, int]  # Flags, by kind.
+    leads: int
+    model: str | None  # None where there was too little play to learn from.
+    bar: Bar | None
+    files: str  # The name of its files in the home.
+
+
+def to_json(result: ScanReport | Flag) -> Any:
+    return msgspec.to_builtins(result, enc_hook=lambda number: number.item())
+
+
+def report_of(scan: Scan) -> ScanReport:
+    return msgspec.convert(scan.report, ScanReport)
+
+
+def flag_of(row: FlagRow) -> Flag:
+    return msgspec.convert(row.body, Flag)
