@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from fairplay._detect.flags import Evidence
-from fairplay._detect.gates import GOES_BIG, RAISES
+from fairplay._detect.gates import GOES_BIG, GOES_SMALL, answers_of
 from fairplay._detect.partners import Finding
 from fairplay._detect.seotda_game import MoveReading, read_move
 from fairplay._detect.site import MovesLoader, Site
-from fairplay._detect.spots import BIG_RAISE
+from fairplay._detect.spots import BIG_RAISE, Floats, Spots
 from fairplay._messages.catalog import Message, message
 
 _MOST_CITED, _MOST_AT_A_TABLE = 10, 2
@@ -52,16 +53,21 @@ def _citations(finding: Finding) -> Iterable[Citation]:
     for side, departure in finding.departures.items():
         conduct = examination.conducts[side]
         spots = conduct.spots
-        average = conduct.design.log_chances(np.zeros(len(conduct.design.basis)))
-        usual = np.exp(
-            average[: RAISES + 1].sum(0) + average[GOES_BIG] * (spots.choice == BIG_RAISE)
-        )
+        usual = usual_chances(conduct.design.logits, spots)
         # Of two moves as likely made for the partner, a moderator wants the stranger one.
         telling = departure.telling * (1 - usual / 2)
         for i in np.argsort(-telling, kind="stable")[: 3 * _MOST_CITED].tolist():
             if departure.telling[i] > _WORTH_CITING:
                 where = int(spots.table[i]), int(spots.move[i]), examination.players[side]
                 yield Citation(*where, int(conduct.partner_seat[i]), telling[i], float(usual[i]))
+
+
+def usual_chances(logits: Floats, spots: Spots) -> Floats:
+    """The chance that an average player makes each choice. Only a big raise's size counts."""
+    answers = answers_of(spots.choice, spots.can_raise)
+    answers[GOES_SMALL] = 0
+    answers[GOES_BIG] *= spots.choice == BIG_RAISE
+    return np.asarray(np.where(answers, expit(answers * logits), 1).prod(0))
 
 
 def in_words(
@@ -81,7 +87,9 @@ def in_words(
     return evidence
 
 
-def move_note(move: MoveReading, names: Sequence[str], partner_seat: int, usual: float) -> Message:
+def move_note(
+    move: MoveReading, names: Sequence[str], partner_seat: int, usual: float | None
+) -> Message:
     """``names`` are the table's accounts, by seat."""
     who, partner = names[move.seat], names[partner_seat]
     if move.verb in ("raise", "quit"):
@@ -99,8 +107,8 @@ def move_note(move: MoveReading, names: Sequence[str], partner_seat: int, usual:
         cost, hand = round(move.cost), move.hands[partner_seat]
         key = "note.open_cards_cost" if cost > 0 else "note.open_cards"
         cards = message(key, who=who, partner=partner, hand=hand, chance=move.chance, cost=cost)
-    if move.verb == "quit":
-        return message("note.quit", did=did, cards=cards)
+    if move.verb == "quit" or usual is None:
+        return message("note.bare", did=did, cards=cards)
     return message("note.move", did=did, usual=how_usual(usual), cards=cards)
 
 

@@ -52,6 +52,19 @@ class Harm:
 
 
 @dataclass(frozen=True, slots=True)
+class MoveReport:
+    """The reading of one move that a player reported. Chips are expected values."""
+
+    account: str
+    cost: float
+    paid: str | None  # The seat that got most of it, if one did.
+    gain: float
+    usual: float | None  # The chance that an average player does the like, given a model.
+    thrown: bool  # It plainly cost its maker, and paid that one seat.
+    note: Message
+
+
+@dataclass(frozen=True, slots=True)
 class Flag:
     kind: Kind
     scheme: str

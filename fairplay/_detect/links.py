@@ -15,7 +15,7 @@ from fairplay._detect.spots import Ints
 from fairplay._detect.threshold import threshold
 
 _TOO_COMMON = 20  # Accounts. Past this, a device or an address singles out no pair.
-_HOME_SIZE = 3  # Accounts. Past this, each more makes sharing mean less.
+_HOME_SIZE = 4  # Accounts. Past this, each more makes sharing mean less.
 _PUBLIC = 8  # An address with this many accounts and devices is a school, a PC bang or a carrier.
 # Prior weights, against 1 for doing all of one's play on the same rare device.
 _SAME_MODEL_AT_HOME, _ADDRESS_ALONE = 0.6, 0.02
@@ -77,7 +77,7 @@ class _Usage:
         """The play in common, each part counted by how few others use the same."""
         # Any real use of one private place says more than its share of the play suggests.
         parts = (
-            np.sqrt(share) * min(_HOME_SIZE / len(self.users[alias]), 1)
+            np.sqrt(share) * min(_HOME_SIZE / len(self.users[alias]), 1) ** 2
             for alias, share in self.common(pair).items()
             if alias not in public and len(self.users[alias]) <= _TOO_COMMON
         )

@@ -14,6 +14,7 @@ from fairplay._detect.spots import (
     PASS,
     PLAIN_RAISE,
     QUIT,
+    SIZE_CLASSES,
     SMALL_RAISE,
     Floats,
     Ints,
@@ -25,6 +26,7 @@ from fairplay._records.moves import Moves
 _ACTIONS = ("die", "check", "call", "raise", "quit")  # As a decision row numbers them.
 _CHOICE_BY_ACTION = np.array([DIE, PASS, PASS, PLAIN_RAISE, QUIT], np.int8)
 _SMALL_BELOW, _BIG_ABOVE = 0.4, 1.25  # A raise, over the pot once the bet is called.
+_SIZE_CLASSES = np.append(0, np.geomspace(0.23, 1.4, SIZE_CLASSES - 2))
 _SEATS = np.arange(seotda.MAX_SEATS, dtype=np.int8)
 _CARDS = range(len(seotda.DECK))
 
@@ -103,6 +105,7 @@ def read_spots(moves: Moves, tables: pd.DataFrame) -> tuple[Spots, Floats]:
     to_call = np.minimum(d["owed"], d["stack"])
     price = to_call / (d["pot"] + to_call)
     size = (d["spent"] - d["owed"]) / (d["pot"] + d["owed"])
+    all_in = d["spent"] == d["stack"]
     choice = _CHOICE_BY_ACTION[d["action"]]
     raised = choice == PLAIN_RAISE
     choice[raised & (size < _SMALL_BELOW)] = SMALL_RAISE
@@ -126,6 +129,7 @@ def read_spots(moves: Moves, tables: pd.DataFrame) -> tuple[Spots, Floats]:
         last_street=d["street"] == 1,
         progress=((d["round"] + 1) / rounds).astype(np.float32),
         rounds_left=np.minimum(rounds - d["round"] - 1, 3).astype(np.int8),
+        size_class=np.digitize(size, _SIZE_CLASSES).astype(np.int8) * (raised & ~all_in),
         standing=(chips * seated / before.sum(1)[this_round]).astype(np.float32),
         leader=np.where(leading.any(1), leading.argmax(1), -1).astype(np.int8)[this_round],
         strength=chance ** (1 / rival_count),
@@ -163,6 +167,13 @@ class MoveReading:
     hands: dict[int, Message]  # Of the live seats.
     chance: float
     cost: float
+    rivals: dict[int, list[seotda.Card]]
+    dead: list[seotda.Card]  # Every other card that has been dealt, the mover's included.
+
+    def rivals_chances(self) -> dict[int, float]:
+        """How the rivals share what the move gives away."""
+        chances = seotda.win_chances(list(self.rivals.values()), self.dead)
+        return dict(zip(self.rivals, map(float, chances), strict=True))
 
 
 def read_move(moves: Moves, table: int, move: int) -> MoveReading:
@@ -174,8 +185,8 @@ def read_move(moves: Moves, table: int, move: int) -> MoveReading:
     cards = [[card for card in _CARDS if mask >> card & 1] for mask in masks]
     live = [seat for seat in range(len(cards)) if d["live"] >> seat & 1]
     dead = [card for seat, held in enumerate(cards) if seat not in live for card in held]
-    rivals = [cards[seat] for seat in live if seat != d["seat"]]
-    chance = float(seotda.win_chance(cards[d["seat"]], rivals, dead))
+    rivals = {seat: cards[seat] for seat in live if seat != d["seat"]}
+    chance = float(seotda.win_chance(cards[d["seat"]], list(rivals.values()), dead))
 
     verb, to_call = _ACTIONS[d["action"]], min(d["owed"], d["stack"])
     staying = chance * (d["pot"] + to_call) - to_call
@@ -186,7 +197,9 @@ def read_move(moves: Moves, table: int, move: int) -> MoveReading:
         *(d["seat"], verb, d["spent"], d["owed"], d["pot"], d["stack"], d["bettor"]),
         {seat: message("hand.name", name=h.name, korean=h.korean) for seat, h in named.items()},
         chance,
-        costs.get(verb, -staying),
+        costs.get(verb, -staying if to_call else 0),
+        rivals,
+        dead + cards[d["seat"]],
     )
 
 

@@ -13,6 +13,7 @@ Bools = NDArray[np.bool_]
 
 # A player's choices. Raises are sized against the pot, so the stakes do not matter.
 DIE, PASS, SMALL_RAISE, PLAIN_RAISE, BIG_RAISE, QUIT = range(6)
+SIZE_CLASSES = 14  # Counting 0.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ class Spots(Columns):
     move: Ints
     seat: Ints
     choice: Ints
+    size_class: Ints  # A finer size of raise, from 1; 0 for other choices and for going all in.
     can_raise: Bools
     seated: Ints  # How many seats the table has.
     rivals: Ints  # The other seats still in the round.

@@ -3,18 +3,24 @@
 from collections.abc import Sequence
 from functools import partial
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from fairplay._detect.flags import Flag
+import seotda
+from fairplay._detect.flags import Flag, MoveReport
 from fairplay._detect.inquiry import inquire
+from fairplay._detect.reported import read_reported
 from fairplay._detect.site import Site
 from fairplay._errors import FairplayError
 from fairplay._rating.elo import rate
+from fairplay._records.moves import MovesRecorder
 from fairplay._scan.batches import load_batches
 from fairplay._scan.models import stored_model, stored_norms
-from fairplay._scan.report import ScanReport
+from fairplay._scan.report import ScanReport, report_of
 from fairplay._scan.workspace import Workspace
 from fairplay._store.frames import read_site
+from fairplay._store.scans import published
+from fairplay._store.tables import read_table
 
 
 def examine_accounts(
@@ -39,3 +45,25 @@ def examine_accounts(
     players = [site.player_of[account] for account in accounts]
     with threadpool_limits(1):
         return inquire(site, partial(load_batches, workspace), model, norms, report.bar, players)
+
+
+def read_reported_move(workspace: Workspace, table_id: str, move: int) -> MoveReport | None:
+    """Read one betting move of a stored table, or return None if there is no such move.
+
+    It needs no scan; without one it cannot say how usual the move is.
+    """
+    record = read_table(workspace.db, table_id)
+    if record is None or record.rules is None:
+        return None
+    recorder = MovesRecorder()
+    try:
+        recorder.replay(len(record.seats), record.rules, record.rounds)
+    except seotda.SeotdaError:  # It was kept as results-only.
+        return None
+    recorder.keep(record.table_id)
+    with published(workspace.db) as last:
+        name = report_of(last.scan).model if last else None
+    terms = {"seats": len(record.seats), "ante": record.rules.ante, "rounds": record.rules.rounds}
+    names = [seat.account for seat in record.seats]
+    model = stored_model(workspace.home, name) if name else None
+    return read_reported(recorder.moves(), pd.DataFrame([terms]), names, move, model)
