@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, progress_bar
+from fairplay._cli.reading import with_read_options
+from fairplay._records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
     from fairplay._scan.importing import ImportReport, Progress
@@ -19,7 +21,7 @@ FilesArgument: TypeAlias = Annotated[
     typer.Argument(
         metavar="FILE",
         readable=False,  # An unreadable file is a failure like any other, not wrong usage.
-        help="JSON Lines or results CSV, plain or gzip; - is standard input.",
+        help="JSON, CSV or .xlsx, plain or gzip, or a folder of them; - is standard input.",
     ),
 ]
 ReplaceOption: TypeAlias = Annotated[
@@ -35,6 +37,7 @@ FallbackOption: TypeAlias = Annotated[
 _COUNTS = ("stored", "unchanged", "replaced", "quarantined", "fallbacks")
 
 
+@with_read_options
 def import_records(
     files: FilesArgument = None,
     replace: ReplaceOption = False,
@@ -53,6 +56,7 @@ def import_records(
         bool, typer.Option("--restart", help="Read the database from its start, not just the new.")
     ] = False,
     format: FormatOption = Format.TABLE,
+    reading: ReadOptions = AS_FOUND,
 ) -> None:
     """Check and store table records.
 
@@ -64,6 +68,10 @@ def import_records(
         raise typer.BadParameter(
             "--query, --moves-query and --restart go with --sql URL --query FILE"
         )
+    if sql is not None and reading != AS_FOUND:
+        raise typer.BadParameter(
+            "--column, --game and the like are for files; with --sql, let the query do that"
+        )
 
     from fairplay._records.sql_source import SqlSource, read_query
     from fairplay._records.urls import read_url
@@ -71,16 +79,26 @@ def import_records(
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
 
-    options = {"replace": replace, "results_fallback": results_fallback}
     with open_workspace(load_environment()) as workspace:
         if sql is None or query is None:
-            report = run_import(workspace, files or (), **options)
+            report = run_import(
+                workspace,
+                files or (),
+                replace=replace,
+                results_fallback=results_fallback,
+                reading=reading,
+            )
         else:
             moves = read_query(moves_query) if moves_query else None
             source = SqlSource(read_url(sql, "--sql"), read_query(query), moves)
             with _import_progress() as progress:
                 report = import_sql(
-                    workspace, source, restart=restart, progress=progress, **options
+                    workspace,
+                    source,
+                    restart=restart,
+                    replace=replace,
+                    results_fallback=results_fallback,
+                    progress=progress,
                 )
             _print_summary(report)
     if format is not Format.TABLE:  # For a person, the summary has said it.
@@ -94,6 +112,7 @@ def run_import(
     *,
     replace: bool = False,
     results_fallback: bool = False,
+    reading: ReadOptions = AS_FOUND,
 ) -> "ImportReport":
     """Import files under a progress bar, and say on standard error how it went.
 
@@ -106,7 +125,12 @@ def run_import(
         raise typer.BadParameter("to read a database, use `fairplay import --sql URL --query FILE`")
     with _import_progress() as progress:
         report = import_files(
-            workspace, paths, replace=replace, results_fallback=results_fallback, progress=progress
+            workspace,
+            paths,
+            replace=replace,
+            results_fallback=results_fallback,
+            reading=reading,
+            progress=progress,
         )
     _print_summary(report)
     return report
@@ -114,8 +138,12 @@ def run_import(
 
 @contextmanager
 def _import_progress() -> Iterator["Progress"]:
-    with progress_bar("Importing") as show:
-        yield lambda records, share: show(counted(records, "record"), share)
+    try:
+        with progress_bar("Importing") as show:
+            yield lambda records, share: show(counted(records, "record"), share)
+    except KeyboardInterrupt:
+        note("Interrupted. What was stored stays stored; run the command again to add the rest.")
+        raise
 
 
 def _print_summary(report: "ImportReport") -> None:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fairplay._cli.output import Format, FormatOption, Row, note, print_rows
+from fairplay._cli.reading import with_read_options
 from fairplay._errors import FairplayError
+from fairplay._records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
     from fairplay._records.checking import Replayed
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 _COLUMNS = ("table_id", "valid", "chips", "ranks", "move", "reason")
 
 
+@with_read_options
 def replay(
     file: Annotated[
         Path | None,
@@ -28,6 +31,7 @@ def replay(
         typer.Option(metavar="ID", help="Show this table: from FILE, or else from the store."),
     ] = None,
     format: FormatOption = Format.TABLE,
+    reading: ReadOptions = AS_FOUND,
 ) -> None:
     """Check records against the rules, or show one table move by move.
 
@@ -37,14 +41,14 @@ def replay(
 
     failures: list[FairplayError] = []
     if file is not None:
-        results = _from_file(file, table, failures)
+        results = _from_file(file, table, reading, failures)
     elif table is not None:
         results = iter([_from_store(table)])
     else:
         raise typer.BadParameter("give a FILE, or --table ID for a stored table")
     first = list(islice(results, 2))
-    if not first and failures:
-        raise failures[0]
+    if not first:
+        _raise_any(failures)
     if not first and table is not None:
         raise FairplayError(f"{file} holds no table {table!r}")
 
@@ -63,24 +67,32 @@ def replay(
         print_rows(map(_row, tallied()), _COLUMNS, format, empty=f"{file} holds no records.")
         if format is Format.TABLE and first:
             note(f"{invalid:,} invalid. Add --table ID to see one table move by move.")
-    if failures:
-        raise failures[0]
+    _raise_any(failures)
     raise typer.Exit(3 if invalid else 0)
 
 
+def _raise_any(failures: list[FairplayError]) -> None:
+    for failure in failures[:-1]:
+        note(f"error: {failure}")
+    if failures:
+        raise failures[-1]
+
+
 def _from_file(
-    path: Path, table: str | None, failures: list[FairplayError]
+    path: Path, table: str | None, reading: ReadOptions, failures: list[FairplayError]
 ) -> Iterator["Replayed"]:
     """A file that breaks off adds to ``failures``, so that the listing so far is still closed."""
     from fairplay._records.checking import replay_entries
-    from fairplay._records.files import read_file
+    from fairplay._records.files import read_parts
     from fairplay._records.record import SourceError
     from fairplay._settings import load_environment
 
-    try:
-        yield from replay_entries(read_file(path), load_environment().settings.site.zone, table)
-    except SourceError as error:
-        failures.append(SourceError(f"{path}: {error}"))
+    zone = load_environment().settings.site.zone
+    for name, entries in read_parts(path, reading, lambda warning: note(f"warning: {warning}")):
+        try:
+            yield from replay_entries(entries, zone, table)
+        except SourceError as error:
+            failures.append(SourceError(f"{name}: {error}"))
 
 
 def _from_store(table: str) -> "Replayed":

@@ -2,10 +2,12 @@
 
 import ipaddress
 import re
+import socket
 from functools import lru_cache
 
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 
+_PLAIN_IPV4 = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|\Z)){4}", re.ASCII)
 _ADDRESS_LIKE = re.compile(
     r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{1,4}:){3,7}[0-9a-f:]{1,30}"
     r"|[0-9a-f:]{0,30}::[0-9a-f:]{0,30}(?:\.\d{1,3}){0,3}",
@@ -21,6 +23,8 @@ def normal_address(text: str) -> str | None:
     >>> normal_address("::FFFF:198.51.100.7"), normal_address("2001:DB8:0::1%eth0")
     ('198.51.100.7', '2001:db8::1')
     """
+    if _PLAIN_IPV4.fullmatch(text):
+        return text
     try:
         address = ipaddress.ip_address(text.strip())
     except ValueError:
@@ -38,7 +42,7 @@ def shared_part(address: str) -> str:
     """
     if ":" not in address:
         return address
-    return f"{ipaddress.IPv6Address(address).packed[:8].hex()}/64"
+    return f"{socket.inet_pton(socket.AF_INET6, address)[:8].hex()}/64"
 
 
 def hide_addresses(text: str) -> str:

@@ -1,141 +1,53 @@
-"""Results as CSV: a row for each seat, under a header that may have a title above it."""
+"""Splitting CSV text into cells, whatever its delimiter."""
 
 import csv
-import json
-import re
-import sqlite3
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import groupby
 
-from fairplay._records.entries import REQUIRED_COLUMNS, Row, SeatRows, column_named
-from fairplay._records.fields import MAX_ID_LENGTH, normal_text
-from fairplay._records.record import MAX_RECORD_BYTES, TOO_LARGE, SourceError
-from fairplay._records.text import KoreanVote, Line
+from fairplay._records.layout import Layout, SheetRow, find_layout, likelier
+from fairplay._records.limits import MAX_LINES_OF_A_ROW, MAX_RECORD_BYTES, TOO_LARGE
+from fairplay._records.options import DecimalMark, ReadOptions
+from fairplay._records.text import Line
 
 _DELIMITERS = ",;\t|"
-_MAX_COLUMNS = 2000
-_NEEDS = f"results need a row for each seat, with the columns {', '.join(REQUIRED_COLUMNS)}"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
-    """``columns`` has the known name of each of ``titles``, or None."""
-
-    line: int
-    delimiter: str
-    titles: list[str]
-    columns: list[str | None]
-
-    @property
-    def missing(self) -> list[str]:
-        return [name for name in REQUIRED_COLUMNS if name not in self.columns]
-
-    def refusal(self) -> SourceError | None:
-        """Why no results can be read under this header."""
-        for name in filter(None, self.columns):
-            if self.columns.count(name) > 1:
-                return SourceError(f"line {self.line}: the column {name} appears twice")
-        if not self.missing:
-            return None
-        vote, titles = KoreanVote(), " ".join(self.titles)[:1000]
-        vote.hear(titles)
-        titles = normal_text(vote.decode(titles))
-        if re.search(r"([^\W\d_]{2,20})[ _]?1\b.*\b\1[ _]?2\b", titles):
-            return SourceError(f"this looks like a sheet with a row for each game; {_NEEDS}")
-        if len(self.missing) < len(REQUIRED_COLUMNS):
-            return SourceError(f"line {self.line}: no column {', '.join(self.missing)}; {_NEEDS}")
-        if len(self.titles) > 2 and re.search("[가-힣]", titles):
-            return SourceError(f"column names in Korean are not understood; {_NEEDS}")
-        return SourceError(f"no known format: not JSON records, and no CSV header; {_NEEDS}")
-
-
-def find_header(lines: Sequence[Line]) -> Header | None:
-    """The row that is most like a header: it has the most required columns, then most cells."""
-    candidates = (
-        Header(number, delimiter, titles, [column_named(title) for title in titles[:_MAX_COLUMNS]])
-        for delimiter in _DELIMITERS
-        for number, titles, _ in _split_rows(iter(lines), delimiter)
-        if any(map(str.strip, titles))
-    )
+def find_header(lines: Sequence[Line], options: ReadOptions) -> tuple[str, Layout] | None:
+    """The delimiter and the row that make the best header, if any line is filled."""
     best = None
-    for header in candidates:
-        if not header.missing:
-            return header
-        if best is None or _likeness(header) > _likeness(best):
-            best = header
+    filled = [line for line in lines if line.text.strip()]
+    for delimiter in _DELIMITERS:
+        layout = find_layout(_split_rows(iter(filled), delimiter), options)
+        if layout and not layout.missing:
+            return delimiter, layout
+        if layout and likelier(best and best[1], layout) is layout:
+            best = delimiter, layout
     return best
 
 
-def read_results(lines: Iterable[Line], header: Header) -> Iterator[SeatRows]:
-    """Yield tables in the order of their first rows, once the whole file has been read.
-
-    A table's rows may lie anywhere, so they are gathered in a temporary database, which moves
-    to disk as it grows and vanishes with the process.
-    """
-    vote = KoreanVote()
-    rows = _read_rows((line for line in lines if line.number >= header.line), header, vote)
-    with closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE rows (table_key BLOB, line INTEGER, body TEXT)")
-        spool.executemany(
-            "INSERT INTO rows VALUES (?, ?, ?)",
-            ((_table_key(row), row.line, json.dumps(row)) for row in rows),
-        )
-        gathered = spool.execute(
-            "SELECT min(line) OVER (PARTITION BY coalesce(table_key, line)) AS first, body"
-            " FROM rows ORDER BY first, line"
-        )
-        for _, bodies in groupby(gathered, key=lambda found: found[0]):
-            yield _table_of((Row(*json.loads(body)) for _, body in bodies), vote)
+def usual_mark(delimiter: str, layout: Layout) -> DecimalMark | None:
+    """Where numbers have a decimal comma, files are not split by commas, nor titled in Korean."""
+    is_korean = any("가" <= letter <= "힣" for letter in "".join(layout.header.cells))
+    return DecimalMark.POINT if delimiter == "," or is_korean else None
 
 
-def _likeness(header: Header) -> tuple[int, int]:
-    return -len(header.missing), len(header.titles)
+def rows_below(header: SheetRow, lines: Iterable[Line], delimiter: str) -> Iterator[SheetRow]:
+    rows = _split_rows((line for line in lines if line.number >= header.line), delimiter)
+    width = len(next(rows).cells)
+    for row in rows:
+        if not row.fault and "".join(row.cells[width:]).strip():
+            fault = f"the row has more cells than the header; quote a {delimiter!r} in text"
+            row = row._replace(fault=fault)
+        yield row
 
 
 def _split_loosely(text: str, delimiter: str) -> list[str]:
     return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
 
 
-def _table_key(row: Row) -> bytes | None:
-    table_id = normal_text(row.cells.get("table_id", "").strip()[: 4 * MAX_ID_LENGTH])
-    return table_id.encode(errors="surrogatepass") or None
-
-
-def _table_of(rows: Iterable[Row], vote: KoreanVote) -> SeatRows:
-    kept, size = [], 0
-    for line, raw, fault in rows:
-        cells = {name: text for name, cell in raw.items() if (text := vote.decode(cell).strip())}
-        size += sum(len(cell.encode(errors="replace")) + 1 for cell in cells.values())
-        kept.append(Row(line, cells, TOO_LARGE if size > MAX_RECORD_BYTES else fault))
-        if size > MAX_RECORD_BYTES:
-            break
-    return SeatRows(kept)
-
-
-def _read_rows(lines: Iterator[Line], header: Header, vote: KoreanVote) -> Iterator[Row]:
-    known = [(position, name) for position, name in enumerate(header.columns) if name]
-    width = len(header.titles)
-    for line, cells, fault in _split_rows(lines, header.delimiter):
-        text = " ".join(cells)
-        if (not text.strip() and not fault) or cells == header.titles:
-            continue
-        vote.hear(text)
-        if not fault and "".join(cells[width:]).strip():
-            fault = f"the row has more cells than the header; quote a {header.delimiter!r} in text"
-        named = {name: cells[at] for at, name in known if at < len(cells) and cells[at]}
-        # Keep all of a row that cannot be matched to the header, for whoever mends it.
-        unmatched = fault or not named
-        yield Row(line, {**named, "row": text} if unmatched else named, fault)
-
-
-def _split_rows(
-    lines: Iterator[Line], delimiter: str
-) -> Iterator[tuple[int, list[str], str | None]]:
+def _split_rows(lines: Iterator[Line], delimiter: str) -> Iterator[SheetRow]:
     """Split lines into cells. A quote that is never closed costs one row, not all that follow."""
     again: deque[Line] = deque()
     taken: list[Line] = []
@@ -149,21 +61,23 @@ def _split_rows(
             if following is None:
                 return
             taken.append(following)
+            if len(taken) > MAX_LINES_OF_A_ROW:
+                return
 
     while line := again.popleft() if again else next(lines, None):
         if line.too_long:
-            yield line.number, _split_loosely(line.text, delimiter), TOO_LARGE
+            yield SheetRow(line.number, _split_loosely(line.text, delimiter), TOO_LARGE)
         elif '"' not in line.text:
-            yield line.number, line.text.split(delimiter), None
+            yield SheetRow(line.number, line.text.split(delimiter))
         else:
             taken[:] = [line]
             reader = csv.reader(
                 row_lines(), delimiter=delimiter, skipinitialspace=True, strict=True
             )
             try:
-                yield line.number, next(reader), None
+                yield SheetRow(line.number, next(reader))
             except csv.Error:
                 again.extendleft(reversed(taken[1:]))
                 unclosed = line.text.count('"') % 2 or len(taken) > 1
                 fault = "a quote in the row is never closed" if unclosed else None
-                yield line.number, _split_loosely(line.text, delimiter), fault
+                yield SheetRow(line.number, _split_loosely(line.text, delimiter), fault)

@@ -3,30 +3,34 @@
 import json
 import re
 from datetime import tzinfo
-from decimal import Decimal
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
+from fairplay._records.encodings import UNDECODED
 from fairplay._records.fields import (
     Ambiguous,
     Heading,
     Seating,
+    normal_text,
     quoted,
     read_heading,
     read_id,
     read_record,
 )
+from fairplay._records.limits import MAX_NESTING
+from fairplay._records.numbers import whole_number
+from fairplay._records.options import AS_FOUND, DateOrder, ReadOptions
 from fairplay._records.record import InvalidRecordError, TableRecord
 
-REQUIRED_COLUMNS = ("table_id", "ended_at", "account", "rank")
-COLUMNS = (*REQUIRED_COLUMNS, "game", "started_at", "rated", "name", "ip", "device")
 RULE_COLUMNS = ("chips", "ante", "rounds")
 
-_UNDECODED = re.compile("[\ud800-\udfff]")
-_NUMBER = re.compile(r"(\+?\d{1,30}(?:[.,]\d{0,30})?(?:[eE]\+?\d\d?)?)(?:st|nd|rd|th|위|등)?")
-_THOUSANDS = re.compile(r"\d{1,3}[.,]000")  # 1.000 is one here, and a thousand elsewhere.
+_UNKNOWN_ENCODING = "in an unknown encoding; save the file as UTF-8, or use --encoding"
+_TOO_DEEP = f"the JSON is nested too deeply: over {MAX_NESTING} levels"
+_ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]+')
+_FIRST_ID = re.compile(r'"table_id"\s*:\s*"?([^"\\,}\0\ud800-\udfff]{1,100})')
 _TRUTH = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "예", "네", "o"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "아니오", "아니요", "x"), False),
 }
 
 
@@ -47,27 +51,34 @@ class JsonText(NamedTuple):
     line: int
     text: str
     fault: str | None = None
+    options: ReadOptions = AS_FOUND
 
     @property
     def size(self) -> int:
         return len(self.text)
 
+    @property
+    def likely_id(self) -> str | None:
+        """The table's id as it appears without parsing, which may be wrong."""
+        match = _FIRST_ID.search(self.text)
+        return match[1] if match else None
+
     def parse(self, zone: tzinfo) -> TableRecord:
         """Raises `InvalidRecordError` if the record's shape is wrong."""
         if self.fault:
             raise InvalidRecordError(self.fault)
-        if not self.text.isascii() and _UNDECODED.search(self.text):
-            raise InvalidRecordError("the line is not UTF-8 text; save the file as UTF-8")
+        if not self.text.isascii() and UNDECODED.search(self.text):
+            raise InvalidRecordError(f"the line is {_UNKNOWN_ENCODING}")
+        if _is_too_deep(self.text):
+            raise InvalidRecordError(_TOO_DEEP)
         try:
             fields = _DECODER.decode(self.text)
         except json.JSONDecodeError as error:
             what = error.msg.removesuffix(" at")
             raise InvalidRecordError(f"not valid JSON: {what} at column {error.colno}") from None
-        except RecursionError:
-            raise InvalidRecordError("the JSON is nested too deeply") from None
         except ValueError:
             raise InvalidRecordError("the JSON holds a number with too many digits") from None
-        return read_record(fields, zone)
+        return read_record(fields, zone, self.options)
 
 
 class Row(NamedTuple):
@@ -83,6 +94,12 @@ class SeatRows(NamedTuple):
 
     rows: list[Row]
     rounds: list[list[Any]] | None = None
+    date_order: DateOrder | None = None
+    derived_id: str | None = None
+
+    @property
+    def likely_id(self) -> str | None:
+        return self._table_id() if self.rounds else None
 
     @property
     def line(self) -> int:
@@ -90,7 +107,8 @@ class SeatRows(NamedTuple):
 
     @property
     def size(self) -> int:
-        return 100 * len(self.rows) + 12 * sum(map(len, self.rounds or ()))
+        cells = sum(len(cell) for row in self.rows for cell in row.cells.values())
+        return cells + 12 * sum(map(len, self.rounds or ()))
 
     @property
     def text(self) -> str:
@@ -108,7 +126,7 @@ class SeatRows(NamedTuple):
                 for name, value in self._table_fields(row, zone).items():
                     if value != first[name]:
                         raise InvalidRecordError(self._disagreement(name, row))
-                seating.add({**row.cells, "rank": _number(row.cells.get("rank"))})
+                seating.add({**row.cells, "rank": whole_number(row.cells.get("rank"))})
             line = self.line
             heading = Heading(*(first[name] for name in Heading._fields))
             return seating.record(heading, None if self.rounds is None else first, self.rounds)
@@ -119,12 +137,14 @@ class SeatRows(NamedTuple):
         if row.fault:
             raise InvalidRecordError(row.fault)
         for name, cell in row.cells.items():
-            if not cell.isascii() and _UNDECODED.search(cell):
-                raise InvalidRecordError(f"{name} is in an unknown encoding; save it as UTF-8")
+            if not cell.isascii() and UNDECODED.search(cell):
+                raise InvalidRecordError(f"{name} is {_UNKNOWN_ENCODING}")
         rated = row.cells.get("rated", "true")
-        fields = read_heading({**row.cells, "rated": _TRUTH.get(rated.lower(), rated)}, zone)
+        truth = _TRUTH.get(normal_text(rated[:20]).lower(), rated)
+        given = {"table_id": self.derived_id, **row.cells, "rated": truth}
+        fields = read_heading(given, zone, self.date_order)
         terms = () if self.rounds is None else RULE_COLUMNS
-        return fields._asdict() | {term: _number(row.cells.get(term)) for term in terms}
+        return fields._asdict() | {term: whole_number(row.cells.get(term)) for term in terms}
 
     def _disagreement(self, name: str, row: Row) -> str:
         here, there = (quoted(each.cells.get(name, "")) for each in (row, self.rows[0]))
@@ -140,20 +160,8 @@ class SeatRows(NamedTuple):
 Entry: TypeAlias = JsonText | SeatRows
 
 
-def column_named(header: str, known: tuple[str, ...] = COLUMNS) -> str | None:
-    """The known column that a header means, whatever its case and spacing.
-
-    >>> column_named(" Table ID"), column_named("endedAt"), column_named("notes")
-    ('table_id', 'ended_at', None)
-    """
-    letters = re.sub(r"[\W_]", "", header.casefold())
-    return next((name for name in known if name.replace("_", "") == letters), None)
-
-
-def _number(cell: str | None) -> int | str | None:
-    """A whole number however it is written, or else the cell as it is."""
-    match = _NUMBER.fullmatch(cell or "")
-    if match is None or _THOUSANDS.fullmatch(match[1]):
-        return cell
-    number = Decimal(match[1].replace(",", "."))
-    return int(number) if number == int(number) else cell
+def _is_too_deep(text: str) -> bool:
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return False
+    steps = (1 if bracket in "[{" else -1 for bracket in _ALL_BUT_BRACKETS.sub("", text))
+    return max(accumulate(steps), default=0) > MAX_NESTING

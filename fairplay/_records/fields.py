@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import seotda
 from fairplay._records.addresses import normal_address
+from fairplay._records.limits import MAX_EVENTS, MAX_SEATS
+from fairplay._records.options import AS_FOUND, DateOrder, ReadOptions
 from fairplay._records.record import SEOTDA, InvalidRecordError, Seat, TableRecord
 from fairplay._records.times import read_time
 
@@ -36,13 +38,15 @@ class Heading(NamedTuple):
     ended_at: datetime
 
 
-def read_record(fields: object, zone: tzinfo) -> TableRecord:
+def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -> TableRecord:
     """Check the shape of a decoded JSON record. Raises `InvalidRecordError`."""
     if not isinstance(fields, dict):
         raise InvalidRecordError(f"a record must be a JSON object, not {quoted(fields)}")
     table_id = read_id(fields, "table_id")
     try:
-        heading = read_heading(fields, zone)
+        if options.game and fields.get("game") is fields.get("rules") is None:
+            fields = fields | {"game": options.game}
+        heading = read_heading(fields, zone, options.date_order)
         given = fields.get("seats")
         if not isinstance(given, list):
             raise _wrong("seats", "a list", given)
@@ -57,7 +61,7 @@ def read_record(fields: object, zone: tzinfo) -> TableRecord:
         raise InvalidRecordError(error.reason, table_id) from None
 
 
-def read_heading(fields: Mapping[str, object], zone: tzinfo) -> Heading:
+def read_heading(fields: Mapping[str, object], zone: tzinfo, order: DateOrder | None) -> Heading:
     rated = fields.get("rated")
     if not isinstance(rated, bool | None):
         raise _wrong("rated", "true or false", rated)
@@ -65,8 +69,8 @@ def read_heading(fields: Mapping[str, object], zone: tzinfo) -> Heading:
         read_id(fields, "table_id"),
         SEOTDA if fields.get("game") is None else read_id(fields, "game"),
         rated is not False,
-        None if fields.get("started_at") is None else _read_time(fields, "started_at", zone),
-        _read_time(fields, "ended_at", zone),
+        None if fields.get("started_at") is None else _read_time(fields, "started_at", zone, order),
+        _read_time(fields, "ended_at", zone, order),
     )
 
 
@@ -81,6 +85,8 @@ class Seating:
     def add(self, fields: object) -> None:
         if not isinstance(fields, dict):
             raise InvalidRecordError("a seat must be a JSON object with an account")
+        if len(self._seats) == MAX_SEATS:
+            raise InvalidRecordError(f"a table may have at most {MAX_SEATS:,} seats")
         account = read_id(fields, "account")
         if account in self._seats:
             raise InvalidRecordError(f"account {quoted(account)} has two seats at the table")
@@ -105,6 +111,8 @@ class Seating:
 
 def read_id(fields: Mapping[str, object], key: str) -> str:
     value = fields.get(key)
+    if type(value) is str and _is_plain(value):
+        return value
     text = str(value) if type(value) is int else value
     if not isinstance(text, str) or not text:
         raise _wrong(key, "text that is not empty, or an integer", value)
@@ -145,18 +153,25 @@ def quoted(value: object) -> str:
     return text if len(text) <= 50 else f"{text[:47]}..."
 
 
+def _is_plain(text: str) -> bool:
+    """Whether text needs neither normalising nor any further check, as nearly all does."""
+    return text.isascii() and 0 < len(text) <= MAX_ID_LENGTH and "\0" not in text
+
+
 def _wrong(key: str, wanted: str, value: object) -> InvalidRecordError:
     if value is None:
         return InvalidRecordError(f"{key} is missing")
     return InvalidRecordError(f"{key} must be {wanted}, not {quoted(value)}")
 
 
-def _read_time(fields: Mapping[str, object], key: str, zone: tzinfo) -> datetime:
+def _read_time(
+    fields: Mapping[str, object], key: str, zone: tzinfo, order: DateOrder | None
+) -> datetime:
     value = fields.get(key)
     if not isinstance(value, str) or len(value) > 100:
         raise _wrong(key, "a time such as 2026-03-01T12:00:00Z", value)
     try:
-        return read_time(value, zone)
+        return read_time(value, zone, order)
     except ValueError as error:
         raise InvalidRecordError(f"{key} {quoted(value)} {error}") from None
 
@@ -172,6 +187,8 @@ def _read_label(fields: Mapping[str, object], key: str) -> str | None:
     value = fields.get(key)
     if value is None:
         return None
+    if type(value) is str and _is_plain(value):
+        return value
     if not isinstance(value, str) and type(value) is not int:
         raise InvalidRecordError(f"{key} must be text")
     # Players choose these. Refusing a strange one would let them keep their tables unexamined.
@@ -192,6 +209,8 @@ def _read_play(
         raise _wrong("rules", "an object with chips, ante and rounds", rules)
     if not isinstance(rounds, list) or not all(isinstance(events, list) for events in rounds):
         raise InvalidRecordError("rounds must be a list that holds a list of events for each round")
+    if sum(map(len, rounds)) > MAX_EVENTS:
+        raise InvalidRecordError(f"a table may have at most {MAX_EVENTS:,} events")
     terms: list[Any] = [rules.get(term) for term in ("chips", "ante", "rounds")]
     try:
         return seotda.Rules(*terms), tuple(rounds)

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fairplay._records.entries import JsonText
-from fairplay._records.record import MAX_RECORD_BYTES, TOO_LARGE, SourceError
+from fairplay._records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from fairplay._records.options import ReadOptions
+from fairplay._records.record import SourceError
 from fairplay._records.text import is_too_large, read_lines
 
 _DECODER = json.JSONDecoder()
@@ -13,12 +15,12 @@ _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 _LOOKAHEAD = 4 * MAX_RECORD_BYTES
 
 
-def read_json_lines(pieces: Iterable[str]) -> Iterator[JsonText]:
+def read_json_lines(pieces: Iterable[str], options: ReadOptions) -> Iterator[JsonText]:
     for number, text, too_long in read_lines(pieces):
         if too_long:
             yield JsonText(number, text, TOO_LARGE)
         elif text := text.strip():
-            yield JsonText(number, text)
+            yield JsonText(number, text, None, options)
 
 
 def is_document(head: str) -> bool:
@@ -37,7 +39,7 @@ def is_document(head: str) -> bool:
         return False
 
 
-def read_json_document(pieces: Iterable[str]) -> Iterator[JsonText]:
+def read_json_document(pieces: Iterable[str], options: ReadOptions) -> Iterator[JsonText]:
     """Yield each record of an array, or each of several records that follow one another.
 
     Past a syntax error nothing tells where the next record starts, so that is a `SourceError`.
@@ -53,7 +55,7 @@ def read_json_document(pieces: Iterable[str]) -> Iterator[JsonText]:
         if is_too_large(text):
             yield JsonText(line, text[:MAX_RECORD_BYTES], TOO_LARGE)
         else:
-            yield JsonText(line, text)
+            yield JsonText(line, text, None, options)
     if in_array:
         raise SourceError("the JSON array breaks off before its end")
 

@@ -8,8 +8,6 @@ from fairplay._errors import FairplayError
 from fairplay._records.addresses import hide_addresses
 
 SEOTDA = "seotda"
-MAX_RECORD_BYTES = 1 << 20
-TOO_LARGE = "the record is over 1 MiB"
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,3 +65,7 @@ class InvalidRecordError(FairplayError):
 
 class SourceError(FairplayError):
     """A file or database cannot be read at all, or breaks off."""
+
+
+class UnknownFormatError(SourceError):
+    """Nothing in a file suggests records. In a folder or a workbook, it is passed over."""

@@ -13,19 +13,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import URL, Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from fairplay._records.entries import (
-    COLUMNS,
-    REQUIRED_COLUMNS,
-    RULE_COLUMNS,
-    Row,
-    SeatRows,
-    column_named,
-)
-from fairplay._records.record import MAX_RECORD_BYTES, TOO_LARGE, SourceError
-from fairplay._records.text import read_pieces
+from fairplay._records.entries import RULE_COLUMNS, Row, SeatRows
+from fairplay._records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from fairplay._records.record import SourceError
+from fairplay._records.text import read_pieces, unpacked
+from fairplay._records.titles import plain_title
 from fairplay._records.urls import cause_of, shown_url
 
-_SEAT_COLUMNS = (*COLUMNS, "seat", *RULE_COLUMNS)
+_REQUIRED_COLUMNS = ("table_id", "ended_at", "account", "rank")
+_OPTIONAL_COLUMNS = ("game", "started_at", "rated", "name", "ip", "device", "seat")
+_SEAT_COLUMNS = (*_REQUIRED_COLUMNS, *_OPTIONAL_COLUMNS, *RULE_COLUMNS)
 _MOVE_COLUMNS = ("table_id", "round", "move", "event")
 _MAX_ROWS = MAX_RECORD_BYTES // 4  # More rows than this are over the limit, whatever they hold.
 
@@ -70,7 +67,7 @@ def read_query(path: Path) -> str:
     """The one SELECT in a file, without its final semicolon."""
     try:
         with path.open("rb") as stream:
-            text = "".join(read_pieces(stream.read))
+            text = "".join(read_pieces(unpacked(stream.read)))
     except OSError as error:
         raise SourceError(f"{path}: cannot read the query: {error.strerror}") from None
     # Comments are of no use to the database, and may be in any encoding.
@@ -84,7 +81,7 @@ def read_query(path: Path) -> str:
 class _Reader:
     def __init__(self, site: Connection, source: SqlSource) -> None:
         self._site = site
-        required: tuple[str, ...] = REQUIRED_COLUMNS
+        required: tuple[str, ...] = _REQUIRED_COLUMNS
         self._moves = None
         if source.moves_query:
             required = ("table_id", "ended_at", "account", "seat", *RULE_COLUMNS)
@@ -152,7 +149,8 @@ class _Reader:
                 titles = list(empty.keys())
         except DBAPIError as error:
             raise SourceError(f"{what} must be one SELECT that works: {cause_of(error)}") from None
-        title_of = {name: title for title in titles if (name := column_named(title, known))}
+        name_of = {plain_title(name): name for name in known}
+        title_of = {name: title for title in titles if (name := name_of.get(plain_title(title)))}
         if missing := [name for name in required if name not in title_of]:
             raise SourceError(f"{what} gives no column {', '.join(missing)}")
         quote = self._site.dialect.identifier_preparer.quote_identifier

@@ -1,33 +1,27 @@
-"""A file's bytes as text: gzip, encodings, line ends, and lines of any length in bounded memory."""
+"""A file's bytes as text: gzip, line ends, and lines of any length in bounded memory."""
 
-import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from fairplay._records.record import MAX_RECORD_BYTES, SourceError
+from fairplay._records import limits
+from fairplay._records.encodings import evident_encoding, utf8_or_cp949
+from fairplay._records.limits import MAX_RECORD_BYTES
+from fairplay._records.record import SourceError
 
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _OTHER_FORMATS = (
-    (b"PK\x03\x04", "an Excel workbook or a zip archive; save it as CSV UTF-8, or unpack it"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV UTF-8"),
+    (b"\xd0\xcf\x11\xe0", "an old or password-protected Excel workbook; save it as .xlsx or CSV"),
     (b"SQLite format 3", "a SQLite database; read it with --sql and --query"),
     (b"BZh91AY", "compressed with bzip2; unpack it, or use gzip"),
     (b"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"),
 )
+_HEAD_BYTES = 2048
+_BLOCK = 1 << 16
 _KEPT_OF_LONG_LINE = 1 << 16
-_HANGUL = re.compile("[가-힣]")
 
 
 class Line(NamedTuple):
@@ -38,48 +32,101 @@ class Line(NamedTuple):
     too_long: bool = False
 
 
-class _Peeked(io.RawIOBase):
+class Peeked(io.RawIOBase):
     """Shows a stream's first bytes without using them up, which a pipe cannot do by itself."""
 
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read
+        self._failure: SourceError | None = None
         self.head = b""
-        while len(self.head) < 16 and (more := read(16 - len(self.head))):
-            self.head += more
+        try:
+            while len(self.head) < _HEAD_BYTES and (more := self._more(_HEAD_BYTES)):
+                self.head += more
+        except SourceError as error:  # What came before the break is still good.
+            self._failure = error
         self._unread = self.head
 
     def readable(self) -> bool:
         return True
 
+    def take(self, size: int) -> bytes:
+        """Up to ``size`` bytes, and none at the end. Raises `SourceError`."""
+        data, self._unread = self._unread[:size], self._unread[size:]
+        return data or self._more(size)
+
     def readinto(self, buffer: Any) -> int:
-        data, self._unread = self._unread[: len(buffer)], self._unread[len(buffer) :]
-        data = data or self._read(len(buffer))
+        data = self.take(len(buffer))
         buffer[: len(data)] = data
         return len(data)
 
+    def _more(self, size: int) -> bytes:
+        if self._failure:
+            raise self._failure
+        try:
+            return self._read(size)
+        except EOFError:
+            raise SourceError("the gzip data breaks off before its end") from None
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise SourceError(f"the gzip data is damaged ({error})") from None
+        except OSError as error:
+            raise SourceError(f"cannot be read: {error.strerror or error}") from None
 
-def read_pieces(read: Callable[[int], bytes]) -> Iterator[str]:
+
+class _Gunzipped:
+    """Unpacks gzip, and stops where it grows as no records do."""
+
+    def __init__(self, stream: Peeked) -> None:
+        self._stream = stream
+        self._packed = self._size = self._lines = 0
+        self._unpacked = gzip.GzipFile(fileobj=io.BufferedReader(Peeked(self._take)))
+
+    def read(self, size: int) -> bytes:
+        data = self._unpacked.read1(size)
+        self._size += len(data)
+        self._lines += data.count(b"\n") or data.count(b"\r")
+        if (
+            self._size > limits.GZIP_FREE_BYTES + limits.GZIP_RATIO * self._packed
+            or self._lines > limits.GZIP_FREE_LINES + limits.GZIP_LINES_PER_BYTE * self._packed
+        ):
+            raise SourceError(
+                "the gzip data unpacks to far more than records do, like a gzip bomb;"
+                " if it is sound, unpack it first"
+            )
+        return data
+
+    def _take(self, size: int) -> bytes:
+        data = self._stream.take(size)
+        self._packed += len(data)
+        return data
+
+
+def unpacked(read: Callable[[int], bytes]) -> Peeked:
+    """The bytes of a stream, taken out of their gzip if they are in one."""
+    stream = Peeked(read)
+    return Peeked(_Gunzipped(stream).read) if stream.head.startswith(b"\x1f\x8b") else stream
+
+
+def read_pieces(stream: Peeked, encoding: str | None = None) -> Iterator[str]:
     """Yield text a line at a time, each line end as a newline. A very long line comes in pieces.
 
-    Bytes that are not UTF-8 come as lone surrogates. Raises `SourceError` where the data breaks
-    off, and does not yield the line that was cut.
+    ``encoding`` counts where the bytes show none. Bytes that fit no encoding come as lone
+    surrogates. Raises `SourceError` where the data breaks off, and does not yield the cut line.
     """
+    for magic, what in _OTHER_FORMATS:
+        if stream.head.startswith(magic):
+            raise SourceError(f"this is {what}")
+    encoding = evident_encoding(stream.head) or encoding
+    pieces = _decoded(stream, encoding or "utf-8")
+    yield from pieces if encoding else utf8_or_cp949(pieces)
+
+
+def _decoded(stream: Peeked, encoding: str) -> Iterator[str]:
+    errors = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    text = io.TextIOWrapper(io.BufferedReader(stream, _BLOCK), encoding, errors)
     try:
-        stream = _Peeked(read)
-        if stream.head.startswith(b"\x1f\x8b"):
-            stream = _Peeked(gzip.GzipFile(fileobj=io.BufferedReader(stream)).read1)
-        encoding = _encoding(stream.head)
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
-        text = io.TextIOWrapper(io.BufferedReader(stream), encoding, errors)
         yield from iter(partial(text.readline, MAX_RECORD_BYTES + 1), "")
-    except EOFError:
-        raise SourceError("the gzip data breaks off before its end") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise SourceError(f"the gzip data is damaged ({error})") from None
     except UnicodeError:
-        raise SourceError("the UTF-16 or UTF-32 text is damaged, or breaks off") from None
-    except OSError as error:
-        raise SourceError(f"cannot be read: {error.strerror or error}") from None
+        raise SourceError(f"the {encoding.upper()} text is damaged, or breaks off") from None
 
 
 def read_lines(pieces: Iterable[str]) -> Iterator[Line]:
@@ -100,53 +147,3 @@ def read_lines(pieces: Iterable[str]) -> Iterator[Line]:
 
 def is_too_large(text: str) -> bool:
     return len(text if text.isascii() else text.encode(errors="replace")) > MAX_RECORD_BYTES
-
-
-class KoreanVote:
-    """Tells CP949, which Korean Excel writes, from UTF-8.
-
-    Some names are valid in both, so the whole file is heard before any of it is decoded.
-    """
-
-    def __init__(self) -> None:
-        self._lead = 0
-        self._saw_hangul = False
-
-    def hear(self, text: str) -> None:
-        if text.isascii():
-            return
-        try:
-            raw = text.encode(errors="surrogateescape")
-        except UnicodeError:  # Broken UTF-16.
-            return
-        korean = _decoded(raw, "cp949") is not None
-        self._lead += korean - (_decoded(raw, "utf-8") is not None)
-        # Accented Latin letters can pass for CP949's rare syllables, but hardly for common ones.
-        if korean and not self._saw_hangul:
-            self._saw_hangul = bool(_HANGUL.search(_decoded(raw, "euc-kr") or ""))
-
-    def decode(self, text: str) -> str:
-        if text.isascii() or self._lead <= 0 or not self._saw_hangul:
-            return text
-        return text.encode(errors="surrogateescape").decode("cp949", "surrogateescape")
-
-
-def _decoded(raw: bytes, encoding: str) -> str | None:
-    try:
-        return raw.decode(encoding)
-    except UnicodeError:
-        return None
-
-
-def _encoding(head: bytes) -> str:
-    for magic, what in _OTHER_FORMATS:
-        if head.startswith(magic):
-            raise SourceError(f"this is {what}")
-    for mark, encoding in _MARKED_ENCODINGS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 4 and all(head[0::2]) and not any(head[1::2]):
-        return "utf-16-le"
-    if len(head) >= 4 and all(head[1::2]) and not any(head[0::2]):
-        return "utf-16-be"
-    return "utf-8"

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
+
+from fairplay._records.options import DateOrder
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august"),
@@ -14,55 +18,104 @@ _MONTH_BY_NAME = {
     for number, name in enumerate(_MONTHS, 1)
     for spelling in (name, name[:3], name[:4])
 }
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_WEEKDAY = re.compile(
+    r"\(?\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?\)?,?|\(?[월화수목금토일]요일\)?|\([월화수목금토일]\)"
+)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = (
-    r"(?P<year>\d{4})(?:[-/.년] ?)(?P<month>\d\d?)(?:[-/.월] ?)(?P<day>\d\d?)[.일]?",
+    r"(?P<year>\d{4}) ?[-/.년] ?(?P<month>\d\d?) ?[-/.월] ?(?P<day>\d\d?)[.일]?",
+    r"(?P<year>\d\d)년 ?(?P<month>\d\d?)월 ?(?P<day>\d\d?)일",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
     r"(?P<year>\d{4})-?w(?P<week>\d\d)-?(?P<day>\d)",
     r"(?P<year>\d{4})-(?P<ordinal>\d{3})",
-    _WEEKDAY + r"(?P<day>\d\d?)[- ](?P<month>[a-z]{3,9})\.?[- ](?P<year>\d{4})",
-    _WEEKDAY + r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
+    _DAY + r"[- ](?P<month>[a-z]{3,9})\.?,?[- ](?P<year>\d{4}|\d\d)",
+    r"(?P<month>[a-z]{3,9})\.? " + _DAY + r",? (?P<year>\d{4})",
 )
+_HALF = r"오전|오후|[ap]\.?m\.?"
 _CLOCK = (
-    r"(?:(?:t|,? )(?:(?P<half>오전|오후) ?)?(?P<hour>\d\d|\d(?=:))"
-    r"(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)?"
-    r"(?: ?(?P<meridiem>am|pm))?"
-    r"(?: ?(?:(?P<utc>z|utc|gmt)|(?P<sign>[+-])(?P<hours>\d\d)(?::?(?P<minutes>[0-5]\d))?))?)?"
+    rf"(?:(?:t|,? )(?:(?P<half>{_HALF}) ?)?(?P<hour>\d\d|\d(?=[:시]| ?[ap]))"
+    r"(?:(?::|시 ?)?(?P<minute>\d\d|\d(?=분))"
+    r"(?:(?::|분 ?)?(?P<second>\d\d|\d(?=초))(?:[.,](?P<fraction>\d+))?)?)?[시분초]?"
+    rf"(?: ?(?P<meridiem>{_HALF}))?"
+    r"(?: ?(?:(?P<zone>z|utc|gmt|kst)|(?:utc|gmt)?"
+    r"(?P<sign>[+-])(?P<hours>\d\d|\d(?!\d))(?::?(?P<minutes>[0-5]\d))?))?)?"
 )
 _FORMS = [re.compile(day + _CLOCK, re.ASCII) for day in _DATES]
-_YEAR_LAST = re.compile(r"\d\d?[-/.] ?\d\d?[-/.] ?\d\d")
+_ANY_ORDER = re.compile(
+    r"(?P<first>\d\d?)[-/.] ?(?P<middle>\d\d?)[-/.] ?(?P<last>\d{4}|\d\d?)\.?" + _CLOCK, re.ASCII
+)
+_COMMON = re.compile(r"2\d{3}-\d\d-\d\dT[0-2]\d:\d\d:\d\d(?:\.\d{1,6})?Z", re.ASCII)
+_EXCEL_SERIAL = re.compile(r"[2-7]\d{4}(?:[.,]\d{1,20})?", re.ASCII)  # From 1954 to 2119.
+_EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - Excel's times have no zone.
+_ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "kst": timezone(timedelta(hours=9))}
+_IMPOSSIBLE = "is not a day and time that exists in the years 1 to 9999"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
 @lru_cache(maxsize=1024)  # Every row of a table repeats its time.
-def read_time(text: str, zone: tzinfo) -> datetime:
+def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> datetime:
     """Read a time as an instant in UTC. Raises ValueError with what is wrong with it.
 
     A time with no offset is in ``zone``. One that a clock change skips or repeats takes the
-    offset in force before the change.
+    offset in force before the change. ``order`` is for dates such as 1.3.2026.
 
     >>> read_time("2026. 3. 1. 오후 9:05", timezone(timedelta(hours=9))).isoformat()
     '2026-03-01T12:05:00+00:00'
     """
-    plain = " ".join(unicodedata.normalize("NFKC", text[:100]).lower().split())
-    match = next(filter(None, (form.fullmatch(plain) for form in _FORMS)), None)
+    if _COMMON.fullmatch(text):
+        with suppress(ValueError):  # 24:00 and leap seconds are read below.
+            return datetime.fromisoformat(text)
+    plain = _plain(text)
+    match = next(filter(None, (form.fullmatch(plain) for form in (*_FORMS, _ANY_ORDER))), None)
     if match is None:
-        if _YEAR_LAST.match(plain):
-            raise ValueError(
-                "does not start with a four-digit year, and day and month are never guessed;"
-                " write it like 2026-03-01"
-            )
         if re.fullmatch(r"[\d.]+", plain):
             raise ValueError("is a number of days or seconds; write it like 2026-03-01T12:00:00Z")
         raise ValueError("is not a time such as 2026-03-01T12:00:00Z or 2026-03-01")
     parts = match.groupdict()
+    day = _ordered_day(text, order) if match.re is _ANY_ORDER else None
     try:
-        midnight = datetime.combine(_day(parts), time(), _offset(parts) or zone)
+        midnight = datetime.combine(day or _day(parts), time(), _offset(parts) or zone)
         return (midnight + _since_midnight(parts)).astimezone(UTC)
     except (ValueError, OverflowError):
-        raise ValueError("is not a day and time that exists in the years 1 to 9999") from None
+        raise ValueError(_IMPOSSIBLE) from None
+
+
+@lru_cache(maxsize=1024)
+def date_readings(text: str) -> Mapping[DateOrder, date]:
+    """The day that text such as 1.3.2026 is in each order that fits. Empty for other spellings.
+
+    >>> [str(day) for day in date_readings("13.3.2026 21:05").values()]
+    ['2026-03-13']
+    """
+    match = None if text[:4].isdigit() else _ANY_ORDER.fullmatch(_plain(text))
+    if match is None:
+        return {}
+    readings = {}
+    for order in DateOrder:
+        numbers = dict(zip(order, match.group("first", "middle", "last"), strict=True))
+        with suppress(ValueError):
+            readings[order] = date(_year(numbers["y"]), int(numbers["m"]), int(numbers["d"]))
+    return readings
+
+
+def either_order(text: str) -> str:
+    """What to tell someone whose date has several readings."""
+    ways = (f"{day} (--date-order {order})" for order, day in date_readings(text).items())
+    return f"may be {' or '.join(ways)}; day and month are never guessed, so give that option"
+
+
+def from_excel_serial(cell: str) -> str | None:
+    """The time that Excel means by a count of days, if the cell is one.
+
+    >>> from_excel_serial("46082"), from_excel_serial("46082.878472")
+    ('2026-03-01', '2026-03-01 21:05:00')
+    """
+    if not _EXCEL_SERIAL.fullmatch(cell):
+        return None
+    seconds = round(float(cell.replace(",", ".")) * 86_400)
+    return str(_EXCEL_EPOCH + timedelta(seconds=seconds)).removesuffix(" 00:00:00")
 
 
 def to_microseconds(instant: datetime) -> int:
@@ -74,8 +127,32 @@ def from_microseconds(count: int) -> datetime:
     return _EPOCH + count * _MICROSECOND
 
 
+def _plain(text: str) -> str:
+    lower = unicodedata.normalize("NFKC", text[:100]).lower()
+    return " ".join(_WEEKDAY.sub(" ", lower).split())
+
+
+def _ordered_day(text: str, order: DateOrder | None) -> date:
+    readings = date_readings(text)
+    if not readings:
+        raise ValueError(_IMPOSSIBLE)
+    if order and order not in readings:
+        raise ValueError(f"is no day in the order {order}, which --date-order gives")
+    if not order and len(set(readings.values())) > 1:
+        raise ValueError(either_order(text))
+    return readings[order or next(iter(readings))]
+
+
+def _year(digits: str) -> int:
+    if len(digits) == 2:  # As POSIX reads them.
+        return int(digits) + (2000 if digits < "69" else 1900)
+    if len(digits) != 4:
+        raise ValueError
+    return int(digits)
+
+
 def _day(parts: dict[str, str]) -> date:
-    year = int(parts["year"])
+    year = _year(parts["year"])
     if "week" in parts:
         return date.fromisocalendar(year, int(parts["week"]), int(parts["day"]))
     if "ordinal" in parts:
@@ -89,9 +166,10 @@ def _day(parts: dict[str, str]) -> date:
 def _since_midnight(parts: dict[str, str]) -> timedelta:
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if half := parts["half"] or parts["meridiem"]:
-        if hour > 12:
+        is_late = half.startswith(("p", "오후"))
+        if hour > (23 if is_late else 12):
             raise ValueError
-        hour = hour % 12 + 12 * (half in ("pm", "오후"))
+        hour = hour % 12 + 12 * is_late
     microsecond = int((parts["fraction"] or "").ljust(6, "0")[:6])
     passed = timedelta(0, hour * 3600 + minute * 60 + second, microsecond)
     # ISO 8601 allows 24:00 for the end of a day, and :60 for a leap second.
@@ -102,6 +180,6 @@ def _since_midnight(parts: dict[str, str]) -> timedelta:
 
 def _offset(parts: dict[str, str]) -> tzinfo | None:
     if not parts["sign"]:
-        return UTC if parts["utc"] else None
+        return _ZONES.get(parts["zone"])
     offset = timedelta(hours=int(parts["hours"]), minutes=int(parts["minutes"] or 0))
     return timezone(-offset if parts["sign"] == "-" else offset)

@@ -15,11 +15,19 @@ from fairplay._store.prepared import PreparedTable, digest_of, prepare_table
 from fairplay._store.quarantine import Rejected
 
 
+class Unchecked(NamedTuple):
+    """``replayed`` has the digests of stored tables that these entries may be copies of."""
+
+    entries: list[Entry]
+    replayed: frozenset[str] = frozenset()
+
+
 class CheckedChunk(NamedTuple):
-    """An arrival for each entry, and the moves of those that replay."""
+    """An arrival for each entry, and the moves of those at the positions ``replayed_at``."""
 
     arrivals: list[Arrival]
     moves: Moves
+    replayed_at: list[int]
     warnings: list[tuple[int, str]]
 
 
@@ -29,20 +37,35 @@ class Checker:
     alias_key: bytes
     results_fallback: bool
 
-    def __call__(self, entries: list[Entry]) -> CheckedChunk:
+    def __call__(self, chunk: Unchecked) -> CheckedChunk:
         recorder = MovesRecorder()
-        arrivals, warnings = [], []
-        for entry in entries:
-            record = None
+        arrivals, replayed_at, warnings = [], [], []
+        for position, entry in enumerate(chunk.entries):
+            record = copy = None
             try:
                 record = entry.parse(self.zone)
-                arrival = self._check(entry, record, recorder)
+                copy = self._as_stored(record, chunk.replayed)
+                arrival = (
+                    Arrival(entry.line, copy) if copy else self._check(entry, record, recorder)
+                )
             except InvalidRecordError as error:
                 arrival = Arrival(entry.line, None, _rejected(entry, error, record))
             if record and not arrival.rejection:
                 warnings += [(entry.line, warning) for warning in record.warnings]
+            if arrival.table and arrival.table.replays and not copy:
+                replayed_at.append(position)
             arrivals.append(arrival)
-        return CheckedChunk(arrivals, recorder.moves(), warnings)
+        return CheckedChunk(arrivals, recorder.moves(), replayed_at, warnings)
+
+    def _as_stored(self, record: TableRecord, replayed: frozenset[str]) -> PreparedTable | None:
+        """The table, if just these moves and ranks have been replayed before."""
+        if not replayed or not record.rules or any(seat.rank is None for seat in record.seats):
+            return None
+        try:
+            table = prepare_table(record, self.alias_key)
+        except (TypeError, ValueError, OverflowError):  # An event that is not even text.
+            return None
+        return table if table.digest in replayed else None
 
     def _check(self, entry: Entry, record: TableRecord, recorder: MovesRecorder) -> Arrival:
         if record.rules is None:

@@ -1,5 +1,6 @@
 """Importing files and SQL sources: read in chunks, check in workers, store in order."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,17 +10,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fairplay._records.entries import Entry
-from fairplay._records.files import STANDARD_INPUT, read_file
+from fairplay._records.files import STANDARD_INPUT, files_in, read_parts
+from fairplay._records.options import AS_FOUND, ReadOptions
 from fairplay._records.record import SourceError
 from fairplay._records.sql_source import Bookmark, SqlSource
 from fairplay._records.times import to_microseconds
 from fairplay._scan.batches import write_cache
-from fairplay._scan.chunks import CheckedChunk, Checker
+from fairplay._scan.chunks import CheckedChunk, Checker, Unchecked
 from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
 from fairplay._store.bookmarks import read_bookmark, save_bookmark
 from fairplay._store.database import writing
-from fairplay._store.intake import Intake, read_alias_key, store_chunk
+from fairplay._store.intake import Intake, read_alias_key, read_replayed, store_chunk
 
 CHUNK_RECORDS = 1000  # Stored in about a tenth of a second, which is how long other writers wait.
 _CHUNK_CHARACTERS = 8 << 20
@@ -88,19 +90,20 @@ def import_files(
     *,
     replace: bool = False,
     results_fallback: bool = False,
+    reading: ReadOptions = AS_FOUND,
     progress: Progress | None = None,
 ) -> ImportReport:
-    """Import files in order. One that cannot be read is reported, and does not stop the others."""
-    meter = _Meter(paths)
+    """Import files and folders in order.
+
+    One that cannot be read is reported, and does not stop the others.
+    """
+    report, meter = ImportReport(), _Meter([file for path in paths for file in files_in(path)])
     sources = (
-        _Source(
-            "-" if path == STANDARD_INPUT else str(path),
-            ((entry, None) for entry in read_file(path, meter.add)),
-            share_read=meter.share,
-        )
+        _Source(name, ((entry, None) for entry in entries), share_read=meter.share)
         for path in paths
+        for name, entries in read_parts(path, reading, report.warn, meter.add)
     )
-    return _import(workspace, sources, replace, results_fallback, progress)
+    return _import(workspace, sources, report, replace, results_fallback, progress)
 
 
 def import_sql(
@@ -117,13 +120,13 @@ def import_sql(
     key = source.key + ("+fallback" if results_fallback else "")
     after = None if restart or replace else read_bookmark(workspace.db, key)
     sources = [_Source(source.name, source.read(after), key)]
-    return _import(workspace, sources, replace, results_fallback, progress)
+    return _import(workspace, sources, ImportReport(), replace, results_fallback, progress)
 
 
 class _Meter:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._read = 0
-        sized = all(path != STANDARD_INPUT and path.is_file() for path in paths)
+        sized = all(path != STANDARD_INPUT and os.path.isfile(path) for path in paths)  # noqa: PTH113
         self._total = sum(path.stat().st_size for path in paths) if sized else 0
 
     def add(self, size: int) -> None:
@@ -136,16 +139,20 @@ class _Meter:
 def _import(
     workspace: Workspace,
     sources: Iterable[_Source],
+    report: ImportReport,
     replace: bool,
     results_fallback: bool,
     progress: Progress | None,
 ) -> ImportReport:
-    report, settings = ImportReport(), workspace.settings
+    settings = workspace.settings
     checker = Checker(settings.site.zone, read_alias_key(workspace.db), results_fallback)
     chunks = (chunk for source in sources for chunk in _chunks_of(source))
-    with working_through(
-        checker, chunks, settings.scan.processes, sent=lambda chunk: chunk.entries
-    ) as checked_chunks:
+
+    def unchecked(chunk: _Chunk) -> Unchecked:
+        table_ids = filter(None, (entry.likely_id for entry in chunk.entries))
+        return Unchecked(chunk.entries, read_replayed(workspace.db, table_ids))
+
+    with working_through(checker, chunks, settings.scan.processes, unchecked) as checked_chunks:
         for chunk, checked in checked_chunks:
             _tally(report, chunk, checked, _store(workspace, chunk, checked, replace))
             if progress:
@@ -185,10 +192,12 @@ def _store(workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: 
         if source.bookmark_key and passed:
             save_bookmark(tx, source.bookmark_key, passed[-1])
     if intake.batch_contents:
-        replayed = [at for at, (_, table, _) in enumerate(arrivals) if table and table.replays]
-        keep = np.isin(replayed, intake.batch_members)
-        moves = checked.moves if keep.all() else checked.moves.only(keep)
-        write_cache(workspace.home, intake.batch_contents, moves)
+        keep = np.isin(checked.replayed_at, intake.batch_members)
+        # A copy that was not replayed is stored after all if its original was replaced meanwhile.
+        # The first scan then makes the batch's cache.
+        if keep.sum() == len(intake.batch_members):
+            moves = checked.moves if keep.all() else checked.moves.only(keep)
+            write_cache(workspace.home, intake.batch_contents, moves)
     return intake
 
 

@@ -1,6 +1,6 @@
 """Storing a chunk of records: what is new, what is the same again, and what conflicts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine, Table, delete, func, insert, select
 
 from fairplay._records.addresses import hide_addresses
+from fairplay._records.derived_ids import PREFIX, lasting_part
 from fairplay._records.times import to_microseconds
 from fairplay._store import schema
 from fairplay._store.database import in_groups, insert_rows, reading
@@ -62,6 +63,18 @@ def read_alias_key(db: Engine) -> bytes:
         return key
 
 
+def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
+    """The digests of those of these tables that are stored with moves that replay."""
+    tables = schema.tables.c
+    query = select(tables.digest).where(tables.batch.is_not(None))
+    with reading(db) as tx:
+        return frozenset(
+            digest
+            for group in in_groups(table_ids)
+            for digest in tx.scalars(query.where(tables.table_id.in_(group)))
+        )
+
+
 def store_chunk(
     tx: Connection,
     file: str,
@@ -76,6 +89,7 @@ def store_chunk(
     ``text_of`` gives the text of the record at a position, for the few that conflict.
     """
     intake = Intake()
+    arrivals = _under_stored_ids(tx, arrivals)
     known = _read_known(tx, [arrival.table.table_id for arrival in arrivals if arrival.table])
     accepted: dict[str, tuple[int, PreparedTable]] = {}
     for position, (line, table, rejection) in enumerate(arrivals):
@@ -113,8 +127,29 @@ def store_chunk(
     return intake
 
 
+def _under_stored_ids(tx: Connection, arrivals: Sequence[Arrival]) -> Sequence[Arrival]:
+    """Give a table with a derived id the one that it was first stored under."""
+    tables = schema.tables.c
+    times = {t.ended_at for _, t, _ in arrivals if t and t.table_id.startswith(PREFIX)}
+    if not times:
+        return arrivals
+    derived = select(tables.table_id).where(tables.table_id.startswith(PREFIX))
+    stored = {
+        lasting_part(table_id): table_id
+        for group in in_groups(times)
+        for table_id in tx.scalars(derived.where(tables.ended_at.in_(group)))
+    }
+
+    def renamed(table: PreparedTable | None) -> PreparedTable | None:
+        if table is None or table.replays:  # Its moves are cached under the id that it came with.
+            return table
+        return table._replace(table_id=stored.get(lasting_part(table.table_id), table.table_id))
+
+    return [arrival._replace(table=renamed(arrival.table)) for arrival in arrivals]
+
+
 def _origins_of(table: PreparedTable) -> dict[str, tuple[str | None, str | None]]:
-    return {seat.account: seat.origin[:2] for seat in table.seats if seat.origin}
+    return {account: origin[:2] for account, _, _, origin in table.seats if origin}
 
 
 def _without_erased(record: Rejected, stored: _Known | None) -> Rejected:

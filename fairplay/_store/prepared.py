@@ -4,30 +4,24 @@ import hashlib
 import json
 import zlib
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+import msgspec
 
 import seotda
 from fairplay._records.addresses import shared_part
+from fairplay._records.derived_ids import lasting_part
 from fairplay._records.record import TableRecord
 from fairplay._records.times import to_microseconds
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=repr, check_circular=False)
 
 
-class Origin(NamedTuple):
-    """Where a seat played from."""
-
-    ip: str | None
-    device: str | None
-    address_alias: str | None
-    device_alias: str | None
-
-
-class PreparedSeat(NamedTuple):
-    account: str
-    name: str | None
-    rank: int | None
-    origin: Origin | None
+# Plain tuples: a worker sends these by the thousand, and named ones take far longer to unpickle.
+# Where a seat played from: ip, device, and the alias of each.
+Origin: TypeAlias = tuple[str | None, str | None, str | None, str | None]
+# Account, name, rank and origin.
+PreparedSeat: TypeAlias = tuple[str, str | None, int | None, Origin | None]
 
 
 class PreparedTable(NamedTuple):
@@ -56,29 +50,30 @@ def prepare_table(
 ) -> PreparedTable:
     """Prepare a record whose seats all have their final rank."""
     seats = [
-        PreparedSeat(seat.account, seat.name, seat.rank, _origin(seat.ip, seat.device, alias_key))
+        (seat.account, seat.name, seat.rank, _origin(seat.ip, seat.device, alias_key))
         for seat in record.seats
     ]
     started_at = to_microseconds(record.started_at) if record.started_at else None
-    heading = record.table_id, record.game, record.rated, started_at
     ended_at = to_microseconds(record.ended_at)
-    rules, play = record.rules, ""
+    heading = record.game, record.rated, started_at, ended_at
+    rules, play = record.rules, b""
     if rules:
-        play = _ENCODER.encode([rules.chips, rules.ante, rules.rounds, record.rounds])
+        # Only events that replay are sure to be text that the fast encoder takes.
+        encode = _encode_anything if fallback_reason else msgspec.json.encode
+        play = encode([rules.chips, rules.ante, rules.rounds, record.rounds])
     # Without moves the order of seats means nothing: a sheet that was sorted is the same sheet.
-    compared = seats if rules else sorted(seats, key=lambda seat: seat.account)
-    digest = digest_of(
-        _ENCODER.encode([*heading, ended_at, [seat[:3] for seat in compared]]) + play
-    )
-    origins = [seat.origin and seat.origin[:2] for seat in compared]
+    compared = seats if rules else sorted(seats, key=lambda seat: seat[0])
+    facts = [lasting_part(record.table_id), *heading, [seat[:3] for seat in compared]]
+    digest = _digest(msgspec.json.encode(facts) + play)
+    origins = [origin and origin[:2] for *_, origin in compared]
     return PreparedTable(
+        record.table_id,
         *heading,
-        ended_at,
         digest,
-        digest_of(digest + _ENCODER.encode(origins)),
+        _digest(digest.encode() + msgspec.json.encode(origins)),
         *((rules.ante, rules.rounds) if rules and not fallback_reason else (0, 0)),
         fallback_reason,
-        zlib.compress(play.encode(), 3) if rules else None,
+        zlib.compress(play, 1) if rules else None,
         seats,
     )
 
@@ -89,7 +84,15 @@ def unpack_play(packed: bytes) -> tuple[seotda.Rules, tuple[list[str], ...]]:
 
 
 def digest_of(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+    return _digest(text.encode(errors="surrogatepass"))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _encode_anything(value: object) -> bytes:
+    return _ENCODER.encode(value).encode()
 
 
 @lru_cache(maxsize=50_000)
@@ -97,7 +100,7 @@ def _origin(ip: str | None, device: str | None, key: bytes) -> Origin | None:
     if ip is None and device is None:
         return None
     address_alias = ip and _alias(shared_part(ip), key, b"address")
-    return Origin(ip, device, address_alias, device and _alias(device, key, b"device"))
+    return ip, device, address_alias, device and _alias(device, key, b"device")
 
 
 def _alias(text: str, key: bytes, kind: bytes) -> str:

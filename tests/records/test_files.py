@@ -12,8 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairplay._records.files import read_entries, read_file
-from fairplay._records.record import MAX_RECORD_BYTES, SourceError
+from fairplay._records.files import read_entries
+from fairplay._records.limits import MAX_RECORD_BYTES
+from fairplay._records.record import SourceError
 from tests.records.reading import replay_bytes, replay_one
 from tests.support import json_lines, played_table, results_table
 
@@ -66,11 +67,13 @@ def test_other_layouts_read_like_the_clean_file(data):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("table_id,ended_at,player\nt1,2026-03-01,ann\n", "no column account, rank"),
+        ("table_id,ended_at,who\nt1,2026-03-01,ann\n", "no column account, rank.*--column"),
+        ("table_id,ended_at,name,rank\n", "no column account"),
+        ("ended_at,account,rank\n", "no column table_id.*--column number=ended_at"),
         ("table_id,ended_at,account,rank,Rank\n", "rank appears twice"),
-        ("date,player1,score1,player2,score2\n", "a row for each game"),
-        ("경기,날짜,계정,순위\n".encode("cp949"), "in Korean"),
-        (b"PK\x03\x04\x14\x00", "Excel workbook"),
+        ("date,player1,player2\n", "no column score1"),
+        (b"PK\x03\x04\x14\x00", "workbook is damaged"),
+        (b"\xd0\xcf\x11\xe0\xa1", "save it as .xlsx"),
         (b"SQLite format 3\x00", "--sql"),
         ("Dear Sir,\nhello\n", "no known format"),
         (bytes(range(256)), "no known format"),
@@ -84,12 +87,6 @@ def test_other_layouts_read_like_the_clean_file(data):
 def test_a_file_that_cannot_be_read_names_the_cause(data, cause):
     with pytest.raises(SourceError, match=cause):
         replay_bytes(data)
-
-
-@pytest.mark.parametrize(("name", "cause"), [("absent", "No such file"), ("", "is a folder")])
-def test_a_path_that_is_no_file_names_the_cause(tmp_path, name, cause):
-    with pytest.raises(SourceError, match=cause):
-        list(read_file(tmp_path / name))
 
 
 @pytest.mark.parametrize("data", [b"", b"\n \n", gzip.compress(b""), b"[]", HEADER], ids=repr)
