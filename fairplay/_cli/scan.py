@@ -6,6 +6,8 @@ import typer
 
 from fairplay._cli.importing import FallbackOption, FilesArgument, ReplaceOption, run_import
 from fairplay._cli.output import Format, FormatOption, counted, note, progress_bar
+from fairplay._cli.reading import with_read_options
+from fairplay._records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
     from fairplay._scan.workspace import Workspace
@@ -13,11 +15,13 @@ if TYPE_CHECKING:
 _SHOWN = 10
 
 
+@with_read_options
 def scan(
     files: FilesArgument = None,
     replace: ReplaceOption = False,
     results_fallback: FallbackOption = False,
     format: FormatOption = Format.TABLE,
+    reading: ReadOptions = AS_FOUND,
 ) -> None:
     """Import any files given, then rate every table and look for cheats.
 
@@ -30,7 +34,7 @@ def scan(
     with open_workspace(load_environment()) as workspace:
         if files:
             imported = run_import(
-                workspace, files, replace=replace, results_fallback=results_fallback
+                workspace, files, replace=replace, results_fallback=results_fallback, reading=reading
             )
             status = imported.exit_status
             if imported.failures:

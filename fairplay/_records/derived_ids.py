@@ -64,14 +64,15 @@ def with_derived_ids(tables: Iterable[SeatRows]) -> Iterator[SeatRows]:
 
 def _written_time(table: SeatRows) -> datetime | None:
     try:
-        return read_time(table.rows[0].cells.get("ended_at", ""), UTC, table.date_order)
+        return read_time(table.rows[0].cells.get("ended_at", "")[:100], UTC, table.date_order)
     except ValueError:
         return None
 
 
 def _number(table: SeatRows) -> int:
-    digits = re.findall("[0-9]{1,18}", table.rows[0].cells.get("number", "")[:100])
-    return int(digits[-1]) if digits else _UNNUMBERED
+    cells = table.rows[0].cells
+    digits = re.findall("[0-9]{1,18}", cells.get("number", cells.get("order", ""))[:100])
+    return int(digits[0]) if digits else _UNNUMBERED
 
 
 def _contents(table: SeatRows, time: int | None) -> bytes:

@@ -1,17 +1,22 @@
 """Finding a sheet's header, and working out from it what each column holds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
-from fairplay._records.fields import quoted
+from fairplay._records.fields import normal_text, quoted
 from fairplay._records.limits import MAX_COLUMNS
 from fairplay._records.options import ReadOptions
 from fairplay._records.record import SourceError, UnknownFormatError
 from fairplay._records.titles import SEAT_NAMES, WINNER, Meaning, meaning_of, plain_title
 
 _MAPPED = -1  # The distance of a title that --column names.
+_GAME_NUMBER = re.compile(
+    r"(?:game|g|#|제)? ?\d{1,9}(?:\.0)? ?(?:판|국|회|경기|게임)?", re.IGNORECASE
+)
 
 
 class SheetRow(NamedTuple):
@@ -36,7 +41,7 @@ class Layout:
     header: SheetRow
     table: dict[str, int]
     seats: list[SeatColumns]
-    mapped: frozenset[str]
+    known_titles: int
     doubled: tuple[str, ...]
 
     @property
@@ -49,10 +54,12 @@ class Layout:
         ranked = WINNER in self.table or any(
             place or positions.keys() & {"rank", "score"} for positions, place in self.seats
         )
+        named = ["account" in seat.positions for seat in self.seats]
+        player = "account" if len(named) == 1 else f"player{(*named, False).index(False) + 1}"
         present = {
             "table_id": grouped,
             "ended_at": "ended_at" in self.table,
-            "account": "account" in self.seats[0].positions,
+            player: all(named),
             "score1" if self.row_for_each_game else "rank": ranked,
         }
         return [name for name, found in present.items() if not found]
@@ -60,7 +67,7 @@ class Layout:
     @property
     def likeness(self) -> tuple[int, int]:
         """Grows as the row looks more like a header."""
-        return -len(self.missing), len(self.table) + sum(len(seat.positions) for seat in self.seats)
+        return -len(self.missing), self.known_titles
 
     def refusal(self) -> SourceError | None:
         """Why no results can be read under this header."""
@@ -75,7 +82,7 @@ class Layout:
         titles = [quoted(title.strip()) for title in self.header.cells if title.strip()]
         found = f"line {line} has {', '.join(titles[:12])}{', ...' if titles[12:] else ''}"
         advice = f"say which column is which, as in --column {missing[0]}=TITLE"
-        if self.likeness[1] < 2:
+        if self.known_titles < 2:
             return UnknownFormatError(
                 "no known format: not JSON records, and no header with table_id, ended_at, account"
                 " and rank, or with date, player1, score1, player2 and score2"
@@ -90,12 +97,12 @@ class Layout:
 def find_layout(rows: Iterable[SheetRow], options: ReadOptions) -> Layout | None:
     """The first row that is a whole header, or else the one that is most like it."""
     best = None
-    for row in rows:
-        if any(map(str.strip, row.cells)):
-            layout = _layout_of(row, options)
-            if not layout.missing:
-                return layout
-            best = likelier(best, layout)
+    filled = [row for row in rows if any(map(str.strip, row.cells))]
+    for row, below in zip_longest(filled, filled[1:]):
+        layout = _layout_of(row, below.cells if below else [], options)
+        if not layout.missing:
+            return layout
+        best = likelier(best, layout)
     return best
 
 
@@ -129,7 +136,7 @@ def _meanings(titles: list[str], options: ReadOptions) -> Iterator[tuple[int, Me
             yield position, own
 
 
-def _layout_of(header: SheetRow, options: ReadOptions) -> Layout:
+def _layout_of(header: SheetRow, below: list[str], options: ReadOptions) -> Layout:
     found = _with_seats(list(_meanings(header.cells, options)))
     best: dict[tuple[str | None, str], tuple[int, Meaning]] = {}
     doubled = []
@@ -157,11 +164,15 @@ def _layout_of(header: SheetRow, options: ReadOptions) -> Layout:
         table["ended_at"] = table.pop("time")
     if distance.get("ended_at") == 0 and distance.get("time") != _MAPPED:
         table.pop("time", None)
+    # Without table ids, a "game" of 1, 2, 3 counts the games and does not name one.
+    if "table_id" not in table and "game" in table and distance["game"] != _MAPPED:
+        first = below[table["game"]] if table["game"] < len(below) else ""
+        if _GAME_NUMBER.fullmatch(normal_text(first.strip()[:100])):
+            table.setdefault("number", table.pop("game"))
     seats = [own]
-    if not {"account", "rank"} <= own.positions.keys():
+    if "account" not in own.positions or not own.positions.keys() & {"rank", "score"}:
         seats = _players(by_seat, table) or seats
-    mapped = frozenset(name for name in distance if distance[name] == _MAPPED)
-    return Layout(header, table, seats, mapped, tuple(doubled))
+    return Layout(header, table, seats, len(best), tuple(doubled))
 
 
 def _with_seats(found: list[tuple[int, Meaning]]) -> list[tuple[int, Meaning]]:
@@ -187,15 +198,11 @@ def _with_seats(found: list[tuple[int, Meaning]]) -> list[tuple[int, Meaning]]:
 
 def _players(by_seat: dict[str | None, SeatColumns], table: dict[str, int]) -> list[SeatColumns]:
     """The seats of a row for each game, if there are two. Adds a winner's column to ``table``."""
-    players = [seat for seat in by_seat.values() if "account" in seat.positions]
-    unplaced = [seat for seat in players if not seat.place]
+    # A score without a player's column counts too, so that its seat cannot vanish unseen.
+    seats = [s for s in by_seat.values() if s.positions.keys() & {"account", "rank", "score"}]
+    unplaced = [seat for seat in seats if not seat.place]
     if len(unplaced) < 2:
-        return players if len(players) > 1 else []
+        return seats if len(seats) > 1 else []
     if WINNER in by_seat and "account" in by_seat[WINNER].positions:
         table[WINNER] = by_seat[WINNER].positions["account"]
-    # A score whose player's column was not recognised must spoil its table, not vanish from it.
-    return [
-        seat
-        for seat in by_seat.values()
-        if not seat.place and seat.positions.keys() & {"account", "rank", "score"}
-    ]
+    return unplaced

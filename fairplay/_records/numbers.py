@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
-from functools import lru_cache
 
 from fairplay._records.options import DecimalMark
 
@@ -26,13 +25,14 @@ _SCORES = {
 }
 
 
-@lru_cache(maxsize=1024)
 def whole_number(cell: str | None) -> int | str | None:
     """A whole number however it is written, or else the cell as it is.
 
     >>> [whole_number(cell) for cell in ("1.0", "2nd", "공동 3위", "1.5")]
     [1, 2, 3, '1.5']
     """
+    if cell and len(cell) < 10 and cell.isascii() and cell.isdigit():
+        return int(cell)
     match = _RANK.fullmatch(_plain(cell or ""))
     if match is None or _THOUSANDS.fullmatch(match[1]):
         return cell
@@ -40,7 +40,6 @@ def whole_number(cell: str | None) -> int | str | None:
     return int(number) if number == int(number) else cell
 
 
-@lru_cache(maxsize=4096)
 def score_readings(cell: str) -> Mapping[DecimalMark, Decimal]:
     """The score under each decimal mark that the cell's spelling allows.
 

@@ -17,10 +17,10 @@ from fairplay._records.spelling import Spelling, read_score
 from fairplay._records.times import from_excel_serial
 from fairplay._records.titles import WINNER
 
-_RULING = re.compile(r"[\s\-=_*+|:─━—]*")
+_RULING = re.compile(r"[\s\-=_*+|:`─━—]*")
 _CLOCK = re.compile(r"(?<![\d:])(?:[01]?\d|2[0-4])(?::\d\d| ?시(?!간)| ?[ap]\.?m)", re.IGNORECASE)
-_GAME_NUMBER = re.compile(
-    r"(?:game|g|#|제)? ?\d{1,9}(?:\.0)? ?(?:판|국|회|경기|게임)?", re.IGNORECASE
+_TOTAL = re.compile(
+    r"\s*(?:(?:grand )?totals?|sum|합 ?계|총 ?계|총합|소계):?(?:\s|$)", re.IGNORECASE
 )
 _DRAWS = ("draw", "tie", "무", "무승부")
 
@@ -77,12 +77,13 @@ def _seats_in(row: SheetRow, layout: Layout, options: ReadOptions) -> list[Row]:
             if at < len(cells) and (cell := cells[at].strip())
         }
 
-    table = _table_cells(named(layout.table), layout, options)
+    table = _table_cells(named(layout.table), options)
+    if _TOTAL.match(text) and not re.search("[0-9]", table.get("ended_at", "")):
+        return []
     seats = []
     for positions, place in layout.seats:
         own = named(positions)
-        # Clubs put a dash where nobody sat.
-        if not layout.row_for_each_game or not _RULING.fullmatch("".join(own.values())):
+        if not layout.row_for_each_game or not _is_vacant(own):
             seats.append(table | own | ({"rank": str(place)} if place else {}))
     if fault or (seats and not seats[0]):
         # Keep all of a row that cannot be matched to the header, for whoever mends it.
@@ -90,16 +91,19 @@ def _seats_in(row: SheetRow, layout: Layout, options: ReadOptions) -> list[Row]:
     return [Row(line, seat) for seat in seats]
 
 
-def _table_cells(cells: dict[str, str], layout: Layout, options: ReadOptions) -> dict[str, str]:
+def _is_vacant(seat: dict[str, str]) -> bool:
+    """Where nobody sat, clubs leave the cells empty or put a dash, with perhaps a score of 0."""
+    dashed = "account" in seat and seat.get("score") == "0"
+    return bool(_RULING.fullmatch(seat["account"] if dashed else "".join(seat.values())))
+
+
+def _table_cells(cells: dict[str, str], options: ReadOptions) -> dict[str, str]:
     for name in cells.keys() & {"ended_at", "started_at"}:
         cells[name] = from_excel_serial(cells[name]) or cells[name]
     time = cells.pop("time", "")
     # A column called "time" may as well hold how long the game took.
     if _CLOCK.search(time) and "ended_at" in cells and not _CLOCK.search(cells["ended_at"]):
         cells["ended_at"] += f" {time}"
-    unidentified = "table_id" not in layout.table and "game" not in layout.mapped
-    if unidentified and _GAME_NUMBER.fullmatch(normal_text(cells.get("game", "")[:100])):
-        cells.setdefault("number", cells.pop("game"))
     if options.game and cells:
         cells.setdefault("game", options.game)
     return cells

@@ -50,7 +50,7 @@ class Spelling:
     def hear(self, row: Row) -> None:
         for name in ("ended_at", "started_at"):
             if cell := row.cells.get(name):
-                readings = date_readings(cell)
+                readings = date_readings(cell[:100])
                 self._order.hear(row.line, cell, readings)
                 self._clear_dates += not readings
         if "rank" not in row.cells and (cell := row.cells.get("score")):

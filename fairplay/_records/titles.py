@@ -15,7 +15,8 @@ _WORDS = {
     "time": "time 시각 시간",
     "started_at": "startedat 시작시각 시작시간 시작일시 started",
     "game": "game gamename gametype 종목 게임종류 게임명 게임이름 게임",
-    "number": "number gamenumber gameno matchnumber matchno 회차 판 no 번호 순번 round 라운드",
+    "number": "number gamenumber gameno matchnumber matchno 회차 판",
+    "order": "order no 번호 순번 순서 round 라운드",
     "rated": "rated 레이팅반영 레이팅적용 레이팅여부 랭킹전",
     "account": "account accountid playerid userid 계정 계정id 아이디 player username user member"
     " 플레이어 선수 선수명 참가자 참여자 사용자 유저 회원 p team 팀",

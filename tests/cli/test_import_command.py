@@ -56,6 +56,22 @@ def test_options_statuses_and_the_sites_time_zone(fairplay, tmp_path):
     ]
 
 
+def test_the_options_for_reading_are_the_same_in_each_command(fairplay, tmp_path):
+    sheet = "When;Red;Hits;Blue;Misses\n01/03/2026;Zoë;1,250;bo;2\n"
+    (tmp_path / "golf.csv").write_text(sheet, encoding="cp1252")
+    columns = ["ended_at=When", "player1=Red", "score1=Hits", "Blue=player2", "score2=Misses"]
+    options = [f"--column={column}" for column in columns]
+    options += ["--game=golf", "--date-order=dmy", "--lowest-wins"]
+    options += ["--decimal=comma", "--encoding=cp1252"]
+    [verdict] = fairplay.json("replay", "golf.csv", *options)
+    assert (verdict["table_id"][:14], verdict["ranks"]) == ("sheet-20260301", [1, 2])
+    assert fairplay.json("import", "golf.csv", *options)[0]["stored"] == 1
+    assert "1 unchanged" in fairplay("scan", "golf.csv", *options).stderr
+    best = max(fairplay.json("ratings"), key=lambda row: row["rating"])
+    assert (best["game"], best["account"]) == ("golf", "Zoë")
+    assert "NAME=TITLE" in fairplay("import", "golf.csv", "--column=a=b", status=2).stderr
+
+
 def test_two_imports_at_once_into_a_new_database(fairplay, tmp_path, database_url):
     fairplay.env["FAIRPLAY_DATABASE_URL"] = database_url
     records = [*map(played_table, range(2500)), broken_table()]
@@ -67,7 +83,7 @@ def test_two_imports_at_once_into_a_new_database(fairplay, tmp_path, database_ur
     assert len(fairplay.json("quarantine")) == 1
 
 
-def test_ctrl_c_ends_an_import_quietly_and_keeps_what_was_stored(fairplay, sqlite_workspace):
+def test_ctrl_c_ends_an_import_says_so_and_keeps_what_was_stored(fairplay, sqlite_workspace):
     fairplay.configure("[scan]\nworkers = 2")
     process = fairplay.start("import", "-", start_new_session=True)
     process.stdin.write(json_lines(map(results_table, range(7000))))
@@ -75,7 +91,8 @@ def test_ctrl_c_ends_an_import_quietly_and_keeps_what_was_stored(fairplay, sqlit
     wait_until(lambda: stored_count(sqlite_workspace))
     os.killpg(process.pid, signal.SIGINT)
     process.wait(timeout=120)
-    assert (process.returncode, "Traceback" in process.communicate()[1]) == (130, False)
+    said = process.communicate()[1]
+    assert (process.returncode, "Traceback" in said, "Interrupted" in said) == (130, False, True)
     assert stored_count(sqlite_workspace) % 1000 == 0
 
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from fairplay._records.files import read_entries
 from fairplay._records.limits import MAX_RECORD_BYTES
+from fairplay._records.options import DateOrder
 from fairplay._records.record import SourceError
 from tests.records.reading import replay_bytes, replay_one
 from tests.support import json_lines, played_table, results_table
@@ -31,7 +32,9 @@ def lines_of(data: bytes) -> list[int]:
 
 @pytest.mark.parametrize("text", [LINES, CSV], ids=["json", "csv"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp949"]
+)
 def test_encodings_line_ends_and_gzip_make_no_difference(text, ending, encoding):
     data = text.replace("\n", ending).encode(encoding)
     assert replay_bytes(data) == replay_bytes(gzip.compress(data)) == list(map(replay_one, RECORDS))
@@ -40,7 +43,14 @@ def test_encodings_line_ends_and_gzip_make_no_difference(text, ending, encoding)
 @pytest.mark.parametrize(
     "data",
     [
-        CSV.encode("cp949"),  # The first name's bytes are valid UTF-8 as well.
+        json.dumps(RECORDS, ensure_ascii=False).encode("cp949"),
+        *(("가을 대회 결과표\n" + CSV).encode(order) for order in ("utf-16-le", "utf-16-be")),
+        ("테이블 ID,종료 시각,계정,순위\n" + ROWS).encode("cp949"),
+        unicodedata.normalize("NFD", "경기번호,날짜,이름,등수\n" + ROWS),
+        "Match ID,Date (UTC),Player,Place\n" + ROWS,
+        HEADER.replace("\n", ",date,player,score,time\n") + ROWS.replace("\n", ",x,x,x,9:00\n"),
+        CSV.replace("2026-03-01", "46082"),
+        CSV.replace("\nt2", "\n---,---,---,---\nt2"),
         unicodedata.normalize("NFD", CSV),
         *(CSV.replace(",", delimiter) for delimiter in (";", "\t", "|", " , ")),
         "Table ID,endedAt, ACCOUNT ,Rank\n" + ROWS,
@@ -72,6 +82,7 @@ def test_other_layouts_read_like_the_clean_file(data):
         ("ended_at,account,rank\n", "no column table_id.*--column number=ended_at"),
         ("table_id,ended_at,account,rank,Rank\n", "rank appears twice"),
         ("date,player1,player2\n", "no column score1"),
+        ("date,player1,score1,rival,score2\n", "--column player2=TITLE"),
         (b"PK\x03\x04\x14\x00", "workbook is damaged"),
         (b"\xd0\xcf\x11\xe0\xa1", "save it as .xlsx"),
         (b"SQLite format 3\x00", "--sql"),
@@ -178,6 +189,27 @@ def test_rows_without_an_id_are_refused_one_by_one():
     assert [result.error and result.error.line for result in results] == [None, None, 6, 7]
 
 
+def test_cp949_is_told_however_late_it_shows():
+    # The first name's bytes are valid UTF-8 as well.
+    plain = json_lines(map(results_table, range(300)))
+    first, second = LINES.splitlines(keepends=True)
+    text = plain + first + plain + second
+    assert replay_bytes(text.encode("cp949")) == replay_bytes(text)
+
+
+def test_another_encoding_is_refused_until_it_is_named():
+    text = HEADER + "t1,2026-03-01,Müller,1\nt1,2026-03-01,Curaçao,2\n"
+    assert "--encoding" in replay_bytes(text.encode("cp1252"))[0].error.reason
+    assert replay_bytes(text.encode("cp1252"), encoding="cp1252") == replay_bytes(text)
+
+
+def test_options_reach_json_records():
+    records = [results_table(ended_at="1/3/2026"), results_table(game="go"), played_table()]
+    results = replay_bytes(json_lines(records), game="chess", date_order=DateOrder.DMY)
+    assert [result.record.game for result in results] == ["chess", "go", "seotda"]
+    assert results[0].record.ended_at == results[1].record.ended_at
+
+
 def test_optional_columns():
     [result] = replay_bytes(
         "table_id,game,started_at,ended_at,rated,account,name,rank,ip,device\n"
@@ -189,7 +221,8 @@ def test_optional_columns():
     assert result == replay_one(same)
 
 
-_SAMPLES = [LINES, CSV, json.dumps(RECORDS, indent=1), json_lines([played_table()])]
+_CLUB = "날짜;선수1;점수1;선수2;점수2\n13.3.2026;치;1.250,5;bo;-3\n1.3.2026 9:05 pm;치;2;bo;2\n"
+_SAMPLES = [LINES, CSV, _CLUB, json.dumps(RECORDS, indent=1), json_lines([played_table()])]
 _JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),

@@ -4,12 +4,15 @@ import json
 
 import pytest
 
+from fairplay._records.moves import MovesRecorder
+from fairplay._records.options import ReadOptions
 from fairplay._scan import importing
+from fairplay._scan.batches import load_batches
 from fairplay._scan.importing import import_files
 from fairplay._store.frames import read_site
 from fairplay._store.quarantine import read_quarantine
 from fairplay._store.tables import read_table
-from tests.records.reading import replay_one
+from tests.records.reading import replay_one, saved, workbook_of
 from tests.support import (
     ROUND,
     broken_table,
@@ -128,6 +131,68 @@ def test_an_unreadable_file_does_not_stop_the_others(sqlite_workspace, tmp_path)
     report = import_files(sqlite_workspace, [tmp_path / "absent", good])
     assert (report.exit_status, counts(report)) == (1, (1, 0, 0, 1))
     assert "absent: cannot be read: No such file" in report.failures[0]
+
+
+def test_a_folder_gives_its_records_and_passes_over_the_rest(sqlite_workspace, tmp_path):
+    club = tmp_path / "club"
+    for folder in ("2026", ".git", "empty"):
+        (club / folder).mkdir(parents=True)
+    write_records(club / "2026" / "a", [results_table("t1")])
+    for name in (".git/b", ".hidden", "~$march.xlsx", "Thumbs.db"):
+        write_records(club / name, [results_table(name)])
+    (club / "notes.txt").write_text("Bring snacks.")
+    games = [["date", "winner", "loser"], ["2026-03-01", "ann", "bo"], ["soon", "ann", "bo"]]
+    (club / "march.xlsx").write_bytes(saved(workbook_of(Rules=[["Be kind"]], March=games)))
+    report = import_files(sqlite_workspace, [club])
+    assert (counts(report), report.failures) == ((2, 0, 0, 1), [])
+    skipped = [warning.partition(": skipped")[0] for warning in report.warnings]
+    assert skipped == [f"{club}/march.xlsx[Rules]", f"{club}/notes.txt"]
+    [bad] = read_quarantine(sqlite_workspace.db)
+    assert (bad.file, bad.line) == (f"{club}/march.xlsx[March]", 3)
+    assert "holds no file" in import_files(sqlite_workspace, [club / "empty"]).failures[0]
+
+
+def import_club(workspace, rows, **options):
+    path = workspace.home.parent / "club.csv"
+    path.write_text("\n".join(["date,player1,score1,player2,score2", *rows]))
+    return counts(import_files(workspace, [path], **options))
+
+
+def test_a_sheet_without_ids_adds_no_copy_when_it_grows_or_is_sorted(workspace):
+    rows = [f"2026-03-01,{name},2,bo,1" for name in ("zoe", "ann", "zoe", "max")] + ["?,a,1,b,2"]
+    assert import_club(workspace, rows) == (4, 0, 0, 1)
+    assert import_club(workspace, sorted(rows)) == (0, 4, 0, 1)
+    assert import_club(workspace, [*rows, "1 Mar 2026,bo,1.0,zoe,2"]) == (1, 4, 0, 1)
+    seats = read_site(workspace.db)[1]
+    assert seats[seats["rank"] == 1]["account"].tolist() == ["zoe", "ann", "zoe", "max", "zoe"]
+    assert len(set_aside(workspace)) == 1
+
+
+def test_a_forgotten_lowest_wins_is_mended_by_replacing(sqlite_workspace):
+    rows, golf = ["2026-03-01,ann,70,bo,80"], ReadOptions(lowest_wins=True)
+    import_club(sqlite_workspace, rows)
+    assert import_club(sqlite_workspace, rows, reading=golf, replace=True) == (0, 0, 1, 0)
+    assert read_site(sqlite_workspace.db)[1]["rank"].tolist() == [1, 2]
+
+
+RANKED = {"account": "ann", "rank": 2}, {"account": "bo", "rank": 1}
+
+
+def test_a_stored_record_is_not_replayed_again(workspace, monkeypatch):
+    import_records(workspace, [played_table("t1", RANKED)])
+    replays, replay = [], MovesRecorder.replay
+    monkeypatch.setattr(MovesRecorder, "replay", lambda *args: replays.append(1) or replay(*args))
+    odd = played_table("t1", RANKED, rounds=[["\ud800"]])
+    records = [played_table("t1", RANKED), odd, played_table("t2", RANKED)]
+    assert (counts(import_records(workspace, records)), len(replays)) == ((1, 1, 0, 1), 2)
+
+
+def test_a_copy_that_replaces_its_replacement_still_has_its_moves(sqlite_workspace):
+    record = played_table("t1", RANKED)
+    import_records(sqlite_workspace, [record])
+    import_records(sqlite_workspace, [results_table(), record, played_table("t2")], replace=True)
+    [moves] = load_batches(sqlite_workspace, read_site(sqlite_workspace.db)[0])
+    assert (moves.table_ids, set(moves.decisions["table"])) == (("t1", "t2"), {0, 1})
 
 
 def test_warnings_are_counted_and_progress_reaches_the_end(sqlite_workspace, tmp_path):
