@@ -156,7 +156,7 @@ def _text_entries(
     whole = chain(head, pieces, _raising(failure))
     start = "".join(head).lstrip()
     if is_document(start):
-        return read_json_document(whole, options)
+        return _watched(read_json_document(whole, options), stream)
     lines = list(read_lines(head))
     header = None if _JSON_OBJECT.match(start) else find_header(lines, options)
     # The first line of JSON Lines may be damaged like any other.
@@ -168,6 +168,15 @@ def _text_entries(
         raise failure or refusal
     rows = rows_below(layout.header, read_lines(whole), delimiter)
     return read_sheet(rows, layout, options, usual_mark(delimiter, layout), warn)
+
+
+def _watched(entries: Iterator[Entry], stream: Peeked) -> Iterator[Entry]:
+    """An array may lie on one line, so its records are counted as lines are elsewhere."""
+    size = 0
+    for count, entry in enumerate(entries, 1):
+        size += entry.size
+        stream.check_growth(count, size)
+        yield entry
 
 
 def _about(name: str, warn: Callable[[str], object]) -> Callable[[str], object]:

@@ -11,7 +11,8 @@ MAX_TITLE_ROWS = 200
 MAX_LINES_OF_A_ROW = 200
 
 # Real records unpack to about ten times their size, and no real line packs into half a byte.
-GZIP_FREE_BYTES = 256 << 20
+GZIP_FREE_BYTES = 32 << 20
+GZIP_FREE_SKIPPED_BYTES = 1 << 30  # Passing over the rest of a long line costs little.
 GZIP_RATIO = 200
 GZIP_FREE_LINES = 100_000
 GZIP_LINES_PER_BYTE = 2

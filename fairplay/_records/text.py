@@ -54,6 +54,9 @@ class Peeked(io.RawIOBase):
         data, self._unread = self._unread[:size], self._unread[size:]
         return data or self._more(size)
 
+    def check_growth(self, records: int, size: int) -> None:
+        """Raise `SourceError` if so much came of too few bytes. Only packed bytes can grow."""
+
     def readinto(self, buffer: Any) -> int:
         data = self.take(len(buffer))
         buffer[: len(data)] = data
@@ -72,29 +75,40 @@ class Peeked(io.RawIOBase):
             raise SourceError(f"cannot be read: {error.strerror or error}") from None
 
 
-class _Gunzipped:
+class _Gunzipped(Peeked):
     """Unpacks gzip, and stops where it grows as no records do."""
 
     def __init__(self, stream: Peeked) -> None:
         self._stream = stream
-        self._packed = self._size = self._lines = 0
-        self._unpacked = gzip.GzipFile(fileobj=io.BufferedReader(Peeked(self._take)))
+        self._packed = self._size = self._skipped = self._lines = self._line_size = 0
+        self._gzip = gzip.GzipFile(fileobj=io.BufferedReader(Peeked(self._take_packed)))
+        super().__init__(self._unpack)
 
-    def read(self, size: int) -> bytes:
-        data = self._unpacked.read1(size)
-        self._size += len(data)
-        self._lines += data.count(b"\n") or data.count(b"\r")
+    def check_growth(self, records: int, size: int) -> None:
+        earned = limits.GZIP_RATIO * self._packed
         if (
-            self._size > limits.GZIP_FREE_BYTES + limits.GZIP_RATIO * self._packed
-            or self._lines > limits.GZIP_FREE_LINES + limits.GZIP_LINES_PER_BYTE * self._packed
+            size > limits.GZIP_FREE_BYTES + earned
+            or self._skipped > limits.GZIP_FREE_SKIPPED_BYTES + earned
+            or records > limits.GZIP_FREE_LINES + limits.GZIP_LINES_PER_BYTE * self._packed
         ):
             raise SourceError(
                 "the gzip data unpacks to far more than records do, like a gzip bomb;"
                 " if it is sound, unpack it first"
             )
+
+    def _unpack(self, size: int) -> bytes:
+        data = self._gzip.read1(size)
+        ends = data.count(b"\n") or data.count(b"\r")
+        self._lines += ends
+        self._line_size = 0 if ends else self._line_size + len(data)
+        if self._line_size > MAX_RECORD_BYTES:
+            self._skipped += len(data)
+        else:
+            self._size += len(data)
+        self.check_growth(self._lines, self._size)
         return data
 
-    def _take(self, size: int) -> bytes:
+    def _take_packed(self, size: int) -> bytes:
         data = self._stream.take(size)
         self._packed += len(data)
         return data
@@ -103,7 +117,7 @@ class _Gunzipped:
 def unpacked(read: Callable[[int], bytes]) -> Peeked:
     """The bytes of a stream, taken out of their gzip if they are in one."""
     stream = Peeked(read)
-    return Peeked(_Gunzipped(stream).read) if stream.head.startswith(b"\x1f\x8b") else stream
+    return _Gunzipped(stream) if stream.head.startswith(b"\x1f\x8b") else stream
 
 
 def read_pieces(stream: Peeked, encoding: str | None = None) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import tzinfo
+from pathlib import Path
 from typing import NamedTuple
 
 import seotda
@@ -10,7 +11,8 @@ from fairplay._records.entries import Entry
 from fairplay._records.moves import Moves, MovesRecorder
 from fairplay._records.record import InvalidRecordError, TableRecord
 from fairplay._records.times import to_microseconds
-from fairplay._store.intake import Arrival
+from fairplay._scan.batches import write_cache
+from fairplay._store.intake import Arrival, batch_contents
 from fairplay._store.prepared import PreparedTable, digest_of, prepare_table
 from fairplay._store.quarantine import Rejected
 
@@ -23,16 +25,21 @@ class Unchecked(NamedTuple):
 
 
 class CheckedChunk(NamedTuple):
-    """An arrival for each entry, and the moves of those at the positions ``replayed_at``."""
+    """An arrival for each entry, and the moves of those at the positions ``replayed_at``.
+
+    ``cached`` is the batch under whose name the moves have been cached already, if any.
+    """
 
     arrivals: list[Arrival]
     moves: Moves
     replayed_at: list[int]
     warnings: list[tuple[int, str]]
+    cached: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Checker:
+    home: Path
     zone: tzinfo
     alias_key: bytes
     results_fallback: bool
@@ -55,7 +62,12 @@ class Checker:
             if arrival.table and arrival.table.replays and not copy:
                 replayed_at.append(position)
             arrivals.append(arrival)
-        return CheckedChunk(arrivals, recorder.moves(), replayed_at, warnings)
+        moves, cached = recorder.moves(), None
+        # New tables will be stored just as they are, so the one writer is spared their cache.
+        if replayed_at and not chunk.replayed and len(set(moves.table_ids)) == len(replayed_at):
+            cached = batch_contents(arrival.table for arrival in arrivals if arrival.table)
+            write_cache(self.home, cached, moves)
+        return CheckedChunk(arrivals, moves, replayed_at, warnings, cached)
 
     def _as_stored(self, record: TableRecord, replayed: frozenset[str]) -> PreparedTable | None:
         """The table, if just these moves and ranks have been replayed before."""

@@ -145,7 +145,9 @@ def _import(
     progress: Progress | None,
 ) -> ImportReport:
     settings = workspace.settings
-    checker = Checker(settings.site.zone, read_alias_key(workspace.db), results_fallback)
+    checker = Checker(
+        workspace.home, settings.site.zone, read_alias_key(workspace.db), results_fallback
+    )
     chunks = (chunk for source in sources for chunk in _chunks_of(source))
 
     def unchecked(chunk: _Chunk) -> Unchecked:
@@ -191,7 +193,7 @@ def _store(workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: 
         )
         if source.bookmark_key and passed:
             save_bookmark(tx, source.bookmark_key, passed[-1])
-    if intake.batch_contents:
+    if intake.batch_contents and intake.batch_contents != checked.cached:
         keep = np.isin(checked.replayed_at, intake.batch_members)
         # A copy that was not replayed is stored after all if its original was replaced meanwhile.
         # The first scan then makes the batch's cache.

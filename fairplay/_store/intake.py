@@ -75,6 +75,11 @@ def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
         )
 
 
+def batch_contents(tables: Iterable[PreparedTable]) -> str:
+    """The name of the batch that those of these tables which replay would make."""
+    return digest_of(" ".join(table.digest for table in tables if table.replays))
+
+
 def store_chunk(
     tx: Connection,
     file: str,
@@ -118,9 +123,9 @@ def store_chunk(
 
     in_order = sorted(accepted.values(), key=lambda pair: pair[0])
     intake.batch_members = [position for position, table in in_order if table.replays]
-    if intake.batch_members:
-        intake.batch_contents = digest_of(" ".join(t.digest for _, t in in_order if t.replays))
     tables = [table for _, table in in_order]
+    if intake.batch_members:
+        intake.batch_contents = batch_contents(tables)
     _write_tables(tx, tables, known, intake.batch_contents, to_microseconds(now))
     release(tx, [table.fingerprint for table in tables])
     set_aside(tx, file, intake.rejected, to_microseconds(now))

@@ -34,14 +34,22 @@ def test_nesting_counts_brackets_outside_of_text(excess):
     assert ("nested too deeply" in str(result.error)) if excess else result.record
 
 
-@pytest.mark.parametrize("filling", [b"\n", b"\r", b" ", b"\0", b"[", b",\n"])
-@pytest.mark.parametrize("start", [b"{}\n", b"date,winner,loser\n"])
+@pytest.mark.parametrize("filling", [b"\n", b"\r", b" ", b"\0", b"[", b",\n", b"{},"])
+@pytest.mark.parametrize("start", [b"{}\n", b"[{},", b"date,winner,loser\n"])
 def test_a_gzip_bomb_is_refused(monkeypatch, start, filling):
     monkeypatch.setattr(limits, "GZIP_FREE_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "GZIP_FREE_SKIPPED_BYTES", 1 << 20)
     monkeypatch.setattr(limits, "GZIP_FREE_LINES", 1000)
+    monkeypatch.setattr(limits, "GZIP_LINES_PER_BYTE", 0.1)
     bomb = gzip.compress(start) + gzip.compress(filling * (4 << 20)) * 1000
-    with pytest.raises(SourceError, match="gzip bomb"):
+    with pytest.raises(SourceError, match=r"gzip bomb|far too large"):
         replay_bytes(bomb)
+
+
+def test_a_long_line_in_a_gzip_costs_only_itself():
+    line = gzip.compress(b"x" * (1 << 20)) * 60 + gzip.compress(b"\n")
+    long, good = results_of(line + gzip.compress(json.dumps(results_table()).encode()))
+    assert (long, good[1]) == (limits.TOO_LARGE, {"ann": 1, "bo": 2})
 
 
 @pytest.mark.parametrize("excess", [0, 1])
