@@ -14,7 +14,7 @@ _WORDS = {
     " 날짜 경기날짜 경기일자 경기일 일자",
     "time": "time 시각 시간",
     "started_at": "startedat 시작시각 시작시간 시작일시 started",
-    "game": "game gamename gametype 종목 게임종류 게임명 게임이름 게임",
+    "game": "game gamename 종목 게임종류 게임명 게임이름 게임",
     "number": "number gamenumber gameno matchnumber matchno 회차 판",
     "order": "order no 번호 순번 순서 round 라운드",
     "rated": "rated 레이팅반영 레이팅적용 레이팅여부 랭킹전",

@@ -48,7 +48,8 @@ def test_encodings_line_ends_and_gzip_make_no_difference(text, ending, encoding)
         ("테이블 ID,종료 시각,계정,순위\n" + ROWS).encode("cp949"),
         unicodedata.normalize("NFD", "경기번호,날짜,이름,등수\n" + ROWS),
         "Match ID,Date (UTC),Player,Place\n" + ROWS,
-        HEADER.replace("\n", ",date,player,score,time\n") + ROWS.replace("\n", ",x,x,x,9:00\n"),
+        HEADER.replace("\n", ",game_type,player,score,time\n")
+        + ROWS.replace("\n", ",x,x,x,9:00\n"),
         CSV.replace("2026-03-01", "46082"),
         CSV.replace("\nt2", "\n---,---,---,---\nt2"),
         unicodedata.normalize("NFD", CSV),
