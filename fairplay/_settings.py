@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    Strict,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from fairplay._errors import SettingsError
 
@@ -58,6 +66,7 @@ class DetectSettings(_Section):
 
 class ScanSettings(_Section):
     workers: int = Field(default=0, ge=0, le=256)
+    cluster: str = ""
 
     @property
     def processes(self) -> int:
@@ -67,11 +76,51 @@ class ScanSettings(_Section):
         return self.workers or min(os.cpu_count() or 1, 8)
 
 
+class ModerationSettings(_Section):
+    claim_minutes: int = Field(default=20, ge=1, le=100_000)
+    reset_never_raises: bool = False
+    reports_per_day: int = Field(default=50, ge=1)
+    frequent_opponent_tables: int = Field(default=10, ge=1)
+
+
+class PrivacySettings(_Section):
+    keep_addresses_days: int = Field(default=365, ge=0, le=36_500)  # 0 keeps them for good.
+    keep_sanctioned_aliases_days: int = Field(default=730, ge=0, le=36_500)
+
+
+class ServiceSettings(_Section):
+    max_tables_mib: int = Field(default=16, ge=1, le=1024)
+    max_page_size: int = Field(default=1000, ge=1, le=100_000)
+    stale_after_hours: int = Field(default=36, ge=1, le=100_000)
+
+
+class NightlySettings(_Section):
+    """Empty text means that there is no such source."""
+
+    enabled: bool = True
+    at: str = Field(default="04:00", pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$")
+    folder: str = ""
+    sql_url: str = Field(default="", repr=False)
+    query: str = ""
+    moves_query: str = ""
+    results_fallback: bool = False
+
+    @model_validator(mode="after")
+    def _has_a_whole_source(self) -> "NightlySettings":
+        if bool(self.sql_url) != bool(self.query) or (self.moves_query and not self.query):
+            raise ValueError("sql_url and query go together, and moves_query needs both")
+        return self
+
+
 class Settings(_Section):
     site: SiteSettings = SiteSettings()
     rating: RatingSettings = RatingSettings()
     detect: DetectSettings = DetectSettings()
     scan: ScanSettings = ScanSettings()
+    moderation: ModerationSettings = ModerationSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    service: ServiceSettings = ServiceSettings()
+    nightly: NightlySettings = NightlySettings()
 
 
 @dataclass(frozen=True, slots=True)

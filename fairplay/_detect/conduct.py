@@ -76,23 +76,22 @@ class Refit:
 
 class Conduct:
     """``habit`` comes from the player's other tables, and ``manner`` is the site's spread of
-    innocent changes in company. ``tables`` are the shared ones, in order of time."""
+    innocent changes in company. ``partner_seats`` has one for each shared table."""
 
     def __init__(
         self,
         spots: Spots,
         design: Design,
-        tables: Ints,
         partner_seats: Ints,
         habit: Belief,
         manner: Mixture,
     ) -> None:
         self.spots, self.habit = spots, habit
-        self.table = np.searchsorted(tables, spots.table)
+        self.table = spots.table
         self.partner_seat = partner_seats[self.table]
         self.cells = cells_of(spots, self.partner_seat)
         self.design = design.widened(_PARTNER_CELLS[:, self.cells], _PARTNER_GATES)
-        self._ends = np.searchsorted(self.table, np.arange(len(tables) + 1))
+        self._ends = np.searchsorted(self.table, np.arange(len(partner_seats) + 1))
         self._rows = np.arange(len(spots))
 
         means, covariances = manner.means.copy(), manner.covariances.copy()

@@ -1,74 +1,60 @@
 """Detection from end to end."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from fairplay._detect.examiner import Examiner, Norms
+from fairplay._detect.bench import Bench
 from fairplay._detect.flags import Bar, Flag
-from fairplay._detect.learning import learn_norms
-from fairplay._detect.likeness import Likeness
 from fairplay._detect.link_flags import link_flag
 from fairplay._detect.links import Link, find_links
-from fairplay._detect.model import OrdinaryPlay
+from fairplay._detect.meetings import Meetings
+from fairplay._detect.pair_files import PairFiles
 from fairplay._detect.partner_flags import partner_flags
-from fairplay._detect.partners import Finding, Tracker, find_partners
-from fairplay._detect.play import Play
+from fairplay._detect.partners import find_partners
 from fairplay._detect.result_flags import result_flags
-from fairplay._detect.rings import rings_of
-from fairplay._detect.site import Meetings, MovesLoader, Pair, Site
+from fairplay._detect.rings import members_by_player, rings_of
+from fairplay._detect.site import MovesLoader, Pair, Site
 
 
 @dataclass(frozen=True, slots=True)
 class Detection:
-    """``flags`` are queued ones first, then strongest first. The rest is None without a model."""
-
-    flags: list[Flag]
-    norms: Norms | None
-    bar: Bar | None
+    flags: list[Flag]  # The queued ones first, and then the strongest first.
+    bar: Bar | None  # None where no moves were checked.
 
 
-def detect(
-    site: Site,
-    load: MovesLoader,
-    model: OrdinaryPlay | None,
-    false_share: float,
-    *,
-    track: Tracker = iter,
-    without: Collection[str] = (),
-) -> Detection:
-    """Find every kind of flag. With no ``model``, all tables are judged by their results."""
-    flags: list[Flag] = []
-    norms = bar = likeness = None
-    unchecked = np.arange(len(site.tables))
-    if model is not None:
-        unchecked = np.setdiff1d(unchecked, site.with_moves)
-        meetings = Meetings(site, site.with_moves)
-        play = Play(site, model, load(site.tables.iloc[site.with_moves]))
-        norms = learn_norms(site, meetings, play)
-        examiner = Examiner(site, meetings, play, norms, without)
-        queued, leads, bar = find_partners(examiner, false_share, track)
-        rings = rings_of(queued, _players)
-        in_ring = [{player for finding in ring for player in _players(finding)} for ring in rings]
-        leads = [lead for lead in leads if not any(r.issuperset(_players(lead)) for r in in_ring)]
-        is_queued = [True] * len(rings) + [False] * len(leads)
-        flags += partner_flags(examiner, load, [*rings, *([lead] for lead in leads)], is_queued)
-        likeness = Likeness(examiner)
+def detect(site: Site, bench: Bench | None, load: MovesLoader, false_share: float) -> Detection:
+    """Find every kind of flag. With no ``bench``, all tables are judged by their results."""
+    flags, bar = _on_moves(bench, load, false_share) if bench else ([], None)
+    unchecked = np.setdiff1d(np.arange(len(site.tables)), site.with_moves if bench else [])
     flags += result_flags(site, unchecked, false_share)
 
-    links, weak_links = find_links(site, likeness, _self_play(site, flags), false_share)
+    links, weak_links = find_links(site, bench, _self_play(site, flags), false_share)
     people = _people(site, links)
     flags += [link_flag(site, person, True) for person in people]
-    linked = [{player for link in person for player in link.players} for person in people]
+    linked = members_by_player(people, lambda link: link.players)
     flags += [
         link_flag(site, [link], False)
         for link in weak_links
-        if not any(person.issuperset(link.players) for person in linked)
+        if not linked.get(link.players[0], set()).issuperset(link.players)
     ]
     flags.sort(key=lambda flag: (not flag.queued, -flag.score))
-    return Detection(flags, norms, bar)
+    return Detection(flags, bar)
+
+
+def _on_moves(bench: Bench, load: MovesLoader, false_share: float) -> tuple[list[Flag], Bar]:
+    files = PairFiles(bench, Meetings(bench.site, bench.site.with_moves))
+    queued, leads, bar = find_partners(files, false_share)
+    bench.progress("writing up the findings", None)
+    rings = rings_of(queued, lambda finding: finding.players)
+    ring_of = members_by_player(rings, lambda finding: finding.players)
+    alone = [
+        [lead] for lead in leads if not ring_of.get(lead.players[0], set()).issuperset(lead.players)
+    ]
+    return partner_flags(
+        bench, load, rings + alone, [True] * len(rings) + [False] * len(alone)
+    ), bar
 
 
 def _people(site: Site, links: list[Link]) -> list[list[Link]]:
@@ -81,10 +67,6 @@ def _people(site: Site, links: list[Link]) -> list[list[Link]]:
             kept.append(link)
             person |= dict.fromkeys(joined, joined)
     return rings_of(kept, lambda link: link.players)
-
-
-def _players(finding: Finding) -> Pair:
-    return finding.examination.players
 
 
 def _self_play(site: Site, flags: list[Flag]) -> dict[Pair, Flag]:

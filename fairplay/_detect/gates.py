@@ -4,6 +4,7 @@ die? ─ no ─ raise? ─ yes ─ big? ─ no ─ small?
 """
 
 import numpy as np
+from scipy.special import expit
 
 from fairplay._detect.spots import (
     BIG_RAISE,
@@ -14,6 +15,7 @@ from fairplay._detect.spots import (
     Bools,
     Floats,
     Ints,
+    Spots,
 )
 
 DIES, RAISES, GOES_BIG, GOES_SMALL = range(4)
@@ -47,3 +49,11 @@ def gate_logits(scores: Floats) -> Floats:
     )
     logits: Floats = np.clip(np.log(np.stack(ratios, axis=1)), -_LOGIT_LIMIT, _LOGIT_LIMIT)
     return logits
+
+
+def usual_chances(logits: Floats, spots: Spots) -> Floats:
+    """The chance that an average player makes each choice. Only a big raise's size counts."""
+    answers = answers_of(spots.choice, spots.can_raise)
+    answers[GOES_SMALL] = 0
+    answers[GOES_BIG] *= spots.choice == BIG_RAISE
+    return np.asarray(np.where(answers, expit(answers * logits), 1).prod(0))

@@ -1,13 +1,11 @@
 """Each player's habits: offsets to the model's log-odds, shrunk toward the site's spread."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from fairplay._detect.gates import DIES, GOES_BIG, GOES_SMALL, RAISES, answers_of
-from fairplay._detect.logistic import Belief, Design, fit
+from fairplay._detect.logistic import Design
 from fairplay._detect.spots import Floats, Spots
-from fairplay._detect.spread import Likelihoods, Mixture, learn_mixture
+from fairplay._detect.spread import Mixture
 
 # Twelve offsets bend four curves at a low, a middling and a high log-odds: dying and raising,
 # each for free and against a bet. So a habit can be tight, loose, sharp or erratic.
@@ -20,9 +18,6 @@ HABIT_GATES = np.array(
     + [DIES, RAISES] * 3  # One against one; on the last street; late in the table.
 )
 HABITS = len(HABIT_GATES)
-
-_PRIOR_PLAYERS = 4  # The default spread counts as this many players.
-_PASSES = 2
 
 
 def habit_design(spots: Spots, logits: Floats, knots: Floats) -> Design:
@@ -56,13 +51,7 @@ def habit_covariance(level: float, slope: float, rest: float) -> Floats:
     return covariance
 
 
-def learn_population(players: Sequence[Design]) -> Belief:
-    """How habits vary among these players."""
+def default_population() -> Mixture:
+    """How habits vary among players, before the site says more."""
     spread = habit_covariance(level=0.7, slope=0.6, rest=0.25)
-    default = Mixture(np.ones(1), np.zeros((1, HABITS)), spread[None])
-    population = default.merged()
-    for _ in range(_PASSES if players else 0):
-        fitted = [fit(player, population) for player in players]
-        seen = Likelihoods.between([population] * len(fitted), fitted)
-        population = learn_mixture(seen, default, _PRIOR_PLAYERS).merged()
-    return population
+    return Mixture(np.ones(1), np.zeros((1, HABITS)), spread[None])

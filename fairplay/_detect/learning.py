@@ -4,50 +4,64 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairplay._detect.conduct import OFFSETS, Conduct, default_manner
-from fairplay._detect.examiner import Examiner, Norms
-from fairplay._detect.habits import HABITS, learn_population
+from fairplay._detect.bench import HABIT_TABLES, Bench
+from fairplay._detect.conduct import OFFSETS, default_manner
+from fairplay._detect.examination import examine
+from fairplay._detect.habits import HABITS, default_population
+from fairplay._detect.likeness import learn_sizes, profile, styles_of
+from fairplay._detect.meetings import Meetings
 from fairplay._detect.model import OrdinaryPlay, fit_ordinary_play
-from fairplay._detect.play import Play
-from fairplay._detect.priors import TEST_PRIOR
-from fairplay._detect.quits import learn_quitting
+from fairplay._detect.norms import Lab, Norms, Styles
+from fairplay._detect.pair_files import PairFile, PairFiles
+from fairplay._detect.quits import DEFAULT_QUITTING, learn_quitting
 from fairplay._detect.seotda_game import read_spots
-from fairplay._detect.site import Meetings, MovesLoader, Site, evenly
-from fairplay._detect.spots import Ints, Spots
+from fairplay._detect.site import MovesLoader, Site, evenly
+from fairplay._detect.spots import Bools, Ints, Spots
 from fairplay._detect.spread import Likelihoods, Mixture, learn_mixture
-from fairplay._detect.swaps import log_sum
+from fairplay._detect.studies import bare_study
 
 MIN_DECISIONS = 3000
-_TRAINING_TABLES = 8000
-# A larger site learns from its oldest tables, in steps of this much growth. So the model is a
-# function of the data alone, and yet most nights find it already fitted.
-_GROWTH = 1.25
+_TRAINING_TABLES = 7000
 _STRANGERS_NEEDED = 0.25  # Of the tables. A small club is all acquaintances, and learns from all.
-_SAMPLE_PLAYERS, _SAMPLE_PAIRS = 800, 200
-_DEFAULT_PAIRS = 6  # The default manner counts as this many pairs.
+_SAMPLE_PLAYERS, _SAMPLE_PAIRS, _DECOYS = 800, 200, 250
+_POPULATION_PASSES = 2
+# The defaults count as this many players, and pairs.
+_DEFAULT_PLAYERS, _DEFAULT_PAIRS = 4, 6
 _SUSPECT_NATS = 2.0
+_SLOW_TESTS = frozenset({"unlisted", "hidden_cards"})
+
+
+def default_norms() -> Norms:
+    """Where learning starts."""
+    nothing = np.empty(0)
+    return Norms(
+        population=default_population().merged(),
+        strangers=default_manner(friendly_share=0.1),
+        acquaintances=default_manner(friendly_share=0.6),
+        quitting=DEFAULT_QUITTING,
+        sizes=nothing,
+        decoys=Styles([], Likelihoods(nothing, nothing), nothing),
+    )
+
+
+def lessons(site: Site) -> Meetings:
+    """The meetings at the tables that the site learns from. Verdicts change nothing learned."""
+    return Meetings(site, site.with_moves[site.with_moves < site.learned], heed_verdicts=False)
 
 
 def _among_strangers(meetings: Meetings) -> Ints:
     """Whoever cheats must keep meeting, so the tables among strangers are nearly all honest."""
     strangers = np.setdiff1d(meetings.tables, meetings.among_acquaintances())
-    return (
-        strangers if len(strangers) >= _STRANGERS_NEEDED * len(meetings.tables) else meetings.tables
-    )
+    enough = len(strangers) >= _STRANGERS_NEEDED * len(meetings.tables)
+    return strangers if enough else meetings.tables
 
 
-def training_tables(site: Site) -> Ints:
-    """The rows of `Site.tables` that the model is learned from."""
-    tables = site.with_moves
-    if len(tables) > _TRAINING_TABLES:
-        steps = int(np.log(len(tables) / _TRAINING_TABLES) / np.log(_GROWTH))
-        tables = tables[: int(_TRAINING_TABLES * _GROWTH**steps)]
-    return evenly(_among_strangers(Meetings(site, tables)), _TRAINING_TABLES)
-
-
-def learn_ordinary_play(site: Site, tables: Ints, load: MovesLoader) -> OrdinaryPlay | None:
-    """Fit the model, or return None where these tables hold too few decisions."""
-    parts = [read_spots(moves, site.tables_of(moves)) for moves in load(site.tables.iloc[tables])]
+def learn_ordinary_play(site: Site, meetings: Meetings, load: MovesLoader) -> OrdinaryPlay | None:
+    """Fit the model, or return None where there are too few decisions."""
+    tables = site.tables.iloc[evenly(_among_strangers(meetings), _TRAINING_TABLES)]
+    parts = [
+        read_spots(moves, site.tables_of(moves)) for moves in load(tables) if len(moves.decisions)
+    ]
     if sum(len(spots) for spots, _ in parts) < MIN_DECISIONS:
         return None
     spots = Spots.joined([spots for spots, _ in parts])
@@ -56,40 +70,58 @@ def learn_ordinary_play(site: Site, tables: Ints, load: MovesLoader) -> Ordinary
     return fit_ordinary_play(spots.take(order), inputs[order])
 
 
-def learn_norms(site: Site, meetings: Meetings, play: Play) -> Norms:
-    ordinary = np.zeros(len(site.tables), np.bool_)
-    ordinary[_among_strangers(meetings)] = True
-    rows = ordinary[play.spots.table]
-    histories = map(play.of, evenly(np.unique(play.player[rows]), _SAMPLE_PLAYERS).tolist())
-    norms = Norms(
-        population=learn_population([design.take(ordinary[s.table]) for s, design in histories]),
-        strangers=default_manner(friendly_share=0.1),
-        acquaintances=default_manner(friendly_share=0.6),
-        quitting=learn_quitting(play.spots.take(rows), play.player[rows]),
-    )
-    examiner = Examiner(site, meetings, play, norms, without=("unlisted", "hidden_cards"))
-    strangers = np.flatnonzero(~meetings.acquainted & (meetings.met >= 3))
+def learn_norms(bench: Bench, meetings: Meetings) -> Norms:
+    """``bench`` must hold the default norms."""
+    site, norms = bench.site, bench.lab.norms
+    ordinary = np.zeros(len(site.player), np.bool_)
+    ordinary[site.seats_at(_among_strangers(meetings))] = True
+    players = evenly(np.unique(site.player[ordinary]), _SAMPLE_PLAYERS).tolist()
+    places = [bench.places[s[ordinary[s]][-HABIT_TABLES:]] for s in map(bench.sittings, players)]
+
+    def under(norms: Norms) -> Bench:
+        return bench.with_lab(replace(bench.lab, norms=norms, without=_SLOW_TESTS))
+
+    for _ in range(_POPULATION_PASSES):
+        before = norms
+        profiles = list(under(norms).run(profile, places, len(places), "learning habits"))
+        seen = Likelihoods.between([norms.population] * len(places), [p.habit for p in profiles])
+        population = learn_mixture(seen, default_population(), _DEFAULT_PLAYERS).merged()
+        norms = replace(norms, population=population)
+    norms = replace(norms, quitting=learn_quitting(np.array([p.quits for p in profiles])))
+
+    files = PairFiles(under(norms), meetings)
+    strangers = _learn_manner(files, ~meetings.acquainted & (meetings.met >= 3), norms.strangers)
+    decoys = evenly(np.arange(len(players)), _DECOYS)
     return replace(
         norms,
-        strangers=_learn_manner(examiner, strangers, norms.strangers),
-        acquaintances=_learn_manner(
-            examiner, np.flatnonzero(meetings.acquainted), norms.acquaintances
+        strangers=strangers,
+        acquaintances=_learn_manner(files, meetings.acquainted, norms.acquaintances),
+        sizes=learn_sizes(np.array([p.sizes for p in profiles])),
+        decoys=styles_of(
+            [players[i] for i in decoys],
+            [profiles[i] for i in decoys],
+            replace(before, strangers=strangers),
         ),
     )
 
 
-def _learn_manner(examiner: Examiner, pairs: Ints, default: Mixture) -> Mixture:
-    """How play in company strays from habit. Suspects must not teach the site what is innocent."""
-    conducts: list[Conduct] = []
-    for pair in evenly(pairs, _SAMPLE_PAIRS).tolist():
-        examination = examiner.examine(pair)
-        if log_sum(examination.support + np.log(TEST_PRIOR)) < _SUSPECT_NATS:
-            conducts += examination.conducts
-    if not conducts:
+def _learn_manner(files: PairFiles, among: Bools, default: Mixture) -> Mixture:
+    pairs = evenly(np.flatnonzero(among), _SAMPLE_PAIRS).tolist()
+    found = files.bench.run(_manner, map(files.of, pairs), len(pairs), "learning how friends play")
+    seen = [likelihoods for likelihoods in found if likelihoods]
+    if not seen:
         return default
-    extra = OFFSETS - HABITS
-    seen = Likelihoods.between([c.prior for c in conducts], [c.innocent for c in conducts]).less(
-        np.array([np.pad(c.habit.mean, (0, extra)) for c in conducts]),
-        np.array([np.pad(c.habit.covariance, (0, extra)) for c in conducts]),
+    joined = Likelihoods(*map(np.concatenate, zip(*seen, strict=True)))
+    return learn_mixture(joined, default, _DEFAULT_PAIRS)
+
+
+def _manner(lab: Lab, file: PairFile) -> Likelihoods | None:
+    """How a pair's play strays from habit. Suspects must not teach the site what is innocent."""
+    examination = examine(lab, file)
+    if bare_study(examination).evidence >= _SUSPECT_NATS:
+        return None
+    conducts, extra = examination.conducts, (0, OFFSETS - HABITS)
+    return Likelihoods.between([c.prior for c in conducts], [c.innocent for c in conducts]).less(
+        np.array([np.pad(c.habit.mean, extra) for c in conducts]),
+        np.array([np.pad(c.habit.covariance, extra) for c in conducts]),
     )
-    return learn_mixture(seen, default, _DEFAULT_PAIRS)

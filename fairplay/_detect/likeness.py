@@ -1,85 +1,96 @@
 """Whether two accounts play like one person: the same habits, and the same sizes of raise."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
-from fairplay._detect.examiner import Examiner
+from fairplay._detect.bench import HABIT_TABLES, Bench, mixed
 from fairplay._detect.gates import GOES_BIG
 from fairplay._detect.habits import HABIT_GATES, HABITS
-from fairplay._detect.site import evenly
-from fairplay._detect.spots import SIZE_CLASSES, Floats
+from fairplay._detect.logistic import Belief, fit
+from fairplay._detect.norms import Lab, Norms, Styles
+from fairplay._detect.quits import count_quits
+from fairplay._detect.site import Pair
+from fairplay._detect.spots import SIZE_CLASSES, Floats, Ints
 from fairplay._detect.spread import Likelihoods
 from fairplay._detect.swaps import log_sum
 
-_DECOYS = 300
-_MOST = 8.0  # Nats. People who learned from each other play alike too.
+MOST_LIKENESS = 8.0  # Nats. People who learned from each other play alike too.
 _LEAST = -6.0  # And one person may play differently on purpose.
 # Sizes also follow stakes and moods, so no account's raises count for more than this many.
 _MOST_RAISES = 150
 _CONCENTRATIONS = np.geomspace(1, 1000, 19)
 
 
-class _Styles(NamedTuple):
-    habits: Likelihoods
-    sizes: Floats  # Counts of raises, by player and size.
+class Profile(NamedTuple):
+    """What one player's tables show."""
+
+    habit: Belief
+    sizes: Floats
+    quits: Floats  # As `count_quits` gives them.
 
 
-class Likeness:
-    def __init__(self, examiner: Examiner) -> None:
-        self._examiner = examiner
-        self._population = examiner.norms.population
-        # One person's habits drift about as much as they do from one company to another. Sizes
-        # are compared more finely below, so their offsets are blurred away here.
-        drift = examiner.norms.strangers.merged().covariance[:HABITS, :HABITS]
-        self._drift = drift + np.diag(25.0 * (HABIT_GATES >= GOES_BIG))
+def profile(lab: Lab, places: Ints) -> Profile:
+    spots, design = lab.play(places)
+    sizes = np.bincount(spots.size_class, minlength=SIZE_CLASSES)[1:]
+    tempered = sizes * _MOST_RAISES / (_MOST_RAISES + sizes.sum())
+    return Profile(fit(design, lab.norms.population), tempered, count_quits(spots))
 
-    def has_seen(self, players: Iterable[int]) -> bool:
-        return all(self._examiner.meetings.played[player] for player in players)
 
-    def of(self, one: int, other: int) -> float:
-        """The log Bayes factor for one style, against two drawn from the site."""
-        style = self._styles([one])
-        nats = float(self._ratios(style, self._styles([other]))[0])
-        if nats > 0:
-            # Players come in types, so look-alikes are commoner than the priors expect.
-            players, decoys = self._decoys
-            ratios = np.minimum(self._ratios(style, decoys), nats)[~np.isin(players, [one, other])]
-            nats -= np.clip(log_sum(np.append(ratios, 0)) - np.log(len(ratios) + 1), 0, nats)
-        return float(np.clip(nats, _LEAST, _MOST))
+def styles_of(players: Sequence[int], profiles: Sequence[Profile], norms: Norms) -> Styles:
+    """``norms`` must hold the population that the profiles were fitted under."""
+    seen = Likelihoods.between([norms.population] * len(profiles), [p.habit for p in profiles])
+    # One person's habits drift about as much as they do from one company to another. Sizes are
+    # compared more finely on their own, so their offsets are blurred away.
+    drift = norms.strangers.merged().covariance[:HABITS, :HABITS]
+    blurred = seen.less(np.zeros(HABITS), drift + np.diag(25.0 * (HABIT_GATES >= GOES_BIG)))
+    return Styles(list(players), blurred, np.array([p.sizes for p in profiles]))
 
-    @cached_property
-    def _decoys(self) -> tuple[list[int], _Styles]:
-        players = evenly(np.flatnonzero(self._examiner.meetings.played), _DECOYS).tolist()
-        return players, self._styles(players)
 
-    @cached_property
-    def _size_prior(self) -> Floats:
-        """The Dirichlet distribution that best explains how the site's players size raises."""
-        sizes = self._decoys[1].sizes
-        shares = (sizes.sum(0) + 1) / (sizes.sum(0) + 1).sum()
-        priors = [concentration * shares for concentration in _CONCENTRATIONS]
-        return np.asarray(max(priors, key=lambda prior: _log_chance(sizes, prior).sum()))
+def learn_sizes(sizes: Floats) -> Floats:
+    """The Dirichlet distribution that best explains these players' counts of raises."""
+    shares = (sizes.sum(0) + 1) / (sizes.sum(0) + 1).sum()
+    priors = [concentration * shares for concentration in _CONCENTRATIONS]
+    return np.asarray(max(priors, key=lambda prior: _log_chance(sizes, prior).sum()))
 
-    def _styles(self, players: list[int]) -> _Styles:
-        habits = [self._examiner.habit(player) for player in players]
-        seen = Likelihoods.between([self._population] * len(habits), habits)
-        classes = (self._examiner.play.of(player)[0].size_class for player in players)
-        sizes = np.array([np.bincount(own, minlength=SIZE_CLASSES)[1:] for own in classes], float)
-        sizes *= _MOST_RAISES / (_MOST_RAISES + sizes.sum(1, keepdims=True))
-        return _Styles(seen.less(np.zeros(HABITS), self._drift), sizes)
 
-    def _ratios(self, one: _Styles, others: _Styles) -> Floats:
-        habits = Likelihoods(*(a + b for a, b in zip(one.habits, others.habits, strict=True)))
-        together, *apart = (
-            styles.habits.log_averages(*self._population)
-            + _log_chance(styles.sizes, self._size_prior)
-            for styles in (_Styles(habits, one.sizes + others.sizes), one, others)
+def likenesses(bench: Bench, pairs: Sequence[Pair]) -> dict[Pair, float]:
+    """The log Bayes factor for one style against two, for the pairs of which both have moves."""
+    pairs = [pair for pair in pairs if all(len(bench.sittings(player)) for player in pair)]
+    sides = np.array(pairs, np.int64).reshape(-1, 2).T
+    stamps = mixed(*(bench.stamps(side, len(bench.site.tables)) for side in sides))
+
+    def find(new: list[int]) -> list[float]:
+        tasks = (
+            {player: bench.places[bench.sittings(player)[-HABIT_TABLES:]] for player in pairs[i]}
+            for i in new
         )
-        return together - apart[0] - apart[1]
+        return list(bench.run(_likeness, tasks, len(new), "comparing styles"))
+
+    return dict(zip(pairs, bench.recall(float, stamps, find), strict=True))
+
+
+def _likeness(lab: Lab, places: dict[int, Ints]) -> float:
+    norms = lab.norms
+    one, other = (styles_of([p], [profile(lab, own)], norms) for p, own in places.items())
+    nats = float(_ratios(one, other, norms)[0])
+    if nats > 0:
+        # Players come in types, so look-alikes are commoner than the priors expect.
+        ratios = _ratios(one, norms.decoys, norms)[~np.isin(norms.decoys.players, list(places))]
+        usual = log_sum(np.append(np.minimum(ratios, nats), 0)) - np.log(len(ratios) + 1)
+        nats -= np.clip(usual, 0, nats)
+    return float(np.clip(nats, _LEAST, MOST_LIKENESS))
+
+
+def _ratios(one: Styles, others: Styles, norms: Norms) -> Floats:
+    habits = Likelihoods(*(a + b for a, b in zip(one.habits, others.habits, strict=True)))
+    together, *apart = (
+        styles.habits.log_averages(*norms.population) + _log_chance(styles.sizes, norms.sizes)
+        for styles in (Styles([], habits, one.sizes + others.sizes), one, others)
+    )
+    return together - apart[0] - apart[1]
 
 
 def _log_chance(counts: Floats, prior: Floats) -> Floats:

@@ -60,12 +60,13 @@ def _label(link: Link, key: str, nats: float) -> Message:
 def _shared_use(site: Site, link: Link) -> list[Evidence]:
     """Each account's latest tables on what they share. The alias itself is not written down."""
     column = "device" if "device" in link.signals else "address"
-    seats = [site.seats.iloc[site.seats_of(player)] for player in link.players]
+    used = site.device if column == "device" else site.address
+    seats = [site.seats_of(player) for player in link.players]
     names = [site.accounts[player] for player in link.players]
     evidence = []
     for side in (0, 1):
         own, other = seats[side], seats[1 - side]
-        tables = own["table"][own[column].isin(other[column].dropna())].tolist()
+        tables = site.table[own[np.isin(used[own], used[other]) & (used[own] >= 0)]]
         note = message(f"note.used_{column}", who=names[side], other=names[1 - side])
         evidence += [Evidence(site.table_ids[t], None, note) for t in tables[-_TABLES_EACH:]]
     return evidence

@@ -8,16 +8,13 @@ import numpy as np
 from fairplay._detect.gates import DIES, RAISES, gate_logits
 from fairplay._detect.spots import QUIT, Floats, Spots
 
-# Raise this when the inputs, the network or its training change, so that models are fitted again.
-MODEL_VERSION = 1
-
 _HIDDEN_LAYERS = (48, 24)
 _BATCH = 512
 # Steps at each learning rate. A fixed count gives a club's model as much training as a site's.
 _SCHEDULE = ((2000, 5e-3), (600, 1.5e-3), (400, 4e-4))
 _WEIGHT_PRECISION = 12.0  # Of a normal prior on each weight; it matters only on small sites.
 _INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
-_KNOT_QUANTILES = (0.1, 0.5, 0.9)
+_KNOT_QUANTILES, _KNOT_SAMPLE = (0.1, 0.5, 0.9), 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +30,10 @@ class OrdinaryPlay:
 
     def logits(self, inputs: Floats) -> Floats:
         """The log-odds of each gate, for an average player of the site."""
-        layer = np.clip((inputs - self.centre) / self.scale, -_INPUT_LIMIT, _INPUT_LIMIT)
+        # In single precision the last bits would vary with a row's place in its batch.
+        layer = np.clip(
+            (inputs - self.centre) / self.scale, -_INPUT_LIMIT, _INPUT_LIMIT, dtype=float
+        )
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             layer = np.maximum(layer @ weights + biases, 0)
         return gate_logits(layer @ self.weights[-1] + self.biases[-1])
@@ -79,10 +79,10 @@ def fit_ordinary_play(spots: Spots, inputs: Floats) -> OrdinaryPlay:
     model = OrdinaryPlay(
         centre, scale, network.coefs_, network.intercepts_, np.zeros((2, 2, 3), np.float32)
     )
-    logits = model.logits(inputs)
+    logits = model.logits(inputs[:_KNOT_SAMPLE])
     for gate in (DIES, RAISES):
         for faced in (0, 1):
-            rows = (facing == faced) & (spots.can_raise[played] | (gate == DIES))
+            rows = ((facing == faced) & (spots.can_raise[played] | (gate == DIES)))[:_KNOT_SAMPLE]
             seen = logits[rows, gate] if rows.any() else np.zeros(1)
             # Knots stay apart even where the site's logits hardly vary.
             model.knots[gate, faced] = np.quantile(seen, _KNOT_QUANTILES) + np.array([-0.1, 0, 0.1])

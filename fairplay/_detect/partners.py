@@ -1,38 +1,46 @@
 """Finding partner play: test the pairs, hold the threshold over all of them, clear bystanders."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
-from fairplay._detect.examiner import FAMILIES, Examination, Examiner, Excused
+from fairplay._detect.bench import stamp_of
 from fairplay._detect.flags import Bar
-from fairplay._detect.priors import TEST_PRIOR, context_weights, outlook
-from fairplay._detect.readings import Departure
+from fairplay._detect.meetings import Meetings
+from fairplay._detect.pair_files import Excuse, PairFiles
+from fairplay._detect.priors import context_weights, outlook
+from fairplay._detect.rings import members_by_player, rings_of
+from fairplay._detect.schemes import FAMILIES, TEST_PRIOR
 from fairplay._detect.shortlist import shortlist
+from fairplay._detect.site import Pair
 from fairplay._detect.spots import Floats, Ints
+from fairplay._detect.studies import Part, Study, study
 from fairplay._detect.swaps import log_sum
 from fairplay._detect.threshold import threshold
-
-# Wraps a long loop, such as with a progress bar.
-Tracker = Callable[[list[int]], Iterable[int]]
 
 # However suspect the company, the moves themselves must show this much.
 _MOVES_TO_QUEUE = 3.0
 _MOVES_FOR_LEAD = 2.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Finding:
     """What a pair's moves show, and the nats that each kind of context adds to it."""
 
+    meetings: Meetings
     pair: int
-    examination: Examination
-    terms: Floats  # Log of prior times Bayes factor, by test and direction.
+    study: Study
+    prior: Floats  # By test and direction.
     context: dict[str, float]
 
-    @property
+    @cached_property
+    def terms(self) -> Floats:
+        return self.study.support + np.log(self.prior)
+
+    @cached_property
     def evidence(self) -> float:
         return float(log_sum(self.terms))
 
@@ -41,90 +49,100 @@ class Finding:
         return self.evidence + sum(self.context.values())
 
     @property
-    def best(self) -> tuple[int, int]:
-        """The likeliest test and direction."""
-        test, way = np.unravel_index(self.terms.argmax(), self.terms.shape)
-        return int(test), int(way)
+    def players(self) -> Pair:
+        return self.meetings.players(self.pair)
+
+    @property
+    def tables(self) -> Ints:
+        return self.meetings.table[self.meetings.entries(self.pair)]
 
     @property
     def family(self) -> str:
-        return FAMILIES[self.best[0]]
+        return FAMILIES[self.study.test]
 
     @property
-    def departures(self) -> dict[int, Departure]:
-        """By side of the pair, under the likeliest reading."""
-        test, way = self.best
-        reading = self.examination.readings.get(test)
-        return reading.departures[way] if reading else {}
+    def parts(self) -> dict[int, Part]:
+        return self.study.parts or {}
+
+    def partner_seats(self, side: int) -> Ints:
+        rows = self.meetings.row_a if side else self.meetings.row_b
+        return self.meetings.site.seat_number(rows[self.meetings.entries(self.pair)])
 
 
-def find_partners(
-    examiner: Examiner, false_share: float, track: Tracker = iter
-) -> tuple[list[Finding], list[Finding], Bar]:
+def find_partners(files: PairFiles, false_share: float) -> tuple[list[Finding], list[Finding], Bar]:
     """The findings that go to moderators, the weaker leads, and the bar between them."""
-    meetings = examiner.meetings
-    factors = context_weights(examiner.site, meetings)
-    weight = factors.prod(axis=1).to_numpy()
-    close = meetings.acquainted
-    pairs = np.union1d(np.flatnonzero(close), shortlist(examiner, (weight > 0) & ~close))
-    support = np.array([examiner.examine(pair).support for pair in track(pairs.tolist())])
-    support = support.reshape(len(pairs), *TEST_PRIOR.shape)
+    bench, meetings = files.bench, files.meetings
+    factors = context_weights(meetings)
+    weight = factors["company"] * factors["devoted"] * factors["device"]
+    strangers = shortlist(files, np.flatnonzero((weight > 0) & ~meetings.acquainted))
+    pairs = np.union1d(np.flatnonzero(meetings.acquainted), strangers)
+    studies = bench.recall(
+        Study,
+        files.stamps(pairs),
+        lambda new: bench.run(study, map(files.of, pairs[new]), len(new), "testing pairs"),
+    )
 
+    support = np.array([each.support for each in studies]).reshape(-1, *TEST_PRIOR.shape)
     expected = outlook(meetings, pairs, support, weight[pairs])
-    ring = np.ones(len(weight))
-    ring[pairs] += expected.ring_weight / weight[pairs]
-    factors["ring"], weight = ring, weight * ring
     tested = int(np.count_nonzero(weight))
-    mean_weight = weight.sum() / tested if tested else 1.0
-    factors["company"] /= mean_weight
-    log_priors = np.log(expected.tests)
-    evidence = log_sum(support + log_priors, (1, 2))
-    scores = evidence + np.log(weight[pairs] / mean_weight)
-    first_bar = threshold(scores, tested, false_share)
+    mean_weight = float(weight.sum() + expected.ring_weight.sum()) / tested if tested else 1.0
+    context = {name: factor[pairs] for name, factor in factors.items()}
+    context["company"] = context["company"] / mean_weight
+    context["ring"] = 1 + expected.ring_weight / weight[pairs]
+    evidence = log_sum(support + np.log(expected.tests), (1, 2))
+    first_bar = threshold(evidence + np.log([*context.values()]).sum(0), tested, false_share)
+    findings = [
+        Finding(
+            *(meetings, int(pairs[i]), studies[i], expected.tests[i]),
+            {name: float(np.log(factor[i])) for name, factor in context.items()},
+        )
+        for i in np.argsort(-evidence, kind="stable")
+        if evidence[i] >= _MOVES_FOR_LEAD and studies[i].parts
+    ]
 
-    # Second look, strongest first, without the play that stronger findings account for.
-    rings = DisjointSet(range(len(examiner.site.accounts)))
-    for pair in pairs[scores >= first_bar]:
-        rings.merge(meetings.a[pair], meetings.b[pair])
-    findings, excused = [], dict[int, Excused]()
-    for i in np.argsort(-evidence, kind="stable")[: np.sum(evidence >= _MOVES_FOR_LEAD)]:
-        pair = int(pairs[i])
-        examination = examiner.examine(pair, _unrated_within(examiner, pair, rings), excused)
-        context = {str(name): float(np.log(f)) for name, f in factors.iloc[pair].items()}
-        finding = Finding(pair, examination, examination.support + log_priors[i], context)
-        if finding.evidence >= _MOVES_FOR_LEAD:
-            findings.append(finding)
-            if finding.score >= first_bar:
-                _excuse(examiner, finding, excused)
-
+    findings = _second_look(files, findings, first_bar)
+    findings = [f for f in findings if f.evidence >= _MOVES_FOR_LEAD and f.parts]
     shown = [finding for finding in findings if finding.evidence >= _MOVES_TO_QUEUE]
     bar = threshold(np.array([finding.score for finding in shown]), tested, false_share)
     queued = {finding.pair: finding for finding in shown if finding.score >= bar}
     leads = [finding for finding in findings if finding.pair not in queued]
-    return list(queued.values()), leads, Bar(bar, tested, float(mean_weight))
+    return list(queued.values()), leads, Bar(bar, tested, mean_weight)
 
 
-def _unrated_within(examiner: Examiner, pair: int, rings: DisjointSet) -> Ints:
+def _second_look(files: PairFiles, findings: Sequence[Finding], bar: float) -> list[Finding]:
+    """Judge again, without the play that a stronger finding accounts for.
+
+    Otherwise a friend who often sits with two cheats would be blamed for what they do.
+    """
+    rings = rings_of((f for f in findings if f.score >= bar), lambda finding: finding.players)
+    ring_of = members_by_player(rings, lambda finding: finding.players)
+    excuses: dict[int, list[Excuse]] = defaultdict(list)
+    again, stamps = [], []
+    first_stamps = files.stamps(np.array([f.pair for f in findings], np.intp)).tolist()
+    for i, finding in enumerate(findings):
+        own = {player: list(excuses[player]) for player in finding.players}
+        skip = _unrated_within(finding, set().union(*(ring_of.get(p, {p}) for p in own)))
+        if len(skip) or any(own.values()):
+            again.append((i, files.of(finding.pair, skip, own)))
+            table_stamps = files.bench.site.stamp
+            told = [[replace(e, tables=table_stamps[e.tables]) for e in es] for es in own.values()]
+            stamps.append(stamp_of(first_stamps[i], table_stamps[skip], told))
+        for side, part in finding.parts.items() if finding.score >= bar else ():
+            where = finding.tables[part.tables], finding.partner_seats(side)[part.tables]
+            excuses[finding.players[side]].append(Excuse(*where, part.swaps))
+
+    bench = files.bench
+    studies = bench.recall(
+        Study,
+        stamps,
+        lambda new: bench.run(study, (again[i][1] for i in new), len(new), "clearing bystanders"),
+    )
+    revised = {i: each for (i, _), each in zip(again, studies, strict=True)}
+    return [replace(f, study=revised[i]) if i in revised else f for i, f in enumerate(findings)]
+
+
+def _unrated_within(finding: Finding, members: set[int]) -> Ints:
     """Unrated tables with no outsider: nothing is gained there, and nobody is harmed."""
-    meetings, site = examiner.meetings, examiner.site
-    members = rings.subset(meetings.a[pair]) | rings.subset(meetings.b[pair])
-    tables = meetings.table[meetings.entries(pair)]
-    unrated = tables[~site.rated[tables]]
+    site = finding.meetings.site
+    unrated = finding.tables[~site.rated[finding.tables]]
     return np.array([t for t in unrated if members.issuperset(site.players_at(t))], np.intp)
-
-
-def _excuse(examiner: Examiner, finding: Finding, excused: dict[int, Excused]) -> None:
-    """Set aside the situations in which a player was acting for this partner."""
-    examination = finding.examination
-    for side, departure in finding.departures.items():
-        player, conduct = examination.players[side], examination.conducts[side]
-        tables = examination.tables[departure.in_use > 0.5]
-        touched = np.isin(conduct.spots.table, tables)
-        if departure.swaps:
-            touched &= np.any([s.cells()[conduct.cells] for s, _ in departure.swaps], axis=0)
-        own = examiner.play.of(player)[0]
-        decisions = np.isin(own.keys(), conduct.spots.keys()[touched])
-        if player in excused:
-            tables = np.union1d(tables, excused[player].tables)
-            decisions |= excused[player].decisions
-        excused[player] = Excused(tables, decisions)

@@ -1,45 +1,65 @@
-"""Every decision of some tables, with the model's view of it, arranged by player."""
+"""Decisions with the model's view of them, as fixed-width rows that can be shelved and fetched."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from dataclasses import fields
+from typing import NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
+from fairplay._detect.gates import GATES
 from fairplay._detect.habits import habit_design
 from fairplay._detect.logistic import Design
 from fairplay._detect.model import OrdinaryPlay
-from fairplay._detect.seotda_game import read_spots
-from fairplay._detect.site import Site
-from fairplay._detect.spots import Spots
+from fairplay._detect.seotda_game import MOST_SEATS, read_spots
+from fairplay._detect.spots import Floats, Ints, Spots
 from fairplay._records.moves import Moves
 
-_RECENT_PLAYERS = 16
+ROW = np.dtype(
+    [
+        ("move", "<i4"),
+        *((name, "i1") for name in ("seat", "choice", "size_class", "seated", "rounds_left")),
+        *((name, "i1") for name in ("rivals", "raisers", "bettor", "leader")),
+        *((name, "?") for name in ("can_raise", "last_street")),
+        *((name, "<f2") for name in ("progress", "standing", "strength")),
+        *((name, "<f2", MOST_SEATS) for name in ("ahead", "surprise", "hidden_strength")),
+        ("logits", "<f2", GATES),
+    ]
+)
+_STORED = [field.name for field in fields(Spots)][1:]  # All but the table.
+Rows = NDArray[np.void]
 
 
-class Play:
-    """The order is player, table, move: it never depends on how the tables were batched."""
+class Shelf(Protocol):
+    """Holds the rows of each *sitting*: one seat at one table. It is sent to workers."""
 
-    def __init__(self, site: Site, model: OrdinaryPlay, batches: Iterable[Moves]) -> None:
-        parts, logits = [], []
-        for moves in batches:
-            spots, inputs = read_spots(moves, site.tables_of(moves))
-            parts.append(spots)
-            # Half precision also drops the last bits, which vary with a row's place in a batch.
-            logits.append(model.logits(inputs).astype(np.float16))
-        spots = Spots.joined(parts)
-        player = site.player[site.first_seat[spots.table] + spots.seat]
-        order = np.argsort(player * len(site.tables) + spots.table, kind="stable")
-        self.spots = spots.take(order)
-        self.player = player[order]
-        self._logits = np.concatenate(logits)[order]
-        self._starts = np.searchsorted(self.player, np.arange(len(site.accounts) + 1))
-        self._knots = model.knots
-        self.of = lru_cache(_RECENT_PLAYERS)(self._of)
+    def fetch(self, places: Ints) -> tuple[Rows, Ints]:
+        """The rows of the sittings in these places, and how many each has."""
 
-    def rows(self, player: int) -> slice:
-        return slice(self._starts[player], self._starts[player + 1])
 
-    def _of(self, player: int) -> tuple[Spots, Design]:
-        spots = self.spots.take(self.rows(player))
-        logits = np.ascontiguousarray(self._logits[self.rows(player)].T, np.float32)
-        return spots, habit_design(spots, logits, self._knots)
+class Play(NamedTuple):
+    """One player's decisions at some tables, which ``spots.table`` numbers from 0."""
+
+    spots: Spots
+    design: Design
+
+
+def pack(moves: Moves, tables: pd.DataFrame, model: OrdinaryPlay) -> tuple[Ints, Rows]:
+    """The row of `Site.tables` of each decision, and its row for the shelf."""
+    spots, inputs = read_spots(moves, tables)
+    rows = np.empty(len(spots), ROW)
+    for name in _STORED:
+        rows[name] = getattr(spots, name)
+    rows["logits"] = model.logits(inputs)
+    return spots.table, rows
+
+
+def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:
+    def column(name: str) -> NDArray[np.generic]:
+        # Half precision saves the disk, but is slow to compute with.
+        return rows[name].astype(np.float32 if rows[name].dtype.kind == "f" else rows[name].dtype)
+
+    table = np.repeat(np.arange(len(counts)), counts)
+    spots = Spots(table, *(np.asarray(column(name)) for name in _STORED))
+    logits = np.ascontiguousarray(rows["logits"].T, np.float32)
+    return Play(spots, habit_design(spots, logits, knots))

@@ -4,25 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
+from fairplay._detect.meetings import Meetings
 from fairplay._detect.readings import FIRST, SECOND
-from fairplay._detect.schemes import SCHEMES
-from fairplay._detect.site import Meetings, Site
+from fairplay._detect.schemes import TEST_PRIOR
 from fairplay._detect.spots import Floats, Ints
 from fairplay._detect.swaps import log_sum
-
-
-def _test_prior() -> Floats:
-    listed = np.array([scheme.weight for scheme in SCHEMES])
-    # Then quitting, and the two general tests.
-    weights = np.concatenate([0.7 * listed / listed.sum(), [0.08, 0.14, 0.08]])
-    mutual = np.array([scheme.mutual for scheme in SCHEMES] + [0.15, 0.4, 0.4])
-    return np.asarray(weights[:, None] * np.stack([(1 - mutual) / 2] * 2 + [mutual], axis=1))
-
-
-TEST_PRIOR = _test_prior()  # By test and direction; it sums to 1.
 
 # A pair's weight is its tables (up to a limit), times these.
 _MOST_TABLES = 12
@@ -35,20 +23,21 @@ _CLEAR_NATS = 8.0
 _DEFAULT_VOTES = 4.0
 
 
-def context_weights(site: Site, meetings: Meetings) -> pd.DataFrame:
+def context_weights(meetings: Meetings) -> dict[str, Floats]:
     """For each pair, the factors of its weight. A pair with no weight is not tested."""
-    device, _ = pd.factorize(site.seats["device"])
-    users = site.seats.groupby(device)["player"].transform("nunique").to_numpy()
-    rare = (device >= 0) & (users <= _RARE_DEVICE)
-    same = (device[meetings.row_a] == device[meetings.row_b]) & rare[meetings.row_a]
+    site, count = meetings.site, len(meetings.site.accounts)
+    uses = np.unique((site.device + 1).astype(np.int64) * count + site.player)
+    users = np.bincount(uses // max(count, 1))
+    device = site.device[meetings.row_a]
+    same = (device >= 0) & (device == site.device[meetings.row_b])
+    same &= users[device + 1] <= _RARE_DEVICE
     company = np.minimum(meetings.met, _MOST_TABLES) * np.where(meetings.acquainted, _ACQUAINTED, 1)
-    return pd.DataFrame(
-        {
-            "company": company * ((meetings.met > 1) | meetings.devoted),
-            "devoted": np.where(meetings.devoted, _DEVOTED, 1),
-            "device": np.where(np.bincount(meetings.pair, same, len(company)), _SAME_DEVICE, 1),
-        }
-    )
+    factors = {
+        "company": company * ((meetings.met > 1) | meetings.devoted),
+        "devoted": np.where(meetings.devoted, _DEVOTED, 1),
+        "device": np.where(np.bincount(meetings.pair, same, len(company)), _SAME_DEVICE, 1),
+    }
+    return {name: factor.astype(np.float32) for name, factor in factors.items()}
 
 
 @dataclass(frozen=True, slots=True)

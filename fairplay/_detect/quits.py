@@ -17,6 +17,7 @@ _FRAILTIES = 2.0 ** np.arange(-3, 8)
 _DEFAULT_SHARES = np.exp(-np.abs(np.log2(_FRAILTIES)) * 0.8)
 _DEFAULT_PLAYERS, _EM_STEPS = 5, 40
 _DEFAULT_HAZARD, _DEFAULT_DECISIONS = 0.002, 1000
+_DEFAULT_QUITS = 3  # In each context, at the overall hazard.
 _MAX_HAZARD = 0.1
 # The chance that a player's line is worse in this company: another house, or a shared bad one.
 _OTHER_LINE = 0.1
@@ -34,6 +35,11 @@ class Quitting:
         return self.hazards[_context(spots)]
 
 
+DEFAULT_QUITTING = Quitting(
+    np.full(_CONTEXTS, _DEFAULT_HAZARD), _DEFAULT_SHARES / _DEFAULT_SHARES.sum()
+)
+
+
 def _context(spots: Spots) -> Ints:
     return np.asarray(2 * np.digitize(spots.standing, _STANDINGS) + (spots.seated == 2))
 
@@ -42,19 +48,25 @@ def _log_likelihoods(quits: Floats | Ints, exposure: Floats | Ints) -> Floats:
     return np.asarray(quits[..., None] * np.log(_FRAILTIES) - exposure[..., None] * _FRAILTIES)
 
 
-def learn_quitting(spots: Spots, player: Ints) -> Quitting:
-    quit, context = spots.choice == QUIT, _context(spots)
-    overall = (quit.sum() + _DEFAULT_HAZARD * _DEFAULT_DECISIONS) / (len(quit) + _DEFAULT_DECISIONS)
-    decisions = np.bincount(context, minlength=_CONTEXTS)
-    hazards = (np.bincount(context, quit, _CONTEXTS) + 3) / (decisions + 3 / overall)
+def count_quits(spots: Spots) -> Floats:
+    """A player's decisions and quits, in each context."""
+    weights = np.ones(len(spots)), spots.choice == QUIT
+    return np.array([np.bincount(_context(spots), each, _CONTEXTS) for each in weights])
 
-    exposure = np.bincount(player, hazards[context])
-    fits = _log_likelihoods(np.bincount(player, quit), exposure)[exposure > 0]
+
+def learn_quitting(counts: Floats) -> Quitting:
+    """``counts`` has `count_quits` for each player."""
+    decisions, quits = counts.sum(0)
+    overall = (quits.sum() + _DEFAULT_HAZARD * _DEFAULT_DECISIONS) / (
+        decisions.sum() + _DEFAULT_DECISIONS
+    )
+    hazards = (quits + _DEFAULT_QUITS) / (decisions + _DEFAULT_QUITS / overall)
+    fits = _log_likelihoods(counts[:, 1].sum(1), counts[:, 0] @ hazards)
     fits = np.exp(fits - fits.max(1, keepdims=True, initial=-np.inf))
-    shares = default = _DEFAULT_SHARES / _DEFAULT_SHARES.sum()
+    shares = default = DEFAULT_QUITTING.shares
     for _ in range(_EM_STEPS):
-        counts = (fits * shares / (fits @ shares)[:, None]).sum(0) + _DEFAULT_PLAYERS * default
-        shares = counts / counts.sum()
+        players = (fits * shares / (fits @ shares)[:, None]).sum(0) + _DEFAULT_PLAYERS * default
+        shares = players / players.sum()
     return Quitting(hazards, shares)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fairplay._detect.citations import move_note, usual_chances
 from fairplay._detect.flags import MoveReport
+from fairplay._detect.gates import usual_chances
 from fairplay._detect.model import OrdinaryPlay
+from fairplay._detect.notes import move_note
 from fairplay._detect.seotda_game import MoveReading, read_move, read_spots
 from fairplay._detect.spots import QUIT
 from fairplay._records.moves import Moves

@@ -3,9 +3,10 @@
 import numpy as np
 
 from fairplay._detect.flags import Comparison, Evidence, Flag, Role, Signal
+from fairplay._detect.meetings import MAX_PAIRED_SEATS
 from fairplay._detect.results import Fed, Feeder, Results
 from fairplay._detect.rings import harm_at, rings_of
-from fairplay._detect.site import MAX_PAIRED_SEATS, Site
+from fairplay._detect.site import Site
 from fairplay._detect.spots import Ints
 from fairplay._detect.threshold import threshold
 from fairplay._messages.catalog import message
@@ -81,7 +82,7 @@ def _richest_wins(site: Site, fed: Fed) -> list[Evidence]:
     losers = {int(table): feeder.player for feeder in fed.feeders for table in feeder.lost}
     seats = site.seats_at(np.array(list(losers)))
     own = seats[site.player[seats] == fed.player]
-    gains = dict(zip(losers, site.seats["change"].iloc[own].tolist(), strict=True))
+    gains = dict(zip(losers, site.change[own].tolist(), strict=True))
     return [
         Evidence(
             site.table_ids[table],
@@ -98,7 +99,7 @@ def _richest_wins(site: Site, fed: Fed) -> list[Evidence]:
 
 
 def _compare(site: Site, beneficiary: int, feeder: Feeder) -> Comparison:
-    rank, below, rivals = site.seats["rank"].to_numpy(), 0, 0
+    rank, below, rivals = site.rank, 0, 0
     for table in np.setdiff1d(site.tables_played(feeder.player), feeder.tables):
         seats = site.seats_at(np.array([table]))
         if len(seats) <= MAX_PAIRED_SEATS:

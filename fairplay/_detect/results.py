@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, log_expit
 
-from fairplay._detect.site import Meetings, Site
+from fairplay._detect.meetings import Meetings
+from fairplay._detect.site import Site
 from fairplay._detect.spots import Bools, Floats, Ints
 from fairplay._detect.strengths import Records, fit_strengths
 from fairplay._detect.swaps import log_sum
@@ -65,8 +66,8 @@ class Results:
 
     def __init__(self, site: Site, tables: Ints) -> None:
         self._site, self._meetings = site, Meetings(site, tables)
-        meetings, rank = self._meetings, site.seats["rank"].to_numpy()
-        size = site.tables["seats"].to_numpy()[meetings.table]
+        meetings, rank = self._meetings, site.rank
+        size = site.size[meetings.table]
         # Beating n - 1 rivals at once is log2(n) coin tosses' worth of luck.
         weight = meetings.open * np.log2(size) / (size - 1)
         self._a_lost = np.sign(rank[meetings.row_a] - rank[meetings.row_b])

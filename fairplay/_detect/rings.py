@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
+import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from fairplay._detect.flags import Harm
@@ -28,11 +29,20 @@ def rings_of(
     return list(grouped.values())
 
 
+def members_by_player(
+    rings: Iterable[list[_Item]], players: Callable[[_Item], Sequence[int]]
+) -> dict[int, set[int]]:
+    """For each player in a ring, everyone in that ring."""
+    members = ({player for item in ring for player in players(item)} for ring in rings)
+    return {player: ring for ring in members for player in ring}
+
+
 def harm_at(site: Site, tables: Ints, suspects: Collection[int]) -> Harm:
     seats = site.seats_at(tables)
-    changes = site.seats["change"].iloc[seats].groupby(site.player[seats]).sum()
-    ranked = changes.sort_values(kind="stable")
-    by_player = dict(zip(ranked.index.tolist(), ranked.tolist(), strict=True))
+    players, which = np.unique(site.player[seats], return_inverse=True)
+    changes = np.bincount(which, site.change[seats], len(players))
+    order = np.argsort(changes, kind="stable")
+    by_player = dict(zip(players[order].tolist(), changes[order].tolist(), strict=True))
     return Harm(
         {site.accounts[player]: by_player.get(player, 0.0) for player in suspects},
         {site.accounts[p]: -c for p, c in by_player.items() if c < 0 and p not in suspects},

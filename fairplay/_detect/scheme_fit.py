@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairplay._detect.conduct import Conduct, Refit
-from fairplay._detect.readings import SIDES, Departure, Reading
+from fairplay._detect.readings import BOTH, FIRST, SECOND, SIDES, Departure, Reading
 from fairplay._detect.schemes import Scheme
 from fairplay._detect.situations import Act
 from fairplay._detect.spots import Floats, Ints
@@ -19,9 +19,9 @@ def promise(conducts: Sequence[Conduct], acts: Ints) -> Floats:
     return np.asarray(support.max((0, 2, 3)))
 
 
-def read_scheme(conducts: Sequence[Conduct], scheme: Scheme) -> Reading:
-    """Average the likelihood ratio over rates and patterns. Mutual partners share both."""
-    acts = scheme.acts()
+def read_scheme(conducts: Sequence[Conduct], scheme: Scheme, acts: Ints) -> Reading:
+    """Average the likelihood ratio over rates and patterns. Mutual partners either share both or,
+    as when they take turns, have their own."""
     refits = [conduct.refit(acts) for conduct in conducts]
     tables = np.stack([refits[0].tables, refits[1].tables, refits[0].tables + refits[1].tables])
     support = by_pattern(tables) + PATTERN_PRIOR - np.log(len(RATES))
@@ -34,7 +34,11 @@ def read_scheme(conducts: Sequence[Conduct], scheme: Scheme) -> Reading:
             side: _departure(conducts[side], refits[side], scheme, acts, RATES[rate], used)
             for side in sides
         }
-    return Reading(log_sum(support, (1, 2)), departures)
+    by_way = log_sum(support, (1, 2))
+    by_way[BOTH] = np.logaddexp(by_way[BOTH], by_way[FIRST] + by_way[SECOND]) - np.log(2)
+    if by_way[FIRST] + by_way[SECOND] > by_way[BOTH]:
+        departures[BOTH] = departures[FIRST] | departures[SECOND]
+    return Reading(by_way, departures)
 
 
 def _departure(

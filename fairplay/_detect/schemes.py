@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from fairplay._detect.situations import CELLS, LAST_THREE, LAST_TWO, Act, Situation
-from fairplay._detect.spots import Ints
+from fairplay._detect.spots import Floats, Ints
 
 Swap = tuple[Situation, Act]
 
@@ -112,3 +112,19 @@ SCHEMES = (
         ((Situation(_CROWD, _PARTNER), Act.RAISE), (Situation(_ALONE), Act.NO_RAISE)),
     ),
 )
+SCHEME_ACTS = np.array([scheme.acts() for scheme in SCHEMES])
+
+# The tests, in order: each listed scheme, and then these.
+QUITTING, UNLISTED, HIDDEN_CARDS = range(len(SCHEMES), len(SCHEMES) + 3)
+FAMILIES = (*(scheme.family for scheme in SCHEMES), "quitting", "unlisted", "hidden_cards")
+
+
+def _test_prior() -> Floats:
+    listed = np.array([scheme.weight for scheme in SCHEMES])
+    # Then quitting, and the two general tests.
+    weights = np.concatenate([0.7 * listed / listed.sum(), [0.08, 0.14, 0.08]])
+    mutual = np.array([scheme.mutual for scheme in SCHEMES] + [0.15, 0.4, 0.4])
+    return np.asarray(weights[:, None] * np.stack([(1 - mutual) / 2] * 2 + [mutual], axis=1))
+
+
+TEST_PRIOR = _test_prior()  # By test and direction; it sums to 1.

@@ -27,7 +27,8 @@ _ACTIONS = ("die", "check", "call", "raise", "quit")  # As a decision row number
 _CHOICE_BY_ACTION = np.array([DIE, PASS, PASS, PLAIN_RAISE, QUIT], np.int8)
 _SMALL_BELOW, _BIG_ABOVE = 0.4, 1.25  # A raise, over the pot once the bet is called.
 _SIZE_CLASSES = np.append(0, np.geomspace(0.23, 1.4, SIZE_CLASSES - 2))
-_SEATS = np.arange(seotda.MAX_SEATS, dtype=np.int8)
+MOST_SEATS = seotda.MAX_SEATS
+_SEATS = np.arange(MOST_SEATS, dtype=np.int8)
 _CARDS = range(len(seotda.DECK))
 
 

@@ -1,11 +1,17 @@
 """A cheap first look at pairs of strangers, to spare nearly all of them the full tests."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from fairplay._detect.examiner import SCHEME_ACTS, Examiner
+from fairplay._detect.logistic import fit
+from fairplay._detect.norms import Lab
+from fairplay._detect.pair_files import PairFiles
+from fairplay._detect.schemes import SCHEME_ACTS
 from fairplay._detect.site import ranges
 from fairplay._detect.situations import cells_of
-from fairplay._detect.spots import QUIT, Bools, Ints
+from fairplay._detect.spots import QUIT, Floats, Ints
 from fairplay._detect.swaps import lifts
 
 _RATES = np.array([0.3, 0.8], np.float32)
@@ -13,36 +19,72 @@ _RATES = np.array([0.3, 0.8], np.float32)
 # A devoted account may be one of a ring, and then needs less.
 _WORTH_A_LOOK, _DEVOTED_WORTH_A_LOOK = 8.0, 4.5
 _FEW_TABLES = 6  # So few cannot show a habit and a departure from it as well.
+_ROUGH_HABIT_TABLES = 40
+_SITTINGS_AT_ONCE = 2000
 
 
-def shortlist(examiner: Examiner, pairs: Bools) -> Ints:
+class _Glance(NamedTuple):
+    nats: float
+    quits: int
+
+
+class _Round(NamedTuple):
+    """Some of one player's sittings, and for each the partner and a number for the pair."""
+
+    habit: Ints
+    places: Ints
+    partner_seats: Ints
+    pairs: Ints
+
+
+def shortlist(files: PairFiles, pairs: Ints) -> Ints:
     """Those of ``pairs`` whose play some scheme fits, or who quit on each other repeatedly."""
-    meetings = examiner.meetings
-    entries = np.flatnonzero(pairs[meetings.pair])
-    own_row = np.concatenate([meetings.row_a[entries], meetings.row_b[entries]])
-    partner_row = np.concatenate([meetings.row_b[entries], meetings.row_a[entries]])
-    pair, table = np.tile(meetings.pair[entries], 2), np.tile(meetings.table[entries], 2)
-    partner_seat = partner_row - examiner.site.first_seat[table]
-    player = examiner.site.player[own_row]
-    order = np.lexsort((pair, player))
-    nats, quits = np.zeros(len(pairs)), np.zeros(len(pairs))
+    glances = files.bench.recall(_Glance, files.stamps(pairs), lambda new: _look(files, pairs[new]))
+    nats, quits = np.array(glances).reshape(-1, 2).T
+    devoted = files.meetings.devoted[pairs]
+    enough = np.where(devoted, _DEVOTED_WORTH_A_LOOK, _WORTH_A_LOOK)
+    return np.asarray(pairs[(nats > enough) | (quits + devoted >= 2)])
 
-    for own in np.split(order, np.flatnonzero(np.diff(player[order])) + 1) if len(order) else []:
-        who = int(player[own[0]])
-        spots, design = examiner.play.of(who)
-        first = np.searchsorted(spots.table, table[own])
-        counts = np.searchsorted(spots.table, table[own], "right") - first
-        rows = ranges(first, first + counts)
-        if not len(rows):
-            continue
-        spots, design = spots.take(rows), design.take(rows)
-        known = meetings.played[who] > _FEW_TABLES
-        habit = examiner.habit(who) if known else examiner.norms.population
-        lift = lifts(design.answers, design.log_chances(habit.mean))
-        acts = SCHEME_ACTS[:, cells_of(spots, np.repeat(partner_seat[own], counts))]
-        ratios = np.log1p(_RATES[:, None, None] * (lift - 1))[:, acts, np.arange(len(rows))]
-        met, starts = np.unique(np.repeat(pair[own], counts), return_index=True)
-        nats[met] += np.maximum(np.add.reduceat(ratios, starts, -1).max((0, 1)), 0)
-        quits[met] += np.add.reduceat(spots.choice == QUIT, starts, dtype=np.int64)
-    enough = np.where(meetings.devoted, _DEVOTED_WORTH_A_LOOK, _WORTH_A_LOOK)
-    return np.flatnonzero((nats > enough) | (quits + meetings.devoted >= 2))
+
+def _look(files: PairFiles, pairs: Ints) -> list[_Glance]:
+    bench, meetings, site = files.bench, files.meetings, files.bench.site
+    entries = ranges(meetings.starts[pairs], meetings.starts[pairs + 1])
+    own = np.concatenate([meetings.row_a[entries], meetings.row_b[entries]])
+    partner = np.concatenate([meetings.row_b[entries], meetings.row_a[entries]])
+    position = np.tile(np.repeat(np.arange(len(pairs)), meetings.met[pairs]), 2)
+    order = np.lexsort((position, site.player[own]))
+    by_player = np.split(order, np.flatnonzero(np.diff(site.player[own[order]])) + 1)
+
+    def rounds() -> Iterator[_Round]:
+        for rows in by_player:
+            known = bench.sittings(int(site.player[own[rows[0]]]), site.learned)
+            habit = known[-_ROUGH_HABIT_TABLES:] if len(known) > _FEW_TABLES else known[:0]
+            places = bench.places
+            yield _Round(
+                places[habit], places[own[rows]], site.seat_number(partner[rows]), position[rows]
+            )
+
+    totals = np.zeros((len(pairs), 2))
+    count = len(by_player) if len(pairs) else 0
+    for met, sums in bench.run(_glance, rounds(), count, "a first look at strangers"):
+        totals[met] += sums
+    return [_Glance(nats, int(quits)) for nats, quits in totals.tolist()]
+
+
+def _glance(lab: Lab, task: _Round) -> tuple[Ints, Floats]:
+    """The pairs, and this player's part of each one's nats and quits."""
+    habit = fit(lab.play(task.habit).design, lab.norms.population).mean
+    met, pair = np.unique(task.pairs, return_inverse=True)
+    by_scheme, quits = np.zeros((len(met), len(_RATES), len(SCHEME_ACTS))), np.zeros(len(met))
+    for start in range(0, len(pair), _SITTINGS_AT_ONCE):
+        spots, design = lab.play(task.places[start : start + _SITTINGS_AT_ONCE])
+        sitting = start + spots.table
+        lift = lifts(design.answers, design.log_chances(habit))
+        acts = SCHEME_ACTS[:, cells_of(spots, task.partner_seats[sitting])]
+        ratios = np.log1p(_RATES[:, None, None] * (lift - 1)).reshape(len(_RATES), -1)
+        ratios = ratios.take(acts * len(spots) + np.arange(len(spots)), axis=1)
+        seen, firsts = np.unique(pair[sitting], return_index=True)
+        by_scheme[seen] += np.moveaxis(np.add.reduceat(ratios, firsts, -1), -1, 0)
+        quits += np.bincount(pair[sitting], spots.choice == QUIT, len(met))
+    # Rounded, so that the last bits do not depend on which other pairs were looked at.
+    return met, np.stack([by_scheme.max((1, 2), initial=0).round(2), quits], axis=1)

@@ -1,4 +1,4 @@
-"""A site's tables as detection sees them, and who has met whom."""
+"""A site's tables as detection sees them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -8,20 +8,17 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
-from fairplay._detect.spots import Bools, Ints
+from fairplay._detect.spots import Bools, Floats, Ints
 from fairplay._records.moves import Moves
 
 Pair = tuple[int, int]  # Players, the lower first.
 # Gives the moves of some rows of `Site.tables`, a batch at a time.
 MovesLoader = Callable[[pd.DataFrame], Iterable[Moves]]
 
-# A larger table is a tournament's standings, and says nothing about any two of its players.
-MAX_PAIRED_SEATS = 12
-# People who keep the same hours meet this much more often than their activity alone suggests.
-_SAME_HOURS = 2.0
-_ACQUAINTED_NATS = 6.0
+# A site with more tables than this learns from its oldest, in steps of this much growth. So what
+# is learned depends on the data alone, and yet most nights find it learned already.
+_LEARNS_FROM_ALL, _GROWTH = 8000, 1.25
 
 
 def evenly(items: Ints, most: int) -> Ints:
@@ -67,23 +64,47 @@ class Site:
     ) -> None:
         player, accounts = pd.factorize(seats["account"])
         self._verdicts = verdicts
-        self.accounts: list[str] = list(accounts)
-        self.seats = seats.assign(player=player, change=change.reindex(seats.index, fill_value=0.0))
+        self.accounts: list[str] = accounts.tolist()
         self.tables = tables.assign(seats=np.bincount(seats["table"], minlength=len(tables)))
         self.table_ids: list[str] = tables["table_id"].tolist()
         self.first_seat: Ints = np.searchsorted(seats["table"], np.arange(len(tables) + 1))
-        self.player: Ints = player  # By seat.
-        self.table: Ints = seats["table"].to_numpy()
+        self.size: Ints = np.diff(self.first_seat)
         self.rated: Bools = tables["rated"].to_numpy(np.bool_)
         # An unrated table of two wins no rating and has no outsider, so it is nobody's business.
-        matters = self.rated | (self.tables["seats"].to_numpy() > 2)
+        matters = self.rated | (self.size > 2)
         self.with_moves: Ints = np.flatnonzero(tables["batch"].notna().to_numpy() & matters)
+
+        # By seat. An address or a device is a number here, and -1 where it is unknown.
+        self.player: Ints = player.astype(np.int32)
+        self.table: Ints = seats["table"].to_numpy(np.int32)
+        self.rank: Ints = seats["rank"].to_numpy(np.int32)
+        self.change: Floats = change.reindex(seats.index, fill_value=0.0).to_numpy(float)
+        self.address: Ints = pd.factorize(seats["address"])[0].astype(np.int32)
+        self.device: Ints = pd.factorize(seats["device"])[0].astype(np.int32)
+
+    @cached_property
+    def learned(self) -> int:
+        """The model and the norms come from the tables before this row."""
+        count = len(self.with_moves)
+        if count > _LEARNS_FROM_ALL:
+            steps = int(np.log(count / _LEARNS_FROM_ALL) / np.log(_GROWTH))
+            count = int(_LEARNS_FROM_ALL * _GROWTH**steps)
+        return int(self.with_moves[count - 1]) + 1 if count else 0
+
+    @cached_property
+    def stamp(self) -> Ints:
+        """For each table, 64 bits of the digest of its content."""
+        digits = "".join(self.tables["digest"].str.slice(0, 16).tolist())
+        return np.frombuffer(bytes.fromhex(digits), "<u8")
+
+    def seat_number(self, rows: Ints) -> Ints:
+        return (rows - self.first_seat[self.table[rows]]).astype(np.int16)
 
     def players_at(self, table: int) -> Ints:
         return self.player[self.first_seat[table] : self.first_seat[table + 1]]
 
     def seats_at(self, tables: Ints) -> Ints:
-        """The rows of ``seats`` for these tables."""
+        """The seats at these tables."""
         return ranges(self.first_seat[tables], self.first_seat[tables + 1])
 
     def seats_of(self, player: int) -> Ints:
@@ -127,57 +148,3 @@ class Site:
 
     def tables_of(self, moves: Moves) -> pd.DataFrame:
         return self.tables.iloc[[self.row_of[table_id] for table_id in moves.table_ids]]
-
-
-class Meetings:
-    """Every pair that shared one of the given tables.
-
-    For each: its players ``a`` < ``b``; at how many tables they ``met``; whether they are
-    ``acquainted``, having met more often than chance explains; and whether one is ``devoted``,
-    having played most of its tables with the other. None of that is ever a case on its own.
-    """
-
-    def __init__(self, site: Site, tables: Ints) -> None:
-        sizes = site.tables["seats"].to_numpy()[tables]
-        parts = [np.empty((3, 0), np.int64)]
-        for size in np.unique(sizes[sizes <= MAX_PAIRED_SEATS]):
-            alike = tables[sizes == size]
-            first = site.first_seat[alike]
-            for i, j in zip(*np.triu_indices(size, 1), strict=True):
-                parts.append(np.stack([alike, first + i, first + j]))
-        table, one, other = np.concatenate(parts, axis=1)
-        flip = site.player[one] > site.player[other]
-        row_a, row_b = np.where(flip, other, one), np.where(flip, one, other)
-        count = len(site.accounts)
-        key = site.player[row_a] * count + site.player[row_b]
-        order = np.lexsort((table, key))
-        keys, met = np.unique(key[order], return_counts=True)
-
-        # One entry for each pair and table: the table, and the two rows of `Site.seats`.
-        self.table, self.row_a, self.row_b = table[order], row_a[order], row_b[order]
-        self.pair: Ints = np.repeat(np.arange(len(keys)), met)
-        # Whether the entry may still count as evidence.
-        self.open: Bools = np.ones(len(order), np.bool_)
-        self._starts = np.concatenate([[0], np.cumsum(met)])
-        for (one_player, other_player), judged in site.settled.items():
-            for pair in np.flatnonzero(keys == one_player * count + other_player).tolist():
-                entries = self.entries(pair)
-                self.open[entries] = ~np.isin(self.table[entries], list(judged))
-        at_tables = np.isin(site.seats["table"], tables)
-        self.played: Ints = np.bincount(site.player[at_tables], minlength=count)
-
-        a, b = np.divmod(keys, max(count, 1))
-        reach = np.bincount(a, met, count) + np.bincount(b, met, count)
-        expected = _SAME_HOURS * reach[a] * reach[b] / max(reach.sum(), 1)
-        # Poisson's log-likelihood ratio for meeting more often than expected.
-        surprise = np.where(met > expected, xlogy(met, met / expected) - met + expected, 0)
-        self.tables, self.a, self.b, self.met = tables, a, b, met
-        self.acquainted: Bools = (met >= 3) & (surprise > _ACQUAINTED_NATS)
-        self.devoted: Bools = 2 * met > np.minimum(self.played[a], self.played[b])
-
-    def entries(self, pair: int) -> slice:
-        return slice(self._starts[pair], self._starts[pair + 1])
-
-    def among_acquaintances(self) -> Ints:
-        """The tables at which two acquaintances sat."""
-        return np.unique(self.table[self.acquainted[self.pair]])

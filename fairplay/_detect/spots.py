@@ -36,7 +36,7 @@ class Columns:
 class Spots(Columns):
     """One row for each decision. Sets of seats are bit masks."""
 
-    table: Ints  # A row of `Site.tables`.
+    table: Ints  # A row of `Site.tables`; in a `Play`, a position among its tables.
     move: Ints
     seat: Ints
     choice: Ints
@@ -56,10 +56,6 @@ class Spots(Columns):
     ahead: Floats  # Its true chance against that seat alone.
     surprise: Floats  # That, less the chance as it looks from the visible cards.
     hidden_strength: Floats  # How much better that seat's hand is than its visible part suggests.
-
-    def keys(self) -> Ints:
-        """A number for each decision that no other on the site has."""
-        return self.table.astype(np.int64) << 32 | self.move
 
 
 def has_seat(seats: Ints, seat: Ints) -> Bools:

@@ -102,7 +102,7 @@ def read_unlisted(conducts: Sequence[Conduct]) -> Reading | None:
     oddness = np.array([sum(conducts[side].oddness for side in SIDES[way]) for way in SIDES])
     best = None
     for scheme, log_prior in dict.fromkeys(filter(None, found)):
-        reading = read_scheme(conducts, scheme)
+        reading = read_scheme(conducts, scheme, scheme.acts())
         reading = Reading(reading.support + log_prior - oddness, reading.departures)
         if best is None or reading.support.max() > best.support.max():
             best = reading

@@ -14,24 +14,32 @@ from fairplay._records.moves import ROWS_VERSION, Moves, MovesRecorder
 from fairplay._scan.files import whole_file
 from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
+from fairplay._store.database import in_groups
 from fairplay._store.prepared import unpack_play
-from fairplay._store.tables import StoredPlay, read_batch_contents, read_plays
+from fairplay._store.tables import StoredPlay, read_batch_contents, read_plays, read_table_plays
 
 _PARTS = ("decisions", "hands")
+_FEW_TABLES = 40  # So few are replayed sooner than their batch's file is read.
+_REPLAYED_AT_ONCE = 200
 
 
 def load_batches(workspace: Workspace, tables: pd.DataFrame) -> Iterator[Moves]:
     """The moves of those rows of `read_site`'s tables that have any, a batch at a time.
 
-    Batches, and the tables in each, come in the order of import. That need not be by time.
+    They come in no particular order.
     """
     wanted: dict[int, set[str]] = {}
     played = tables[tables["batch"].notna()]
-    for batch, table_id in zip(played["batch"].tolist(), played["table_id"].tolist(), strict=True):
+    batch_of = dict(zip(played["table_id"].tolist(), played["batch"].tolist(), strict=True))
+    for table_id, batch in batch_of.items():
         wanted.setdefault(batch, set()).add(table_id)
-    contents = read_batch_contents(workspace.db, wanted)
+    few = [table_id for ids in wanted.values() if len(ids) < _FEW_TABLES for table_id in ids]
+    many = [batch for batch, ids in wanted.items() if len(ids) >= _FEW_TABLES]
+    contents = read_batch_contents(workspace.db, many)
     _rebuild_missing(workspace, contents)
-    for batch in sorted(wanted):
+    for group in in_groups(few, _REPLAYED_AT_ONCE):
+        yield _replay(read_table_plays(workspace.db, {name: batch_of[name] for name in group}))
+    for batch in sorted(many):
         moves = _read_cache(workspace.home, contents[batch])
         if moves is None:
             moves = _replay(read_plays(workspace.db, batch))
@@ -42,6 +50,8 @@ def load_batches(workspace: Workspace, tables: pd.DataFrame) -> Iterator[Moves]:
 
 def write_cache(home: Path, contents: str, moves: Moves) -> None:
     """Cache a batch under the digest of its contents. A file appears whole, or not at all."""
+    if len(moves.table_ids) < _FEW_TABLES:
+        return
     table_ids = json.dumps(moves.table_ids).encode()
     for part in _PARTS:
         path, rows = _cache_path(home, contents, part), getattr(moves, part)

@@ -1,8 +1,9 @@
 """Derived files in the home. Any of them may be deleted, and a scan makes it again."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -22,7 +23,15 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def keep_only(path: Path) -> None:
-    """Delete the other files of this one's folder."""
-    for other in path.parent.glob("*"):
-        if other != path:
-            other.unlink(missing_ok=True)
+    """Delete everything else in this file's or folder's folder."""
+    clear(path.parent, sparing={path.name})
+
+
+def clear(folder: Path, sparing: Collection[str]) -> None:
+    for path in folder.glob("*"):
+        if path.name in sparing:
+            continue
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)

@@ -1,10 +1,9 @@
 """Asking the last scan about accounts that it may not have flagged."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 import seotda
 from fairplay._detect.flags import Flag, MoveReport
@@ -14,13 +13,16 @@ from fairplay._detect.site import Site
 from fairplay._errors import FairplayError
 from fairplay._rating.elo import rate
 from fairplay._records.moves import MovesRecorder
-from fairplay._scan.batches import load_batches
-from fairplay._scan.models import stored_model, stored_norms
+from fairplay._scan.detection import with_bench
+from fairplay._scan.models import stored_model
 from fairplay._scan.report import ScanReport, report_of
 from fairplay._scan.workspace import Workspace
+from fairplay._settings import ScanSettings
 from fairplay._store.frames import read_site
 from fairplay._store.scans import published
 from fairplay._store.tables import read_table
+
+_ONE_PROCESS = ScanSettings(workers=1)
 
 
 def examine_accounts(
@@ -34,17 +36,13 @@ def examine_accounts(
             raise FairplayError(f"no stored table has the account {account!r}")
     if report.model is None or report.bar is None:
         return []
-    model, norms = (
-        stored_model(workspace.home, report.model),
-        stored_norms(workspace.home, report.files),
+    bar, players = report.bar, [site.player_of[account] for account in accounts]
+    alone = replace(
+        workspace, settings=workspace.settings.model_copy(update={"scan": _ONE_PROCESS})
     )
-    if model is None or norms is None:
-        raise FairplayError(
-            f"the last scan's model is not in {workspace.home}; run `fairplay scan` again"
-        )
-    players = [site.player_of[account] for account in accounts]
-    with threadpool_limits(1):
-        return inquire(site, partial(load_batches, workspace), model, norms, report.bar, players)
+    return with_bench(
+        alone, site, lambda bench, load: inquire(bench, load, bar, players) if bench else []
+    )
 
 
 def read_reported_move(workspace: Workspace, table_id: str, move: int) -> MoveReport | None:

@@ -1,68 +1,90 @@
-"""What scans learn, kept in the home as JSON, which unlike a pickle holds no code."""
+"""What scans learn and remember, kept in the home in a form that, unlike a pickle, holds no code.
+
+All of it lies in a folder named for the code and the tables that the model was learned from,
+so nothing is ever read by other code, or under another model, than the one that wrote it.
+"""
 
 import hashlib
+import zlib
+from collections import UserDict
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
-from fairplay._detect.examiner import Norms
-from fairplay._detect.learning import learn_ordinary_play, training_tables
-from fairplay._detect.model import MODEL_VERSION, OrdinaryPlay
-from fairplay._detect.site import MovesLoader, Site
-from fairplay._records.moves import ROWS_VERSION
+import seotda
+from fairplay import _detect, _records
+from fairplay._detect.model import OrdinaryPlay
+from fairplay._detect.site import Site
 from fairplay._scan.files import whole_file
 
-_Learned = TypeVar("_Learned", OrdinaryPlay, Norms)
+_Kept = TypeVar("_Kept")
 
 
-def site_model(home: Path, site: Site, load: MovesLoader) -> tuple[str, OrdinaryPlay | None]:
-    """The model and its name, which is made from its version and the tables that it learns from.
-
-    It is fitted unless it is stored already, and is None if there is too little play.
-    """
-    tables = training_tables(site)
-    digest = hashlib.sha256("".join(site.tables["digest"].iloc[tables]).encode()).hexdigest()
-    name = f"v{MODEL_VERSION}.{ROWS_VERSION}-{digest[:20]}"
-    model = stored_model(home, name)
-    if model is None and (model := learn_ordinary_play(site, tables, load)):
-        _store(model_path(home, name), model)
-    return name, model
+@cache
+def _code_version() -> str:
+    """Changes with any line that could change a result."""
+    folders = [Path(package.__path__[0]) for package in (seotda, _detect)]
+    sources = [path for folder in folders for path in sorted(folder.glob("*.py"))]
+    sources += [Path(_records.__path__[0], "moves.py"), Path(__file__).with_name("shelves.py")]
+    libraries = " ".join(map(version, ("numpy", "scipy", "scikit-learn"))).encode()
+    return hashlib.sha256(b"".join([libraries, *map(Path.read_bytes, sources)])).hexdigest()[:10]
 
 
-def model_path(home: Path, name: str) -> Path:
-    return home / "cache" / "models" / f"{name}.json"
+def model_name(site: Site) -> str:
+    lessons = site.stamp[site.with_moves[site.with_moves < site.learned]]
+    return f"{_code_version()}-{hashlib.sha256(lessons.tobytes()).hexdigest()[:16]}"
 
 
-def norms_path(home: Path, name: str) -> Path:
-    return home / "cache" / "norms" / f"{name}-v{MODEL_VERSION}.json"
+def model_folder(home: Path, name: str) -> Path:
+    return home / "cache" / "models" / name
 
 
 def stored_model(home: Path, name: str) -> OrdinaryPlay | None:
-    return _read(model_path(home, name), OrdinaryPlay)
+    """None if it is missing or damaged, or was made by other code."""
+    current = name.startswith(_code_version())
+    return read(model_folder(home, name) / "model", OrdinaryPlay) if current else None
 
 
-def store_norms(home: Path, name: str, norms: Norms) -> None:
-    _store(norms_path(home, name), norms)
+def keep(path: Path, value: object) -> None:
+    def plain(array: Any) -> tuple[bytes, str, tuple[int, ...]]:
+        return array.tobytes(), array.dtype.str, array.shape
 
-
-def stored_norms(home: Path, name: str) -> Norms | None:
-    return _read(norms_path(home, name), Norms)
-
-
-def _store(path: Path, learned: OrdinaryPlay | Norms) -> None:
-    text = msgspec.json.encode(learned, enc_hook=lambda array: (array.tolist(), array.dtype.name))
+    data = msgspec.msgpack.encode(value, enc_hook=plain)
     with whole_file(path) as file:
-        file.write(msgspec.json.encode((hashlib.sha256(text).hexdigest(), msgspec.Raw(text))))
+        file.write(zlib.crc32(data).to_bytes(4))
+        file.write(data)
 
 
-def _read(path: Path, kind: type[_Learned]) -> _Learned | None:
+def read(path: Path, kind: type[_Kept]) -> _Kept | None:
     """None for a file that is missing or damaged."""
+
+    def array(_: type, plain: Any) -> Any:
+        return np.frombuffer(plain[0], plain[1]).reshape(plain[2]).copy()
+
     try:
-        digest, text = msgspec.json.decode(path.read_bytes(), type=tuple[str, msgspec.Raw])
-    except (OSError, ValueError, msgspec.DecodeError):
+        data = path.read_bytes()
+    except FileNotFoundError:
         return None
-    if hashlib.sha256(text).hexdigest() != digest:
+    if len(data) <= 4 or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
         return None
-    return msgspec.json.decode(text, type=kind, dec_hook=lambda _, stored: np.array(*stored))
+    return msgspec.msgpack.decode(data[4:], type=kind, dec_hook=array)
+
+
+class Memory(UserDict[int, bytes]):
+    """Earlier results, by stamp. Only those that this scan asks for are kept for the next."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.data = read(path, dict[int, bytes]) or {}
+        self._path, self._used = path, dict[int, bytes]()
+
+    def __getitem__(self, stamp: int) -> bytes:
+        self._used[stamp] = result = self.data[stamp]
+        return result
+
+    def save(self) -> None:
+        keep(self._path, self._used)

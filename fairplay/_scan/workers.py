@@ -61,12 +61,13 @@ def working_through(
     first = list(islice(tasks, _FEW_TASKS + 1))
     with open_executor(processes, tasks=len(first)) as executor:
         started = ((task, executor.submit(work, sent(task))) for task in chain(first, tasks))
-        yield _in_order(started, ahead=0 if isinstance(executor, _Inline) else 2 * processes)
+        yield in_order(started, ahead=0 if isinstance(executor, _Inline) else 2 * processes)
 
 
-def _in_order(
+def in_order(
     started: Iterator[tuple[_Task, Future[_Result]]], ahead: int
 ) -> Iterator[tuple[_Task, _Result]]:
+    """Wait for each task in turn, with this many more under way."""
     pending = deque(islice(started, ahead))
     while True:
         pending.extend(islice(started, 1))

@@ -1,6 +1,6 @@
 """Stored tables, read back one at a time or a batch at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Engine, select
@@ -60,3 +60,13 @@ def read_plays(db: Engine, batch: int) -> list[StoredPlay]:
     query = select(plays.c.table_id, plays.c.seats, plays.c.packed).where(plays.c.batch == batch)
     with reading(db) as tx:
         return list(map(StoredPlay._make, tx.execute(query.order_by(plays.c.id))))
+
+
+def read_table_plays(db: Engine, batch_of: Mapping[str, int]) -> list[StoredPlay]:
+    """Some tables' plays, each as it was stored in the given batch."""
+    query = select(plays.c.batch, plays.c.table_id, plays.c.seats, plays.c.packed).where(
+        plays.c.batch.in_(set(batch_of.values())), plays.c.table_id.in_(batch_of)
+    )
+    with reading(db) as tx:
+        rows = tx.execute(query.order_by(plays.c.id)).all()
+    return [StoredPlay(*row[1:]) for row in rows if batch_of[row.table_id] == row.batch]

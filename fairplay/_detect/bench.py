@@ -1,0 +1,131 @@
+"""Handing work out, and remembering its results.
+
+Each piece of work reads a few sittings and nothing else, so a *stamp* of those sittings tells
+whether an earlier result still holds. That is all that makes a night's scan cheap: it gives the
+same results as a scan that remembers nothing.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from fairplay._detect.norms import Lab
+from fairplay._detect.site import Site
+from fairplay._detect.spots import Ints
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+# Applies a function to each item, perhaps in other processes, and gives the results in order.
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+# Told what is being done, and the share of that done, or None if that is unknown.
+Progress = Callable[[str, float | None], None]
+
+# A player's habits come from this many of its latest tables, at most: it bounds the work for
+# each pair however old the site is, and habits drift.
+HABIT_TABLES = 120
+_TASKS_AT_ONCE = 40
+
+
+def mixed(*parts: Ints | int) -> Ints:
+    """A 64-bit hash of the parts, in order (SplitMix64's finaliser)."""
+    total = np.zeros(1, np.uint64)
+    for part in parts:
+        total = (total ^ np.asarray(part).astype(np.uint64)) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            total = (total ^ total >> np.uint64(shift)) * np.uint64(factor)
+    return total
+
+
+def stamp_of(*parts: object) -> int:
+    """A 64-bit hash of anything that msgspec can write."""
+    written = msgspec.msgpack.encode(parts, enc_hook=lambda array: array.tolist())
+    return int.from_bytes(hashlib.blake2b(written, digest_size=8).digest())
+
+
+@dataclass(frozen=True)
+class Bench:
+    """``places`` tells where on the shelf each seat of the site is.
+
+    ``memory`` must be emptied whenever anything in ``lab`` but the shelf changes.
+    """
+
+    site: Site
+    lab: Lab
+    places: Ints
+    mapper: Mapper = map
+    memory: MutableMapping[int, bytes] = field(default_factory=dict)
+    progress: Progress = lambda caption, share: None
+
+    def with_lab(self, lab: Lab) -> "Bench":
+        bench = replace(self, lab=lab)
+        vars(bench)["_history"] = self._history  # It does not depend on the lab.
+        return bench
+
+    def sittings(self, player: int, before: int | None = None) -> Ints:
+        """The player's seats that have moves, at the tables before that row."""
+        rows, keys, _ = self._history
+        first = player * self._span
+        bounds = first, first + (self._span if before is None else before)
+        return rows[slice(*np.searchsorted(keys, bounds))]
+
+    def stamps(self, players: Ints, before: Ints | int) -> Ints:
+        """A stamp of each one's `sittings`."""
+        _, keys, running = self._history
+        first = players.astype(np.int64) * self._span
+        return (
+            running[np.searchsorted(keys, first + before)] - running[np.searchsorted(keys, first)]
+        )
+
+    def run(
+        self,
+        work: Callable[[Lab, _Task], _Result],
+        tasks: Iterable[_Task],
+        count: int,
+        caption: str,
+    ) -> Iterator[_Result]:
+        tasks = iter(tasks)
+        starts = range(0, count, _TASKS_AT_ONCE)
+        chunks = ([next(tasks) for _ in range(min(_TASKS_AT_ONCE, count - s))] for s in starts)
+        for start, results in zip(
+            starts, self.mapper(partial(_each, work, self.lab), chunks), strict=True
+        ):
+            self.progress(caption, start / count)
+            yield from results
+
+    def recall(
+        self,
+        kind: type[_Result],
+        stamps: Ints | Sequence[int],
+        find: Callable[[list[int]], Iterable[_Result]],
+    ) -> list[_Result]:
+        """The result for each stamp. ``find`` is given the positions of those not remembered."""
+        keys = mixed(stamp_of(kind.__name__), np.asarray(stamps, np.uint64)).tolist()
+        missing = [i for i, key in enumerate(keys) if key not in self.memory]
+        for i, result in zip(missing, find(missing), strict=True):
+            self.memory[keys[i]] = msgspec.msgpack.encode(result, enc_hook=np.generic.item)
+        decode = msgspec.msgpack.Decoder(kind).decode
+        return [decode(self.memory[key]) for key in keys]
+
+    @property
+    def _span(self) -> int:
+        return len(self.site.tables) + 1
+
+    @cached_property
+    def _history(self) -> tuple[Ints, Ints, Ints]:
+        """Every sitting by player and time, a key that sorts so, and a running sum of stamps."""
+        site = self.site
+        rows = site.seats_at(site.with_moves)
+        rows = rows[np.argsort(site.player[rows], kind="stable")]
+        stamps = mixed(site.stamp[site.table[rows]], site.seat_number(rows))
+        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(stamps)])
+        return rows, site.player[rows].astype(np.int64) * self._span + site.table[rows], running
+
+
+def _each(work: Callable[[Lab, _Task], _Result], lab: Lab, tasks: list[_Task]) -> list[_Result]:
+    return [work(lab, task) for task in tasks]

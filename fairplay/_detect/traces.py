@@ -1,0 +1,98 @@
+"""What accounts leave behind besides their play: devices, addresses and hours."""
+
+from collections import defaultdict
+from itertools import combinations
+
+import numpy as np
+
+from fairplay._detect.site import Pair, Site
+from fairplay._detect.spots import Bools, Ints
+
+TOO_COMMON = 20  # Accounts. Past this, a device or an address singles out no pair.
+HOME_SIZE = 4  # Accounts. Past this, each more makes sharing mean less.
+_PUBLIC = 8  # An address with this many accounts and devices is a school, a PC bang or a carrier.
+_MULTI_TABLING = 0.01  # Where accounts overlap themselves this often, a clash says nothing.
+
+
+def _distinct(keys: Ints, values: Ints, length: int) -> tuple[Ints, Ints, Ints]:
+    """The different (key, value) pairs of which both are known, and how often each occurs."""
+    known = (keys >= 0) & (values >= 0)
+    pairs, counts = np.unique(
+        keys[known].astype(np.int64) * length + values[known], return_counts=True
+    )
+    return pairs // length, pairs % length, counts
+
+
+class Usage:
+    """Who uses each device, or each address, and for what share of their play."""
+
+    def __init__(self, site: Site, used: Ints) -> None:
+        kinds = int(used.max(initial=0)) + 1
+        self._player, self._used, counts = _distinct(site.player, used, kinds)
+        self._share = counts / np.bincount(self._player, counts)[self._player]
+        self._starts = np.searchsorted(self._player, np.arange(len(site.accounts) + 1)).tolist()
+        self.users: Ints = np.bincount(self._used, minlength=kinds)
+        self.public: Bools = np.zeros(kinds, np.bool_)
+
+    def pairs(self) -> set[Pair]:
+        telling = ((self.users > 1) & (self.users <= TOO_COMMON) & ~self.public)[self._used]
+        groups = defaultdict(list)
+        for used, player in zip(
+            self._used[telling].tolist(), self._player[telling].tolist(), strict=True
+        ):
+            groups[used].append(player)
+        return {pair for users in groups.values() for pair in combinations(users, 2)}
+
+    def common(self, pair: Pair) -> dict[int, float]:
+        """What both use, and the smaller of their shares of play on it."""
+        one, other = map(self._shares, pair)
+        return {used: min(share, other[used]) for used, share in one.items() if used in other}
+
+    def rare_share(self, common: dict[int, float], most_users: int = TOO_COMMON) -> float:
+        """The play in common, each part counted by how few others use the same."""
+        # Any real use of one private place says more than its share of the play suggests.
+        parts = (
+            share**0.5 * min(HOME_SIZE / self.users[used], 1) ** 2
+            for used, share in common.items()
+            if self.users[used] <= most_users and not self.public[used]
+        )
+        return min(float(sum(parts)), 1)
+
+    def _shares(self, player: int) -> dict[int, float]:
+        rows = slice(*self._starts[player : player + 2])
+        return dict(zip(self._used[rows].tolist(), self._share[rows].tolist(), strict=True))
+
+
+def usages(site: Site) -> tuple[Usage, Usage]:
+    """Devices and addresses, with the public addresses and the machines that never leave one."""
+    devices, addresses = Usage(site, site.device), Usage(site, site.address)
+    device, address, _ = _distinct(site.device, site.address, len(addresses.users))
+    machines = np.bincount(address, minlength=len(addresses.users))
+    addresses.public = np.minimum(addresses.users, machines) >= _PUBLIC
+    stays = np.bincount(device)[device] == 1
+    devices.public[device[stays & addresses.public[address]]] = True
+    return devices, addresses
+
+
+class Activity:
+    """When each player was at a table."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._end = site.tables["ended_at"].to_numpy("datetime64[us]")
+        self._start = site.tables["started_at"].to_numpy("datetime64[us]")
+        self._timed = ~np.isnat(self._start)
+        order = np.argsort(site.player, kind="stable")
+        table, again = site.table[order], np.diff(site.player[order]) == 0
+        overlaps = again & (self._start[table[1:]] < self._end[table[:-1]])
+        self.clashes_matter = overlaps.sum() <= _MULTI_TABLING * len(table)
+
+    def compare(self, pair: Pair) -> tuple[Ints, int, int]:
+        """The tables shared, the clashes, and the fewer of the two counts of timed tables."""
+        one, other = map(self._site.tables_played, pair)
+        together, *positions = np.intersect1d(one, other, assume_unique=True, return_indices=True)
+        one, other = (np.delete(own, at) for own, at in zip((one, other), positions, strict=True))
+        one, other = one[self._timed[one]], other[self._timed[other]]
+        begun = np.searchsorted(np.sort(self._start[other]), self._end[one])
+        over = np.searchsorted(self._end[other], self._start[one], "right")
+        return together, int(np.sum(begun > over)), min(len(one), len(other))
