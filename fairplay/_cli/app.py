@@ -10,6 +10,7 @@ import typer
 from fairplay._cli import (
     demo,
     erase,
+    evaluate,
     explain,
     flags,
     importing,
@@ -41,6 +42,7 @@ app.command("quarantine")(quarantine.quarantine)
 app.command("replay")(replay.replay)
 app.command("erase")(erase.erase)
 app.command("demo")(demo.demo)
+app.command("evaluate")(evaluate.evaluate)
 app.command("simulate")(simulate.simulate)
 
 

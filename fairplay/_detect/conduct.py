@@ -91,7 +91,8 @@ class Conduct:
         self.partner_seat = partner_seats[self.table]
         self.cells = cells_of(spots, self.partner_seat)
         self.design = design.widened(_PARTNER_CELLS[:, self.cells], _PARTNER_GATES)
-        self._ends = np.searchsorted(self.table, np.arange(len(partner_seats) + 1))
+        self._played = np.bincount(self.table, minlength=len(partner_seats)) > 0
+        self._firsts = np.searchsorted(self.table, np.flatnonzero(self._played))
         self._rows = np.arange(len(spots))
 
         means, covariances = manner.means.copy(), manner.covariances.copy()
@@ -132,13 +133,13 @@ class Conduct:
 
     def by_table(self, values: Floats | Bools) -> Floats:
         """Sum the last axis, of decisions, over each shared table."""
-        running = np.zeros((*values.shape[:-1], values.shape[-1] + 1), np.float32)
-        np.cumsum(values, -1, out=running[..., 1:])
-        return np.diff(running[..., self._ends])
+        sums = np.zeros((*values.shape[:-1], len(self._played)), np.float32)
+        sums[..., self._played] = np.add.reduceat(values, self._firsts, -1, dtype=np.float32)
+        return sums
 
     def lift_of(self, acts: Ints, all_lifts: Floats) -> Floats:
         """Each decision's lift, given the act in each cell (the last axis of ``acts``)."""
-        return all_lifts[acts[..., self.cells], self._rows]
+        return all_lifts.take(acts.take(self.cells, -1) * len(self._rows) + self._rows)
 
     def refit(self, acts: Ints) -> Refit:
         """Expectation-maximisation: a decision informs the offsets as far as it was honest."""

@@ -12,7 +12,6 @@ from fairplay._detect.quits import read_quits
 from fairplay._detect.readings import Reading, independent_sides
 from fairplay._detect.scheme_fit import promise, read_scheme
 from fairplay._detect.schemes import (
-    FAMILIES,
     HIDDEN_CARDS,
     QUITTING,
     SCHEME_ACTS,
@@ -48,7 +47,7 @@ def examine(lab: Lab, file: PairFile) -> Examination:
         conducts.append(Conduct(spots, design, side.partner_seats, habit, manner))
         elsewhere.append(apart.spots)
 
-    enabled = np.array([family not in lab.without for family in FAMILIES])
+    enabled = lab.enabled
     promised = np.where(enabled[: len(SCHEMES)], promise(conducts, SCHEME_ACTS), 0)
     readings = {
         test: read_scheme(conducts, SCHEMES[test], SCHEME_ACTS[test])

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fairplay._detect.logistic import Belief
 from fairplay._detect.play import Play, Shelf, unpack
 from fairplay._detect.quits import Quitting
-from fairplay._detect.spots import Floats, Ints
+from fairplay._detect.schemes import FAMILIES
+from fairplay._detect.spots import Bools, Floats, Ints
 from fairplay._detect.spread import Likelihoods, Mixture
 
 
@@ -38,6 +41,11 @@ class Lab:
     knots: Floats
     norms: Norms
     without: frozenset[str] = frozenset()
+
+    @property
+    def enabled(self) -> Bools:
+        """By test."""
+        return np.array([family not in self.without for family in FAMILIES])
 
     def play(self, places: Ints) -> Play:
         return unpack(*self.shelf.fetch(places), self.knots)

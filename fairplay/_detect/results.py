@@ -34,6 +34,8 @@ _FARM_COUNTS -= log_sum(_FARM_COUNTS)
 # Honest followers come in clusters (a family, a class): the shape of a gamma-distributed rate.
 _CLUSTERING = 0.7
 _USUAL_FOLLOWERS, _MOST_ASSUMED = 0.01, 0.5  # Of each class, for each player, beyond those seen.
+_CROWD = 3
+_FOR_EACH_HONEST = 3  # Followers expected, for each one beyond the first who holds its own.
 _FARM_SHARE = 0.75  # Of the prior; the rest is for feeders who also play others.
 _WORTH_NAMING = 3.0
 _SURE_ENOUGH = 1.5  # The nats that an opponent must add, to be named: about 3 to 1.
@@ -113,15 +115,24 @@ class Results:
         return np.asarray(np.bincount(record, np.where(outsiders[seat], -1, 1), len(order)) > 0)
 
     def _expected_followers(self, player: int, own: Ints, private: bool) -> Floats:
-        """How many throwaways of each size chance would give the player, going by the others'."""
-        group = np.append(own, player)
-        others = self._throwaway_rows[~np.isin(self._records.rival[self._throwaway_rows], group)]
-        others = others[self._private[others] == private]
-        seen = np.bincount(self._size[others], minlength=len(_SIZES) + 1)
+        """How many throwaways of each size the player would honestly have. ``own`` are its own."""
+        records, sizes = self._records, len(_SIZES) + 1
+        others = self._throwaway_rows[self._private[self._throwaway_rows] == private]
+        others = others[~np.isin(records.rival[others], np.append(records.rival[own], player))]
+        # One account's crowd, honest or not, says little about what the others should expect.
+        crowd = np.bincount(records.player[others])[records.player[others]]
+        weights = np.minimum(_CROWD / crowd, 1) if private else None
+        seen = np.bincount(self._size[others], weights, sizes)
         assumed = min(_USUAL_FOLLOWERS * self._players, _MOST_ASSUMED)
         # Half of them find their opponent by chance, and half know someone.
         share = self._open_games[player] / max(self._open_games.sum(), 1)
-        return np.asarray((seen + assumed) * (share + 1 / self._players) / 2)
+        by_site = (seen + assumed) * (share + 1 / self._players) / 2
+
+        # Followers who hold their own show that this account simply draws followers.
+        own = own[self._private[own] == private]
+        honest = max(np.sum(2 * records.losses[own] >= records.games[own]) - 1, 0)
+        by_own = _FOR_EACH_HONEST * honest * np.bincount(self._size[own], minlength=sizes)
+        return np.asarray(by_site + by_own / max(len(own), 1))
 
     def _belief(self, rows: Ints) -> Floats:
         """The log-chance of each strength on the grid, from these records of one player."""
@@ -155,7 +166,7 @@ class Results:
         belief -= log_sum(belief)
 
         own = rows[self._throwaway[rows]]
-        expected = [self._expected_followers(player, records.rival[own], p) for p in (False, True)]
+        expected = [self._expected_followers(player, own, p) for p in (False, True)]
         regulars = max(int(np.sum(self._regular[rows] & ~self._throwaway[rows])), 1)
 
         def evidence(ratios: Floats, among: Bools) -> float:

@@ -14,7 +14,10 @@ from fairplay._detect.swaps import PATTERN_PRIOR, RATES, by_pattern, in_use, log
 
 def promise(conducts: Sequence[Conduct], acts: Ints) -> Floats:
     """A quick, high estimate of each scheme's support: habits are taken as known and unchanged."""
-    one, other = (c.by_table(log_ratios(c.lift_of(acts, c.lifts_by_habit))) for c in conducts)
+    lifted = (conduct.lift_of(acts, conduct.lifts_by_habit) for conduct in conducts)
+    one, other = (
+        c.by_table(log_ratios(lift, RATES[1::2])) for c, lift in zip(conducts, lifted, strict=True)
+    )
     support = by_pattern(np.stack([one, other, one + other])) + PATTERN_PRIOR
     return np.asarray(support.max((0, 2, 3)))
 

@@ -86,5 +86,6 @@ def _glance(lab: Lab, task: _Round) -> tuple[Ints, Floats]:
         seen, firsts = np.unique(pair[sitting], return_index=True)
         by_scheme[seen] += np.moveaxis(np.add.reduceat(ratios, firsts, -1), -1, 0)
         quits += np.bincount(pair[sitting], spots.choice == QUIT, len(met))
+    by_scheme *= lab.enabled[: len(SCHEME_ACTS)]
     # Rounded, so that the last bits do not depend on which other pairs were looked at.
     return met, np.stack([by_scheme.max((1, 2), initial=0).round(2), quits], axis=1)

@@ -35,9 +35,9 @@ def lifts(answers: Floats, log_chances: Floats) -> Floats:
     return lifted
 
 
-def log_ratios(lift: Floats) -> Floats:
+def log_ratios(lift: Floats, rates: Floats = RATES) -> Floats:
     """Each decision's log-likelihood ratio, with a new axis for the rate before the last."""
-    ratios: Floats = np.log1p(RATES[:, None] * (lift[..., None, :] - 1))
+    ratios: Floats = np.log1p(rates[:, None] * (lift[..., None, :] - 1))
     return ratios
 
 

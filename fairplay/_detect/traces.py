@@ -10,7 +10,8 @@ from fairplay._detect.spots import Bools, Ints
 
 TOO_COMMON = 20  # Accounts. Past this, a device or an address singles out no pair.
 HOME_SIZE = 4  # Accounts. Past this, each more makes sharing mean less.
-_PUBLIC = 8  # An address with this many accounts and devices is a school, a PC bang or a carrier.
+_PUBLIC = 8  # An address with this many accounts is a school, a PC bang or a carrier.
+_AT_HOME = 0.8
 _MULTI_TABLING = 0.01  # Where accounts overlap themselves this often, a clash says nothing.
 
 
@@ -32,6 +33,7 @@ class Usage:
         self._share = counts / np.bincount(self._player, counts)[self._player]
         self._starts = np.searchsorted(self._player, np.arange(len(site.accounts) + 1)).tolist()
         self.users: Ints = np.bincount(self._used, minlength=kinds)
+        self.mean_share = np.bincount(self._used, self._share, kinds) / np.maximum(self.users, 1)
         self.public: Bools = np.zeros(kinds, np.bool_)
 
     def pairs(self) -> set[Pair]:
@@ -68,7 +70,9 @@ def usages(site: Site) -> tuple[Usage, Usage]:
     devices, addresses = Usage(site, site.device), Usage(site, site.address)
     device, address, _ = _distinct(site.device, site.address, len(addresses.users))
     machines = np.bincount(address, minlength=len(addresses.users))
-    addresses.public = np.minimum(addresses.users, machines) >= _PUBLIC
+    # One person's many accounts have few devices, and hardly play from anywhere else.
+    visited = (machines >= _PUBLIC) | (addresses.mean_share < _AT_HOME)
+    addresses.public = (addresses.users >= _PUBLIC) & visited
     stays = np.bincount(device)[device] == 1
     devices.public[device[stays & addresses.public[address]]] = True
     return devices, addresses

@@ -1,0 +1,69 @@
+"""Measuring detection on a simulated site. Only the marking sees the truth."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from fairplay._detect.bench import Progress
+from fairplay._detect.site import Site
+from fairplay._errors import FairplayError
+from fairplay._scan.detection import run_detection
+from fairplay._scan.importing import import_files
+from fairplay._scan.workspace import open_workspace
+from fairplay._settings import Environment, Settings
+from fairplay._simulate.scoring import Marks, judge
+from fairplay._store.frames import read_site
+
+# The tests that were written with each family of simulated cheats in mind.
+DESIGNED_FOR = {
+    ("throwing",): ("blatant", "subtle", "farm", "trading"),
+    ("dumping", "handover"): ("dump", "ring", "episode", "handover"),
+    ("soft_play", "squeezing"): ("soft", "squeeze"),
+    ("card_sharing",): ("sharing",),
+    ("quitting",): ("quit",),
+}
+
+
+def evaluate_site(folder: Path, settings: Settings, progress: Progress, *, blind: bool) -> Marks:
+    """Scan ``tables.jsonl.gz`` in a scratch home, and mark the flags by ``truth.json``.
+
+    With ``blind``, the measure ``blind:FAMILY`` is that family's recall without its own tests.
+    """
+    truth = _read_truth(folder / "truth.json")
+    with (
+        TemporaryDirectory(prefix="fairplay-evaluate-") as home,
+        open_workspace(Environment(Path(home), None, settings)) as workspace,
+    ):
+        progress("importing", None)
+        imported = import_files(workspace, [folder / "tables.jsonl.gz"])
+        if imported.failures:
+            raise FairplayError(imported.failures[0])
+        site = Site(*read_site(workspace.db), change=pd.Series(dtype=float))
+
+        def marks_without(tests: Collection[str]) -> Marks:
+            detection, _ = run_detection(workspace, site, None, progress, tests)
+            return judge([flag.in_words() for flag in detection.flags], truth)
+
+        marks = marks_without(())
+        for tests, families in DESIGNED_FOR.items() if blind else ():
+            if present := [family for family in families if marks.of[f"family:{family}"]]:
+                left = marks_without(tests)
+                for family in present:
+                    measure = f"family:{family}"
+                    marks.count(f"blind:{family}", left.right[measure], left.of[measure])
+    return marks
+
+
+def _read_truth(path: Path) -> Any:
+    try:
+        truth = json.loads(path.read_bytes())
+        judge([], truth)
+    except OSError as error:
+        raise FairplayError(f"{path}: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError) as error:
+        raise FairplayError(f"{path} is not the truth of a simulated site: {error!r}") from None
+    return truth
