@@ -10,6 +10,7 @@ import typer
 
 from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, progress_bar
 from fairplay._cli.reading import with_read_options
+from fairplay._cli.stopping import stoppable
 from fairplay._records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
@@ -138,12 +139,9 @@ def run_import(
 
 @contextmanager
 def _import_progress() -> Iterator["Progress"]:
-    try:
-        with progress_bar("Importing") as show:
-            yield lambda records, share: show(counted(records, "record"), share)
-    except KeyboardInterrupt:
-        note("Interrupted. What was stored stays stored; run the command again to add the rest.")
-        raise
+    remains = "What was stored stays stored; run the command again to add the rest."
+    with stoppable(remains), progress_bar("Importing") as show:
+        yield lambda records, share: show(counted(records, "record"), share)
 
 
 def _print_summary(report: "ImportReport") -> None:

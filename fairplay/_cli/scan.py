@@ -1,12 +1,14 @@
 """``fairplay scan``."""
 
-from typing import TYPE_CHECKING
+import dataclasses
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fairplay._cli.importing import FallbackOption, FilesArgument, ReplaceOption, run_import
 from fairplay._cli.output import Format, FormatOption, counted, note, progress_bar
 from fairplay._cli.reading import with_read_options
+from fairplay._cli.stopping import stoppable
 from fairplay._records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
@@ -20,6 +22,10 @@ def scan(
     files: FilesArgument = None,
     replace: ReplaceOption = False,
     results_fallback: FallbackOption = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Detect on the Dask cluster with this scheduler."),
+    ] = None,
     format: FormatOption = Format.TABLE,
     reading: ReadOptions = AS_FOUND,
 ) -> None:
@@ -30,11 +36,19 @@ def scan(
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
 
-    status = 0
-    with open_workspace(load_environment()) as workspace:
+    status, environment = 0, load_environment()
+    if cluster is not None:
+        own = environment.settings.scan.model_copy(update={"cluster": cluster})
+        settings = environment.settings.model_copy(update={"scan": own})
+        environment = dataclasses.replace(environment, settings=settings)
+    with open_workspace(environment) as workspace:
         if files:
             imported = run_import(
-                workspace, files, replace=replace, results_fallback=results_fallback, reading=reading
+                workspace,
+                files,
+                replace=replace,
+                results_fallback=results_fallback,
+                reading=reading,
             )
             status = imported.exit_status
             if imported.failures:
@@ -50,7 +64,7 @@ def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None
     from fairplay._scan.pipeline import run_scan
     from fairplay._store.scans import published
 
-    with progress_bar("Scanning") as show:
+    with stoppable("The last finished scan is still shown."), progress_bar("Scanning") as show:
         report = run_scan(workspace, show)
     note(
         f"Scanned {counted(report.tables, 'table')} of {counted(report.accounts, 'account')};"

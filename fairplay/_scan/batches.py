@@ -11,13 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fairplay._records.moves import ROWS_VERSION, Moves, MovesRecorder
-from fairplay._scan.files import whole_file
+from fairplay._scan.files import clear, whole_file
+from fairplay._scan.sources import source_digest
 from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
 from fairplay._store.database import in_groups
+from fairplay._store.intake import read_batch_names
 from fairplay._store.prepared import unpack_play
 from fairplay._store.tables import StoredPlay, read_batch_contents, read_plays, read_table_plays
 
+_REPLAY_VERSION = source_digest("_records/moves.py")
 _PARTS = ("decisions", "hands")
 _FEW_TABLES = 40  # So few are replayed sooner than their batch's file is read.
 _REPLAYED_AT_ONCE = 200
@@ -61,8 +64,19 @@ def write_cache(home: Path, contents: str, moves: Moves) -> None:
             pq.write_table(columns, file, compression="zstd", write_statistics=False)
 
 
+def tidy_batches(workspace: Workspace) -> None:
+    """Delete the caches of other code, and of batches that an import never got to store."""
+    home, batches = workspace.home, read_batch_names(workspace.db)
+    current = {_cache_path(home, contents, part).name for contents in batches for part in _PARTS}
+    clear(_cache_folder(home), sparing=current)
+
+
+def _cache_folder(home: Path) -> Path:
+    return home / "cache" / "moves"
+
+
 def _cache_path(home: Path, contents: str, part: str) -> Path:
-    return home / "cache" / "moves" / f"{contents}-v{ROWS_VERSION}.{part}.parquet"
+    return _cache_folder(home) / f"{contents}-v{ROWS_VERSION}-{_REPLAY_VERSION}.{part}.parquet"
 
 
 def _checksum(path: Path, table_ids: bytes, rows: pd.DataFrame) -> bytes:

@@ -1,5 +1,6 @@
 """Running detection on a workspace, with the models and caches that it keeps in the home."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache, partial
@@ -14,8 +15,8 @@ from fairplay._detect.learning import default_norms, learn_norms, learn_ordinary
 from fairplay._detect.norms import Lab, Norms
 from fairplay._detect.site import MovesLoader, Site
 from fairplay._errors import FairplayError
-from fairplay._scan.batches import load_batches
-from fairplay._scan.files import clear, keep_only
+from fairplay._scan.batches import load_batches, tidy_batches
+from fairplay._scan.files import clear, clear_drafts, keep_only
 from fairplay._scan.mappers import open_mapper
 from fairplay._scan.models import Memory, keep, model_folder, model_name, read, stored_model
 from fairplay._scan.report import ScanReport
@@ -25,6 +26,8 @@ from fairplay._scan.workspace import Workspace
 __all__ = ["Progress", "run_detection", "tidy_detection", "with_bench"]
 
 _Result = TypeVar("_Result")
+
+_REMAKINGS = 2  # Of one file. An inquiry may lose it to a scan that is tidying up.
 
 
 def run_detection(
@@ -39,6 +42,9 @@ def run_detection(
     With ``files`` None it is a trial: it may fill caches, but takes nothing out of them.
     ``without`` names families of tests to switch off in a trial.
     """
+    if files:  # First, or scans that keep being killed would fill the disk.
+        clear_drafts(workspace.home / "cache")
+        tidy_batches(workspace)
     name = model_name(site)
     folder = model_folder(workspace.home, name)
     memory = Memory(folder / "memory")
@@ -65,20 +71,21 @@ def with_bench(
 ) -> _Result:
     """Learn and shelve whatever is missing, and do the work. The bench is None if there is too
     little play to learn from. A damaged file is made again, and the work starts over."""
-    load, damaged = partial(load_batches, workspace), set[Path]()
+    load, damaged = partial(load_batches, workspace), Counter[Path]()
+    home, settings = workspace.home, workspace.settings.scan
     # The matrices are small, and sums split over threads would vary with the machine.
-    with threadpool_limits(1), open_mapper(workspace.settings.scan, len(site.with_moves)) as mapper:
+    with threadpool_limits(1), open_mapper(settings, home, len(site.with_moves)) as mapper:
         while True:
             try:
-                return work(_bench(workspace.home, site, load, mapper, progress), load)
+                return work(_bench(home, site, load, mapper, progress), load)
             except DamagedShelfError as error:
                 path = Path(error.args[0])
-                if path in damaged:
+                if damaged[path] == _REMAKINGS:
                     raise FairplayError(
                         f"{path} cannot be read back. Is the disk failing, or does a worker"
                         " not see the same home folder under the same path?"
                     ) from None
-                damaged.add(path)
+                damaged[path] += 1
                 path.unlink(missing_ok=True)
 
 

@@ -7,7 +7,6 @@ so nothing is ever read by other code, or under another model, than the one that
 import hashlib
 import zlib
 from collections import UserDict
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,28 +14,27 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-import seotda
-from fairplay import _detect, _records
 from fairplay._detect.model import OrdinaryPlay
 from fairplay._detect.site import Site
 from fairplay._scan.files import whole_file
+from fairplay._scan.sources import source_digest
 
 _Kept = TypeVar("_Kept")
 
-
-@cache
-def _code_version() -> str:
-    """Changes with any line that could change a result."""
-    folders = [Path(package.__path__[0]) for package in (seotda, _detect)]
-    sources = [path for folder in folders for path in sorted(folder.glob("*.py"))]
-    sources += [Path(_records.__path__[0], "moves.py"), Path(__file__).with_name("shelves.py")]
-    libraries = " ".join(map(version, ("numpy", "scipy", "scikit-learn"))).encode()
-    return hashlib.sha256(b"".join([libraries, *map(Path.read_bytes, sources)])).hexdigest()[:10]
+_SOURCES = (
+    *("_detect/*.py", "_records/moves.py"),
+    *("_scan/detection.py", "_scan/models.py", "_scan/shelves.py"),
+)
+_LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy", "scikit-learn")))
+# Changes with any line that could change a result.
+CODE_VERSION = hashlib.sha256(f"{source_digest(*_SOURCES)} {_LIBRARIES}".encode()).hexdigest()[:10]
 
 
 def model_name(site: Site) -> str:
-    lessons = site.stamp[site.with_moves[site.with_moves < site.learned]]
-    return f"{_code_version()}-{hashlib.sha256(lessons.tobytes()).hexdigest()[:16]}"
+    lessons = site.with_moves[site.with_moves < site.learned]
+    # The norms name players by number, and an older table without moves can renumber them.
+    learned_from = site.stamp[lessons].tobytes() + site.player[site.seats_at(lessons)].tobytes()
+    return f"{CODE_VERSION}-{hashlib.sha256(learned_from).hexdigest()[:16]}"
 
 
 def model_folder(home: Path, name: str) -> Path:
@@ -45,7 +43,7 @@ def model_folder(home: Path, name: str) -> Path:
 
 def stored_model(home: Path, name: str) -> OrdinaryPlay | None:
     """None if it is missing or damaged, or was made by other code."""
-    current = name.startswith(_code_version())
+    current = name.startswith(CODE_VERSION)
     return read(model_folder(home, name) / "model", OrdinaryPlay) if current else None
 
 
@@ -55,7 +53,7 @@ def keep(path: Path, value: object) -> None:
 
     data = msgspec.msgpack.encode(value, enc_hook=plain)
     with whole_file(path) as file:
-        file.write(zlib.crc32(data).to_bytes(4))
+        file.write(_checksum(path, data))
         file.write(data)
 
 
@@ -69,9 +67,14 @@ def read(path: Path, kind: type[_Kept]) -> _Kept | None:
         data = path.read_bytes()
     except FileNotFoundError:
         return None
-    if len(data) <= 4 or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+    if len(data) <= 4 or _checksum(path, data[4:]) != data[:4]:
         return None
     return msgspec.msgpack.decode(data[4:], type=kind, dec_hook=array)
+
+
+def _checksum(path: Path, data: bytes) -> bytes:
+    """It covers the name too, so that no file passes for another."""
+    return zlib.crc32(data, zlib.crc32(f"{path.parent.name}/{path.name}".encode())).to_bytes(4)
 
 
 class Memory(UserDict[int, bytes]):

@@ -75,6 +75,11 @@ def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
         )
 
 
+def read_batch_names(db: Engine) -> set[str]:
+    with reading(db) as tx:
+        return set(tx.scalars(select(schema.batches.c.contents)))
+
+
 def batch_contents(tables: Iterable[PreparedTable]) -> str:
     """The name of the batch that those of these tables which replay would make."""
     return digest_of(" ".join(table.digest for table in tables if table.replays))
