@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from fairplay._cli import (
+    backups,
     demo,
     erase,
     evaluate,
@@ -18,7 +19,9 @@ from fairplay._cli import (
     ratings,
     replay,
     scan,
+    serve,
     simulate,
+    staff,
 )
 from fairplay._cli.failures import describe_failure
 from fairplay._cli.output import note
@@ -41,6 +44,11 @@ app.command("import")(importing.import_records)
 app.command("quarantine")(quarantine.quarantine)
 app.command("replay")(replay.replay)
 app.command("erase")(erase.erase)
+app.command("serve")(serve.serve)
+app.add_typer(staff.token, name="token")
+app.add_typer(staff.staff, name="staff")
+app.command("backup")(backups.backup)
+app.command("restore")(backups.restore)
 app.command("demo")(demo.demo)
 app.command("evaluate")(evaluate.evaluate)
 app.command("simulate")(simulate.simulate)

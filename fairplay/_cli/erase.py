@@ -19,25 +19,31 @@ def erase(
     """Erase addresses and devices, for good.
 
     Tables and ratings stay, and importing the same records again brings nothing back.
+    A sanctioned account keeps its aliases for privacy.keep_sanctioned_aliases_days.
     """
     if bool(account) == bool(before):
         raise typer.BadParameter("give either --account ID or --before DATE")
 
+    from fairplay._moderation.access import OPERATOR
+    from fairplay._moderation.accounts import aliases_since, erase_origins
     from fairplay._records.times import read_time
+    from fairplay._scan.desks import desk_of
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
-    from fairplay._store.erasure import erase_account, erase_before
+    from fairplay._store.erasure import erase_before
 
     environment = load_environment()
     try:
         cutoff = read_time(before, environment.settings.site.zone) if before else None
     except ValueError as error:
         raise typer.BadParameter(f"{before!r} {error}", param_hint="--before") from None
+    now = datetime.now(UTC)
     with open_workspace(environment) as workspace:
         if cutoff:
-            erased = erase_before(workspace.db, cutoff, datetime.now(UTC))
+            since = aliases_since(environment.settings.privacy, now)
+            erased = erase_before(workspace.db, cutoff, now, since)
         else:
-            erased = erase_account(workspace.db, account or "", datetime.now(UTC))
+            erased = erase_origins(desk_of(workspace), account or "", by=OPERATOR, now=now)
     say(
         f"Erased the address and device of {counted(erased.seats, 'seat')}, and the text of"
         f" {counted(erased.quarantined, 'quarantined record')}."

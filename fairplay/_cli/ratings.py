@@ -1,5 +1,6 @@
 """``fairplay ratings`` and ``fairplay history``."""
 
+from dataclasses import asdict
 from itertools import islice
 from typing import Annotated
 
@@ -32,29 +33,28 @@ def history(
     game: GameOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show what each table did to an account's rating.
+    """Show what each table, annulment and reset did to an account's rating.
 
     In each game, the start rating plus every change is the rating.
     """
-    from fairplay._records.fields import normal_text, storable
-    from fairplay._scan.history import read_history
-    from fairplay._scan.report import report_of
+    from fairplay._moderation.access import OPERATOR
+    from fairplay._moderation.accounts import read_rating_history
+    from fairplay._records.fields import normal_text
+    from fairplay._scan.desks import desk_of
 
     with last_scan() as (workspace, last):
         if last is None:
             raise FairplayError(NO_SCAN)
-        lines = read_history(
-            workspace.home, report_of(last.scan).files, storable(normal_text(account))
-        )
+        lines = read_rating_history(desk_of(workspace), account, by=OPERATOR)
     if not lines:
         raise FairplayError(f"the last scan saw no rated table with the account {account!r}")
     print_rows(
         (
-            line | {"ended_at": line["ended_at"].isoformat().replace("+00:00", "Z")}
+            asdict(line) | {"ended_at": line.ended_at.isoformat().replace("+00:00", "Z")}
             for line in lines
-            if game is None or line["game"] == normal_text(game)
+            if game is None or line.game == normal_text(game)
         ),
-        ("game", "ended_at", "table_id", "rank", "k", "before", "change", "rating"),
+        ("game", "ended_at", "kind", "table_id", "rank", "k", "before", "change", "rating"),
         format,
         empty="It has no rated table in that game.",
     )

@@ -1,54 +1,97 @@
-"""A scan: rate every stored table, detect, and publish the results all at once."""
+"""A scan: rate every stored table, detect, and publish the results and their cases all at once."""
 
 import secrets
+import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
 from fairplay._detect.flags import Flag
 from fairplay._detect.notices import shared_addresses
-from fairplay._detect.site import Site
+from fairplay._detect.site import Site, Verdicts
 from fairplay._errors import FairplayError
-from fairplay._rating.elo import rate
+from fairplay._moderation.gathering import gather_cases
+from fairplay._moderation.refolding import rating_rows
+from fairplay._moderation.reports import judge_waiting_reports
+from fairplay._moderation.verdicts import adjustments_of, read_different_people, standing_decisions
+from fairplay._rating.elo import fold, rate
+from fairplay._records.addresses import hide_addresses
+from fairplay._records.urls import cause_of
+from fairplay._scan.desks import desk_of
 from fairplay._scan.detection import Progress, run_detection, tidy_detection
-from fairplay._scan.files import keep_only
-from fairplay._scan.history import history_path, write_history
-from fairplay._scan.report import ScanReport, to_json
+from fairplay._scan.files import keep_only, whole_file
+from fairplay._scan.report import Imported, ScanReport, to_json
 from fairplay._scan.workspace import Workspace
 from fairplay._store import scans
-from fairplay._store.frames import read_site
+from fairplay._store.database import reading
+from fairplay._store.frames import last_table_row, read_frames
+from fairplay._store.ledgers import Basis, ledger_path, write_ledger
 from fairplay._store.scan_lock import scan_lock
+from fairplay._store.schema import quarantine
+from fairplay._store.small_batches import join_small_batches
 
 
-def run_scan(workspace: Workspace, progress: Progress = lambda caption, share: None) -> ScanReport:
+def _quietly(caption: str, share: float | None) -> None:
+    """For a scan that nobody watches."""
+
+
+def run_scan(workspace: Workspace, progress: Progress = _quietly) -> ScanReport:
     """Scan what is stored. Until it ends, and if it fails, readers see the scan before it."""
-    db = workspace.db
-    with scan_lock(db):
-        scan = scans.start_scan(db, datetime.now(UTC))
-        try:
-            report = _scan(workspace, scan, progress)
-        except BaseException as error:
-            reason = str(error) if isinstance(error, FairplayError) else type(error).__name__
-            with suppress(DBAPIError):  # Then the next scan finds this one abandoned.
-                scans.fail_scan(db, scan, reason, datetime.now(UTC))
-            raise
-        scans.prune_scans(db)
-        keep_only(history_path(workspace.home, report.files))
-        tidy_detection(workspace.home, report)
+    with scan_lock(workspace.db):
+        return carry_out_scan(
+            workspace, scans.start_scan(workspace.db, datetime.now(UTC)), progress
+        )
+
+
+def carry_out_scan(
+    workspace: Workspace,
+    scan: int,
+    progress: Progress = _quietly,
+    import_first: Callable[[], Imported] | None = None,
+) -> ScanReport:
+    """Run a scan that has been started. The caller holds the scan lock."""
+    db, began = workspace.db, time.monotonic()
+    try:
+        imported = import_first() if import_first else None
+        join_small_batches(db)
+        report = _scan(workspace, scan, progress, began, imported)
+    except BaseException as error:
+        with suppress(DBAPIError):  # Then the next scan finds this one abandoned.
+            scans.fail_scan(db, scan, _reason(error), datetime.now(UTC))
+        raise
+    judge_waiting_reports(desk_of(workspace), datetime.now(UTC))
+    scans.prune_scans(db)
+    keep_only(ledger_path(workspace.home, report.files))
+    tidy_detection(workspace.home, report)
     return report
 
 
-def _scan(workspace: Workspace, scan: int, progress: Progress) -> ScanReport:
-    home, settings = workspace.home, workspace.settings
+def _scan(
+    workspace: Workspace, scan: int, progress: Progress, began: float, imported: Imported | None
+) -> ScanReport:
+    settings = workspace.settings.rating
     # Scans are numbered in each database, and one home may serve several in turn.
     files = f"{scan}-{secrets.token_hex(4)}"
     progress("rating", None)
-    tables, seats = read_site(workspace.db)
-    ratings = rate(tables, seats, settings.rating)
-    write_history(home, files, tables, seats.join(ratings.lines, how="inner"))
-    site = Site(tables, seats, ratings.lines["change"])
+    with reading(workspace.db) as tx:
+        tables, seats = read_frames(tx)
+        basis = Basis(scan, files, last_table_row(tx), settings)
+        standing, different = standing_decisions(tx), read_different_people(tx)
+        quarantined = tx.execute(select(func.count()).select_from(quarantine)).scalar_one()
+    adjustments = adjustments_of(standing)
+    ratings = rate(tables, seats, settings, adjustments)
+    ledger, rows = ratings.ledger, rating_rows(ratings)
+    with whole_file(ledger_path(workspace.home, files)) as file:
+        write_ledger(file, ledger)
+    settled = [(decision.terms.suspects, decision.terms.covered) for decision in standing]
+    site = Site(tables, seats, ratings.lines["change"], Verdicts(settled, different))
+    del ratings  # Four numbers for each seat, which detection has better use for.
 
     detection, model = run_detection(workspace, site, files, progress)
     notices = shared_addresses(tables, seats)
@@ -63,18 +106,41 @@ def _scan(workspace: Workspace, scan: int, progress: Progress) -> ScanReport:
         model=model,
         bar=detection.bar,
         files=files,
+        quarantined=quarantined,
+        imported=imported,
     )
+    ending: dict[str, Any] = {}
+
+    def conclude(tx: Connection) -> dict[str, Any]:
+        latest = adjustments_of(standing_decisions(tx))
+        if latest != adjustments:  # A moderator was quicker than the scan.
+            scans.replace_ratings(tx, scan, rating_rows(fold(ledger, settings, latest)))
+        new_cases = gather_cases(tx, scan, {each.id for each in standing}, datetime.now(UTC))
+        ending.update(new_cases=new_cases, seconds=time.monotonic() - began)
+        return ending
+
     scans.publish_scan(
         workspace.db,
         scan,
-        ratings=map(scans.RatingRow._make, ratings.final.itertuples(index=False)),
+        ratings=rows,
         flags=map(_row, detection.flags),
         notices=map(scans.NoticeRow._make, notices),
         report=to_json(report),
         now=datetime.now(UTC),
+        basis=basis.as_json(),
+        conclude=conclude,
     )
-    return report
+    return replace(report, **ending)
 
 
 def _row(flag: Flag) -> scans.FlagRow:
     return scans.FlagRow(flag.kind, flag.score, flag.queued, flag.accounts, to_json(flag))
+
+
+def _reason(error: BaseException) -> str:
+    """Why a scan failed. The text of an unexpected error could hold anything, so it is left out."""
+    if isinstance(error, KeyboardInterrupt | SystemExit):
+        return scans.STOPPED
+    if isinstance(error, DBAPIError):
+        return hide_addresses(f"the database failed: {cause_of(error)}")
+    return str(error) if isinstance(error, FairplayError | OSError) else type(error).__name__

@@ -10,6 +10,16 @@ from fairplay._store.scans import FlagRow, Scan
 
 
 @dataclass(frozen=True, slots=True)
+class Imported:
+    """What a night imported first. ``failures`` names the sources that could not be read."""
+
+    stored: int
+    unchanged: int
+    quarantined: int
+    failures: list[str]
+
+
+@dataclass(frozen=True, slots=True)
 class ScanReport:
     """This is stored, so a new field needs a default."""
 
@@ -22,6 +32,10 @@ class ScanReport:
     model: str | None  # None where there was too little play to learn from.
     bar: Bar | None
     files: str  # The name of its files in the home.
+    quarantined: int = 0  # All the records in quarantine, old and new.
+    new_cases: int = 0
+    seconds: float = 0.0
+    imported: Imported | None = None
 
 
 def to_json(result: ScanReport | Flag) -> Any:

@@ -1,15 +1,20 @@
-"""Erasing addresses and devices, without touching what ratings and re-imports rely on."""
+"""Erasing addresses and devices, without touching what ratings and re-imports rely on.
+
+An account that was sanctioned after ``sanctioned_since`` loses its addresses and devices like any
+other, but keeps their aliases. Without that time, no account does.
+"""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Engine, func, select, true, tuple_, update
+from sqlalchemy import ColumnElement, Engine, false, func, select, true, tuple_, update
 
 from fairplay._records.fields import normal_text, storable
 from fairplay._records.times import to_microseconds
+from fairplay._store.case_schema import STANDING, decisions, sanctions
 from fairplay._store.database import in_groups, is_sqlite, reading, writing
 from fairplay._store.quarantine import erased_mark
 from fairplay._store.schema import SAME_SEAT, origins, quarantine, seats, tables
@@ -22,7 +27,9 @@ class Erased(NamedTuple):
     quarantined: int
 
 
-def erase_account(db: Engine, account: str, now: datetime) -> Erased:
+def erase_account(
+    db: Engine, account: str, now: datetime, sanctioned_since: datetime | None = None
+) -> Erased:
     """Erase an account's addresses and devices, and every quarantined text that names it."""
     account = storable(normal_text(account))
     mention = re.compile(rf"(?<!\w){re.escape(account)}(?!\w)")
@@ -33,49 +40,72 @@ def erase_account(db: Engine, account: str, now: datetime) -> Erased:
         return mention.search(normal_text(plain)) is not None
 
     erased = Erased(
-        _erase_origins(db, seats.c.account == account, now),
+        _erase_origins(db, seats.c.account == account, now, sanctioned_since),
         _erase_texts(db, true(), names_account),
     )
     _scrub(db)
     return erased
 
 
-def erase_before(db: Engine, cutoff: datetime, now: datetime) -> Erased:
+def erase_before(
+    db: Engine, cutoff: datetime, now: datetime, sanctioned_since: datetime | None = None
+) -> Erased:
     """Erase the addresses and devices of tables that ended before the cutoff.
 
     A quarantined text whose end is not known is as old as its time in quarantine.
     """
-    limit = to_microseconds(cutoff)
-    old = func.coalesce(quarantine.c.ended_at, quarantine.c.quarantined_at) < limit
-    erased = Erased(
-        _erase_origins(db, tables.c.ended_at < limit, now),
-        _erase_texts(db, old | (quarantine.c.quarantined_at < limit), lambda text: True),
-    )
+    erased = expire(db, cutoff, now, sanctioned_since)
     _scrub(db)
     return erased
 
 
-def _erase_origins(db: Engine, chosen: ColumnElement[bool], now: datetime) -> int:
-    due = (
-        select(seats.c.table_row, seats.c.seat)
-        .select_from(tables.join(seats).join(origins, SAME_SEAT))
-        .where(chosen, origins.c.erased_at.is_(None))
+def expire(
+    db: Engine, cutoff: datetime | None, now: datetime, sanctioned_since: datetime | None
+) -> Erased:
+    """`erase_before` without rewriting the file. With no cutoff, only kept aliases can be due."""
+    if cutoff is None:
+        return Erased(_erase_origins(db, false(), now, sanctioned_since), 0)
+    limit = to_microseconds(cutoff)
+    old = func.coalesce(quarantine.c.ended_at, quarantine.c.quarantined_at) < limit
+    return Erased(
+        _erase_origins(db, tables.c.ended_at < limit, now, sanctioned_since),
+        _erase_texts(db, old | (quarantine.c.quarantined_at < limit), lambda text: True),
     )
-    blank = update(origins).values(
-        ip=None, device=None, address_alias=None, device_alias=None, erased_at=to_microseconds(now)
-    )
+
+
+def _erase_origins(
+    db: Engine, chosen: ColumnElement[bool], now: datetime, sanctioned_since: datetime | None
+) -> int:
+    """Erase the chosen seats, and then the aliases of all erased seats that may keep none."""
+    watched: ColumnElement[bool] = false()
+    if sanctioned_since:
+        recent = STANDING, decisions.c.at > to_microseconds(sanctioned_since)
+        watched = seats.c.account.in_(select(sanctions.c.account).join(decisions).where(*recent))
+    blank = {"ip": None, "device": None, "erased_at": to_microseconds(now)}
+    count = _update_origins(db, chosen & origins.c.erased_at.is_(None), blank)
+    has_alias = origins.c.address_alias.is_not(None) | origins.c.device_alias.is_not(None)
+    unwatched = origins.c.erased_at.is_not(None) & has_alias & ~watched
+    _update_origins(db, unwatched, {"address_alias": None, "device_alias": None})
+    return count
+
+
+def _update_origins(db: Engine, due: ColumnElement[bool], values: Mapping[str, object]) -> int:
+    """``values`` must end a seat's being ``due``."""
+    seated = tables.join(seats).join(origins, SAME_SEAT)
+    found = select(seats.c.table_row, seats.c.seat).select_from(seated).where(due)
     place = tuple_(origins.c.table_row, origins.c.seat)
     count = 0
     # A table that is replaced meanwhile moves to a new row, so look again until none is left.
     while True:
         with reading(db) as tx:
-            rows = tx.scalars(due.with_only_columns(seats.c.table_row).distinct()).all()
+            rows = tx.scalars(found.with_only_columns(seats.c.table_row).distinct()).all()
         if not rows:
             return count
         for group in in_groups(rows):
-            these = due.where(seats.c.table_row.in_(group)).correlate(None)
+            these = found.where(seats.c.table_row.in_(group)).correlate(None)
             with writing(db) as tx:
-                count += tx.execute(blank.where(place.in_(these))).rowcount
+                changed = update(origins).where(place.in_(these)).values(**values)
+                count += tx.execute(changed).rowcount
 
 
 def _erase_texts(db: Engine, chosen: ColumnElement[bool], is_due: Callable[[str], bool]) -> int:

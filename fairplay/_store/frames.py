@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Connection, Engine, Executable, select
+from sqlalchemy import Connection, Engine, Executable, func, select
 
 from fairplay._store import schema
 from fairplay._store.database import reading
@@ -42,15 +42,28 @@ def read_site(db: Engine) -> tuple[pd.DataFrame, pd.DataFrame]:
     ``table`` is a row number in the tables. ``address`` and ``device`` are keyed aliases: equal
     where they are shared, but different in every database.
     """
+    with reading(db) as tx:
+        return read_frames(tx)
+
+
+def last_table_row(tx: Connection) -> int:
+    """Rows are numbered as they are stored, so this tells which tables a snapshot holds."""
+    return tx.scalar(select(func.max(schema.tables.c.id))) or 0
+
+
+def read_frames(tx: Connection, last_row: int | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`read_site` within a transaction, and if asked only as far as a `last_table_row`."""
     seat, origin = schema.seats.c, schema.origins.c
     table_query = select(*(schema.tables.c[name] for name in _TABLE_TYPES))
     seat_query = select(
         *(seat.table_row, seat.seat, seat.account, seat.name, seat.rank),
         *(origin.address_alias, origin.device_alias),
     ).select_from(schema.seats.outerjoin(schema.origins, schema.SAME_SEAT))
-    with reading(db) as tx:
-        found_tables = _fetch(tx, table_query, _TABLE_TYPES)
-        found_seats = _fetch(tx, seat_query, _SEAT_TYPES)
+    if last_row is not None:
+        table_query = table_query.where(schema.tables.c.id <= last_row)
+        seat_query = seat_query.where(seat.table_row <= last_row)
+    found_tables = _fetch(tx, table_query, _TABLE_TYPES)
+    found_seats = _fetch(tx, seat_query, _SEAT_TYPES)
 
     # Arrow compares UTF-8 bytes, which is the order of code points. A database's collation is not.
     found_tables = found_tables.sort_by([("ended_at", "ascending"), ("table_id", "ascending")])

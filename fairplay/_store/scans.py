@@ -1,6 +1,6 @@
 """Scans and their results. A scan writes out of sight, then publishes by switching one pointer."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -33,6 +33,7 @@ from fairplay._store.schema import scans, site
 
 _ROWS_AT_ONCE = 5000  # About a twentieth of a second under the write lock.
 _FLAGS_AT_ONCE = 200
+STOPPED = "it was stopped before it finished"
 
 
 class RatingRow(NamedTuple):
@@ -67,13 +68,36 @@ class Scan(NamedTuple):
 
 
 def start_scan(db: Engine, now: datetime) -> int:
-    """Begin a scan. The caller holds the scan lock, so any other that is "running" has died."""
-    abandoned = update(scans).where(scans.c.status == "running")
+    """Begin the scan that is queued, or a new one.
+
+    The caller holds the scan lock, so any other that is "running" has died.
+    """
     with writing(db) as tx:
-        tx.execute(abandoned.values(status="failed", reason="it was stopped before it finished"))
-        new = insert(scans).values(status="running", started_at=to_microseconds(now))
-        scan: int = tx.execute(new.returning(scans.c.id)).scalar_one()
+        return begin_scan(tx, now)
+
+
+def begin_scan(tx: Connection, now: datetime) -> int:
+    """`start_scan` within a transaction."""
+    fail_scans(tx, "running", STOPPED)
+    scan = queue_scan(tx, now)
+    begun = update(scans).values(status="running", started_at=to_microseconds(now))
+    tx.execute(begun.where(scans.c.id == scan))
     return scan
+
+
+def queue_scan(tx: Connection, now: datetime) -> int:
+    """Ask for a scan. All who ask before it starts get the same one."""
+    new = insert(scans).values(status="queued", started_at=to_microseconds(now))
+    return scan_with(tx, "queued") or tx.execute(new.returning(scans.c.id)).scalar_one()
+
+
+def scan_with(tx: Connection, status: str) -> int | None:
+    scan: int | None = tx.scalar(select(func.max(scans.c.id)).where(scans.c.status == status))
+    return scan
+
+
+def fail_scans(tx: Connection, status: str, reason: str) -> None:
+    tx.execute(update(scans).where(scans.c.status == status).values(status="failed", reason=reason))
 
 
 def fail_scan(db: Engine, scan: int, reason: str, now: datetime) -> None:
@@ -90,9 +114,14 @@ def publish_scan(
     notices: Iterable[NoticeRow],
     report: Mapping[str, Any],
     now: datetime,
+    basis: Mapping[str, Any] | None = None,
+    conclude: Callable[[Connection], Mapping[str, Any]] = lambda tx: {},
 ) -> None:
-    """Write the results, which are read back in the order given, and show them all at once."""
-    _write(db, schema.ratings, ((scan, at, *_plain(row)) for at, row in enumerate(ratings)))
+    """Write the results, which are read back in the order given, and show them all at once.
+
+    ``conclude`` runs in the transaction that shows them, and gives more fields for the report.
+    """
+    _write(db, schema.ratings, _rating_values(scan, ratings))
     _write(
         db,
         schema.notices,
@@ -104,9 +133,17 @@ def publish_scan(
         _write(db, schema.flag_accounts, suspects)
     with writing(db) as tx:
         # Only a scan that lost its lock, say when the server restarted, can have been failed.
-        if not _finish(tx, scan, now, status="done", report=report):
+        if not _finish(tx, scan, now, status="done", basis=basis):
             raise StoreError(f"scan {scan} was overtaken by a later one, and is not published")
         tx.execute(update(site).values(published_scan=scan))
+        whole = {**report, **conclude(tx)}
+        tx.execute(update(scans).where(scans.c.id == scan).values(report=whole))
+
+
+def replace_ratings(tx: Connection, scan: int, ratings: Iterable[RatingRow]) -> None:
+    """Give a scan the ratings that follow from a decision made since."""
+    tx.execute(delete(schema.ratings).where(schema.ratings.c.scan == scan))
+    insert_rows(tx, schema.ratings, list(_rating_values(scan, ratings)))
 
 
 def prune_scans(db: Engine) -> None:
@@ -129,7 +166,7 @@ def latest_scan(db: Engine) -> Scan | None:
     """The scan that started last, whatever became of it."""
     with reading(db) as tx:
         found = tx.execute(select(scans).order_by(scans.c.id.desc()).limit(1)).first()
-    return _scan_of(found) if found else None
+    return scan_of(found) if found else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,15 +185,9 @@ class Published:
     def flags(
         self, *, kind: str | None = None, account: str | None = None, leads: bool = False
     ) -> Iterator[FlagRow]:
-        """The queued flags, and with ``leads`` the others too."""
-        flags, suspects = schema.flags, schema.flag_accounts
-        chosen = _equal(flags, kind=kind)
-        if not leads:
-            chosen.append(flags.c.queued)
-        if account is not None:
-            named = select(suspects.c.position).where(*_equal(suspects, account=account))
-            chosen.append(flags.c.position.in_(named.where(suspects.c.scan == self.scan.id)))
-        return map(FlagRow._make, self._rows(flags, FlagRow._fields, chosen))
+        """The queued flags, and with ``leads`` the others too, but none that is settled."""
+        chosen = flag_filters(self.scan.id, kind=kind, account=account, leads=leads)
+        return map(FlagRow._make, self._rows(schema.flags, FlagRow._fields, chosen))
 
     def notices(self, *, account: str | None = None) -> Iterator[NoticeRow]:
         rows = map(NoticeRow._make, self._rows(schema.notices, NoticeRow._fields, []))
@@ -176,7 +207,20 @@ def published(db: Engine) -> Iterator[Published | None]:
     """The last finished scan, or None before the first. A later scan cannot show through it."""
     with reading(db) as tx:
         found = tx.execute(select(scans).join(site)).first()
-        yield Published(_scan_of(found), tx) if found else None
+        yield Published(scan_of(found), tx) if found else None
+
+
+def flag_filters(
+    scan: int, *, kind: str | None, account: str | None, leads: bool
+) -> list[ColumnElement[bool]]:
+    flags, suspects = schema.flags, schema.flag_accounts
+    chosen = [flags.c.scan == scan, ~flags.c.settled, *_equal(flags, kind=kind)]
+    if not leads:
+        chosen.append(flags.c.queued)
+    if account is not None:
+        named = select(suspects.c.position).where(*_equal(suspects, account=account))
+        chosen.append(flags.c.position.in_(named.where(suspects.c.scan == scan)))
+    return chosen
 
 
 def _equal(table: Table, **wanted: str | None) -> list[ColumnElement[bool]]:
@@ -184,14 +228,15 @@ def _equal(table: Table, **wanted: str | None) -> list[ColumnElement[bool]]:
     return [table.c[name] == storable(normal_text(text)) for name, text in given.items()]
 
 
-def _plain(row: RatingRow) -> tuple[str, str, float, int]:
+def _rating_values(scan: int, ratings: Iterable[RatingRow]) -> Iterator[Sequence[object]]:
     # The drivers do not know NumPy's types; SQLite would store such an integer as bytes.
-    return str(row.game), str(row.account), float(row.rating), int(row.tables)
+    for at, (game, account, rating, tables) in enumerate(ratings):
+        yield scan, at, str(game), str(account), float(rating), int(tables)
 
 
-def _flag_values(flag: FlagRow) -> tuple[str, float, bool, str, str]:
+def _flag_values(flag: FlagRow) -> tuple[str, float, bool, str, str, bool]:
     accounts, body = json_text(flag.accounts), json_text(flag.body)
-    return str(flag.kind), float(flag.score), bool(flag.queued), accounts, body
+    return str(flag.kind), float(flag.score), bool(flag.queued), accounts, body, False
 
 
 def _write(db: Engine, table: Table, rows: Iterable[Sequence[object]]) -> None:
@@ -205,7 +250,7 @@ def _finish(tx: Connection, scan: int, now: datetime, **outcome: object) -> bool
     return tx.execute(running.values(finished_at=to_microseconds(now), **outcome)).rowcount == 1
 
 
-def _scan_of(row: Sequence[Any]) -> Scan:
-    scan, status, started_at, finished_at, reason, report = row
+def scan_of(row: Sequence[Any]) -> Scan:
+    scan, status, started_at, finished_at, reason, report, _basis = row
     finished = None if finished_at is None else from_microseconds(finished_at)
     return Scan(scan, status, from_microseconds(started_at), finished, reason, report)

@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration, and a new `REVISION`.
+"""The tables of records and scans. A change here or in `case_schema` needs a migration.
 
 Every time is a count of microseconds since 1970 began in UTC, which both databases store,
 compare and hand back alike, for any year.
@@ -16,9 +16,10 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
@@ -31,7 +32,7 @@ metadata = MetaData(
 )
 
 # SQLite numbers rows by itself only in a column declared as INTEGER, which holds 64 bits there.
-_Id = BigInteger().with_variant(Integer(), "sqlite")
+Id = BigInteger().with_variant(Integer(), "sqlite")
 
 # One row.
 site = Table(
@@ -39,7 +40,7 @@ site = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("alias_key", LargeBinary, nullable=False),
-    Column("published_scan", _Id, ForeignKey("scans.id")),
+    Column("published_scan", Id, ForeignKey("scans.id")),
 )
 
 # Facts.
@@ -47,7 +48,7 @@ site = Table(
 batches = Table(
     "batches",
     metadata,
-    Column("id", _Id, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("contents", Text, nullable=False),  # A digest of its tables' digests.
 )
 
@@ -56,8 +57,8 @@ batches = Table(
 plays = Table(
     "plays",
     metadata,
-    Column("id", _Id, primary_key=True, autoincrement=False),
-    Column("batch", _Id, ForeignKey("batches.id"), index=True),  # Null if it does not replay.
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null if it does not replay.
     Column("table_id", Text, nullable=False),
     Column("seats", Integer, nullable=False),
     Column("packed", LargeBinary, nullable=False),  # The rules and events: JSON, under zlib.
@@ -66,15 +67,15 @@ plays = Table(
 tables = Table(
     "tables",
     metadata,
-    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("id", Id, primary_key=True, autoincrement=False),
     Column("table_id", Text, nullable=False, unique=True),
     Column("game", Text, nullable=False),
     Column("rated", Boolean, nullable=False),
     Column("started_at", BigInteger),
     Column("ended_at", BigInteger, nullable=False, index=True),
     Column("digest", Text, nullable=False),  # Of everything but addresses and devices.
-    Column("play", _Id, ForeignKey("plays.id")),
-    Column("batch", _Id, ForeignKey("batches.id")),  # Null for a results-only table.
+    Column("play", Id, ForeignKey("plays.id")),
+    Column("batch", Id, ForeignKey("batches.id")),  # Null for a results-only table.
     Column("ante", Integer, nullable=False),
     Column("rounds", Integer, nullable=False),
     Column("fallback_reason", Text),  # Why its moves were not used.
@@ -84,7 +85,7 @@ tables = Table(
 seats = Table(
     "seats",
     metadata,
-    Column("table_row", _Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("table_row", Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
     Column("seat", Integer, primary_key=True),
     Column("account", Text, nullable=False, index=True),
     Column("name", Text),
@@ -96,7 +97,7 @@ seats = Table(
 origins = Table(
     "origins",
     metadata,
-    Column("table_row", _Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("table_row", Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
     Column("seat", Integer, primary_key=True),
     Column("ip", Text),
     Column("device", Text),
@@ -111,7 +112,7 @@ SAME_SEAT = (seats.c.table_row == origins.c.table_row) & (seats.c.seat == origin
 quarantine = Table(
     "quarantine",
     metadata,
-    Column("id", _Id, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("file", Text, nullable=False),
     Column("line", BigInteger, nullable=False),
     Column("table_id", Text),
@@ -139,18 +140,35 @@ bookmarks = Table(
 scans = Table(
     "scans",
     metadata,
-    Column("id", _Id, primary_key=True),
-    Column("status", Text, nullable=False),  # running, done or failed.
+    Column("id", Id, primary_key=True),
+    Column("status", Text, nullable=False),  # queued, running, done or failed.
     Column("started_at", BigInteger, nullable=False),
     Column("finished_at", BigInteger),
     Column("reason", Text),
     Column("report", JSON),
+    Column("basis", JSON),  # What it rated; see `ledgers.Basis`.
+)
+
+# A row for each local date whose nightly scan has begun.
+nights = Table(
+    "nights",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("scan", Id),  # Null for the night before the service first started.
+)
+
+# The files of the watched folder that have been imported.
+watched_files = Table(
+    "watched_files",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("version", Text, nullable=False),  # Its size and time of change.
 )
 
 ratings = Table(
     "ratings",
     metadata,
-    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("game", Text, nullable=False),
     Column("account", Text, nullable=False, index=True),
@@ -161,19 +179,20 @@ ratings = Table(
 flags = Table(
     "flags",
     metadata,
-    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("score", Double, nullable=False),
     Column("queued", Boolean, nullable=False),
     Column("accounts", JSON, nullable=False),
     Column("body", JSON, nullable=False),
+    Column("settled", Boolean, nullable=False, server_default=false()),  # By a verdict.
 )
 
 flag_accounts = Table(
     "flag_accounts",
     metadata,
-    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("account", Text, primary_key=True, index=True),
 )
@@ -181,7 +200,7 @@ flag_accounts = Table(
 notices = Table(
     "notices",
     metadata,
-    Column("scan", _Id, ForeignKey("scans.id"), primary_key=True),
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("table_id", Text, nullable=False),
     Column("accounts", JSON, nullable=False),

@@ -9,14 +9,17 @@ from sqlalchemy import NullPool, create_engine, func, insert, inspect, make_url,
 
 from fairplay._errors import FairplayError
 from fairplay._records.urls import read_url, shown_url
-from fairplay._store import schema
+from fairplay._store import case_schema, schema
 from fairplay._store.database import StoreError, open_database, reading, writing
 
 
 def test_the_migrations_make_exactly_the_tables_of_the_schema(workspace):
     options = {"version_table": schema.VERSION_TABLE, "compare_type": True}
     with reading(workspace.db) as tx:
-        assert compare_metadata(MigrationContext.configure(tx, opts=options), schema.metadata) == []
+        assert (
+            compare_metadata(MigrationContext.configure(tx, opts=options), case_schema.metadata)
+            == []
+        )
         for table in schema.metadata.tables.values():  # Alembic does not compare primary keys.
             key = inspect(tx).get_pk_constraint(table.name)["constrained_columns"]
             assert key == table.primary_key.columns.keys()

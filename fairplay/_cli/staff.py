@@ -1,0 +1,96 @@
+"""``fairplay token`` and ``fairplay staff``."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, say
+from fairplay._moderation.access import OPERATOR, Role
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+token = typer.Typer(no_args_is_help=True, help="Create, list and revoke the API's tokens.")
+staff = typer.Typer(no_args_is_help=True, help="Record which accounts moderators play as.")
+
+NameArgument: TypeAlias = Annotated[
+    str, typer.Argument(metavar="NAME", help="Who acts; it appears in the audit log.")
+]
+AccountArgument: TypeAlias = Annotated[str, typer.Argument(metavar="ACCOUNT")]
+
+
+@token.command("create")
+def create(name: NameArgument, role: Annotated[Role, typer.Option(help="What it may do.")]) -> None:
+    """Print a new token. It is not stored, and cannot be shown again."""
+    from fairplay._moderation.tokens import create_token
+
+    with _database() as db:
+        say(create_token(db, name, role, by=OPERATOR, now=datetime.now(UTC)))
+
+
+@token.command("list")
+def list_all(format: FormatOption = Format.TABLE) -> None:
+    """List the tokens, without their secrets."""
+    from fairplay._moderation.tokens import list_tokens
+
+    with _database() as db:
+        tokens = list_tokens(db, by=OPERATOR)
+    rows = (asdict(t) | {"created_at": t.created_at.isoformat("T", "seconds")} for t in tokens)
+    columns = "id", "name", "role", "created_at", "revoked"
+    print_rows(rows, columns, format, empty="There are no tokens.")
+
+
+@token.command("revoke")
+def revoke(
+    name: NameArgument,
+    token_id: Annotated[
+        int | None, typer.Option("--id", min=1, max=10**18, help="Only this one of its tokens.")
+    ] = None,
+) -> None:
+    """Revoke a name's tokens, with effect from the next request."""
+    from fairplay._moderation.tokens import revoke_tokens
+
+    with _database() as db:
+        count = revoke_tokens(db, name, token_id, by=OPERATOR, now=datetime.now(UTC))
+    note(f"Revoked {counted(count, 'token')}.")
+
+
+@staff.command("link")
+def link(name: NameArgument, account: AccountArgument) -> None:
+    """Bar NAME from cases about this account and its frequent opponents."""
+    from fairplay._moderation.staff import link_account
+
+    with _database() as db:
+        link_account(db, name, account, by=OPERATOR, now=datetime.now(UTC))
+
+
+@staff.command("unlink")
+def unlink(name: NameArgument, account: AccountArgument) -> None:
+    """Take a link back."""
+    from fairplay._moderation.staff import link_account
+
+    with _database() as db:
+        link_account(db, name, account, linked=False, by=OPERATOR, now=datetime.now(UTC))
+
+
+@staff.command("list")
+def links(format: FormatOption = Format.TABLE) -> None:
+    """List the links."""
+    from fairplay._moderation.staff import list_links
+
+    with _database() as db:
+        rows = [{"name": name, "account": account} for name, account in list_links(db, by=OPERATOR)]
+    print_rows(rows, ("name", "account"), format, empty="Nobody is linked to an account.")
+
+
+@contextmanager
+def _database() -> Iterator["Engine"]:
+    from fairplay._scan.workspace import open_workspace
+    from fairplay._settings import load_environment
+
+    with open_workspace(load_environment()) as workspace:
+        yield workspace.db

@@ -1,0 +1,58 @@
+"""Everything about one case, from one snapshot."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from fairplay._detect.flags import Flag
+from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.appeals import Appeal, appeals_of
+from fairplay._moderation.audit import Entry, history_of
+from fairplay._moderation.cases import Case, find_case
+from fairplay._moderation.desk import Desk
+from fairplay._moderation.dossiers import Ground, read_dossier
+from fairplay._moderation.reports import Report, reports_of
+from fairplay._moderation.verdicts import (
+    Decision,
+    concerning,
+    read_decisions,
+    read_different_people,
+)
+from fairplay._store.database import reading
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFile:
+    case: Case
+    flags: list[Flag]
+    grounds: list[Ground]
+    suspect_tables: list[str]  # What an annulment takes, unless it is given others.
+    reports: list[Report]
+    history: list[Entry]  # With the comments.
+    decision: Decision | None  # The one that stands.
+    earlier_decisions: list[Decision]  # On any of these accounts, reversed ones included.
+    appeals: list[Appeal]
+    different_people: list[tuple[str, str]]
+
+    @property
+    def earlier_cases(self) -> list[int]:
+        return sorted({decision.case_id for decision in self.earlier_decisions} - {self.case.id})
+
+
+def read_case(desk: Desk, case_id: int, *, by: Actor, now: datetime) -> CaseFile:
+    by.require(Permission.READ_CASES)
+    with reading(desk.db) as tx:
+        case, dossier = find_case(tx, case_id, now), read_dossier(tx, case_id)
+        made = read_decisions(tx, concerning(case.accounts))
+        own = next((each for each in made if each.case_id == case_id and not each.reversed), None)
+        return CaseFile(
+            case,
+            dossier.flags,
+            dossier.grounds,
+            dossier.suspect_tables,
+            reports_of(tx, case_id),
+            history_of(tx, case_id),
+            own,
+            [each for each in made if own is None or each.id < own.id],
+            appeals_of(tx, case_id),
+            sorted(pair for pair in read_different_people(tx) if set(pair) <= set(case.accounts)),
+        )

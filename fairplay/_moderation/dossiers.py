@@ -1,0 +1,151 @@
+"""The evidence that a case holds, and keeping its row in step with it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from fairplay._detect.flags import Flag
+from fairplay._messages.catalog import Message, message
+from fairplay._moderation import audit
+from fairplay._moderation.access import Actor
+from fairplay._records.times import to_microseconds
+from fairplay._store.case_schema import case_accounts, cases, report_accounts, reports
+from fairplay._store.schema import ratings, site
+
+
+@dataclass(frozen=True, slots=True)
+class Ground:
+    """A reason for a case that is no flag: a thrown move, a return, or a moderator's word."""
+
+    kind: str
+    accounts: list[str]
+    tables: list[str]
+    note: Message
+    beneficiary: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    """Copies of flags, strongest first, and other grounds. Reports add nothing to the score."""
+
+    flags: list[Flag] = field(default_factory=list)
+    grounds: list[Ground] = field(default_factory=list)
+    scan: int | None = None  # Where the flags came from.
+
+    @property
+    def accounts(self) -> list[str]:
+        return list(dict.fromkeys(name for part in self._parts for name in part.accounts))
+
+    @property
+    def kinds(self) -> list[str]:
+        return sorted({part.kind for part in self._parts})
+
+    @property
+    def beneficiary(self) -> str | None:
+        return next((part.beneficiary for part in self._parts if part.beneficiary), None)
+
+    @property
+    def score(self) -> float:
+        return max((flag.score for flag in self.flags), default=0.0)
+
+    @property
+    def harm(self) -> float:
+        """The rating that outsiders lost, or that suspects gained if that is more."""
+        lost = sum(sum(flag.harm.losses.values()) for flag in self.flags)
+        gained = sum(max(gain, 0) for flag in self.flags for gain in flag.harm.gains.values())
+        return float(max(lost, gained))
+
+    @property
+    def suspect_tables(self) -> list[str]:
+        """The flags' tables, or in a case without flags those that its grounds cite."""
+        parts: list[Flag] | list[Ground] = self.flags or self.grounds
+        return list(dict.fromkeys(table for part in parts for table in part.tables))
+
+    @property
+    def _parts(self) -> list[Flag | Ground]:
+        return [*self.flags, *self.grounds]
+
+
+def is_about(named: Collection[str], suspects: Collection[str]) -> bool:
+    """Whether a report is about these suspects. Naming one beside a stranger is not enough."""
+    return len(set(named) & set(suspects)) >= min(2, len(named), len(suspects))
+
+
+def read_dossier(tx: Connection, case_id: int) -> Dossier:
+    query = select(cases.c.flags, cases.c.grounds, cases.c.scan).where(cases.c.id == case_id)
+    return msgspec.convert(tx.execute(query).one()._asdict(), Dossier)
+
+
+def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
+    query = select(cases.c.id, cases.c.accounts).where(cases.c.status == "open")
+    found = tx.execute(query.where(cases.c.id.in_(named)).order_by(cases.c.id)).all()
+    return next((case_id for case_id, suspects in found if is_about(accounts, suspects)), None)
+
+
+def open_case(
+    tx: Connection,
+    dossier: Dossier,
+    now: datetime,
+    by: Actor | None = None,
+    reason: str | None = None,
+) -> int:
+    new = insert(cases).values(status="open", opened_at=to_microseconds(now), **_row(tx, dossier))
+    case_id: int = tx.execute(new.returning(cases.c.id)).scalar_one()
+    audit.log(tx, "opened", case_id, by, now, reason, accounts=dossier.accounts)
+    _name_accounts(tx, case_id, dossier.accounts)
+    return case_id
+
+
+def update_case(tx: Connection, case_id: int, dossier: Dossier, now: datetime) -> None:
+    known = tx.execute(select(cases.c.accounts).where(cases.c.id == case_id)).scalar_one()
+    tx.execute(update(cases).where(cases.c.id == case_id).values(_row(tx, dossier)))
+    if set(dossier.accounts) != set(known):
+        grew = set(dossier.accounts) > set(known)
+        audit.log(
+            tx, "extended" if grew else "revised", case_id, None, now, accounts=dossier.accounts
+        )
+        _name_accounts(tx, case_id, dossier.accounts)
+
+
+def add_ground(tx: Connection, case_id: int, ground: Ground, now: datetime) -> None:
+    held = read_dossier(tx, case_id)
+    if ground not in held.grounds:
+        update_case(tx, case_id, Dossier(held.flags, [*held.grounds, ground], held.scan), now)
+
+
+def take_in_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> None:
+    """Move the noted reports about these accounts into their case."""
+    named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
+    noted = select(reports.c.id, reports.c.accounts).where(reports.c.status == "noted")
+    joined = update(reports).values(status="open", case_id=case_id, message=message("report.open"))
+    for report, reported in tx.execute(noted.where(reports.c.id.in_(named))).all():
+        if is_about(reported, accounts):
+            tx.execute(joined.where(reports.c.id == report))
+
+
+def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
+    tx.execute(delete(case_accounts).where(case_accounts.c.case_id == case_id))
+    tx.execute(insert(case_accounts), [{"case_id": case_id, "account": a} for a in accounts])
+    take_in_reports(tx, case_id, accounts)
+
+
+def _row(tx: Connection, dossier: Dossier) -> dict[str, Any]:
+    shown = ratings.c.scan == select(site.c.published_scan).scalar_subquery()
+    best = select(func.max(ratings.c.rating)).where(shown, ratings.c.account == dossier.beneficiary)
+    return {
+        "kinds": " ".join(dossier.kinds),
+        "accounts": dossier.accounts,
+        "beneficiary": dossier.beneficiary,
+        "score": dossier.score,
+        "harm": dossier.harm,
+        "beneficiary_rating": tx.scalar(best) or 0.0,
+        "summary": dossier.flags[0].summary if dossier.flags else dossier.grounds[0].note,
+        "flags": dossier.flags,
+        "grounds": dossier.grounds,
+        "scan": dossier.scan,
+    }

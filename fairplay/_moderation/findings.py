@@ -1,0 +1,84 @@
+"""The published scan's flags, notices and ratings, a page at a time."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Row, select
+
+from fairplay._detect.flags import Flag, Kind
+from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.desk import Desk
+from fairplay._moderation.pages import FIRST_PAGE, Page, Window, read_page
+from fairplay._moderation.texts import as_id
+from fairplay._store.database import reading
+from fairplay._store.scans import NoticeRow, RatingRow, flag_filters
+from fairplay._store.schema import flags, notices, ratings, seats, site, tables
+
+_PUBLISHED = select(site.c.published_scan)
+
+
+def list_flags(
+    desk: Desk,
+    window: Window = FIRST_PAGE,
+    *,
+    by: Actor,
+    kind: Kind | None = None,
+    account: str | None = None,
+    leads: bool = False,
+) -> Page[Flag]:
+    """Strongest first, without those that a verdict has settled."""
+    by.require(Permission.READ_CASES)
+    with reading(desk.db) as tx:
+        chosen = flag_filters(tx.scalar(_PUBLISHED) or 0, kind=kind, account=account, leads=leads)
+        query = select(flags.c.position, flags.c.body).where(*chosen)
+        return read_page(
+            tx, query, flags.c.position, window, lambda row: msgspec.convert(row.body, Flag)
+        )
+
+
+def list_notices(
+    desk: Desk,
+    window: Window = FIRST_PAGE,
+    *,
+    by: Actor,
+    account: str | None = None,
+    newest_first: bool = False,
+) -> Page[NoticeRow]:
+    """Groups of seats that share an address."""
+    by.require(Permission.READ_CASES)
+    query = select(notices).where(notices.c.scan == _PUBLISHED.scalar_subquery())
+    with reading(desk.db) as tx:
+        if account is not None:
+            account = as_id(account)
+            played = select(tables.c.table_id).join(seats).where(seats.c.account == account)
+            at_its_tables = tx.execute(query.where(notices.c.table_id.in_(played)))
+            own = [row.position for row in at_its_tables if account in row.accounts]
+            query = query.where(notices.c.position.in_(own))
+        return read_page(tx, query, notices.c.position, window, _notice, descending=newest_first)
+
+
+def list_ratings(
+    desk: Desk,
+    window: Window = FIRST_PAGE,
+    *,
+    by: Actor,
+    game: str | None = None,
+    account: str | None = None,
+) -> Page[RatingRow]:
+    """Best first in each game, with the decisions made since the scan."""
+    by.require(Permission.READ_PLAY)
+    given = {"game": game, "account": account}
+    query = select(ratings).where(
+        ratings.c.scan == _PUBLISHED.scalar_subquery(),
+        *(ratings.c[name] == as_id(text) for name, text in given.items() if text is not None),
+    )
+    with reading(desk.db) as tx:
+        return read_page(tx, query, ratings.c.position, window, _rating)
+
+
+def _notice(row: Row[Any]) -> NoticeRow:
+    return NoticeRow(row.table_id, row.accounts)
+
+
+def _rating(row: Row[Any]) -> RatingRow:
+    return RatingRow(row.game, row.account, row.rating, row.tables)

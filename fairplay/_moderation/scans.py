@@ -1,0 +1,71 @@
+"""Asking for a scan, and how scans have gone."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from fairplay._moderation import audit
+from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.desk import Desk
+from fairplay._moderation.pages import FIRST_PAGE, Page, Window, read_page
+from fairplay._moderation.refusals import NotFoundError
+from fairplay._records.times import from_microseconds
+from fairplay._store.database import reading, writing
+from fairplay._store.scans import Scan, queue_scan, scan_of
+from fairplay._store.schema import scans, site
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    """``stale`` is also true before the first good scan."""
+
+    last_good_scan_at: datetime | None
+    last_good_scan_age_seconds: float | None
+    last_scan_failed: bool
+    stale: bool
+
+
+def request_scan(desk: Desk, *, by: Actor, now: datetime) -> Scan:
+    """Queue a scan, which a service starts within seconds, or when the one under way has ended."""
+    by.require(Permission.ADMINISTER)
+    with writing(desk.db) as tx:
+        scan = queue_scan(tx, now)
+        audit.log(tx, "scan_requested", None, by, now, scan=scan)
+        return _scan(tx.execute(select(scans).where(scans.c.id == scan)).one())
+
+
+def list_scans(desk: Desk, window: Window = FIRST_PAGE, *, by: Actor) -> Page[Scan]:
+    """Newest first."""
+    by.require(Permission.READ_CASES)
+    with reading(desk.db) as tx:
+        return read_page(tx, select(scans), scans.c.id, window, _scan, descending=True)
+
+
+def read_scan(desk: Desk, scan: int, *, by: Actor) -> Scan:
+    by.require(Permission.READ_CASES)
+    with reading(desk.db) as tx:
+        row = tx.execute(select(scans).where(scans.c.id == scan)).first()
+    if row is None:
+        raise NotFoundError("no_scan", scan=scan)
+    return _scan(row)
+
+
+def read_health(desk: Desk, now: datetime) -> Health:
+    """Anyone may ask."""
+    ended = select(scans.c.status).where(scans.c.status.in_(("done", "failed")))
+    with reading(desk.db) as tx:
+        finished_at = tx.scalar(select(scans.c.finished_at).join(site))
+        failed = tx.scalar(ended.order_by(scans.c.id.desc()).limit(1)) == "failed"
+    if finished_at is None:
+        return Health(None, None, failed, stale=True)
+    at = from_microseconds(finished_at)
+    stale = now - at > timedelta(hours=desk.settings.service.stale_after_hours)
+    return Health(at, max((now - at).total_seconds(), 0), failed, stale)
+
+
+def _scan(row: Row[Any]) -> Scan:
+    """To whoever waits for it, a queued scan is as good as running."""
+    scan = scan_of(row)
+    return scan._replace(status="running") if scan.status == "queued" else scan

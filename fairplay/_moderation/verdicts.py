@@ -1,0 +1,130 @@
+"""What moderators have decided, and what follows from it for ratings and for flags."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import combinations
+from typing import Any, Literal
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from fairplay._rating.elo import Adjustments, Annulment, Reset
+from fairplay._records.times import from_microseconds, to_microseconds
+from fairplay._store.case_schema import (
+    STANDING,
+    case_accounts,
+    decisions,
+    different_people,
+    reversals,
+)
+from fairplay._store.schema import flags, site
+
+Verb = Literal["dismiss", "warn", "suspend", "remove", "reset"]
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """A decision with every default filled in. This is stored, so a new field needs a default."""
+
+    action: Verb
+    suspects: list[str]  # All the accounts of the case.
+    kinds: list[str]
+    sanctions: dict[str, Verb]  # By account.
+    until: datetime | None
+    annulled: list[str]  # Table ids, as are the next.
+    covered: list[str]
+    # For a reset that may not raise: the games in which the primary keeps a lower rating.
+    lower: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def primary(self) -> str | None:
+        return next((name for name, verb in self.sanctions.items() if verb == "reset"), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    id: int
+    case_id: int
+    at: datetime
+    actor: str
+    reason: str
+    terms: Terms
+    reversed: bool = False
+
+
+def read_decisions(tx: Connection, *chosen: ColumnElement[bool]) -> list[Decision]:
+    """Oldest first."""
+    columns = (column for column in decisions.c if column.name != "flags")
+    query = select(*columns, reversals.c.at.label("reversed_at")).outerjoin(reversals)
+    return list(map(_decision, tx.execute(query.where(*chosen).order_by(decisions.c.id))))
+
+
+def standing_decisions(tx: Connection, about: Collection[str] | None = None) -> list[Decision]:
+    """Those that were not reversed; if asked, only those on a case with one of some accounts."""
+    return read_decisions(tx, STANDING, *([] if about is None else [concerning(about)]))
+
+
+def concerning(accounts: Collection[str]) -> ColumnElement[bool]:
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
+    return decisions.c.case_id.in_(named)
+
+
+def read_different_people(tx: Connection) -> set[tuple[str, str]]:
+    """Pairs, each in sorted order."""
+    rows = tx.execute(select(different_people).order_by(different_people.c.id))
+    latest = {(row.one, row.other): row.different for row in rows}
+    return {pair for pair, different in latest.items() if different}
+
+
+def are_different(accounts: Collection[str], different: Collection[tuple[str, str]]) -> bool:
+    return len(accounts) > 1 and all(p in different for p in combinations(sorted(accounts), 2))
+
+
+def adjustments_of(standing: Iterable[Decision]) -> Adjustments:
+    resets, annulments, removed = set(), set(), set[str]()
+    for decision in standing:
+        terms = decision.terms
+        if terms.primary:
+            lower = tuple(sorted(terms.lower.items()))
+            resets.add(Reset(to_microseconds(decision.at), terms.primary, decision.case_id, lower))
+        if terms.annulled:
+            annulments.add(Annulment(frozenset(terms.annulled), frozenset(terms.sanctions)))
+        removed.update(name for name, verb in terms.sanctions.items() if verb == "remove")
+    return Adjustments(frozenset(resets), frozenset(annulments), frozenset(removed))
+
+
+def is_judged(
+    kind: str, accounts: Collection[str], tables: Collection[str], standing: Iterable[Decision]
+) -> bool:
+    """Whether decisions on all of these accounts already cover this evidence."""
+    on_all = [each.terms for each in standing if set(accounts) <= set(each.terms.suspects)]
+    # That two accounts look like one person does not become news by their playing on.
+    if kind == "multi_account" and any(kind in terms.kinds for terms in on_all):
+        return True
+    return bool(on_all) and not set(tables).difference(*(terms.covered for terms in on_all))
+
+
+def settle_flags(tx: Connection) -> None:
+    """Hide the published flags that verdicts have dealt with, and show all the others."""
+    different = read_different_people(tx)
+    by_suspect: dict[str, list[Decision]] = {}
+    for decision in standing_decisions(tx):
+        for account in decision.terms.suspects:
+            by_suspect.setdefault(account, []).append(decision)
+    shown = flags.c.scan == select(site.c.published_scan).scalar_subquery()
+    listed = select(flags.c.position, flags.c.kind, flags.c.accounts, flags.c.settled).where(shown)
+    for position, kind, accounts, was_settled in tx.execute(listed).all():
+        this = shown & (flags.c.position == position)
+        settled = kind == "multi_account" and are_different(accounts, different)
+        if not settled and all(account in by_suspect for account in accounts):
+            tables: Sequence[str] = tx.execute(select(flags.c.body).where(this)).one()[0]["tables"]
+            settled = is_judged(kind, accounts, tables, by_suspect[accounts[0]])
+        if settled != was_settled:
+            tx.execute(update(flags).where(this).values(settled=settled))
+
+
+def _decision(row: Any) -> Decision:
+    at, terms = from_microseconds(row.at), msgspec.convert(row.terms, Terms)
+    undone = row.reversed_at is not None
+    return Decision(row.id, row.case_id, at, row.actor, row.reason, terms, undone)

@@ -1,0 +1,58 @@
+"""An account's rating, line by line. In each game, the start plus every change is the rating."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+
+from fairplay._rating.elo import AppliedReset, Ratings
+from fairplay._records.times import from_microseconds
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """``ended_at`` is the table's end, or the time of the decision for a reset."""
+
+    kind: Literal["table", "annulment", "reset"]
+    game: str
+    account: str
+    ended_at: datetime
+    before: float
+    change: float
+    rating: float
+    table_id: str | None = None
+    rank: int | None = None
+    k: float | None = None
+    case_id: int | None = None
+
+
+def history_of(ratings: Ratings, account: str) -> list[Line]:
+    """By game, and then in the order in which they count."""
+    ledger = ratings.ledger
+    players = sorted(ledger.players_of(account), key=lambda player: ledger.games[player])
+    return [line for player in players for line in _lines(ratings, player)]
+
+
+def _lines(ratings: Ratings, player: int) -> Iterator[Line]:
+    ledger = ratings.ledger
+    who = ledger.games[player], ledger.accounts[player]
+    seats = np.flatnonzero(ledger.player == player)
+    resets = [applied for applied in ratings.resets if applied.player == player]
+    for seat, table in zip(seats, ledger.first_seat.searchsorted(seats, "right") - 1, strict=True):
+        while resets and resets[0].table <= table:
+            yield _reset_line(*who, resets.pop(0))
+        at, table_id = from_microseconds(int(ledger.ended_at[table])), ledger.table_ids[table]
+        before, earned = float(ratings.before[seat]), float(ratings.earned[seat])
+        rank, k = int(ledger.rank[seat]), float(ratings.k[seat])
+        yield Line("table", *who, at, before, earned, before + earned, table_id, rank, k)
+        if ratings.change[seat] != earned:
+            yield Line("annulment", *who, at, before + earned, -earned, before, table_id)
+    yield from (_reset_line(*who, applied) for applied in resets)
+
+
+def _reset_line(game: str, account: str, applied: AppliedReset) -> Line:
+    reset, _, _, before, rating = applied
+    at = from_microseconds(reset.at)
+    return Line("reset", game, account, at, before, rating - before, rating, case_id=reset.case_id)

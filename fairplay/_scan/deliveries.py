@@ -1,0 +1,90 @@
+"""Tables that a game server sends, checked and stored in the thread of its request."""
+
+import io
+import tempfile
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.refusals import InvalidError, TooLargeError
+from fairplay._moderation.reports import judge_waiting_reports
+from fairplay._records.addresses import hide_addresses
+from fairplay._records.entries import Entry
+from fairplay._records.files import read_entries
+from fairplay._records.record import SourceError
+from fairplay._scan.chunks import Checker, Unchecked
+from fairplay._scan.desks import desk_of
+from fairplay._scan.importing import CHUNK_RECORDS
+from fairplay._scan.workspace import Workspace
+from fairplay._store.database import in_groups, writing
+from fairplay._store.intake import Intake, read_alias_key, store_chunk
+from fairplay._store.small_batches import SMALL_BATCH
+
+_MOST_RECORDS = 50_000
+_PROBLEMS_TOLD = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    line: int
+    table_id: str | None
+    move: int | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """``problems`` are the first few of the records that were quarantined."""
+
+    stored: int
+    unchanged: int
+    quarantined: int
+    problems: list[Problem]
+
+
+def deliver_tables(
+    workspace: Workspace, body: bytes, *, results_fallback: bool = False, by: Actor, now: datetime
+) -> Receipt:
+    """Everything that the receipt counts has been committed."""
+    by.require(Permission.SEND)
+    settings, db = workspace.settings, workspace.db
+    alias_key, source = read_alias_key(db), f"API ({by.name})"
+
+    def store(entries: list[Entry]) -> Intake:
+        with tempfile.TemporaryDirectory() as scratch:
+            # A scan will join a small batch to others, so a cache of it would only be litter.
+            home = Path(scratch) if len(entries) < SMALL_BATCH else workspace.home
+            checker = Checker(home, settings.site.zone, alias_key, results_fallback)
+            arrivals = checker(Unchecked(entries)).arrivals
+        with writing(db) as tx:
+            return store_chunk(
+                tx, source, arrivals, lambda at: entries[at].text, replace=False, now=now
+            )
+
+    entries = _read_whole(body, settings.service.max_tables_mib << 20)
+    intakes = [store(chunk) for chunk in in_groups(entries, CHUNK_RECORDS)]
+    judge_waiting_reports(desk_of(workspace), now)
+    rejected = [record for intake in intakes for record in intake.rejected]
+    return Receipt(
+        sum(intake.stored for intake in intakes),
+        sum(intake.unchanged for intake in intakes),
+        len(rejected),
+        [Problem(r.line, r.table_id, r.move, r.reason) for r in rejected[:_PROBLEMS_TOLD]],
+    )
+
+
+def _read_whole(body: bytes, most: int) -> list[Entry]:
+    """A body that is refused stores nothing. The limit holds again once gzip is unpacked."""
+    entries, size = [], 0
+    try:
+        for entry in read_entries(io.BytesIO(body).read):
+            entries.append(entry)
+            size += entry.size
+            if size > most:
+                raise TooLargeError("body_size", most=most)
+            if len(entries) > _MOST_RECORDS:
+                raise TooLargeError("records", most=_MOST_RECORDS)
+    except SourceError as error:
+        raise InvalidError("unreadable", why=hide_addresses(str(error))) from None
+    return entries

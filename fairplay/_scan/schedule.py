@@ -1,0 +1,122 @@
+"""The service's clockwork: every few seconds it looks for work, and gives a scan its own process.
+
+All that it goes by is in the database, so any number of services may share one.
+"""
+
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from multiprocessing.process import BaseProcess
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from fairplay._logs import start_logging
+from fairplay._moderation.reports import judge_waiting_reports
+from fairplay._scan.desks import desk_of
+from fairplay._scan.nights import begin_schedule, due_night
+from fairplay._scan.workspace import Workspace, open_workspace
+from fairplay._settings import Environment
+from fairplay._store import scans
+from fairplay._store.database import reading, writing
+from fairplay._store.scan_lock import ScanRunningError, scan_lock
+
+_TICK_SECONDS = 1
+_REST_SECONDS = 60  # After a process has failed, so that a broken one is not started every second.
+_STOP_SECONDS = 10
+_NICENESS = 10  # Requests come first.
+
+_log = logging.getLogger("fairplay.scan")
+
+
+@contextmanager
+def running_schedule(environment: Environment, workspace: Workspace) -> Iterator[None]:
+    """Run nightly and requested scans until the block ends, which stops one that is under way."""
+    begin_schedule(workspace.db, workspace.settings, datetime.now(UTC))
+    watch, scheduler = _Watch(environment, workspace), BackgroundScheduler(timezone=UTC)
+    scheduler.add_job(watch.tick, "interval", seconds=_TICK_SECONDS, misfire_grace_time=None)
+    scheduler.start()
+    try:
+        yield
+    finally:
+        scheduler.shutdown()
+        watch.stop()
+
+
+class _Watch:
+    def __init__(self, environment: Environment, workspace: Workspace) -> None:
+        self._environment, self._workspace = environment, workspace
+        self._process: BaseProcess | None = None
+        self._asked: int | None = None  # The queued scan that the process was started for.
+        self._resting = 0
+
+    def tick(self) -> None:
+        db, now = self._workspace.db, datetime.now(UTC)
+        self._resting = max(self._resting - _TICK_SECONDS, 0)
+        if self._process and not self._process.is_alive():
+            self._note_end(self._process)
+        if self._process is None:
+            self._fail_abandoned()
+            with reading(db) as tx:
+                night = not self._resting and due_night(tx, self._workspace.settings, now)
+                asked = scans.scan_with(tx, "queued")
+            if night or asked:
+                # A forked process would inherit the listening socket and other threads' locks.
+                spawn = multiprocessing.get_context("spawn")
+                process = spawn.Process(target=_scan_apart, args=(self._environment,))
+                process.start()
+                self._process, self._asked = process, asked
+        judge_waiting_reports(desk_of(self._workspace), now)  # Tables also come by `import`.
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+            self._process.join(_STOP_SECONDS)
+            self._process.kill()
+            self._process.join()
+
+    def _note_end(self, process: BaseProcess) -> None:
+        self._process = None
+        if process.exitcode:
+            self._resting = _REST_SECONDS
+            _log.error("scan process failed", extra={"fields": {"exit_status": process.exitcode}})
+            with writing(self._workspace.db) as tx:
+                if self._asked and scans.scan_with(tx, "queued") == self._asked:
+                    scans.fail_scans(tx, "queued", "its process ended before the scan began")
+
+    def _fail_abandoned(self) -> None:
+        """A scan that is "running" while its lock is free has died."""
+        db = self._workspace.db
+        with reading(db) as tx:
+            if scans.scan_with(tx, "running") is None:
+                return
+        with suppress(ScanRunningError), scan_lock(db), writing(db) as tx:
+            scans.fail_scans(tx, "running", scans.STOPPED)
+
+
+def _scan_apart(environment: Environment) -> None:
+    start_logging()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The service answers Ctrl-C, and then stops this.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(1))
+    threading.Thread(target=_exit_with_service, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    try:
+        from fairplay._scan.due_scan import run_due_scan  # The service itself never loads it.
+
+        with open_workspace(environment) as workspace, scan_lock(workspace.db, wait=True):
+            run_due_scan(workspace, datetime.now(UTC))
+    except Exception:
+        _log.exception("scan failed")
+        sys.exit(1)
+
+
+def _exit_with_service() -> None:
+    if service := multiprocessing.parent_process():
+        service.join()
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""The service over HTTP: thin routes on the functions of `_moderation`."""

@@ -1,0 +1,57 @@
+"""The door of the API. A route that names no permission cannot even be defined."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, TypeAlias
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+
+from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.refusals import UnknownActorError
+from fairplay._moderation.tokens import holder_of
+from fairplay._web.bodies import FORM_BYTES, with_body
+
+JSON_LINES = "application/x-ndjson"
+
+_bearer = HTTPBearer(auto_error=False, description="From `fairplay token create`.")
+
+
+def needs(permission: Permission) -> dict[str, Any]:
+    """For a route's ``openapi_extra``."""
+    return {"x-permission": permission.value}
+
+
+def guarded_router(tag: str) -> APIRouter:
+    return APIRouter(
+        route_class=_GuardedRoute, tags=[tag], generate_unique_id_function=lambda route: route.name
+    )
+
+
+class _GuardedRoute(APIRoute):
+    """Checks the token before a byte of the body is read, which a dependency could not."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, declared = super().get_route_handler(), self.openapi_extra or {}
+        permission = Permission(declared["x-permission"])
+        takes_tables = JSON_LINES in declared.get("requestBody", {}).get("content", ())
+
+        async def guarded(request: Request) -> Response:
+            desk, given = request.app.state.desk, await _bearer(request)
+            if given is None:
+                raise UnknownActorError("token")
+            request.state.actor = await run_in_threadpool(holder_of, desk.db, given.credentials)
+            request.state.actor.require(permission)
+            most = desk.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES
+            return await handle(await with_body(request, most))
+
+        return guarded
+
+
+async def _caller(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Actor:
+    actor: Actor = request.state.actor
+    return actor
+
+
+Caller: TypeAlias = Annotated[Actor, Depends(_caller)]

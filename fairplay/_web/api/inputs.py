@@ -1,0 +1,135 @@
+"""What the API takes."""
+
+from datetime import datetime, tzinfo
+from typing import Annotated, Literal, TypeAlias
+
+from fastapi import Depends, Path, Query
+from pydantic import BaseModel, BeforeValidator, Field
+
+from fairplay._moderation.cases import CaseKind
+from fairplay._moderation.pages import Window
+from fairplay._moderation.refusals import InvalidError
+from fairplay._moderation.rulings import Ruling
+from fairplay._moderation.triage import Reason
+from fairplay._moderation.verdicts import Verb
+from fairplay._records.fields import MAX_ID_LENGTH
+from fairplay._records.times import read_time
+from fairplay._web.context import TheDesk
+
+_LARGEST = 2**53  # What every JSON reader, and both databases, hold exactly.
+
+# As in records, a JSON integer is read as its text.
+Id: TypeAlias = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_ID_LENGTH),
+    BeforeValidator(lambda value: str(value) if type(value) is int else value),
+]
+Accounts: TypeAlias = Annotated[list[Id], Field(max_length=1000)]
+FewAccounts: TypeAlias = Annotated[list[Id], Field(min_length=1, max_length=50)]
+Tables: TypeAlias = Annotated[list[Id], Field(max_length=50_000)]
+Prose: TypeAlias = Annotated[str, Field(max_length=10_000)]
+Number: TypeAlias = Annotated[int, Field(ge=0, le=_LARGEST)]
+PathNumber: TypeAlias = Annotated[int, Path(ge=0, le=_LARGEST)]
+QueryNumber: TypeAlias = Annotated[int | None, Query(ge=0, le=_LARGEST)]
+QueryText: TypeAlias = Annotated[str | None, Query(max_length=MAX_ID_LENGTH)]
+
+
+async def _window(
+    desk: TheDesk,
+    limit: Annotated[int, Query(ge=1, description="Cut down to the site's largest page.")] = 100,
+    after: Annotated[
+        int | None, Query(ge=0, le=_LARGEST, description="The `next` of the page before.")
+    ] = None,
+) -> Window:
+    return Window(min(limit, desk.settings.service.max_page_size), after)
+
+
+Paging: TypeAlias = Annotated[Window, Depends(_window)]
+
+
+class LobbySeat(BaseModel):
+    account: Id
+    ip: Annotated[str, Field(max_length=100)] | None = None
+
+
+class Lobby(BaseModel):
+    seats: Annotated[list[LobbySeat], Field(max_length=1000)]
+
+
+class NewReport(BaseModel):
+    reporter: Id
+    accounts: FewAccounts
+    reason: Reason
+    table_id: Id | None = None
+    move: Number | None = None
+    text: Prose | None = None
+
+
+class NewAppeal(BaseModel):
+    account: Id
+    case_id: Number
+    text: Prose
+
+
+class Judgement(BaseModel):
+    """`outcome` is what becomes of the decision."""
+
+    outcome: Literal["upheld", "reversed"]
+    reason: Prose
+
+
+class NewCase(BaseModel):
+    accounts: FewAccounts
+    reason: Prose
+    kind: CaseKind = "other"
+    tables: Tables = []
+
+
+class Comment(BaseModel):
+    text: Prose
+
+
+class Reversal(BaseModel):
+    reason: Prose
+
+
+class DifferentPeople(BaseModel):
+    """`different: false` takes it back."""
+
+    accounts: FewAccounts
+    reason: Prose
+    different: bool = True
+    case_id: Number | None = None
+
+
+class Erasure(BaseModel):
+    account: Id
+
+
+class DraftDecision(BaseModel):
+    """A decision, whose reason may wait."""
+
+    action: Verb
+    reason: Prose = ""
+    accounts: Accounts | None = None
+    primary: Id | None = None
+    secondaries: Accounts | None = None
+    until: Annotated[str, Field(max_length=100, examples=["2030-01-31T00:00:00Z"])] | None = None
+    annul: bool | None = None
+    tables: Tables | None = None
+
+    def ruling(self, zone: tzinfo) -> Ruling:
+        given = self.model_dump(exclude={"until", "annul"})
+        return Ruling(**given, until=self._until(zone), annul=bool(self.annul))
+
+    def _until(self, zone: tzinfo) -> datetime | None:
+        try:
+            return None if self.until is None else read_time(self.until, zone)
+        except ValueError:
+            raise InvalidError("until") from None
+
+
+class NewDecision(DraftDecision):
+    """`accounts` defaults to all the case's, and `tables` to all its suspect tables."""
+
+    reason: Prose

@@ -1,0 +1,280 @@
+"""What the API gives. Each model reads the like-named attributes of a value of `_moderation`."""
+
+from datetime import datetime
+from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from fairplay._detect.flags import Flag
+from fairplay._messages.catalog import render
+from fairplay._moderation.case_files import CaseFile
+from fairplay._moderation.feed import Action, Order
+from fairplay._moderation.refolding import RatingChange
+from fairplay._moderation.tables import State, StoredTable
+from fairplay._moderation.verdicts import Terms
+from seotda import Rules
+
+_Item = TypeVar("_Item")
+
+Words: TypeAlias = Annotated[
+    str, BeforeValidator(lambda said: render(said) if isinstance(said, dict) else said)
+]
+
+
+class _Output(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in value.__match_args__}
+
+
+class PageOut(_Output, Generic[_Item]):
+    items: list[_Item]
+    next: int | None
+
+
+class AddressCheckOut(_Output):
+    groups: list[list[str]]
+    notice: Words | None
+
+
+class ReportReceipt(_Output):
+    """`message` may be shown to the reporter."""
+
+    id: int
+    status: Literal["closed", "waiting", "open", "noted"]
+    case_id: int | None
+    message: Words
+
+
+class ReadingOut(_Output):
+    """The engine's reading of a move, in expected chips."""
+
+    account: str
+    cost: float
+    paid: str | None
+    gain: float
+    usual: float | None
+    thrown: bool
+    note: Words
+
+
+class ReportOut(ReportReceipt):
+    at: datetime
+    reporter: str
+    accounts: list[str]
+    reason: str
+    table_id: str | None
+    move: int | None
+    text: str | None
+    reading: ReadingOut | None
+
+
+class AppealReceipt(_Output):
+    id: int
+    status: Literal["open", "upheld", "reversed"]
+
+
+class AppealOut(AppealReceipt):
+    at: datetime
+    case_id: int
+    account: str
+    text: str
+
+
+class OrderOut(_Output):
+    """Each type has only its own of the optional fields."""
+
+    type: str
+    account: str
+    message: Words
+    until: str | None = None
+    game: str | None = None
+    rating: float | None = None
+    delta: float | None = None
+    appeal_id: int | None = None
+    outcome: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_details(cls, value: Any) -> Any:
+        return _attributes(value) | value.details if isinstance(value, Action | Order) else value
+
+
+class ActionOut(OrderOut):
+    id: int
+    at: datetime
+    case_id: int
+
+
+class EvidenceOut(_Output):
+    table_id: str
+    move: int | None
+    note: str
+
+
+class FlagOut(_Output):
+    """As `fairplay flags` gives it, with its roles, signals, comparisons and harm."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: Literal["boosting", "kingmaking", "multi_account"]
+    accounts: list[str]
+    beneficiary: str | None
+    score: float
+    queued: bool
+    tables: list[str]
+    summary: str
+    evidence: list[EvidenceOut]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_words(cls, value: Any) -> Any:
+        return value.in_words() if isinstance(value, Flag) else value
+
+
+class NoticeOut(_Output):
+    kind: Literal["same_ip"] = "same_ip"
+    table_id: str
+    accounts: list[str]
+
+
+class RatingOut(_Output):
+    game: str
+    account: str
+    rating: float
+    tables: int
+
+
+class EntryOut(_Output):
+    id: int
+    at: datetime
+    actor: str | None
+    action: str
+    case_id: int | None
+    reason: str | None
+    details: dict[str, Any]
+
+
+class DecisionOut(_Output):
+    id: int
+    case_id: int
+    at: datetime
+    actor: str
+    reason: str
+    reversed: bool
+    terms: Terms
+
+
+class GroundOut(_Output):
+    kind: str
+    accounts: list[str]
+    tables: list[str]
+    note: Words
+
+
+class CaseOut(_Output):
+    id: int
+    status: Literal["open", "decided", "merged"]
+    kinds: list[str]
+    accounts: list[str]
+    beneficiary: str | None
+    score: float
+    harm: float
+    summary: Words
+    opened_at: datetime
+    scan: int | None
+    claimed_by: str | None
+    claimed_until: datetime | None
+    merged_into: int | None
+
+
+class CaseFileOut(CaseOut):
+    flags: list[FlagOut]
+    grounds: list[GroundOut]
+    suspect_tables: list[str]
+    reports: list[ReportOut]
+    history: list[EntryOut]
+    decision: DecisionOut | None
+    earlier_cases: list[int]
+    earlier_decisions: list[DecisionOut]
+    appeals: list[AppealOut]
+    different_people: list[tuple[str, str]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flattened(cls, file: Any) -> Any:
+        if not isinstance(file, CaseFile):
+            return file
+        return _attributes(file.case) | _attributes(file) | {"earlier_cases": file.earlier_cases}
+
+
+class PreviewOut(_Output):
+    terms: Terms
+    changes: list[RatingChange]
+    actions: list[OrderOut]
+    warnings: list[Words]
+
+
+class AccountOut(_Output):
+    account: str
+    name: str | None
+    status: Literal["active", "suspended", "removed"]
+    suspended_until: datetime | None
+    ratings: dict[str, float]
+    cases: list[int]
+    decisions: list[DecisionOut]
+
+
+class ScanOut(_Output):
+    id: int
+    status: Literal["running", "done", "failed"]
+    started_at: datetime
+    finished_at: datetime | None
+    reason: str | None
+    report: dict[str, Any] | None
+
+
+class ErasedOut(_Output):
+    seats: int
+    quarantined: int
+
+
+class SeatOut(_Output):
+    """`ip` and `device` are raw for an admin, absent for a server, and aliases for the others."""
+
+    account: str
+    name: str | None
+    rank: int
+    ip: str | None = None
+    device: str | None = None
+
+
+class TableOut(_Output):
+    """`states` has the table after each move, and is empty for a results-only table."""
+
+    table_id: str
+    game: str
+    rated: bool
+    started_at: datetime | None
+    ended_at: datetime
+    seats: list[SeatOut]
+    rules: Rules | None
+    rounds: list[list[str]]
+    fallback_reason: str | None
+    states: list[State]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _replayed(cls, table: Any) -> Any:
+        if not isinstance(table, StoredTable):
+            return table
+        seats = [
+            {"account": seat.account, "name": seat.name, "rank": seat.rank}
+            | (table.origins[at]._asdict() if at in table.origins else {})
+            for at, seat in enumerate(table.record.seats)
+        ]
+        replay = {"fallback_reason": table.fallback_reason, "states": list(table.states())}
+        rounds = [] if table.fallback_reason else table.record.rounds
+        return _attributes(table.record) | replay | {"seats": seats, "rounds": rounds}

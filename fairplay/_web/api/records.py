@@ -1,0 +1,96 @@
+"""The routes for looking things up, and the two that only an admin has."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query
+
+from fairplay._detect.flags import Kind
+from fairplay._moderation import accounts, audit, findings, reports, scans
+from fairplay._moderation.access import Permission
+from fairplay._moderation.pages import Page
+from fairplay._rating.history import Line
+from fairplay._web.api import inputs, outputs
+from fairplay._web.api.guard import Caller, guarded_router, needs
+from fairplay._web.api.inputs import Paging, PathNumber, QueryNumber, QueryText
+from fairplay._web.api.outputs import PageOut, ScanOut
+from fairplay._web.context import Now, TheDesk
+
+router = guarded_router("records")
+
+_READ, _ADMIN = needs(Permission.READ_CASES), needs(Permission.ADMINISTER)
+
+
+@router.get(
+    "/flags", openapi_extra=_READ, response_model=PageOut[outputs.FlagOut | outputs.NoticeOut]
+)
+def list_flags(
+    window: Paging,
+    desk: TheDesk,
+    by: Caller,
+    kind: Literal[Kind, "same_ip"] | None = None,
+    account: QueryText = None,
+    leads: Annotated[bool, Query(alias="all", description="Add the weaker leads.")] = False,
+) -> object:
+    """The last scan's flags, strongest first, without those that a decision has settled."""
+    if kind == "same_ip":
+        return findings.list_notices(desk, window, by=by, account=account)
+    return findings.list_flags(desk, window, by=by, kind=kind, account=account, leads=leads)
+
+
+@router.get("/reports", openapi_extra=_READ, response_model=PageOut[outputs.ReportOut])
+def list_reports(
+    window: Paging,
+    desk: TheDesk,
+    by: Caller,
+    status: reports.ReportStatus | None = None,
+    account: QueryText = None,
+) -> object:
+    """Oldest first. `account` is one that was reported."""
+    return reports.list_reports(desk, window, by=by, status=status, account=account)
+
+
+@router.get("/accounts/{account:path}", openapi_extra=_READ, response_model=outputs.AccountOut)
+def read_account(account: str, desk: TheDesk, by: Caller, now: Now) -> object:
+    """How an account stands, with its ratings, cases and decisions."""
+    return accounts.read_account(desk, account, by=by, now=now)
+
+
+@router.get("/rating-history/{account:path}", openapi_extra=_READ, response_model=PageOut[Line])
+def read_rating_history(account: str, window: Paging, desk: TheDesk, by: Caller) -> object:
+    """In each game, the start rating plus every `change` is the rating."""
+    lines, start = accounts.read_rating_history(desk, account, by=by), window.after or 0
+    end = start + window.limit
+    return Page(lines[start:end], end if end < len(lines) else None)
+
+
+@router.get(
+    "/audit", openapi_extra=needs(Permission.MODERATE), response_model=PageOut[outputs.EntryOut]
+)
+def list_audit(
+    window: Paging, desk: TheDesk, by: Caller, case_id: QueryNumber = None, actor: QueryText = None
+) -> object:
+    """Who did what and why, oldest first."""
+    return audit.list_audit(desk, window, by=by, case_id=case_id, actor=actor)
+
+
+@router.get("/scans", openapi_extra=_READ, response_model=PageOut[ScanOut])
+def list_scans(window: Paging, desk: TheDesk, by: Caller) -> object:
+    """Newest first, each with its report or the reason why it failed."""
+    return scans.list_scans(desk, window, by=by)
+
+
+@router.get("/scans/{scan}", openapi_extra=_READ, response_model=ScanOut)
+def read_scan(scan: PathNumber, desk: TheDesk, by: Caller) -> object:
+    return scans.read_scan(desk, scan, by=by)
+
+
+@router.post("/scans", openapi_extra=_ADMIN, response_model=ScanOut, status_code=202)
+def start_scan(desk: TheDesk, by: Caller, now: Now) -> object:
+    """Scan everything stored so far. If a scan is under way, this one follows it."""
+    return scans.request_scan(desk, by=by, now=now)
+
+
+@router.post("/erasures", openapi_extra=_ADMIN, response_model=outputs.ErasedOut)
+def erase_account(erasure: inputs.Erasure, desk: TheDesk, by: Caller, now: Now) -> object:
+    """Erase an account's addresses and devices, for good."""
+    return accounts.erase_origins(desk, erasure.account, by=by, now=now)

@@ -1,0 +1,85 @@
+"""The routes that a game server uses."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from fairplay._moderation import appeals, feed, findings, reports, tables
+from fairplay._moderation.access import Permission
+from fairplay._scan.deliveries import Receipt, deliver_tables
+from fairplay._web.api import inputs, outputs
+from fairplay._web.api.guard import JSON_LINES, Caller, guarded_router, needs
+from fairplay._web.api.inputs import Paging, QueryText
+from fairplay._web.api.outputs import PageOut
+from fairplay._web.context import Now, TheDesk, TheWorkspace
+
+router = guarded_router("game server")
+
+_SEND, _READ = needs(Permission.SEND), needs(Permission.READ_PLAY)
+_LINES = {
+    "requestBody": {"required": True, "content": {JSON_LINES: {"schema": {"type": "string"}}}}
+}
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+@router.post("/tables", openapi_extra=_SEND | _LINES)
+def send_tables(
+    body: Annotated[bytes, Depends(_body)],
+    workspace: TheWorkspace,
+    by: Caller,
+    now: Now,
+    results_fallback: bool = False,
+) -> Receipt:
+    """Store finished tables, one JSON object on each line. Sending one again changes nothing."""
+    return deliver_tables(workspace, body, results_fallback=results_fallback, by=by, now=now)
+
+
+@router.post("/address-checks", openapi_extra=_SEND, response_model=outputs.AddressCheckOut)
+async def check_addresses(lobby: inputs.Lobby, by: Caller) -> object:
+    """Which seats of a lobby share an address, and the notice to show it. Nothing is stored."""
+    return tables.check_addresses(((seat.account, seat.ip) for seat in lobby.seats), by=by)
+
+
+@router.post("/reports", openapi_extra=_SEND, response_model=outputs.ReportReceipt)
+def send_report(report: inputs.NewReport, desk: TheDesk, by: Caller, now: Now) -> object:
+    """Pass on a player's report. The same report twice counts once."""
+    return reports.file_report(desk, **report.model_dump(), by=by, now=now)
+
+
+@router.post("/appeals", openapi_extra=_SEND, response_model=outputs.AppealReceipt)
+def send_appeal(appeal: inputs.NewAppeal, desk: TheDesk, by: Caller, now: Now) -> object:
+    """Pass on a sanctioned player's appeal. Its outcome enters the action feed."""
+    return appeals.file_appeal(desk, **appeal.model_dump(), by=by, now=now)
+
+
+@router.get(
+    "/actions",
+    openapi_extra=needs(Permission.READ_FEED),
+    response_model=PageOut[outputs.ActionOut],
+    response_model_exclude_unset=True,
+)
+def list_actions(window: Paging, desk: TheDesk, by: Caller) -> object:
+    """What the site must carry out, oldest first. `after` takes the id of any action."""
+    return feed.list_actions(desk, window, by=by)
+
+
+@router.get("/ratings", openapi_extra=_READ, response_model=PageOut[outputs.RatingOut])
+def list_ratings(
+    window: Paging, desk: TheDesk, by: Caller, game: QueryText = None, account: QueryText = None
+) -> object:
+    """As of the last scan and the decisions made since, best first in each game."""
+    return findings.list_ratings(desk, window, by=by, game=game, account=account)
+
+
+@router.get(
+    "/tables/{table_id:path}",
+    openapi_extra=_READ,
+    response_model=outputs.TableOut,
+    response_model_exclude_unset=True,
+)
+def read_table(table_id: str, desk: TheDesk, by: Caller) -> object:
+    """A stored table, with its state after each move."""
+    return tables.view_table(desk, table_id, by=by)

@@ -1,0 +1,33 @@
+"""The web application, put together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from fairplay._scan.desks import desk_of
+from fairplay._scan.workspace import Workspace
+from fairplay._web import public
+from fairplay._web.api import cases, records, site
+from fairplay._web.problems import PROBLEM_RESPONSES, answer_with_problems
+from fairplay._web.request_log import RequestLog
+
+API = "/api/v1"
+API_ROUTERS = (site.router, cases.router, records.router)
+
+
+def create_app(workspace: Workspace) -> FastAPI:
+    """It starts no scans; `server.run_service` runs the schedule beside it."""
+    app = FastAPI(
+        title="Fairplay",
+        summary="Tables and reports in; cases for moderators; sanctions out.",
+        version=version("fairplay"),
+        docs_url=None,  # FastAPI's own pages load their scripts from elsewhere.
+        redoc_url=None,
+    )
+    app.state.workspace, app.state.desk = workspace, desk_of(workspace)
+    answer_with_problems(app)
+    app.add_middleware(RequestLog)
+    app.include_router(public.router)
+    for router in API_ROUTERS:
+        app.include_router(router, prefix=API, responses=PROBLEM_RESPONSES)
+    return app

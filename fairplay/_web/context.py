@@ -1,0 +1,28 @@
+"""What a route may ask for by annotation. Each is async, which spares it a thread."""
+
+from datetime import UTC, datetime
+from typing import Annotated, TypeAlias
+
+from fastapi import Depends, Request
+
+from fairplay._moderation.desk import Desk
+from fairplay._scan.workspace import Workspace
+
+
+async def _workspace(request: Request) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace
+
+
+async def _desk(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+async def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+TheWorkspace: TypeAlias = Annotated[Workspace, Depends(_workspace)]
+TheDesk: TypeAlias = Annotated[Desk, Depends(_desk)]
+Now: TypeAlias = Annotated[datetime, Depends(_now)]
