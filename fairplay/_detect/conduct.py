@@ -83,7 +83,7 @@ class Conduct:
         spots: Spots,
         design: Design,
         partner_seats: Ints,
-        habit: Belief,
+        habit: Mixture,
         manner: Mixture,
     ) -> None:
         self.spots, self.habit = spots, habit
@@ -95,12 +95,20 @@ class Conduct:
         self._firsts = np.searchsorted(self.table, np.flatnonzero(self._played))
         self._rows = np.arange(len(spots))
 
-        means, covariances = manner.means.copy(), manner.covariances.copy()
-        means[:, :HABITS] += habit.mean
-        covariances[:, :HABITS, :HABITS] += habit.covariance
-        self._manners = np.log(manner.shares), means, np.linalg.inv(covariances)
+        # Every type of player that it may be, in every manner that it may take.
+        extra = (0, OFFSETS - HABITS)
+        means = np.pad(habit.means, ((0, 0), extra))[:, None] + manner.means
+        covariances = (
+            np.pad(habit.covariances, ((0, 0), extra, extra))[:, None] + manner.covariances
+        )
+        mixture = Mixture(
+            np.outer(habit.shares, manner.shares).ravel(),
+            means.reshape(-1, OFFSETS),
+            covariances.reshape(-1, OFFSETS, OFFSETS),
+        )
+        self._parts = np.log(mixture.shares), mixture.means, np.linalg.inv(mixture.covariances)
         # Fits are made under this one prior, and then weighed under the whole mixture.
-        self.prior = Mixture(manner.shares, means, covariances).merged()
+        self.prior = mixture.merged()
         self.innocent = fit(self.design, self.prior)
         self.log_chances = self.design.log_chances(self.innocent.mean)
         usual = self.evidence(self.log_chances, self.innocent)
@@ -117,7 +125,7 @@ class Conduct:
         return log_evidence(log_chances, posterior, self.prior) + self.mixture_gain(posterior)
 
     def mixture_gain(self, posterior: Belief) -> float:
-        log_shares, means, precisions = self._manners
+        log_shares, means, precisions = self._parts
         seen = Likelihoods.between([self.prior], [posterior])
         merged = seen.log_averages(*self.prior)[0]
         return float(log_sum(log_shares + seen.log_averages(means, precisions)) - merged)

@@ -20,6 +20,7 @@ from fairplay._detect.schemes import (
 )
 from fairplay._detect.situations import cells_of
 from fairplay._detect.spots import QUIT, Bools, Spots
+from fairplay._detect.spread import Likelihoods
 from fairplay._detect.unlisted import read_hidden_cards, read_unlisted
 
 _MOST_REFITS = 5
@@ -43,7 +44,9 @@ def examine(lab: Lab, file: PairFile) -> Examination:
             judged &= ~_excused(spots, excuse)
         if not judged.all():
             spots, design = spots.take(judged), design.take(judged)
-        habit = fit(apart.design, lab.norms.population)
+        population = lab.norms.population
+        seen = Likelihoods.between([population], [fit(apart.design, population)])
+        habit = lab.norms.types.given(seen)
         conducts.append(Conduct(spots, design, side.partner_seats, habit, manner))
         elsewhere.append(apart.spots)
 

@@ -9,6 +9,7 @@ from fairplay._detect.conduct import OFFSETS, default_manner
 from fairplay._detect.examination import examine
 from fairplay._detect.habits import HABITS, default_population
 from fairplay._detect.likeness import learn_sizes, profile, styles_of
+from fairplay._detect.logistic import Belief
 from fairplay._detect.meetings import Meetings
 from fairplay._detect.model import OrdinaryPlay, fit_ordinary_play
 from fairplay._detect.norms import Lab, Norms, Styles
@@ -36,6 +37,7 @@ def default_norms() -> Norms:
     nothing = np.empty(0)
     return Norms(
         population=default_population().merged(),
+        types=default_population(),
         strangers=default_manner(friendly_share=0.1),
         acquaintances=default_manner(friendly_share=0.6),
         quitting=DEFAULT_QUITTING,
@@ -51,9 +53,11 @@ def lessons(site: Site) -> Meetings:
 
 def _among_strangers(meetings: Meetings) -> Ints:
     """Whoever cheats must keep meeting, so the tables among strangers are nearly all honest."""
-    strangers = np.setdiff1d(meetings.tables, meetings.among_acquaintances())
-    enough = len(strangers) >= _STRANGERS_NEEDED * len(meetings.tables)
-    return strangers if enough else meetings.tables
+    for suspect in (meetings.acquainted | meetings.devoted, meetings.devoted):
+        rest = np.setdiff1d(meetings.tables, meetings.table[suspect[meetings.pair]])
+        if len(rest) >= _STRANGERS_NEEDED * len(meetings.tables):
+            return rest
+    return meetings.tables
 
 
 def learn_ordinary_play(site: Site, meetings: Meetings, load: MovesLoader) -> OrdinaryPlay | None:
@@ -87,7 +91,10 @@ def learn_norms(bench: Bench, meetings: Meetings) -> Norms:
         seen = Likelihoods.between([norms.population] * len(places), [p.habit for p in profiles])
         population = learn_mixture(seen, default_population(), _DEFAULT_PLAYERS).merged()
         norms = replace(norms, population=population)
-    norms = replace(norms, quitting=learn_quitting(np.array([p.quits for p in profiles])))
+    types = learn_mixture(seen, _first_guess_at_types(population), _DEFAULT_PLAYERS)
+    norms = replace(
+        norms, types=types, quitting=learn_quitting(np.array([p.quits for p in profiles]))
+    )
 
     files = PairFiles(under(norms), meetings)
     strangers = _learn_manner(files, ~meetings.acquainted & (meetings.met >= 3), norms.strangers)
@@ -103,6 +110,16 @@ def learn_norms(bench: Bench, meetings: Meetings) -> Norms:
             replace(before, strangers=strangers),
         ),
     )
+
+
+def _first_guess_at_types(population: Belief) -> Mixture:
+    """Quarter the players along the two ways in which they differ most."""
+    values, vectors = np.linalg.eigh(population.covariance)
+    axes = (vectors[:, -2:] * np.sqrt(values[-2:])).T
+    # Each half of a normal distribution has its mean at 0.8 deviations, and 36% of the variance.
+    means = population.mean + 0.8 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) @ axes
+    within = population.covariance - 0.64 * axes.T @ axes
+    return Mixture(np.full(4, 0.25), means, np.array([within] * 4))
 
 
 def _learn_manner(files: PairFiles, among: Bools, default: Mixture) -> Mixture:
@@ -121,7 +138,8 @@ def _manner(lab: Lab, file: PairFile) -> Likelihoods | None:
     if bare_study(examination).evidence >= _SUSPECT_NATS:
         return None
     conducts, extra = examination.conducts, (0, OFFSETS - HABITS)
+    habits = [conduct.habit.merged() for conduct in conducts]
     return Likelihoods.between([c.prior for c in conducts], [c.innocent for c in conducts]).less(
-        np.array([np.pad(c.habit.mean, extra) for c in conducts]),
-        np.array([np.pad(c.habit.covariance, extra) for c in conducts]),
+        np.array([np.pad(habit.mean, extra) for habit in habits]),
+        np.array([np.pad(habit.covariance, extra) for habit in habits]),
     )

@@ -8,6 +8,8 @@ import numpy as np
 from fairplay._detect.gates import GATES
 from fairplay._detect.spots import Bools, Floats, Ints
 
+# Anyone can misclick, so no answer counts as rarer than 1 in 500.
+_WORST_ODDS = np.float32(np.log(500))
 _MAX_STEP = 1.5  # Logits. Newton overshoots where an answer is nearly certain.
 _MAX_STEPS = 12
 _CLOSE_ENOUGH = 0.02  # Nats left to gain.
@@ -51,7 +53,7 @@ class Design:
 
     def log_chances(self, offsets: Floats) -> Floats:
         """The log-chance of each answer given; 0 at gates that were not reached."""
-        against = np.minimum(-self.answers * self.shifted(offsets), 30)
+        against = np.minimum(-self.answers * self.shifted(offsets), _WORST_ODDS)
         log_chances: Floats = -np.log1p(np.exp(against)) * np.abs(self.answers)
         return log_chances
 

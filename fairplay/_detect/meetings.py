@@ -51,10 +51,6 @@ class Meetings:
     def entries(self, pair: int) -> slice:
         return slice(self.starts[pair], self.starts[pair + 1])
 
-    def among_acquaintances(self) -> Ints:
-        """The tables at which two acquaintances sat."""
-        return np.unique(self.table[self.acquainted[self.pair]])
-
     def _beyond_chance(self, players: int) -> Bools:
         reach = np.bincount(self.a, self.met, players) + np.bincount(self.b, self.met, players)
         often = self.met >= 3

@@ -26,6 +26,7 @@ class Norms:
     """What is ordinary beyond the model of an average player."""
 
     population: Belief  # Habits.
+    types: Mixture  # The same, more finely.
     strangers: Mixture  # Changes of manner at the tables shared with someone.
     acquaintances: Mixture
     quitting: Quitting

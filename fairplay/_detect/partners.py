@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from fairplay._detect.threshold import threshold
 # However suspect the company, the moves themselves must show this much.
 _MOVES_TO_QUEUE = 3.0
 _MOVES_FOR_LEAD = 2.0
+_USUALLY_CHEATING = 0.005  # Of acquainted pairs, where the site shows no sign of more.
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,9 @@ def find_partners(files: PairFiles, false_share: float) -> tuple[list[Finding], 
     context["company"] = context["company"] / mean_weight
     context["ring"] = 1 + expected.ring_weight / weight[pairs]
     evidence = log_sum(support + np.log(expected.tests), (1, 2))
-    first_bar = threshold(evidence + np.log([*context.values()]).sum(0), tested, false_share)
+    fewest = max(_USUALLY_CHEATING * meetings.acquainted.sum(), 1)
+    bar_for = partial(threshold, tested=tested, false_share=false_share, fewest=fewest)
+    first_bar = bar_for(evidence + np.log([*context.values()]).sum(0))
     findings = [
         Finding(
             *(meetings, int(pairs[i]), studies[i], expected.tests[i]),
@@ -103,7 +106,7 @@ def find_partners(files: PairFiles, false_share: float) -> tuple[list[Finding], 
     findings = _second_look(files, findings, first_bar)
     findings = [f for f in findings if f.evidence >= _MOVES_FOR_LEAD and f.parts]
     shown = [finding for finding in findings if finding.evidence >= _MOVES_TO_QUEUE]
-    bar = threshold(np.array([finding.score for finding in shown]), tested, false_share)
+    bar = bar_for(np.array([finding.score for finding in shown]))
     queued = {finding.pair: finding for finding in shown if finding.score >= bar}
     leads = [finding for finding in findings if finding.pair not in queued]
     return list(queued.values()), leads, Bar(bar, tested, mean_weight)

@@ -49,6 +49,7 @@ def _giving(family: str, company: tuple[str, ...], last_two: tuple[str, ...]) ->
         ((losing, Act.RAISE_BIG), (Situation(last_two), Act.DIE)),
         ((Situation(company, _PARTNER, _BEHIND), Act.STAY), (losing, Act.RAISE_BIG), gives_up),
         (pays_off, gives_up),
+        (pays_off, gives_up, (Situation(last_two, cards=_AHEAD), Act.NO_RAISE)),
         ((Situation(last_two, cards=_AHEAD), Act.DIE),),
         # Knowing only one's own.
         ((Situation(last_two), Act.DIE),),

@@ -10,6 +10,7 @@ from fairplay._detect.logistic import Belief
 from fairplay._detect.spots import Floats
 
 _STEPS = 8
+_RULED_OUT = 0.01
 
 
 class Likelihoods(NamedTuple):
@@ -55,6 +56,17 @@ class Mixture(NamedTuple):
         away = self.means - mean
         within = np.tensordot(self.shares, self.covariances, 1)
         return Belief.of(mean, within + (away.T * self.shares) @ away)
+
+    def given(self, seen: Likelihoods) -> "Mixture":
+        """The posterior after one likelihood, without the parts that it all but rules out."""
+        precisions = np.linalg.inv(self.covariances)
+        shares = softmax(np.log(self.shares) + seen.log_averages(self.means, precisions))
+        kept = shares > _RULED_OUT
+        covariances = np.linalg.inv(precisions[kept] + seen.curvature)
+        pulls = precisions[kept] @ self.means[kept, :, None] + seen.pull[..., None]
+        return Mixture(
+            shares[kept] / shares[kept].sum(), (covariances @ pulls)[..., 0], covariances
+        )
 
 
 def learn_mixture(seen: Likelihoods, default: Mixture, default_weight: float) -> Mixture:

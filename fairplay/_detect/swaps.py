@@ -11,8 +11,6 @@ from fairplay._detect.situations import FORCED
 from fairplay._detect.spots import Floats
 
 RATES = np.array([0.06, 0.14, 0.28, 0.48, 0.72, 0.95], np.float32)
-# Anyone can misclick, so no single move counts as rarer than this.
-RAREST_MOVE = 0.002
 
 # At every table; at a half or a fifth of them; or in one unbroken stretch.
 _SHARES = (0.5, 0.2)
@@ -31,7 +29,7 @@ def lifts(answers: Floats, log_chances: Floats) -> Floats:
     """By act and decision: 1/p where the decision is what the act would do, and else 0."""
     forced = np.abs(FORCED)
     agrees = FORCED @ answers == forced @ np.abs(answers)
-    lifted: Floats = agrees * np.exp(np.minimum(-forced @ log_chances, -np.log(RAREST_MOVE)))
+    lifted: Floats = agrees * np.exp(-forced @ log_chances)
     return lifted
 
 

@@ -20,7 +20,7 @@ from fairplay._detect.scheme_fit import read_scheme
 from fairplay._detect.schemes import Scheme, Swap
 from fairplay._detect.situations import AXES, DETAILS, LAST_THREE, LAST_TWO, Act, Situation
 from fairplay._detect.spots import Floats, Ints, has_seat
-from fairplay._detect.swaps import lifts, log_ratios
+from fairplay._detect.swaps import lifts, log_ratios, log_sum
 
 # Each axis's choices with their prior chances: a narrower situation has more to prove.
 _COMPANY = {("duel",): 0.2, ("alone",): 0.2, ("crowd",): 0.25, ("crowd", "alone"): 0.25}
@@ -75,6 +75,8 @@ def _best_swaps(cells: Ints, ratios: Floats, gains: Floats) -> tuple[Scheme, flo
         swaps.append((situation, Act(int(act))))
         # Half the prior goes to stopping at each length.
         log_prior += _LOG_PRIOR[plain, detail].item() - np.log(2)
+        # Its neighbours in the grid fit nearly as well, and their prior counts with its own.
+        log_prior += float(log_sum(net[..., rate]) - net.max())
         rest = ~situation.cells()[cells]
         cells, ratios = cells[rest], ratios[:, rate : rate + 1, rest]
         gains = _gains(cells, ratios)
@@ -101,7 +103,7 @@ def read_unlisted(conducts: Sequence[Conduct]) -> Reading | None:
     )
     oddness = np.array([sum(conducts[side].oddness for side in SIDES[way]) for way in SIDES])
     best = None
-    for scheme, log_prior in dict.fromkeys(filter(None, found)):
+    for scheme, log_prior in dict(filter(None, found)).items():
         reading = read_scheme(conducts, scheme, scheme.acts())
         reading = Reading(reading.support + log_prior - oddness, reading.departures)
         if best is None or reading.support.max() > best.support.max():
