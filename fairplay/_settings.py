@@ -61,7 +61,7 @@ class RatingSettings(_Section):
 
 
 class DetectSettings(_Section):
-    false_flag_share: float = Field(default=0.01, gt=0, le=0.5)
+    false_flag_share: float = Field(default=0.02, gt=0, le=0.5)
 
 
 class ScanSettings(_Section):
