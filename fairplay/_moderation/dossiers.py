@@ -77,7 +77,7 @@ def is_about(named: Collection[str], suspects: Collection[str]) -> bool:
 
 def read_dossier(tx: Connection, case_id: int) -> Dossier:
     query = select(cases.c.flags, cases.c.grounds, cases.c.scan).where(cases.c.id == case_id)
-    return msgspec.convert(tx.execute(query).one()._asdict(), Dossier)
+    return msgspec.convert(tx.execute(query).one(), Dossier, from_attributes=True)
 
 
 def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
