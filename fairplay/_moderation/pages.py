@@ -58,4 +58,9 @@ def cut_page(
 
 def dated(kind: type[_Item]) -> Callable[[Any], _Item]:
     """Make a dataclass from the like-named columns of a row that has the time ``at``."""
-    return lambda row: msgspec.convert(row._asdict() | {"at": from_microseconds(row.at)}, kind)
+
+    def convert(row: Any) -> _Item:
+        fields = {str(name): value for name, value in row._asdict().items()}
+        return msgspec.convert(fields | {"at": from_microseconds(row.at)}, kind)
+
+    return convert
