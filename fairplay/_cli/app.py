@@ -22,6 +22,7 @@ from fairplay._cli import (
     serve,
     simulate,
     staff,
+    user,
 )
 from fairplay._cli.failures import describe_failure
 from fairplay._cli.output import note
@@ -45,6 +46,7 @@ app.command("quarantine")(quarantine.quarantine)
 app.command("replay")(replay.replay)
 app.command("erase")(erase.erase)
 app.command("serve")(serve.serve)
+app.add_typer(user.user, name="user")
 app.add_typer(staff.token, name="token")
 app.add_typer(staff.staff, name="staff")
 app.command("backup")(backups.backup)

@@ -28,7 +28,7 @@ def create(name: NameArgument, role: Annotated[Role, typer.Option(help="What it 
     """Print a new token. It is not stored, and cannot be shown again."""
     from fairplay._moderation.tokens import create_token
 
-    with _database() as db:
+    with database() as db:
         say(create_token(db, name, role, by=OPERATOR, now=datetime.now(UTC)))
 
 
@@ -37,7 +37,7 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
     """List the tokens, without their secrets."""
     from fairplay._moderation.tokens import list_tokens
 
-    with _database() as db:
+    with database() as db:
         tokens = list_tokens(db, by=OPERATOR)
     rows = (asdict(t) | {"created_at": t.created_at.isoformat("T", "seconds")} for t in tokens)
     columns = "id", "name", "role", "created_at", "revoked"
@@ -54,7 +54,7 @@ def revoke(
     """Revoke a name's tokens, with effect from the next request."""
     from fairplay._moderation.tokens import revoke_tokens
 
-    with _database() as db:
+    with database() as db:
         count = revoke_tokens(db, name, token_id, by=OPERATOR, now=datetime.now(UTC))
     note(f"Revoked {counted(count, 'token')}.")
 
@@ -64,7 +64,7 @@ def link(name: NameArgument, account: AccountArgument) -> None:
     """Bar NAME from cases about this account and its frequent opponents."""
     from fairplay._moderation.staff import link_account
 
-    with _database() as db:
+    with database() as db:
         link_account(db, name, account, by=OPERATOR, now=datetime.now(UTC))
 
 
@@ -73,7 +73,7 @@ def unlink(name: NameArgument, account: AccountArgument) -> None:
     """Take a link back."""
     from fairplay._moderation.staff import link_account
 
-    with _database() as db:
+    with database() as db:
         link_account(db, name, account, linked=False, by=OPERATOR, now=datetime.now(UTC))
 
 
@@ -82,13 +82,13 @@ def links(format: FormatOption = Format.TABLE) -> None:
     """List the links."""
     from fairplay._moderation.staff import list_links
 
-    with _database() as db:
+    with database() as db:
         rows = [{"name": name, "account": account} for name, account in list_links(db, by=OPERATOR)]
     print_rows(rows, ("name", "account"), format, empty="Nobody is linked to an account.")
 
 
 @contextmanager
-def _database() -> Iterator["Engine"]:
+def database() -> Iterator["Engine"]:
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
 

@@ -1,12 +1,14 @@
 """One move that a player reported: what it cost, whom it paid, and how usual it is."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from fairplay._detect.flags import MoveReport
-from fairplay._detect.gates import usual_chances
+from fairplay._detect.gates import DIES, RAISES, usual_chances
 from fairplay._detect.model import OrdinaryPlay
 from fairplay._detect.notes import move_note
 from fairplay._detect.seotda_game import MoveReading, read_move, read_spots
@@ -18,6 +20,16 @@ _MOST_OF_IT = 2 / 3
 _SURE_WINNER, _FAVOURITE, _HOPELESS = 0.8, 0.6, 0.15
 _RARE = 0.03
 _RECKLESS_POTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class MoveStudy:
+    """One decision with every card known. Chips are expected values."""
+
+    chance: float
+    cost: float
+    gains: dict[int, float]  # By seat.
+    ordinary: dict[str, float]  # The share of players who die, pass and raise; given a model.
 
 
 def read_reported(
@@ -46,6 +58,24 @@ def read_reported(
         thrown=pays_one and _is_plain(reading, seems, usual is not None and usual < _RARE),
         note=move_note(reading, names, gainer, usual),
     )
+
+
+def study_move(
+    moves: Moves, table: pd.DataFrame, move: int, model: OrdinaryPlay | None
+) -> MoveStudy | None:
+    """The figures behind `read_reported`, which takes the same arguments."""
+    spots, inputs = read_spots(moves, table)
+    rows = spots.move == move
+    if not rows.any():
+        return None
+    spots, reading, ordinary = spots.take(rows), read_move(moves, 0, move), {}
+    if model:
+        dies, raises = expit(model.logits(inputs[rows])[0, [DIES, RAISES]]).tolist()
+        raises *= bool(spots.can_raise[0])
+        ordinary = {"die": dies, "pass": (1 - dies) * (1 - raises), "raise": (1 - dies) * raises}
+    cost = max(reading.cost, 0)
+    gains = {seat: cost * share for seat, share in reading.rivals_chances().items()}
+    return MoveStudy(reading.chance, cost, gains, ordinary)
 
 
 def _is_plain(move: MoveReading, seems: float, rare: bool) -> bool:

@@ -8,11 +8,12 @@ import pandas as pd
 import seotda
 from fairplay._detect.flags import Flag, MoveReport
 from fairplay._detect.inquiry import inquire
-from fairplay._detect.reported import read_reported
+from fairplay._detect.model import OrdinaryPlay
+from fairplay._detect.reported import MoveStudy, read_reported, study_move
 from fairplay._detect.site import Site
 from fairplay._errors import FairplayError
 from fairplay._rating.elo import rate
-from fairplay._records.moves import MovesRecorder
+from fairplay._records.moves import Moves, MovesRecorder
 from fairplay._scan.detection import with_bench
 from fairplay._scan.models import stored_model
 from fairplay._scan.report import ScanReport, report_of
@@ -50,6 +51,23 @@ def read_reported_move(workspace: Workspace, table_id: str, move: int) -> MoveRe
 
     It needs no scan; without one it cannot say how usual the move is.
     """
+    if replayed := _replay(workspace, table_id):
+        moves, table, names, model = replayed
+        return read_reported(moves, table, names, move, model)
+    return None
+
+
+def study_stored_move(workspace: Workspace, table_id: str, move: int) -> MoveStudy | None:
+    """As `read_reported_move`, but with the figures that the replay viewer shows."""
+    if replayed := _replay(workspace, table_id):
+        moves, table, _, model = replayed
+        return study_move(moves, table, move, model)
+    return None
+
+
+def _replay(
+    workspace: Workspace, table_id: str
+) -> tuple[Moves, pd.DataFrame, list[str], OrdinaryPlay | None] | None:
     record = read_table(workspace.db, table_id)
     if record is None or record.rules is None:
         return None
@@ -64,4 +82,4 @@ def read_reported_move(workspace: Workspace, table_id: str, move: int) -> MoveRe
     terms = {"seats": len(record.seats), "ante": record.rules.ante, "rounds": record.rules.rounds}
     names = [seat.account for seat in record.seats]
     model = stored_model(workspace.home, name) if name else None
-    return read_reported(recorder.moves(), pd.DataFrame([terms]), names, move, model)
+    return recorder.moves(), pd.DataFrame([terms]), names, model

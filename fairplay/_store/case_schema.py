@@ -16,6 +16,33 @@ tokens = Table(
     Column("revoked_at", BigInteger),
 )
 
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)
+
+# The recent attempts that have not succeeded.
+sign_in_attempts = Table(
+    "sign_in_attempts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("name_alias", Text, nullable=False),
+    Column("client_alias", Text, nullable=False),
+)
+
 # The player accounts of the site's own people, by the name that they act under.
 staff_accounts = Table(
     "staff_accounts",

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
