@@ -24,8 +24,8 @@ def describe_failure(error: Exception) -> str | None:
     import psycopg
     from sqlalchemy.exc import DBAPIError
 
-    from fairplay._records.urls import cause_of
+    from fairplay._store.database import explained
 
     if isinstance(error, DBAPIError | sqlite3.Error | psycopg.Error):
-        return f"the database failed: {cause_of(error)}. {_TRY_AGAIN}"
+        return f"the database failed: {explained(error)}. {_TRY_AGAIN}"
     return None

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from fairplay._errors import FairplayError
 from fairplay._records.moves import ROWS_VERSION, Moves, MovesRecorder
 from fairplay._scan.files import clear, whole_file
 from fairplay._scan.sources import source_digest
@@ -41,14 +42,22 @@ def load_batches(workspace: Workspace, tables: pd.DataFrame) -> Iterator[Moves]:
     contents = read_batch_contents(workspace.db, many)
     _rebuild_missing(workspace, contents)
     for group in in_groups(few, _REPLAYED_AT_ONCE):
-        yield _replay(read_table_plays(workspace.db, {name: batch_of[name] for name in group}))
+        plays = read_table_plays(workspace.db, {name: batch_of[name] for name in group})
+        yield _all_of(_replay(plays), len(group))
     for batch in sorted(many):
         moves = _read_cache(workspace.home, contents[batch])
         if moves is None:
             moves = _replay(read_plays(workspace.db, batch))
             write_cache(workspace.home, contents[batch], moves)
-        keep = np.array([table_id in wanted[batch] for table_id in moves.table_ids])
-        yield moves if keep.all() else moves.only(keep)
+        keep = np.array([table_id in wanted[batch] for table_id in moves.table_ids], np.bool_)
+        yield _all_of(moves if keep.all() else moves.only(keep), len(wanted[batch]))
+
+
+def _all_of(moves: Moves, tables: int) -> Moves:
+    """What is derived from too few moves would be cached as if it came from all."""
+    if len(moves.table_ids) != tables:
+        raise FairplayError("a scan has regrouped the stored tables meanwhile; try again")
+    return moves
 
 
 def write_cache(home: Path, contents: str, moves: Moves) -> None:

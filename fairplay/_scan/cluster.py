@@ -57,12 +57,13 @@ class Cluster:
 
     def _result(self, future: Any) -> Any:
         with self._in_touch():
-            while not future.done():
+            while True:
+                # A result that is done lies on its worker, and may yet be lost with it.
+                seconds = self.patience if future.done() else _LOOK_UP_SECONDS
                 with suppress(TimeoutError):
-                    future.exception(timeout=_LOOK_UP_SECONDS)
-                if not future.done():
-                    self._wait_for_worker()  # With none, Dask would keep the task for ever.
-            answer = future.result()
+                    answer = future.result(timeout=seconds)
+                    break
+                self._wait_for_worker()  # With none, Dask would keep the task for ever.
         return _opened(answer, "a Dask worker that joined during the scan")
 
     def _wait_for_worker(self) -> None:

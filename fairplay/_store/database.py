@@ -19,6 +19,7 @@ from fairplay._store.schema import REVISION, VERSION_TABLE
 _Item = TypeVar("_Item")
 
 _WAIT_SECONDS = 120
+_DISK_FULL = "53100"  # PostgreSQL's code.
 _WRITE_LOCK = 0x46505752  # Any number will do, as long as every process uses the same.
 
 
@@ -37,7 +38,7 @@ def open_database(home: Path, url: str | None = None) -> Engine:
         _make_current(db)
     except DBAPIError as error:
         db.dispose()
-        raise StoreError(f"cannot open {shown_url(address)}: {cause_of(error)}") from None
+        raise StoreError(f"cannot open {shown_url(address)}: {explained(error)}") from None
     except BaseException:
         db.dispose()
         raise
@@ -68,6 +69,16 @@ def writing(db: Engine) -> Iterator[Connection]:
         )
         tx.exec_driver_sql(lock)
         yield tx
+
+
+def explained(error: Exception) -> str:
+    """The driver's words, and ours where its own hide a full disk."""
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    if getattr(cause, "sqlstate", None) == _DISK_FULL:
+        return f"its server's disk is full ({cause_of(error)})"
+    if getattr(cause, "sqlite_errorname", "").startswith("SQLITE_IOERR"):
+        return f"{cause_of(error)}; perhaps the disk is full"
+    return cause_of(error)
 
 
 def is_sqlite(db: Engine | Connection) -> bool:

@@ -14,6 +14,7 @@ SHORT = [[*ROUND[:4], "0 die"]]  # One decision, where the whole round has five.
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(importing, "CHUNK_RECORDS", 4)
+    monkeypatch.setattr(batches, "_FEW_TABLES", 1)
 
 
 def decisions(workspace, tables=None):

@@ -1,0 +1,182 @@
+"""Whatever a scan remembers, it finds what a scan that remembers nothing would."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+import fairplay as package
+from fairplay._detect import partners
+from fairplay._detect import site as detect_site
+from fairplay._errors import FairplayError
+from fairplay._records.moves import MovesRecorder
+from fairplay._scan import shelves
+from fairplay._scan.batches import load_batches
+from fairplay._scan.importing import import_files
+from fairplay._scan.models import model_name
+from fairplay._scan.pipeline import run_scan
+from fairplay._settings import DetectSettings, RatingSettings
+from fairplay._store.frames import read_site
+from fairplay._store.small_batches import join_small_batches
+from tests.durability.trials import Site, forget, opened, scanned, shown
+from tests.support import import_records, played_table, results_table, write_records
+
+FEW = 200  # Tables: enough for a model, which is soon fitted.
+
+
+def cached(home: Path) -> dict[Path, bytes]:
+    """The files that one scan leaves for another. Each writes a ledger of its own."""
+    files = (path for path in sorted((home / "cache").rglob("*")) if path.is_file())
+    return {path: path.read_bytes() for path in files if path.parent.name != "ledgers"}
+
+
+def flipped(data: bytes) -> bytes:
+    """Its second half: a file's head may be all that is checked before it is used."""
+    half = len(data) // 2
+    return data[:half] + bytes(byte ^ 1 for byte in data[half:])
+
+
+@pytest.fixture(scope="module")
+def small_site(site, tmp_path_factory) -> Site:
+    with opened(tmp_path_factory.mktemp("small") / "home") as workspace:
+        files = [write_records(workspace.home / "records.jsonl", site.records[:FEW])]
+        import_files(workspace, files)
+        return Site(site.records[:FEW], files, workspace.home, scanned(workspace))
+
+
+def test_damaged_files_are_made_again(small_site, sqlite_workspace):
+    def scan_mends(damaged: dict[Path, bytes]) -> bool:
+        for path, data in damaged.items():
+            path.write_bytes(data)
+        return scanned(sqlite_workspace) == small_site.results and cached(home) == whole
+
+    small_site.settle(sqlite_workspace)
+    home = sqlite_workspace.home
+    whole = cached(home)
+    assert {"model", "norms", "memory"} < {path.name for path in whole}
+    assert scan_mends({path: flipped(data) for path, data in whole.items()})
+
+    # The model and the norms are slow to learn, and are read just as the memory is.
+    quick = {path: data for path, data in whole.items() if path.name not in ("model", "norms")}
+    assert scan_mends({path: data[: len(data) // 2] for path, data in quick.items()})
+    assert scan_mends(dict.fromkeys(quick, b""))
+    [model] = (data for path, data in whole.items() if path.name == "model")
+    assert scan_mends(dict.fromkeys(quick, model))
+
+
+def test_the_cache_may_be_deleted_during_a_scan(small_site, sqlite_workspace):
+    small_site.settle(sqlite_workspace)
+    forget(sqlite_workspace.home, "memory")
+    cache, deleted = sqlite_workspace.home / "cache", []
+
+    def delete_once(caption, share):
+        if share is not None and not deleted:
+            deleted.append(shutil.move(cache, cache.with_name("gone")))
+
+    run_scan(sqlite_workspace, delete_once)
+    assert deleted
+    assert shown(sqlite_workspace) == small_site.results
+
+
+def test_changed_settings_leave_nothing_stale(site, sqlite_workspace):
+    site.settle(sqlite_workspace)
+    changes = {"detect": DetectSettings(false_flag_share=0.4), "rating": RatingSettings(k=[(0, 9)])}
+    changed = replace(
+        sqlite_workspace, settings=sqlite_workspace.settings.model_copy(update=changes)
+    )
+    results = scanned(changed)
+    assert results.flags != site.results.flags and results.ratings != site.results.ratings
+    forget(changed.home, "memory")
+    assert scanned(changed) == results
+    assert scanned(sqlite_workspace) == site.results
+
+
+def test_changed_code_reads_nothing_that_the_old_wrote(
+    fairplay, small_site, sqlite_workspace, tmp_path
+):
+    small_site.settle(sqlite_workspace)
+    old = cached(fairplay.home)
+    other = shutil.copytree(package.__path__[0], tmp_path / "other" / "fairplay")
+    with (other / "_records" / "moves.py").open("a") as source:
+        source.write("# Another release.\n")
+    fairplay.env["PYTHONPATH"] = str(other.parent)
+    fairplay("scan")
+    assert shown(sqlite_workspace) == small_site.results
+    new = cached(fairplay.home)
+    assert len(new) == len(old) and new.keys().isdisjoint(old)
+
+
+def test_a_table_that_renumbers_the_players_renames_the_model(sqlite_workspace):
+    def name():
+        tables, seats = read_site(sqlite_workspace.db)
+        return model_name(detect_site.Site(tables, seats, seats["rank"] * 0.0))
+
+    import_records(sqlite_workspace, [played_table()])
+    before = name()
+    import_records(sqlite_workspace, [results_table("later", ["cy", "di"], ended_at="2026-12-01")])
+    assert name() == before
+    import_records(sqlite_workspace, [results_table("older", ["cy", "di"], ended_at="2001-01-01")])
+    assert name() != before
+
+
+def test_a_site_scanned_in_pieces_and_then_table_by_table_is_the_same(
+    site, small_site, sqlite_workspace
+):
+    records = site.records
+    small_site.settle(sqlite_workspace)
+    for record in records[-300:]:
+        import_records(sqlite_workspace, [record])
+    import_records(sqlite_workspace, records[:-300][::-1])
+    assert scanned(sqlite_workspace)[:3] == site.results[:3]
+    assert len(cached(sqlite_workspace.home)) < 15
+
+
+def test_a_reader_whose_tables_were_regrouped_is_not_given_too_few(sqlite_workspace):
+    for number in range(10):
+        import_records(sqlite_workspace, [played_table(number)])
+    tables, _ = read_site(sqlite_workspace.db)
+    join_small_batches(sqlite_workspace.db)
+    with pytest.raises(FairplayError, match="regrouped"):
+        list(load_batches(sqlite_workspace, tables))
+
+
+def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_workspace, monkeypatch):
+    monkeypatch.setattr(detect_site, "_LEARNS_FROM_ALL", 900)
+    monkeypatch.setattr(shelves, "_TABLES_IN_A_FILE", 100)
+    earlier, night = site.records[:-10], site.records[-10:]
+    study, replay = Mock(wraps=partners.study), MovesRecorder.replay
+    replayed = Mock()
+    monkeypatch.setattr(partners, "study", study)
+    monkeypatch.setattr(MovesRecorder, "replay", lambda *args: (replayed(), replay(*args))[1])
+    for start in range(0, len(earlier), 200):
+        import_records(sqlite_workspace, earlier[start : start + 200])
+    model = run_scan(sqlite_workspace).model
+    in_full, shelf = study.call_count, cached(sqlite_workspace.home).keys()
+
+    study.reset_mock()
+    replayed.reset_mock()
+    import_records(sqlite_workspace, night)
+    assert run_scan(sqlite_workspace).model == model
+    assert 0 < study.call_count < in_full / 3
+    assert len(cached(sqlite_workspace.home).keys() - shelf) == 1
+    assert len(night) <= replayed.call_count < len(earlier) / 10
+    results = shown(sqlite_workspace)
+    forget(sqlite_workspace.home, "memory")
+    assert scanned(sqlite_workspace) == results
+
+    # Under the same model, two seats change places at each of the latest tables.
+    def swapped(record):
+        one, other, *rest = record["seats"]
+        seats = one | {"account": other["account"]}, other | {"account": one["account"]}
+        return record | {"seats": [*seats, *rest]}
+
+    import_records(sqlite_workspace, map(swapped, site.records[-100:]), replace=True)
+    assert run_scan(sqlite_workspace).model == model
+    replaced = shown(sqlite_workspace)
+    assert replaced.flags != results.flags
+    forget(sqlite_workspace.home, "memory")
+    forget(sqlite_workspace.home, "shelf")
+    shutil.rmtree(sqlite_workspace.home / "cache" / "moves")
+    assert scanned(sqlite_workspace) == replaced

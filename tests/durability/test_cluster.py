@@ -1,0 +1,136 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from distributed import Client
+
+import fairplay as package
+from fairplay._errors import FairplayError
+from fairplay._scan.cluster import open_cluster
+from fairplay._scan.importing import import_files
+from tests.durability.disks import small_disk
+from tests.durability.trials import WORKERS_BUSY, ended, forget, paused, shown
+from tests.support import wait_until
+
+_LOOPBACK = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+_PATIENCE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
+
+
+class Dask:
+    """A scheduler on loopback, and its workers."""
+
+    def __init__(self, stack: ExitStack, folder: Path) -> None:
+        self._stack, self._folder = stack, folder
+        card = folder / "scheduler.json"
+        self.scheduler = self._start("scheduler", "--port=0", f"--scheduler-file={card}")
+        wait_until(card.exists)
+        self._client = Client(scheduler_file=str(card), set_as_default=False)
+        stack.enter_context(self._client)
+        self.address = self._client.scheduler.address
+
+    def add_workers(self, count=1, **options) -> list[subprocess.Popen]:
+        total = len(self._client.nthreads()) + count
+        args = self.address, "--no-nanny", "--nthreads=1", f"--local-directory={self._folder}"
+        workers = [self._start("worker", *args, **options) for _ in range(count)]
+        self._client.wait_for_workers(total, timeout=120)
+        return workers
+
+    def kill(self, worker: subprocess.Popen) -> None:
+        left = len(self._client.nthreads()) - 1
+        worker.kill()
+        wait_until(lambda: len(self._client.nthreads()) == left)
+
+    def tasks_done(self) -> list[int]:
+        done = self._client.run(lambda dask_worker: dask_worker.state.executed_count)
+        return list(done.values())
+
+    def lose_scheduler(self) -> None:
+        self._client.close()
+        self.scheduler.kill()
+
+    def _start(self, role, *args, enter=(), env=None) -> subprocess.Popen:
+        command = [*enter, sys.executable, "-m", "dask", role, *args, *_LOOPBACK]
+        process = subprocess.Popen(command, cwd=self._folder, env=os.environ | (env or {}))
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        return process
+
+
+@pytest.fixture
+def dask(tmp_path):
+    with ExitStack() as stack:
+        yield Dask(stack, tmp_path)
+
+
+def test_a_cluster_gives_the_local_results_or_says_what_it_lost(
+    fairplay, site, sqlite_workspace, dask
+):
+    command = "scan", "--cluster", dask.address
+    import_files(sqlite_workspace, site.files)
+    site.lend_cache(fairplay.home, without="memory")
+    forget(fairplay.home, "shelf")
+    forget(fairplay.home, "norms")
+    one, other = dask.add_workers(2)
+    fairplay.configure("[scan]\ncluster = 'the option overrides this'")
+    fairplay(*command)
+    assert shown(sqlite_workspace) == site.results
+    assert min(dask.tasks_done()) > 0
+
+    forget(fairplay.home, "memory")
+    with paused(fairplay, WORKERS_BUSY, *command) as process:
+        dask.kill(one)
+        assert ended(process).returncode == 0
+    assert shown(sqlite_workspace) == site.results
+
+    forget(fairplay.home, "memory")
+    fairplay.env[_PATIENCE] = "3s"
+    with paused(fairplay, WORKERS_BUSY, *command) as process:
+        dask.kill(other)
+        assert (
+            f"error: the Dask scheduler at {dask.address} has no workers" in ended(process).stderr
+        )
+
+    dask.add_workers()
+    with paused(fairplay, WORKERS_BUSY, *command) as process:
+        dask.lose_scheduler()
+        assert "error: lost touch with the Dask cluster" in ended(process).stderr
+    assert shown(sqlite_workspace) == site.results
+
+
+def test_workers_that_are_unfit_are_refused(dask, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    other_code = shutil.copytree(package.__path__[0], tmp_path / "other" / "fairplay")
+    with (other_code / "_detect" / "model.py").open("a") as source:
+        source.write("# Another release.\n")
+
+    with open_cluster(dask.address) as cluster:
+        with pytest.raises(FairplayError, match="has no workers"):
+            replace(cluster, patience=0.1).check_workers(home)
+
+        [worker] = dask.add_workers(env={"PYTHONPATH": str(other_code.parent)})
+        with pytest.raises(FairplayError, match=r"worker at tcp://\S+ has another version"):
+            cluster.check_workers(home)
+        with pytest.raises(FairplayError, match="joined during the scan has another version"):
+            cluster.start(os.getpid)()
+        dask.kill(worker)
+
+        with small_disk(home) as disk:  # Under the same path, it sees another folder.
+            dask.add_workers(enter=disk.enter)
+            with pytest.raises(FairplayError, match="does not share the home folder"):
+                cluster.check_workers(home)
+
+
+def test_no_scheduler(fairplay):
+    fairplay.env[_PATIENCE] = "0.2s"
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # It is ours, and nothing listens on it.
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        said = fairplay("scan", "--cluster", address, status=1).stderr
+    assert said.startswith(f"error: cannot reach a Dask scheduler at {address}")

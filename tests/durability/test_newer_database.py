@@ -1,0 +1,55 @@
+import pytest
+from sqlalchemy import inspect
+from typer.main import get_command
+
+from fairplay._cli.app import app
+from fairplay._store.database import StoreError, reading, writing
+from fairplay._store.schema import VERSION_TABLE
+from tests.support import import_records, results_table
+
+_WITHOUT_THE_DATABASE = {"demo", "evaluate", "simulate"}
+_ARGUMENTS = {
+    "backup": "copy",
+    "erase": "--account ann",
+    "explain": "ann",
+    "history": "ann",
+    "import": "records.jsonl",
+    "replay": "--table t1",
+    "restore": "copy",
+    "serve": "--host 127.0.0.1 --port 0",
+    "staff link": "kim ann",
+    "staff unlink": "kim ann",
+    "token create": "kim --role admin",
+    "token revoke": "kim",
+}
+
+
+def command_names(group, prefix=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from command_names(command, f"{prefix}{name} ")
+        else:
+            yield prefix + name
+
+
+def contents(db):
+    with reading(db) as tx:
+        names = inspect(tx).get_table_names()
+        return {name: tx.exec_driver_sql(f'SELECT * FROM "{name}"').all() for name in names}
+
+
+def test_every_command_refuses_it_and_changes_nothing(fairplay, workspace, monkeypatch):
+    import_records(workspace, [results_table()])
+    with writing(workspace.db) as tx:
+        tx.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
+    before = contents(workspace.db)
+    monkeypatch.chdir(fairplay.folder)
+    for name in ("FAIRPLAY_HOME", "FAIRPLAY_DATABASE_URL", "FAIRPLAY_CONFIG"):
+        monkeypatch.setenv(name, fairplay.env[name])
+
+    for name in sorted(set(command_names(get_command(app))) - _WITHOUT_THE_DATABASE):
+        with pytest.raises(StoreError, match="written by a newer release"):
+            app(f"{name} {_ARGUMENTS.get(name, '')}".split(), standalone_mode=False)
+    [line] = fairplay("scan", "records.jsonl", status=1).stderr.splitlines()
+    assert line.endswith("Upgrade Fairplay to use it.")
+    assert contents(workspace.db) == before
