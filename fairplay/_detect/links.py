@@ -19,11 +19,15 @@ _SAME_MODEL_AT_HOME, _DEVICE_AWAY_FROM_HOME, _ADDRESS_ALONE = 0.6, 0.3, 0.02
 # Of people who share a home, the share never seen at once, however long one watches.
 _NEVER_AT_ONCE = 0.35
 _TABLES_TO_MEET = 5.0
-_SAT_TOGETHER, _EACH_CLASH = -3.0, -2.5
+_SAT_TOGETHER, _EACH_CLASH = -5.0, -2.5
 _MOST_FOR_SELF_PLAY = 5.0
 _BEYOND_ADDRESS = 3.0  # The nats that play must show when no device is shared.
 _LEAD_MARGIN = 3.0
 _MOST_CLASHES = 4
+_FEWEST, _WORST_ODDS = (
+    1.0,
+    6.0,
+)  # Stricter than for moves: these weights are judgement, not a model.
 _WORTH_COMPARING = 4.0  # The score that a perfect likeness would give.
 
 
@@ -96,7 +100,9 @@ def find_links(
             )
             links.append(link)
 
-    bar = threshold(np.array([link.score for link in links]), len(weights), false_share)
+    bar = threshold(
+        np.array([link.score for link in links]), len(weights), false_share, _FEWEST, _WORST_ODDS
+    )
     queued = [link for link in links if link.score >= bar]
     return queued, [link for link in links if max(bar - _LEAD_MARGIN, 0) <= link.score < bar]
 

@@ -11,6 +11,8 @@ from fairplay._detect.situations import Act
 from fairplay._detect.spots import Floats, Ints
 from fairplay._detect.swaps import PATTERN_PRIOR, RATES, by_pattern, in_use, log_ratios, log_sum
 
+_NEGLIGIBLE = 0.02
+
 
 def promise(conducts: Sequence[Conduct], acts: Ints) -> Floats:
     """A quick, high estimate of each scheme's support: habits are taken as known and unchanged."""
@@ -30,11 +32,18 @@ def read_scheme(conducts: Sequence[Conduct], scheme: Scheme, acts: Ints) -> Read
     support = by_pattern(tables) + PATTERN_PRIOR - np.log(len(RATES))
     departures = {}
     for way, sides in SIDES.items():
-        rate, pattern = divmod(int(support[way].argmax()), len(PATTERN_PRIOR))
+        rate = int(support[way].argmax()) // len(PATTERN_PRIOR)
         support[way] += sum(refits[side].cost for side in sides)
-        used = in_use(tables[way, rate], pattern)
+        chances = np.exp(support[way, rate] - log_sum(support[way, rate]))
+        used = sum(
+            p * in_use(tables[way, rate], pattern)
+            for pattern, p in enumerate(chances)
+            if p > _NEGLIGIBLE
+        )
         departures[way] = {
-            side: _departure(conducts[side], refits[side], scheme, acts, RATES[rate], used)
+            side: _departure(
+                conducts[side], refits[side], scheme, acts, RATES[rate], np.asarray(used)
+            )
             for side in sides
         }
     by_way = log_sum(support, (1, 2))

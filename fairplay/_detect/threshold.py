@@ -5,18 +5,20 @@ from scipy.special import expit
 
 from fairplay._detect.spots import Floats
 
-_WORST_ODDS = 2.0  # However many sure findings there are to offset it.
 _STEPS = 30
 
 
-def threshold(scores: Floats, tested: int, false_share: float, fewest: float = 0.5) -> float:
+def threshold(
+    scores: Floats, tested: int, false_share: float, fewest: float = 0.5, worst_odds: float = 2.0
+) -> float:
     """The least score that is queued, for a Bayesian false discovery rate of ``false_share``.
 
     A score is the log of a Bayes factor times a prior weight, and the weights average 1 over
     the ``tested`` hypotheses; scores too low to matter may be left out. The share of cheats
     is estimated from the scores, which turns each into a chance of being false. Findings are
     queued, best first, while those chances average no more than ``false_share``.
-    ``fewest`` cheats are expected even where the site shows no sign of any.
+    ``fewest`` cheats are expected even where the site shows no sign of any. No finding is queued
+    at less than ``worst_odds`` to one, however many sure ones there are to offset it.
 
     >>> round(threshold(np.array([4.0]), 1000, 0.01), 1)  # Alone, 99 to 1 against 1 in 2,000.
     12.2
@@ -29,10 +31,10 @@ def threshold(scores: Floats, tested: int, false_share: float, fewest: float = 0
         # Less one, so that no finding vouches for itself.
         cheats = max(float(expit(scores + log_prior).sum()) - 1, 0) + fewest
     best_first = np.sort(scores)[::-1]
-    best_first = best_first[best_first + log_prior >= np.log(_WORST_ODDS)]
+    best_first = best_first[best_first + log_prior >= np.log(worst_odds)]
     spare = np.cumsum(false_share - expit(-best_first - log_prior))
     queued = int(np.sum(spare >= 0))
     # What the next finding would have needed, unless one already queued had less.
-    room = min(false_share + (spare[queued - 1] if queued else 0), 1 / (1 + _WORST_ODDS))
+    room = min(false_share + (spare[queued - 1] if queued else 0), 1 / (1 + worst_odds))
     needed = np.log((1 - room) / room) - log_prior
     return float(min(needed, best_first[queued - 1]) if queued else needed)

@@ -1,0 +1,80 @@
+import csv
+import io
+import json
+from dataclasses import replace
+
+import pytest
+
+from fairplay._simulate.site import PRESETS, write_site
+from tests.detect.sites import farm
+from tests.support import broken_table, minute, played_table, results_table, write_records
+
+
+@pytest.mark.parametrize("command", [["ratings"], ["flags"], ["flags", "--kind", "same_ip"]])
+def test_before_the_first_scan_a_listing_is_empty_and_says_why(fairplay, command):
+    assert fairplay.json(*command) == []
+    assert "fairplay scan" in fairplay(*command).stderr
+
+
+def test_a_scan_rates_notices_and_flags(fairplay, tmp_path):
+    at_home = [{"account": "민준", "ip": "2001:db8::1"}, {"account": "=1+1", "ip": "2001:db8::2"}]
+    records = [*farm(), played_table("home", at_home), broken_table("bad")]
+    done = fairplay("scan", write_records(tmp_path / "site.jsonl", records), status=3)
+    assert "Scanned 25 tables of 6 accounts; 24 had no moves to check." in done.stderr
+    assert "too little data" in done.stderr
+    assert "boss beat alt0, alt1 and alt2 at 24 of 24 tables" in done.stdout
+
+    assert [flag["beneficiary"] for flag in fairplay.json("flags", "--all")] == ["boss"]
+    assert fairplay.json("flags", "--kind", "kingmaking") == []
+    assert fairplay.json("flags", "--kind", "same_ip") == [
+        {"kind": "same_ip", "table_id": "home", "accounts": ["민준", "=1+1"]}
+    ]
+    assert fairplay.json("ratings", "--account", "민준") == [
+        {"game": "seotda", "account": "민준", "rating": 1470, "tables": 1}
+    ]
+    sheet = fairplay("ratings", "--format", "csv").stdout.removeprefix("\ufeff")
+    assert "'=1+1" in [row["account"] for row in csv.DictReader(io.StringIO(sheet))]
+
+    rating = 1500
+    for line in fairplay.json("history", "boss"):
+        rating += line["change"]
+        assert line["rating"] == pytest.approx(rating)
+    assert fairplay.json("ratings", "--limit", 1)[0]["rating"] == pytest.approx(rating)
+
+
+def test_listings_keep_to_the_last_scan_and_a_failed_import_scans_nothing(fairplay, tmp_path):
+    fairplay("scan", write_records(tmp_path / "one.jsonl", [results_table()]))
+    later = write_records(tmp_path / "two.jsonl", [results_table("t2", ended_at=minute(1))])
+    assert "missing.csv" in fairplay("scan", later, "missing.csv", status=1).stderr
+    assert [row["tables"] for row in fairplay.json("ratings")] == [1, 1]
+    fairplay("scan")
+    assert [row["tables"] for row in fairplay.json("ratings")] == [2, 2]
+
+
+def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
+    site = write_site(
+        replace(PRESETS["club"], tables=600, families=("squeeze",), cheats=1), tmp_path
+    )
+    (group,) = json.loads(site.truth_path.read_bytes())["cheats"]
+    fairplay("scan", site.tables_path)
+    shown = fairplay("explain", *group["accounts"]).stdout
+    for part in ("Flag: kingmaking", "What each signal adds", "with others:", "innocent", " move "):
+        assert part in shown
+
+    busiest = sorted(fairplay.json("ratings"), key=lambda row: -row["tables"])
+    one, other = [row["account"] for row in busiest if row["account"] not in group["accounts"]][:2]
+    (answer,) = fairplay.json("explain", one, other)
+    assert (answer["status"], answer["queued"], answer["beneficiary"]) == ("clear", False, None)
+    assert len(answer["comparisons"]) == 8
+    assert "no flag and no lead" in fairplay("explain", one).stdout
+    assert "'nobody'" in fairplay("explain", "nobody", status=1).stderr
+
+    rows = fairplay.json("evaluate", tmp_path)
+    assert rows[-1] == {
+        "measure": "recall",
+        "family": "squeeze",
+        "right": 1,
+        "of": 1,
+        "share": 1,
+        "blind": 1,
+    }

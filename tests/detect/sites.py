@@ -1,0 +1,41 @@
+"""Scanning records in a scratch home."""
+
+import gzip
+import json
+from pathlib import Path
+
+from fairplay._scan.pipeline import run_scan
+from fairplay._scan.report import flag_of
+from fairplay._scan.workspace import open_workspace
+from fairplay._settings import Environment, ScanSettings, Settings
+from fairplay._store.scans import published
+from tests.support import import_records, minute, results_table
+
+ONE_PROCESS = Settings(scan=ScanSettings(workers=1))
+
+
+def read_records(path: Path) -> list[dict]:
+    with gzip.open(path) as file:
+        return [json.loads(line) for line in file]
+
+
+def opened(folder: Path):
+    folder.mkdir(exist_ok=True)
+    return open_workspace(Environment(folder / "home", None, ONE_PROCESS))
+
+
+def flags_of(folder: Path, records, *, leads: bool = False) -> list[dict]:
+    with opened(folder) as workspace:
+        assert not import_records(workspace, records).quarantined
+        run_scan(workspace)
+        with published(workspace.db) as last:
+            return [flag_of(row).in_words() for row in last.flags(leads=leads)]
+
+
+def farm(booster="boss", throwaways=3, each=8, **fields) -> list[dict]:
+    """Results-only tables that new accounts lose to one account."""
+    return [
+        results_table(f"farm{i}", (booster, f"alt{i % throwaways}"), ended_at=minute(5000 + i))
+        | fields
+        for i in range(throwaways * each)
+    ]

@@ -1,0 +1,46 @@
+"""The figures that Fairplay is held to, on data that it was not built from."""
+
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.detect.sites import farm
+from tests.support import write_records
+
+TARGETS = {"recall": 0.93, "precision": 0.98, "link_recall": 0.85, "link_precision": 0.9}
+TARGETS |= dict.fromkeys(("beneficiary", "evidence", "one_case", "ring_named"), 0.95)
+
+
+def test_the_simulated_practice_site(fairplay, shared):
+    practice = shared / "data" / "practice"
+    flags = fairplay("scan", practice / "tables.jsonl.gz", "--format", "json").stdout
+    marking = [sys.executable, shared / "tools" / "score.py", practice / "truth.json"]
+    marks = json.loads(subprocess.check_output(marking, input=flags, text=True))
+    assert {name: marks[name] for name, target in TARGETS.items() if marks[name] < target} == {}
+    assert marks["families"]["blatant"] == "12/12"
+
+
+@pytest.mark.parametrize("name", ["chess-ladder", "bga-tokaido", "football"])
+def test_a_real_history_is_left_alone_and_a_booster_planted_in_it_is_not(fairplay, shared, name):
+    flags = fairplay.json("scan", shared / "data" / "real" / f"{name}.csv")
+    ratings = fairplay.json("ratings")
+    assert len({account for flag in flags for account in flag["accounts"]}) <= len(ratings) / 100
+
+    booster = ratings[len(ratings) // 3]
+    planted = farm(booster["account"], game=booster["game"])
+    flags = fairplay.json("scan", write_records(fairplay.folder / "planted.jsonl", planted))
+    assert [(flag["beneficiary"], len(flag["accounts"])) for flag in flags] == [
+        (booster["account"], 4)
+    ]
+
+
+def test_a_constant_k_gives_the_chess_ladders_published_ratings(fairplay, shared):
+    fairplay.configure("[rating]\nk = [[0, 32]]\n")
+    fairplay("scan", shared / "data" / "real" / "chess-ladder.csv")
+    with (shared / "data" / "real" / "chess-ladder-published.csv").open() as file:
+        published = {row["account"]: float(row["rating"]) for row in csv.DictReader(file)}
+    ratings = {row["account"]: row["rating"] for row in fairplay.json("ratings")}
+    assert ratings == pytest.approx(published, abs=0.001)

@@ -1,0 +1,117 @@
+import copy
+import math
+import random
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from fairplay._detect.site import Site, Verdicts
+from fairplay._scan.detection import run_detection
+from fairplay._simulate.scoring import judge
+from fairplay._simulate.site import PRESETS, write_site
+from fairplay._store.frames import read_site
+from tests.detect.sites import flags_of, opened, read_records
+
+
+def group_of(club, family):
+    return next(group for group in club.truth["cheats"] if group["family"] == family)
+
+
+def about(flags, group):
+    members = set(group["accounts"])
+    return [
+        f for f in flags if f["kind"] != "multi_account" and len(members & {*f["accounts"]}) > 1
+    ]
+
+
+def trial(club, verdicts=None, without=()):
+    with opened(club.folder) as workspace:
+        site = Site(*read_site(workspace.db), pd.Series(dtype=float), verdicts or Verdicts())
+        detection, _ = run_detection(workspace, site, None, lambda *_: None, without)
+    return [flag.in_words() for flag in detection.flags if flag.queued]
+
+
+@pytest.mark.parametrize(
+    "family", ["blatant", "dump", "soft", "quit", "squeeze", "farm", "trading"]
+)
+def test_each_scheme_gets_one_flag_of_its_kind_with_its_beneficiary(club, family):
+    group = group_of(club, family)
+    (flag,) = about(club.queued, group)
+    assert set(flag["accounts"]) <= set(group["accounts"])
+    assert (flag["kind"], flag["beneficiary"]) == (group["kind"], group["beneficiary"])
+    assert len(set(flag["tables"]) & set(group["tables"])) >= 0.7 * len(flag["tables"])
+
+
+def test_nobody_innocent_is_accused_and_the_cited_moves_are_the_telling_ones(club):
+    marks = judge(club.flags, club.truth)
+    assert marks.innocent == 0
+    assert marks.share("evidence") >= 0.85
+
+
+def test_a_flag_explains_itself(club):
+    events = {r["table_id"]: [e for round_ in r["rounds"] for e in round_] for r in club.records}
+    seats = {r["table_id"]: [seat["account"] for seat in r["seats"]] for r in club.records}
+    for flag in (flag for flag in club.queued if flag["kind"] != "multi_account"):
+        assert flag["score"] == pytest.approx(math.fsum(s["weight"] for s in flag["signals"]))
+        assert flag["comparisons"] and flag["innocent"] and flag["moves_checked"]
+        assert set(flag["harm"]["gains"]) == set(flag["accounts"])
+        assert not set(flag["harm"]["losses"]) & set(flag["accounts"])
+        assert bool(flag["harm"]["losses"]) == (flag["kind"] == "kingmaking")
+        for cited in flag["evidence"]:
+            seat, verb = events[cited["table_id"]][cited["move"] - 1].split()[:2]
+            mover = seats[cited["table_id"]][int(seat)]
+            said = {"die": "died", "quit": "quit", "raise": "put"}.get(verb, "(called|passed)")
+            assert mover in flag["accounts"] and cited["table_id"] in flag["tables"]
+            assert re.match(f"{mover} {said} ", cited["note"])
+
+
+def test_ids_stakes_and_order_of_import_change_nothing(club, tmp_path):
+    records = copy.deepcopy(club.records)
+    for record in records:
+        for seat in record["seats"]:
+            seat["account"] = seat["account"][::-1]
+        record["rules"]["chips"] *= 1000
+        record["rules"]["ante"] *= 1000
+        record["rounds"] = [
+            [e + "000" * (" raise " in e) for e in round_] for round_ in record["rounds"]
+        ]
+    random.Random(0).shuffle(records)
+
+    def essence(flag, spell):
+        cited = [(each["table_id"], each["move"]) for each in flag["evidence"]]
+        return flag["kind"], flag["queued"], flag["score"], [*map(spell, flag["accounts"])], cited
+
+    again = flags_of(tmp_path, records, leads=True)
+    assert [essence(f, lambda a: a[::-1]) for f in again] == [essence(f, str) for f in club.flags]
+
+
+def test_unrated_tables_are_no_evidence_of_boosting_but_still_show_kingmaking(club, tmp_path):
+    thrown, dumped = group_of(club, "blatant"), group_of(club, "dump")
+    unrated = {*thrown["tables"], *dumped["tables"]}
+    records = [r | {"rated": False} if r["table_id"] in unrated else r for r in club.records]
+    flags = flags_of(tmp_path, records, leads=True)
+    assert not about(flags, thrown)
+    assert [flag["queued"] for flag in about(flags, dumped)] == [True]
+
+
+def test_tables_that_were_judged_are_evidence_no_longer(club):
+    group = group_of(club, "squeeze")
+    (before,) = about(club.queued, group)
+    everything = [record["table_id"] for record in club.records]
+    assert not about(trial(club, Verdicts([(group["accounts"], everything)])), group)
+    earlier = before["tables"][:5]
+    (after,) = about(trial(club, Verdicts([(group["accounts"], earlier)])), group)
+    assert set(after["tables"]) <= set(before["tables"][5:])
+
+
+def test_the_general_tests_find_a_scheme_whose_own_tests_are_off(club):
+    flags = trial(club, without=("squeezing", "soft_play", "dumping", "handover", "card_sharing"))
+    (flag,) = about(flags, group_of(club, "squeeze"))
+    assert flag["scheme"] in ("unlisted", "hidden_cards")
+
+
+def test_a_wild_club_with_no_cheats_has_no_flags(tmp_path):
+    site = write_site(replace(PRESETS["club"], seed=5, cheats=0, wildness=1.7), tmp_path)
+    assert flags_of(tmp_path, read_records(site.tables_path)) == []

@@ -1,0 +1,74 @@
+import random
+
+import pytest
+
+from tests.detect.sites import farm, flags_of
+from tests.support import minute, results_table
+
+
+def league(skill=1.0):
+    """Forty honest players, who differ in skill and meet by chance."""
+    chance = random.Random(0)
+    strength = {f"p{i}": chance.gauss(0, skill) for i in range(40)}
+
+    def table(i):
+        seated = chance.sample(list(strength), chance.choice([2, 2, 4]))
+        seated.sort(key=lambda name: -strength[name] - chance.gauss(0, 1.2))
+        return results_table(f"t{i}", seated, ended_at=minute(i))
+
+    return [table(i) for i in range(900)]
+
+
+def test_a_farm_is_one_flag_that_says_no_moves_were_checked(tmp_path):
+    (flag,) = flags_of(tmp_path, league() + farm("p3"))
+    assert (flag["kind"], flag["beneficiary"], flag["moves_checked"]) == ("boosting", "p3", False)
+    assert sorted(flag["accounts"]) == ["alt0", "alt1", "alt2", "p3"]
+    assert "No moves were checked" in flag["summary"]
+    assert sorted(flag["tables"]) == sorted(record["table_id"] for record in farm())
+    assert {cited["move"] for cited in flag["evidence"]} == {None}
+    assert flag["harm"]["gains"]["p3"] > 0
+
+
+def test_throwaways_that_fill_a_table_are_one_flag_too(tmp_path):
+    seated = ("p3", "alt0", "alt1", "alt2")
+    thrown = [results_table(f"x{i}", seated, ended_at=minute(5000 + i)) for i in range(12)]
+    (flag,) = flags_of(tmp_path, league() + thrown, leads=True)
+    assert (flag["beneficiary"], sorted(flag["accounts"])) == ("p3", sorted(seated))
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        pytest.param([], id="nothing"),
+        pytest.param(farm("p3", rated=False), id="unrated tables"),
+        pytest.param(farm("p3", throwaways=1, each=25), id="one weak pupil"),
+        pytest.param(
+            [
+                r
+                | {
+                    "seats": results_table(
+                        "", [s["account"] for s in r["seats"]][:: 1 - i % 2 * 2]
+                    )["seats"]
+                }
+                for i, r in enumerate(farm("p3"))
+            ],
+            id="friends who win half",
+        ),
+    ],
+)
+def test_honest_results_are_left_alone(tmp_path, extra):
+    assert flags_of(tmp_path, league(skill=1.5) + extra) == []
+
+
+def test_a_regular_who_always_loses_to_one_account_in_a_game_of_luck_is_flagged(tmp_path):
+    thrown = [results_table(f"x{i}", ("p3", "p4"), ended_at=minute(5000 + i)) for i in range(60)]
+    (flag,) = flags_of(tmp_path, league(skill=0) + thrown)
+    assert (flag["accounts"], flag["beneficiary"]) == (["p3", "p4"], "p3")
+
+
+def test_a_crowded_address_and_huge_tables_are_scanned_and_accuse_nobody(tmp_path):
+    def seats(table):
+        return [{"account": f"a{table}-{seat}", "ip": "198.51.100.1"} for seat in range(500)]
+
+    records = [results_table(f"t{i}", seats(i), ended_at=minute(i)) for i in range(100)]
+    assert flags_of(tmp_path, records, leads=True) == []
