@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, Select
+from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Select, literal
 
 from fairplay._records.times import from_microseconds
 
@@ -39,7 +39,8 @@ def read_page(
 ) -> Page[_Item]:
     """Page in order of ``key``, which the query selects."""
     if window.after is not None:
-        query = query.where(key < window.after if descending else key > window.after)
+        after = literal(window.after, BigInteger)  # It need not fit the key's own type.
+        query = query.where(key < after if descending else key > after)
     query = query.order_by(key.desc() if descending else key)
     return cut_page(tx, query, key, window.limit, item)
 

@@ -16,9 +16,8 @@ from fairplay._web.context import Now, TheDesk, TheWorkspace
 router = guarded_router("game server")
 
 _SEND, _READ = needs(Permission.SEND), needs(Permission.READ_PLAY)
-_LINES = {
-    "requestBody": {"required": True, "content": {JSON_LINES: {"schema": {"type": "string"}}}}
-}
+_TEXT = {"schema": {"type": "string"}}
+_LINES = {"requestBody": {"required": True, "content": {JSON_LINES: _TEXT, "text/plain": _TEXT}}}
 
 
 async def _body(request: Request) -> bytes:

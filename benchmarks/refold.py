@@ -1,0 +1,74 @@
+"""What a decision costs on a large simulated site: the Elo fold, and storing its ratings.
+
+python benchmarks/refold.py [TABLES]
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairplay._moderation.refolding import rating_rows
+from fairplay._rating.elo import NO_ADJUSTMENTS, Adjustments, Annulment, Reset, fold
+from fairplay._rating.ledger import Ledger, ledger_of
+from fairplay._scan.files import whole_file
+from fairplay._settings import RatingSettings
+from fairplay._store.database import open_database, reading, writing
+from fairplay._store.ledgers import Basis, ledger_path, read_ledger, write_ledger
+from fairplay._store.scans import replace_ratings, start_scan
+
+TABLES_FOR_EACH_ACCOUNT = 12
+
+
+def random_ledger(count: int) -> Ledger:
+    random, accounts = np.random.default_rng(1), count // TABLES_FOR_EACH_ACCOUNT
+    sizes = random.integers(2, 6, count)
+    table = np.repeat(np.arange(count), sizes)
+    seat = np.arange(len(table)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    account = (random.integers(0, accounts, count)[table] + seat * 7) % accounts
+    ended_at = pd.to_datetime(np.arange(count), unit="s", utc=True)
+    tables = pd.DataFrame({"table_id": np.arange(count).astype(str), "ended_at": ended_at})
+    seats = pd.DataFrame({"table": table, "account": account.astype(str), "rank": seat + 1})
+    return ledger_of(tables.assign(game="seotda", rated=True), seats)
+
+
+@contextmanager
+def timed(what: str) -> Iterator[None]:
+    began, used = time.perf_counter(), time.process_time()
+    yield
+    print(
+        f"{what}: {time.perf_counter() - began:.2f} s ({time.process_time() - used:.2f} s of CPU)"
+    )
+
+
+def main() -> None:
+    count, settings = int(sys.argv[1]) if sys.argv[1:] else 1_000_000, RatingSettings()
+    annulment = Annulment(frozenset(map(str, range(50))), frozenset({"1"}))
+    decided = Adjustments(frozenset({Reset(0, "1", 1)}), frozenset({annulment}))
+    with tempfile.TemporaryDirectory() as folder:
+        home, db = Path(folder), open_database(Path(folder))
+        with whole_file(ledger_path(home, "scan")) as file:
+            write_ledger(file, random_ledger(count))
+        with timed("reading the ledger, once after each scan"), reading(db) as tx:
+            ledger = read_ledger(tx, home, Basis(1, "scan", 0, settings))
+        with timed("the first fold of a process"):
+            ratings = fold(ledger, settings, decided)
+        with timed("a preview, which is two folds"):
+            fold(ledger, settings, NO_ADJUSTMENTS)
+            fold(ledger, settings, decided)
+        scan = start_scan(db, datetime.now(UTC))
+        with writing(db) as tx:
+            replace_ratings(tx, scan, rating_rows(ratings))
+        with timed(f"replacing {len(ratings.final):,} ratings"), writing(db) as tx:
+            replace_ratings(tx, scan, rating_rows(ratings))
+        db.dispose()
+
+
+if __name__ == "__main__":
+    main()

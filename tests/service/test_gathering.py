@@ -1,0 +1,99 @@
+"""How flags of each kind become cases, with flags made to order."""
+
+import pytest
+
+from fairplay._detect.flags import Flag, Harm, Signal
+from fairplay._messages.catalog import message
+from fairplay._moderation.access import OPERATOR
+from fairplay._moderation.cases import CaseFilter, list_cases
+from fairplay._moderation.casework import mark_different_people
+from fairplay._moderation.decisions import decide_case
+from fairplay._moderation.findings import list_flags
+from fairplay._moderation.gathering import gather_cases
+from fairplay._moderation.reports import file_report
+from fairplay._moderation.reversals import reverse_decision
+from fairplay._moderation.rulings import Ruling
+from fairplay._moderation.verdicts import standing_decisions
+from fairplay._scan.desks import desk_of
+from fairplay._scan.report import to_json
+from fairplay._store.scans import FlagRow, RatingRow, publish_scan, start_scan
+from tests.support import NOW, import_records, results_table
+
+AS_ADMIN = {"by": OPERATOR, "now": NOW}
+
+
+@pytest.fixture
+def desk(workspace):
+    import_records(workspace, [results_table("t1", "abcd")])
+    return desk_of(workspace)
+
+
+def flag(accounts, kind="kingmaking", score=20.0, harm=0.0, queued=True, tables=("t1",)):
+    said = message("innocent.friends")
+    roles = {name: "feeder" if at else "beneficiary" for at, name in enumerate(accounts)}
+    signals, losses = [Signal(said, score)], Harm({}, {"victim": harm})
+    return Flag(kind, "any", roles, queued, True, list(tables), said, signals, [], [], [], losses)
+
+
+def publish(desk, *flags, ratings=()):
+    scan = start_scan(desk.db, NOW)
+
+    def conclude(tx):
+        return {"new": gather_cases(tx, scan, [each.id for each in standing_decisions(tx)], NOW)}
+
+    rows = [FlagRow(f.kind, f.score, f.queued, f.accounts, to_json(f)) for f in flags]
+    results = {"ratings": ratings, "flags": rows, "notices": [], "report": {}}
+    publish_scan(desk.db, scan, **results, now=NOW, conclude=conclude)
+
+
+def queue(desk):
+    return list_cases(desk, CaseFilter("open"), **AS_ADMIN).items
+
+
+def test_the_queue_goes_by_score_then_harm_then_the_beneficiarys_rating(desk):
+    flags = flag("ab"), flag("cd"), flag("ef", harm=5.0), flag("gh", score=21.0)
+    publish(desk, *flags, ratings=[RatingRow("go", "a", 1600, 9), RatingRow("go", "c", 1700, 9)])
+    assert [case.beneficiary for case in queue(desk)] == list("geca")
+
+
+def test_flags_about_the_same_people_share_a_case(desk):
+    publish(desk, flag("ab"), flag("cd", "boosting"), flag("bc", "multi_account"), flag("xy"))
+    assert [(case.accounts, case.kinds) for case in queue(desk)] == [
+        (list("abcd"), ["boosting", "kingmaking", "multi_account"]),
+        (list("xy"), ["kingmaking"]),
+    ]
+
+
+def test_a_lead_becomes_a_case_only_when_it_is_reported(desk):
+    publish(desk, flag("ab", score=4.0, queued=False))
+    assert file_report(desk, "z", ["a", "c"], "boosting", **AS_ADMIN).status == "noted"
+    assert queue(desk) == []
+    report = file_report(desk, "z", ["a", "b"], "boosting", **AS_ADMIN)
+    for score, queued in (5.0, False), (30.0, True):
+        publish(desk, flag("ab", score=score, queued=queued))
+        assert [(case.id, case.score) for case in queue(desk)] == [(report.case_id, score)]
+    publish(desk)
+    assert [case.score for case in queue(desk)] == [30.0]
+
+
+def test_a_decided_link_stays_shut_as_its_accounts_play_on_but_not_when_another_joins(desk):
+    publish(desk, flag("ab", "multi_account"))
+    decide_case(desk, queue(desk)[0].id, Ruling("dismiss", "unsure"), **AS_ADMIN)
+    publish(desk, flag("ab", "multi_account", tables=["t2"]))
+    assert queue(desk) == []
+    publish(desk, flag("abc", "multi_account", tables=["t2"]))
+    assert [case.accounts for case in queue(desk)] == [list("abc")]
+
+
+def test_flags_follow_the_verdicts_made_since_the_scan(desk):
+    def shown():
+        return [each.kind for each in list_flags(desk, by=OPERATOR).items]
+
+    publish(desk, flag("ab"), flag("ab", "multi_account"))
+    [case] = queue(desk)
+    decide_case(desk, case.id, Ruling("warn", "both"), **AS_ADMIN)
+    assert shown() == []
+    reverse_decision(desk, case.id, "a mistake", **AS_ADMIN)
+    assert shown() == ["kingmaking", "multi_account"]
+    mark_different_people(desk, ["b", "a"], "sisters", **AS_ADMIN)
+    assert shown() == ["kingmaking"]

@@ -1,0 +1,40 @@
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import NullPool, create_engine
+
+from fairplay._moderation.access import OPERATOR
+from fairplay._moderation.casework import open_case_by_hand
+from fairplay._moderation.decisions import decide_case
+from fairplay._moderation.findings import list_ratings
+from fairplay._moderation.rulings import Ruling
+from fairplay._records.urls import read_url
+from fairplay._scan.desks import desk_of
+from fairplay._scan.workspace import open_workspace
+from fairplay._settings import Environment, Settings
+from tests.support import NOW
+
+_ONE_SCANNED_TABLE = (
+    "INSERT INTO tables (id, table_id, game, rated, ended_at, digest, ante, rounds, imported_at)"
+    " VALUES (1, 't1', 'go', TRUE, 1, 'd', 0, 0, 2)",
+    "INSERT INTO seats (table_row, seat, account, rank) VALUES (1, 0, 'ann', 1), (1, 1, 'bo', 2)",
+    "INSERT INTO scans (status, started_at, finished_at, report) VALUES ('done', 3, 4, '{}')",
+    "INSERT INTO ratings VALUES (1, 0, 'go', 'ann', 1530, 1), (1, 1, 'go', 'bo', 1470, 1)",
+    "INSERT INTO flags VALUES (1, 0, 'boosting', 1, FALSE, '[\"cy\", \"dee\"]', '{}')",
+    "UPDATE site SET published_scan = 1",
+)
+
+
+def test_a_database_of_the_first_schema_is_upgraded_and_takes_decisions(tmp_path, database_url):
+    config = Config()
+    config.set_main_option("script_location", "fairplay._store:migrations")
+    with create_engine(read_url(database_url, "url"), poolclass=NullPool).begin() as tx:
+        config.attributes["connection"] = tx
+        command.upgrade(config, "0001")
+        for statement in _ONE_SCANNED_TABLE:
+            tx.exec_driver_sql(statement)
+
+    with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as workspace:
+        desk = desk_of(workspace)
+        case = open_case_by_hand(desk, ["ann"], "a hunch", by=OPERATOR, now=NOW)
+        decide_case(desk, case, Ruling("reset", "why", primary="ann"), by=OPERATOR, now=NOW)
+        assert [row.rating for row in list_ratings(desk, by=OPERATOR).items] == [1500, 1470]
