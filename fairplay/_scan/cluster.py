@@ -100,12 +100,15 @@ def open_cluster(address: str) -> Iterator[Cluster]:
     except ImportError:
         raise FairplayError("a cluster needs Dask: install Fairplay's `cluster` extra") from None
     # It logs a traceback for each failure, also for those that it overcomes or that we explain.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client"):  # Dask gives each a level of its own.
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     patience = parse_timedelta(get("distributed.comm.timeouts.connect"))
     try:
         client = Client(address, timeout=patience, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FairplayError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    # So does its own event loop, for each wait that timed out.
+    client.loop.asyncio_loop.set_exception_handler(lambda loop, context: None)
     try:
         yield Cluster(address, client, patience)
     finally:

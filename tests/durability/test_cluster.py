@@ -76,7 +76,7 @@ def test_a_cluster_gives_the_local_results_or_says_what_it_lost(
     site.lend_cache(fairplay.home, without="memory")
     forget(fairplay.home, "shelf")
     forget(fairplay.home, "norms")
-    one, other = dask.add_workers(2)
+    one, _ = dask.add_workers(2)
     fairplay.configure("[scan]\ncluster = 'the option overrides this'")
     fairplay(*command)
     assert shown(sqlite_workspace) == site.results
@@ -89,14 +89,7 @@ def test_a_cluster_gives_the_local_results_or_says_what_it_lost(
     assert shown(sqlite_workspace) == site.results
 
     forget(fairplay.home, "memory")
-    fairplay.env[_PATIENCE] = "3s"
-    with paused(fairplay, WORKERS_BUSY, *command) as process:
-        dask.kill(other)
-        assert (
-            f"error: the Dask scheduler at {dask.address} has no workers" in ended(process).stderr
-        )
-
-    dask.add_workers()
+    fairplay.env[_PATIENCE] = "5s"
     with paused(fairplay, WORKERS_BUSY, *command) as process:
         dask.lose_scheduler()
         assert "error: lost touch with the Dask cluster" in ended(process).stderr
@@ -122,9 +115,16 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
         dask.kill(worker)
 
         with small_disk(home) as disk:  # Under the same path, it sees another folder.
-            dask.add_workers(enter=disk.enter)
+            [worker] = dask.add_workers(enter=disk.enter)
             with pytest.raises(FairplayError, match="does not share the home folder"):
                 cluster.check_workers(home)
+
+        # Nor is a result awaited for ever that was lost with the last worker.
+        result = replace(cluster, patience=0.1).start(os.getpid)
+        wait_until(lambda: dask.tasks_done() == [1])
+        dask.kill(worker)
+        with pytest.raises(FairplayError, match="has no workers"):
+            result()
 
 
 def test_no_scheduler(fairplay):
