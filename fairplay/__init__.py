@@ -1,5 +1,29 @@
 """Fairplay: ratings and collusion detection for a Seotda site.
 
-The command line and the ``seotda`` package are the public interface. Every module here whose
-name starts with an underscore is private, and may change in any release.
+The public interface is the command line, the ``seotda`` package, `fairplay.charts` and the names
+in ``__all__``; `open` is the place to start. Every module whose name starts with an underscore
+is private, and may change in any release.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from fairplay._errors import FairplayError
+
+__all__ = ["Backtest", "FairplayError", "Site", "open", "open_demo"]
+
+if TYPE_CHECKING:
+    from fairplay._analysis.backtest import Backtest
+    from fairplay._analysis.opening import open, open_demo
+    from fairplay._analysis.site import Site
+else:
+    # These need pandas and SQLAlchemy, which `fairplay --help` must not wait for.
+    _MODULES = {"Backtest": "backtest", "Site": "site", "open": "opening", "open_demo": "opening"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'fairplay' has no attribute {name!r}")
+        return getattr(import_module(f"fairplay._analysis.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -3,6 +3,7 @@
 import difflib
 import os
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -154,6 +155,18 @@ def load_settings(path: Path) -> Settings:
         raise SettingsError(f"{path}: not valid TOML: {error}") from None
     except ValidationError as error:
         raise SettingsError(f"{path}: {'; '.join(map(_describe, error.errors()))}") from None
+
+
+def changed_settings(settings: Settings, changes: Mapping[str, object]) -> Settings:
+    """With other values for some ``section.name`` keys. Raises `SettingsError`."""
+    values = settings.model_dump()
+    for key, value in changes.items():
+        section, _, name = key.partition(".")
+        values.setdefault(section, {})[name] = value
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise SettingsError("; ".join(map(_describe, error.errors()))) from None
 
 
 def _decode(raw: bytes) -> str:

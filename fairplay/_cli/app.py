@@ -15,6 +15,7 @@ from fairplay._cli import (
     explain,
     flags,
     importing,
+    notebooks,
     quarantine,
     ratings,
     replay,
@@ -51,6 +52,7 @@ app.add_typer(staff.token, name="token")
 app.add_typer(staff.staff, name="staff")
 app.command("backup")(backups.backup)
 app.command("restore")(backups.restore)
+app.command("notebooks")(notebooks.notebooks)
 app.command("demo")(demo.demo)
 app.command("evaluate")(evaluate.evaluate)
 app.command("simulate")(simulate.simulate)

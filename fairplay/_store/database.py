@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -27,22 +27,64 @@ class StoreError(FairplayError):
     """The database cannot be opened, or is not one that this release may use."""
 
 
+class NoDatabaseError(StoreError):
+    def __init__(self, url: URL) -> None:
+        super().__init__(
+            f"{shown_url(url)} holds no Fairplay database. Name the home that `fairplay scan`"
+            " uses (FAIRPLAY_HOME), or run `fairplay scan FILE` to make one."
+        )
+
+
 def open_database(home: Path, url: str | None = None) -> Engine:
     """Connect, creating or upgrading the tables if need be. The caller disposes of the engine."""
-    if url is None:
-        address = URL.create("sqlite", database=str(home / "fairplay.db"))
+    return _checked(_connect(_address(home, url)), _make_current)
+
+
+def open_read_only(home: Path, url: str | None = None) -> Engine:
+    """Connect so that the database itself refuses every write. Nothing is created or upgraded."""
+    db = _connect(_address(home, url))
+    if is_sqlite(db):
+        file = Path(db.url.database or "").absolute()
+        if not file.exists():
+            raise NoDatabaseError(db.url)
+
+        @event.listens_for(db, "do_connect")
+        def by_uri(_dialect: object, _record: object, args: list[Any], options: Any) -> None:
+            args[0], options["uri"] = f"{file.as_uri()}?mode=ro", True
     else:
-        address = read_url(url, "FAIRPLAY_DATABASE_URL")
-    db = _connect(address)
+        db.update_execution_options(postgresql_readonly=True)
+    return _checked(db, _require_current)
+
+
+def _address(home: Path, url: str | None) -> URL:
+    if url is None:
+        return URL.create("sqlite", database=str(home / "fairplay.db"))
+    return read_url(url, "FAIRPLAY_DATABASE_URL")
+
+
+def _checked(db: Engine, check: Callable[[Engine], None]) -> Engine:
     try:
-        _make_current(db)
+        check(db)
     except DBAPIError as error:
         db.dispose()
-        raise StoreError(f"cannot open {shown_url(address)}: {explained(error)}") from None
+        raise StoreError(f"cannot open {shown_url(db.url)}: {explained(error)}") from None
     except BaseException:
         db.dispose()
         raise
     return db
+
+
+def _require_current(db: Engine) -> None:
+    with reading(db) as tx:
+        revision = _revision(tx)
+    if revision is None:
+        raise NoDatabaseError(db.url)
+    if revision != REVISION:
+        advice = "Run `fairplay scan` to upgrade it" if revision < REVISION else "Upgrade Fairplay"
+        raise StoreError(
+            f"{shown_url(db.url)} has schema {revision}, and this release reads {REVISION}."
+            f" {advice}."
+        )
 
 
 @contextmanager

@@ -62,8 +62,8 @@ def read_frames(tx: Connection, last_row: int | None = None) -> tuple[pd.DataFra
     if last_row is not None:
         table_query = table_query.where(schema.tables.c.id <= last_row)
         seat_query = seat_query.where(seat.table_row <= last_row)
-    found_tables = _fetch(tx, table_query, _TABLE_TYPES)
-    found_seats = _fetch(tx, seat_query, _SEAT_TYPES)
+    found_tables = fetch_columns(tx, table_query, _TABLE_TYPES)
+    found_seats = fetch_columns(tx, seat_query, _SEAT_TYPES)
 
     # Arrow compares UTF-8 bytes, which is the order of code points. A database's collation is not.
     found_tables = found_tables.sort_by([("ended_at", "ascending"), ("table_id", "ascending")])
@@ -74,7 +74,7 @@ def read_frames(tx: Connection, last_row: int | None = None) -> tuple[pd.DataFra
     return tables, found_seats.take(order).to_pandas()
 
 
-def _fetch(tx: Connection, query: Executable, types: dict[str, Any]) -> Any:
+def fetch_columns(tx: Connection, query: Executable, types: dict[str, Any]) -> Any:
     """Rows become Arrow columns a part at a time, so few Python objects exist at once."""
     columns = pa.schema(types)
     parts = [

@@ -1,0 +1,1 @@
+"""DataFrames for analysts. Nothing here writes to a site's database."""

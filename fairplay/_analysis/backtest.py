@@ -1,0 +1,117 @@
+"""Comparing the flags of two settings with each other, and with moderators' verdicts."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import pandas as pd
+
+from fairplay._analysis.columns import TEXT, frame_of
+from fairplay._analysis.findings import FLAGS, verdicts_frame
+from fairplay._detect.flags import Flag, Kind
+from fairplay._moderation.dossiers import is_about
+from fairplay._moderation.verdicts import Decision
+
+_OUTCOMES = ("sanctioned", "dismissed")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    """What `Site.backtest` found.
+
+    ``flags`` has the trial's flags and leads, and the flags that it drops. Beside the columns
+    of `Site.flags`, ``change`` is kept, added, dropped, regrouped or lead, and ``verdict`` is
+    the outcome of the latest verdict on those accounts, if there is one.
+
+    ``verdicts`` has the verdicts that stand. Beside the columns of `Site.verdicts`, ``outcome``
+    is sanctioned or dismissed, and ``current`` and ``trial`` tell whether each queues the case.
+    """
+
+    flags: pd.DataFrame
+    verdicts: pd.DataFrame
+
+    @property
+    def agreement(self) -> pd.DataFrame:
+        """For each outcome, its ``cases`` and how many ``current`` and ``trial`` queue."""
+        counted = self.verdicts.assign(cases=1).groupby("outcome")[["cases", "current", "trial"]]
+        return counted.sum().reindex(_OUTCOMES, fill_value=0).astype("int64")
+
+    def __repr__(self) -> str:
+        count = self.flags["change"].value_counts()
+        changes = ("kept", "added", "dropped", "regrouped")
+        return f"Flags: {', '.join(f'{count.get(c, 0)} {c}' for c in changes)}.\n{self.agreement}"
+
+
+def compare(current: Sequence[Flag], trial: Sequence[Flag], standing: list[Decision]) -> Backtest:
+    before, after = (_Index([flag for flag in run if flag.queued]) for run in (current, trial))
+    changes = [(flag, _change(flag, before)) for flag in trial if flag.queued]
+    dropped = [flag for flag in before.flags if not any(after.like(flag))]
+    changes += [(flag, "dropped") for flag in dropped]
+    # A dropped flag usually lives on as a lead, and is listed only once.
+    gone = {(flag.kind, frozenset(flag.accounts)) for flag in dropped}
+    leads = (flag for flag in trial if not flag.queued)
+    changes += [(f, "lead") for f in leads if (f.kind, frozenset(f.accounts)) not in gone]
+
+    judged: dict[int, str] = {}
+    everything = _Index([flag for flag, _ in changes])
+    for decision in standing:  # Oldest first, so the latest prevails.
+        judged |= {id(flag): _outcome(decision) for flag in everything.judged_by(decision)}
+
+    def row(flag: Flag, change: str) -> dict[str, Any]:
+        # A copy, because the analyst may change it and the next backtest uses these flags again.
+        words = deepcopy(flag.in_words()) | {"queued": change not in ("dropped", "lead")}
+        return words | {"change": change, "verdict": judged.get(id(flag))}
+
+    def queued_by(queue: _Index) -> "pd.Series[bool]":
+        return pd.Series([any(queue.judged_by(decision)) for decision in standing], dtype=bool)
+
+    verdicts = verdicts_frame(standing).assign(
+        outcome=frame_of(({"is": _outcome(each)} for each in standing), {"is": TEXT})["is"],
+        current=queued_by(before),
+        trial=queued_by(after),
+    )
+    rows = (row(*pair) for pair in changes)
+    return Backtest(frame_of(rows, {"change": TEXT, "verdict": TEXT} | FLAGS), verdicts)
+
+
+class _Index:
+    """Flags, found by whom they are about.
+
+    Boosting and kingmaking count as one sort, since a ring can be read as either. To be linked
+    as one person is another accusation, and neither confirms nor replaces those.
+    """
+
+    def __init__(self, flags: Sequence[Flag]) -> None:
+        self.flags = flags
+        self._naming: dict[str, list[Flag]] = defaultdict(list)
+        for flag in flags:
+            for account in flag.accounts:
+                self._naming[account].append(flag)
+
+    def like(self, flag: Flag) -> Iterator[Flag]:
+        return self._about(flag.accounts, [flag.kind])
+
+    def judged_by(self, decision: Decision) -> Iterator[Flag]:
+        """A case that was opened by hand, under no kind of flag, is about every kind."""
+        kinds = set(decision.terms.kinds).intersection(get_args(Kind))
+        return self._about(decision.terms.suspects, kinds or get_args(Kind))
+
+    def _about(self, accounts: Collection[str], kinds: Collection[str]) -> Iterator[Flag]:
+        sorts = {kind == "multi_account" for kind in kinds}
+        for account in accounts:
+            for flag in self._naming.get(account, ()):
+                if (flag.kind == "multi_account") in sorts and is_about(flag.accounts, accounts):
+                    yield flag
+
+
+def _change(flag: Flag, before: _Index) -> str:
+    earlier = [set(other.accounts) for other in before.like(flag)]
+    if not earlier:
+        return "added"
+    return "kept" if set(flag.accounts) in earlier else "regrouped"
+
+
+def _outcome(decision: Decision) -> str:
+    return "dismissed" if decision.terms.action == "dismiss" else "sanctioned"

@@ -1,0 +1,35 @@
+"""Frames whose columns and types are the same with no rows as with many."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from sqlalchemy import Connection, Executable
+
+from fairplay._store.frames import fetch_columns
+
+Types = Mapping[str, Any]
+
+TEXT, WHOLE, NUMBER, YES_NO = pa.large_string(), pa.int64(), pa.float64(), pa.bool_()
+TIME = pa.timestamp("us", "UTC")
+NESTED = None  # Python lists and dicts, kept as they are.
+
+
+def frame_of(rows: Iterable[Mapping[str, Any]], types: Types) -> pd.DataFrame:
+    rows = list(rows)
+
+    def column(name: str, kind: Any) -> Any:
+        values = [row[name] for row in rows]
+        if kind is NESTED:
+            return pd.Series(values, dtype=object)
+        return pa.array(values, kind).to_pandas()
+
+    return pd.DataFrame({name: column(name, kind) for name, kind in types.items()})
+
+
+def read_frame(tx: Connection, query: Executable, types: Types, *order: str) -> pd.DataFrame:
+    """Sorted here, because each database has its own idea of the order of text."""
+    found = fetch_columns(tx, query, dict(types))
+    frame: pd.DataFrame = found.sort_by([(name, "ascending") for name in order]).to_pandas()
+    return frame
