@@ -7,7 +7,7 @@ from fairplay._store.database import StoreError, reading, writing
 from fairplay._store.schema import VERSION_TABLE
 from tests.support import import_records, results_table
 
-_WITHOUT_THE_DATABASE = {"demo", "evaluate", "simulate"}
+_WITHOUT_THE_DATABASE = {"demo", "evaluate", "notebooks", "simulate"}
 _ARGUMENTS = {
     "backup": "copy",
     "erase": "--account ann",
@@ -21,6 +21,10 @@ _ARGUMENTS = {
     "staff unlink": "kim ann",
     "token create": "kim --role admin",
     "token revoke": "kim",
+    "user add": "kim --generate",
+    "user password": "kim --generate",
+    "user remove": "kim",
+    "user role": "kim admin",
 }
 
 
