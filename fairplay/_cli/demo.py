@@ -1,15 +1,24 @@
 """``fairplay demo``."""
 
+import sys
 from dataclasses import replace
-from typing import Annotated
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from fairplay._cli.output import counted, note, progress_bar, say
 
+_USER, _LOOPBACK, _PORT = "demo", "127.0.0.1", 8000
+_REPORTED = 5
+
 
 def demo(
     seed: Annotated[int, typer.Option(help="Another seed simulates another site.")] = 0,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then run the console on its data, until Ctrl-C.")
+    ] = False,
 ) -> None:
     """Simulate a site, scan it and show what was found.
 
@@ -18,7 +27,6 @@ def demo(
     import json
     import shlex
     import tempfile
-    from pathlib import Path
 
     from fairplay._cli.explain import print_finding
     from fairplay._cli.importing import run_import
@@ -55,3 +63,49 @@ def demo(
         f" and {counted(marks.innocent, 'innocent account')} accused."
     )
     say(f"To look around: FAIRPLAY_HOME={shlex.quote(str(home))} fairplay flags")
+    if serve:
+        _serve(home, flags)
+
+
+def _serve(home: Path, flags: list[dict[str, Any]]) -> None:
+    import logging
+
+    from fairplay._moderation.access import OPERATOR, Role
+    from fairplay._moderation.reports import file_report
+    from fairplay._moderation.users import add_user, new_password
+    from fairplay._scan.desks import desk_of
+    from fairplay._scan.workspace import open_workspace
+    from fairplay._settings import Environment, NightlySettings, Settings
+    from fairplay._web.console.links import url
+    from fairplay._web.server import run_service
+
+    environment = Environment(home, None, Settings(nightly=NightlySettings(enabled=False)))
+    password, now = new_password(), datetime.now(UTC)
+    with open_workspace(environment) as workspace:
+        add_user(workspace.db, _USER, Role.ADMIN, password, by=OPERATOR, now=now)
+        # As their victims might, so that the console has reports to show.
+        for flag in flags[:_REPORTED]:
+            for victim, cited in zip(flag["harm"]["losses"], flag["evidence"][:1], strict=False):
+                about = flag["accounts"], flag["kind"], cited["table_id"], cited["move"]
+                file_report(desk_of(workspace), victim, *about, by=OPERATOR, now=now)
+
+    def announce(port: int) -> None:
+        say()
+        say(f"The console is at http://{_LOOPBACK}:{port}{url('/')}")
+        say(f"  Name:     {_USER}")
+        say(f"  Password: {password}")
+        say("Ctrl-C stops it.")
+        sys.stdout.flush()
+
+    logging.disable(logging.INFO)  # A line for each request would scroll the password away.
+    run_service(environment, _LOOPBACK, _PORT if _is_free(_PORT) else 0, announce)
+
+
+def _is_free(port: int) -> bool:
+    import socket
+
+    try:
+        socket.create_server((_LOOPBACK, port)).close()
+    except OSError:
+        return False
+    return True

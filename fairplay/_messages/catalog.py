@@ -7,6 +7,8 @@ from importlib.resources import files
 from string import Formatter
 from typing import Any, TypedDict
 
+LANGUAGES = ("en", "ko")
+
 
 class Message(TypedDict):
     """Plain JSON. A value is text, a number, a message, or a list of those."""
@@ -30,8 +32,14 @@ def render(said: Message, language: str = "en") -> str:
 
 @cache
 def catalog(language: str) -> Mapping[str, str]:
-    """Templates by ``section.name``."""
-    text = files(__package__).joinpath(f"{language}.toml").read_text("utf-8")
+    """Templates by ``section.name``. English stands in for one that is not translated."""
+    english = {} if language == "en" else catalog("en")
+    console = {f"console.{key}": text for key, text in read_words(f"console_{language}").items()}
+    return {**english, **read_words(language), **console}
+
+
+def read_words(file: str) -> dict[str, str]:
+    text = files(__package__).joinpath(f"{file}.toml").read_text("utf-8")
     sections = tomllib.loads(text).items()
     return {f"{section}.{name}": text for section, part in sections for name, text in part.items()}
 

@@ -8,6 +8,8 @@ from fairplay._scan.desks import desk_of
 from fairplay._scan.workspace import Workspace
 from fairplay._web import public
 from fairplay._web.api import cases, records, site
+from fairplay._web.console.app import create_console
+from fairplay._web.console.links import CONSOLE, see, url
 from fairplay._web.problems import PROBLEM_RESPONSES, answer_with_problems
 from fairplay._web.request_log import RequestLog
 
@@ -30,4 +32,6 @@ def create_app(workspace: Workspace) -> FastAPI:
     app.include_router(public.router)
     for router in API_ROUTERS:
         app.include_router(router, prefix=API, responses=PROBLEM_RESPONSES)
+    app.mount(CONSOLE, create_console(workspace, app.state.desk))
+    app.add_route("/", lambda request: see(url("/")), include_in_schema=False)
     return app

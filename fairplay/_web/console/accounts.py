@@ -1,0 +1,46 @@
+"""The account page and the leaderboard."""
+
+from fastapi import Request, Response
+
+from fairplay._moderation.accounts import read_account, read_names
+from fairplay._moderation.cases import CaseFilter, list_cases
+from fairplay._moderation.findings import list_flags
+from fairplay._moderation.lookups import list_tables_of
+from fairplay._moderation.standings import read_careers, read_leaderboard
+from fairplay._web.api.inputs import QueryText
+from fairplay._web.console.drawings import draw_history
+from fairplay._web.console.fields import Paging, QueryId
+from fairplay._web.console.guard import READ, User, guarded_router
+from fairplay._web.console.rendering import page
+from fairplay._web.context import Now, TheDesk
+
+router = guarded_router()
+
+_TABLES_SHOWN = 15
+
+
+@router.get("/account", openapi_extra=READ)
+def show_account(
+    request: Request, account_id: QueryId, window: Paging, desk: TheDesk, by: User, now: Now
+) -> Response:
+    account = read_account(desk, account_id, by=by, now=now)
+    name = account.account
+    careers = read_careers(desk, name, by=by)
+    lines = (line for career in careers for line in career.lines)
+    return page(
+        request,
+        "account",
+        account=account,
+        careers=[(career, draw_history(career.lines)) for career in careers],
+        changes={line.table_id: line for line in lines},  # An annulment follows its table's line.
+        cases=list_cases(desk, CaseFilter(account=name), by=by, now=now).items,
+        flags=list_flags(desk, by=by, account=name, leads=True).items,
+        tables=list_tables_of(desk, name, window._replace(limit=_TABLES_SHOWN), by=by),
+    )
+
+
+@router.get("/leaderboard", openapi_extra=READ)
+def show_leaderboard(request: Request, desk: TheDesk, by: User, game: QueryText = None) -> Response:
+    board = read_leaderboard(desk, game, by=by)
+    names = read_names(desk, [leader.account for leader in board.leaders], by=by)
+    return page(request, "leaderboard", board=board, names=names)

@@ -1,0 +1,84 @@
+"""The console as an application of its own, whose errors are pages."""
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import exc
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fairplay._messages.catalog import Message as Said
+from fairplay._messages.catalog import message
+from fairplay._moderation.desk import Desk
+from fairplay._moderation.refusals import RefusalError
+from fairplay._scan.workspace import Workspace
+from fairplay._web.console import accounts, cases, decisions, queue, records, signing_in, viewer
+from fairplay._web.console.rendering import page
+
+ROUTERS = tuple(
+    part.router for part in (signing_in, queue, cases, decisions, viewer, accounts, records)
+)
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+
+_log = logging.getLogger("fairplay.web")
+
+
+def create_console(workspace: Workspace, desk: Desk) -> ASGIApp:
+    app = FastAPI(openapi_url=None)
+    app.state.workspace, app.state.desk = workspace, desk
+    for router in ROUTERS:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("fairplay._web.console", "static")]))
+    _answer_with_pages(app)
+    return _WithHeaders(app)
+
+
+def _answer_with_pages(app: FastAPI) -> None:
+    def error_page(request: Request, status: int, said: Said) -> Response:
+        return page(request, "error", status, status=status, said=said)
+
+    @app.exception_handler(RefusalError)
+    async def refused(request: Request, error: RefusalError) -> Response:
+        return error_page(request, error.status, error.said)
+
+    @app.exception_handler(HTTPException)
+    async def misdirected(request: Request, error: HTTPException) -> Response:
+        return error_page(request, error.status_code, message("console.error.no_page"))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> Response:
+        fields = sorted({str(fault["loc"][1]) for fault in error.errors() if fault["loc"][1:]})
+        return error_page(request, 422, message("console.error.malformed", fields=fields))
+
+    @app.exception_handler(exc.OperationalError)
+    @app.exception_handler(exc.TimeoutError)
+    async def unavailable(request: Request, error: Exception) -> Response:
+        _log.error("database unavailable", exc_info=error)
+        return error_page(request, 503, message("console.error.database"))
+
+    @app.exception_handler(Exception)  # It is raised again afterwards, and `RequestLog` logs it.
+    async def failed(request: Request, error: Exception) -> Response:
+        return error_page(request, 500, message("console.error.bug"))
+
+
+class _WithHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(part: Message) -> None:
+            if part["type"] == "http.response.start":
+                MutableHeaders(scope=part).update(_HEADERS)
+            await send(part)
+
+        await self._app(scope, receive, send_with_headers)

@@ -1,0 +1,121 @@
+"""The case page, and working a case short of deciding it."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import Form, Query, Request, Response
+
+from fairplay._moderation import casework
+from fairplay._moderation.accounts import read_account
+from fairplay._moderation.case_files import read_case
+from fairplay._moderation.cases import CaseKind
+from fairplay._moderation.flows import read_flows
+from fairplay._moderation.refusals import NotFoundError, RefusalError
+from fairplay._moderation.scans import read_scan
+from fairplay._scan.report import report_of
+from fairplay._web.api.inputs import PathNumber, QueryText
+from fairplay._web.console.decisions import first_draft
+from fairplay._web.console.drawings import draw_ring
+from fairplay._web.console.fields import FormIds, FormText, lines_of
+from fairplay._web.console.guard import READ, WORK, User, guarded_router
+from fairplay._web.console.links import see, url
+from fairplay._web.console.rendering import page
+from fairplay._web.context import Now, TheDesk
+
+router = guarded_router()
+
+
+@router.get("/cases/{case_id}", openapi_extra=READ)
+def show_case(request: Request, case_id: PathNumber, desk: TheDesk, by: User, now: Now) -> Response:
+    file = read_case(desk, case_id, by=by, now=now)
+    case, accounts, needed = file.case, {}, None
+    for name in case.accounts:
+        with suppress(NotFoundError):  # Its only table may have been replaced.
+            accounts[name] = read_account(desk, name, by=by, now=now)
+    if case.scan and (scan := read_scan(desk, case.scan, by=by)).report:
+        bar = report_of(scan).bar
+        needed = bar and bar.score
+    # The strongest flag that speaks of an account has the last word.
+    weakest_first = file.flags[::-1]
+    gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
+    flows = read_flows(desk, case.accounts, file.suspect_tables, by=by)
+    return page(
+        request,
+        "case",
+        file=file,
+        case=case,
+        accounts=accounts,
+        roles={name: role for flag in weakest_first for name, role in flag.roles.items()},
+        gains=gains,
+        needed=needed,
+        flows=flows,
+        ring=draw_ring(case.accounts, case.beneficiary, flows),
+        draft=first_draft(file),
+    )
+
+
+@router.post("/cases/{case_id}/claim", openapi_extra=WORK)
+def claim(case_id: PathNumber, desk: TheDesk, by: User, now: Now) -> Response:
+    casework.claim_case(desk, case_id, by=by, now=now)
+    return see(url(f"/cases/{case_id}"))
+
+
+@router.post("/cases/{case_id}/release", openapi_extra=WORK)
+def release(case_id: PathNumber, desk: TheDesk, by: User, now: Now) -> Response:
+    casework.release_case(desk, case_id, by=by, now=now)
+    return see(url(f"/cases/{case_id}"))
+
+
+@router.post("/cases/{case_id}/comments", openapi_extra=WORK)
+def comment(
+    case_id: PathNumber, desk: TheDesk, by: User, now: Now, text: FormText = ""
+) -> Response:
+    casework.comment_on_case(desk, case_id, text, by=by, now=now)
+    return see(url(f"/cases/{case_id}") + "#history")
+
+
+@router.post("/cases/{case_id}/different-people", openapi_extra=WORK)
+def mark_different_people(
+    case_id: PathNumber,
+    accounts: FormIds,
+    desk: TheDesk,
+    by: User,
+    now: Now,
+    reason: FormText = "",
+    different: Annotated[bool, Form()] = True,
+) -> Response:
+    casework.mark_different_people(
+        desk, accounts, reason, different=different, case_id=case_id, by=by, now=now
+    )
+    return see(url(f"/cases/{case_id}", done="recorded"))
+
+
+@router.get("/new-case", openapi_extra=WORK)
+def new_case_form(
+    request: Request,
+    account: Annotated[list[str], Query(default_factory=list)],
+    table: QueryText = None,
+) -> Response:
+    given = {"accounts": "\n".join(account), "tables": table or "", "kind": "other", "reason": ""}
+    return page(request, "new_case", given=given)
+
+
+@router.post("/new-case", openapi_extra=WORK)
+def open_case(
+    request: Request,
+    desk: TheDesk,
+    by: User,
+    now: Now,
+    accounts: FormText = "",
+    tables: FormText = "",
+    kind: Annotated[CaseKind, Form()] = "other",
+    reason: FormText = "",
+) -> Response:
+    try:
+        case_id = casework.open_case_by_hand(
+            desk, lines_of(accounts), reason, kind=kind, tables=lines_of(tables), by=by, now=now
+        )
+    except RefusalError as error:
+        given = {"accounts": accounts, "tables": tables, "kind": kind, "reason": reason}
+        return page(request, "new_case", error.status, given=given, refusal=error.said)
+    return see(url(f"/cases/{case_id}"))

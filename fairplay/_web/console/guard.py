@@ -1,0 +1,53 @@
+"""The door of the console. As in the API, a route that names no permission cannot be defined."""
+
+from collections.abc import Callable, Coroutine
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeAlias
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+
+from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.sign_ins import signed_in_as
+from fairplay._web.api.guard import needs
+from fairplay._web.bodies import FORM_BYTES, with_body
+from fairplay._web.console.cookies import require_own_form, secret_of
+from fairplay._web.console.links import here, see, url
+
+ANYONE: dict[str, Any] = {"x-permission": None}
+READ = needs(Permission.READ_CASES)
+WORK = needs(Permission.MODERATE)
+ADMIN = needs(Permission.ADMINISTER)
+
+
+def guarded_router() -> APIRouter:
+    return APIRouter(route_class=_GuardedRoute)
+
+
+class _GuardedRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, permission = super().get_route_handler(), (self.openapi_extra or {})["x-permission"]
+
+        async def guarded(request: Request) -> Response:
+            db, secret = request.app.state.desk.db, secret_of(request)
+            actor = secret and await run_in_threadpool(signed_in_as, db, secret, datetime.now(UTC))
+            request.state.actor = actor or None
+            if permission:
+                if not actor:
+                    return see(url("/sign-in", then=here(request)))
+                actor.require(Permission(permission))
+            if request.method != "GET":
+                request = await with_body(request, FORM_BYTES)
+                await require_own_form(request)
+            return await handle(request)
+
+        return guarded
+
+
+async def _user(request: Request) -> Actor:
+    actor: Actor = request.state.actor
+    return actor
+
+
+User: TypeAlias = Annotated[Actor, Depends(_user)]

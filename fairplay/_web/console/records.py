@@ -1,0 +1,82 @@
+"""The lists: reports, appeals, same-IP tables, scans, quarantine and the audit log."""
+
+from typing import Literal
+
+from fastapi import Request, Response
+
+from fairplay._moderation.appeals import AppealStatus, list_appeals
+from fairplay._moderation.audit import list_audit
+from fairplay._moderation.findings import list_notices
+from fairplay._moderation.lookups import list_quarantine
+from fairplay._moderation.reports import ReportStatus, list_reports
+from fairplay._moderation.scans import list_scans, read_health, request_scan
+from fairplay._scan.report import report_of
+from fairplay._web.api.inputs import QueryText
+from fairplay._web.console.fields import Paging
+from fairplay._web.console.guard import ADMIN, READ, WORK, User, guarded_router
+from fairplay._web.console.links import see, url
+from fairplay._web.console.rendering import page
+from fairplay._web.context import Now, TheDesk
+
+router = guarded_router()
+
+
+@router.get("/reports", openapi_extra=READ)
+def show_reports(
+    request: Request,
+    window: Paging,
+    desk: TheDesk,
+    by: User,
+    status: Literal[ReportStatus, ""] = "",
+    account: QueryText = None,
+) -> Response:
+    found = list_reports(
+        desk, window, by=by, status=status or None, account=account or None, newest_first=True
+    )
+    return page(request, "reports", reports=found, status=status, account=account or "")
+
+
+@router.get("/appeals", openapi_extra=WORK)
+def show_appeals(
+    request: Request,
+    window: Paging,
+    desk: TheDesk,
+    by: User,
+    status: Literal[AppealStatus, ""] = "",
+) -> Response:
+    found = list_appeals(desk, window, by=by, status=status or None, newest_first=True)
+    return page(request, "appeals", appeals=found, status=status)
+
+
+@router.get("/same-ip", openapi_extra=READ)
+def show_notices(
+    request: Request, window: Paging, desk: TheDesk, by: User, account: QueryText = None
+) -> Response:
+    found = list_notices(desk, window, by=by, account=account or None, newest_first=True)
+    return page(request, "same_ip", notices=found, account=account or "")
+
+
+@router.get("/scans", openapi_extra=READ)
+def show_scans(request: Request, window: Paging, desk: TheDesk, by: User, now: Now) -> Response:
+    found = list_scans(desk, window, by=by)
+    reports = {scan.id: report_of(scan) for scan in found.items if scan.report}
+    return page(request, "scans", scans=found, reports=reports, health=read_health(desk, now))
+
+
+@router.post("/scans", openapi_extra=ADMIN)
+def start_scan(desk: TheDesk, by: User, now: Now) -> Response:
+    request_scan(desk, by=by, now=now)
+    return see(url("/scans", done="scan"))
+
+
+@router.get("/quarantine", openapi_extra=READ)
+def show_quarantine(request: Request, window: Paging, desk: TheDesk, by: User) -> Response:
+    return page(request, "quarantine", records=list_quarantine(desk, window, by=by))
+
+
+@router.get("/audit", openapi_extra=WORK)
+def show_audit(
+    request: Request, window: Paging, desk: TheDesk, by: User, actor: QueryText = None
+) -> Response:
+    found = list_audit(desk, window, by=by, actor=actor or None, newest_first=True)
+    return page(request, "audit", entries=found, actor=actor or "")

@@ -1,0 +1,71 @@
+"""Signing in and out, and changing one's password."""
+
+from fastapi import Request, Response
+
+from fairplay._moderation import sign_ins, users
+from fairplay._moderation.refusals import RefusalError
+from fairplay._web.console import cookies
+from fairplay._web.console.fields import FormText
+from fairplay._web.console.guard import ANYONE, READ, User, guarded_router
+from fairplay._web.console.links import see, url
+from fairplay._web.console.rendering import page
+from fairplay._web.context import Now, TheDesk
+
+router = guarded_router()
+
+
+@router.get("/sign-in", openapi_extra=ANYONE)
+def sign_in_form(request: Request, then: str = "") -> Response:
+    return _form(request, 200, then=then, name="")
+
+
+@router.post("/sign-in", openapi_extra=ANYONE)
+def sign_in(
+    request: Request,
+    desk: TheDesk,
+    now: Now,
+    name: FormText = "",
+    password: FormText = "",
+    then: FormText = "",
+) -> Response:
+    try:
+        secret = sign_ins.sign_in(desk.db, name, password, _client(request), now)
+    except RefusalError as error:
+        return _form(request, error.status, then=then, name=name, refusal=error.said)
+    response = see(then if then.startswith(url("/")) else url("/"))
+    cookies.give_secret(request, response, secret)
+    return response
+
+
+@router.post("/sign-out", openapi_extra=READ)
+def sign_out(request: Request, desk: TheDesk) -> Response:
+    sign_ins.sign_out(desk.db, cookies.secret_of(request) or "")
+    return see(url("/sign-in", done="signed_out"))
+
+
+@router.get("/password", openapi_extra=READ)
+def password_form(request: Request) -> Response:
+    return page(request, "password", shortest=users.SHORTEST_PASSWORD)
+
+
+@router.post("/password", openapi_extra=READ)
+def change_password(
+    request: Request, desk: TheDesk, by: User, now: Now, old: FormText = "", new: FormText = ""
+) -> Response:
+    try:
+        # Checked as a sign-in is, so that guesses here are throttled too.
+        sign_ins.sign_out(desk.db, sign_ins.sign_in(desk.db, by.name, old, _client(request), now))
+        users.set_password(desk.db, by.name, new, by=by, now=now)
+    except RefusalError as error:
+        shortest = users.SHORTEST_PASSWORD
+        return page(request, "password", error.status, shortest=shortest, refusal=error.said)
+    return see(url("/sign-in", done="password"))
+
+
+def _form(request: Request, status: int, **values: object) -> Response:
+    needs_tls = cookies.is_remote(request) and request.url.scheme != "https"
+    return page(request, "sign_in", status, user=None, needs_tls=needs_tls, **values)
+
+
+def _client(request: Request) -> str:
+    return request.client.host if request.client else ""
