@@ -61,14 +61,18 @@ def _environment(demo: bool) -> dict[str, str]:
     """Names the site by absolute paths, because each notebook runs in its own folder."""
     from fairplay._analysis import opening
     from fairplay._records.urls import read_url
+    from fairplay._settings import load_environment
 
     with opening.open_demo() if demo else opening.open(or_demo=True) as site:
         note(f"They read {'a simulated site' if site.simulated else 'the site'} in {site.home}.")
-    environment = dict(os.environ, FAIRPLAY_HOME=str(site.home))
+    environment = dict(os.environ)
     config, url = (environment.pop(f"FAIRPLAY_{name}", "") for name in ("CONFIG", "DATABASE_URL"))
-    if config and not site.simulated:
+    if demo:
+        return environment | {"FAIRPLAY_HOME": str(site.home)}
+    environment["FAIRPLAY_HOME"] = str(load_environment().home)
+    if config:
         environment["FAIRPLAY_CONFIG"] = str(Path(config).expanduser().absolute())
-    if url and not site.simulated:
+    if url:
         address = read_url(url, "FAIRPLAY_DATABASE_URL")
         if address.get_backend_name() == "sqlite":
             url = f"sqlite:///{Path(address.database or '').absolute()}"
