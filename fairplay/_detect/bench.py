@@ -70,8 +70,8 @@ class Bench:
     def sittings(self, player: int, before: int | None = None) -> Ints:
         """The player's seats that have moves, at the tables before that row."""
         rows, keys, _ = self._history
-        first = player * self._span
-        bounds = first, first + (self._span if before is None else before)
+        first = int(player) * self._span  # Beyond 32 bits on a large site.
+        bounds = first, first + (self._span if before is None else int(before))
         return rows[slice(*np.searchsorted(keys, bounds))]
 
     def stamps(self, players: Ints, before: Ints | int) -> Ints:

@@ -79,7 +79,7 @@ class Results:
         player = np.concatenate([meetings.a, meetings.b])
         order = np.argsort(player, kind="stable")
         self._records = records = Records(
-            player[order],
+            player[order].astype(np.int64),
             np.concatenate([meetings.b, meetings.a])[order],
             np.tile(np.arange(count), 2)[order],
             np.tile(games, 2).astype(float)[order],
@@ -102,7 +102,8 @@ class Results:
             self._regular & (records.games > 0) & (records.losses <= (1 - _LOSER) * records.games)
         )
         for player in np.unique(records.player[losers]).tolist():
-            rows = np.arange(len(losers))[records.of(player)]
+            own = records.of(player)
+            rows = np.arange(own.start, own.stop)
             if fed := self._judge(player, rows, rows[losers[rows]]):
                 yield fed
 

@@ -4,9 +4,13 @@ import random
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from fairplay._detect.bench import Bench
+from fairplay._detect.meetings import Meetings
+from fairplay._detect.pair_files import PairFiles
 from fairplay._detect.site import Site, Verdicts
 from fairplay._scan.detection import run_detection
 from fairplay._simulate.scoring import judge
@@ -115,3 +119,15 @@ def test_the_general_tests_find_a_scheme_whose_own_tests_are_off(club):
 def test_a_wild_club_with_no_cheats_has_no_flags(tmp_path):
     site = write_site(replace(PRESETS["club"], seed=5, cheats=0, wildness=1.7), tmp_path)
     assert flags_of(tmp_path, read_records(site.tables_path)) == []
+
+
+def test_a_players_history_is_found_where_players_times_tables_passes_32_bits():
+    count = 40_000
+    tables = pd.DataFrame({"table_id": range(count), "rated": True, "batch": 1, "digest": "0" * 16})
+    seats = pd.DataFrame({"account": range(2 * count), "rank": 1, "address": None, "device": None})
+    site = Site(tables, seats.assign(table=seats.index // 2), pd.Series(dtype=float))
+    bench, meetings = Bench(site, None, np.zeros((2 * count, 4))), Meetings(site, site.with_moves)
+    last = len(meetings.a) - 1
+    assert meetings.players(last) == (2 * count - 2, 2 * count - 1)
+    assert [len(side.together) for side in PairFiles(bench, meetings).of(last).sides] == [1, 1]
+    assert bench.sittings(meetings.b[last], meetings.table[last] + 1).tolist() == [2 * count - 1]
