@@ -27,6 +27,7 @@ from fairplay._scan.desks import desk_of
 from fairplay._scan.detection import Progress, run_detection, tidy_detection
 from fairplay._scan.files import keep_only, whole_file
 from fairplay._scan.report import Imported, ScanReport, to_json
+from fairplay._scan.workers import collecting_seldom
 from fairplay._scan.workspace import Workspace
 from fairplay._store import scans
 from fairplay._store.database import reading
@@ -49,6 +50,7 @@ def run_scan(workspace: Workspace, progress: Progress = _quietly) -> ScanReport:
         )
 
 
+@collecting_seldom()
 def carry_out_scan(
     workspace: Workspace,
     scan: int,

@@ -23,6 +23,16 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
+def collecting_seldom() -> Iterator[None]:
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
 def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Executor]:
     """An executor for about ``tasks`` pieces of work, if that is known.
 
@@ -31,17 +41,15 @@ def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Execu
     inline = processes < 2 or (tasks is not None and tasks <= _FEW_TASKS)
     collect_seldom = partial(gc.set_threshold, _OBJECTS_BETWEEN_COLLECTIONS)
     executor = _Inline() if inline else Processes(processes, collect_seldom)
-    thresholds = gc.get_threshold()
-    collect_seldom()
     try:
-        yield executor
+        with collecting_seldom():
+            yield executor
     except BrokenExecutor:
         raise FairplayError(
             "a worker process died, perhaps for lack of memory; run the command again,"
             " or lower the setting scan.workers"
         ) from None
     finally:
-        gc.set_threshold(*thresholds)
         executor.shutdown(cancel_futures=True)
 
 
