@@ -1,4 +1,4 @@
-"""The loop of the Elo fold. Small sites run it as Python, and large ones compiled by Numba."""
+"""The loop of the Elo fold. It runs as Python until that has cost as much as Numba would."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,15 +11,19 @@ from numpy.typing import NDArray
 # 1 / (1 + 10^(-d / 400)) is (1 + tanh(d times this)) / 2, and tanh cannot overflow.
 _SLOPE = math.log(10) / 800
 # Python folds about this many pairs of seats in the time that it takes to load Numba.
-COMPILE_FROM_PAIRS = 400_000
+COMPILE_FROM_PAIRS = 300_000
+
+_pairs_folded = 0  # By this process, so a service compiles even for a small site in the end.
 
 
 def run_loop(
     first_seat: NDArray[Any], given: Sequence[NDArray[Any]], filled: Sequence[NDArray[Any]]
 ) -> None:
     """Run `_loop`. ``given`` and ``filled`` are its remaining arguments, in order."""
+    global _pairs_folded
     sizes = np.diff(first_seat)
-    if (sizes * (sizes - 1) // 2).sum() >= COMPILE_FROM_PAIRS:
+    _pairs_folded += int((sizes * (sizes - 1) // 2).sum())
+    if _pairs_folded >= COMPILE_FROM_PAIRS:
         # Numba compiles anew for each mix of read-only and writable arrays.
         _compiled()(
             *(np.require(a, requirements=["C", "W"]) for a in (first_seat, *given)), *filled

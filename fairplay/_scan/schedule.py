@@ -29,7 +29,7 @@ from fairplay._store.scan_lock import ScanRunningError, scan_lock
 _TICK_SECONDS = 1
 _REST_SECONDS = 60  # After a process has failed, so that a broken one is not started every second.
 _STOP_SECONDS = 10
-_NICENESS = 10  # Requests come first.
+_NICENESS = 5  # Requests come first, yet a busy machine does not starve the scan.
 
 _log = logging.getLogger("fairplay.scan")
 

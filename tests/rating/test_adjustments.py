@@ -42,8 +42,9 @@ def test_the_start_plus_every_line_is_the_rating(ledger):
 
 
 def test_the_compiled_fold_agrees_with_the_plain_one(ledger, monkeypatch):
+    monkeypatch.setattr(loop, "COMPILE_FROM_PAIRS", np.inf)
     plain = fold(ledger, RatingSettings(), ADJUSTMENTS)
     monkeypatch.setattr(loop, "COMPILE_FROM_PAIRS", 0)
     compiled = fold(ledger, RatingSettings(), ADJUSTMENTS)
-    pd.testing.assert_frame_equal(compiled.final, plain.final, rtol=1e-12)
-    pd.testing.assert_frame_equal(compiled.lines, plain.lines, rtol=1e-12)
+    pd.testing.assert_frame_equal(compiled.final, plain.final, check_exact=True)
+    pd.testing.assert_frame_equal(compiled.lines, plain.lines, check_exact=True)
