@@ -38,15 +38,17 @@ def inquire(bench: Bench, load: MovesLoader, bar: Bar, players: Sequence[int]) -
         context = {name: float(np.log(factor[pair])) for name, factor in factors.items()}
         finding = Finding(meetings, pair, study, TEST_PRIOR, context)
         (flag,) = partner_flags(bench, load, [[finding]], [False])
-        answers.append(_cleared(finding, flag, overview))
+        answers.append(_cleared(finding, flag, overview, bar))
     return answers
 
 
-def _cleared(finding: Finding, flag: Flag, overview: list[list[Tally]]) -> Flag:
+def _cleared(finding: Finding, flag: Flag, overview: list[list[Tally]], bar: Bar) -> Flag:
     """Reword the flag of a pair that was only looked at, so that it accuses nobody."""
     site, tables = finding.meetings.site, finding.tables
     names = [site.accounts[player] for player in finding.players]
     key = "summary.unclear" if finding.evidence > 0 else "summary.ordinary"
+    if finding.score >= bar.score:  # It was decided, explained by another pair, or is new.
+        key = "summary.unqueued"
     closest = message("signal.closest", accusation=accusation_of(finding))
     return replace(
         flag,

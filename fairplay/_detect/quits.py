@@ -21,6 +21,7 @@ _DEFAULT_QUITS = 3  # In each context, at the overall hazard.
 _MAX_HAZARD = 0.1
 # The chance that a player's line is worse in this company: another house, or a shared bad one.
 _OTHER_LINE = 0.1
+_MOST_FOR_ONE_QUIT = 2.5  # Nats: too few to queue. Anyone's line can drop once.
 _THROWING_HAZARDS = np.array([0.03, 0.08, 0.2, 0.5])
 
 
@@ -90,4 +91,5 @@ def read_quits(conduct: Conduct, elsewhere: Spots, quitting: Quitting) -> tuple[
     used = in_use(tables[rate, level], int(pattern)) * (conduct.by_table(quit) > 0)
     # Leaving while ahead says more than leaving a lost table.
     telling = quit * used[conduct.table] * (0.9 + 0.05 * np.minimum(conduct.spots.standing, 2))
-    return float(log_sum(support)), Departure(telling, used)
+    most = np.inf if quit.sum() > 1 else _MOST_FOR_ONE_QUIT
+    return min(float(log_sum(support)), most), Departure(telling, used)
