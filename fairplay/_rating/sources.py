@@ -28,7 +28,7 @@ def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]
         if table < since:
             continue
         others = range(ledger.first_seat[table], ledger.first_seat[table + 1])
-        won = _points_from(ratings, seat, others, weight_seats)
+        won = _points_from(ratings, int(seat), others, weight_seats)
         for opponent, gain in zip(ledger.player[others].tolist(), won.tolist(), strict=True):
             points[opponent] += gain
             met[opponent] += 1

@@ -26,6 +26,7 @@ def show_account(
     account = read_account(desk, account_id, by=by, now=now)
     name = account.account
     careers = read_careers(desk, name, by=by)
+    cases = list_cases(desk, CaseFilter(account=name), by=by, now=now).items
     lines = (line for career in careers for line in career.lines)
     return page(
         request,
@@ -33,7 +34,8 @@ def show_account(
         account=account,
         careers=[(career, draw_history(career.lines)) for career in careers],
         changes={line.table_id: line for line in lines},  # An annulment follows its table's line.
-        cases=list_cases(desk, CaseFilter(account=name), by=by, now=now).items,
+        cases=cases,
+        fellows=sorted({other for case in cases for other in case.accounts} - {name}),
         flags=list_flags(desk, by=by, account=name, leads=True).items,
         tables=list_tables_of(desk, name, window._replace(limit=_TABLES_SHOWN), by=by),
     )

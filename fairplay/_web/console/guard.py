@@ -30,12 +30,14 @@ class _GuardedRoute(APIRoute):
         handle, permission = super().get_route_handler(), (self.openapi_extra or {})["x-permission"]
 
         async def guarded(request: Request) -> Response:
-            db, secret = request.app.state.desk.db, secret_of(request)
-            actor = secret and await run_in_threadpool(signed_in_as, db, secret, datetime.now(UTC))
-            request.state.actor = actor or None
+            db, actor = request.app.state.desk.db, None
+            if secret := secret_of(request):
+                actor = await run_in_threadpool(signed_in_as, db, secret, datetime.now(UTC))
+            request.state.actor = actor
             if permission:
                 if not actor:
-                    return see(url("/sign-in", then=here(request)))
+                    language = request.query_params.get("lang")
+                    return see(url("/sign-in", then=here(request, lang=None), lang=language))
                 actor.require(Permission(permission))
             if request.method != "GET":
                 request = await with_body(request, FORM_BYTES)
