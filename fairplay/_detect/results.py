@@ -33,10 +33,13 @@ _FARM_COUNTS = np.log(np.append([0.05, 0.7], (3 / np.arange(3, _MOST_THROWAWAYS 
 _FARM_COUNTS -= log_sum(_FARM_COUNTS)
 # Honest followers come in clusters (a family, a class): the shape of a gamma-distributed rate.
 _CLUSTERING = 0.7
-_USUAL_FOLLOWERS, _MOST_ASSUMED = 0.01, 0.5  # Of each class, for each player, beyond those seen.
+# Followers of each size that are assumed beyond those seen: for each player, and in all.
+_USUAL_FOLLOWERS, _ASSUMED = 0.01, (0.15, 0.5)
 _CROWD = 3
 _FOR_EACH_HONEST = 3  # Followers expected, for each one beyond the first who holds its own.
 _FARM_SHARE = 0.75  # Of the prior; the rest is for feeders who also play others.
+_FEWEST_WINS = 8  # Tables. Fewer is one good evening.
+_LONG_RUN = 11
 _WORTH_NAMING = 3.0
 _SURE_ENOUGH = 1.5  # The nats that an opponent must add, to be named: about 3 to 1.
 
@@ -124,7 +127,7 @@ class Results:
         crowd = np.bincount(records.player[others])[records.player[others]]
         weights = np.minimum(_CROWD / crowd, 1) if private else None
         seen = np.bincount(self._size[others], weights, sizes)
-        assumed = min(_USUAL_FOLLOWERS * self._players, _MOST_ASSUMED)
+        assumed = np.clip(_USUAL_FOLLOWERS * self._players, *_ASSUMED)
         # Half of them find their opponent by chance, and half know someone.
         share = self._open_games[player] / max(self._open_games.sum(), 1)
         by_site = (seen + assumed) * (share + 1 / self._players) / 2
@@ -168,6 +171,7 @@ class Results:
 
         own = rows[self._throwaway[rows]]
         expected = [self._expected_followers(player, own, p) for p in (False, True)]
+        apart = np.array([self._arrived_apart(row) for row in losers])
         regulars = max(int(np.sum(self._regular[rows] & ~self._throwaway[rows])), 1)
 
         def evidence(ratios: Floats, among: Bools) -> float:
@@ -176,6 +180,7 @@ class Results:
             for private, chance in enumerate((1 - _PRIVATE_FARMS, _PRIVATE_FARMS)):
                 alike = farmed & (self._private[losers] == private)
                 rarity = (_FARM_SIZES - np.log(expected[private]))[:, self._size[losers[alike]]]
+                rarity = np.minimum(rarity, rarity * apart[alike])
                 terms = np.moveaxis(ratios[:, alike] + rarity[:, None, :, None], 2, 0)
                 farm = _farm(
                     terms, int(np.sum(self._private[own] == private)), expected[private].sum()
@@ -199,8 +204,17 @@ class Results:
             self._feeder(row, float(chance))
             for row, chance in zip(losers[named], wins[named] @ np.exp(elsewhere), strict=True)
         ]
+        if len(np.unique(np.concatenate([feeder.lost for feeder in feeders]))) < _FEWEST_WINS:
+            return None
         throwaways = float(np.clip(evidence(np.zeros_like(ratios), named), 0, total))
         return Fed(player, feeders, throwaways, total - throwaways)
+
+    def _arrived_apart(self, row: int) -> float:
+        """The share of a follower's rarity that counts. Friends who sit down together are one
+        event, until their losing has gone on for long."""
+        tables = self._meetings.table[self._meetings.entries(self._records.pair[row])]
+        alone = float(np.mean(1 / (self._site.size[tables] - 1)))
+        return alone + (1 - alone) * min((len(tables) - 1) / _LONG_RUN, 1)
 
     def _feeder(self, row: int, expected: float) -> Feeder:
         records = self._records

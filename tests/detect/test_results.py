@@ -72,3 +72,11 @@ def test_a_crowded_address_and_huge_tables_are_scanned_and_accuse_nobody(tmp_pat
 
     records = [results_table(f"t{i}", seats(i), ended_at=minute(i)) for i in range(100)]
     assert flags_of(tmp_path, records, leads=True) == []
+
+
+@pytest.mark.parametrize("others", [0, 900])
+@pytest.mark.parametrize(("seats", "tables"), [(5, 1), (4, 5), (12, 2), (2, 7)])
+def test_newcomers_first_evening_is_not_even_a_lead(tmp_path, others, seats, tables):
+    seated = [f"new{i}" for i in range(seats)]
+    evening = [results_table(f"x{i}", seated, ended_at=minute(5000 + i)) for i in range(tables)]
+    assert flags_of(tmp_path, league()[:others] + evening, leads=True) == []
