@@ -27,6 +27,8 @@ def show_account(
     name = account.account
     careers = read_careers(desk, name, by=by)
     cases = list_cases(desk, CaseFilter(account=name), by=by, now=now).items
+    flags = list_flags(desk, by=by, account=name, leads=True).items
+    flagged = {name, *(other for flag in flags for other in flag.accounts)}
     lines = (line for career in careers for line in career.lines)
     return page(
         request,
@@ -35,8 +37,8 @@ def show_account(
         careers=[(career, draw_history(career.lines)) for career in careers],
         changes={line.table_id: line for line in lines},  # An annulment follows its table's line.
         cases=cases,
-        fellows=sorted({other for case in cases for other in case.accounts} - {name}),
-        flags=list_flags(desk, by=by, account=name, leads=True).items,
+        fellows=sorted({other for case in cases for other in case.accounts} - flagged),
+        flags=flags,
         tables=list_tables_of(desk, name, window._replace(limit=_TABLES_SHOWN), by=by),
     )
 

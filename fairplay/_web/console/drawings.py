@@ -70,7 +70,8 @@ def _arrow(start: complex, end: complex, amount: float, weight: float, inside: b
     way = end - start
     to_edge = way / max(abs(way.real) / _BOX_HALF_WIDTH, abs(way.imag) / _BOX_HALF_HEIGHT)
     tail, head = start + to_edge, end - to_edge - 9 * way / abs(way)
-    return Arrow(tail, head, tail + (head - tail) * 0.42, 1.5 + 4.5 * weight, amount, inside)
+    along = 0.25 if abs(way) > _ACROSS * 1.6 else 0.42  # The longest cross in the middle.
+    return Arrow(tail, head, tail + (head - tail) * along, 1.5 + 4.5 * weight, amount, inside)
 
 
 def draw_history(lines: Sequence[Line]) -> Chart:
