@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
@@ -74,8 +75,10 @@ def import_records(
             "--column, --game and the like are for files; with --sql, let the query do that"
         )
 
+    from fairplay._moderation.reports import judge_waiting_reports
     from fairplay._records.sql_source import SqlSource, read_query
     from fairplay._records.urls import read_url
+    from fairplay._scan.desks import desk_of
     from fairplay._scan.importing import import_sql
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
@@ -102,6 +105,7 @@ def import_records(
                     progress=progress,
                 )
             _print_summary(report)
+        judge_waiting_reports(desk_of(workspace), datetime.now(UTC))
     if format is not Format.TABLE:  # For a person, the summary has said it.
         print_rows([{name: getattr(report, name) for name in _COUNTS}], _COUNTS, format)
     raise typer.Exit(report.exit_status)

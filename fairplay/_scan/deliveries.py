@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,10 @@ from fairplay._moderation.reports import judge_waiting_reports
 from fairplay._records.addresses import hide_addresses
 from fairplay._records.entries import Entry
 from fairplay._records.files import read_entries
-from fairplay._records.record import SourceError
+from fairplay._records.json_files import read_json_lines
+from fairplay._records.options import AS_FOUND
+from fairplay._records.record import SourceError, UnknownFormatError
+from fairplay._records.text import read_pieces, unpacked
 from fairplay._scan.chunks import Checker, Unchecked
 from fairplay._scan.desks import desk_of
 from fairplay._scan.importing import CHUNK_RECORDS
@@ -78,7 +82,7 @@ def _read_whole(body: bytes, most: int) -> list[Entry]:
     """A body that is refused stores nothing. The limit holds again once gzip is unpacked."""
     entries, size = [], 0
     try:
-        for entry in read_entries(io.BytesIO(body).read):
+        for entry in _entries_of(body):
             entries.append(entry)
             size += entry.size
             if size > most:
@@ -88,3 +92,11 @@ def _read_whole(body: bytes, most: int) -> list[Entry]:
     except SourceError as error:
         raise InvalidError("unreadable", why=hide_addresses(str(error))) from None
     return entries
+
+
+def _entries_of(body: bytes) -> Iterator[Entry]:
+    """A body is JSON Lines unless it shows otherwise, so even its only line is quarantined."""
+    try:
+        yield from read_entries(io.BytesIO(body).read)
+    except UnknownFormatError:
+        yield from read_json_lines(read_pieces(unpacked(io.BytesIO(body).read)), AS_FOUND)

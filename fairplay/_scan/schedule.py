@@ -71,7 +71,7 @@ class _Watch:
                 process = spawn.Process(target=_scan_apart, args=(self._environment,))
                 process.start()
                 self._process, self._asked = process, asked
-        judge_waiting_reports(desk_of(self._workspace), now)  # Tables also come by `import`.
+        judge_waiting_reports(desk_of(self._workspace), now)  # An import may be cut short.
 
     def stop(self) -> None:
         if self._process:

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
 import pytest
 
@@ -78,6 +79,25 @@ def test_tables_are_counted_and_a_bad_line_stops_nothing(service, cast):
     service.get("/tables/never-played", expect=404)
 
 
+@pytest.mark.parametrize("line", ["not json", "[1, 2]", "null"])
+def test_a_body_of_bad_lines_alone_is_quarantined(service, line):
+    receipt = service.send([line])
+    assert (receipt["stored"], receipt["quarantined"]) == (0, 1)
+
+
+def test_any_id_can_be_named_in_a_path(service, cast):
+    names = [f"{cast.ann}{end}" for end in ("", "\n", "\n/민준", "%2F?#")]
+    service.send([cast.table(name, cast.bo) | {"table_id": name} for name in names])
+    for name in names:
+        assert service.get(f"/tables/{quote(name)}")["table_id"] == name
+        assert service.get(f"/accounts/{quote(name)}")["account"] == name
+
+
+def test_a_body_is_json_without_saying_so(service):
+    answer = service.request("server", "POST", "/address-checks", content='{"seats": []}')
+    assert answer.json() == {"groups": [], "notice": None}
+
+
 def test_bodies_and_pages_have_limits(service, cast):
     line = json_lines([cast.table(cast.ann, cast.bo, note="x" * 500_000)]).encode()
     for path, content, status in [
@@ -103,6 +123,9 @@ def test_an_address_check_groups_a_lobby(service):
         None,
         None,
         "?",
+        7,
+        7,
+        "9" * 200,
     ]
     seats = [{"account": number, "ip": ip} for number, ip in enumerate(ips)]
     check = service.post("/address-checks", "server", seats=seats)

@@ -1,7 +1,12 @@
 import pytest
 
-from tests.service.harness import CALLED, THROWN
-from tests.support import import_records, wait_until
+from fairplay._moderation.access import OPERATOR
+from fairplay._moderation.reports import file_report, list_reports
+from fairplay._scan.desks import desk_of
+from fairplay._scan.workspace import open_workspace
+from fairplay._settings import Environment, Settings
+from tests.service.harness import CALLED, THROWN, command_in
+from tests.support import NOW, import_records, json_lines, wait_until
 
 
 def cite(table, move=7):
@@ -62,6 +67,15 @@ def test_a_report_waits_for_its_table_however_that_arrives(service, cast):
     assert (status(cast.ann), status(cast.cy)) == ("open", "waiting")
     import_records(service.workspace, [imported])
     wait_until(lambda: status(cast.cy) == "noted")
+
+
+def test_an_import_has_judged_the_waiting_reports_when_it_ends(tmp_path, cast):
+    command, table = command_in(tmp_path, None), cast.played(THROWN, cast.ann, cast.bo)
+    with open_workspace(Environment(command.home, None, Settings())) as workspace:
+        desk = desk_of(workspace)
+        file_report(desk, cast.cy, [cast.ann], "kingmaking", **cite(table), by=OPERATOR, now=NOW)
+        command("import", "-", stdin=json_lines([table]))
+        assert [report.status for report in list_reports(desk, by=OPERATOR).items] == ["open"]
 
 
 def test_the_same_report_counts_once_and_a_reporter_has_a_limit(service, cast):

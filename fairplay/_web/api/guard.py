@@ -7,6 +7,8 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.datastructures import MutableHeaders
 
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.refusals import UnknownActorError
@@ -16,6 +18,15 @@ from fairplay._web.bodies import FORM_BYTES, with_body
 JSON_LINES = "application/x-ndjson"
 
 _bearer = HTTPBearer(auto_error=False, description="From `fairplay token create`.")
+
+
+class _AnyId(PathConvertor):
+    """`{name:id}` in a path. Starlette's own `path` stops at a line break, and drops a last one."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("id", _AnyId())
 
 
 def needs(permission: Permission) -> dict[str, Any]:
@@ -43,6 +54,8 @@ class _GuardedRoute(APIRoute):
                 raise UnknownActorError("token")
             request.state.actor = await run_in_threadpool(holder_of, desk.db, given.credentials)
             request.state.actor.require(permission)
+            if not takes_tables:  # No cookie opens this door, so a body's label guards nothing.
+                MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             most = desk.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES
             return await handle(await with_body(request, most))
 

@@ -48,8 +48,12 @@ Paging: TypeAlias = Annotated[Window, Depends(_window)]
 
 
 class LobbySeat(BaseModel):
+    """As in records, an `ip` that cannot be read counts as absent."""
+
     account: Id
-    ip: Annotated[str, Field(max_length=100)] | None = None
+    ip: Annotated[
+        str | None, BeforeValidator(lambda ip: ip if type(ip) is str and len(ip) < 100 else None)
+    ] = None
 
 
 class Lobby(BaseModel):

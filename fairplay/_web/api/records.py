@@ -49,13 +49,13 @@ def list_reports(
     return reports.list_reports(desk, window, by=by, status=status, account=account)
 
 
-@router.get("/accounts/{account:path}", openapi_extra=_READ, response_model=outputs.AccountOut)
+@router.get("/accounts/{account:id}", openapi_extra=_READ, response_model=outputs.AccountOut)
 def read_account(account: str, desk: TheDesk, by: Caller, now: Now) -> object:
     """How an account stands, with its ratings, cases and decisions."""
     return accounts.read_account(desk, account, by=by, now=now)
 
 
-@router.get("/rating-history/{account:path}", openapi_extra=_READ, response_model=PageOut[Line])
+@router.get("/rating-history/{account:id}", openapi_extra=_READ, response_model=PageOut[Line])
 def read_rating_history(account: str, window: Paging, desk: TheDesk, by: Caller) -> object:
     """In each game, the start rating plus every `change` is the rating."""
     lines, start = accounts.read_rating_history(desk, account, by=by), window.after or 0

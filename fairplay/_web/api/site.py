@@ -74,7 +74,7 @@ def list_ratings(
 
 
 @router.get(
-    "/tables/{table_id:path}",
+    "/tables/{table_id:id}",
     openapi_extra=_READ,
     response_model=outputs.TableOut,
     response_model_exclude_unset=True,
