@@ -6,10 +6,10 @@ READY := .venv/.ready
 .PHONY: demo test lint benchmark
 
 demo: $(READY)
-	$(BIN)/fairplay demo
+	$(BIN)/fairplay demo --serve
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadgroup $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -76,3 +76,10 @@ def fairplay(tmp_path: Path) -> Command:
     """The real command, run in ``tmp_path`` with a new home."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
     return Command(tmp_path, env | {"FAIRPLAY_HOME": str(tmp_path / "home"), "PYTHONUTF8": "1"})
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A folder's tests share a simulated site or a server, so they go to one parallel worker."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))

@@ -92,6 +92,8 @@ def learn_norms(bench: Bench, meetings: Meetings) -> Norms:
         population = learn_mixture(seen, default_population(), _DEFAULT_PLAYERS).merged()
         norms = replace(norms, population=population)
     types = learn_mixture(seen, _first_guess_at_types(population), _DEFAULT_PLAYERS)
+    # A spread learned from a few dozen players is too sure of itself.
+    types = types._replace(covariances=types.covariances * (1 + HABITS / len(players)))
     norms = replace(
         norms, types=types, quitting=learn_quitting(np.array([p.quits for p in profiles]))
     )

@@ -105,11 +105,23 @@ def find_partners(files: PairFiles, false_share: float) -> tuple[list[Finding], 
 
     findings = _second_look(files, findings, first_bar)
     findings = [f for f in findings if f.evidence >= _MOVES_FOR_LEAD and f.parts]
-    shown = [finding for finding in findings if finding.evidence >= _MOVES_TO_QUEUE]
+    shown = [f for f in findings if f.evidence >= _MOVES_TO_QUEUE and not _fed_nothing(f)]
     bar = bar_for(np.array([finding.score for finding in shown]))
     queued = {finding.pair: finding for finding in shown if finding.score >= bar}
     leads = [finding for finding in findings if finding.pair not in queued]
     return list(queued.values()), leads, Bar(bar, tested, mean_weight)
+
+
+def _fed_nothing(finding: Finding) -> bool:
+    """Whether one is said to have thrown tables of two to the other, and yet won most of them."""
+    if len(finding.parts) != 1:
+        return False
+    ((side, part),) = finding.parts.items()
+    meetings, site = finding.meetings, finding.meetings.site
+    rows = (meetings.row_a, meetings.row_b)
+    giver, taker = (rows[s][meetings.entries(finding.pair)][part.tables] for s in (side, 1 - side))
+    duels = bool(np.all(site.size[site.table[giver]] == 2))
+    return duels and int(np.sum(site.rank[giver] < site.rank[taker])) > len(giver) / 2
 
 
 def _second_look(files: PairFiles, findings: Sequence[Finding], bar: float) -> list[Finding]:

@@ -2,7 +2,7 @@
 exist only to lose them. It looks at no moves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import gammaln, log_expit
@@ -36,6 +36,7 @@ _CLUSTERING = 0.7
 # Followers of each size that are assumed beyond those seen: for each player, and in all.
 _USUAL_FOLLOWERS, _ASSUMED = 0.01, (0.15, 0.5)
 _CROWD = 3
+_LOSERS_ALONE = 0.1
 _FOR_EACH_HONEST = 3  # Followers expected, for each one beyond the first who holds its own.
 _FARM_SHARE = 0.75  # Of the prior; the rest is for feeders who also play others.
 _FEWEST_WINS = 8  # Tables. Fewer is one good evening.
@@ -88,12 +89,17 @@ class Results:
             np.tile(games, 2).astype(float)[order],
             np.concatenate([losses, games - losses]).astype(float)[order],
         )
-        self._strength, self._spread = fit_strengths(records, len(site.accounts))
 
         met = meetings.met[records.pair]
         self._throwaway = met >= _EXCLUSIVE * np.bincount(site.player)[records.rival]
-        self._throwaway_rows = np.flatnonzero(self._throwaway)
+        # A follower whose tables have all been ruled on is neither evidence nor a yardstick.
+        self._throwaway_rows = np.flatnonzero(self._throwaway & (records.games > 0))
         self._size, self._private = np.digitize(met, _SIZES), self._without_outsiders(order)
+        in_farm = np.bincount(records.pair, self._throwaway, count)[records.pair] > 0
+        open_play = replace(
+            records, games=records.games * ~in_farm, losses=records.losses * ~in_farm
+        )
+        self._strength, self._spread = fit_strengths(open_play, len(site.accounts))
         self._regular = self._throwaway | meetings.acquainted[records.pair]
         self._open_games = np.bincount(records.player, records.games * ~self._throwaway)
         self._players = len(np.unique(records.player))
@@ -125,8 +131,13 @@ class Results:
         others = others[~np.isin(records.rival[others], np.append(records.rival[own], player))]
         # One account's crowd, honest or not, says little about what the others should expect.
         crowd = np.bincount(records.player[others])[records.player[others]]
-        weights = np.minimum(_CROWD / crowd, 1) if private else None
-        seen = np.bincount(self._size[others], weights, sizes)
+        weights = np.minimum(_CROWD / crowd, 1) if private else np.ones(len(others))
+        loses = records.losses[others] <= (1 - _LOSER) * records.games[others]
+        losers, rest = (
+            np.bincount(self._size[others], weights * w, sizes) for w in (loses, ~loses)
+        )
+        # Or farms would hide each other: losers count in full only beside followers who win too.
+        seen = rest + np.minimum(losers, _FOR_EACH_HONEST * rest + _LOSERS_ALONE * losers)
         assumed = np.clip(_USUAL_FOLLOWERS * self._players, *_ASSUMED)
         # Half of them find their opponent by chance, and half know someone.
         share = self._open_games[player] / max(self._open_games.sum(), 1)
@@ -169,7 +180,7 @@ class Results:
         belief = elsewhere + honest.sum(0)
         belief -= log_sum(belief)
 
-        own = rows[self._throwaway[rows]]
+        own = rows[self._throwaway[rows] & (records.games[rows] > 0)]
         expected = [self._expected_followers(player, own, p) for p in (False, True)]
         apart = np.array([self._arrived_apart(row) for row in losers])
         regulars = max(int(np.sum(self._regular[rows] & ~self._throwaway[rows])), 1)

@@ -34,6 +34,8 @@ def read_scheme(conducts: Sequence[Conduct], scheme: Scheme, acts: Ints) -> Read
     for way, sides in SIDES.items():
         rate = int(support[way].argmax()) // len(PATTERN_PRIOR)
         support[way] += sum(refits[side].cost for side in sides)
+        if scheme.could_be_manner:
+            support[way] -= sum(conducts[side].oddness for side in sides)
         chances = np.exp(support[way, rate] - log_sum(support[way, rate]))
         used = sum(
             p * in_use(tables[way, rate], pattern)

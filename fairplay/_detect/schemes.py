@@ -10,6 +10,8 @@ from fairplay._detect.spots import Floats, Ints
 
 Swap = tuple[Situation, Act]
 
+_GIVING = ("throwing", "dumping", "handover")
+
 
 @dataclass(frozen=True, slots=True)
 class Scheme:
@@ -19,6 +21,13 @@ class Scheme:
     swaps: tuple[Swap, ...]
     weight: float = 1.0
     mutual: float = 0.15
+
+    @property
+    def could_be_manner(self) -> bool:
+        """Whether mere wildness, bullying or timidity could look like it: it gives chips away
+        without heeding any card, and never by dying for free. One found by search always could."""
+        plain = any(s.cards or s.hand or (act == Act.DIE and not s.bet) for s, act in self.swaps)
+        return self.family == "unlisted" or (self.family in _GIVING and not plain)
 
     def acts(self) -> Ints:
         """The act in each cell. Where swaps overlap, the first one holds."""

@@ -101,11 +101,10 @@ def read_unlisted(conducts: Sequence[Conduct]) -> Reading | None:
         )
         for sides in SIDES.values()
     )
-    oddness = np.array([sum(conducts[side].oddness for side in SIDES[way]) for way in SIDES])
     best = None
     for scheme, log_prior in dict(filter(None, found)).items():
         reading = read_scheme(conducts, scheme, scheme.acts())
-        reading = Reading(reading.support + log_prior - oddness, reading.departures)
+        reading = Reading(reading.support + log_prior, reading.departures)
         if best is None or reading.support.max() > best.support.max():
             best = reading
     return best

@@ -4,10 +4,15 @@ import gzip
 import json
 from pathlib import Path
 
+import pandas as pd
+
+from fairplay._detect.site import NO_VERDICTS, Site, Verdicts
+from fairplay._scan.detection import run_detection
 from fairplay._scan.pipeline import run_scan
 from fairplay._scan.report import flag_of
 from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, ScanSettings, Settings
+from fairplay._store.frames import read_site
 from fairplay._store.scans import published
 from tests.support import import_records, minute, results_table
 
@@ -30,6 +35,14 @@ def flags_of(folder: Path, records, *, leads: bool = False) -> list[dict]:
         run_scan(workspace)
         with published(workspace.db) as last:
             return [flag_of(row).in_words() for row in last.flags(leads=leads)]
+
+
+def trial(folder: Path, verdicts: Verdicts = NO_VERDICTS, without=()) -> list[dict]:
+    """What a home that `flags_of` made would queue under these verdicts, or without some tests."""
+    with opened(folder) as workspace:
+        site = Site(*read_site(workspace.db), pd.Series(dtype=float), verdicts)
+        detection, _ = run_detection(workspace, site, None, lambda *_: None, without)
+    return [flag.in_words() for flag in detection.flags if flag.queued]
 
 
 def farm(booster="boss", throwaways=3, each=8, **fields) -> list[dict]:

@@ -2,13 +2,10 @@ import copy
 from collections import Counter
 from itertools import count
 
-import pandas as pd
 import pytest
 
-from fairplay._detect.site import Site, Verdicts
-from fairplay._scan.detection import run_detection
-from fairplay._store.frames import read_site
-from tests.detect.sites import farm, flags_of, opened
+from fairplay._detect.site import Verdicts
+from tests.detect.sites import farm, flags_of, trial
 
 
 def links(flags):
@@ -66,10 +63,7 @@ def test_a_common_phone_a_pc_bang_or_a_shared_home_is_not(split, case):
 def test_accounts_found_to_be_different_people_are_not_linked_again(split):
     folder, cases, _ = split
     pair = cases["own device"], cases["own device"] + "-alt"
-    with opened(folder) as workspace:
-        site = Site(*read_site(workspace.db), pd.Series(dtype=float), Verdicts((), [pair]))
-        detection, _ = run_detection(workspace, site, None, lambda *_: None)
-    assert set(pair) not in links(flag.in_words() for flag in detection.flags)
+    assert set(pair) not in links(trial(folder, Verdicts((), [pair])))
 
 
 def test_a_farm_on_one_device_is_also_one_person(tmp_path):

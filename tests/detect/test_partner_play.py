@@ -12,11 +12,9 @@ from fairplay._detect.bench import Bench
 from fairplay._detect.meetings import Meetings
 from fairplay._detect.pair_files import PairFiles
 from fairplay._detect.site import Site, Verdicts
-from fairplay._scan.detection import run_detection
 from fairplay._simulate.scoring import judge
 from fairplay._simulate.site import PRESETS, write_site
-from fairplay._store.frames import read_site
-from tests.detect.sites import flags_of, opened, read_records
+from tests.detect.sites import flags_of, read_records, trial
 
 
 def group_of(club, family):
@@ -28,13 +26,6 @@ def about(flags, group):
     return [
         f for f in flags if f["kind"] != "multi_account" and len(members & {*f["accounts"]}) > 1
     ]
-
-
-def trial(club, verdicts=None, without=()):
-    with opened(club.folder) as workspace:
-        site = Site(*read_site(workspace.db), pd.Series(dtype=float), verdicts or Verdicts())
-        detection, _ = run_detection(workspace, site, None, lambda *_: None, without)
-    return [flag.in_words() for flag in detection.flags if flag.queued]
 
 
 @pytest.mark.parametrize(
@@ -104,14 +95,16 @@ def test_tables_that_were_judged_are_evidence_no_longer(club):
     group = group_of(club, "squeeze")
     (before,) = about(club.queued, group)
     everything = [record["table_id"] for record in club.records]
-    assert not about(trial(club, Verdicts([(group["accounts"], everything)])), group)
+    assert not about(trial(club.folder, Verdicts([(group["accounts"], everything)])), group)
     earlier = before["tables"][:5]
-    (after,) = about(trial(club, Verdicts([(group["accounts"], earlier)])), group)
+    (after,) = about(trial(club.folder, Verdicts([(group["accounts"], earlier)])), group)
     assert set(after["tables"]) <= set(before["tables"][5:])
 
 
 def test_the_general_tests_find_a_scheme_whose_own_tests_are_off(club):
-    flags = trial(club, without=("squeezing", "soft_play", "dumping", "handover", "card_sharing"))
+    flags = trial(
+        club.folder, without=("squeezing", "soft_play", "dumping", "handover", "card_sharing")
+    )
     (flag,) = about(flags, group_of(club, "squeeze"))
     assert flag["scheme"] in ("unlisted", "hidden_cards")
 

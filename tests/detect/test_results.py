@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from tests.detect.sites import farm, flags_of
+from fairplay._detect.site import Verdicts
+from tests.detect.sites import farm, flags_of, trial
 from tests.support import minute, results_table
 
 
@@ -80,3 +81,28 @@ def test_newcomers_first_evening_is_not_even_a_lead(tmp_path, others, seats, tab
     seated = [f"new{i}" for i in range(seats)]
     evening = [results_table(f"x{i}", seated, ended_at=minute(5000 + i)) for i in range(tables)]
     assert flags_of(tmp_path, league()[:others] + evening, leads=True) == []
+
+
+def several_farms(boosters):
+    return [
+        results_table(
+            f"{i}-{table}", (booster, f"alt{i}-{table % 3}"), ended_at=minute(5000 + table)
+        )
+        for i, booster in enumerate(boosters)
+        for table in range(24)
+    ]
+
+
+@pytest.mark.parametrize(("farms", "others"), [(2, 0), (4, 0), (4, 200)])
+def test_farms_do_not_hide_each_other(tmp_path, farms, others):
+    boosters = [f"p{i}" for i in range(farms)]
+    flags = flags_of(tmp_path, league()[:others] + several_farms(boosters))
+    assert sorted(flag["beneficiary"] for flag in flags) == boosters
+
+
+def test_a_booster_who_was_judged_is_flagged_for_a_new_farm(tmp_path):
+    records = several_farms(["boss", "boss"])
+    old = ["boss", "alt0-0", "alt0-1", "alt0-2"], [record["table_id"] for record in records[:24]]
+    flags_of(tmp_path, records)
+    (flag,) = trial(tmp_path, Verdicts([old]))
+    assert flag["accounts"] == ["boss", "alt1-0", "alt1-1", "alt1-2"]

@@ -1,0 +1,26 @@
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from fairplay._cli.app import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_every_command_is_in_the_manual():
+    listed = set(re.findall(r"`fairplay ([a-z]+)", (ROOT / "docs/commands.md").read_text("utf-8")))
+    assert listed == set(get_command(app).commands)
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
