@@ -11,7 +11,7 @@ from fairplay._scan.desks import desk_of
 from fairplay._scan.pipeline import run_scan
 from fairplay._store.backups import restore_backup
 from tests.detect.sites import opened
-from tests.releases.freeze import ADMIN, FOLDER, KEPT_RECORDS, NOW, shown
+from tests.releases.freeze import FOLDER, KEPT_RECORDS, NOW, shown
 from tests.support import import_records
 
 
