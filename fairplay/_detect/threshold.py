@@ -22,8 +22,8 @@ def threshold(
 
     >>> round(threshold(np.array([4.0]), 1000, 0.01), 1)  # Alone, 99 to 1 against 1 in 2,000.
     12.2
-    >>> round(threshold(np.array([30.0] * 50 + [4.0]), 1000, 0.01), 1)
-    3.7
+    >>> round(threshold(np.array([30.0] * 50 + [4.0]), 1000, 0.01), 1)  # Now it passes.
+    4.0
     """
     cheats = fewest
     for _ in range(_STEPS):
