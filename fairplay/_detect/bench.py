@@ -62,8 +62,8 @@ class Bench:
     memory: MutableMapping[int, bytes] = field(default_factory=dict)
     progress: Progress = lambda caption, share: None
 
-    def with_lab(self, lab: Lab) -> "Bench":
-        bench = replace(self, lab=lab)
+    def with_lab(self, lab: Lab, memory: MutableMapping[int, bytes] | None = None) -> "Bench":
+        bench = replace(self, lab=lab, memory=self.memory if memory is None else memory)
         vars(bench)["_history"] = self._history  # It does not depend on the lab.
         return bench
 

@@ -20,6 +20,7 @@ from fairplay._detect.swaps import (
     lifts,
     log_ratios,
     log_sum,
+    swap_chances,
 )
 
 # Friends may treat each other differently in ways that need no hidden card.
@@ -161,7 +162,7 @@ class Conduct:
                 break
             support = by_pattern(tables) + PATTERN_PRIOR
             rate, pattern = divmod(int(support.argmax()), len(PATTERN_PRIOR))
-            swapped = RATES[rate] * lift / (1 + RATES[rate] * (lift - 1))
+            swapped = swap_chances(lift, RATES[rate])
             swapped *= in_use(tables[rate], pattern)[self.table]
             slopes = self.design.slope_and_curvature(log_chances, 1 - swapped * forced)
             posterior, gain = newton_step(offsets, *slopes, self.prior)

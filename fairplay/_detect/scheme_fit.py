@@ -9,7 +9,15 @@ from fairplay._detect.readings import BOTH, FIRST, SECOND, SIDES, Departure, Rea
 from fairplay._detect.schemes import Scheme
 from fairplay._detect.situations import Act
 from fairplay._detect.spots import Floats, Ints
-from fairplay._detect.swaps import PATTERN_PRIOR, RATES, by_pattern, in_use, log_ratios, log_sum
+from fairplay._detect.swaps import (
+    PATTERN_PRIOR,
+    RATES,
+    by_pattern,
+    in_use,
+    log_ratios,
+    log_sum,
+    swap_chances,
+)
 
 _NEGLIGIBLE = 0.02
 
@@ -59,7 +67,7 @@ def _departure(
     conduct: Conduct, refit: Refit, scheme: Scheme, acts: Ints, rate: float, used: Floats
 ) -> Departure:
     usual = 1 / np.maximum(refit.lift, 1)
-    swapped = rate * refit.lift / (1 + rate * (refit.lift - 1)) * used[conduct.table]
+    swapped = swap_chances(refit.lift, rate) * used[conduct.table]
     # A scheme for tables of two casts no suspicion on larger ones, and the other way round.
     duel = conduct.spots.seated == 2
     applies = np.isin(duel, duel[acts[conduct.cells] != Act.HONEST])

@@ -39,6 +39,11 @@ def log_ratios(lift: Floats, rates: Floats = RATES) -> Floats:
     return ratios
 
 
+def swap_chances(lift: Floats, rate: float) -> Floats:
+    """The chance that each decision was the swap's doing, at a table where it is in use."""
+    return np.asarray(rate * lift / (1 + rate * (lift - 1)))
+
+
 def by_pattern(tables: Floats) -> Floats:
     """Log-likelihood ratios of whole histories. The last axis, of tables, becomes the patterns."""
     count = tables.shape[-1]

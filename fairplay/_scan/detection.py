@@ -52,7 +52,7 @@ def run_detection(
     def find(bench: Bench | None, load: MovesLoader) -> Detection:
         if bench:
             lab = replace(bench.lab, without=frozenset(without))
-            bench = replace(bench, lab=lab, memory={} if without else memory)
+            bench = bench.with_lab(lab, memory={} if without else memory)
         detection = detect(site, bench, load, workspace.settings.detect.false_flag_share)
         if bench and files and isinstance(shelf := bench.lab.shelf, FileShelf):
             memory.save()
