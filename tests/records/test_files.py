@@ -101,7 +101,9 @@ def test_a_file_that_cannot_be_read_names_the_cause(data, cause):
         replay_bytes(data)
 
 
-@pytest.mark.parametrize("data", [b"", b"\n \n", gzip.compress(b""), b"[]", HEADER], ids=repr)
+@pytest.mark.parametrize(
+    "data", [b"", b"\n \n", gzip.compress(b"", mtime=0), b"[]", HEADER], ids=repr
+)
 def test_an_empty_file_has_no_records(data):
     assert replay_bytes(data) == []
 
