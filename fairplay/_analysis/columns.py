@@ -7,8 +7,6 @@ import pandas as pd
 import pyarrow as pa
 from sqlalchemy import Connection, Executable
 
-from fairplay._store.frames import fetch_columns
-
 Types = Mapping[str, Any]
 
 TEXT, WHOLE, NUMBER, YES_NO = pa.large_string(), pa.int64(), pa.float64(), pa.bool_()
@@ -30,6 +28,12 @@ def frame_of(rows: Iterable[Mapping[str, Any]], types: Types) -> pd.DataFrame:
 
 def read_frame(tx: Connection, query: Executable, types: Types, *order: str) -> pd.DataFrame:
     """Sorted here, because each database has its own idea of the order of text."""
-    found = fetch_columns(tx, query, dict(types))
+    columns = pa.schema(types)
+    # A part at a time, so that few Python objects exist at once.
+    parts = [
+        pa.record_batch(list(zip(*rows, strict=True)), schema=columns)
+        for rows in tx.execute(query.execution_options(yield_per=20_000)).partitions()
+    ]
+    found = pa.Table.from_batches(parts, columns)
     frame: pd.DataFrame = found.sort_by([(name, "ascending") for name in order]).to_pandas()
     return frame

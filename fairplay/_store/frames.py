@@ -1,37 +1,35 @@
 """The whole site as two DataFrames."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Connection, Engine, Executable, func, select
+from numpy.typing import NDArray
+from sqlalchemy import Column, Connection, Engine, Text, cast, func, select
 
 from fairplay._store import schema
-from fairplay._store.database import reading
+from fairplay._store.database import is_sqlite, reading
 
-_TIME = pa.timestamp("us", "UTC")
+_ROWS_AT_ONCE = 20_000
+_TEXT, _TIME = pa.large_string(), pa.timestamp("us", "UTC")
 _TABLE_TYPES = {
     "id": pa.int64(),
-    "table_id": pa.large_string(),
-    "game": pa.large_string(),
+    "table_id": _TEXT,
+    "game": _TEXT,
     "rated": pa.bool_(),
     "started_at": _TIME,
     "ended_at": _TIME,
     "batch": pa.int64(),
-    "digest": pa.large_string(),
+    "digest": _TEXT,
     "ante": pa.int64(),
     "rounds": pa.int64(),
 }
-_SEAT_TYPES = {
-    "table": pa.int64(),
-    "seat": pa.int64(),
-    "account": pa.large_string(),
-    "name": pa.large_string(),
-    "rank": pa.int64(),
-    "address": pa.large_string(),
-    "device": pa.large_string(),
-}
+_PLACE_TYPES = {"table_row": pa.int64(), "seat": pa.int64()}
+_SEAT_TYPES = _PLACE_TYPES | {"account": _TEXT, "rank": pa.int64()}
+_ORIGIN_TYPES = _PLACE_TYPES | {"address_alias": _TEXT, "device_alias": _TEXT}
 
 
 def read_site(db: Engine) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -53,32 +51,58 @@ def last_table_row(tx: Connection) -> int:
 
 def read_frames(tx: Connection, last_row: int | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`read_site` within a transaction, and if asked only as far as a `last_table_row`."""
-    seat, origin = schema.seats.c, schema.origins.c
-    table_query = select(*(schema.tables.c[name] for name in _TABLE_TYPES))
-    seat_query = select(
-        *(seat.table_row, seat.seat, seat.account, seat.name, seat.rank),
-        *(origin.address_alias, origin.device_alias),
-    ).select_from(schema.seats.outerjoin(schema.origins, schema.SAME_SEAT))
-    if last_row is not None:
-        table_query = table_query.where(schema.tables.c.id <= last_row)
-        seat_query = seat_query.where(seat.table_row <= last_row)
-    found_tables = fetch_columns(tx, table_query, _TABLE_TYPES)
-    found_seats = fetch_columns(tx, seat_query, _SEAT_TYPES)
-
+    if last_row is None:
+        last_row = last_table_row(tx)
+    found = _read(tx, schema.tables.c.id, _TABLE_TYPES, last_row)
     # Arrow compares UTF-8 bytes, which is the order of code points. A database's collation is not.
-    found_tables = found_tables.sort_by([("ended_at", "ascending"), ("table_id", "ascending")])
-    tables = found_tables.to_pandas().astype({"batch": "Int64"})
-    numbers = pd.Index(tables.pop("id")).get_indexer(pd.Index(found_seats["table"].to_numpy()))
-    found_seats = found_seats.set_column(0, "table", pa.array(numbers, pa.int64()))
-    order = np.lexsort((found_seats["seat"].to_numpy(), numbers))
-    return tables, found_seats.take(order).to_pandas()
+    found = found.sort_by([("ended_at", "ascending"), ("table_id", "ascending")])
+    tables = found.to_pandas().astype({"batch": "Int64"})
+    rows = pd.Index(tables.pop("id"))
+
+    # The seats are joined to their origins here, which is quicker than in the database.
+    found = _read(tx, schema.seats.c.table_row, _SEAT_TYPES, last_row)
+    sizes = np.bincount(rows.get_indexer(found["table_row"].to_numpy()), minlength=len(rows))
+    first_seat, table = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(rows)), sizes)
+
+    def by_seat(found: Any) -> Any:
+        """A row for each seat, in order, and of nulls where none was found."""
+        first: NDArray[np.int64] = first_seat[rows.get_indexer(found["table_row"].to_numpy())]
+        order = np.full(len(table), -1)
+        order[first + found["seat"].to_numpy()] = np.arange(len(found))
+        return found.drop_columns("table_row").take(pa.array(order, mask=order < 0))
+
+    found = by_seat(found)
+    origins = by_seat(_read(tx, schema.origins.c.table_row, _ORIGIN_TYPES, last_row))
+    seats = {"table": table, **{name: found[name] for name in found.column_names}}
+    seats |= {"address": origins["address_alias"], "device": origins["device_alias"]}
+    return tables, pa.table(seats).to_pandas()
 
 
-def fetch_columns(tx: Connection, query: Executable, types: dict[str, Any]) -> Any:
-    """Rows become Arrow columns a part at a time, so few Python objects exist at once."""
-    columns = pa.schema(types)
-    parts = [
-        pa.record_batch(list(zip(*rows, strict=True)), schema=columns)
-        for rows in tx.execute(query.execution_options(yield_per=20_000)).partitions()
-    ]
-    return pa.Table.from_batches(parts, columns)
+def _read(tx: Connection, key: Column[int], types: dict[str, Any], last: int) -> Any:
+    """Some columns of the key's table, where the key is at most ``last``, in any order.
+
+    Each part of a column comes as one JSON array, at a third of the cost of fetching rows.
+    """
+    gather = func.json_group_array if is_sqlite(tx) else func.json_agg
+    query = select(*(cast(gather(key.table.c[name]), Text) for name in types))
+    parts = []
+    for bounds in _spans(tx, key, last):
+        texts = tx.execute(query.where(key.between(*bounds))).one()
+        parts.append(pa.record_batch(list(map(_array, texts, types.values())), list(types)))
+    return pa.Table.from_batches(parts, pa.schema(types))
+
+
+def _spans(tx: Connection, key: Column[int], last: int) -> Iterator[tuple[int, int]]:
+    """Ranges of the key, ends included, that hold about `_ROWS_AT_ONCE` rows each."""
+    start = 0
+    while start <= last:
+        ahead = select(key).where(key >= start).order_by(key).offset(_ROWS_AT_ONCE).limit(1)
+        end = min(tx.scalar(ahead) or last, last)
+        yield start, end
+        start = end + 1
+
+
+def _array(text: str | None, kind: Any) -> Any:
+    values = msgspec.json.decode(text or "[]")  # PostgreSQL gathers no rows into a null.
+    # SQLite's truth values are numbers.
+    return pa.array(list(map(bool, values)) if kind == pa.bool_() else values, kind)

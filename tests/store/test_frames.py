@@ -1,6 +1,10 @@
 import pandas as pd
+import pytest
 
-from fairplay._store.frames import read_site
+from fairplay._store import frames
+from fairplay._store.database import reading
+from fairplay._store.frames import read_frames, read_site
+from fairplay._store.tables import read_table
 from tests.support import import_records, minute, played_table, results_table
 
 
@@ -28,7 +32,7 @@ def test_the_columns_of_a_played_and_a_results_only_table(workspace):
     assert tables["batch"].isna().tolist() == tables["started_at"].isna().tolist() == [False, True]
     assert tables["started_at"][0] == pd.Timestamp(minute(-3))
     assert seats["rank"].tolist() == [2, 1, 1, 2]
-    assert seats["name"].dropna().tolist() == ["민준"]
+    assert [seat.name for seat in read_table(workspace.db, "t1").seats] == ["민준", None]
 
 
 def test_aliases_are_equal_where_addresses_and_devices_are_shared(workspace):
@@ -40,6 +44,34 @@ def test_aliases_are_equal_where_addresses_and_devices_are_shared(workspace):
     assert pd.factorize(seats["address"])[0].tolist() == [0, 0, 1, 1, -1]
     assert pd.factorize(seats["device"])[0].tolist() == [0, 1, 0, -1, 1]
     assert not seats.isin([*filter(None, ips + devices)]).any(axis=None)
+
+
+def test_text_that_json_escapes_comes_back_as_it_was(workspace):
+    accounts = ['a"b', "a\\b", "\\u0041", "a\x01b", "a\u2028b", "[1]", "null", "007", "😀"]
+    import_records(workspace, [results_table('{"t": 1}', accounts)])
+    tables, seats = read_site(workspace.db)
+    assert tables["table_id"].tolist() == ['{"t": 1}']
+    assert seats["account"].tolist() == accounts
+
+
+@pytest.mark.parametrize("rows_at_once", [1, 4, 100])
+def test_seats_keep_their_origins_however_the_reading_is_cut(workspace, monkeypatch, rows_at_once):
+    def table(name, ended, devices):
+        seats = [{"account": f"{name}{n}", "device": device} for n, device in enumerate(devices)]
+        return results_table(name, seats, ended_at=minute(ended))
+
+    def read(last_row):
+        with reading(workspace.db) as tx:
+            _, seats = read_frames(tx, last_row)
+        return " ".join(seats["account"]), pd.factorize(seats["device"])[0].tolist()
+
+    monkeypatch.setattr(frames, "_ROWS_AT_ONCE", rows_at_once)
+    first = table("a", 3, [None, "x", "y"]), table("b", 2, "xx"), table("c", 1, [None, None])
+    import_records(workspace, first)
+    import_records(workspace, [table("b", 2, ["y", None])], replace=True)  # It leaves a gap.
+    assert read(None) == ("c0 c1 b0 b1 a0 a1 a2", [-1, -1, 0, -1, -1, 1, 0])
+    assert read(3) == ("c0 c1 a0 a1 a2", [-1, -1, -1, 0, 1])
+    assert read(0) == ("", [])
 
 
 def test_an_empty_site_has_the_same_types(workspace):
