@@ -1,7 +1,7 @@
 """Gathering pairs into rings, and what a ring's tables did to ratings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ _Item = TypeVar("_Item")
 
 
 def rings_of(
-    items: Iterable[_Item], players: Callable[[_Item], Sequence[int]]
+    items: Iterable[_Item], players: Callable[[_Item], Sequence[Hashable]]
 ) -> list[list[_Item]]:
     """Group the items that share a player, directly or through others, keeping their order."""
     items, rings = list(items), DisjointSet()

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from fairplay._detect.flags import Flag
 from fairplay._messages.catalog import Message, message
@@ -15,6 +15,17 @@ from fairplay._moderation.access import Actor
 from fairplay._records.times import to_microseconds
 from fairplay._store.case_schema import case_accounts, cases, report_accounts, reports
 from fairplay._store.schema import ratings, site
+
+# Built once, since a scan runs them for every open case.
+_THE_CASE = cases.c.id == bindparam("case_id")
+_ACCOUNTS = select(cases.c.accounts).where(_THE_CASE)
+_GROUNDS = select(cases.c.grounds).where(_THE_CASE)
+_UPDATE = update(cases).where(_THE_CASE)
+_BEST_RATING = select(func.max(ratings.c.rating)).where(
+    ratings.c.account == bindparam("account"),
+    # Adding 0 keeps SQLite from the index of scans, by which it would read every rating.
+    ratings.c.scan + 0 == select(site.c.published_scan).scalar_subquery(),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +91,10 @@ def read_dossier(tx: Connection, case_id: int) -> Dossier:
     return msgspec.convert(tx.execute(query).one(), Dossier, from_attributes=True)
 
 
+def read_grounds(tx: Connection, case_id: int) -> list[Ground]:
+    return msgspec.convert(tx.execute(_GROUNDS, {"case_id": case_id}).scalar_one(), list[Ground])
+
+
 def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
     query = select(cases.c.id, cases.c.accounts).where(cases.c.status == "open")
@@ -102,8 +117,8 @@ def open_case(
 
 
 def update_case(tx: Connection, case_id: int, dossier: Dossier, now: datetime) -> None:
-    known = tx.execute(select(cases.c.accounts).where(cases.c.id == case_id)).scalar_one()
-    tx.execute(update(cases).where(cases.c.id == case_id).values(_row(tx, dossier)))
+    known = tx.execute(_ACCOUNTS, {"case_id": case_id}).scalar_one()
+    tx.execute(_UPDATE, {"case_id": case_id, **_row(tx, dossier)})
     if set(dossier.accounts) != set(known):
         grew = set(dossier.accounts) > set(known)
         audit.log(
@@ -135,15 +150,13 @@ def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
 
 
 def _row(tx: Connection, dossier: Dossier) -> dict[str, Any]:
-    shown = ratings.c.scan == select(site.c.published_scan).scalar_subquery()
-    best = select(func.max(ratings.c.rating)).where(shown, ratings.c.account == dossier.beneficiary)
     return {
         "kinds": " ".join(dossier.kinds),
         "accounts": dossier.accounts,
         "beneficiary": dossier.beneficiary,
         "score": dossier.score,
         "harm": dossier.harm,
-        "beneficiary_rating": tx.scalar(best) or 0.0,
+        "beneficiary_rating": tx.scalar(_BEST_RATING, {"account": dossier.beneficiary}) or 0.0,
         "summary": dossier.flags[0].summary if dossier.flags else dossier.grounds[0].note,
         "flags": dossier.flags,
         "grounds": dossier.grounds,

@@ -157,7 +157,8 @@ def json_text(value: object) -> str:
 
 def _connect(url: URL) -> Engine:
     # Parameters are hidden because they hold addresses, and errors end up in logs.
-    shared: dict[str, Any] = {"hide_parameters": True, "json_serializer": json_text}
+    shared: dict[str, Any] = {"hide_parameters": True}
+    shared |= {"json_serializer": json_text, "json_deserializer": msgspec.json.decode}
     shared |= {"pool_size": 10, "max_overflow": 32}  # Enough for each thread of the service.
     if url.get_backend_name() != "sqlite":
         patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}

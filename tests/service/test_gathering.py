@@ -64,6 +64,16 @@ def test_flags_about_the_same_people_share_a_case(desk):
     ]
 
 
+def test_flags_that_share_only_an_open_case_stay_in_it_and_join_cases(desk):
+    publish(desk, flag("ab"), flag("bc"), flag("xy"))
+    first, _ = sorted(case.id for case in queue(desk))
+    publish(desk, flag("ad", score=22.0), flag("pq", score=21.0), flag("cx"))
+    assert [(case.id == first, case.accounts) for case in queue(desk)] == [
+        (True, list("adcx")),
+        (False, list("pq")),
+    ]
+
+
 def test_a_lead_becomes_a_case_only_when_it_is_reported(desk):
     publish(desk, flag("ab", score=4.0, queued=False))
     assert file_report(desk, "z", ["a", "c"], "boosting", **AS_ADMIN).status == "noted"
