@@ -8,12 +8,13 @@ same results as a scan that remembers nothing.
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
+from fairplay._detect.history import mixed
 from fairplay._detect.norms import Lab
 from fairplay._detect.site import Site
 from fairplay._detect.spots import Ints
@@ -30,16 +31,6 @@ Progress = Callable[[str, float | None], None]
 # each pair however old the site is, and habits drift.
 HABIT_TABLES = 120
 _TASKS_AT_ONCE = 40
-
-
-def mixed(*parts: Ints | int) -> Ints:
-    """A 64-bit hash of the parts, in order (SplitMix64's finaliser)."""
-    total = np.zeros(1, np.uint64)
-    for part in parts:
-        total = (total ^ np.asarray(part).astype(np.uint64)) + np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            total = (total ^ total >> np.uint64(shift)) * np.uint64(factor)
-    return total
 
 
 def stamp_of(*parts: object) -> int:
@@ -63,24 +54,11 @@ class Bench:
     progress: Progress = lambda caption, share: None
 
     def with_lab(self, lab: Lab, memory: MutableMapping[int, bytes] | None = None) -> "Bench":
-        bench = replace(self, lab=lab, memory=self.memory if memory is None else memory)
-        vars(bench)["_history"] = self._history  # It does not depend on the lab.
-        return bench
+        return replace(self, lab=lab, memory=self.memory if memory is None else memory)
 
     def sittings(self, player: int, before: int | None = None) -> Ints:
         """The player's seats that have moves, at the tables before that row."""
-        rows, keys, _ = self._history
-        first = int(player) * self._span  # Beyond 32 bits on a large site.
-        bounds = first, first + (self._span if before is None else int(before))
-        return rows[slice(*np.searchsorted(keys, bounds))]
-
-    def stamps(self, players: Ints, before: Ints | int) -> Ints:
-        """A stamp of each one's `sittings`."""
-        _, keys, running = self._history
-        first = players.astype(np.int64) * self._span
-        return (
-            running[np.searchsorted(keys, first + before)] - running[np.searchsorted(keys, first)]
-        )
+        return self.site.history.sittings(player, before)
 
     def run(
         self,
@@ -111,20 +89,6 @@ class Bench:
             self.memory[keys[i]] = msgspec.msgpack.encode(result, enc_hook=np.generic.item)
         decode = msgspec.msgpack.Decoder(kind).decode
         return [decode(self.memory[key]) for key in keys]
-
-    @property
-    def _span(self) -> int:
-        return len(self.site.tables) + 1
-
-    @cached_property
-    def _history(self) -> tuple[Ints, Ints, Ints]:
-        """Every sitting by player and time, a key that sorts so, and a running sum of stamps."""
-        site = self.site
-        rows = site.seats_at(site.with_moves)
-        rows = rows[np.argsort(site.player[rows], kind="stable")]
-        stamps = mixed(site.stamp[site.table[rows]], site.seat_number(rows))
-        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(stamps)])
-        return rows, site.player[rows].astype(np.int64) * self._span + site.table[rows], running
 
 
 def _each(work: Callable[[Lab, _Task], _Result], lab: Lab, tasks: list[_Task]) -> list[_Result]:

@@ -27,7 +27,7 @@ class Detection:
 def detect(site: Site, bench: Bench | None, load: MovesLoader, false_share: float) -> Detection:
     """Find every kind of flag. With no ``bench``, all tables are judged by their results."""
     flags, bar = _on_moves(bench, load, false_share) if bench else ([], None)
-    unchecked = np.setdiff1d(np.arange(len(site.tables)), site.with_moves if bench else [])
+    unchecked = np.delete(np.arange(len(site.tables)), site.with_moves if bench else [])
     flags += result_flags(site, unchecked, false_share)
 
     links, weak_links = find_links(site, bench, _self_play(site, flags), false_share)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from fairplay._detect.bench import HABIT_TABLES, Bench, mixed
+from fairplay._detect.bench import HABIT_TABLES, Bench
 from fairplay._detect.gates import GOES_BIG
 from fairplay._detect.habits import HABIT_GATES, HABITS
+from fairplay._detect.history import mixed
 from fairplay._detect.logistic import Belief, fit
 from fairplay._detect.norms import Lab, Norms, Styles
 from fairplay._detect.quits import count_quits
@@ -60,7 +61,7 @@ def likenesses(bench: Bench, pairs: Sequence[Pair]) -> dict[Pair, float]:
     """The log Bayes factor for one style against two, for the pairs of which both have moves."""
     pairs = [pair for pair in pairs if all(len(bench.sittings(player)) for player in pair)]
     sides = np.array(pairs, np.int64).reshape(-1, 2).T
-    stamps = mixed(*(bench.stamps(side, len(bench.site.tables)) for side in sides))
+    stamps = mixed(*(bench.site.history.stamps(side, len(bench.site.tables)) for side in sides))
 
     def find(new: list[int]) -> list[float]:
         tasks = (

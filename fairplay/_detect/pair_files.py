@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairplay._detect.bench import HABIT_TABLES, Bench, mixed
+from fairplay._detect.bench import HABIT_TABLES, Bench
+from fairplay._detect.history import mixed
 from fairplay._detect.meetings import Meetings
 from fairplay._detect.schemes import Swap
 from fairplay._detect.spots import Bools, Ints
@@ -55,7 +56,8 @@ class PairFiles:
         closed = ~meetings.open
         np.add.at(settled, meetings.pair[closed], bench.site.stamp[meetings.table[closed]])
         one, other = (
-            bench.stamps(side[pairs], self._horizon[pairs]) for side in (meetings.a, meetings.b)
+            bench.site.history.stamps(side[pairs], self._horizon[pairs])
+            for side in (meetings.a, meetings.b)
         )
         return mixed(one, other, settled[pairs], meetings.acquainted[pairs].astype(np.uint8))
 

@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from fairplay._detect.history import History, mixed
 from fairplay._detect.spots import Bools, Floats, Ints
 from fairplay._records.moves import Moves
 
@@ -97,6 +98,16 @@ class Site:
         digits = "".join(self.tables["digest"].str.slice(0, 16).tolist())
         return np.frombuffer(bytes.fromhex(digits), "<u8")
 
+    @cached_property
+    def history(self) -> History:
+        """Of the seats at the tables `with_moves`."""
+        played = np.zeros(len(self.tables), np.bool_)
+        played[self.with_moves] = True
+        rows = self.by_player[played[self.table[self.by_player]]]
+        table = self.table[rows]
+        stamps = mixed(self.stamp[table], self.seat_number(rows))
+        return History(rows, self.player[rows], table, stamps, len(self.tables))
+
     def seat_number(self, rows: Ints) -> Ints:
         return (rows - self.first_seat[self.table[rows]]).astype(np.int16)
 
@@ -108,8 +119,7 @@ class Site:
         return ranges(self.first_seat[tables], self.first_seat[tables + 1])
 
     def seats_of(self, player: int) -> Ints:
-        order, starts = self._by_player
-        return order[starts[player] : starts[player + 1]]
+        return self.by_player[self._starts[player] : self._starts[player + 1]]
 
     def tables_played(self, player: int) -> Ints:
         return self.table[self.seats_of(player)]
@@ -138,9 +148,13 @@ class Site:
         return {account: player for player, account in enumerate(self.accounts)}
 
     @cached_property
-    def _by_player(self) -> tuple[Ints, Ints]:
-        starts = np.cumsum(np.bincount(self.player + 1))
-        return np.argsort(self.player, kind="stable"), starts
+    def by_player(self) -> Ints:
+        """Every seat, in order of player and time."""
+        return np.argsort(self.player, kind="stable")
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.cumsum(np.bincount(self.player + 1))
 
     @cached_property
     def row_of(self) -> dict[str, int]:

@@ -86,7 +86,7 @@ class Activity:
         self._end = site.tables["ended_at"].to_numpy("datetime64[us]")
         self._start = site.tables["started_at"].to_numpy("datetime64[us]")
         self._timed = ~np.isnat(self._start)
-        order = np.argsort(site.player, kind="stable")
+        order = site.by_player
         table, again = site.table[order], np.diff(site.player[order]) == 0
         overlaps = again & (self._start[table[1:]] < self._end[table[:-1]])
         self.clashes_matter = overlaps.sum() <= _MULTI_TABLING * len(table)
