@@ -5,6 +5,7 @@ each file keeps a sitting's rows together, and its head says how many there are 
 """
 
 import hashlib
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from fairplay._scan.files import whole_file
 
 _TABLES_IN_A_FILE = 1000  # At least: a service that is sent tables one by one makes tiny batches.
 _HEAD = np.dtype([("rows", "<u4"), ("checksum", "<u4")])
+_TO_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class DamagedShelfError(Exception):
@@ -43,14 +45,17 @@ class FileShelf:
         for number, sittings in groupby(places.tolist(), key=lambda place: place[0]):
             path = f"{self.folder}/{self.names[number]}"
             try:
-                with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - pathlib triples the cost.
-                    for _, offset, rows, checksum in sittings:
-                        file.seek(offset)
-                        parts.append(file.read(rows * ROW.itemsize))
-                        if zlib.crc32(parts[-1]) != checksum:
-                            raise DamagedShelfError(path)
+                file = os.open(path, _TO_READ)  # A file object costs more than the reading does.
             except FileNotFoundError:
                 raise DamagedShelfError(path) from None
+            try:
+                for _, offset, rows, checksum in sittings:
+                    os.lseek(file, offset, os.SEEK_SET)
+                    parts.append(os.read(file, rows * ROW.itemsize))
+                    if zlib.crc32(parts[-1]) != checksum:
+                        raise DamagedShelfError(path)
+            finally:
+                os.close(file)
         return np.frombuffer(b"".join(parts), ROW), places[:, 2]
 
 
