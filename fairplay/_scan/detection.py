@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -36,6 +37,7 @@ def run_detection(
     files: str | None,
     progress: Progress,
     without: Collection[str] = (),
+    mapper: Mapper | None = None,
 ) -> tuple[Detection, str | None]:
     """What was found, and the name of the model if there was enough play for one.
 
@@ -59,7 +61,7 @@ def run_detection(
             clear(shelf.folder, sparing=set(shelf.names))
         return detection
 
-    detection = with_bench(workspace, site, find, progress)
+    detection = with_bench(workspace, site, find, progress, mapper)
     return detection, name if detection.bar else None
 
 
@@ -68,13 +70,18 @@ def with_bench(
     site: Site,
     work: Callable[[Bench | None, MovesLoader], _Result],
     progress: Progress = lambda caption, share: None,
+    mapper: Mapper | None = None,
 ) -> _Result:
     """Learn and shelve whatever is missing, and do the work. The bench is None if there is too
-    little play to learn from. A damaged file is made again, and the work starts over."""
+    little play to learn from. A damaged file is made again, and the work starts over.
+
+    Without a ``mapper``, it starts workers of its own.
+    """
     load, damaged = partial(load_batches, workspace), Counter[Path]()
     home, settings = workspace.home, workspace.settings.scan
+    workers = nullcontext(mapper) if mapper else open_mapper(settings, home, len(site.with_moves))
     # The matrices are small, and sums split over threads would vary with the machine.
-    with threadpool_limits(1), open_mapper(settings, home, len(site.with_moves)) as mapper:
+    with threadpool_limits(1), workers as mapper:
         while True:
             try:
                 return work(_bench(home, site, load, mapper, progress), load)

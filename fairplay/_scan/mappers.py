@@ -29,7 +29,7 @@ def open_mapper(settings: ScanSettings, home: Path, tables: int) -> Iterator[Map
     else:
         with open_executor(settings.processes) as executor:
             for _ in range(settings.processes):
-                executor.submit(_warm_up)  # They load their libraries while the model is fitted.
+                executor.submit(_warm_up)  # They load their libraries while this process is busy.
             yield partial(_map, lambda call: executor.submit(call).result, settings.processes)
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+import pyarrow as pa
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
@@ -26,6 +27,7 @@ from fairplay._records.urls import cause_of
 from fairplay._scan.desks import desk_of
 from fairplay._scan.detection import Progress, run_detection, tidy_detection
 from fairplay._scan.files import keep_only, whole_file
+from fairplay._scan.mappers import open_mapper
 from fairplay._scan.report import Imported, ScanReport, to_json
 from fairplay._scan.workers import collecting_seldom
 from fairplay._scan.workspace import Workspace
@@ -36,6 +38,7 @@ from fairplay._store.ledgers import Basis, ledger_path, write_ledger
 from fairplay._store.scan_lock import scan_lock
 from fairplay._store.schema import quarantine
 from fairplay._store.small_batches import join_small_batches
+from fairplay._store.tables import count_plays
 
 
 def _quietly(caption: str, share: float | None) -> None:
@@ -81,22 +84,25 @@ def _scan(
     # Scans are numbered in each database, and one home may serve several in turn.
     files = f"{scan}-{secrets.token_hex(4)}"
     progress("rating", None)
-    with reading(workspace.db) as tx:
-        tables, seats = read_frames(tx)
-        basis = Basis(scan, files, last_table_row(tx), settings)
-        standing, different = standing_decisions(tx), read_different_people(tx)
-        quarantined = tx.execute(select(func.count()).select_from(quarantine)).scalar_one()
-    adjustments = adjustments_of(standing)
-    ratings = rate(tables, seats, settings, adjustments)
-    ledger, rows = ratings.ledger, rating_rows(ratings)
-    with whole_file(ledger_path(workspace.home, files)) as file:
-        write_ledger(file, ledger)
-    settled = [(decision.terms.suspects, decision.terms.covered) for decision in standing]
-    site = Site(tables, seats, ratings.lines["change"], Verdicts(settled, different))
-    del ratings  # Four numbers for each seat, which detection has better use for.
+    # The workers start first, and load their libraries while this process reads.
+    with open_mapper(workspace.settings.scan, workspace.home, count_plays(workspace.db)) as mapper:
+        with reading(workspace.db) as tx:
+            tables, seats = read_frames(tx)
+            basis = Basis(scan, files, last_table_row(tx), settings)
+            standing, different = standing_decisions(tx), read_different_people(tx)
+            quarantined = tx.execute(select(func.count()).select_from(quarantine)).scalar_one()
+        adjustments = adjustments_of(standing)
+        ratings = rate(tables, seats, settings, adjustments)
+        ledger, rows = ratings.ledger, rating_rows(ratings)
+        with whole_file(ledger_path(workspace.home, files)) as file:
+            write_ledger(file, ledger)
+        settled = [(decision.terms.suspects, decision.terms.covered) for decision in standing]
+        site = Site(tables, seats, ratings.lines["change"], Verdicts(settled, different))
+        del ratings, seats  # Detection has better use for the memory.
+        pa.default_memory_pool().release_unused()
 
-    detection, model = run_detection(workspace, site, files, progress)
-    notices = shared_addresses(tables, seats)
+        detection, model = run_detection(workspace, site, files, progress, mapper=mapper)
+    notices = shared_addresses(site)
 
     report = ScanReport(
         tables=len(tables),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine, func, select
 
 from fairplay._records.fields import normal_text, storable
 from fairplay._records.record import Seat, TableRecord
@@ -42,6 +42,12 @@ def read_table(db: Engine, table_id: str) -> TableRecord | None:
         tuple(Seat(*row) for row in rows),
         *(unpack_play(found.packed) if found.packed else (None, ())),
     )
+
+
+def count_plays(db: Engine) -> int:
+    """How many tables have come with moves, including those that have since been replaced."""
+    with reading(db) as tx:
+        return tx.scalar(select(func.max(plays.c.id))) or 0
 
 
 def read_batch_contents(db: Engine, batch_ids: Iterable[int]) -> dict[int, str]:
