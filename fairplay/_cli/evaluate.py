@@ -26,7 +26,10 @@ def evaluate(
         ),
     ] = None,
     preset: Annotated[
-        str, typer.Option(metavar="NAME", help="Simulate this: demo, club, site, wild or clean.")
+        str,
+        typer.Option(
+            metavar="NAME", help="Simulate this: demo, club, site, wild, clean or unseen."
+        ),
     ] = "demo",
     seed: Annotated[int, typer.Option(min=0, help="The first site's seed.")] = 1,
     sites: Annotated[int, typer.Option(min=1, help="How many to simulate and add up.")] = 1,

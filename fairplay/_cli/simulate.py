@@ -12,7 +12,7 @@ from fairplay._cli.output import counted, progress_bar, say
 def simulate(
     folder: Annotated[Path, typer.Argument(help="Where to write tables.jsonl.gz and truth.json.")],
     preset: Annotated[
-        str, typer.Option(help="The site to start from: demo, club, site, wild or clean.")
+        str, typer.Option(help="The site to start from: demo, club, site, wild, clean or unseen.")
     ] = "demo",
     seed: Annotated[int, typer.Option(help="The same seed and options give the same files.")] = 0,
     tables: Annotated[

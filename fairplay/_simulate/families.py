@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-from fairplay._simulate import held_out, tactics
+from fairplay._simulate import held_out, tactics, unseen
 from fairplay._simulate.circles import Circle, befriend, meet
 from fairplay._simulate.clock import DAY, WEEK
 from fairplay._simulate.plots import Kind, Plot, Tactic
@@ -32,7 +32,7 @@ class Family:
 
 
 _THROWS = (tactics.throw, tactics.give_up)
-FAMILIES = {
+DEFAULT_FAMILIES = {
     "blatant": Family(
         "boosting", _THROWS, (0.85, 0.99), (8, 30), (2, 4), "secondaries", careful=0.2
     ),
@@ -59,6 +59,15 @@ FAMILIES = {
     "heron": Family("kingmaking", (held_out.heron,), (0.25, 0.9), (15, 55)),
     "cuckoo": Family("kingmaking", (held_out.cuckoo,), (0.25, 0.9), (15, 55), one_way=0),
 }  # fmt: skip
+UNSEEN_FAMILIES = {
+    "avocet": Family("kingmaking", (unseen.avocet,), (0.5, 0.85), (20, 55), one_way=0),
+    "dunlin": Family("kingmaking", (unseen.dunlin,), (0.18, 0.42), (10, 28)),
+    "linnet": Family("kingmaking", (unseen.linnet,), (0.28, 0.58), (10, 28), one_way=0),
+    "pipit": Family("boosting", (unseen.pipit,), (0.18, 0.42), (6, 18)),
+    "siskin": Family("kingmaking", (unseen.siskin,), (0.28, 0.62), (12, 32), one_way=0),
+    "wren": Family("kingmaking", (unseen.wren,), (0.42, 0.75), (13, 36)),
+}
+FAMILIES = DEFAULT_FAMILIES | UNSEEN_FAMILIES
 
 
 def hatch(population: Population, name: str) -> tuple[Plot, list[Sitting]]:

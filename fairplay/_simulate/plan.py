@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairplay._errors import FairplayError
-from fairplay._simulate.families import FAMILIES
+from fairplay._simulate.families import DEFAULT_FAMILIES, FAMILIES, UNSEEN_FAMILIES
 from seotda import Rules
 
 _TABLES_PER_ACCOUNT = 12
@@ -25,7 +25,7 @@ class SitePlan:
     accounts: int | None = None  # None: in proportion to the tables.
     days: int = 90
     cheats: int | None = None  # Groups. None: in proportion; 0: no multi-accounts either.
-    families: tuple[str, ...] = tuple(FAMILIES)  # The groups take these in turn.
+    families: tuple[str, ...] = tuple(DEFAULT_FAMILIES)  # The groups take these in turn.
     stakes: tuple[Rules, ...] = (Rules(40, 1, 6), Rules(60, 1, 8), Rules(100, 2, 10))
     wildness: float = 1.0  # How far honest players stray from their types.
     results_only: bool = False
@@ -81,6 +81,12 @@ def _check_range(name: str, value: float, least: int, most: int) -> None:
         raise FairplayError(f"{name} must be from {least} to {most}, not {value}")
 
 
+def _interleave_unseen() -> tuple[str, ...]:
+    """Each unseen family and then two default ones, so that a site of any size has both sorts."""
+    known = iter(DEFAULT_FAMILIES)
+    return tuple(name for new in UNSEEN_FAMILIES for name in (new, next(known), next(known)))
+
+
 _WILD_STAKES = (Rules(20, 1, 5), Rules(1000, 25, 12), Rules(100_000, 500, 7), Rules(300, 10, 4))
 PRESETS = {
     "demo": SitePlan(tables=4000, accounts=400, days=45, cheats=12),
@@ -88,4 +94,5 @@ PRESETS = {
     "site": SitePlan(tables=37_000, accounts=3000, cheats=60),
     "wild": SitePlan(tables=37_000, accounts=3000, cheats=60, stakes=_WILD_STAKES, wildness=1.7),
     "clean": SitePlan(tables=37_000, accounts=3000, cheats=0),
+    "unseen": SitePlan(tables=37_000, accounts=3000, cheats=60, families=_interleave_unseen()),
 }

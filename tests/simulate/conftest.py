@@ -4,14 +4,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from fairplay._simulate.families import FAMILIES
+from fairplay._simulate.families import DEFAULT_FAMILIES
 from fairplay._simulate.site import SitePlan, write_site
 
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """A small site with two groups of each family, as read back from its files."""
-    plan = SitePlan(seed=1, tables=3000, accounts=500, cheats=2 * len(FAMILIES))
+    """A small site with two groups of each default family, as read back from its files."""
+    plan = SitePlan(seed=1, tables=3000, accounts=500, cheats=2 * len(DEFAULT_FAMILIES))
     summary = write_site(plan, tmp_path_factory.mktemp("site"))
     with gzip.open(summary.tables_path) as file:
         records = [json.loads(line) for line in file]

@@ -15,7 +15,7 @@ from statistics import mean, median
 import pytest
 
 from fairplay._errors import FairplayError
-from fairplay._simulate.families import FAMILIES
+from fairplay._simulate.families import DEFAULT_FAMILIES
 from fairplay._simulate.site import PRESETS, SitePlan, write_site
 from fairplay._simulate.world import World
 from seotda import Rules, replay
@@ -133,7 +133,7 @@ def test_a_clean_site_has_the_hard_cases_and_nobody_guilty():
 
 def test_the_truth_agrees_with_the_records(site):
     assert site.truth["accounts"].keys() == site.tables_of.keys()
-    assert {group["family"] for group in site.truth["cheats"]} == FAMILIES.keys()
+    assert {group["family"] for group in site.truth["cheats"]} == DEFAULT_FAMILIES.keys()
     for group in site.truth["cheats"]:
         members = set(group["accounts"])
         assert group["beneficiary"] in {None, *members}
