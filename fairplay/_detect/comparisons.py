@@ -8,16 +8,14 @@ import numpy as np
 from fairplay._detect.conduct import Conduct
 from fairplay._detect.flags import Comparison
 from fairplay._detect.gates import answers_of
-from fairplay._detect.schemes import Swap
-from fairplay._detect.situations import AXES, FORCED, Act, Situation, cells_of
+from fairplay._detect.situations import FORCED, Act, Swap, When, facts_of, holds
 from fairplay._detect.spots import QUIT, Bools, Ints, Spots
 from fairplay._messages.catalog import Message, message
 
-_IN_ROUND = ("crowd", "alone", "duel")
 # What is shown where no swap was found: whether the play follows the hidden cards.
 OVERVIEW: tuple[Swap, ...] = tuple(
-    (Situation(_IN_ROUND, cards=(cards,)), act)
-    for cards in ("behind", "ahead")
+    (When.IN_ROUND | cards, act)
+    for cards in (When.BEHIND, When.AHEAD)
     for act in (Act.RAISE, Act.DIE)
 )
 
@@ -38,12 +36,12 @@ def tally_play(conduct: Conduct, apart: Spots, swaps: Sequence[Swap], tables: In
     seats = np.arange(apart.ahead.shape[1])
     rows, seat = np.nonzero((seats < apart.seated[:, None]) & (seats != apart.seat[:, None]))
     apart = apart.take(rows)
-    cells = cells_of(apart, seat)
+    facts = facts_of(apart, seat)
     tallies = (
         Tally(
             (situation, act),
-            _count(conduct.spots, suspect & situation.cells()[conduct.cells], act),
-            _count(apart, situation.cells()[cells], act),
+            _count(conduct.spots, suspect & holds(situation, conduct.facts), act),
+            _count(apart, holds(situation, facts), act),
         )
         for situation, act in swaps
     )
@@ -74,11 +72,6 @@ def _count(spots: Spots, rows: Bools, act: Act) -> tuple[int, int]:
     return int(did.sum()), int(could.sum())
 
 
-def _when(situation: Situation) -> Message:
-    company, bet = situation.company, situation.bet
-    keys = [company[0] if len(company) == 1 else "present" if "gone" in company else "in_round"]
-    if bet:
-        keys.append(f"bet_{bet[0]}" if len(bet) == 1 else "bet_any")
-    # A stage is named by its earliest round.
-    keys += [values[-1] for axis in list(AXES)[2:] if (values := getattr(situation, axis))]
-    return message("when.all", parts=[message(f"when.{key}") for key in keys])
+def _when(situation: When) -> Message:
+    parts = [message(f"when.{fact.name}".lower()) for fact in situation]
+    return message("when.all", parts=parts)

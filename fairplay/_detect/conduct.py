@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from fairplay._detect.gates import DIES, GOES_BIG, RAISES
 from fairplay._detect.habits import CURVES, HABITS, KNOTS, habit_covariance
 from fairplay._detect.logistic import Belief, Design, fit, log_evidence, newton_step
-from fairplay._detect.situations import FORCED, Situation, cells_of
+from fairplay._detect.situations import FORCED, When, facts_of, holds
 from fairplay._detect.spots import Bools, Floats, Ints, Spots
 from fairplay._detect.spread import Likelihoods, Mixture
 from fairplay._detect.swaps import (
@@ -25,16 +25,10 @@ from fairplay._detect.swaps import (
 
 # Friends may treat each other differently in ways that need no hidden card.
 _TOWARD_PARTNER = (
-    (DIES, Situation(("crowd", "alone", "duel"))),
-    (RAISES, Situation(("crowd", "alone", "duel"))),
-    (GOES_BIG, Situation(("crowd", "alone", "duel"))),
-    (DIES, Situation(("alone", "duel"))),
-    (RAISES, Situation(("alone", "duel"))),
-    (DIES, Situation(bet=("partner",))),
-    (RAISES, Situation(bet=("partner",))),
+    *((gate, When.IN_ROUND) for gate in (DIES, RAISES, GOES_BIG)),
+    *((gate, when) for when in (When.LAST_RIVAL, When.BET_PARTNER) for gate in (DIES, RAISES)),
 )
-_PARTNER_GATES = np.array([gate for gate, _ in _TOWARD_PARTNER])
-_PARTNER_CELLS = np.array([situation.cells() for _, situation in _TOWARD_PARTNER], np.float32)
+_PARTNER_GATES, _PARTNER_SITUATIONS = np.array(_TOWARD_PARTNER).T
 OFFSETS = HABITS + len(_TOWARD_PARTNER)
 
 _GENEROUS_SHARE = 0.01
@@ -90,8 +84,8 @@ class Conduct:
         self.spots, self.habit = spots, habit
         self.table = spots.table
         self.partner_seat = partner_seats[self.table]
-        self.cells = cells_of(spots, self.partner_seat)
-        self.design = design.widened(_PARTNER_CELLS[:, self.cells], _PARTNER_GATES)
+        self.facts = facts_of(spots, self.partner_seat)
+        self.design = design.widened(holds(_PARTNER_SITUATIONS, self.facts), _PARTNER_GATES)
         self._played = np.bincount(self.table, minlength=len(partner_seats)) > 0
         self._firsts = np.searchsorted(self.table, np.flatnonzero(self._played))
         self._rows = np.arange(len(spots))
@@ -107,9 +101,13 @@ class Conduct:
             means.reshape(-1, OFFSETS),
             covariances.reshape(-1, OFFSETS, OFFSETS),
         )
-        self._parts = np.log(mixture.shares), mixture.means, np.linalg.inv(mixture.covariances)
         # Fits are made under this one prior, and then weighed under the whole mixture.
         self.prior = mixture.merged()
+        self._log_shares = np.log(mixture.shares)
+        self._parts = (  # The prior comes last.
+            np.concatenate([mixture.means, [self.prior.mean]]),
+            np.concatenate([np.linalg.inv(mixture.covariances), [self.prior.precision]]),
+        )
         self.innocent = fit(self.design, self.prior)
         self.log_chances = self.design.log_chances(self.innocent.mean)
         usual = self.evidence(self.log_chances, self.innocent)
@@ -126,10 +124,8 @@ class Conduct:
         return log_evidence(log_chances, posterior, self.prior) + self.mixture_gain(posterior)
 
     def mixture_gain(self, posterior: Belief) -> float:
-        log_shares, means, precisions = self._parts
-        seen = Likelihoods.between([self.prior], [posterior])
-        merged = seen.log_averages(*self.prior)[0]
-        return float(log_sum(log_shares + seen.log_averages(means, precisions)) - merged)
+        averages = Likelihoods.between([self.prior], [posterior]).log_averages(*self._parts)
+        return float(log_sum(self._log_shares + averages[:-1]) - averages[-1])
 
     @property
     def oddness(self) -> float:
@@ -140,6 +136,13 @@ class Conduct:
     def lifts_by_habit(self) -> Floats:
         return lifts(self.design.answers, self.design.log_chances(self.prior.mean))
 
+    @cached_property
+    def fair_lifts(self) -> Floats:
+        """By habit, innocent looseness looks like a scheme; by the innocent fit, half of a scheme
+        is gone. These are taken midway."""
+        offsets = (self.prior.mean + self.innocent.mean) / 2
+        return lifts(self.design.answers, self.design.log_chances(offsets))
+
     def by_table(self, values: Floats | Bools) -> Floats:
         """Sum the last axis, of decisions, over each shared table."""
         sums = np.zeros((*values.shape[:-1], len(self._played)), np.float32)
@@ -147,12 +150,12 @@ class Conduct:
         return sums
 
     def lift_of(self, acts: Ints, all_lifts: Floats) -> Floats:
-        """Each decision's lift, given the act in each cell (the last axis of ``acts``)."""
-        return all_lifts.take(acts.take(self.cells, -1) * len(self._rows) + self._rows)
+        """Each decision's lift, given its act. Decisions are the last axis."""
+        return all_lifts.take(acts.astype(np.intp) * len(self._rows) + self._rows)
 
     def refit(self, acts: Ints) -> Refit:
         """Expectation-maximisation: a decision informs the offsets as far as it was honest."""
-        forced = np.abs(FORCED)[acts[self.cells]].T
+        forced = np.abs(FORCED)[acts].T
         offsets, gain, posterior = self.prior.mean, np.inf, self.prior
         for step in range(_REFIT_STEPS + 1):
             log_chances = self.design.log_chances(offsets)

@@ -5,26 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairplay._detect.conduct import Conduct
+from fairplay._detect.hidden_cards import WORTH_FITTING, read_hidden_cards
 from fairplay._detect.logistic import fit
 from fairplay._detect.norms import Lab
 from fairplay._detect.pair_files import Excuse, PairFile
 from fairplay._detect.quits import read_quits
 from fairplay._detect.readings import Reading, independent_sides
-from fairplay._detect.scheme_fit import promise, read_scheme
+from fairplay._detect.scheme_fit import promise, read_local_scheme, read_scheme
 from fairplay._detect.schemes import (
+    FIRST_LOCAL,
     HIDDEN_CARDS,
+    LISTED,
     QUITTING,
-    SCHEME_ACTS,
     SCHEMES,
     UNLISTED,
+    Playbook,
 )
-from fairplay._detect.situations import cells_of
+from fairplay._detect.situations import acts_of, facts_of
 from fairplay._detect.spots import QUIT, Bools, Spots
 from fairplay._detect.spread import Likelihoods
-from fairplay._detect.unlisted import read_hidden_cards, read_unlisted
+from fairplay._detect.unlisted import read_unlisted
 
-_MOST_REFITS = 5
+_MOST_REFITS, _MOST_LOCAL_REFITS = 5, 2
 _WORTH_REFITTING = 2.5  # Nats promised.
+_PLAIN = 40.0  # Nats. No search is needed after that.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,10 @@ class Examination:
     readings: dict[int, Reading]  # By test. Leaving one out can only lower the evidence.
 
 
-def examine(lab: Lab, file: PairFile) -> Examination:
+def examine(
+    lab: Lab, file: PairFile, *, most_refits: int = _MOST_REFITS, thorough: bool = False
+) -> Examination:
+    """A ``thorough`` examination has a reading, however little the play shows."""
     manner = lab.norms.acquaintances if file.acquainted else lab.norms.strangers
     conducts, elsewhere = [], []
     for side in file.sides:
@@ -51,21 +58,28 @@ def examine(lab: Lab, file: PairFile) -> Examination:
         elsewhere.append(apart.spots)
 
     enabled = lab.enabled
-    promised = np.where(enabled[: len(SCHEMES)], promise(conducts, SCHEME_ACTS), 0)
+    promised = np.where(enabled[: len(SCHEMES)], promise(conducts, LISTED), 0)
     readings = {
-        test: read_scheme(conducts, SCHEMES[test], SCHEME_ACTS[test])
-        for test in np.argsort(-promised, kind="stable")[:_MOST_REFITS].tolist()
+        test: read_scheme(conducts, SCHEMES[test])
+        for test in np.argsort(-promised, kind="stable")[:most_refits].tolist()
         if promised[test] > _WORTH_REFITTING
     }
+    if local := lab.norms.local_schemes:
+        promised = promise(conducts, Playbook(tuple(each.scheme for each in local)))
+        for i in np.argsort(-promised, kind="stable")[:_MOST_LOCAL_REFITS].tolist():
+            if promised[i] > _WORTH_REFITTING:
+                readings[FIRST_LOCAL + i] = read_local_scheme(conducts, local[i])
     if enabled[QUITTING] and any((conduct.spots.choice == QUIT).any() for conduct in conducts):
         sides = (
             read_quits(*both, lab.norms.quitting) for both in zip(conducts, elsewhere, strict=True)
         )
         readings[QUITTING] = independent_sides(*zip(*sides, strict=True))
-    if enabled[UNLISTED] and (unlisted := read_unlisted(conducts)):
+    plain = any(reading.support.max() > _PLAIN for reading in readings.values())
+    if enabled[UNLISTED] and not plain and (unlisted := read_unlisted(conducts)):
         readings[UNLISTED] = unlisted
     if enabled[HIDDEN_CARDS]:
-        readings[HIDDEN_CARDS] = read_hidden_cards(conducts)
+        hidden = read_hidden_cards(conducts, -np.inf if thorough else WORTH_FITTING)
+        readings |= {test: reading for test, reading in hidden.items() if enabled[test]}
     return Examination(conducts, elsewhere, readings)
 
 
@@ -74,6 +88,5 @@ def _excused(spots: Spots, excuse: Excuse) -> Bools:
     excused = np.isin(spots.table, excuse.tables)
     if excuse.swaps:
         seats = excuse.partner_seats[np.searchsorted(excuse.tables, spots.table[excused])]
-        cells = np.any([situation.cells() for situation, _ in excuse.swaps], axis=0)
-        excused[excused] = cells[cells_of(spots.take(excused), seats)]
+        excused[excused] = acts_of(excuse.swaps, facts_of(spots.take(excused), seats))
     return excused

@@ -9,6 +9,7 @@ from fairplay._detect.conduct import OFFSETS, default_manner
 from fairplay._detect.examination import examine
 from fairplay._detect.habits import HABITS, default_population
 from fairplay._detect.likeness import learn_sizes, profile, styles_of
+from fairplay._detect.local_schemes import learn_local_schemes
 from fairplay._detect.logistic import Belief
 from fairplay._detect.meetings import Meetings
 from fairplay._detect.model import OrdinaryPlay, fit_ordinary_play
@@ -20,6 +21,7 @@ from fairplay._detect.site import MovesLoader, Site, evenly
 from fairplay._detect.spots import Bools, Ints, Spots
 from fairplay._detect.spread import Likelihoods, Mixture, learn_mixture
 from fairplay._detect.studies import bare_study
+from fairplay._detect.suspects import suspect_of
 
 MIN_DECISIONS = 3000
 _TRAINING_TABLES = 7000
@@ -29,6 +31,8 @@ _POPULATION_PASSES = 2
 # The defaults count as this many players, and pairs.
 _DEFAULT_PLAYERS, _DEFAULT_PAIRS = 4, 6
 _SUSPECT_NATS = 2.0
+_TABLES_TO_TEACH, _SCREENED_PAIRS = 10, 2000
+_WITHOUT_SWAPS = frozenset({"quitting", "hidden_cards"})
 _SLOW_TESTS = frozenset({"unlisted", "hidden_cards"})
 
 
@@ -112,6 +116,18 @@ def learn_norms(bench: Bench, meetings: Meetings) -> Norms:
             replace(before, strangers=strangers),
         ),
     )
+
+
+def with_local_schemes(bench: Bench, meetings: Meetings) -> Bench:
+    """The bench, with the schemes that the site's suspects have in common."""
+    lab, norms = bench.lab, replace(bench.lab.norms, local_schemes=())
+    screening = bench.with_lab(replace(lab, norms=norms, without=lab.without | _WITHOUT_SWAPS))
+    often = np.flatnonzero(meetings.acquainted & (meetings.met >= _TABLES_TO_TEACH))
+    pairs = evenly(often, _SCREENED_PAIRS).tolist()
+    files = map(PairFiles(screening, meetings).of, pairs)
+    found = screening.run(suspect_of, files, len(pairs), "learning the site's schemes")
+    schemes = learn_local_schemes([suspect for suspect in found if suspect])
+    return bench.with_lab(replace(lab, norms=replace(norms, local_schemes=schemes)))
 
 
 def _first_guess_at_types(population: Belief) -> Mixture:

@@ -7,7 +7,7 @@ import numpy as np
 from fairplay._detect.logistic import Belief
 from fairplay._detect.play import Play, Shelf, unpack
 from fairplay._detect.quits import Quitting
-from fairplay._detect.schemes import FAMILIES
+from fairplay._detect.schemes import FAMILIES, LocalScheme
 from fairplay._detect.spots import Bools, Floats, Ints
 from fairplay._detect.spread import Likelihoods, Mixture
 
@@ -32,6 +32,12 @@ class Norms:
     quitting: Quitting
     sizes: Floats  # A Dirichlet distribution over a player's shares of each size of raise.
     decoys: Styles  # A sample of players, to show how common a look-alike is.
+    local_schemes: tuple[LocalScheme, ...] = ()
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        """By test."""
+        return FAMILIES + tuple(local.scheme.family for local in self.local_schemes)
 
 
 @dataclass(frozen=True, slots=True)

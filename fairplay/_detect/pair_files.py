@@ -8,7 +8,7 @@ import numpy as np
 from fairplay._detect.bench import HABIT_TABLES, Bench
 from fairplay._detect.history import mixed
 from fairplay._detect.meetings import Meetings
-from fairplay._detect.schemes import Swap
+from fairplay._detect.situations import Swap
 from fairplay._detect.spots import Bools, Ints
 
 

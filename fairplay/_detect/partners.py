@@ -13,7 +13,7 @@ from fairplay._detect.meetings import Meetings
 from fairplay._detect.pair_files import Excuse, PairFiles
 from fairplay._detect.priors import context_weights, outlook
 from fairplay._detect.rings import members_by_player, rings_of
-from fairplay._detect.schemes import FAMILIES, TEST_PRIOR
+from fairplay._detect.schemes import TEST_PRIOR
 from fairplay._detect.shortlist import shortlist
 from fairplay._detect.site import Pair
 from fairplay._detect.spots import Floats, Ints
@@ -59,7 +59,7 @@ class Finding:
 
     @property
     def family(self) -> str:
-        return FAMILIES[self.study.test]
+        return self.study.family
 
     @property
     def parts(self) -> dict[int, Part]:
@@ -118,10 +118,12 @@ def _fed_nothing(finding: Finding) -> bool:
         return False
     ((side, part),) = finding.parts.items()
     meetings, site = finding.meetings, finding.meetings.site
+    duel = site.size[finding.tables] == 2
+    thrown = [table for table in part.tables if duel[table]]
     rows = (meetings.row_a, meetings.row_b)
-    giver, taker = (rows[s][meetings.entries(finding.pair)][part.tables] for s in (side, 1 - side))
-    duels = bool(np.all(site.size[site.table[giver]] == 2))
-    return duels and int(np.sum(site.rank[giver] < site.rank[taker])) > len(giver) / 2
+    giver, taker = (rows[s][meetings.entries(finding.pair)][thrown] for s in (side, 1 - side))
+    mostly_duels = bool((2 * duel - 1) @ part.telling > 0)
+    return mostly_duels and int(np.sum(site.rank[giver] < site.rank[taker])) > len(thrown) / 2
 
 
 def _second_look(files: PairFiles, findings: Sequence[Finding], bar: float) -> list[Finding]:

@@ -15,14 +15,17 @@ from fairplay._detect.seotda_game import MOST_SEATS, read_spots
 from fairplay._detect.spots import Floats, Ints, Spots
 from fairplay._records.moves import Moves
 
+# These have a column for each seat, and are kept in a byte each: as so many parts of 1.
+_PARTS = {"standings": 127 // MOST_SEATS}
+_PARTS |= dict.fromkeys(("ahead", "surprise", "hidden_strength", "prospects"), 127)
 ROW = np.dtype(
     [
         ("move", "<i4"),
         *((name, "i1") for name in ("seat", "choice", "size_class", "seated", "rounds_left")),
-        *((name, "i1") for name in ("rivals", "raisers", "bettor", "leader")),
+        *((name, "i1") for name in ("rivals", "raisers", "acted", "bettor", "leader")),
         *((name, "?") for name in ("can_raise", "last_street")),
-        *((name, "<f2") for name in ("progress", "standing", "strength")),
-        *((name, "<f2", MOST_SEATS) for name in ("ahead", "surprise", "hidden_strength")),
+        *((name, "<f2") for name in ("progress", "pot", "strength")),
+        *((name, "i1", MOST_SEATS) for name in _PARTS),
         ("logits", "<f2", GATES),
     ]
 )
@@ -49,13 +52,16 @@ def pack(moves: Moves, tables: pd.DataFrame, model: OrdinaryPlay) -> tuple[Ints,
     spots, inputs = read_spots(moves, tables)
     rows = np.empty(len(spots), ROW)
     for name in _STORED:
-        rows[name] = getattr(spots, name)
+        values = getattr(spots, name)
+        rows[name] = np.rint(values * _PARTS[name]) if name in _PARTS else values
     rows["logits"] = model.logits(inputs)
     return spots.table, rows
 
 
 def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:
     def column(name: str) -> NDArray[np.generic]:
+        if name in _PARTS:
+            return np.multiply(rows[name], 1 / _PARTS[name], dtype=np.float32)
         # Half precision saves the disk, but is slow to compute with.
         return rows[name].astype(np.float32 if rows[name].dtype.kind == "f" else rows[name].dtype)
 

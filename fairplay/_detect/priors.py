@@ -73,10 +73,16 @@ def outlook(meetings: Meetings, pairs: Ints, support: Floats, weight: Floats) ->
 
 def _site_fashion(support: Floats) -> Floats:
     """Half the default prior, and half what the clear findings among other pairs look like."""
-    terms = support + np.log(TEST_PRIOR)
-    evidence = log_sum(terms, (1, 2))[:, None, None]
-    votes = np.exp(terms - evidence) * (evidence > _CLEAR_NATS)
+    evidence = log_sum(support + np.log(TEST_PRIOR), (1, 2))
+    clear = evidence > _CLEAR_NATS
+    votes = np.exp(support[clear] + np.log(TEST_PRIOR) - evidence[clear, None, None])
     # Which of a pair comes first means nothing.
     votes[..., [FIRST, SECOND]] = votes[..., [FIRST, SECOND]].mean(-1, keepdims=True)
-    others = np.maximum(votes.sum(0) - votes, 0) + _DEFAULT_VOTES * TEST_PRIOR
-    return np.asarray((TEST_PRIOR + others / others.sum((1, 2), keepdims=True)) / 2)
+
+    def blended(others: Floats) -> Floats:
+        others = others + _DEFAULT_VOTES * TEST_PRIOR
+        return np.asarray((TEST_PRIOR + others / others.sum((-2, -1), keepdims=True)) / 2)
+
+    fashion = np.broadcast_to(blended(votes.sum(0)), support.shape).copy()
+    fashion[clear] = blended(np.maximum(votes.sum(0) - votes, 0))
+    return fashion

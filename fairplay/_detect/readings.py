@@ -1,11 +1,11 @@
 """What a test makes of a pair's play."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from fairplay._detect.schemes import Swap
+from fairplay._detect.situations import Swap
 from fairplay._detect.spots import Floats
 
 # Who plays for the other: the first of the pair, the second, or both.
@@ -27,10 +27,10 @@ class Reading:
     """``support`` is the log of the Bayes factor against honest play, by direction."""
 
     support: Floats
-    departures: dict[int, dict[int, Departure]]  # By direction, then by side.
+    departures: Callable[[int], dict[int, Departure]]  # For a direction, by side.
 
 
 def independent_sides(supports: Sequence[float], departures: Sequence[Departure]) -> Reading:
     """A reading from a test that judges each side on its own."""
-    by_direction = {way: {side: departures[side] for side in SIDES[way]} for way in SIDES}
-    return Reading(np.array([*supports, sum(supports)]), by_direction)
+    support = np.array([*supports, sum(supports)])
+    return Reading(support, lambda way: {side: departures[side] for side in SIDES[way]})

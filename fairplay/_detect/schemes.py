@@ -1,16 +1,22 @@
 """Known ways of playing for a partner, each a few swaps: "there, sometimes do this instead"."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
-from fairplay._detect.situations import CELLS, LAST_THREE, LAST_TWO, Act, Situation
+from fairplay._detect.situations import Act, Swap, When, holds
 from fairplay._detect.spots import Floats, Ints
 
-Swap = tuple[Situation, Act]
-
+_OWN_AFFAIRS = When.BET_NONE | When.BET_ANY | When.POOR | When.WEAK | When.FAIR | When.STRONG
+_OWN_AFFAIRS |= When.FIRST_STREET | When.LAST_STREET | When.SELF_QUIET | When.SELF_RAISED
+_OWN_AFFAIRS |= When.SMALL_POT | When.BIG_POT
+# What a bolder act may turn on, and still be innocent. Friends overbet on a whim, not by a rule.
+_BOLDER = dict.fromkeys((Act.STAY, Act.RAISE, Act.RAISE_SMALL), _OWN_AFFAIRS)
+_BOLDER[Act.RAISE_BIG] = When.BET_NONE
 _GIVING = ("throwing", "dumping", "handover")
+_OWN_OR_PARTNERS_CARDS = When.BEHIND | When.BETTER | When.AHEAD | When.WEAK | When.STRONG
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,74 +27,123 @@ class Scheme:
     swaps: tuple[Swap, ...]
     weight: float = 1.0
     mutual: float = 0.15
+    found: bool = False  # By search, and not listed.
 
     @property
     def could_be_manner(self) -> bool:
         """Whether mere wildness, bullying or timidity could look like it: it gives chips away
         without heeding any card, and never by dying for free. One found by search always could."""
-        plain = any(s.cards or s.hand or (act == Act.DIE and not s.bet) for s, act in self.swaps)
-        return self.family == "unlisted" or (self.family in _GIVING and not plain)
+        plain = any(
+            when & _OWN_OR_PARTNERS_CARDS or (act == Act.DIE and not when & When.BET_PARTNER)
+            for when, act in self.swaps
+        )
+        return self.found or (self.family in _GIVING and not plain)
 
-    def acts(self) -> Ints:
-        """The act in each cell. Where swaps overlap, the first one holds."""
-        acts = np.zeros(CELLS, np.intp)
-        for situation, act in reversed(self.swaps):
-            acts[situation.cells()] = act
-        return acts
+    @property
+    def friendly_twins(self) -> list["Scheme"]:
+        """Its bolder swaps, made with no regard to the partner's cards, bets or chips, as friends
+        and teachers make them. One twin keeps the size of small raises, and one does not."""
+        blind = [
+            ((when & When.DUEL or When.IN_ROUND) | when & _BOLDER[act], act)
+            for when, act in self.swaps
+            if act in _BOLDER
+        ]
+        unsized = [(when, Act.RAISE if act == Act.RAISE_SMALL else act) for when, act in blind]
+        twins = dict.fromkeys(map(tuple, (blind, unsized)))
+        return [Scheme("friendly", swaps) for swaps in twins if swaps]
 
 
-_DUEL, _CROWD, _ALONE = ("duel",), ("crowd",), ("alone",)
-_WITH_OUTSIDERS = ("crowd", "alone")
-_PARTNER, _ANY_BET = ("partner",), ("partner", "outsider")
-_AHEAD, _BEHIND = ("ahead",), ("behind",)
+@dataclass(frozen=True, slots=True)
+class LocalScheme:
+    """A scheme learned from the site. ``backing`` is the nats that it gains there over its cost."""
+
+    scheme: Scheme
+    backing: float
 
 
-def _giving(family: str, company: tuple[str, ...], last_two: tuple[str, ...]) -> list[Scheme]:
+@dataclass(frozen=True)
+class Playbook:
+    """Schemes laid side by side, to be tried all at once."""
+
+    schemes: tuple[Scheme, ...]
+
+    @cached_property
+    def _layout(self) -> tuple[Ints, Ints, Ints]:
+        """The distinct situations; and by swap and scheme, one of them and the act."""
+        depth = max(len(scheme.swaps) for scheme in self.schemes)
+        padded = [[*s.swaps, *s.swaps[-1:] * (depth - len(s.swaps))] for s in self.schemes]
+        situations, acts = np.array(padded, np.int64).T
+        distinct, which = np.unique(situations, return_inverse=True)
+        return distinct, which, acts.astype(np.int8)
+
+    def acts(self, facts: Ints) -> Ints:
+        """The act, by scheme and decision."""
+        distinct, which, acts = self._layout
+        held, found = holds(distinct, facts), np.zeros((len(self.schemes), len(facts)), np.int8)
+        for situations, act in zip(which[::-1], acts[::-1], strict=True):
+            found += held[situations] * (act[:, None] - found)
+        return found
+
+
+def _giving(family: str, company: When, last_two: When) -> list[Scheme]:
     """Ways to lose chips to the partner: anywhere in ``company``, or once only they are left."""
-    gives_up = Situation(last_two, _PARTNER, _AHEAD), Act.DIE
-    holds_back = Situation(last_two, cards=_AHEAD), Act.PASS
-    losing = Situation(company, cards=_BEHIND)
-    pays_off = Situation(company, _PARTNER, _BEHIND), Act.STAY
+    gives_up = last_two | When.BET_PARTNER | When.AHEAD, Act.DIE
+    holds_back = last_two | When.AHEAD, Act.PASS
+    losing, bet = company | When.BEHIND, company | When.BET_PARTNER
+    pays_off = losing | bet, Act.STAY
     variants: list[tuple[Swap, ...]] = [
         # Knowing both hands.
         ((losing, Act.RAISE), gives_up, holds_back),
         ((losing, Act.RAISE_PLAIN), gives_up, holds_back),
         ((losing, Act.RAISE_BIG), gives_up, holds_back),
         ((losing, Act.RAISE),),
-        ((losing, Act.RAISE_BIG), (Situation(last_two), Act.DIE)),
-        ((Situation(company, _PARTNER, _BEHIND), Act.STAY), (losing, Act.RAISE_BIG), gives_up),
+        ((losing, Act.RAISE_BIG), (last_two, Act.DIE)),
+        (pays_off, (losing, Act.RAISE_BIG), gives_up),
         (pays_off, gives_up),
-        (pays_off, gives_up, (Situation(last_two, cards=_AHEAD), Act.NO_RAISE)),
-        ((Situation(last_two, cards=_AHEAD), Act.DIE),),
+        (pays_off, gives_up, (last_two | When.AHEAD, Act.NO_RAISE)),
+        ((last_two | When.AHEAD, Act.DIE),),
         # Knowing only one's own.
-        ((Situation(last_two), Act.DIE),),
-        ((Situation(last_two, hand=("strong",)), Act.DIE),),
-        ((Situation(company, _PARTNER), Act.DIE),),
-        ((Situation(last_two, hand=("weak",)), Act.RAISE_BIG), (Situation(last_two), Act.DIE)),
-        ((Situation(company, _PARTNER), Act.DIE), (Situation(company), Act.RAISE)),
-        ((Situation(company, _PARTNER), Act.DIE), (Situation(last_two), Act.NO_RAISE)),
-        (
-            (Situation(last_two, _PARTNER, hand=("strong",)), Act.DIE),
-            (Situation(company, _PARTNER, hand=("weak",)), Act.STAY),
-        ),
+        ((last_two, Act.DIE),),
+        ((last_two | When.STRONG, Act.DIE),),
+        ((bet, Act.DIE),),
+        ((last_two | When.WEAK, Act.RAISE_BIG), (last_two, Act.DIE)),
+        ((bet, Act.DIE), (company, Act.RAISE)),
+        ((bet, Act.DIE), (last_two, Act.NO_RAISE)),
+        ((last_two | When.BET_PARTNER | When.STRONG, Act.DIE), (bet | When.WEAK, Act.STAY)),
     ]
     return [Scheme(family, swaps) for swaps in variants]
 
 
+def _dumping_safely() -> list[Scheme]:
+    """With outsiders still in, chips go into the pot only when the partner is likely to take it."""
+    schemes = []
+    for likely in (When.PARTNER_FAIR, When.PARTNER_STRONG):
+        safe = When.CROWD | When.WORSE | likely
+        feeds = (When.ALONE | When.BEHIND, Act.RAISE), (safe | When.BET_NONE, Act.RAISE)
+        gives_up, winning = When.ALONE | When.BET_PARTNER | When.BETTER, When.ALONE | When.BETTER
+        schemes += [
+            (*feeds, (safe, Act.STAY), (winning, Act.DIE)),
+            (*feeds, (safe, Act.STAY), (gives_up, Act.DIE), (winning, Act.PASS)),
+            (*feeds, (safe, Act.RAISE), (gives_up, Act.DIE), (winning, Act.PASS)),
+        ]
+    return [Scheme("dumping", swaps, weight=1.5) for swaps in schemes]
+
+
 def _handing_over() -> list[Scheme]:
     """Dumping in the last rounds alone, always or only while the partner still needs it."""
-    losing = Situation(_WITH_OUTSIDERS, cards=_BEHIND)
-    gives_up = Situation(_ALONE, _PARTNER, _AHEAD), Act.DIE
+    losing, winning = When.WITH_OUTSIDERS | When.BEHIND, When.ALONE | When.AHEAD
     variants: list[tuple[Swap, ...]] = [
-        ((losing, Act.RAISE), gives_up, (Situation(_ALONE, cards=_AHEAD), Act.PASS)),
-        ((losing, Act.RAISE_BIG), (Situation(_ALONE, cards=_AHEAD), Act.DIE)),
-        ((Situation(_WITH_OUTSIDERS, _PARTNER), Act.DIE), (Situation(_WITH_OUTSIDERS), Act.RAISE)),
-        ((Situation(_WITH_OUTSIDERS), Act.RAISE_BIG),),
-        ((Situation(_ALONE), Act.DIE),),
+        ((losing, Act.RAISE), (winning | When.BET_PARTNER, Act.DIE), (winning, Act.PASS)),
+        ((losing, Act.RAISE_BIG), (winning, Act.DIE)),
+        ((When.WITH_OUTSIDERS | When.BET_PARTNER, Act.DIE), (When.WITH_OUTSIDERS, Act.RAISE)),
+        ((When.WITH_OUTSIDERS, Act.RAISE_BIG),),
+        ((When.ALONE, Act.DIE),),
+        ((When.ALONE | When.BEHIND, Act.RAISE), (winning, Act.DIE), (When.CROWD, Act.PASS)),
     ]
+    stages, races = (When.LAST_TWO, When.LAST_THREE), (When(0), When.CHASING)
     return [
-        Scheme("handover", tuple((replace(s, stage=stage, race=race), a) for s, a in swaps), 0.3)
-        for swaps, stage, race in product(variants, (LAST_TWO, LAST_THREE), ((), ("chasing",)))
+        Scheme("handover", tuple((when | stage | race, act) for when, act in swaps), 0.3)
+        for swaps, stage, race in product(variants, stages, races)
     ]
 
 
@@ -96,44 +151,51 @@ def _team(family: str, *variants: tuple[Swap, ...]) -> list[Scheme]:
     return [Scheme(family, swaps, weight=2.0, mutual=0.8) for swaps in variants]
 
 
-_STEPS_ASIDE = Situation(_CROWD, _ANY_BET, _BEHIND), Act.DIE
-_KEEPS_QUIET = Situation(_CROWD, cards=_BEHIND), Act.PASS
+_STEPS_ASIDE = When.CROWD | When.BET_ANY | When.BEHIND, Act.DIE
+_KEEPS_QUIET = When.CROWD | When.BEHIND, Act.PASS
+_RERAISES = When.CROWD | When.BET_PARTNER, Act.RAISE
 
 SCHEMES = (
-    *_giving("throwing", _DUEL, _DUEL),
-    *_giving("dumping", _WITH_OUTSIDERS, _ALONE),
+    *_giving("throwing", When.DUEL, When.DUEL),
+    *_giving("dumping", When.WITH_OUTSIDERS, When.ALONE),
+    *_dumping_safely(),
     *_handing_over(),
     *_team(
         "soft_play",
-        ((Situation(_ALONE), Act.PASS),),
-        ((Situation(_ALONE), Act.NO_RAISE),),
-        ((Situation(_WITH_OUTSIDERS), Act.NO_RAISE),),
+        ((When.ALONE, Act.PASS),),
+        ((When.ALONE, Act.NO_RAISE),),
+        ((When.WITH_OUTSIDERS, Act.NO_RAISE),),
     ),
     *_team(
         "card_sharing",
         (_STEPS_ASIDE, _KEEPS_QUIET),
-        ((Situation(_WITH_OUTSIDERS, _ANY_BET, _BEHIND), Act.DIE),),
-        ((Situation(_WITH_OUTSIDERS, cards=_BEHIND), Act.DIE),),
-        (_STEPS_ASIDE, _KEEPS_QUIET, (Situation(_CROWD, cards=_AHEAD), Act.RAISE)),
+        ((When.WITH_OUTSIDERS | When.BET_ANY | When.BEHIND, Act.DIE),),
+        ((When.WITH_OUTSIDERS | When.BEHIND, Act.DIE),),
+        (_STEPS_ASIDE, _KEEPS_QUIET, (When.CROWD | When.AHEAD, Act.RAISE)),
     ),
-    *_team(
-        "squeezing",
-        ((Situation(_CROWD, _PARTNER), Act.RAISE),),
-        ((Situation(_CROWD, _PARTNER), Act.RAISE), (Situation(_ALONE), Act.NO_RAISE)),
-    ),
+    *_team("squeezing", (_RERAISES,), (_RERAISES, (When.ALONE, Act.NO_RAISE))),
 )
-SCHEME_ACTS = np.array([scheme.acts() for scheme in SCHEMES])
+LISTED = Playbook(SCHEMES)
 
-# The tests, in order: each listed scheme, and then these.
-QUITTING, UNLISTED, HIDDEN_CARDS = range(len(SCHEMES), len(SCHEMES) + 3)
-FAMILIES = (*(scheme.family for scheme in SCHEMES), "quitting", "unlisted", "hidden_cards")
+# The tests, in order: each listed scheme, these four, and room for the site's own schemes.
+QUITTING, KNOWN_CARDS, HIDDEN_CARDS, UNLISTED, FIRST_LOCAL = range(len(SCHEMES), len(SCHEMES) + 5)
+MOST_LOCAL = 10
+# Each one's family, share of the prior, and chance of being mutual.
+_OTHER_TESTS = (
+    ("quitting", 0.06, 0.15),
+    ("card_sharing", 0.04, 0.8),
+    ("hidden_cards", 0.04, 0.4),
+    ("unlisted", 0.11, 0.4),
+)
+_LOCAL_SHARE, _LOCAL_MUTUAL = 0.2, 0.4
+FAMILIES = (*(scheme.family for scheme in SCHEMES), *(family for family, *_ in _OTHER_TESTS))
 
 
 def _test_prior() -> Floats:
-    listed = np.array([scheme.weight for scheme in SCHEMES])
-    # Then quitting, and the two general tests.
-    weights = np.concatenate([0.7 * listed / listed.sum(), [0.08, 0.14, 0.08]])
-    mutual = np.array([scheme.mutual for scheme in SCHEMES] + [0.15, 0.4, 0.4])
+    others = [test[1:] for test in _OTHER_TESTS]
+    others += [(_LOCAL_SHARE / MOST_LOCAL, _LOCAL_MUTUAL)] * MOST_LOCAL
+    scale = (1 - sum(share for share, _ in others)) / sum(scheme.weight for scheme in SCHEMES)
+    weights, mutual = np.array([(s.weight * scale, s.mutual) for s in SCHEMES] + others).T
     return np.asarray(weights[:, None] * np.stack([(1 - mutual) / 2] * 2 + [mutual], axis=1))
 
 

@@ -103,6 +103,15 @@ def read_spots(moves: Moves, tables: pd.DataFrame) -> tuple[Spots, Floats]:
     against_rivals = np.where(is_rival, seems, np.float32(1))
     chance, worst = against_rivals.prod(1), against_rivals.min(1)
 
+    prospects = np.ones(held.shape, np.float32)
+    for rival in _SEATS:
+        there = np.flatnonzero(is_rival[:, rival])
+        against = odds.against[held[there], shown[there, rival, None]]
+        against[:, rival] = 1
+        prospects[there] *= against
+    # A last rival has nobody else to beat, so its hand is set against unknown cards.
+    prospects = np.where(is_rival & (rival_count == 1)[:, None], odds.blind[held], prospects)
+
     to_call = np.minimum(d["owed"], d["stack"])
     price = to_call / (d["pot"] + to_call)
     size = (d["spent"] - d["owed"]) / (d["pot"] + d["owed"])
@@ -117,6 +126,7 @@ def read_spots(moves: Moves, tables: pd.DataFrame) -> tuple[Spots, Floats]:
     leading = before > np.sort(before)[:, -2:-1]
     rounds = tables["rounds"].to_numpy()[d["table"]]
     seated = tables["seats"].to_numpy(np.int8)[d["table"]]
+    start = before.sum(1)[this_round] / seated
     spots = Spots(
         table=tables.index.to_numpy(np.int32)[d["table"]],
         move=d["move"].astype(np.int32),
@@ -126,17 +136,20 @@ def read_spots(moves: Moves, tables: pd.DataFrame) -> tuple[Spots, Floats]:
         seated=seated,
         rivals=rivals.astype(np.int8),
         raisers=d["raisers"].astype(np.int8),
+        acted=d["acted"].astype(np.int8),
         bettor=d["bettor"].astype(np.int8),
         last_street=d["street"] == 1,
         progress=((d["round"] + 1) / rounds).astype(np.float32),
         rounds_left=np.minimum(rounds - d["round"] - 1, 3).astype(np.int8),
         size_class=np.digitize(size, _SIZE_CLASSES).astype(np.int8) * (raised & ~all_in),
-        standing=(chips * seated / before.sum(1)[this_round]).astype(np.float32),
+        pot=(d["pot"] / start).astype(np.float32),
+        standings=(before[this_round] / start[:, None]).astype(np.float32),
         leader=np.where(leading.any(1), leading.argmax(1), -1).astype(np.int8)[this_round],
         strength=chance ** (1 / rival_count),
-        ahead=ahead.astype(np.float16),
-        surprise=(ahead - seems).astype(np.float16),
-        hidden_strength=(odds.blind[held] - odds.blind[shown]).astype(np.float16),
+        ahead=ahead,
+        surprise=ahead - seems,
+        hidden_strength=odds.blind[held] - odds.blind[shown],
+        prospects=prospects,
     )
     inputs = (
         *(chance, spots.strength, worst, odds.blind[own], odds.rank[own]),

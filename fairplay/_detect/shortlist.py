@@ -8,9 +8,9 @@ import numpy as np
 from fairplay._detect.logistic import fit
 from fairplay._detect.norms import Lab
 from fairplay._detect.pair_files import PairFiles
-from fairplay._detect.schemes import SCHEME_ACTS
+from fairplay._detect.schemes import LISTED, SCHEMES
 from fairplay._detect.site import ranges
-from fairplay._detect.situations import cells_of
+from fairplay._detect.situations import facts_of
 from fairplay._detect.spots import QUIT, Floats, Ints
 from fairplay._detect.swaps import lifts
 
@@ -75,17 +75,17 @@ def _glance(lab: Lab, task: _Round) -> tuple[Ints, Floats]:
     """The pairs, and this player's part of each one's nats and quits."""
     habit = fit(lab.play(task.habit).design, lab.norms.population).mean
     met, pair = np.unique(task.pairs, return_inverse=True)
-    by_scheme, quits = np.zeros((len(met), len(_RATES), len(SCHEME_ACTS))), np.zeros(len(met))
+    by_scheme, quits = np.zeros((len(met), len(_RATES), len(SCHEMES))), np.zeros(len(met))
     for start in range(0, len(pair), _SITTINGS_AT_ONCE):
         spots, design = lab.play(task.places[start : start + _SITTINGS_AT_ONCE])
         sitting = start + spots.table
         lift = lifts(design.answers, design.log_chances(habit))
-        acts = SCHEME_ACTS[:, cells_of(spots, task.partner_seats[sitting])]
+        acts = LISTED.acts(facts_of(spots, task.partner_seats[sitting])).astype(np.intp)
         ratios = np.log1p(_RATES[:, None, None] * (lift - 1)).reshape(len(_RATES), -1)
         ratios = ratios.take(acts * len(spots) + np.arange(len(spots)), axis=1)
         seen, firsts = np.unique(pair[sitting], return_index=True)
         by_scheme[seen] += np.moveaxis(np.add.reduceat(ratios, firsts, -1), -1, 0)
         quits += np.bincount(pair[sitting], spots.choice == QUIT, len(met))
-    by_scheme *= lab.enabled[: len(SCHEME_ACTS)]
+    by_scheme *= lab.enabled[: len(SCHEMES)]
     # Rounded, so that the last bits do not depend on which other pairs were looked at.
     return met, np.stack([by_scheme.max((1, 2), initial=0).round(2), quits], axis=1)

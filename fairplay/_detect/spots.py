@@ -45,17 +45,33 @@ class Spots(Columns):
     seated: Ints  # How many seats the table has.
     rivals: Ints  # The other seats still in the round.
     raisers: Ints  # The seats that have raised in this round.
+    acted: Ints  # The seats that have acted on this street.
     bettor: Ints  # The seat whose raise is to be answered, or -1.
     last_street: Bools
     progress: Floats  # The share of the table's rounds that have begun.
     rounds_left: Ints  # After this one, counting no further than 3.
-    standing: Floats  # The seat's chips at the start of the round, over those it began with.
+    pot: Floats  # Over the chips that a seat began with.
+    standings: Floats  # Each seat's chips at the start of the round, over those it began with.
     leader: Ints  # The seat that alone began the round with the most chips, or -1.
     strength: Floats  # Its chance against a typical rival, going by what it can see.
     # What the seat cannot see, with a column for each seat at the table.
     ahead: Floats  # Its true chance against that seat alone.
     surprise: Floats  # That, less the chance as it looks from the visible cards.
     hidden_strength: Floats  # How much better that seat's hand is than its visible part suggests.
+    prospects: Floats  # That seat's chance against the shown cards of the other rivals.
+
+    @property
+    def standing(self) -> Floats:
+        return self.standings[np.arange(len(self)), self.seat]
+
+    def against_outsiders(self, partner: Ints) -> Floats:
+        """The seat's chance against the shown cards of every rival but the partner."""
+        rows = np.arange(len(self))
+        seems = np.maximum(self.ahead[rows, partner] - self.surprise[rows, partner], 0.01)
+        chance = self.prospects[rows, self.seat] / np.where(
+            has_seat(self.rivals, partner), seems, 1
+        )
+        return np.asarray(np.minimum(chance, 1))
 
 
 def has_seat(seats: Ints, seat: Ints) -> Bools:

@@ -11,6 +11,7 @@ from fairplay._detect.spots import Floats
 
 _STEPS = 8
 _RULED_OUT = 0.01
+_VAST = 1e30
 
 
 class Likelihoods(NamedTuple):
@@ -37,10 +38,20 @@ class Likelihoods(NamedTuple):
         """The log of each likelihood's mean under a normal prior. Leading axes broadcast."""
         prior_pull = (precision @ mean[..., None])[..., 0]
         after, pull = self.curvature + precision, self.pull + prior_pull
-        centre = np.linalg.solve(after, pull[..., None])[..., 0]
-        narrowing = np.linalg.slogdet(after)[1] - np.linalg.slogdet(precision)[1]
-        averages: Floats = ((pull * centre).sum(-1) - (prior_pull * mean).sum(-1) - narrowing) / 2
+        # Bordered by the pull, one factorisation gives both the determinant and the square.
+        size = pull.shape[-1]
+        bordered = np.empty((*after.shape[:-2], size + 1, size + 1))
+        bordered[..., :size, :size], bordered[..., size, size] = after, _VAST
+        bordered[..., size, :size] = bordered[..., :size, size] = pull
+        root = np.linalg.cholesky(bordered)
+        before = _half_log_determinant(np.linalg.cholesky(precision))
+        squares = np.square(root[..., size, :size]).sum(-1) - (prior_pull * mean).sum(-1)
+        averages: Floats = squares / 2 + before - _half_log_determinant(root[..., :size, :size])
         return averages
+
+
+def _half_log_determinant(root: Floats) -> Floats:
+    return np.asarray(np.log(np.diagonal(root, 0, -2, -1)).sum(-1))
 
 
 class Mixture(NamedTuple):

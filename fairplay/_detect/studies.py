@@ -1,5 +1,6 @@
 """What is kept of a pair's examination. Tables are positions among those that the pair shared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,8 @@ from fairplay._detect.gates import usual_chances
 from fairplay._detect.norms import Lab
 from fairplay._detect.pair_files import PairFile
 from fairplay._detect.readings import BOTH, Departure
-from fairplay._detect.schemes import HIDDEN_CARDS, QUITTING, TEST_PRIOR, Swap
+from fairplay._detect.schemes import FAMILIES, HIDDEN_CARDS, QUITTING, TEST_PRIOR, UNLISTED
+from fairplay._detect.situations import Swap
 from fairplay._detect.spots import Floats
 from fairplay._detect.swaps import log_sum
 
@@ -18,6 +20,7 @@ _NO_SUPPORT = -1e3
 _WORTH_WRITING_UP = -1.5  # Nats. No prior could make a lead of less.
 _WORTH_CITING = 0.1  # The chance that the move was made for the partner.
 _MOST_MOVES = 25
+_MUCH, _CLEAR = 0.4, 15.0  # A share; and nats, for a finding that has fewer.
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,7 @@ class Part:
 @dataclass(frozen=True, slots=True)
 class Study:
     supports: dict[int, list[float]]  # Log Bayes factors, by test and direction.
-    test: int = HIDDEN_CARDS  # The likeliest reading.
+    family: str = FAMILIES[HIDDEN_CARDS]  # Of the likeliest reading.
     way: int = BOTH
     parts: dict[int, Part] | None = None  # By side. None where there is too little to tell of.
 
@@ -58,6 +61,19 @@ class Study:
         """Under the default prior over tests."""
         return float(log_sum(self.support + np.log(TEST_PRIOR)))
 
+    @property
+    def likeliest(self) -> tuple[int, int]:
+        """A test and a direction."""
+        return divmod(int((self.support + np.log(TEST_PRIOR)).argmax()), TEST_PRIOR.shape[1])
+
+    def named_by(self, families: Sequence[str]) -> str:
+        """The likeliest test's family. What a search found is named for a listed scheme that
+        explains much of it."""
+        family, support = families[self.likeliest[0]], self.support.max(1)
+        listed = int(support[:QUITTING].argmax())
+        alike = support[listed] > _MUCH * max(support.max(), _CLEAR)
+        return families[listed] if family == FAMILIES[UNLISTED] and alike else family
+
 
 def bare_study(examination: Examination) -> Study:
     return Study({test: r.support.tolist() for test, r in examination.readings.items()})
@@ -66,23 +82,23 @@ def bare_study(examination: Examination) -> Study:
 def study(lab: Lab, file: PairFile) -> Study:
     examination = examine(lab, file)
     bare = bare_study(examination)
-    return _written_up(examination, bare) if bare.evidence > _WORTH_WRITING_UP else bare
+    return _written_up(lab, examination, bare) if bare.evidence > _WORTH_WRITING_UP else bare
 
 
 def study_in_full(lab: Lab, file: PairFile) -> tuple[Study, list[list[Tally]]]:
     """A study however little it shows, and for each side an overview of its play."""
-    examination = examine(lab, file)
+    examination = examine(lab, file, thorough=True)
     tables = np.arange(len(file.judged))
     sides = zip(examination.conducts, examination.elsewhere, strict=True)
     overview = [tally_play(conduct, apart, OVERVIEW, tables) for conduct, apart in sides]
-    return _written_up(examination, bare_study(examination)), overview
+    return _written_up(lab, examination, bare_study(examination)), overview
 
 
-def _written_up(examination: Examination, bare: Study) -> Study:
-    test, way = map(int, divmod((bare.support + np.log(TEST_PRIOR)).argmax(), TEST_PRIOR.shape[1]))
-    departures = examination.readings[test].departures[way]
+def _written_up(lab: Lab, examination: Examination, bare: Study) -> Study:
+    test, way = bare.likeliest
+    departures = examination.readings[test].departures(way)
     parts = {side: _part(examination, side, departures[side], test) for side in departures}
-    return Study(bare.supports, test, way, parts)
+    return Study(bare.supports, bare.named_by(lab.norms.families), way, parts)
 
 
 def _part(examination: Examination, side: int, departure: Departure, test: int) -> Part:

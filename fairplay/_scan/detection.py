@@ -12,7 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from fairplay._detect.bench import Bench, Mapper, Progress
 from fairplay._detect.detector import Detection, detect
-from fairplay._detect.learning import default_norms, learn_norms, learn_ordinary_play, lessons
+from fairplay._detect.learning import (
+    default_norms,
+    learn_norms,
+    learn_ordinary_play,
+    lessons,
+    with_local_schemes,
+)
 from fairplay._detect.norms import Lab, Norms
 from fairplay._detect.site import MovesLoader, Site
 from fairplay._errors import FairplayError
@@ -55,6 +61,8 @@ def run_detection(
         if bench:
             lab = replace(bench.lab, without=frozenset(without))
             bench = bench.with_lab(lab, memory={} if without else memory)
+        if bench and without:  # The stored ones were grown from the tests that are now off.
+            bench = with_local_schemes(bench, lessons(site))
         detection = detect(site, bench, load, workspace.settings.detect.false_flag_share)
         if bench and files and isinstance(shelf := bench.lab.shelf, FileShelf):
             memory.save()
@@ -114,6 +122,9 @@ def _bench(
     norms = read(folder / "norms", Norms)
     if norms is None:
         norms = learn_norms(bench, meetings())
+        norms = with_local_schemes(
+            bench.with_lab(replace(bench.lab, norms=norms)), meetings()
+        ).lab.norms
         keep(folder / "norms", norms)
     return bench.with_lab(replace(bench.lab, norms=norms))
 
