@@ -96,28 +96,38 @@ class Conduct:
         covariances = (
             np.pad(habit.covariances, ((0, 0), extra, extra))[:, None] + manner.covariances
         )
-        mixture = Mixture(
+        self._mixture = Mixture(
             np.outer(habit.shares, manner.shares).ravel(),
             means.reshape(-1, OFFSETS),
             covariances.reshape(-1, OFFSETS, OFFSETS),
         )
         # Fits are made under this one prior, and then weighed under the whole mixture.
-        self.prior = mixture.merged()
-        self._log_shares = np.log(mixture.shares)
-        self._parts = (  # The prior comes last.
-            np.concatenate([mixture.means, [self.prior.mean]]),
-            np.concatenate([np.linalg.inv(mixture.covariances), [self.prior.precision]]),
-        )
+        self.prior = self._mixture.merged()
         self.innocent = fit(self.design, self.prior)
         self.log_chances = self.design.log_chances(self.innocent.mean)
-        usual = self.evidence(self.log_chances, self.innocent)
 
-        # Some honest pairs are far odder than the site's spread allows.
+    @cached_property
+    def null(self) -> float:
+        """The log-likelihood of honest play. Most pairs promise nothing, and never need it."""
+        shares = np.log([1 - _GENEROUS_SHARE, _GENEROUS_SHARE])
+        return float(log_sum(shares + np.array([self._usual, self._odd])))
+
+    @cached_property
+    def _usual(self) -> float:
+        return self.evidence(self.log_chances, self.innocent)
+
+    @cached_property
+    def _odd(self) -> float:
+        """Some honest pairs are far odder than the site's spread allows."""
         generous = Belief.of(self.prior.mean, self.prior.covariance + _GENEROUS_EXTRA)
         odd = fit(self.design, generous, self.innocent.mean)
-        self._odd = log_evidence(self.design.log_chances(odd.mean), odd, generous)
-        shares = np.log([1 - _GENEROUS_SHARE, _GENEROUS_SHARE])
-        self.null = float(log_sum(shares + np.array([usual, self._odd])))
+        return log_evidence(self.design.log_chances(odd.mean), odd, generous)
+
+    @cached_property
+    def _parts(self) -> tuple[Floats, Floats]:
+        """The means and precisions of the mixture, and last of the prior."""
+        precisions = [*np.linalg.inv(self._mixture.covariances), self.prior.precision]
+        return np.array([*self._mixture.means, self.prior.mean]), np.array(precisions)
 
     def evidence(self, log_chances: Floats, posterior: Belief) -> float:
         """The log-likelihood averaged over habits and manners, from a fit under ``prior``."""
@@ -125,7 +135,7 @@ class Conduct:
 
     def mixture_gain(self, posterior: Belief) -> float:
         averages = Likelihoods.between([self.prior], [posterior]).log_averages(*self._parts)
-        return float(log_sum(self._log_shares + averages[:-1]) - averages[-1])
+        return float(log_sum(np.log(self._mixture.shares) + averages[:-1]) - averages[-1])
 
     @property
     def oddness(self) -> float:
@@ -164,6 +174,9 @@ class Conduct:
             if gain < _REFIT_CLOSE_ENOUGH or step == _REFIT_STEPS:
                 break
             support = by_pattern(tables) + PATTERN_PRIOR
+            if step == 0 and support.max() < 0:  # Then it would hardly move the innocent fit.
+                lift = self.lift_of(acts, lifts(self.design.answers, self.log_chances))
+                return Refit(lift, self.by_table(log_ratios(lift)), self._usual - self.null)
             rate, pattern = divmod(int(support.argmax()), len(PATTERN_PRIOR))
             swapped = swap_chances(lift, RATES[rate])
             swapped *= in_use(tables[rate], pattern)[self.table]

@@ -15,20 +15,18 @@ from fairplay._detect.scheme_fit import promise, read_local_scheme, read_scheme
 from fairplay._detect.schemes import (
     FIRST_LOCAL,
     HIDDEN_CARDS,
-    LISTED,
     QUITTING,
     SCHEMES,
     UNLISTED,
-    Playbook,
 )
 from fairplay._detect.situations import acts_of, facts_of
-from fairplay._detect.spots import QUIT, Bools, Spots
+from fairplay._detect.spots import QUIT, Bools, Floats, Spots
 from fairplay._detect.spread import Likelihoods
 from fairplay._detect.unlisted import read_unlisted
 
 _MOST_REFITS, _MOST_LOCAL_REFITS = 5, 2
 _WORTH_REFITTING = 2.5  # Nats promised.
-_PLAIN = 40.0  # Nats. No search is needed after that.
+_PLAIN = 40.0  # Nats. After that, other schemes would add nothing.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,30 +55,34 @@ def examine(
         conducts.append(Conduct(spots, design, side.partner_seats, habit, manner))
         elsewhere.append(apart.spots)
 
-    enabled = lab.enabled
-    promised = np.where(enabled[: len(SCHEMES)], promise(conducts, LISTED), 0)
-    readings = {
-        test: read_scheme(conducts, SCHEMES[test])
-        for test in np.argsort(-promised, kind="stable")[:most_refits].tolist()
-        if promised[test] > _WORTH_REFITTING
-    }
-    if local := lab.norms.local_schemes:
-        promised = promise(conducts, Playbook(tuple(each.scheme for each in local)))
-        for i in np.argsort(-promised, kind="stable")[:_MOST_LOCAL_REFITS].tolist():
-            if promised[i] > _WORTH_REFITTING:
-                readings[FIRST_LOCAL + i] = read_local_scheme(conducts, local[i])
+    enabled, local = lab.enabled, lab.norms.local_schemes
+    promised = promise(conducts, lab.playbook)
+    readings: dict[int, Reading] = {}
+    for test in _likeliest(promised[: len(SCHEMES)] * enabled[: len(SCHEMES)], most_refits):
+        if not _is_plain(readings):
+            readings[test] = read_scheme(conducts, SCHEMES[test])
+    for i in _likeliest(promised[len(SCHEMES) :], _MOST_LOCAL_REFITS):
+        readings[FIRST_LOCAL + i] = read_local_scheme(conducts, local[i])
     if enabled[QUITTING] and any((conduct.spots.choice == QUIT).any() for conduct in conducts):
         sides = (
             read_quits(*both, lab.norms.quitting) for both in zip(conducts, elsewhere, strict=True)
         )
         readings[QUITTING] = independent_sides(*zip(*sides, strict=True))
-    plain = any(reading.support.max() > _PLAIN for reading in readings.values())
-    if enabled[UNLISTED] and not plain and (unlisted := read_unlisted(conducts)):
+    if enabled[UNLISTED] and not _is_plain(readings) and (unlisted := read_unlisted(conducts)):
         readings[UNLISTED] = unlisted
     if enabled[HIDDEN_CARDS]:
         hidden = read_hidden_cards(conducts, -np.inf if thorough else WORTH_FITTING)
         readings |= {test: reading for test, reading in hidden.items() if enabled[test]}
     return Examination(conducts, elsewhere, readings)
+
+
+def _likeliest(promised: Floats, most: int) -> list[int]:
+    order = np.argsort(-promised, kind="stable")[:most]
+    return [i for i in order.tolist() if promised[i] > _WORTH_REFITTING]
+
+
+def _is_plain(readings: dict[int, Reading]) -> bool:
+    return any(reading.support.max() > _PLAIN for reading in readings.values())
 
 
 def _excused(spots: Spots, excuse: Excuse) -> Bools:

@@ -23,10 +23,13 @@ HABITS = len(HABIT_GATES)
 def habit_design(spots: Spots, logits: Floats, knots: Floats) -> Design:
     facing = spots.bettor >= 0
     basis = np.empty((HABITS, len(spots)), np.float32)
-    for curve, (gate, faced) in enumerate(CURVES):
-        position = np.interp(logits[gate], knots[gate, int(faced)], range(KNOTS))
-        nearness = np.maximum(1 - np.abs(position - np.arange(KNOTS)[:, None]), 0)
-        basis[curve * KNOTS : (curve + 1) * KNOTS] = nearness * (facing == faced)
+    curved = [DIES, RAISES]
+    low, middle, high = knots[curved].T.take(facing, 1).transpose(0, 2, 1)
+    away = logits[curved] - middle
+    below, above = (np.minimum(np.maximum(away / (end - middle), 0), 1) for end in (low, high))
+    nearness = np.stack([below, 1 - below - above, above], axis=1)  # By gate and knot.
+    by_curve = nearness[:, None] * np.array([~facing, facing], np.float32)[:, None]
+    basis[:_CURVE_OFFSETS] = by_curve.reshape(_CURVE_OFFSETS, len(spots))
     contexts: tuple[Floats | float, ...] = (
         1.0,
         2 * spots.strength - 1.2,

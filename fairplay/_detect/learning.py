@@ -152,7 +152,7 @@ def _learn_manner(files: PairFiles, among: Bools, default: Mixture) -> Mixture:
 
 def _manner(lab: Lab, file: PairFile) -> Likelihoods | None:
     """How a pair's play strays from habit. Suspects must not teach the site what is innocent."""
-    examination = examine(lab, file)
+    examination = examine(lab, file, most_refits=2)
     if bare_study(examination).evidence >= _SUSPECT_NATS:
         return None
     conducts, extra = examination.conducts, (0, OFFSETS - HABITS)

@@ -88,7 +88,7 @@ def _lesson(suspect: Suspect, fit: Fit, weight: float) -> tuple[Ints, Floats]:
     """The facts and the gains of the decisions at which the scheme was probably in use."""
     weights = (weight * fit.in_use()[suspect.sitting]).astype(np.float32)
     rows = weights > _NEGLIGIBLE
-    return suspect.facts[rows], weights[rows] * np.log1p(fit.rate * (suspect.lifts[:, rows] - 1))
+    return suspect.facts[rows], weights[rows] * np.log(1 + fit.rate * (suspect.lifts[:, rows] - 1))
 
 
 def _shared(swaps: list[Swap], lessons: Sequence[tuple[Ints, Floats]]) -> list[Swap]:

@@ -11,7 +11,7 @@ from fairplay._detect.spots import QUIT, Floats, Spots
 _HIDDEN_LAYERS = (48, 24)
 _BATCH = 512
 # Steps at each learning rate. A fixed count gives a club's model as much training as a site's.
-_SCHEDULE = ((2000, 5e-3), (600, 1.5e-3), (400, 4e-4))
+_SCHEDULE = ((1400, 6e-3), (500, 1.5e-3), (300, 4e-4))
 _WEIGHT_PRECISION = 40.0  # Of a normal prior on each weight; it matters only on small sites.
 _INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
 _KNOT_QUANTILES, _KNOT_SAMPLE = (0.1, 0.5, 0.9), 50_000

@@ -1,13 +1,14 @@
 """What is ordinary on a site, and what a worker needs in order to judge play by it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from fairplay._detect.logistic import Belief
 from fairplay._detect.play import Play, Shelf, unpack
 from fairplay._detect.quits import Quitting
-from fairplay._detect.schemes import FAMILIES, LocalScheme
+from fairplay._detect.schemes import FAMILIES, SCHEMES, LocalScheme, Playbook
 from fairplay._detect.spots import Bools, Floats, Ints
 from fairplay._detect.spread import Likelihoods, Mixture
 
@@ -54,5 +55,15 @@ class Lab:
         """By test."""
         return np.array([family not in self.without for family in FAMILIES])
 
+    @property
+    def playbook(self) -> Playbook:
+        """The listed schemes, and then the site's own."""
+        return _playbook(self.norms.local_schemes)
+
     def play(self, places: Ints) -> Play:
         return unpack(*self.shelf.fetch(places), self.knots)
+
+
+@lru_cache(maxsize=1)
+def _playbook(local_schemes: tuple[LocalScheme, ...]) -> Playbook:
+    return Playbook((*SCHEMES, *(local.scheme for local in local_schemes)))

@@ -61,7 +61,7 @@ def pack(moves: Moves, tables: pd.DataFrame, model: OrdinaryPlay) -> tuple[Ints,
 def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:
     def column(name: str) -> NDArray[np.generic]:
         if name in _PARTS:
-            return np.multiply(rows[name], 1 / _PARTS[name], dtype=np.float32)
+            return rows[name].astype(np.float32) / np.float32(_PARTS[name])
         # Half precision saves the disk, but is slow to compute with.
         return rows[name].astype(np.float32 if rows[name].dtype.kind == "f" else rows[name].dtype)
 

@@ -49,7 +49,7 @@ class Scheme:
             if act in _BOLDER
         ]
         unsized = [(when, Act.RAISE if act == Act.RAISE_SMALL else act) for when, act in blind]
-        twins = dict.fromkeys(map(tuple, (blind, unsized)))
+        twins = dict.fromkeys((tuple(blind), tuple(unsized)))
         return [Scheme("friendly", swaps) for swaps in twins if swaps]
 
 

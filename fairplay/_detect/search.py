@@ -49,9 +49,9 @@ class Found(NamedTuple):
 @lru_cache(maxsize=4096)
 def _fact_costs(*earlier: Swap) -> Floats:
     uses = _FAMILIAR + sum((_BITS & int(situation) > 0 for situation, _ in earlier), 0)
-    return -np.log(
-        np.r_[uses[_COMPANY] / uses[_COMPANY].sum(), uses[_DETAIL] / uses[_DETAIL].sum()]
-    )
+    uses[_COMPANY] /= uses[_COMPANY].sum()
+    uses[_DETAIL] /= uses[_DETAIL].sum()
+    return np.asarray(-np.log(uses))
 
 
 def cost_of(swaps: Sequence[Swap]) -> float:
@@ -93,11 +93,8 @@ def best_swap(matrix: Floats, gains: Floats, others: Sequence[Swap] = ()) -> Fou
             break
         situations, (parents, facts) = np.array([*kept]), np.array([*kept.values()]).T
         if tops.max() > best[0]:
-            best = (
-                float(tops.max()),
-                int(situations[0]),
-                int(nets[parents[0], :, facts[0]].argmax()),
-            )
+            row = int(nets[parents[0], :, facts[0]].argmax())
+            best = float(tops.max()), int(situations[0]), row
         inside, spent = inside[parents] * details[:, facts].T, spent[parents, facts]
     net, situation, row = best
     kin = log_sum(np.array(seen)) - net

@@ -81,7 +81,7 @@ def _glance(lab: Lab, task: _Round) -> tuple[Ints, Floats]:
         sitting = start + spots.table
         lift = lifts(design.answers, design.log_chances(habit))
         acts = LISTED.acts(facts_of(spots, task.partner_seats[sitting])).astype(np.intp)
-        ratios = np.log1p(_RATES[:, None, None] * (lift - 1)).reshape(len(_RATES), -1)
+        ratios = np.log(1 + _RATES[:, None, None] * (lift - 1)).reshape(len(_RATES), -1)
         ratios = ratios.take(acts * len(spots) + np.arange(len(spots)), axis=1)
         seen, firsts = np.unique(pair[sitting], return_index=True)
         by_scheme[seen] += np.moveaxis(np.add.reduceat(ratios, firsts, -1), -1, 0)

@@ -68,10 +68,8 @@ class Spots(Columns):
         """The seat's chance against the shown cards of every rival but the partner."""
         rows = np.arange(len(self))
         seems = np.maximum(self.ahead[rows, partner] - self.surprise[rows, partner], 0.01)
-        chance = self.prospects[rows, self.seat] / np.where(
-            has_seat(self.rivals, partner), seems, 1
-        )
-        return np.asarray(np.minimum(chance, 1))
+        seems[~has_seat(self.rivals, partner)] = 1
+        return np.asarray(np.minimum(self.prospects[rows, self.seat] / seems, 1))
 
 
 def has_seat(seats: Ints, seat: Ints) -> Bools:

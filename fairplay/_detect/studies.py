@@ -10,7 +10,7 @@ from fairplay._detect.examination import Examination, examine
 from fairplay._detect.gates import usual_chances
 from fairplay._detect.norms import Lab
 from fairplay._detect.pair_files import PairFile
-from fairplay._detect.readings import BOTH, Departure
+from fairplay._detect.readings import BOTH, SIDES, Departure
 from fairplay._detect.schemes import FAMILIES, HIDDEN_CARDS, QUITTING, TEST_PRIOR, UNLISTED
 from fairplay._detect.situations import Swap
 from fairplay._detect.spots import Floats
@@ -64,7 +64,7 @@ class Study:
     @property
     def likeliest(self) -> tuple[int, int]:
         """A test and a direction."""
-        return divmod(int((self.support + np.log(TEST_PRIOR)).argmax()), TEST_PRIOR.shape[1])
+        return divmod(int((self.support + np.log(TEST_PRIOR)).argmax()), len(SIDES))
 
     def named_by(self, families: Sequence[str]) -> str:
         """The likeliest test's family. What a search found is named for a listed scheme that

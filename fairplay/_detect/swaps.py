@@ -35,7 +35,7 @@ def lifts(answers: Floats, log_chances: Floats) -> Floats:
 
 def log_ratios(lift: Floats, rates: Floats = RATES) -> Floats:
     """Each decision's log-likelihood ratio, with a new axis for the rate before the last."""
-    ratios: Floats = np.log1p(rates[:, None] * (lift[..., None, :] - 1))
+    ratios: Floats = np.log(1 + rates[:, None] * (lift[..., None, :] - 1))
     return ratios
 
 
@@ -47,7 +47,10 @@ def swap_chances(lift: Floats, rate: float) -> Floats:
 def by_pattern(tables: Floats) -> Floats:
     """Log-likelihood ratios of whole histories. The last axis, of tables, becomes the patterns."""
     count = tables.shape[-1]
-    mixed = [np.logaddexp(np.log1p(-share), np.log(share) + tables).sum(-1) for share in _SHARES]
+    # Each is a sum of log(1 - share + share * ratio), with the larger term factored out.
+    top = np.maximum(tables, 0)
+    unused, used, tops = np.exp(-top), np.exp(tables - top), top.sum(-1)
+    mixed = [tops + np.log((1 - share) * unused + share * used).sum(-1) for share in _SHARES]
     stretches = log_sum(_stretches_ending(tables), -1) - np.log(count * (count + 1) / 2)
     return np.stack([tables.sum(-1), *mixed, stretches], axis=-1)
 

@@ -121,10 +121,8 @@ def _bench(
     bench = Bench(site, Lab(shelf, model.knots, default_norms()), places, mapper, progress=progress)
     norms = read(folder / "norms", Norms)
     if norms is None:
-        norms = learn_norms(bench, meetings())
-        norms = with_local_schemes(
-            bench.with_lab(replace(bench.lab, norms=norms)), meetings()
-        ).lab.norms
+        bench = bench.with_lab(replace(bench.lab, norms=learn_norms(bench, meetings())))
+        norms = with_local_schemes(bench, meetings()).lab.norms
         keep(folder / "norms", norms)
     return bench.with_lab(replace(bench.lab, norms=norms))
 
