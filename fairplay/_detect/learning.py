@@ -18,7 +18,7 @@ from fairplay._detect.pair_files import PairFile, PairFiles
 from fairplay._detect.quits import DEFAULT_QUITTING, learn_quitting
 from fairplay._detect.seotda_game import read_spots
 from fairplay._detect.site import MovesLoader, Site, evenly
-from fairplay._detect.spots import Bools, Ints, Spots
+from fairplay._detect.spots import Ints, Spots
 from fairplay._detect.spread import Likelihoods, Mixture, learn_mixture
 from fairplay._detect.studies import bare_study
 from fairplay._detect.suspects import suspect_of
@@ -26,7 +26,8 @@ from fairplay._detect.suspects import suspect_of
 MIN_DECISIONS = 3000
 _TRAINING_TABLES = 7000
 _STRANGERS_NEEDED = 0.25  # Of the tables. A small club is all acquaintances, and learns from all.
-_SAMPLE_PLAYERS, _SAMPLE_PAIRS, _DECOYS = 800, 200, 250
+_SAMPLE_PLAYERS, _DECOYS = 800, 250
+_SAMPLE_STRANGERS, _SAMPLE_ACQUAINTANCES = 120, 200  # Pairs.
 _POPULATION_PASSES = 2
 # The defaults count as this many players, and pairs.
 _DEFAULT_PLAYERS, _DEFAULT_PAIRS = 4, 6
@@ -103,12 +104,14 @@ def learn_norms(bench: Bench, meetings: Meetings) -> Norms:
     )
 
     files = PairFiles(under(norms), meetings)
-    strangers = _learn_manner(files, ~meetings.acquainted & (meetings.met >= 3), norms.strangers)
+    by_chance = np.flatnonzero(~meetings.acquainted & (meetings.met >= 3))
+    strangers = _learn_manner(files, evenly(by_chance, _SAMPLE_STRANGERS), norms.strangers)
+    by_choice = evenly(np.flatnonzero(meetings.acquainted), _SAMPLE_ACQUAINTANCES)
     decoys = evenly(np.arange(len(players)), _DECOYS)
     return replace(
         norms,
         strangers=strangers,
-        acquaintances=_learn_manner(files, meetings.acquainted, norms.acquaintances),
+        acquaintances=_learn_manner(files, by_choice, norms.acquaintances),
         sizes=learn_sizes(np.array([p.sizes for p in profiles])),
         decoys=styles_of(
             [players[i] for i in decoys],
@@ -140,8 +143,7 @@ def _first_guess_at_types(population: Belief) -> Mixture:
     return Mixture(np.full(4, 0.25), means, np.array([within] * 4))
 
 
-def _learn_manner(files: PairFiles, among: Bools, default: Mixture) -> Mixture:
-    pairs = evenly(np.flatnonzero(among), _SAMPLE_PAIRS).tolist()
+def _learn_manner(files: PairFiles, pairs: Ints, default: Mixture) -> Mixture:
     found = files.bench.run(_manner, map(files.of, pairs), len(pairs), "learning how friends play")
     seen = [likelihoods for likelihoods in found if likelihoods]
     if not seen:

@@ -32,8 +32,10 @@ def context_weights(meetings: Meetings) -> dict[str, Floats]:
     same = (device >= 0) & (device == site.device[meetings.row_b])
     same &= users[device + 1] <= _RARE_DEVICE
     company = np.minimum(meetings.met, _MOST_TABLES) * np.where(meetings.acquainted, _ACQUAINTED, 1)
+    # Two tables can show that they were thrown, but too little of anything subtler.
+    duels = np.bincount(meetings.pair[site.size[meetings.table] == 2], minlength=len(company))
     factors = {
-        "company": company * ((meetings.met > 1) | meetings.devoted),
+        "company": company * ((meetings.met > 2) | (duels > 1) | meetings.devoted),
         "devoted": np.where(meetings.devoted, _DEVOTED, 1),
         "device": np.where(np.bincount(meetings.pair, same, len(company)), _SAME_DEVICE, 1),
     }
