@@ -14,7 +14,7 @@ KNOTS = 3
 _CURVE_OFFSETS = len(CURVES) * KNOTS
 HABIT_GATES = np.array(
     [gate for gate, _ in CURVES for _ in range(KNOTS)]
-    + [GOES_BIG, GOES_SMALL] * 2  # Raise sizes, and how they follow the hand.
+    + [GOES_BIG, GOES_SMALL] * 3  # Raise sizes; how they follow the hand; once the pot is raised.
     + [DIES, RAISES] * 3  # One against one; on the last street; late in the table.
 )
 HABITS = len(HABIT_GATES)
@@ -33,6 +33,7 @@ def habit_design(spots: Spots, logits: Floats, knots: Floats) -> Design:
     contexts: tuple[Floats | float, ...] = (
         1.0,
         2 * spots.strength - 1.2,
+        2 * (spots.raisers > 0) - 1.0,
         (np.bitwise_count(spots.rivals) == 1) - 0.5,
         spots.last_street - 0.5,
         spots.progress - 0.5,

@@ -24,6 +24,7 @@ from fairplay._detect.threshold import threshold
 # However suspect the company, the moves themselves must show this much.
 _MOVES_TO_QUEUE = 3.0
 _MOVES_FOR_LEAD = 2.0
+_WORST_ODDS = 4.0  # To one, for any finding that is queued.
 _USUALLY_CHEATING = 0.005  # Of acquainted pairs, where the site shows no sign of more.
 
 
@@ -92,7 +93,9 @@ def find_partners(files: PairFiles, false_share: float) -> tuple[list[Finding], 
     context["ring"] = 1 + expected.ring_weight / weight[pairs]
     evidence = log_sum(support + np.log(expected.tests), (1, 2))
     fewest = max(_USUALLY_CHEATING * meetings.acquainted.sum(), 1)
-    bar_for = partial(threshold, tested=tested, false_share=false_share, fewest=fewest)
+    bar_for = partial(
+        threshold, tested=tested, false_share=false_share, fewest=fewest, worst_odds=_WORST_ODDS
+    )
     first_bar = bar_for(evidence + np.log([*context.values()]).sum(0))
     findings = [
         Finding(

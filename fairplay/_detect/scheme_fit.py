@@ -64,11 +64,11 @@ def read_scheme(conducts: Sequence[Conduct], scheme: Scheme) -> Reading:
 
 
 def read_found_scheme(conducts: Sequence[Conduct], scheme: Scheme, cost: float = 0) -> Reading:
-    """A search finds any pattern, innocent ones too. So what it finds must also beat its twins."""
+    """A search finds any pattern, innocent ones too. So what it finds must also beat its twin."""
     reading = read_scheme(conducts, scheme)
     support = reading.support - cost
-    if support.max() > 0 and (twins := scheme.friendly_twins):
-        friendly = np.max([read_scheme(conducts, twin).support for twin in twins], axis=0)
+    if support.max() > 0 and (twin := scheme.friendly_twin).swaps:
+        friendly = read_scheme(conducts, twin).support
         # The odd manner is a rival account too, and the scheme has paid for that already.
         friendly -= [sum(conducts[side].oddness for side in sides) for sides in SIDES.values()]
         support -= np.logaddexp(0, friendly - _TWIN_DOUBT)

@@ -6,15 +6,22 @@ from itertools import product
 
 import numpy as np
 
-from fairplay._detect.situations import Act, Swap, When, holds
+from fairplay._detect.situations import COMPANIES, Act, Swap, When, holds
 from fairplay._detect.spots import Floats, Ints
 
+_ANY_COMPANY = When(sum(COMPANIES))
+_TABLE_SIZE = When.DUEL | When.WITH_OUTSIDERS
 _OWN_AFFAIRS = When.BET_NONE | When.BET_ANY | When.POOR | When.WEAK | When.FAIR | When.STRONG
 _OWN_AFFAIRS |= When.FIRST_STREET | When.LAST_STREET | When.SELF_QUIET | When.SELF_RAISED
 _OWN_AFFAIRS |= When.SMALL_POT | When.BIG_POT
-# What a bolder act may turn on, and still be innocent. Friends overbet on a whim, not by a rule.
-_BOLDER = dict.fromkeys((Act.STAY, Act.RAISE, Act.RAISE_SMALL), _OWN_AFFAIRS)
-_BOLDER[Act.RAISE_BIG] = When.BET_NONE
+# What each bolder act may turn on, and still be innocent.
+_INNOCENT = {
+    Act.STAY: _TABLE_SIZE | _OWN_AFFAIRS,
+    Act.RAISE: _TABLE_SIZE | _OWN_AFFAIRS,
+    Act.RAISE_BIG: _TABLE_SIZE | When.BET_NONE,  # Friends overbet on a whim, not by a rule.
+    # Whatever makes the pot large makes a raise look small.
+    Act.RAISE_SMALL: _ANY_COMPANY | _OWN_AFFAIRS | When.RAISED | When.BET_PARTNER,
+}
 _GIVING = ("throwing", "dumping", "handover")
 _OWN_OR_PARTNERS_CARDS = When.BEHIND | When.BETTER | When.AHEAD | When.WEAK | When.STRONG
 
@@ -40,17 +47,12 @@ class Scheme:
         return self.found or (self.family in _GIVING and not plain)
 
     @property
-    def friendly_twins(self) -> list["Scheme"]:
+    def friendly_twin(self) -> "Scheme":
         """Its bolder swaps, made with no regard to the partner's cards, bets or chips, as friends
-        and teachers make them. One twin keeps the size of small raises, and one does not."""
-        blind = [
-            ((when & When.DUEL or When.IN_ROUND) | when & _BOLDER[act], act)
-            for when, act in self.swaps
-            if act in _BOLDER
-        ]
-        unsized = [(when, Act.RAISE if act == Act.RAISE_SMALL else act) for when, act in blind]
-        twins = dict.fromkeys((tuple(blind), tuple(unsized)))
-        return [Scheme("friendly", swaps) for swaps in twins if swaps]
+        and teachers make them."""
+        kept = ((when & _INNOCENT[act], act) for when, act in self.swaps if act in _INNOCENT)
+        swaps = ((when if when & _ANY_COMPANY else when | When.IN_ROUND, act) for when, act in kept)
+        return Scheme("friendly", tuple(swaps))
 
 
 @dataclass(frozen=True, slots=True)
