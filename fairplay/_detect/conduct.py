@@ -82,7 +82,7 @@ class Conduct:
         manner: Mixture,
     ) -> None:
         self.spots, self.habit = spots, habit
-        self.table = spots.table
+        self.table, self.shared_tables = spots.table, len(partner_seats)
         self.partner_seat = partner_seats[self.table]
         self.facts = facts_of(spots, self.partner_seat)
         self.design = design.widened(holds(_PARTNER_SITUATIONS, self.facts), _PARTNER_GATES)

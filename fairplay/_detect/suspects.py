@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairplay._detect.conduct import Conduct
 from fairplay._detect.examination import examine
 from fairplay._detect.norms import Lab
 from fairplay._detect.pair_files import PairFile
-from fairplay._detect.readings import SIDES
+from fairplay._detect.readings import FIRST, SIDES
 from fairplay._detect.schemes import FAMILIES, SCHEMES, UNLISTED
 from fairplay._detect.search import gains_of
 from fairplay._detect.situations import Swap
@@ -24,7 +25,6 @@ _WORTH_HEARING = -1.0  # Nats of evidence, from the pair alone.
 class Suspect:
     """Both sides' decisions are in one row."""
 
-    evidence: float
     family: str
     listed: Sequence[Swap]  # The likeliest listed scheme, if any is likely.
     found: Sequence[Swap]  # What a search of the pair's own play found, if anything.
@@ -32,6 +32,19 @@ class Suspect:
     lifts: Floats  # By act.
     sitting: Ints  # The shared table, counted on through the second side's.
     tables: int
+
+    @classmethod
+    def of(
+        cls, conducts: Sequence[Conduct], family: str, listed: Sequence[Swap], found: Sequence[Swap]
+    ) -> "Suspect":
+        one, other = conducts
+        return cls(
+            *(family, listed, found),
+            np.concatenate([one.facts, other.facts]),
+            np.concatenate([one.fair_lifts, other.fair_lifts], axis=1),
+            np.concatenate([one.table, other.table + one.shared_tables]),
+            one.shared_tables,
+        )
 
 
 class Fit(NamedTuple):
@@ -42,21 +55,13 @@ class Fit(NamedTuple):
 
 def suspect_of(lab: Lab, file: PairFile) -> Suspect | None:
     examination = examine(lab, file, most_refits=1)
-    study, readings, tables = bare_study(examination), examination.readings, len(file.judged)
+    study, readings = bare_study(examination), examination.readings
     if study.evidence < _WORTH_HEARING:
         return None
-    listed = min(readings)
-    one, other = examination.conducts
-    return Suspect(
-        study.evidence,
-        study.named_by(FAMILIES),
-        SCHEMES[listed].swaps if listed < len(SCHEMES) else (),
-        readings[UNLISTED].departures(0)[0].swaps if UNLISTED in readings else (),
-        np.concatenate([one.facts, other.facts]),
-        np.concatenate([one.fair_lifts, other.fair_lifts], axis=1),
-        np.concatenate([one.table, other.table + tables]),
-        tables,
-    )
+    first = min(readings)  # The listed schemes are the first tests.
+    listed = SCHEMES[first].swaps if first < len(SCHEMES) else ()
+    found = readings[UNLISTED].departures(FIRST)[0].swaps if UNLISTED in readings else ()
+    return Suspect.of(examination.conducts, study.named_by(FAMILIES), listed, found)
 
 
 def fit_to(suspect: Suspect, swaps: Sequence[Swap]) -> Fit:

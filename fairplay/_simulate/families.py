@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-from fairplay._simulate import held_out, tactics, unseen
+from fairplay._simulate import tactics, unseen
 from fairplay._simulate.circles import Circle, befriend, meet
 from fairplay._simulate.clock import DAY, WEEK
 from fairplay._simulate.plots import Kind, Plot, Tactic
@@ -55,9 +55,9 @@ DEFAULT_FAMILIES = {
     "ring": Family("kingmaking", (tactics.dump,), (0.25, 0.8), (25, 70), (3, 5), one_way=0.6),
     "episode": Family("kingmaking", (tactics.dump,), (0.6, 0.95), (10, 25), cast="old friends"),
     "trading": Family("boosting", _THROWS, (0.5, 0.95), (8, 30), one_way=0),
-    "magpie": Family("kingmaking", (held_out.magpie,), (0.15, 0.75), (15, 55)),
-    "heron": Family("kingmaking", (held_out.heron,), (0.25, 0.9), (15, 55)),
-    "cuckoo": Family("kingmaking", (held_out.cuckoo,), (0.25, 0.9), (15, 55), one_way=0),
+    "magpie": Family("kingmaking", (tactics.shill,), (0.15, 0.75), (15, 55)),
+    "heron": Family("kingmaking", (tactics.attack_rival,), (0.25, 0.9), (15, 55)),
+    "cuckoo": Family("kingmaking", (tactics.prop_up,), (0.25, 0.9), (15, 55), one_way=0),
 }  # fmt: skip
 UNSEEN_FAMILIES = {
     "avocet": Family("kingmaking", (unseen.avocet,), (0.5, 0.85), (20, 55), one_way=0),

@@ -23,12 +23,15 @@ def mix(chances: dict[int, float]) -> Choice:
 
 DYING, PASSING, _QUITTING = mix({DIE: 1}), mix({PASS: 1}), mix({QUIT: 1})
 BETTING = mix({SMALL: 0.15, USUAL: 0.6, BIG: 0.25})
+_BAITING = mix({SMALL: 1})
 _OVERBETTING = mix({USUAL: 0.2, BIG: 0.55, SHOVE: 0.25})
 
 _HOPELESS, AHEAD, STRONG = 0.2, 0.5, 0.6  # Win chances.
 _SAFE_LEAD = 1.25  # Of the starting chips: a careful booster stops throwing here.
 _LAST_ROUNDS = 3
 _MOST_SQUEEZES = 4
+_UNEVEN = 1.15  # One partner's chips over the other's.
+_WORTH_A_SHOT = 0.2
 
 
 def _without_raises(choice: Choice) -> Choice:
@@ -126,4 +129,36 @@ def squeeze(turn: Turn) -> Choice | None:
         return PASSING if turn.view.raises else None
     if turn.bettor in turn.partners:
         return BETTING if turn.view.raises < _MOST_SQUEEZES else PASSING
+    return None
+
+
+def shill(turn: Turn) -> Choice | None:
+    """A shill: it builds the pot with small bets, while the gainer hides a strong hand."""
+    if not turn.partners or not turn.outsiders:
+        return None
+    if turn.chance_against_outsiders(turn.gainer if turn.can_feed else turn.seat) < STRONG:
+        return None
+    if turn.can_feed:
+        return PASSING if turn.view.owed else _BAITING
+    return PASSING if turn.seat == turn.gainer and not turn.table.street else None
+
+
+def attack_rival(turn: Turn) -> Choice | None:
+    """A hired hand: it attacks the gainer's closest rival, in pots that the gainer has left."""
+    table = turn.table
+    if turn.seat == turn.gainer:
+        return None
+    if turn.can_feed:
+        return DYING if turn.view.owed and turn.bettor == turn.gainer else None
+    others = [seat for seat in range(table.seats) if seat not in (turn.seat, turn.gainer)]
+    if max(others, key=turn.holding) in turn.outsiders and turn.view.chance > _WORTH_A_SHOT:
+        return BETTING if turn.view.raises < 2 else PASSING
+    return None
+
+
+def prop_up(turn: Turn) -> Choice | None:
+    """Insurance: the richer partner props up the poorer, so that neither finishes last."""
+    for partner in turn.partners:
+        if turn.holding(turn.seat) > _UNEVEN * turn.holding(partner):
+            return feed(turn, partner)
     return None

@@ -5,6 +5,7 @@ import pytest
 import seotda
 from fairplay._detect.reported import read_reported
 from fairplay._detect.seotda_game import read_spots
+from fairplay._detect.situations import When, facts_of
 from fairplay._messages.catalog import render
 from fairplay._records.moves import MovesRecorder
 
@@ -84,3 +85,16 @@ def test_a_thrown_hand_is_priced_and_put_into_words():
     assert (report.paid, report.cost) == ("bo", pytest.approx(chance * 10 - 4))
     assert render(report.note).startswith("ann died with 8-ttaeng to bo's raise of 4.")
     assert read_reported(*table, ["ann", "bo"], 3, None) is None  # A show is no decision.
+
+
+def test_the_facts_of_a_decision_are_those_at_the_table():
+    deals = ["0 deal 1T 2Y", "1 deal 8G 8Y", "2 deal 4Y 6T", "0 show 1T", "1 show 8G", "2 show 4Y"]
+    spots, _ = read_spots(*played([*deals, "0 check", "1 raise 20", "2 die", "0 die"]))
+    first, _, _, last = map(When, facts_of(spots, np.array([1, 0, 1, 1])).tolist())
+    always = When.HOPELESS | When.PARTNER_SURE | When.TEAM_STRONG | When.SELF_QUIET | When.LAST
+    opening = When.CROWD | When.BET_NONE | When.PARTNER_TO_ACT | When.TOP_RIVAL_IN | When.SMALL_POT
+    closing = When.ALONE | When.BET_PARTNER | When.RAISED | When.PARTNER_ACTED | When.BIG_POT
+    assert first & (always | opening | closing) == always | opening
+    assert last & (always | opening | closing) == always | closing
+    chance = seotda.win_chance(seotda.parse_cards("8G 8Y"), [seotda.parse_cards("4Y")])
+    assert spots.prospects[0, 1] == pytest.approx(chance, abs=1e-5)

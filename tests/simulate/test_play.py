@@ -8,7 +8,7 @@ from statistics import mean
 
 import pytest
 
-from fairplay._simulate import held_out, tactics
+from fairplay._simulate import tactics
 from fairplay._simulate.clock import DAY
 from fairplay._simulate.dealer import Dealer
 from fairplay._simulate.families import FAMILIES
@@ -222,9 +222,9 @@ def richer_and_ahead(d):
         (tactics.hand_over, "die", lambda d: donor_ahead(d) and d.round > 5),
         (tactics.share_cards, "die", lambda d: d.alone and d.owed and not d.ahead),
         (tactics.squeeze, "raise", lambda d: with_outsiders(d) and d.bettor == sum(PAIR) - d.seat),
-        (held_out.magpie, "raise", lambda d: d.seat == DONOR and not d.owed and strong_gainer(d)),
-        (held_out.heron, "raise", lambda d: d.seat == DONOR and leader_in_pot(d)),
-        (held_out.cuckoo, "die", richer_and_ahead),
+        (tactics.shill, "raise", lambda d: d.seat == DONOR and not d.owed and strong_gainer(d)),
+        (tactics.attack_rival, "raise", lambda d: d.seat == DONOR and leader_in_pot(d)),
+        (tactics.prop_up, "die", richer_and_ahead),
     ],
     ids=lambda value: getattr(value, "__name__", value),
 )
