@@ -47,9 +47,7 @@ def read_scheme(conducts: Sequence[Conduct], scheme: Scheme) -> Reading:
     by_way = log_sum(support, (1, 2))
     by_way[BOTH] = np.logaddexp(by_way[BOTH], by_way[FIRST] + by_way[SECOND]) - np.log(2)
 
-    def departures(way: int) -> dict[int, Departure]:
-        if way == BOTH and by_way[FIRST] + by_way[SECOND] > by_way[BOTH]:
-            return departures(FIRST) | departures(SECOND)
+    def in_way(way: int) -> dict[int, Departure]:
         rate = int(support[way].argmax()) // len(PATTERN_PRIOR)
         chances = np.exp(support[way, rate] - log_sum(support[way, rate]))
         used = np.sum(
@@ -59,6 +57,10 @@ def read_scheme(conducts: Sequence[Conduct], scheme: Scheme) -> Reading:
             side: _departure(conducts[side], refits[side], scheme, acts[side], RATES[rate], used)
             for side in SIDES[way]
         }
+
+    def departures(way: int) -> dict[int, Departure]:
+        apart = way == BOTH and by_way[FIRST] + by_way[SECOND] > by_way[BOTH]
+        return in_way(FIRST) | in_way(SECOND) if apart else in_way(way)
 
     return Reading(by_way, departures)
 
