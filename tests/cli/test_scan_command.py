@@ -53,7 +53,7 @@ def test_listings_keep_to_the_last_scan_and_a_failed_import_scans_nothing(fairpl
 
 def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
     site = write_site(
-        replace(PRESETS["club"], tables=600, families=("squeeze",), cheats=1), tmp_path
+        replace(PRESETS["club"], seed=2, tables=600, families=("squeeze",), cheats=1), tmp_path
     )
     (group,) = json.loads(site.truth_path.read_bytes())["cheats"]
     fairplay("scan", site.tables_path)
