@@ -36,6 +36,10 @@ def month_of(card: Card) -> int:
     return card // 2 + 1
 
 
+def cards_in(mask: int) -> tuple[Card, ...]:
+    return tuple(card for card in range(len(DECK)) if mask >> card & 1)
+
+
 def mask_of(cards: Iterable[Card]) -> int:
     mask = 0
     for card in cards:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from seotda._cards import DECK, Card, mask_of, month_of, parse_cards
+from seotda._cards import DECK, Card, cards_in, mask_of, month_of, parse_cards
 from seotda._errors import SeotdaError
+from seotda._variants import Variant
 
 _BY_MONTHS = (
     ("seryuk", "세륙", (4, 6)),
@@ -86,23 +87,46 @@ STRENGTH_BY_MASK = {
     for size in (2, 3)
     for cards in combinations(range(len(DECK)), size)
 }
+# Where only two cards of three play, they make no set, and no special but their own.
+_BEST_PAIR_BY_MASK = {
+    mask: max(STRENGTH_BY_MASK[mask_of(pair)] for pair in combinations(cards_in(mask), 2))
+    for mask in STRENGTH_BY_MASK
+}
+STRENGTHS = {
+    "three-card": STRENGTH_BY_MASK,
+    "two-card": {mask: each for mask, each in STRENGTH_BY_MASK.items() if mask.bit_count() == 2},
+    "three-card-pick": _BEST_PAIR_BY_MASK,
+}
 
 
-def strength_of(cards: Sequence[Card]) -> int:
+def strengths_in(variant: Variant) -> dict[int, int]:
+    if variant not in STRENGTHS:
+        raise SeotdaError(f"hands are known only in {', '.join(STRENGTHS)}, not {variant!r:.40}")
+    return STRENGTHS[variant]
+
+
+def strength_of(cards: Sequence[Card], variant: Variant) -> int:
+    strengths = strengths_in(variant)
     if all(0 <= card < len(DECK) for card in cards):
         mask = mask_of(cards)
-        if mask in STRENGTH_BY_MASK and mask.bit_count() == len(cards):
-            return STRENGTH_BY_MASK[mask]
-    raise SeotdaError(f"a hand is two or three different cards, not {list(cards)}")
+        if mask in strengths and mask.bit_count() == len(cards):
+            return strengths[mask]
+    size = "two" if variant == "two-card" else "two or three"
+    raise SeotdaError(f"a hand is {size} different cards, not {list(cards)}")
 
 
-def hand_of(cards: Sequence[Card]) -> Hand:
-    """Name the hand that two or three cards make.
-
-    >>> hand_of(parse_cards("3G 7Y 7T"))
-    Hand(name='7-ttaeng', korean='7땡', rank=22, specials=('ttaengjabi',))
-    """
-    strength = strength_of(cards)
+def named(strength: int) -> Hand:
     rank = strength >> SPECIAL_BITS
     specials = tuple(name for special, name, _ in _SPECIALS if strength & special)
     return Hand(*_LADDER[rank], rank, specials)
+
+
+def hand_of(cards: Sequence[Card], variant: Variant = "three-card") -> Hand:
+    """Name the hand that two or three cards make. In three-card-pick, the best two play.
+
+    >>> hand_of(parse_cards("3G 7Y 7T"))
+    Hand(name='7-ttaeng', korean='7땡', rank=22, specials=('ttaengjabi',))
+    >>> hand_of(parse_cards("1T 2T 3T"), "three-card-pick").name
+    'ali'
+    """
+    return named(strength_of(cards, variant))

@@ -1,14 +1,15 @@
-"""Events as text, such as ``"0 deal 3G 7Y"`` and ``"1 raise 4"``."""
+"""The rule book's events as text, such as ``"0 deal 3G 7Y"`` and ``"1 raise 4"``."""
 
 import re
-from typing import Final, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Final, NamedTuple, TypeVar
 
-from seotda._cards import Card, parse_cards
+from seotda._cards import Card, mask_of, parse_cards
 from seotda._errors import NotationError
 
 # The betting actions come first: these numbers are also the `action` of a decision row.
-VERBS: Final = ("die", "check", "call", "raise", "quit", "deal", "show")
-DIE, CHECK, CALL, RAISE, QUIT, DEAL, SHOW = range(len(VERBS))
+VERBS: Final = ("die", "check", "call", "raise", "quit", "timeout", "deal", "show")
+DIE, CHECK, CALL, RAISE, QUIT, TIMEOUT, DEAL, SHOW = range(len(VERBS))
 
 _EVENT = re.compile(
     r"(?P<seat>0|[1-9][0-9]{0,17}) (?:(?P<bare>die|check|call|quit)"
@@ -45,22 +46,34 @@ def parse_event(text: str) -> Event:
     return Event(seat, verb, cards=parse_cards(match["dealt"] or match["shown"]))
 
 
-# Seat, verb, and the amount or the cards' mask.
-_Coded = tuple[int, int, int]
-_CACHE_SIZE = 50_000  # Room for every deal and show, and for the raises that a site repeats.
+_Coded = TypeVar("_Coded")
+_CACHE_SIZE = 50_000  # Room for every deal and show, and for the amounts that a site repeats.
 
 
-class _EventCodes(dict[str, _Coded]):
+class EventCodes(dict[str, _Coded]):
     """Events as small integers. The same few thousand texts recur, so each is parsed once."""
 
+    def __init__(self, encode: Callable[[str], _Coded]) -> None:
+        self._encode = encode
+
     def __missing__(self, text: str) -> _Coded:
-        seat, verb, amount, cards = parse_event(text)
-        if len(set(cards)) < len(cards):
-            raise NotationError(f"{text!r} deals one card twice")
-        coded = seat, VERBS.index(verb), amount or sum(1 << card for card in cards)
-        if len(self) < _CACHE_SIZE:
-            self[text] = coded
+        coded = self._encode(text)
+        if len(self) >= _CACHE_SIZE:
+            self.clear()
+        self[text] = coded
         return coded
 
 
-EVENT_CODES = _EventCodes()
+def distinct_mask(text: str, cards: Sequence[Card]) -> int:
+    if len(set(cards)) < len(cards):
+        raise NotationError(f"{text!r} deals one card twice")
+    return mask_of(cards)
+
+
+def _encode(text: str) -> tuple[int, int, int]:
+    """Seat, verb, and the amount or the cards' mask."""
+    seat, verb, amount, cards = parse_event(text)
+    return seat, VERBS.index(verb), amount or distinct_mask(text, cards)
+
+
+EVENT_CODES = EventCodes(_encode)

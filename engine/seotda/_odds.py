@@ -1,28 +1,33 @@
 """Exact chances of winning a showdown, by counting every deal of the unknown cards."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import combinations
+from operator import or_
 
 from seotda._cards import DECK, Card, mask_of
 from seotda._errors import SeotdaError
-from seotda._hands import SPECIAL_BITS, SPECIALS, STRENGTH_BY_MASK
-from seotda._rules import MAX_SEATS
-from seotda._showdown import survivors
+from seotda._hands import SPECIAL_BITS, SPECIALS, strengths_in
+from seotda._showdown import IN_EFFECT, survivors
+from seotda._variants import HAND_SIZE, Variant
 
 # One seat's strength, then those of the rivals so far that can still bear on its result.
 _Field = tuple[int, ...]
+_BEATEN = -1 << SPECIAL_BITS
 
 
 def win_chance(
-    own: Sequence[Card], rivals: Sequence[Sequence[Card]], dead: Iterable[Card] = ()
+    own: Sequence[Card],
+    rivals: Sequence[Sequence[Card]],
+    dead: Iterable[Card] = (),
+    variant: Variant = "three-card",
 ) -> Fraction:
     """The exact chance that ``own`` wins a showdown against ``rivals``, rematches included.
 
     Give each hand's known cards: all of them, or only what one seat can see. Hands are
-    filled to three from the cards that are neither in a hand nor ``dead``.
+    filled to the variant's size from the cards that are neither in a hand nor ``dead``.
 
     >>> from seotda import parse_cards
     >>> win_chance(parse_cards("10Y 10T 2T"), [parse_cards("3G")])
@@ -31,36 +36,44 @@ def win_chance(
     known = [*own, *(card for hand in rivals for card in hand), *dead]
     if not all(0 <= card < len(DECK) for card in known) or len(set(known)) < len(known):
         raise SeotdaError("the known cards must be different cards of the deck")
-    missing = [3 - len(hand) for hand in (own, *rivals)]
-    if len(missing) > MAX_SEATS or min(missing) < 0 or len(known) + sum(missing) > len(DECK):
-        raise SeotdaError(f"the deck must fill up to {MAX_SEATS} hands to three cards each")
+    strengths, three_cards = strengths_in(variant), variant == "three-card"
+    size = HAND_SIZE[variant]
+    missing = [size - len(hand) for hand in (own, *rivals)]
+    if min(missing) < 0 or len(known) + sum(missing) > len(DECK):
+        raise SeotdaError(f"the deck must fill every hand to {size} cards")
     unseen = [1 << card for card in range(len(DECK)) if card not in known]
 
     # Deals that used the same cards and left the same field have the same future: count them once.
     ways: dict[int, dict[_Field, int]] = {0: {(): 1}}
     for hand, count in zip((own, *rivals), missing, strict=True):
         held = mask_of(hand)
-        draws = [(d, STRENGTH_BY_MASK[held | d]) for d in map(sum, combinations(unseen, count))]
-        ways = _deal_one_hand(ways, draws)
+        draws = [(d, strengths[held | d]) for d in map(sum, combinations(unseen, count))]
+        ways = _deal_one_hand(ways, draws, _joined if three_cards else _joined_pair)
 
     won, deals = Fraction(0), 0
     for field, count in _pooled(ways.values()).items():
         # The rivals that were dropped still join a gusa's rematch.
-        left = survivors(field + (-1 << SPECIAL_BITS,) * (len(missing) - len(field)), True)
+        left = survivors(field + (_BEATEN,) * (len(missing) - len(field)), three_cards)
         deals += count
         if 0 in left:
             won += Fraction(count, len(left))  # A rematch favours nobody.
     return won / deals
 
 
-def win_chances(hands: Sequence[Sequence[Card]], dead: Iterable[Card] = ()) -> list[Fraction]:
+def win_chances(
+    hands: Sequence[Sequence[Card]], dead: Iterable[Card] = (), variant: Variant = "three-card"
+) -> list[Fraction]:
     """`win_chance` for each hand against the others. The chances add up to 1."""
     dead = tuple(dead)
-    return [win_chance(own, [*hands[:i], *hands[i + 1 :]], dead) for i, own in enumerate(hands)]
+    return [
+        win_chance(own, [*hands[:i], *hands[i + 1 :]], dead, variant) for i, own in enumerate(hands)
+    ]
 
 
 def _deal_one_hand(
-    ways: dict[int, dict[_Field, int]], draws: list[tuple[int, int]]
+    ways: dict[int, dict[_Field, int]],
+    draws: list[tuple[int, int]],
+    joined: Callable[[_Field, int], _Field],
 ) -> dict[int, dict[_Field, int]]:
     after: dict[int, dict[_Field, int]] = defaultdict(lambda: defaultdict(int))
     for used, fields in ways.items():
@@ -68,7 +81,7 @@ def _deal_one_hand(
             if not used & draw:
                 counts = after[used | draw]
                 for field, count in fields.items():
-                    counts[_joined(field, strength)] += count
+                    counts[joined(field, strength)] += count
     return after
 
 
@@ -86,9 +99,20 @@ def _joined(field: _Field, strength: int) -> _Field:
     if not field:
         return (strength,)
     top = max(*field, strength) >> SPECIAL_BITS
-    rivals = (
-        rival if rival >> SPECIAL_BITS == top else (-1 << SPECIAL_BITS) | rival & SPECIALS
-        for rival in (*field[1:], strength)
-        if rival >> SPECIAL_BITS == top or rival & SPECIALS
+    own, *rivals = (
+        each if each >> SPECIAL_BITS == top else _BEATEN | each & SPECIALS
+        for each in (*field, strength)
     )
-    return (field[0], *sorted(rivals))
+    return (own, *sorted(rival for rival in rivals if rival != _BEATEN))
+
+
+@cache
+def _joined_pair(field: _Field, strength: int) -> _Field:
+    """Where two cards play, a beaten seat cares only which specials are held and can act."""
+    own, *rivals = joined = _joined(field, strength)
+    if own >= 0:
+        return joined
+    top, specials = max(rivals) >> SPECIAL_BITS, reduce(or_, rivals) & SPECIALS
+    while top + 1 < len(IN_EFFECT) and IN_EFFECT[top + 1] == IN_EFFECT[top]:
+        top += 1
+    return own, top << SPECIAL_BITS | specials

@@ -1,4 +1,4 @@
-"""Side pots (house): a seat can win from each other seat at most what it paid itself."""
+"""Side pots: a seat can win from each other seat's bets at most what it bet itself."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,15 +11,31 @@ class Award(NamedTuple):
     winner: int
 
 
-def cut_pots(paid: Sequence[int], live: Sequence[int]) -> list[tuple[int, Sequence[int]]]:
-    """Each pot's chips and contenders, the main pot first."""
-    levels = sorted({paid[seat] for seat in live})
-    if len(levels) == 1:
+def cut_pots(
+    paid: Sequence[int], sunk: Sequence[int], live: Sequence[int], solvent: int
+) -> list[tuple[int, Sequence[int]]]:
+    """Each pot's chips and contenders, the main pot first.
+
+    ``sunk`` is the part of ``paid`` that was no bet on these cards, such as an ante. Anyone may
+    win all of that, unless it is all in without a bet. ``solvent`` is the bit mask of the seats
+    that have chips left.
+
+    >>> cut_pots(paid=[4, 96, 1], sunk=[1, 1, 1], live=[0, 1], solvent=0b100)
+    [(9, [0, 1]), (92, [1])]
+    """
+    if len({(paid[seat], sunk[seat]) for seat in live}) == 1:
         return [(sum(paid), live)]
-    pots: list[tuple[int, Sequence[int]]] = []
-    taken = 0
-    for level in levels:
-        reached = sum(min(total, level) for total in paid)
-        pots.append((reached - taken, [seat for seat in live if paid[seat] >= level]))
-        taken = reached
-    return pots
+    bets = [total - forced for total, forced in zip(paid, sunk, strict=True)]
+    reach = {
+        seat: sum(sunk) + sum(min(bet, bets[seat]) for bet in bets)
+        if bets[seat] or solvent >> seat & 1
+        else sum(min(total, paid[seat]) for total in paid)
+        for seat in live
+    }
+    levels = sorted(set(reach.values()))
+    # What seats that died bet beyond every live one goes with the last pot.
+    ends = [*levels[:-1], sum(paid)]
+    return [
+        (end - start, [seat for seat in live if reach[seat] >= level])
+        for level, start, end in zip(levels, [0, *ends], ends, strict=False)
+    ]

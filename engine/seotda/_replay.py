@@ -1,8 +1,10 @@
-"""Checking a whole table's events against the rules."""
+"""Checking a whole table's events."""
 
 from collections.abc import Iterable
 
 from seotda._errors import IllegalMoveError, SeotdaError
+from seotda._logged import LoggedTable
+from seotda._logged_round import LoggedRound
 from seotda._rules import Rules
 from seotda._table import Table
 from seotda._trace import Trace
@@ -11,13 +13,12 @@ from seotda._trace import Trace
 def replay(
     seats: int, rules: Rules, rounds: Iterable[Iterable[str]], trace: Trace | None = None
 ) -> Table:
-    """Play every round and return the finished table.
+    """Play every round under the rule book, and return the finished table.
 
     Raises `SeotdaError` with the number of the first event that cannot be applied. Where an
     event or a round is missing, or a round is surplus, that is the next move number.
     """
-    table = Table(seats, rules, trace)
-    decisions, hands = (len(trace.decisions), len(trace.hands)) if trace else (0, 0)
+    table, start = Table(seats, rules, trace), _end_of(trace)
     try:
         for events in rounds:
             table.start_round()
@@ -27,10 +28,37 @@ def replay(
         if table.phase != "over":
             raise _cut_short("the record", table)
     except SeotdaError:
-        if trace:
-            del trace.decisions[decisions:], trace.hands[hands:]
+        _cut_back(trace, start)
         raise
     return table
+
+
+def replay_logged(
+    seats: int, rounds: Iterable[LoggedRound], trace: Trace | None = None
+) -> LoggedTable:
+    """Follow every round of a log, and return the finished table.
+
+    Raises `SeotdaError` with the number of the first event that no house would allow.
+    """
+    table, start = LoggedTable(seats, trace), _end_of(trace)
+    try:
+        for logged in rounds:
+            table.start_round(logged)
+            table.play(logged.events)
+            table.end_round()
+    except SeotdaError:
+        _cut_back(trace, start)
+        raise
+    return table
+
+
+def _end_of(trace: Trace | None) -> tuple[int, int]:
+    return (len(trace.decisions), len(trace.hands)) if trace else (0, 0)
+
+
+def _cut_back(trace: Trace | None, end: tuple[int, int]) -> None:
+    if trace:
+        del trace.decisions[end[0] :], trace.hands[end[1] :]
 
 
 def _cut_short(what: str, table: Table) -> IllegalMoveError:

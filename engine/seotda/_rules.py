@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from seotda._errors import SeotdaError
 
-MIN_SEATS, MAX_SEATS = 2, 6
+MIN_SEATS, MAX_SEATS = 2, 6  # Under the rule book.
+MAX_LOGGED_SEATS = 10  # Two cards each empty the deck.
 _MAX_TERM = 10**9
 
 # The seats in each bit mask of seats, in rising order.
 SEATS_IN = [
-    tuple(seat for seat in range(MAX_SEATS) if mask >> seat & 1) for mask in range(1 << MAX_SEATS)
+    tuple(seat for seat in range(MAX_LOGGED_SEATS) if mask >> seat & 1)
+    for mask in range(1 << MAX_LOGGED_SEATS)
 ]
 
 

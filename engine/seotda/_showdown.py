@@ -10,9 +10,12 @@ from seotda._hands import (
     MEONGTEONGGURI,
     RANK,
     SPECIAL_BITS,
+    SPECIALS,
     TTAENGJABI,
+    named,
     strength_of,
 )
+from seotda._variants import Variant
 
 
 def _specials_in_effect(top: int) -> int:
@@ -25,13 +28,13 @@ def _specials_in_effect(top: int) -> int:
 
 
 # House: specials are judged against the top hand alone.
-_IN_EFFECT = [_specials_in_effect(top) for top in range(len(RANK))]
+IN_EFFECT = [_specials_in_effect(top) for top in range(len(RANK))]
 
 
 def survivors(strengths: Sequence[int], three_cards: bool) -> list[int]:
     """The positions left in the pot: one is its winner, and several play a rematch."""
     top = max(strengths) >> SPECIAL_BITS
-    in_effect = _IN_EFFECT[top]
+    in_effect = IN_EFFECT[top]
     best, holders = [], []
     for position, strength in enumerate(strengths):
         if strength >> SPECIAL_BITS == top:
@@ -49,15 +52,27 @@ def survivors(strengths: Sequence[int], three_cards: bool) -> list[int]:
     return holders or best
 
 
-def showdown(hands: Sequence[Sequence[Card]]) -> list[int]:
+def special_at_work(strengths: Sequence[int], three_cards: bool) -> tuple[int, str] | None:
+    """The position and the name of the special that decides a showdown, if one does."""
+    left = survivors(strengths, three_cards)
+    plain = [strength & ~SPECIALS for strength in strengths]
+    if left == survivors(plain, three_cards):
+        return None
+    in_effect = IN_EFFECT[max(strengths) >> SPECIAL_BITS]
+    in_effect &= GUSA | MEONGTEONGGURI if len(left) > 1 else TTAENGJABI | AMHAENGEOSA
+    holder = min((at for at in left if strengths[at] & in_effect), key=plain.__getitem__)
+    return holder, named(strengths[holder] & in_effect).specials[-1]
+
+
+def showdown(hands: Sequence[Sequence[Card]], variant: Variant = "three-card") -> list[int]:
     """Compare hands of equal size. One position returned wins; several play a rematch.
 
     >>> from seotda import parse_cards
     >>> showdown([parse_cards("9Y 9T 2Y"), parse_cards("3G 7Y 5T")])
     [1]
     """
-    strengths = [strength_of(hand) for hand in hands]
+    strengths = [strength_of(hand, variant) for hand in hands]
     dealt = [card for hand in hands for card in hand]
     if len({len(hand) for hand in hands}) != 1 or mask_of(dealt).bit_count() != len(dealt):
         raise SeotdaError("a showdown needs hands of one size, with no card twice")
-    return survivors(strengths, three_cards=len(hands[0]) == 3)
+    return survivors(strengths, three_cards=variant == "three-card" and len(hands[0]) == 3)

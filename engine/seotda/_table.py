@@ -1,23 +1,28 @@
-"""The rule book: a table that is stepped one event at a time."""
+"""The rule book: whose turn it is, what it may do, and who takes each pot."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, TypeAlias
 
-from seotda._cards import DECK, Card, format_cards
+from seotda._cards import Card, cards_in, format_cards
 from seotda._errors import IllegalMoveError, NotationError, SeotdaError
 from seotda._hands import STRENGTH_BY_MASK
 from seotda._notation import CALL, CHECK, DEAL, EVENT_CODES, QUIT, RAISE, SHOW, VERBS
-from seotda._pots import Award, cut_pots
+from seotda._pots import cut_pots
 from seotda._rules import MAX_SEATS, MIN_SEATS, SEATS_IN, Rules
 from seotda._showdown import survivors
+from seotda._state import Presence, TableState
 from seotda._trace import Trace
+from seotda._variants import THREE_CARD
 
 Phase: TypeAlias = Literal["between", "deal", "show", "bet", "third", "rematch", "over"]
 
 # For each starting seat and set of seats, the first of them going round the table.
 _FIRST_FROM = [
-    [min(seats, key=lambda seat: (seat - start) % MAX_SEATS, default=-1) for seats in SEATS_IN]
+    [
+        min(seats, key=lambda seat: (seat - start) % MAX_SEATS, default=-1)
+        for seats in SEATS_IN[: 1 << MAX_SEATS]
+    ]
     for start in range(MAX_SEATS + 1)
 ]
 _CARDS_DUE = {"deal": 2, "third": 1, "rematch": 2}
@@ -33,12 +38,8 @@ class LegalActions:
     raise_to: range
 
 
-def _cards_in(mask: int) -> tuple[Card, ...]:
-    return tuple(card for card in range(len(DECK)) if mask >> card & 1)
-
-
-class Table:
-    """One table of Seotda. A refused event leaves it as it was.
+class Table(TableState):
+    """One table of Seotda under the rule book. A refused event leaves it as it was.
 
     Read its attributes, but change it only through `start_round`, `apply` and `play`.
 
@@ -53,42 +54,20 @@ class Table:
     """
 
     __slots__ = (
-        *("_acted", "_before", "_bettor", "_dealt", "_exits", "_funded", "_held", "_live"),
-        *("_playing", "_pots", "_put", "_raisers", "_raises", "_rematch", "_shown", "_third"),
-        *("_trace", "_turn", "_waiting", "awards", "bet", "chips", "lead", "move", "paid"),
-        *("phase", "pot", "round", "rules", "seats", "street"),
+        *("_exits", "_first_deal", "_playing", "_pots", "_rematch", "_turn", "_waiting"),
+        *("lead", "phase", "rules"),
     )
 
     def __init__(self, seats: int, rules: Rules, trace: Trace | None = None) -> None:
         if not MIN_SEATS <= seats <= MAX_SEATS:
             raise SeotdaError(f"Seotda has {MIN_SEATS} to {MAX_SEATS} seats, not {seats}")
-        self.seats = seats
+        super().__init__([rules.chips] * seats, trace)
         self.rules = rules
         self.phase: Phase = "between"
-        self.round = 0  # Rounds started.
-        self.move = 0  # Events applied.
-        self.lead = 0
-        self.chips = [rules.chips] * seats
-        self._trace = trace
+        self.lead = self._waiting = 0
         self._playing = (1 << seats) - 1  # Seats that began the round with chips, and are here.
         self._exits: dict[int, tuple[int, int]] = {}  # How and when seats left; higher is better.
-        self._clear_round()
-
-    def _clear_round(self) -> None:
-        seats = self.seats
-        self.paid = [0] * seats
-        self.awards: list[Award] = []  # The round's decided pots, the main pot first.
-        self.pot = self.street = self.bet = 0
-        self._before = self.chips.copy()
-        self._held = [0] * seats
-        self._shown = [0] * seats
-        self._third = [0] * seats
-        self._dealt = self._raisers = self._funded = self._waiting = self._live = 0
-
-    @property
-    def live(self) -> tuple[int, ...]:
-        """The seats in this round that have not died or quit."""
-        return SEATS_IN[self._live]
+        self._first_deal = self._held, self._third, 0
 
     @property
     def waiting(self) -> tuple[int, ...]:
@@ -96,12 +75,19 @@ class Table:
         return (self._turn,) if self.phase == "bet" else SEATS_IN[self._waiting]
 
     def cards(self, seat: int) -> tuple[Card, ...]:
-        """The seat's cards in this round, the third last. Rematch cards are not kept."""
-        return _cards_in(self._held[seat]) + _cards_in(self._third[seat])
+        """The seat's cards in this round, the third last. `holding` has those of a rematch."""
+        held, third = self._first_deal[:2] if self.rematches else (self._held, self._third)
+        return cards_in(held[seat] ^ third[seat]) + cards_in(third[seat])
 
     def shown(self, seat: int) -> Card | None:
         """The card that the seat has shown in this round."""
-        return self._shown[seat].bit_length() - 1 if self._shown[seat] else None
+        held, face_up = self._first_deal[::2] if self.rematches else (self._held, self._face_up)
+        shown = held[seat] & face_up
+        return shown.bit_length() - 1 if shown else None
+
+    def presence(self, seat: int) -> Presence:
+        presence = super().presence(seat)
+        return "out_of_chips" if presence == "sits_out" else presence
 
     def legal_actions(self) -> LegalActions | None:
         """The choices of the seat to act, or None when nobody is betting."""
@@ -139,18 +125,12 @@ class Table:
         """Take the antes and wait for the deal."""
         if self.phase != "between":
             self._refuse(f"round {self.round + 1} starts")
-        self._clear_round()
-        chips, ante = self.chips, self.rules.ante
-        for seat in SEATS_IN[self._playing]:
-            if chips[seat] > ante:
-                self._funded |= 1 << seat
-                due = ante
-            else:
-                due = chips[seat]  # House: a short seat pays what it has.
-            chips[seat] -= due
-            self.paid[seat] = due
-        self.pot = sum(self.paid)
-        self._live = self._waiting = self._playing
+        playing, chips, ante = self._playing, self.chips, self.rules.ante
+        self._clear_round(THREE_CARD, playing, playing)
+        for seat in SEATS_IN[playing]:
+            # House: a short seat pays what it has.
+            self._sink(seat, ante if ante < chips[seat] else chips[seat])
+        self._waiting = playing
         self.round += 1
         self.phase = "deal"
 
@@ -182,42 +162,47 @@ class Table:
     def _deal(self, seat: int, cards: int) -> None:
         phase = self.phase
         if not self._waiting >> seat & 1 or _CARDS_DUE.get(phase) != cards.bit_count():
-            self._refuse(f"seat {seat} is dealt {format_cards(_cards_in(cards))}")
+            self._refuse(f"seat {seat} is dealt {format_cards(cards_in(cards))}")
+        if phase == "rematch" and not self._rematch:
+            self._start_rematch()
         if cards & self._dealt:
-            self._refuse(f"{format_cards(_cards_in(cards & self._dealt))} is dealt a second time")
-        self._dealt |= cards
+            self._refuse(f"{format_cards(cards_in(cards & self._dealt))} is dealt a second time")
+        self._give(seat, cards)
         self._waiting = waiting = self._waiting ^ 1 << seat
-        if phase == "deal":
-            self._held[seat] = cards
-            if not waiting:
-                self.phase = "show"
-                self._waiting = self._live
-        elif phase == "third":
-            self._third[seat] = cards
-            if not waiting:
-                self.street = 1
-                self._start_street()
-        else:
+        if phase == "rematch":
             self._rematch[seat] = STRENGTH_BY_MASK[cards]
             if not waiting:
                 self._decide_pot(list(self._rematch), list(self._rematch.values()), False)
                 self._settle()
+        elif waiting:
+            return
+        elif phase == "deal":
+            self.phase = "show"
+            self._waiting = self._live
+        else:
+            self.street = 1
+            self._start_street()
+
+    def _start_rematch(self) -> None:
+        if not self.rematches:
+            self._first_deal = self._held, self._third, self._face_up
+        street = self.street
+        self._gather(was_bet_on=False)
+        self.street = street
 
     def _show(self, seat: int, card: int) -> None:
         if self.phase != "show" or not self._waiting >> seat & 1:
-            self._refuse(f"seat {seat} shows {format_cards(_cards_in(card))}")
+            self._refuse(f"seat {seat} shows {format_cards(cards_in(card))}")
         if not card & self._held[seat]:
-            self._refuse(f"seat {seat} shows {format_cards(_cards_in(card))} but does not hold it")
-        self._shown[seat] = card
+            self._refuse(f"seat {seat} shows {format_cards(cards_in(card))} but does not hold it")
+        self._face_up |= card
         self._waiting ^= 1 << seat
         if not self._waiting:
             self._start_street()
 
     def _start_street(self) -> None:
-        self._put = [0] * self.seats
-        self.bet = self._acted = self._raises = 0
-        self._bettor = -1
-        funded = self._funded
+        self._clear_street(0)
+        funded = self._live & self._solvent
         if funded & (funded - 1):
             self.phase = "bet"
             self._waiting = funded
@@ -230,51 +215,30 @@ class Table:
         return CALL if self._acted else CHECK
 
     def _raise_limit(self, seat: int) -> int:
-        return self._put[seat] + self.chips[seat] if self._funded != 1 << seat else 0
+        alone = self._live & self._solvent == 1 << seat
+        return 0 if alone else self._put[seat] + self.chips[seat]
 
     def _act(self, seat: int, verb: int, amount: int) -> None:
         if self.phase != "bet" or seat != self._turn:
             self._refuse(f"seat {seat} may not {VERBS[verb]} now")
-        stack, put, bit = self.chips[seat], self._put[seat], 1 << seat
-        owed = self.bet - put
+        waiting, spent = self._waiting, 0
         if verb == RAISE:
             if not self.bet < amount <= self._raise_limit(seat):
                 self._refuse(f"seat {seat} may not raise to {amount}")
-            spent = amount - put
+            spent, waiting = amount - self._put[seat], self._live & self._solvent
         elif verb in (CALL, CHECK):
             if verb != self._pass_verb():
                 when = "after" if self._acted else "as"
                 self._refuse(f"seat {seat} may not {VERBS[verb]} {when} a street's first action")
+            owed, stack = self.bet - self._put[seat], self.chips[seat]
             spent = owed if owed < stack else stack
-        else:
-            spent = -1
-        if self._trace is not None:
-            self._trace.decisions += (
-                self.move + 1, self.round - 1, self.street, seat, verb, spent if spent > 0 else 0,
-                owed, self.pot, stack, self.paid[seat], self._live, self._funded, self._acted,
-                self._raisers, self._raises, self._bettor,
-            )  # fmt: skip
-        self._acted |= bit
-        if spent < 0:
-            self._live ^= bit
-            self._funded ^= bit
-            if verb == QUIT:
-                self._playing ^= bit
-                self._exits[seat] = 0, self.move
-        elif spent:
-            self.chips[seat] = stack - spent
-            self._put[seat] = put + spent
-            self.paid[seat] += spent
-            self.pot += spent
-            if spent == stack:
-                self._funded ^= bit
-            if verb == RAISE:
-                self.bet, self._bettor = amount, seat
-                self._raisers |= bit
-                self._raises += 1
-                self._waiting = self._funded
-        self._waiting = waiting = self._waiting & ~bit
-        funded = self._funded
+        elif verb == QUIT:
+            self._playing ^= 1 << seat
+            self._quit |= 1 << seat
+            self._exits[seat] = 0, self.move
+        self._decide(seat, verb, spent)
+        self._waiting = waiting = waiting ^ 1 << seat
+        funded = self._live & self._solvent
         # With no bet to answer, a seat acts only while another live seat has chips.
         if waiting and (self.bet or funded & (funded - 1)):
             self._turn = _FIRST_FROM[seat + 1][waiting]
@@ -291,34 +255,29 @@ class Table:
             self.phase = "third"
             self._waiting = self._live
         else:
-            self._pots = cut_pots(self.paid, live)
+            self._pots = cut_pots(self.paid, self._sunk, live, self._solvent)
             self._settle()
 
     def _settle(self) -> None:
         """Decide pots from the main pot upward, until one needs a rematch."""
-        held, third = self._held, self._third
+        held = self._first_deal[0] if self.rematches else self._held
         while self._pots and not self._waiting:
             contenders = self._pots[0][1]
-            strengths = [STRENGTH_BY_MASK[held[seat] | third[seat]] for seat in contenders]
+            strengths = [STRENGTH_BY_MASK[held[seat]] for seat in contenders]
             self._decide_pot(contenders, strengths, True)
         if not self._pots:
             self._end_round()
 
     def _decide_pot(self, seats: Sequence[int], strengths: list[int], three_cards: bool) -> None:
         left = survivors(strengths, three_cards)
+        self._showdowns.append((seats, strengths, three_cards))
         if len(left) == 1:
             self._award(self._pots.pop(0)[0], seats[left[0]])
             return
         # House: a rematch is dealt from a fresh deck, and nobody bets.
         self.phase = "rematch"
         self._rematch: dict[int, int] = {}
-        self._dealt = 0
         self._waiting = sum(1 << seats[position] for position in left)
-
-    def _award(self, chips: int, winner: int) -> None:
-        self.chips[winner] += chips
-        self.pot -= chips
-        self.awards.append(Award(chips, winner))
 
     def _end_round(self) -> None:
         chips = self.chips
@@ -329,10 +288,6 @@ class Table:
                     self._playing ^= 1 << seat
                     self._exits[seat] = 1, self.round
         if self._trace is not None:
-            for seat in range(self.seats):
-                self._trace.hands += (
-                    self.round - 1, seat, self._held[seat], self._shown[seat], self._third[seat],
-                    self._before[seat], chips[seat],
-                )  # fmt: skip
+            self._trace_hands(self._trace, was_bet_on=False, known=True)
         more = self.round < self.rules.rounds and self._playing & (self._playing - 1)
         self.phase = "between" if more else "over"

@@ -50,7 +50,8 @@ def steps(table, chance):
 
 
 def state(table):
-    return copy.deepcopy({name: getattr(table, name, None) for name in Table.__slots__})
+    names = [name for kind in type(table).__mro__[:-1] for name in kind.__slots__]
+    return copy.deepcopy({name: getattr(table, name, None) for name in names if name != "_codes"})
 
 
 tables = st.tuples(

@@ -1,0 +1,36 @@
+"""One round as a site's log has it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seotda._errors import SeotdaError
+from seotda._variants import VARIANTS, Variant
+
+_MAX_CHIPS = 10**15
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedRound:
+    """``stacks`` are by seat, before the round, with None for a seat that is not there.
+
+    ``opening_bet`` is what each street asks of a seat before anyone has raised.
+    """
+
+    variant: Variant
+    stacks: Sequence[int | None]
+    events: Sequence[str]
+    opening_bet: int = 0
+
+    def __post_init__(self) -> None:
+        if self.variant not in VARIANTS:
+            choices = ", ".join(VARIANTS)
+            raise SeotdaError(f"variant must be one of {choices}, not {self.variant!r:.40}")
+        for stack in self.stacks:
+            if stack is not None and (type(stack) is not int or not 0 <= stack <= _MAX_CHIPS):
+                raise _not_chips("a stack", stack)
+        if type(self.opening_bet) is not int or not 0 <= self.opening_bet <= _MAX_CHIPS:
+            raise _not_chips("opening_bet", self.opening_bet)
+
+
+def _not_chips(what: str, value: object) -> SeotdaError:
+    return SeotdaError(f"{what} must be a whole number from 0 to 10^15, not {value!r:.40}")
