@@ -8,8 +8,9 @@ from typing import Any, TypeAlias, TypedDict
 from sqlalchemy import ARRAY, ColumnElement, Connection, Text, any_, func, literal, select
 
 from fairplay._errors import FairplayError
-from fairplay._records.fields import normal_text, storable
+from fairplay._records.fields import storable
 from fairplay._records.times import read_time, to_microseconds
+from fairplay._records.values import normal_text
 from fairplay._store.database import is_sqlite, json_text
 from fairplay._store.schema import seats, tables
 

@@ -20,7 +20,8 @@ def explain(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show what speaks for and against an account, or a pair, flagged or not."""
-    from fairplay._records.fields import normal_text, storable
+    from fairplay._records.fields import storable
+    from fairplay._records.values import normal_text
     from fairplay._scan.inquiries import examine_accounts
     from fairplay._scan.report import flag_of, report_of
 

@@ -39,7 +39,7 @@ def history(
     """
     from fairplay._moderation.access import OPERATOR
     from fairplay._moderation.accounts import read_rating_history
-    from fairplay._records.fields import normal_text
+    from fairplay._records.values import normal_text
     from fairplay._scan.desks import desk_of
 
     with last_scan() as (workspace, last):

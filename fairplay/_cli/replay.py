@@ -15,7 +15,7 @@ from fairplay._records.options import AS_FOUND, ReadOptions
 if TYPE_CHECKING:
     from fairplay._records.checking import Replayed
 
-_COLUMNS = ("table_id", "valid", "chips", "ranks", "move", "reason")
+_COLUMNS = ("table_id", "valid", "chips", "ranks", "move", "reason", "net", "unpaid")
 
 
 @with_read_options
@@ -109,7 +109,7 @@ def _from_store(table: str) -> "Replayed":
 
 
 def _row(result: "Replayed") -> Row:
-    record, chips, error = result
+    record, outcome, error = result
     if error:
         return {
             "table_id": error.table_id,
@@ -119,4 +119,7 @@ def _row(result: "Replayed") -> Row:
         }
     assert record is not None
     ranks = [seat.rank for seat in record.seats]
-    return {"table_id": record.table_id, "valid": True, "chips": chips, "ranks": ranks}
+    row: Row = {"table_id": record.table_id, "valid": True, "chips": outcome and outcome.chips}
+    if outcome and outcome.net:
+        return {**row, "net": outcome.net, "ranks": ranks, "unpaid": outcome.unpaid}
+    return {**row, "ranks": ranks}

@@ -7,6 +7,7 @@ from functools import lru_cache
 import seotda
 from fairplay._cli.output import Format, Row, counted, print_rows, say
 from fairplay._records.checking import Replayed
+from fairplay._records.play import RuledPlay
 from fairplay._records.record import Seat, TableRecord
 
 _MOVE_COLUMNS = ("move", "player", "action", "cards", "hand", "wins", "pot", "chips")
@@ -18,30 +19,31 @@ _LEGEND = (
 
 def print_walkthrough(result: Replayed) -> None:
     """Print the table; if it is invalid, up to the move at fault and then the reason."""
-    record, chips, error = result
+    record, outcome, error = result
     if record:
         rated = "rated" if record.rated else "unrated"
         ended = record.ended_at.replace(tzinfo=None).isoformat(" ", "seconds")
         say(f"Table {record.table_id}: {record.game}, {rated}, ended {ended} UTC")
-        if record.rules is None:
+        if record.play is None:
             say("Results only: the record has no moves.")
-        elif len(record.seats) <= seotda.MAX_SEATS:
-            _print_rounds(record, record.rules, error.move if error else None)
+        elif isinstance(record.play, RuledPlay) and len(record.seats) <= seotda.MAX_SEATS:
+            _print_rounds(record, record.play, error.move if error else None)
     say()
     if error:
         named = f" {error.table_id}" if error.table_id and not record else ""
         say(f"Invalid record{named}: {error}")
     elif record:
-        _print_places(record.seats, chips)
+        _print_places(record.seats, outcome and list(outcome.chips))
 
 
-def _print_rounds(record: TableRecord, rules: seotda.Rules, bad_move: int | None) -> None:
+def _print_rounds(record: TableRecord, play: RuledPlay, bad_move: int | None) -> None:
+    rules = play.rules
     say(f"{counted(rules.chips, 'chip')} each, ante {rules.ante}, {counted(rules.rounds, 'round')}")
     for line in _LEGEND:
         say(line)
     table = seotda.Table(len(record.seats), rules)
     players = [_player(seat) for seat in record.seats]
-    for events in record.rounds:
+    for events in play.rounds:
         if table.phase != "between":
             return
         table.start_round()
@@ -115,7 +117,7 @@ def _player(seat: Seat) -> str:
     return f"{seat.account} ({seat.name})" if seat.name else seat.account
 
 
-def _print_places(seats: tuple[Seat, ...], chips: list[int] | None) -> None:
+def _print_places(seats: tuple[Seat, ...], chips: list[int | None] | None) -> None:
     rows = [
         {"place": seat.rank, "seat": at, "player": _player(seat), "chips": chips and chips[at]}
         for at, seat in sorted(enumerate(seats), key=lambda pair: pair[1].rank or 0)

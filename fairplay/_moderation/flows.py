@@ -10,6 +10,7 @@ from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.accounts import current_ratings
 from fairplay._moderation.desk import Desk
 from fairplay._rating.sources import exchanges_at
+from fairplay._records.play import RuledPlay
 from fairplay._records.record import TableRecord
 from fairplay._store.tables import read_table
 
@@ -52,11 +53,11 @@ def _chips_paid(record: TableRecord) -> list[_Payment]:
 
 def _rounds_paid(record: TableRecord) -> Iterator[_Payment]:
     """Each round's losers pay its winners, in proportion to what each won."""
-    if record.rules is None:
+    if not isinstance(record.play, RuledPlay):
         return
-    table = seotda.Table(len(record.seats), record.rules)
+    table = seotda.Table(len(record.seats), record.play.rules)
     accounts = [seat.account for seat in record.seats]
-    for events in record.rounds:
+    for events in record.play.rounds:
         before = table.chips.copy()
         table.start_round()
         table.play(events)

@@ -13,6 +13,7 @@ from fairplay._moderation.desk import Desk
 from fairplay._moderation.refusals import NotFoundError
 from fairplay._moderation.texts import as_id
 from fairplay._records.addresses import normal_address, shared_part
+from fairplay._records.play import RuledPlay
 from fairplay._records.record import TableRecord
 from fairplay._store import schema
 from fairplay._store.database import reading
@@ -51,10 +52,10 @@ class StoredTable:
     fallback_reason: str | None  # Why its moves do not replay.
 
     def states(self) -> Iterator[State]:
-        if self.record.rules is None or self.fallback_reason:
+        if not isinstance(self.record.play, RuledPlay) or self.fallback_reason:
             return
-        table = seotda.Table(len(self.record.seats), self.record.rules)
-        for events in self.record.rounds:
+        table = seotda.Table(len(self.record.seats), self.record.play.rules)
+        for events in self.record.play.rounds:
             table.start_round()
             for event in events:
                 table.apply(event)

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from fairplay._moderation.refusals import InvalidError
 from fairplay._records.addresses import hide_addresses
-from fairplay._records.fields import normal_text, storable
+from fairplay._records.fields import storable
+from fairplay._records.values import normal_text
 
 
 def as_id(text: str) -> str:

@@ -66,7 +66,8 @@ def look_up_move(desk: Desk, complaint: Complaint) -> Cited:
     if reading := desk.read_move(complaint.table_id, complaint.move):
         return Cited(False, reading.account, reading, len(table.seats) > 2)
     # Showing a card is a player's move too, though it costs no chips.
-    event = str(dict(enumerate(chain(*table.rounds), 1)).get(complaint.move))
+    events = chain(*table.play.events) if table.play else ()
+    event = str(dict(enumerate(events, 1)).get(complaint.move))
     shows = (seat for at, seat in enumerate(table.seats) if event.startswith(f"{at} show "))
     return Cited(maker=next((seat.account for seat in shows), None))
 

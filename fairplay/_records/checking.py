@@ -1,21 +1,23 @@
 """From a well-formed record to one whose every rank is known and agrees with its moves."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from typing import NamedTuple
 
 import seotda
 from fairplay._records.entries import Entry
-from fairplay._records.fields import normal_text, quoted, standard_ranks
+from fairplay._records.fields import standard_ranks
+from fairplay._records.play import LoggedPlay, Outcome
 from fairplay._records.record import InvalidRecordError, Seat, TableRecord
+from fairplay._records.values import normal_text, quoted
 
 
 class Replayed(NamedTuple):
-    """``record`` is None if even its shape is wrong, and ``chips`` if it has no valid moves."""
+    """``record`` is None if even its shape is wrong, and ``outcome`` without valid moves."""
 
     record: TableRecord | None
-    chips: list[int] | None = None
+    outcome: Outcome | None = None
     error: InvalidRecordError | None = None
 
 
@@ -36,26 +38,42 @@ def replay_entries(
 
 
 def replay_record(record: TableRecord) -> Replayed:
-    if record.rules is None:
+    if record.play is None:
         return Replayed(by_results(record))
     try:
-        table = seotda.replay(len(record.seats), record.rules, record.rounds)
-        return Replayed(with_places(record, table.places()), table.chips)
-    except seotda.SeotdaError as error:
-        return Replayed(record, error=InvalidRecordError(error.reason, record.table_id, error.move))
+        outcome = outcome_of(record, record.play.replay)
+        return Replayed(with_places(record, outcome), outcome)
     except InvalidRecordError as error:
         return Replayed(record, error=error)
 
 
-def with_places(record: TableRecord, places: Sequence[int]) -> TableRecord:
-    """Take the ranks from a replay. Raises `InvalidRecordError` where a given rank differs."""
-    for number, (seat, place) in enumerate(zip(record.seats, places, strict=True)):
+def outcome_of(record: TableRecord, replay: Callable[[int], Outcome]) -> Outcome:
+    """Replay the record's seats. Raises `InvalidRecordError` where its moves cannot be used."""
+    try:
+        outcome = replay(len(record.seats))
+    except seotda.SeotdaError as error:
+        raise InvalidRecordError(error.reason, record.table_id, error.move) from None
+    for number, (seat, chips) in enumerate(zip(record.seats, outcome.chips, strict=True)):
+        if seat.final_chips is not None and seat.final_chips != (chips or 0):
+            given = f"seat {number} has final_chips {quoted(seat.final_chips)}"
+            raise InvalidRecordError(f"{given}, but the moves give {chips or 0}", record.table_id)
+    return outcome
+
+
+def with_places(record: TableRecord, outcome: Outcome) -> TableRecord:
+    """Take the ranks from a replay. Raises `InvalidRecordError` where a given rank differs.
+
+    A log that ranks every seat is believed, since a house may rank by more than chips.
+    """
+    if isinstance(record.play, LoggedPlay) and (ranked := by_results(record)):
+        return ranked
+    for number, (seat, place) in enumerate(zip(record.seats, outcome.places, strict=True)):
         if seat.rank is not None and seat.rank != place:
             raise InvalidRecordError(
                 f"seat {number} has rank {quoted(seat.rank)}, but the moves give place {place}",
                 record.table_id,
             )
-    return _ranked(record, places)
+    return _ranked(record, outcome.places)
 
 
 def by_results(record: TableRecord) -> TableRecord | None:

@@ -14,10 +14,11 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from fairplay._records.entries import SeatRows
-from fairplay._records.fields import MAX_ID_LENGTH, normal_text
+from fairplay._records.fields import MAX_ID_LENGTH
 from fairplay._records.numbers import whole_number
 from fairplay._records.record import SEOTDA
 from fairplay._records.times import read_time, to_microseconds
+from fairplay._records.values import normal_text
 
 PREFIX = "sheet-"
 _ID = re.compile(rf"({PREFIX}\d{{8}})-\d{{5,}}(-[0-9a-f]{{12}})")

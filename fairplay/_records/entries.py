@@ -7,22 +7,13 @@ from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
 from fairplay._records.encodings import UNDECODED
-from fairplay._records.fields import (
-    Ambiguous,
-    Heading,
-    Seating,
-    normal_text,
-    quoted,
-    read_heading,
-    read_id,
-    read_record,
-)
+from fairplay._records.fields import Ambiguous, Heading, Seating, read_heading, read_id, read_record
 from fairplay._records.limits import MAX_NESTING
 from fairplay._records.numbers import whole_number
 from fairplay._records.options import AS_FOUND, DateOrder, ReadOptions
+from fairplay._records.play_fields import RULE_TERMS
 from fairplay._records.record import InvalidRecordError, TableRecord
-
-RULE_COLUMNS = ("chips", "ante", "rounds")
+from fairplay._records.values import normal_text, quoted
 
 _UNKNOWN_ENCODING = "in an unknown encoding; save the file as UTF-8, or use --encoding"
 _TOO_DEEP = f"the JSON is nested too deeply: over {MAX_NESTING} levels"
@@ -117,7 +108,7 @@ class SeatRows(NamedTuple):
 
     def parse(self, zone: tzinfo) -> TableRecord:
         """Raises `InvalidRecordError` with the line of the first bad or inconsistent row."""
-        seating = Seating(needs_ranks=self.rounds is None)
+        seating = Seating(has_moves=self.rounds is not None)
         line = self.line
         try:
             first = self._table_fields(self.rows[0], zone)
@@ -126,10 +117,12 @@ class SeatRows(NamedTuple):
                 for name, value in self._table_fields(row, zone).items():
                     if value != first[name]:
                         raise InvalidRecordError(self._disagreement(name, row))
-                seating.add({**row.cells, "rank": whole_number(row.cells.get("rank"))})
+                numbers = {key: whole_number(row.cells.get(key)) for key in ("rank", "final_chips")}
+                seating.add({**row.cells, **numbers, "chips": None})  # That is the table's.
             line = self.line
             heading = Heading(*(first[name] for name in Heading._fields))
-            return seating.record(heading, None if self.rounds is None else first, self.rounds)
+            rules = None if self.rounds is None else {term: first[term] for term in RULE_TERMS}
+            return seating.record(heading, rules, self.rounds, None)
         except InvalidRecordError as error:
             raise InvalidRecordError(error.reason, self._table_id(), line=line) from None
 
@@ -143,7 +136,7 @@ class SeatRows(NamedTuple):
         truth = _TRUTH.get(normal_text(rated[:20]).lower(), rated)
         given = {"table_id": self.derived_id, **row.cells, "rated": truth}
         fields = read_heading(given, zone, self.date_order)
-        terms = () if self.rounds is None else RULE_COLUMNS
+        terms = () if self.rounds is None else RULE_TERMS
         return fields._asdict() | {term: whole_number(row.cells.get(term)) for term in terms}
 
     def _disagreement(self, name: str, row: Row) -> str:

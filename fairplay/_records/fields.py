@@ -1,18 +1,18 @@
 """A record's fields, read from JSON values. Rows of a CSV file or a query become such values."""
 
-import json
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import seotda
 from fairplay._records.addresses import normal_address
-from fairplay._records.limits import MAX_EVENTS, MAX_SEATS
+from fairplay._records.limits import MAX_SEATS
 from fairplay._records.options import AS_FOUND, DateOrder, ReadOptions
+from fairplay._records.play import LoggedPlay, RuledPlay
+from fairplay._records.play_fields import SEE_LOGGED_ROUNDS, read_play
 from fairplay._records.record import SEOTDA, InvalidRecordError, Seat, TableRecord
 from fairplay._records.times import read_time
+from fairplay._records.values import normal_text, quoted, whole, wrong
 
 # At four bytes for each character, this still fits in a PostgreSQL index entry.
 MAX_ID_LENGTH = 512
@@ -44,19 +44,20 @@ def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -
         raise InvalidRecordError(f"a record must be a JSON object, not {quoted(fields)}")
     table_id = read_id(fields, "table_id")
     try:
-        if options.game and fields.get("game") is fields.get("rules") is None:
+        has_moves = fields.get("rules") is not None or fields.get("rounds") is not None
+        if options.game and fields.get("game") is None and not has_moves:
             fields = fields | {"game": options.game}
         heading = read_heading(fields, zone, options.date_order)
         given = fields.get("seats")
         if not isinstance(given, list):
-            raise _wrong("seats", "a list", given)
-        seating = Seating(needs_ranks=fields.get("rules") is fields.get("rounds") is None)
+            raise wrong("seats", "a list", given)
+        seating = Seating(has_moves=has_moves)
         for number, seat in enumerate(given):
             try:
                 seating.add(seat)
             except InvalidRecordError as error:
                 raise InvalidRecordError(f"seat {number}: {error.reason}") from None
-        return seating.record(heading, fields.get("rules"), fields.get("rounds"))
+        return seating.record(heading, *map(fields.get, ("rules", "rounds", "cash")))
     except InvalidRecordError as error:
         raise InvalidRecordError(error.reason, table_id) from None
 
@@ -64,7 +65,7 @@ def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -
 def read_heading(fields: Mapping[str, object], zone: tzinfo, order: DateOrder | None) -> Heading:
     rated = fields.get("rated")
     if not isinstance(rated, bool | None):
-        raise _wrong("rated", "true or false", rated)
+        raise wrong("rated", "true or false", rated)
     return Heading(
         read_id(fields, "table_id"),
         SEOTDA if fields.get("game") is None else read_id(fields, "game"),
@@ -77,8 +78,9 @@ def read_heading(fields: Mapping[str, object], zone: tzinfo, order: DateOrder | 
 class Seating:
     """Gathers a table's seats one at a time, so that a fault is laid at the right one."""
 
-    def __init__(self, *, needs_ranks: bool) -> None:
-        self._needs_ranks = needs_ranks
+    def __init__(self, *, has_moves: bool) -> None:
+        self._has_moves = has_moves
+        self._gives_chips = False
         self._seats: dict[str, Seat] = {}
         self._warnings: list[str] = []
 
@@ -91,22 +93,34 @@ class Seating:
         if account in self._seats:
             raise InvalidRecordError(f"account {quoted(account)} has two seats at the table")
         rank = _read_rank(fields.get("rank"))
-        if rank is None and self._needs_ranks:
+        if rank is None and not self._has_moves:
             raise InvalidRecordError("rank is missing; a table without moves needs every rank")
         given = fields.get("ip")
         ip = normal_address(given) if isinstance(given, str) and len(given) < 100 else None
         if ip is None and given not in (None, ""):
             self._warnings.append(f"the ip of {quoted(account)} cannot be read; counted as absent")
         name, device = _read_label(fields, "name"), _read_label(fields, "device")
-        self._seats[account] = Seat(account, rank, name, ip, device)
+        final_chips = _read_final_chips(fields.get("final_chips")) if self._has_moves else None
+        self._gives_chips |= fields.get("chips") is not None
+        self._seats[account] = Seat(account, rank, name, ip, device, final_chips)
 
-    def record(self, heading: Heading, rules: object, rounds: object) -> TableRecord:
+    def record(self, heading: Heading, rules: object, rounds: object, cash: object) -> TableRecord:
         if len(self._seats) < 2:
             raise InvalidRecordError(f"a table needs two or more seats, not {len(self._seats)}")
         if heading.started_at and heading.started_at > heading.ended_at:
             self._warnings.append("started_at is later than ended_at; both are kept as given")
-        play = _read_play(heading.game, rules, rounds)
-        return TableRecord(*heading, tuple(self._seats.values()), *play, tuple(self._warnings))
+        warn = self._warnings.append
+        play = read_play(rules, rounds, warn)
+        is_logged = isinstance(play, LoggedPlay)
+        if is_logged and not isinstance(cash, bool | None):
+            raise wrong("cash", "true or false", cash)
+        if cash and not is_logged:
+            warn("cash is ignored, since it needs logged rounds (docs/logged-rounds.md)")
+        if self._gives_chips and isinstance(play, RuledPlay):
+            start = "every seat starts with the chips in rules"
+            warn(f"chips on a seat is ignored, and {start}; {SEE_LOGGED_ROUNDS}")
+        seats = tuple(self._seats.values())
+        return TableRecord(*heading, seats, play, is_logged and cash is True, tuple(self._warnings))
 
 
 def read_id(fields: Mapping[str, object], key: str) -> str:
@@ -115,17 +129,13 @@ def read_id(fields: Mapping[str, object], key: str) -> str:
         return value
     text = str(value) if type(value) is int else value
     if not isinstance(text, str) or not text:
-        raise _wrong(key, "text that is not empty, or an integer", value)
+        raise wrong(key, "text that is not empty, or an integer", value)
     # Normalising a long run of combining marks takes quadratic time, so measure first.
     if len(text) > 4 * MAX_ID_LENGTH or len(text := normal_text(text)) > MAX_ID_LENGTH:
         raise InvalidRecordError(f"{key} is longer than {MAX_ID_LENGTH} characters")
     if _UNSTORABLE.search(text):
         raise InvalidRecordError(f"{key} holds a NUL or a broken character: {text[:40]!a}")
     return text
-
-
-def normal_text(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def storable(text: str) -> str:
@@ -145,23 +155,9 @@ def standard_ranks(ranks: Sequence[int]) -> list[int]:
     return [place[rank] for rank in ranks]
 
 
-def quoted(value: object) -> str:
-    """A value as a message shows it: short, and without the contents of a list or an object."""
-    if isinstance(value, dict | list):
-        return "an object" if isinstance(value, dict) else "a list"
-    text = json.dumps(value) if isinstance(value, bool | None) else repr(value)
-    return text if len(text) <= 50 else f"{text[:47]}..."
-
-
 def _is_plain(text: str) -> bool:
     """Whether text needs neither normalising nor any further check, as nearly all does."""
     return text.isascii() and 0 < len(text) <= MAX_ID_LENGTH and "\0" not in text
-
-
-def _wrong(key: str, wanted: str, value: object) -> InvalidRecordError:
-    if value is None:
-        return InvalidRecordError(f"{key} is missing")
-    return InvalidRecordError(f"{key} must be {wanted}, not {quoted(value)}")
 
 
 def _read_time(
@@ -169,7 +165,7 @@ def _read_time(
 ) -> datetime:
     value = fields.get(key)
     if not isinstance(value, str) or len(value) > 100:
-        raise _wrong(key, "a time such as 2026-03-01T12:00:00Z", value)
+        raise wrong(key, "a time such as 2026-03-01T12:00:00Z", value)
     try:
         return read_time(value, zone, order)
     except ValueError as error:
@@ -180,7 +176,14 @@ def _read_rank(value: object) -> int | None:
     rank = int(value) if isinstance(value, float) and value.is_integer() else value
     if rank is None or (type(rank) is int and rank > 0):
         return rank
-    raise _wrong("rank", "a whole number from 1 up", value)
+    raise wrong("rank", "a whole number from 1 up", value)
+
+
+def _read_final_chips(value: object) -> int | None:
+    chips = whole(value)
+    if chips is None or (type(chips) is int and chips >= 0):
+        return chips
+    raise wrong("final_chips", "a whole number from 0 up", value)
 
 
 def _read_label(fields: Mapping[str, object], key: str) -> str | None:
@@ -193,26 +196,3 @@ def _read_label(fields: Mapping[str, object], key: str) -> str | None:
         raise InvalidRecordError(f"{key} must be text")
     # Players choose these. Refusing a strange one would let them keep their tables unexamined.
     return normal_text(_UNSTORABLE.sub("\ufffd", str(value)[: 4 * MAX_ID_LENGTH])) or None
-
-
-def _read_play(
-    game: str, rules: Any, rounds: Any
-) -> tuple[seotda.Rules | None, tuple[list[str], ...]]:
-    if rules is None and rounds is None:
-        return None, ()
-    if rules is None or rounds is None:
-        absent = "rules" if rules is None else "rounds"
-        raise InvalidRecordError(f"rules and rounds come together, but {absent} is missing")
-    if game != SEOTDA:
-        raise InvalidRecordError(f"only {SEOTDA!r} has rules and rounds, not {quoted(game)}")
-    if not isinstance(rules, dict):
-        raise _wrong("rules", "an object with chips, ante and rounds", rules)
-    if not isinstance(rounds, list) or not all(isinstance(events, list) for events in rounds):
-        raise InvalidRecordError("rounds must be a list that holds a list of events for each round")
-    if sum(map(len, rounds)) > MAX_EVENTS:
-        raise InvalidRecordError(f"a table may have at most {MAX_EVENTS:,} events")
-    terms: list[Any] = [rules.get(term) for term in ("chips", "ante", "rounds")]
-    try:
-        return seotda.Rules(*terms), tuple(rounds)
-    except seotda.SeotdaError as error:
-        raise InvalidRecordError(error.reason) from None

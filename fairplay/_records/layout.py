@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from fairplay._records.fields import normal_text, quoted
 from fairplay._records.limits import MAX_COLUMNS
 from fairplay._records.options import ReadOptions
 from fairplay._records.record import SourceError, UnknownFormatError
 from fairplay._records.titles import SEAT_NAMES, WINNER, Meaning, meaning_of, plain_title
+from fairplay._records.values import normal_text, quoted
 
 _MAPPED = -1  # The distance of a title that --column names.
 _GAME_NUMBER = re.compile(

@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import seotda
+from fairplay._records.play import Outcome, Play
 
 # Raise this when a column changes its meaning, so that cached rows are made again.
-ROWS_VERSION = 1
+ROWS_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +46,10 @@ class MovesRecorder:
         self._table_ids: list[str] = []
         self._ends = [(0, 0)]
 
-    def replay(self, seats: int, rules: seotda.Rules, rounds: Sequence[Sequence[str]]) -> list[int]:
-        """Return the places, or raise `seotda.SeotdaError`. Call `keep` to keep the rows."""
+    def replay(self, play: Play, seats: int) -> Outcome:
+        """Raises `seotda.SeotdaError`. Call `keep` to keep the rows."""
         self._drop_unkept()
-        return seotda.replay(seats, rules, rounds, self._trace).places()
+        return play.replay(seats, self._trace)
 
     def keep(self, table_id: str) -> None:
         self._table_ids.append(table_id)

@@ -3,29 +3,34 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-import seotda
 from fairplay._errors import FairplayError
 from fairplay._records.addresses import hide_addresses
+from fairplay._records.play import Play
 
 SEOTDA = "seotda"
 
 
 @dataclass(frozen=True, slots=True)
 class Seat:
-    """``rank`` is None only until the table's replay has worked it out."""
+    """``rank`` is None only until the table's replay has worked it out.
+
+    ``final_chips`` is what the site says that it ended with. It is checked, and not stored.
+    """
 
     account: str
     rank: int | None = None
     name: str | None = None
     ip: str | None = None
     device: str | None = None
+    final_chips: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class TableRecord:
     """A table in normal form: text in NFC, times in UTC, defaults filled in.
 
-    ``rules`` is None for a results-only table. ``warnings`` say what was read past.
+    ``play`` is None for a results-only table. ``cash`` is true where chips outlive the table.
+    ``warnings`` say what was read past.
     """
 
     table_id: str
@@ -34,8 +39,8 @@ class TableRecord:
     started_at: datetime | None
     ended_at: datetime
     seats: tuple[Seat, ...]
-    rules: seotda.Rules | None = None
-    rounds: tuple[list[str], ...] = ()
+    play: Play | None = None
+    cash: bool = False
     warnings: tuple[str, ...] = ()
 
 

@@ -9,13 +9,14 @@ from itertools import groupby, islice
 
 from fairplay._records.derived_ids import with_derived_ids
 from fairplay._records.entries import Row, SeatRows
-from fairplay._records.fields import MAX_ID_LENGTH, normal_text, quoted
+from fairplay._records.fields import MAX_ID_LENGTH
 from fairplay._records.layout import Layout, SheetRow, unmatched_titles
 from fairplay._records.limits import MAX_RECORD_BYTES, MAX_SEATS, TOO_LARGE
 from fairplay._records.options import DecimalMark, ReadOptions
 from fairplay._records.spelling import Spelling, read_score
 from fairplay._records.times import from_excel_serial
 from fairplay._records.titles import WINNER
+from fairplay._records.values import normal_text, quoted
 
 _RULING = re.compile(r"[\s\-=_*+|:`─━—]*")
 _CLOCK = re.compile(r"(?<![\d:])(?:[01]?\d|2[0-4])(?::\d\d| ?시(?!간)| ?[ap]\.?m)", re.IGNORECASE)

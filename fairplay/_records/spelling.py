@@ -5,11 +5,11 @@ from decimal import Decimal
 from typing import Generic, TypeVar
 
 from fairplay._records.entries import Row
-from fairplay._records.fields import quoted
 from fairplay._records.numbers import score_readings
 from fairplay._records.options import DateOrder, DecimalMark, ReadOptions
 from fairplay._records.record import SourceError
 from fairplay._records.times import date_readings, either_order
+from fairplay._records.values import quoted
 
 _Way = TypeVar("_Way")
 

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import URL, Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from fairplay._records.entries import RULE_COLUMNS, Row, SeatRows
+from fairplay._records.entries import Row, SeatRows
 from fairplay._records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from fairplay._records.play_fields import RULE_TERMS
 from fairplay._records.record import SourceError
 from fairplay._records.text import read_pieces, unpacked
 from fairplay._records.titles import plain_title
@@ -22,7 +23,7 @@ from fairplay._records.urls import cause_of, shown_url
 
 _REQUIRED_COLUMNS = ("table_id", "ended_at", "account", "rank")
 _OPTIONAL_COLUMNS = ("game", "started_at", "rated", "name", "ip", "device", "seat")
-_SEAT_COLUMNS = (*_REQUIRED_COLUMNS, *_OPTIONAL_COLUMNS, *RULE_COLUMNS)
+_SEAT_COLUMNS = (*_REQUIRED_COLUMNS, *_OPTIONAL_COLUMNS, *RULE_TERMS)
 _MOVE_COLUMNS = ("table_id", "round", "move", "event")
 _MAX_ROWS = MAX_RECORD_BYTES // 4  # More rows than this are over the limit, whatever they hold.
 
@@ -84,7 +85,7 @@ class _Reader:
         required: tuple[str, ...] = _REQUIRED_COLUMNS
         self._moves = None
         if source.moves_query:
-            required = ("table_id", "ended_at", "account", "seat", *RULE_COLUMNS)
+            required = ("table_id", "ended_at", "account", "seat", *RULE_TERMS)
             self._moves, _ = self._select(
                 "the moves query", source.moves_query, _MOVE_COLUMNS, _MOVE_COLUMNS
             )

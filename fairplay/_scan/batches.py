@@ -127,6 +127,6 @@ def _rebuild_missing(workspace: Workspace, contents: dict[int, str]) -> None:
 def _replay(plays: list[StoredPlay]) -> Moves:
     recorder = MovesRecorder()
     for play in plays:
-        recorder.replay(play.seats, *unpack_play(play.packed))
+        recorder.replay(unpack_play(play.packed), play.seats)
         recorder.keep(play.table_id)
     return recorder.moves()

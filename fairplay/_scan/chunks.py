@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import seotda
-from fairplay._records.checking import by_results, with_places
+from fairplay._records.checking import by_results, outcome_of, with_places
 from fairplay._records.entries import Entry
 from fairplay._records.moves import Moves, MovesRecorder
+from fairplay._records.play import RuledPlay
 from fairplay._records.record import InvalidRecordError, TableRecord
 from fairplay._records.times import to_microseconds
 from fairplay._scan.batches import write_cache
@@ -71,7 +72,9 @@ class Checker:
 
     def _as_stored(self, record: TableRecord, replayed: frozenset[str]) -> PreparedTable | None:
         """The table, if just these moves and ranks have been replayed before."""
-        if not replayed or not record.rules or any(seat.rank is None for seat in record.seats):
+        if not replayed or not isinstance(record.play, RuledPlay):
+            return None
+        if any(seat.rank is None or seat.final_chips is not None for seat in record.seats):
             return None
         try:
             table = prepare_table(record, self.alias_key)
@@ -80,12 +83,11 @@ class Checker:
         return table if table.digest in replayed else None
 
     def _check(self, entry: Entry, record: TableRecord, recorder: MovesRecorder) -> Arrival:
-        if record.rules is None:
+        if record.play is None:
             return Arrival(entry.line, self._as_results(record, None))
         try:
-            places = recorder.replay(len(record.seats), record.rules, record.rounds)
-        except seotda.SeotdaError as illegal:
-            error = InvalidRecordError(illegal.reason, record.table_id, illegal.move)
+            outcome = outcome_of(record, partial(recorder.replay, record.play))
+        except InvalidRecordError as error:
             table = self._as_results(record, str(error))
             if table and self.results_fallback:
                 return Arrival(entry.line, table)
@@ -93,7 +95,7 @@ class Checker:
             if table:
                 rejected = rejected._replace(fingerprint=table.fingerprint)
             return Arrival(entry.line, table, rejected)
-        table = prepare_table(with_places(record, places), self.alias_key)
+        table = prepare_table(with_places(record, outcome), self.alias_key, outcome=outcome)
         recorder.keep(record.table_id)
         return Arrival(entry.line, table)
 

@@ -14,6 +14,7 @@ from fairplay._detect.site import Site
 from fairplay._errors import FairplayError
 from fairplay._rating.elo import rate
 from fairplay._records.moves import Moves, MovesRecorder
+from fairplay._records.play import RuledPlay
 from fairplay._scan.detection import with_bench
 from fairplay._scan.models import stored_model
 from fairplay._scan.report import ScanReport, report_of
@@ -69,17 +70,18 @@ def _replay(
     workspace: Workspace, table_id: str
 ) -> tuple[Moves, pd.DataFrame, list[str], OrdinaryPlay | None] | None:
     record = read_table(workspace.db, table_id)
-    if record is None or record.rules is None:
+    if record is None or not isinstance(record.play, RuledPlay):
         return None
     recorder = MovesRecorder()
     try:
-        recorder.replay(len(record.seats), record.rules, record.rounds)
+        recorder.replay(record.play, len(record.seats))
     except seotda.SeotdaError:  # It was kept as results-only.
         return None
     recorder.keep(record.table_id)
     with published(workspace.db) as last:
         name = report_of(last.scan).model if last else None
-    terms = {"seats": len(record.seats), "ante": record.rules.ante, "rounds": record.rules.rounds}
+    rules = record.play.rules
+    terms = {"seats": len(record.seats), "ante": rules.ante, "rounds": rules.rounds}
     names = [seat.account for seat in record.seats]
     model = stored_model(workspace.home, name) if name else None
     return recorder.moves(), pd.DataFrame([terms]), names, model

@@ -71,6 +71,7 @@ cases = Table(
     Column("summary", JSON, nullable=False),
     Column("grounds", JSON, nullable=False),
     Column("flags", JSON, nullable=False),
+    Column("harm_chips", Double, nullable=False, server_default="0"),  # As `harm`, at cash tables.
     Index("ix_cases_status", "status", "score"),
 )
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Engine, false, func, select, true, tuple_, update
 
-from fairplay._records.fields import normal_text, storable
+from fairplay._records.fields import storable
 from fairplay._records.times import to_microseconds
+from fairplay._records.values import normal_text
 from fairplay._store.case_schema import STANDING, decisions, sanctions
 from fairplay._store.database import in_groups, is_sqlite, reading, writing
 from fairplay._store.quarantine import erased_mark

@@ -26,9 +26,12 @@ _TABLE_TYPES = {
     "digest": _TEXT,
     "ante": pa.int64(),
     "rounds": pa.int64(),
+    "cash": pa.bool_(),
+    "variants": _TEXT,
+    "unjudged": pa.int64(),
 }
 _PLACE_TYPES = {"table_row": pa.int64(), "seat": pa.int64()}
-_SEAT_TYPES = _PLACE_TYPES | {"account": _TEXT, "rank": pa.int64()}
+_SEAT_TYPES = _PLACE_TYPES | {"account": _TEXT, "rank": pa.int64(), "net": pa.int64()}
 _ORIGIN_TYPES = _PLACE_TYPES | {"address_alias": _TEXT, "device_alias": _TEXT}
 
 
@@ -36,9 +39,10 @@ def read_site(db: Engine) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every table and every seat, from one snapshot.
 
     Tables are in order of (ended_at, table_id by code point). ``batch`` is null, and ``ante``
-    and ``rounds`` are 0, for a results-only table. Seats are in order of (table, seat), where
-    ``table`` is a row number in the tables. ``address`` and ``device`` are keyed aliases: equal
-    where they are shared, but different in every database.
+    and ``rounds`` are 0, for a results-only table. Only logged rounds have ``variants`` and a
+    seat's ``net``; their ``ante`` is 0. Seats are in order of (table, seat), where ``table`` is a
+    row number in the tables. ``address`` and ``device`` are keyed aliases: equal where they are
+    shared, but different in every database.
     """
     with reading(db) as tx:
         return read_frames(tx)
@@ -75,7 +79,8 @@ def read_frames(tx: Connection, last_row: int | None = None) -> tuple[pd.DataFra
     origins = by_seat(_read(tx, schema.origins.c.table_row, _ORIGIN_TYPES, last_row))
     seats = {"table": table, **{name: found[name] for name in found.column_names}}
     seats |= {"address": origins["address_alias"], "device": origins["device_alias"]}
-    return tables, pa.table(seats).to_pandas()
+    net = seats.pop("net").to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    return tables, pa.table(seats).to_pandas().assign(net=net)
 
 
 def _read(tx: Connection, key: Column[int], types: dict[str, Any], last: int) -> Any:

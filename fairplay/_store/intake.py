@@ -48,11 +48,14 @@ class _Known:
     digest: str
     origins: dict[str, tuple[str | None, str | None]]
     erased: dict[str, int]
-    row: int | None = None
+    row: int | None
+    replays: bool
 
     def difference(self, table: PreparedTable) -> str | None:
         if table.digest != self.digest:
             return "other content"
+        if table.replays != self.replays:  # All else that decides this is in the digest.
+            return "other final_chips"
         given = {a: origin for a, origin in _origins_of(table).items() if a not in self.erased}
         return None if given == self.origins else "another ip or device"
 
@@ -123,7 +126,7 @@ def store_chunk(
             intake.fallbacks += table.fallback_reason is not None
             erased, row = (before.erased, before.row) if before else ({}, None)
             origins = {a: origin for a, origin in _origins_of(table).items() if a not in erased}
-            known[table.table_id] = _Known(table.digest, origins, erased, row)
+            known[table.table_id] = _Known(table.digest, origins, erased, row, table.replays)
             accepted[table.table_id] = position, table
 
     in_order = sorted(accepted.values(), key=lambda pair: pair[0])
@@ -174,9 +177,9 @@ def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _Known]:
     tables, seats, origins = schema.tables.c, schema.seats.c, schema.origins.c
     known = {}
     for group in in_groups(table_ids):
-        query = select(tables.table_id, tables.digest, tables.id).where(tables.table_id.in_(group))
-        for table_id, digest, row in tx.execute(query):
-            known[table_id] = _Known(digest, {}, {}, row)
+        query = select(tables.table_id, tables.digest, tables.id, tables.batch)
+        for table_id, digest, row, batch in tx.execute(query.where(tables.table_id.in_(group))):
+            known[table_id] = _Known(digest, {}, {}, row, batch is not None)
     by_row = {table.row: table for table in known.values()}
     seated = select(seats.table_row, seats.account, origins.ip, origins.device, origins.erased_at)
     for rows in in_groups(by_row):
@@ -209,6 +212,7 @@ def _write_tables(
     table_rows: list[tuple[object, ...]] = []
     seat_rows: list[tuple[object, ...]] = []
     origin_rows: list[tuple[object, ...]] = []
+    discrepancy_rows: list[tuple[object, ...]] = []
     for row, table in enumerate(tables, _last_id(tx, schema.tables) + 1):
         play, in_batch = None, batch if table.replays else None
         if table.packed_play:
@@ -217,10 +221,12 @@ def _write_tables(
         table_rows.append((
             row, table.table_id, table.game, table.rated, table.started_at, table.ended_at,
             table.digest, play, in_batch, table.ante, table.rounds, table.fallback_reason, now,
+            table.cash, table.variants, table.unjudged,
         ))  # fmt: skip
+        discrepancy_rows += [(row, *found) for found in table.discrepancies]
         erased = known[table.table_id].erased
         for number, (account, name, rank, origin) in enumerate(table.seats):
-            seat_rows.append((row, number, account, name, rank))
+            seat_rows.append((row, number, account, name, rank, table.net and table.net[number]))
             if account in erased:
                 origin_rows.append((row, number, None, None, None, None, erased[account]))
             elif origin:
@@ -231,6 +237,7 @@ def _write_tables(
     insert_rows(tx, schema.tables, table_rows)
     insert_rows(tx, schema.seats, seat_rows)
     insert_rows(tx, schema.origins, origin_rows)
+    insert_rows(tx, schema.discrepancies, discrepancy_rows)
 
 
 def _last_id(tx: Connection, table: Table) -> int:

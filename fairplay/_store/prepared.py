@@ -3,6 +3,7 @@
 import hashlib
 import json
 import zlib
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -11,6 +12,7 @@ import msgspec
 import seotda
 from fairplay._records.addresses import shared_part
 from fairplay._records.derived_ids import lasting_part
+from fairplay._records.play import LoggedPlay, Outcome, Play, RuledPlay
 from fairplay._records.record import TableRecord
 from fairplay._records.times import to_microseconds
 
@@ -25,7 +27,10 @@ PreparedSeat: TypeAlias = tuple[str, str | None, int | None, Origin | None]
 
 
 class PreparedTable(NamedTuple):
-    """``digest`` leaves out addresses and devices; ``fingerprint`` takes them in."""
+    """``digest`` leaves out addresses and devices; ``fingerprint`` takes them in.
+
+    The fields with defaults are those of logged rounds.
+    """
 
     table_id: str
     game: str
@@ -39,6 +44,11 @@ class PreparedTable(NamedTuple):
     fallback_reason: str | None
     packed_play: bytes | None
     seats: list[PreparedSeat]
+    cash: bool = False
+    variants: str | None = None
+    unjudged: int = 0
+    net: list[int] | None = None
+    discrepancies: Sequence[seotda.Discrepancy] = ()
 
     @property
     def replays(self) -> bool:
@@ -46,9 +56,12 @@ class PreparedTable(NamedTuple):
 
 
 def prepare_table(
-    record: TableRecord, alias_key: bytes, fallback_reason: str | None = None
+    record: TableRecord,
+    alias_key: bytes,
+    fallback_reason: str | None = None,
+    outcome: Outcome | None = None,
 ) -> PreparedTable:
-    """Prepare a record whose seats all have their final rank."""
+    """Prepare a record whose seats all have their final rank. Logged rounds need their outcome."""
     seats = [
         (seat.account, seat.name, seat.rank, _origin(seat.ip, seat.device, alias_key))
         for seat in record.seats
@@ -56,31 +69,52 @@ def prepare_table(
     started_at = to_microseconds(record.started_at) if record.started_at else None
     ended_at = to_microseconds(record.ended_at)
     heading = record.game, record.rated, started_at, ended_at
-    rules, play = record.rules, b""
-    if rules:
-        # Only events that replay are sure to be text that the fast encoder takes.
-        encode = _encode_anything if fallback_reason else msgspec.json.encode
-        play = encode([rules.chips, rules.ante, rules.rounds, record.rounds])
+    play = record.play
+    # Only events that replay are sure to be text that the fast encoder takes.
+    moves = _pack(play, _encode_anything if fallback_reason else msgspec.json.encode)
     # Without moves the order of seats means nothing: a sheet that was sorted is the same sheet.
-    compared = seats if rules else sorted(seats, key=lambda seat: seat[0])
+    compared = seats if play else sorted(seats, key=lambda seat: seat[0])
     facts = [lasting_part(record.table_id), *heading, [seat[:3] for seat in compared]]
-    digest = _digest(msgspec.json.encode(facts) + play)
+    digest = _digest(msgspec.json.encode([*facts, "cash"] if record.cash else facts) + moves)
     origins = [origin and origin[:2] for *_, origin in compared]
-    return PreparedTable(
+    rules = play.rules if isinstance(play, RuledPlay) and not fallback_reason else None
+    table = PreparedTable(
         record.table_id,
         *heading,
         digest,
         _digest(digest.encode() + msgspec.json.encode(origins)),
-        *((rules.ante, rules.rounds) if rules and not fallback_reason else (0, 0)),
+        *((rules.ante, rules.rounds) if rules else (0, 0)),
         fallback_reason,
-        zlib.compress(play, 1) if rules else None,
+        zlib.compress(moves, 1) if play else None,
         seats,
+        record.cash,
     )
+    if isinstance(play, LoggedPlay) and outcome:
+        return table._replace(
+            rounds=len(play.rounds),
+            variants=" ".join(play.variants),
+            unjudged=outcome.unjudged,
+            net=outcome.net,
+            discrepancies=outcome.discrepancies,
+        )
+    return table
 
 
-def unpack_play(packed: bytes) -> tuple[seotda.Rules, tuple[list[str], ...]]:
-    *terms, rounds = json.loads(zlib.decompress(packed))
-    return seotda.Rules(*terms), tuple(rounds)
+def _pack(play: Play | None, encode: Callable[[object], bytes]) -> bytes:
+    if isinstance(play, LoggedPlay):
+        rounds = [[r.variant, r.stacks, r.events, r.opening_bet] for r in play.rounds]
+        return encode({"logged": rounds})
+    if play is None:
+        return b""
+    return encode([play.rules.chips, play.rules.ante, play.rules.rounds, play.rounds])
+
+
+def unpack_play(packed: bytes) -> Play:
+    stored = json.loads(zlib.decompress(packed))
+    if isinstance(stored, dict):
+        return LoggedPlay(tuple(seotda.LoggedRound(*logged) for logged in stored["logged"]))
+    *terms, rounds = stored
+    return RuledPlay(seotda.Rules(*terms), tuple(rounds))
 
 
 def digest_of(text: str) -> str:

@@ -18,8 +18,9 @@ from sqlalchemy import (
     update,
 )
 
-from fairplay._records.fields import normal_text, storable
+from fairplay._records.fields import storable
 from fairplay._records.times import from_microseconds, to_microseconds
+from fairplay._records.values import normal_text
 from fairplay._store import schema
 from fairplay._store.database import (
     StoreError,

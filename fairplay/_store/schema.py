@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
@@ -61,7 +61,7 @@ plays = Table(
     Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null if it does not replay.
     Column("table_id", Text, nullable=False),
     Column("seats", Integer, nullable=False),
-    Column("packed", LargeBinary, nullable=False),  # The rules and events: JSON, under zlib.
+    Column("packed", LargeBinary, nullable=False),  # The moves, in either form: JSON, under zlib.
 )
 
 tables = Table(
@@ -76,10 +76,14 @@ tables = Table(
     Column("digest", Text, nullable=False),  # Of everything but addresses and devices.
     Column("play", Id, ForeignKey("plays.id")),
     Column("batch", Id, ForeignKey("batches.id")),  # Null for a results-only table.
-    Column("ante", Integer, nullable=False),
+    Column("ante", Integer, nullable=False),  # 0 unless it is under the rule book.
     Column("rounds", Integer, nullable=False),
     Column("fallback_reason", Text),  # Why its moves were not used.
     Column("imported_at", BigInteger, nullable=False),
+    Column("cash", Boolean, nullable=False, server_default=false()),
+    Column("variants", Text),  # Those of its logged rounds, separated by spaces.
+    # How many of its rounds have cards that are not all known.
+    Column("unjudged", Integer, nullable=False, server_default="0"),
 )
 
 seats = Table(
@@ -90,7 +94,21 @@ seats = Table(
     Column("account", Text, nullable=False, index=True),
     Column("name", Text),
     Column("rank", Integer, nullable=False),
+    Column("net", BigInteger),  # Chips won over logged rounds.
     sqlite_with_rowid=False,
+)
+
+# The columns after the first are those of `seotda.Discrepancy`.
+discrepancies = Table(
+    "discrepancies",
+    metadata,
+    Column("table_row", Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("round", Integer, primary_key=True),
+    Column("move", Integer, nullable=False),
+    Column("kind", Text, primary_key=True),
+    Column("chips", BigInteger, nullable=False),
+    Column("favoured", Text, nullable=False),
+    Column("paid", Text, nullable=False),
 )
 
 # Where seats played from: the one place for addresses, devices and their aliases.
@@ -124,6 +142,8 @@ quarantine = Table(
     Column("fingerprint", Text, unique=True),
     Column("erased_mark", Text, index=True),
     Column("text", Text),
+    # An erased row outlives being discarded, unseen, so that its mark keeps the text out.
+    Column("discarded", Boolean, nullable=False, server_default=false()),
 )
 
 # How far each SQL source has been read.

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine, func, select
 
-from fairplay._records.fields import normal_text, storable
+from fairplay._records.fields import storable
 from fairplay._records.record import Seat, TableRecord
 from fairplay._records.times import from_microseconds
+from fairplay._records.values import normal_text
 from fairplay._store.database import in_groups, reading
 from fairplay._store.prepared import unpack_play
 from fairplay._store.schema import batches, plays, seats, tables
@@ -40,7 +41,8 @@ def read_table(db: Engine, table_id: str) -> TableRecord | None:
         None if found.started_at is None else from_microseconds(found.started_at),
         from_microseconds(found.ended_at),
         tuple(Seat(*row) for row in rows),
-        *(unpack_play(found.packed) if found.packed else (None, ())),
+        unpack_play(found.packed) if found.packed else None,
+        found.cash,
     )
 
 

@@ -27,6 +27,7 @@ from fairplay._detect.suspects import Suspect
 from fairplay._detect.unlisted import read_unlisted
 from fairplay._messages.catalog import render
 from fairplay._records.moves import MovesRecorder
+from fairplay._records.play import RuledPlay
 
 ATTACK = ((When.GONE | When.TOP_RIVAL_IN | When.CHASING, Act.RAISE),)
 GIFT = (
@@ -42,7 +43,8 @@ def spots(club):
     records = [record for record in club.records if len(record["seats"]) > 2]
     recorder = MovesRecorder()
     for record in records:
-        recorder.replay(len(record["seats"]), seotda.Rules(**record["rules"]), record["rounds"])
+        play = RuledPlay(seotda.Rules(**record["rules"]), record["rounds"])
+        recorder.replay(play, len(record["seats"]))
         recorder.keep(record["table_id"])
     tables = pd.DataFrame([record["rules"] | {"seats": len(record["seats"])} for record in records])
     return read_spots(recorder.moves(), tables)[0]

@@ -8,12 +8,13 @@ from fairplay._detect.seotda_game import read_spots
 from fairplay._detect.situations import When, facts_of
 from fairplay._messages.catalog import render
 from fairplay._records.moves import MovesRecorder
+from fairplay._records.play import RuledPlay
 
 
 def played(events, scale=1):
     recorder = MovesRecorder()
     seats = len({event[0] for event in events})
-    recorder.replay(seats, seotda.Rules(50 * scale, scale, 1), [events])
+    recorder.replay(RuledPlay(seotda.Rules(50 * scale, scale, 1), (events,)), seats)
     recorder.keep("t1")
     return recorder.moves(), pd.DataFrame([{"seats": seats, "ante": scale, "rounds": 1}])
 

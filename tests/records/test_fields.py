@@ -60,7 +60,6 @@ def test_ids_are_text_in_nfc():
         (seated(name=["x"]), "name must be text"),
         (played_table(rules=None), "rules is missing"),
         (played_table(rounds=None), "rounds is missing"),
-        (played_table(game="chess"), "only 'seotda' has rules"),
         (played_table(rules=[50, 1, 1]), "rules must be an object"),
         (played_table(rules={"chips": 10**9 + 1, "ante": 1, "rounds": 1}), "rules.chips"),
         (played_table(rounds=list(ROUND)), "a list of events for each round"),
@@ -103,7 +102,7 @@ def test_without_moves_only_the_order_of_ranks_counts():
 def test_with_moves_a_given_rank_must_be_the_exact_place(rank, valid):
     result = replay_one(played_table(accounts=[{"account": "ann", "rank": rank}, "bo"]))
     assert (result.error is None) == valid
-    assert result.chips == ([44, 56] if valid else None)
+    assert (result.outcome and result.outcome.chips) == ([44, 56] if valid else None)
 
 
 @pytest.mark.parametrize("ip", ["unknown", "198.51.100.7:80", "198.51.100", 3325256711, {}])

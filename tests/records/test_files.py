@@ -260,4 +260,4 @@ def test_any_value_in_any_field_gives_a_record_or_a_reason(data, value):
     keys = list(holder) if isinstance(holder, dict) else range(len(holder))
     holder[data.draw(st.sampled_from(keys))] = value
     result = replay_one(record)
-    assert result.error or sum(result.chips) == 2 * result.record.rules.chips
+    assert result.error or sum(result.outcome.chips) == 2 * result.record.play.rules.chips

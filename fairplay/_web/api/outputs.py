@@ -275,6 +275,11 @@ class TableOut(_Output):
             | (table.origins[at]._asdict() if at in table.origins else {})
             for at, seat in enumerate(table.record.seats)
         ]
-        replay = {"fallback_reason": table.fallback_reason, "states": list(table.states())}
-        rounds = [] if table.fallback_reason else table.record.rounds
+        replay: dict[str, Any] = {
+            "fallback_reason": table.fallback_reason,
+            "states": list(table.states()),
+        }
+        play = table.record.play
+        replay["rules"] = getattr(play, "rules", None)
+        rounds = play.events if play and not table.fallback_reason else []
         return _attributes(table.record) | replay | {"seats": seats, "rounds": rounds}

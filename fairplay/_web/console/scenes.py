@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import seotda
+from fairplay._records.play import RuledPlay
 from fairplay._records.record import TableRecord
 
 Cards = tuple[seotda.Card, ...]
@@ -48,19 +49,19 @@ class Scene:
     sight: tuple[Cards, tuple[Cards, ...], Cards] | None  # For `chance_as_seen`, at a bet.
 
 
-def scene_at(record: TableRecord, rules: seotda.Rules, move: int, eye: int | None) -> Scene:
+def scene_at(record: TableRecord, play: RuledPlay, move: int, eye: int | None) -> Scene:
     """``eye`` is the seat whose view it is. ``move`` must be one of the table's."""
     first_moves = [1]
-    for events in record.rounds:
+    for events in play.rounds:
         first_moves.append(first_moves[-1] + len(events))
     number = sum(first <= move for first in first_moves)
-    table = seotda.Table(len(record.seats), rules)
-    for events in record.rounds[: number - 1]:
+    table = seotda.Table(len(record.seats), play.rules)
+    for events in play.rounds[: number - 1]:
         table.start_round()
         table.play(events)
     table.start_round()
     steps: list[Step] = []
-    for text in record.rounds[number - 1]:
+    for text in play.rounds[number - 1]:
         sight = _sight(table) if table.phase == "bet" else None
         steps.append(_take_step(table, text, eye))
         if table.move == move:

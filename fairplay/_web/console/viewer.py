@@ -8,6 +8,7 @@ from fairplay._detect.flags import Evidence
 from fairplay._moderation.case_files import CaseFile, read_case
 from fairplay._moderation.refusals import NotFoundError
 from fairplay._moderation.tables import view_table
+from fairplay._records.play import RuledPlay
 from fairplay._web.api.inputs import QueryNumber, QueryText
 from fairplay._web.console.fields import QueryId
 from fairplay._web.console.guard import READ, User, guarded_router
@@ -46,10 +47,10 @@ def show_table(
     file = None if case is None else read_case(desk, case, by=by, now=now)
     trail = _trail(_cited(file) if file else [], record.table_id, move)
     seat = next((at for at, seated in enumerate(record.seats) if seated.account == eye), None)
-    if record.rules and record.rounds and not table.fallback_reason:
-        if move is not None and not 1 <= move <= sum(map(len, record.rounds)):
+    if isinstance(record.play, RuledPlay) and record.play.rounds and not table.fallback_reason:
+        if move is not None and not 1 <= move <= sum(map(len, record.play.rounds)):
             raise NotFoundError("no_move", table=record.table_id, move=move)
-        scene = scene_at(record, record.rules, move or 1, seat)
+        scene = scene_at(record, record.play, move or 1, seat)
     # What players do in a spot gives its hand away, so a rival's view gets no figures.
     if scene and scene.sight and seat in (None, scene.step.seat):
         # This loads the whole of detection, which a service need not do to start.
