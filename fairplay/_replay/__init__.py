@@ -1,0 +1,1 @@
+"""One table's play, step by step, with the chances and the cost of its moves."""
