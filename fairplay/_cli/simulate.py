@@ -12,7 +12,10 @@ from fairplay._cli.output import counted, progress_bar, say
 def simulate(
     folder: Annotated[Path, typer.Argument(help="Where to write tables.jsonl.gz and truth.json.")],
     preset: Annotated[
-        str, typer.Option(help="The site to start from: demo, club, site, wild, clean or unseen.")
+        str,
+        typer.Option(
+            help="The site to start from: demo, club, site, wild, clean, unseen, two-card or cash."
+        ),
     ] = "demo",
     seed: Annotated[int, typer.Option(help="The same seed and options give the same files.")] = 0,
     tables: Annotated[
@@ -36,8 +39,16 @@ def simulate(
     force: Annotated[
         bool, typer.Option("--force", help="Replace files that are not from a simulation.")
     ] = False,
+    variant: Annotated[
+        str | None,
+        typer.Option(help="Write logged rounds of three-card, two-card or three-card-pick."),
+    ] = None,
+    cash: Annotated[
+        bool, typer.Option("--cash", help="Play for chips: unrated, with rebuys and a rake.")
+    ] = False,
 ) -> None:
     """Write a simulated site, with honest players and labelled cheats."""
+    from fairplay._simulate.plan import no_gain_for_cash
     from fairplay._simulate.site import PRESETS, write_site
 
     if preset not in PRESETS:
@@ -50,10 +61,15 @@ def simulate(
         "cheats": cheats,
         "families": tuple(family) if family else None,
         "wildness": wildness,
+        "variant": variant,
+        "cash": cash or None,
     }
     changes = {} if tables is None else PRESETS[preset].sizes_for(tables)
     changes |= {name: value for name, value in options.items() if value is not None}
     plan = replace(PRESETS[preset], seed=seed, results_only=results_only, **changes)
+    for name in family or ():
+        if name not in plan.families_in_play:
+            raise no_gain_for_cash(name)
 
     done = 0
     with progress_bar("Simulating") as show:

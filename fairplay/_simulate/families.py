@@ -1,6 +1,6 @@
 """The families of cheats: who is in a group, when it meets, and how boldly it plays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Literal
 
@@ -69,10 +69,19 @@ UNSEEN_FAMILIES = {
 }
 FAMILIES = DEFAULT_FAMILIES | UNSEEN_FAMILIES
 
+# Cash has no places to play for. Nor is a lead ever enough, and dying at once moves only antes.
+_FOR_PLACES = ("quit", "handover", "trading", "heron", "cuckoo")
+_CASH_TACTICS = {"blatant": (tactics.throw,), "farm": (tactics.throw,), "subtle": (tactics.leak,)}
+CASH_FAMILIES = {
+    name: replace(family, tactics=_CASH_TACTICS.get(name, family.tactics))
+    for name, family in FAMILIES.items()
+    if name not in _FOR_PLACES
+}
 
-def hatch(population: Population, name: str) -> tuple[Plot, list[Sitting]]:
+
+def hatch(population: Population, name: str, *, cash: bool = False) -> tuple[Plot, list[Sitting]]:
     """Recruit one group of a family, and arrange all its tables."""
-    rng, family = population.rng, FAMILIES[name]
+    rng, family = population.rng, (CASH_FAMILIES if cash else FAMILIES)[name]
     first, *others = members = population.recruit(rng.randint(*family.accounts))
     beneficiary = first if rng.random() < family.one_way else None
     tactic, rate = rng.choice(family.tactics), rng.uniform(*family.rate)

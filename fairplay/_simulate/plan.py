@@ -1,12 +1,13 @@
 """What site to simulate."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from fairplay._errors import FairplayError
-from fairplay._simulate.families import DEFAULT_FAMILIES, FAMILIES, UNSEEN_FAMILIES
-from seotda import Rules
+from fairplay._simulate.families import CASH_FAMILIES, DEFAULT_FAMILIES, FAMILIES, UNSEEN_FAMILIES
+from seotda import Rules, Variant
 
+_VARIANTS = ("three-card", "two-card", "three-card-pick")
 _TABLES_PER_ACCOUNT = 12
 _TABLES_PER_GROUP = 620
 _FEWEST_ACCOUNTS = 20
@@ -29,6 +30,18 @@ class SitePlan:
     stakes: tuple[Rules, ...] = (Rules(40, 1, 6), Rules(60, 1, 8), Rules(100, 2, 10))
     wildness: float = 1.0  # How far honest players stray from their types.
     results_only: bool = False
+    variant: Variant | None = None  # None: the rule book, or three-card if for cash.
+    cash: bool = False
+
+    @property
+    def is_logged(self) -> bool:
+        """Whether the records hold logged rounds, and not the rule book's."""
+        return self.cash or self.variant is not None
+
+    @property
+    def families_in_play(self) -> tuple[str, ...]:
+        """Those of the families that have something to gain on this site."""
+        return tuple(name for name in self.families if not self.cash or name in CASH_FAMILIES)
 
     @property
     def account_count(self) -> int:
@@ -52,6 +65,13 @@ class SitePlan:
             "cheats": self.group_count * tables // self.tables,
         }
 
+    def as_record(self) -> dict[str, Any]:
+        """The plan as a truth file holds it. A rule-book site has no house to describe."""
+        fields = asdict(self)
+        if not self.is_logged:
+            del fields["variant"], fields["cash"]
+        return fields
+
     def __post_init__(self) -> None:
         if self.tables < 1:
             raise FairplayError(f"a site needs at least one table, not {self.tables}")
@@ -72,8 +92,21 @@ class SitePlan:
                 )
         if self.group_count and not self.families:
             raise FairplayError("cheating groups need at least one family")
+        if self.group_count and not self.families_in_play:
+            raise no_gain_for_cash(self.families[0])
+        if self.variant not in (None, *_VARIANTS):
+            raise FairplayError(
+                f"{self.variant!r} is not a variant to simulate; choose from {', '.join(_VARIANTS)}"
+            )
         if not self.stakes:
             raise FairplayError("a site needs at least one set of stakes")
+
+
+def no_gain_for_cash(family: str) -> FairplayError:
+    return FairplayError(
+        f"{family!r} cheats for places, which a cash site does not have; "
+        f"choose from {', '.join(CASH_FAMILIES)}"
+    )
 
 
 def _check_range(name: str, value: float, least: int, most: int) -> None:
@@ -88,6 +121,8 @@ def _interleave_unseen() -> tuple[str, ...]:
 
 
 _WILD_STAKES = (Rules(20, 1, 5), Rules(1000, 25, 12), Rules(100_000, 500, 7), Rules(300, 10, 4))
+_TWO_CARD_STAKES = (Rules(4000, 100, 8), Rules(30_000, 500, 10), Rules(50_000, 1000, 12))
+_CASH_STAKES = (Rules(5000, 100, 10), Rules(30_000, 500, 12), Rules(100_000, 1000, 16))
 PRESETS = {
     "demo": SitePlan(tables=4000, accounts=400, days=45, cheats=12),
     "club": SitePlan(tables=1200, accounts=100, cheats=5),
@@ -95,4 +130,8 @@ PRESETS = {
     "wild": SitePlan(tables=37_000, accounts=3000, cheats=60, stakes=_WILD_STAKES, wildness=1.7),
     "clean": SitePlan(tables=37_000, accounts=3000, cheats=0),
     "unseen": SitePlan(tables=37_000, accounts=3000, cheats=60, families=_interleave_unseen()),
+    "two-card": SitePlan(
+        tables=6000, accounts=500, cheats=12, stakes=_TWO_CARD_STAKES, variant="two-card"
+    ),
+    "cash": SitePlan(tables=6000, accounts=500, cheats=12, stakes=_CASH_STAKES, cash=True),
 }

@@ -6,7 +6,8 @@ from math import log
 from random import Random
 from typing import Literal, TypeAlias
 
-from fairplay._simulate.odds import odds
+from fairplay._simulate.house import HouseTable
+from fairplay._simulate.odds import odds_at
 from fairplay._simulate.policy import Choice, View, pick
 from fairplay._simulate.population import Account
 from fairplay._simulate.styles import Style
@@ -19,7 +20,7 @@ Kind: TypeAlias = Literal["boosting", "kingmaking"]
 class Turn:
     """What a cheat decides from: the honest view, and the partners' seats and cards."""
 
-    table: Table
+    table: Table | HouseTable
     seat: int
     style: Style
     view: View
@@ -39,17 +40,18 @@ class Turn:
         """Whether this seat is a donor, in a pot with the gainer."""
         return self.gainer in self.partners
 
+    @property
+    def is_last_street(self) -> bool:
+        """Whether the hands are whole. A rematch has only one street."""
+        return bool(self.table.street or self.table.rematches)
+
     def chance_against(self, partner: int) -> float:
-        return odds().against_hand(self.hands[self.seat], self.hands[partner])
+        return odds_at(self.table).against_hand(self.hands[self.seat], self.hands[partner])
 
     def chance_against_outsiders(self, member: int) -> float:
         """A member's chance against the outsiders' shown cards."""
-        by_shown = odds().against_shown[self.hands[member]]
-        chance = 1.0
-        for card in map(self.table.shown, self.outsiders):
-            if card is not None:
-                chance *= by_shown[card]
-        return chance
+        shown = [self.table.shown(seat) for seat in self.outsiders]
+        return odds_at(self.table).against_rivals(self.hands[member], shown)
 
     def holding(self, seat: int) -> int:
         """A seat's chips before this round."""

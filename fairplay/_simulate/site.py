@@ -54,7 +54,7 @@ def write_site(
             new_tables, new_truth = Path(scratch, _TABLES_FILE), Path(scratch, _TRUTH_FILE)
             _write_records(world.records(), new_tables, progress)
             truth = world.truth()
-            truth["simulated"] = {"plan": plan, "sha256": _digest(new_tables)}
+            truth["simulated"] = {"plan": plan.as_record(), "sha256": _digest(new_tables)}
             new_truth.write_bytes(msgspec.json.encode(truth) + b"\n")
             new_tables.replace(tables_path)
             new_truth.replace(truth_path)

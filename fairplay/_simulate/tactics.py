@@ -42,8 +42,8 @@ def _lose_to(turn: Turn, partner: int, bet: Choice) -> Choice:
     """Put chips in behind the partner, and never show down ahead."""
     chance = turn.chance_against(partner)
     if chance < AHEAD:
-        return bet if chance < _HOPELESS else PASSING  # A third card may yet turn it round.
-    if turn.view.owed or turn.table.street:
+        return bet if chance < _HOPELESS else PASSING  # The last card may yet turn it round.
+    if turn.view.owed or turn.is_last_street:
         return DYING
     return PASSING
 
@@ -63,8 +63,13 @@ def throw(turn: Turn) -> Choice | None:
 
 
 def throw_carefully(turn: Turn) -> Choice | None:
-    """Lose only in ways that a poor player might, and only until the gainer is safely ahead."""
-    if not turn.can_feed or turn.holding(turn.gainer) >= _SAFE_LEAD * turn.table.rules.chips:
+    """Leak chips only until the gainer is safely ahead."""
+    return None if turn.holding(turn.gainer) >= _SAFE_LEAD * turn.table.rules.chips else leak(turn)
+
+
+def leak(turn: Turn) -> Choice | None:
+    """Lose only in ways that a poor player might."""
+    if not turn.can_feed:
         return None
     if turn.chance_against(turn.gainer) > AHEAD:
         return DYING if turn.view.owed else _without_raises(turn.honest)

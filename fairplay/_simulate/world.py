@@ -9,23 +9,26 @@ from random import Random
 from typing import Any, TypeAlias
 
 from fairplay._errors import FairplayError
+from fairplay._simulate.cash_dealer import CashDealer
 from fairplay._simulate.circles import form_circles, open_pc_bangs, open_second_accounts
 from fairplay._simulate.clock import DAY, HOUR, MINUTE, favourite_time, time_near, timestamp
 from fairplay._simulate.dealer import Dealer
+from fairplay._simulate.dealing import BaseDealer
 from fairplay._simulate.families import hatch
 from fairplay._simulate.lobby import Connections, Lobby
+from fairplay._simulate.logged_dealer import LoggedDealer
 from fairplay._simulate.network import Place
 from fairplay._simulate.plan import SitePlan
 from fairplay._simulate.plots import Plot
 from fairplay._simulate.population import Account, Population
 from fairplay._simulate.sittings import Sitting
-from seotda import MAX_SEATS
 
 Record: TypeAlias = dict[str, Any]
 
 _CIRCLE_SHARE = 0.2  # Of the tables that cheats leave.
 _MOST_CHEATING_SHARE = 0.6
-_SEAT_WEIGHTS = {2: 24, 3: 26, 4: 28, 5: 15, 6: 7}
+_SEAT_WEIGHTS = {2: 24, 3: 26, 4: 28, 5: 15, 6: 7}  # The deck has three cards for six at most.
+_TWO_CARD_SEAT_WEIGHTS = {2: 19, 3: 21, 4: 22, 5: 17, 6: 10, 7: 6, 8: 5}
 _WEEKDAY_WEIGHTS = (10, 10, 10, 10, 12, 14, 13)
 _UNRATED_SHARE = 0.03
 _NO_ADDRESS_SHARE, _NO_DEVICE_SHARE = 0.02, 0.06
@@ -43,8 +46,8 @@ class World:
         self.population = Population(rng, plan.account_count, plan.days * DAY, plan.wildness)
         self.plots: list[Plot] = []
         self._arranged: list[Sitting] = []
-        for family in islice(cycle(plan.families), plan.group_count):
-            plot, sittings = hatch(self.population, family)
+        for family in islice(cycle(plan.families_in_play), plan.group_count):
+            plot, sittings = hatch(self.population, family, cash=plan.cash)
             self.plots.append(plot)
             self._arranged += sittings
         taken = sum(sitting.tables for sitting in self._arranged)
@@ -109,8 +112,9 @@ class World:
             fewest = seats = len(hosts)
         else:
             fewest = max(2, len(hosts) + 1)
-            sizes = range(fewest, MAX_SEATS + 1)
-            seats = self._rng.choices(sizes, [_SEAT_WEIGHTS[size] for size in sizes])[0]
+            weights = _TWO_CARD_SEAT_WEIGHTS if self.plan.variant == "two-card" else _SEAT_WEIGHTS
+            sizes = range(fewest, max(weights) + 1)
+            seats = self._rng.choices(sizes, [weights[size] for size in sizes])[0]
         players = self._lobby.fill(sitting, seats)
         self._rng.shuffle(players)
         return players if len(players) >= fewest else []
@@ -118,10 +122,9 @@ class World:
     def _play(self, sitting: Sitting, players: list[Account], number: int) -> tuple[int, Record]:
         rng, plan, start = self._rng, self.plan, sitting.start
         table_id = f"t{number:0{len(str(plan.tables))}}"
-        rules = rng.choice(plan.stakes)
         for player in players:
             player.tilt *= exp((player.last_seen - start) / _TILT_FADES)
-        dealer = Dealer(players, rules, start / self.population.span, rng)
+        dealer = self._dealer(players, start / self.population.span)
         if sitting.plot:
             gainer = sitting.plot.begin_table(table_id, sitting.hosts)
             dealer.rig(sitting.plot, sitting.hosts, gainer)
@@ -129,7 +132,7 @@ class World:
         end = int(start + dealer.seconds * rng.uniform(0.85, 1.2))
 
         seats = []
-        for player, rank in zip(players, dealer.table.places(), strict=True):
+        for player, rank in zip(players, dealer.places(), strict=True):
             venue = sitting.venue if player in sitting.hosts else None
             seats.append(self._seat_record(player, rank, start, end, venue))
             player.last_seen, player.clock.free_at = end, end + 1
@@ -137,18 +140,28 @@ class World:
                 player.tilt += _TILT_AT_LAST_PLACE * (1 - player.tilt)
             if sitting.tables == 1 or player not in sitting.hosts:
                 self._lobby.release(player)
+        rated = not plan.cash and (sitting.plot is not None or rng.random() >= _UNRATED_SHARE)
         record: Record = {
             "table_id": table_id,
             "game": "seotda",
-            "rated": sitting.plot is not None or rng.random() >= _UNRATED_SHARE,
+            "rated": rated,
             "started_at": timestamp(start),
             "ended_at": timestamp(end),
             "seats": seats,
         }
+        if plan.cash:
+            record["cash"] = True
         if not plan.results_only:
-            record["rules"] = rules
-            record["rounds"] = dealer.rounds
+            record |= dealer.log()
         return end, record
+
+    def _dealer(self, players: list[Account], age: float) -> BaseDealer:
+        rng, plan = self._rng, self.plan
+        rules = rng.choice(plan.stakes)
+        if not plan.is_logged:
+            return Dealer(players, rules, age, rng)
+        dealer = CashDealer if plan.cash else LoggedDealer
+        return dealer(players, rules, plan.variant or "three-card", age, rng)
 
     def _seat_record(
         self, player: Account, rank: int, start: float, end: float, venue: Place | None
