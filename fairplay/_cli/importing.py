@@ -1,6 +1,5 @@
 """``fairplay import``, and the part of it that ``fairplay scan`` shares."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -11,6 +10,13 @@ import typer
 
 from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, progress_bar
 from fairplay._cli.reading import with_read_options
+from fairplay._cli.sql_options import (
+    MovesQueryOption,
+    QueryOption,
+    SqlOption,
+    refuse_urls,
+    sql_source_of,
+)
 from fairplay._cli.stopping import stoppable
 from fairplay._records.options import AS_FOUND, ReadOptions
 
@@ -44,16 +50,9 @@ def import_records(
     files: FilesArgument = None,
     replace: ReplaceOption = False,
     results_fallback: FallbackOption = False,
-    sql: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Read a site's SQLite or PostgreSQL database instead."),
-    ] = None,
-    query: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A SELECT with a row for each seat.")
-    ] = None,
-    moves_query: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A SELECT with a row for each move.")
-    ] = None,
+    sql: SqlOption = None,
+    query: QueryOption = None,
+    moves_query: MovesQueryOption = None,
     restart: Annotated[
         bool, typer.Option("--restart", help="Read the database from its start, not just the new.")
     ] = False,
@@ -66,25 +65,18 @@ def import_records(
     """
     if bool(files) == (sql is not None):
         raise typer.BadParameter("give either files to import, or --sql URL with --query FILE")
-    if (sql is None) != (query is None) or (sql is None and (moves_query or restart)):
-        raise typer.BadParameter(
-            "--query, --moves-query and --restart go with --sql URL --query FILE"
-        )
-    if sql is not None and reading != AS_FOUND:
-        raise typer.BadParameter(
-            "--column, --game and the like are for files; with --sql, let the query do that"
-        )
+    if restart and sql is None:
+        raise typer.BadParameter("--restart goes with --sql URL --query FILE")
+    source = sql_source_of(sql, query, moves_query, reading)
 
     from fairplay._moderation.reports import judge_waiting_reports
-    from fairplay._records.sql_source import SqlSource, read_query
-    from fairplay._records.urls import read_url
     from fairplay._scan.desks import desk_of
     from fairplay._scan.importing import import_sql
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
 
     with open_workspace(load_environment()) as workspace:
-        if sql is None or query is None:
+        if source is None:
             report = run_import(
                 workspace,
                 files or (),
@@ -93,8 +85,6 @@ def import_records(
                 reading=reading,
             )
         else:
-            moves = read_query(moves_query) if moves_query else None
-            source = SqlSource(read_url(sql, "--sql"), read_query(query), moves)
             with _import_progress() as progress:
                 report = import_sql(
                     workspace,
@@ -125,9 +115,7 @@ def run_import(
     """
     from fairplay._scan.importing import import_files
 
-    # Reporting it as a missing file would print its password.
-    if any(re.match(r"(postgres|sqlite|mysql)[\w+]*:/", str(path)) for path in paths):
-        raise typer.BadParameter("to read a database, use `fairplay import --sql URL --query FILE`")
+    refuse_urls(paths, "import")
     with _import_progress() as progress:
         report = import_files(
             workspace,
