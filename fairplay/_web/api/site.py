@@ -11,6 +11,7 @@ from fairplay._web.api import inputs, outputs
 from fairplay._web.api.guard import JSON_LINES, Caller, guarded_router, needs
 from fairplay._web.api.inputs import Paging, QueryText
 from fairplay._web.api.outputs import PageOut
+from fairplay._web.api.table_output import TableOut
 from fairplay._web.context import Now, TheDesk, TheWorkspace
 
 router = guarded_router("game server")
@@ -76,7 +77,7 @@ def list_ratings(
 @router.get(
     "/tables/{table_id:id}",
     openapi_extra=_READ,
-    response_model=outputs.TableOut,
+    response_model=TableOut,
     response_model_exclude_unset=True,
 )
 def read_table(table_id: str, desk: TheDesk, by: Caller) -> object:
