@@ -74,7 +74,7 @@ class CashDealer(LoggedDealer):
     def _between_rounds(self, seat: int) -> None:
         """A player may leave, sit the next round out, or buy more chips."""
         random = self._rng.random
-        if random() < _LEAVES:
+        if not self._due and random() < _LEAVES:  # Or a latecomer might find the table gone.
             self._leave(seat)
         elif random() < (_STAYS_OUT if seat in self._resting else _SITS_OUT):
             self._resting.add(seat)
