@@ -82,11 +82,11 @@ class TableState:
             return None
         seat = max(live, key=self.paid.__getitem__)
         rivals = self._live ^ 1 << seat
-        # Against seats that are all in, even part of an ante may go unmatched.
+        bets = [paid - sunk for paid, sunk in zip(self.paid, self._sunk, strict=True)]
+        # Against seats that are all in without a bet, even part of an ante may go unmatched.
         at_risk = self.paid
-        if not rivals or rivals & self._solvent:
-            at_risk = [paid - sunk for paid, sunk in zip(self.paid, self._sunk, strict=True)]
-            seat = max(live, key=at_risk.__getitem__)
+        if not rivals or rivals & self._solvent or any(bets[each] for each in SEATS_IN[rivals]):
+            at_risk, seat = bets, max(live, key=bets.__getitem__)
         excess = at_risk[seat] - max(at_risk[:seat] + at_risk[seat + 1 :])
         return Award(excess, seat) if excess > 0 else None
 
