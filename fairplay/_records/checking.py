@@ -52,7 +52,9 @@ def outcome_of(record: TableRecord, replay: Callable[[int], Outcome]) -> Outcome
     try:
         outcome = replay(len(record.seats))
     except seotda.SeotdaError as error:
-        raise InvalidRecordError(error.reason, record.table_id, error.move) from None
+        row = record.move_rows[error.move - 1 : error.move] if error.move else ()
+        reason = ": ".join((*row, error.reason))
+        raise InvalidRecordError(reason, record.table_id, error.move) from None
     for number, (seat, chips) in enumerate(zip(record.seats, outcome.chips, strict=True)):
         if seat.final_chips is not None and seat.final_chips != (chips or 0):
             given = f"seat {number} has final_chips {quoted(seat.final_chips)}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import tzinfo
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
@@ -13,6 +14,7 @@ from fairplay._records.numbers import whole_number
 from fairplay._records.options import AS_FOUND, DateOrder, ReadOptions
 from fairplay._records.play_fields import RULE_TERMS
 from fairplay._records.record import InvalidRecordError, TableRecord
+from fairplay._records.sql_log import ROUND_TERMS, LogRows, read_log
 from fairplay._records.values import normal_text, quoted
 
 _UNKNOWN_ENCODING = "in an unknown encoding; save the file as UTF-8, or use --encoding"
@@ -81,16 +83,20 @@ class Row(NamedTuple):
 
 
 class SeatRows(NamedTuple):
-    """All the rows of one table, with its events if the source has them."""
+    """All the rows of one table, with its events if the source has them.
+
+    Those are ``rounds`` under the rule book, and the rows of a ``log`` otherwise.
+    """
 
     rows: list[Row]
     rounds: list[list[Any]] | None = None
     date_order: DateOrder | None = None
     derived_id: str | None = None
+    log: LogRows | None = None
 
     @property
     def likely_id(self) -> str | None:
-        return self._table_id() if self.rounds else None
+        return self._table_id() if self.rounds or self.log else None
 
     @property
     def line(self) -> int:
@@ -99,16 +105,18 @@ class SeatRows(NamedTuple):
     @property
     def size(self) -> int:
         cells = sum(len(cell) for row in self.rows for cell in row.cells.values())
-        return cells + 12 * sum(map(len, self.rounds or ()))
+        logged = 60 * len(self.log.rows) if self.log else 0
+        return cells + logged + 12 * sum(map(len, self.rounds or ()))
 
     @property
     def text(self) -> str:
         seats = [row.cells for row in self.rows]
-        return json.dumps({"rows": seats, "rounds": self.rounds}, ensure_ascii=False)
+        moves = {"moves": self.log.cells()} if self.log else {"rounds": self.rounds}
+        return json.dumps({"rows": seats, **moves}, ensure_ascii=False)
 
     def parse(self, zone: tzinfo) -> TableRecord:
         """Raises `InvalidRecordError` with the line of the first bad or inconsistent row."""
-        seating = Seating(has_moves=self.rounds is not None)
+        seating = Seating(has_moves=self.rounds is not None or self.log is not None)
         line = self.line
         try:
             first = self._table_fields(self.rows[0], zone)
@@ -121,8 +129,13 @@ class SeatRows(NamedTuple):
                 seating.add({**row.cells, **numbers, "chips": None})  # That is the table's.
             line = self.line
             heading = Heading(*(first[name] for name in Heading._fields))
+            if self.log:
+                labels = [row.cells["seat"] for row in self.rows]
+                rounds, move_rows = read_log(self.log, labels, self.rows[0].cells)
+                record = seating.record(heading, None, rounds, first["cash"])
+                return replace(record, move_rows=tuple(move_rows))
             rules = None if self.rounds is None else {term: first[term] for term in RULE_TERMS}
-            return seating.record(heading, rules, self.rounds, None)
+            return seating.record(heading, rules, self.rounds, _truth(self.rows[0], "cash") is True)
         except InvalidRecordError as error:
             raise InvalidRecordError(error.reason, self._table_id(), line=line) from None
 
@@ -132,12 +145,13 @@ class SeatRows(NamedTuple):
         for name, cell in row.cells.items():
             if not cell.isascii() and UNDECODED.search(cell):
                 raise InvalidRecordError(f"{name} is {_UNKNOWN_ENCODING}")
-        rated = row.cells.get("rated", "true")
-        truth = _TRUTH.get(normal_text(rated[:20]).lower(), rated)
-        given = {"table_id": self.derived_id, **row.cells, "rated": truth}
-        fields = read_heading(given, zone, self.date_order)
+        given = {"table_id": self.derived_id, **row.cells, "rated": _truth(row, "rated")}
+        fields = read_heading(given, zone, self.date_order)._asdict()
+        if self.log:
+            fields["cash"] = _truth(row, "cash")
+            return fields | {term: row.cells.get(term) for term in ROUND_TERMS}
         terms = () if self.rounds is None else RULE_TERMS
-        return fields._asdict() | {term: whole_number(row.cells.get(term)) for term in terms}
+        return fields | {term: whole_number(row.cells.get(term)) for term in terms}
 
     def _disagreement(self, name: str, row: Row) -> str:
         here, there = (quoted(each.cells.get(name, "")) for each in (row, self.rows[0]))
@@ -151,6 +165,12 @@ class SeatRows(NamedTuple):
 
 
 Entry: TypeAlias = JsonText | SeatRows
+
+
+def _truth(row: Row, name: str) -> bool | str | None:
+    """True or false however it is written, or else the cell as it is."""
+    cell = row.cells.get(name)
+    return cell and _TRUTH.get(normal_text(cell[:20]).lower(), cell)
 
 
 def _is_too_deep(text: str) -> bool:

@@ -30,7 +30,7 @@ class TableRecord:
     """A table in normal form: text in NFC, times in UTC, defaults filled in.
 
     ``play`` is None for a results-only table. ``cash`` is true where chips outlive the table.
-    ``warnings`` say what was read past.
+    ``warnings`` say what was read past. ``move_rows`` name each move's row in a site's database.
     """
 
     table_id: str
@@ -42,6 +42,7 @@ class TableRecord:
     play: Play | None = None
     cash: bool = False
     warnings: tuple[str, ...] = ()
+    move_rows: tuple[str, ...] = ()
 
 
 class InvalidRecordError(FairplayError):

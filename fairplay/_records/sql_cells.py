@@ -1,0 +1,56 @@
+"""The values that a database gives, as the text of cells."""
+
+import re
+from datetime import timedelta
+from decimal import Decimal
+
+_NUMBER = re.compile(r"-?[0-9]{1,40}(?:\.[0-9]{1,40})?")
+_MOST_DIGITS = 40
+
+
+def cell_of(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape").strip()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).strip()
+
+
+def plain_cell_of(value: object) -> str:
+    """A cell that does not tell its column's type. An id must not go through this.
+
+    >>> [plain_cell_of(v) for v in (Decimal("500.000"), timedelta(seconds=14.8), ["3G", None])]
+    ['500', '14.8', '[3G,null]']
+    """
+    if value is None:
+        return ""
+    if type(value) is int or type(value) is str:
+        return str(value).strip()
+    if isinstance(value, list):
+        return f"[{','.join(plain_cell_of(each) or 'null' for each in value)}]"
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    if isinstance(value, float):
+        value = Decimal(repr(value))
+    if isinstance(value, Decimal) and abs(value.adjusted()) < _MOST_DIGITS:
+        text = f"{value:f}"
+        return text.rstrip("0").removesuffix(".") if "." in text else text
+    return cell_of(value)
+
+
+def number_in(cell: str) -> int | Decimal | None:
+    """What a cell sorts as, so that 10 follows 9 in a column of text too."""
+    if not _NUMBER.fullmatch(cell):
+        return None
+    return Decimal(cell) if "." in cell else int(cell)
+
+
+def items_in(cell: str) -> list[str | None]:
+    """The items of an array, of a JSON list, or of text with spaces or commas.
+
+    >>> items_in('["3G", null]'), items_in("{3G,NULL}"), items_in("3G 8G"), items_in("5,,7")
+    (['3G', None], ['3G', None], ['3G', '8G'], ['5', None, '7'])
+    """
+    inner = cell[1:-1].strip() if cell[:1] + cell[-1:] in ("[]", "{}") else cell
+    items = (item.strip('"') for item in re.split(r" ?, ?| ", " ".join(inner.split())))
+    return [None if item.lower() in ("", "null") else item for item in items] if inner else []

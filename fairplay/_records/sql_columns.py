@@ -1,0 +1,92 @@
+"""Which columns a site's queries give, and whether they are enough."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
+from fairplay._records.play_fields import RULE_TERMS
+from fairplay._records.record import SourceError
+from fairplay._records.sql_log import CARD_COLUMNS, LOG_COLUMNS, ROUND_TERMS, STACK_COLUMNS
+from fairplay._records.titles import plain_title
+from fairplay._records.urls import cause_of
+
+_IDENTITY = ("table_id", "ended_at", "account")
+_SEAT_COLUMNS = (
+    *(*_IDENTITY, "rank", "game", "started_at", "rated", "name", "ip", "device", "seat"),
+    *("final_chips", "cash"),
+)
+_EVENT_COLUMNS = ("table_id", "round", "move", "event")
+_REQUIRED_IN_LOG = ("table_id", "round", "step", "seat", "verb", "amount")
+
+
+class Selection(NamedTuple):
+    """A query cut down to its known columns, under their standard names."""
+
+    sql: str
+    columns: tuple[str, ...]
+
+
+def select_columns(
+    site: Connection, query: str, moves_query: str | None
+) -> tuple[Selection, Selection | None]:
+    """The seats, and the moves. Those are under the rule book if they have an ``event``."""
+    moves = _Query(site, "the moves query", moves_query) if moves_query else None
+    seats = _Query(site, "the query", query)
+    ruled = (*_SEAT_COLUMNS, *RULE_TERMS)
+    if moves is None:
+        return seats.select(ruled, (*_IDENTITY, "rank")), None
+    if moves.among(["event"]):
+        events = moves.select(_EVENT_COLUMNS, _EVENT_COLUMNS)
+        return seats.select(ruled, (*_IDENTITY, "seat", *RULE_TERMS)), events
+    log = _select_log(moves)
+    if not seats.among(["variant"]) and "variant" not in log.columns:
+        raise SourceError("neither query gives a column variant, such as 'two-card' AS variant")
+    return seats.select((*_SEAT_COLUMNS, *ROUND_TERMS), (*_IDENTITY, "seat")), log
+
+
+class _Query:
+    def __init__(self, site: Connection, what: str, sql: str) -> None:
+        try:
+            with site.exec_driver_sql(f"SELECT * FROM ({sql}) AS q LIMIT 0") as empty:
+                self._titles = {plain_title(title): title for title in empty.keys()}  # noqa: SIM118
+        except DBAPIError as error:
+            raise SourceError(f"{what} must be one SELECT that works: {cause_of(error)}") from None
+        self._what, self._sql = what, sql
+        self._quote = site.dialect.identifier_preparer.quote_identifier
+
+    def among(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if plain_title(name) in self._titles]
+
+    def select(
+        self,
+        known: Sequence[str],
+        required: Collection[str],
+        other_names: Mapping[str, str] | None = None,
+    ) -> Selection:
+        title_of = {
+            name: self._titles[plain_title(given[0])]
+            for name in known
+            if (given := self.among([name, (other_names or {}).get(name, name)]))
+        }
+        if missing := [name for name in required if name not in title_of]:
+            raise SourceError(f"{self._what} gives no column {', '.join(missing)}")
+        columns = ", ".join(f'q.{self._quote(title_of[name])} AS "{name}"' for name in title_of)
+        return Selection(f"SELECT {columns} FROM ({self._sql}) AS q", tuple(title_of))
+
+
+def _select_log(moves: _Query) -> Selection:
+    if not moves.among(["verb"]):
+        raise SourceError(
+            "the moves query gives no column event (for the rule book) or verb (for logged rounds)"
+        )
+    log = moves.select(("table_id", *LOG_COLUMNS), _REQUIRED_IN_LOG, {"step": "move"})
+    if len(stacks := moves.among(STACK_COLUMNS)) != 1:
+        raise SourceError(
+            f"the moves query must give one of the columns {', '.join(STACK_COLUMNS)},"
+            f" but gives {' and '.join(stacks) or 'none'}"
+        )
+    if moves.among(["cards"]) and (single := moves.among(CARD_COLUMNS)):
+        raise SourceError(f"the moves query gives both cards and {single[0]}; leave one out")
+    return log
