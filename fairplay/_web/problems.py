@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from fairplay._moderation.refusals import RefusalError
 from fairplay._records.fields import storable
+from fairplay._web.schemas import reference_to
 
 _MEDIA_TYPE = "application/problem+json"
 _FAULTS_TOLD = 10
@@ -22,7 +23,7 @@ _FAULTS_TOLD = 10
 _log = logging.getLogger("fairplay.web")
 
 
-class Problem(BaseModel):
+class ProblemDocument(BaseModel):
     """`code` names the cause for programs, and `detail` says it for people."""
 
     type: str = "about:blank"
@@ -32,7 +33,7 @@ class Problem(BaseModel):
     code: str
 
 
-_CONTENT = {_MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+_CONTENT = {_MEDIA_TYPE: {"schema": reference_to(ProblemDocument)}}
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "Refused", "content": _CONTENT},
     "503": {"description": "The database is out of reach", "content": _CONTENT},
@@ -43,7 +44,7 @@ def problem(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     title = HTTPStatus(status).phrase
-    body = Problem(title=title, status=status, detail=storable(detail), code=code)
+    body = ProblemDocument(title=title, status=status, detail=storable(detail), code=code)
     return JSONResponse(body.model_dump(), status, headers, _MEDIA_TYPE)
 
 

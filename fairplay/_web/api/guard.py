@@ -13,9 +13,8 @@ from starlette.datastructures import MutableHeaders
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.refusals import UnknownActorError
 from fairplay._moderation.tokens import holder_of
+from fairplay._web.api.record_schema import RECORDS_BODY
 from fairplay._web.bodies import FORM_BYTES, with_body
-
-JSON_LINES = "application/x-ndjson"
 
 _bearer = HTTPBearer(auto_error=False, description="From `fairplay token create`.")
 
@@ -46,7 +45,7 @@ class _GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, declared = super().get_route_handler(), self.openapi_extra or {}
         permission = Permission(declared["x-permission"])
-        takes_tables = JSON_LINES in declared.get("requestBody", {}).get("content", ())
+        takes_tables = declared.get("requestBody") == RECORDS_BODY
 
         async def guarded(request: Request) -> Response:
             desk, given = request.app.state.desk, await _bearer(request)

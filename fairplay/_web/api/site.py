@@ -8,24 +8,23 @@ from fairplay._moderation import appeals, feed, findings, reports, tables
 from fairplay._moderation.access import Permission
 from fairplay._scan.deliveries import Receipt, deliver_tables
 from fairplay._web.api import inputs, outputs
-from fairplay._web.api.guard import JSON_LINES, Caller, guarded_router, needs
+from fairplay._web.api.guard import Caller, guarded_router, needs
 from fairplay._web.api.inputs import Paging, QueryText
 from fairplay._web.api.outputs import PageOut
+from fairplay._web.api.record_schema import RECORDS_BODY
 from fairplay._web.api.table_output import TableOut
 from fairplay._web.context import Now, TheDesk, TheWorkspace
 
 router = guarded_router("game server")
 
 _SEND, _READ = needs(Permission.SEND), needs(Permission.READ_PLAY)
-_TEXT = {"schema": {"type": "string"}}
-_LINES = {"requestBody": {"required": True, "content": {JSON_LINES: _TEXT, "text/plain": _TEXT}}}
 
 
 async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-@router.post("/tables", openapi_extra=_SEND | _LINES)
+@router.post("/tables", openapi_extra=_SEND | {"requestBody": RECORDS_BODY})
 def send_tables(
     body: Annotated[bytes, Depends(_body)],
     workspace: TheWorkspace,
@@ -33,7 +32,7 @@ def send_tables(
     now: Now,
     results_fallback: bool = False,
 ) -> Receipt:
-    """Store finished tables, one JSON object on each line. Sending one again changes nothing."""
+    """Store finished tables. A bad record is quarantined; sending one again changes nothing."""
     return deliver_tables(workspace, body, results_fallback=results_fallback, by=by, now=now)
 
 
