@@ -5,13 +5,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from sqlalchemy import select
+
 import seotda
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.accounts import current_ratings
 from fairplay._moderation.desk import Desk
 from fairplay._rating.sources import exchanges_at
-from fairplay._records.play import RuledPlay
+from fairplay._records.play import Play
 from fairplay._records.record import TableRecord
+from fairplay._replay.steps import net_by_round
+from fairplay._store.database import reading
+from fairplay._store.schema import tables
 from fairplay._store.tables import read_table
 
 _MOST_TABLES = 500  # Replayed while a page loads.
@@ -34,9 +39,13 @@ def read_flows(
 ) -> Flows:
     by.require(Permission.READ_CASES)
     table_ids = table_ids[:_MOST_TABLES]
-    records = filter(None, (read_table(desk.db, table_id) for table_id in table_ids))
-    replayed = [paid for paid in map(_chips_paid, records) if paid]
-    if replayed:
+    with reading(desk.db) as tx:
+        # One that was kept as results-only still has its moves, but their chips are wrong.
+        usable = tables.c.table_id.in_(table_ids), tables.c.fallback_reason.is_(None)
+        stored = tx.scalars(select(tables.c.table_id).where(*usable).order_by(tables.c.id)).all()
+    records = filter(None, (read_table(desk.db, table_id) for table_id in stored))
+    replayed = [list(_chips_paid(record, record.play)) for record in records if record.play]
+    if any(replayed):
         paid = (payment for table in replayed for payment in table)
         return Flows("chip", _net(paid, suspects), len(replayed))
     ratings, weight = current_ratings(desk, by=by), desk.settings.rating.weight_seats
@@ -44,28 +53,22 @@ def read_flows(
     return Flows("point", _net(lost, suspects), len(table_ids))
 
 
-def _chips_paid(record: TableRecord) -> list[_Payment]:
-    try:
-        return list(_rounds_paid(record))
-    except seotda.SeotdaError:  # It was kept as results-only.
-        return []
+def _chips_paid(record: TableRecord, play: Play) -> Iterator[_Payment]:
+    """Each round's losers pay what its winners won, in proportion to what each lost.
 
-
-def _rounds_paid(record: TableRecord) -> Iterator[_Payment]:
-    """Each round's losers pay its winners, in proportion to what each won."""
-    if not isinstance(record.play, RuledPlay):
-        return
-    table = seotda.Table(len(record.seats), record.play.rules)
+    So the rake, and chips left in the pot, go to nobody. A direct payment goes to its payee.
+    """
     accounts = [seat.account for seat in record.seats]
-    for events in record.play.rounds:
-        before = table.chips.copy()
-        table.start_round()
-        table.play(events)
-        net = {name: table.chips[seat] - before[seat] for seat, name in enumerate(accounts)}
-        won = {name: chips for name, chips in net.items() if chips > 0}
-        for loser in (name for name, chips in net.items() if chips < 0):
-            for winner, chips in won.items():
-                yield loser, winner, -net[loser] * chips / sum(won.values())
+    for net, events in zip(net_by_round(play, len(accounts)), play.events, strict=True):
+        for pay in (seotda.parse_logged_event(text) for text in events if " pay " in text):
+            assert pay.seat is not None and pay.to is not None and pay.amount is not None
+            yield accounts[pay.seat], accounts[pay.to], pay.amount
+            net[pay.seat] += pay.amount
+            net[pay.to] -= pay.amount
+        lost = {name: -chips for name, chips in zip(accounts, net, strict=True) if chips < 0}
+        for winner, won in zip(accounts, net, strict=True):
+            for loser, chips in lost.items() if won > 0 else ():
+                yield loser, winner, won * chips / sum(lost.values())
 
 
 def _net(

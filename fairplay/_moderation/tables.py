@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-import seotda
 from fairplay._messages.catalog import Message, message
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.refusals import NotFoundError
 from fairplay._moderation.texts import as_id
 from fairplay._records.addresses import normal_address, shared_part
-from fairplay._records.play import RuledPlay
+from fairplay._records.play import LoggedPlay, Outcome, Play
 from fairplay._records.record import TableRecord
+from fairplay._replay.payouts import Payout
+from fairplay._replay.positions import Presence, faces_of
+from fairplay._replay.steps import Special, Step, step_through
 from fairplay._store import schema
 from fairplay._store.database import reading
 from fairplay._store.tables import read_table
@@ -29,7 +31,12 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class State:
-    """The table after one move. Lists are by seat; a move that ends a round has paid the pot."""
+    """The table after one move. Lists are by seat; a move that ends a round has paid the pot.
+
+    `cards` and `shown` are of the round's first deal, and `?` is a card that the log lacks.
+    `rematch_cards` are those of its latest rematch, if it has had one. `face_up` and `picked` are
+    among the latest cards. `specials` and `payouts` are those that this move brought about.
+    """
 
     move: int
     round: int
@@ -41,6 +48,13 @@ class State:
     shown: list[str | None]
     live: list[int]
     to_act: int | None
+    presence: list[Presence]
+    rematches: int
+    rematch_cards: list[list[str]] | None
+    face_up: list[list[str]]
+    picked: list[list[str]]
+    specials: list[Special]
+    payouts: list[Payout]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,15 +65,18 @@ class StoredTable:
     origins: dict[int, Origin]
     fallback_reason: str | None  # Why its moves do not replay.
 
+    @property
+    def play(self) -> Play | None:
+        """Its moves, if they can be used."""
+        return None if self.fallback_reason else self.record.play
+
+    def logged_outcome(self) -> Outcome | None:
+        play = self.play
+        return play.replay(len(self.record.seats)) if isinstance(play, LoggedPlay) else None
+
     def states(self) -> Iterator[State]:
-        if not isinstance(self.record.play, RuledPlay) or self.fallback_reason:
-            return
-        table = seotda.Table(len(self.record.seats), self.record.play.rules)
-        for events in self.record.play.rounds:
-            table.start_round()
-            for event in events:
-                table.apply(event)
-                yield _state(table, event)
+        for played in step_through(self.play, len(self.record.seats)) if self.play else ():
+            yield from (_state(played.number, step) for step in played.steps)
 
 
 class AddressCheck(NamedTuple):
@@ -95,17 +112,25 @@ def check_addresses(seats: Iterable[tuple[str, str | None]], *, by: Actor) -> Ad
     return AddressCheck(groups, message("lobby.notice", groups=sharing) if groups else None)
 
 
-def _state(table: seotda.Table, event: str) -> State:
-    seats, legal = range(table.seats), table.legal_actions()
+def _state(round_number: int, step: Step) -> State:
+    now = step.after
+    first_deal = now.first_deal or now.places
     return State(
-        move=table.move,
-        round=table.round,
-        event=event,
-        phase=table.phase,
-        pot=table.pot,
-        chips=table.chips.copy(),
-        cards=[[seotda.DECK[card] for card in table.cards(seat)] for seat in seats],
-        shown=[None if card is None else seotda.DECK[card] for card in map(table.shown, seats)],
-        live=list(table.live),
-        to_act=legal.seat if legal else None,
+        move=step.move,
+        round=round_number,
+        event=step.event,
+        phase=now.phase,
+        pot=now.pot,
+        chips=[place.chips for place in now.places],
+        cards=[faces_of(place.cards) for place in first_deal],
+        shown=[next(iter(faces_of(place.face_up)), None) for place in first_deal],
+        live=list(now.live),
+        to_act=now.to_act,
+        presence=[place.presence for place in now.places],
+        rematches=now.rematches,
+        rematch_cards=[faces_of(place.cards) for place in now.places] if now.rematches else None,
+        face_up=[faces_of(place.face_up) for place in now.places],
+        picked=[faces_of(place.picked) for place in now.places],
+        specials=list(step.specials),
+        payouts=list(step.payouts),
     )

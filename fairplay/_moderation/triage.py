@@ -30,6 +30,7 @@ from fairplay._store.tables import read_table
 Reason = Literal["same_ip", "kingmaking", "boosting", "multi_account", "other"]
 
 _NEED_A_MOVE = ("same_ip", "kingmaking")
+_OTHER_CHOICES = ("show", "pick", "rejoin")  # A player's moves too, though they are no bets.
 
 
 class Complaint(NamedTuple):
@@ -65,11 +66,14 @@ def look_up_move(desk: Desk, complaint: Complaint) -> Cited:
         return Cited(awaited=table is None)
     if reading := desk.read_move(complaint.table_id, complaint.move):
         return Cited(False, reading.account, reading, len(table.seats) > 2)
-    # Showing a card is a player's move too, though it costs no chips.
     events = chain(*table.play.events) if table.play else ()
     event = str(dict(enumerate(events, 1)).get(complaint.move))
-    shows = (seat for at, seat in enumerate(table.seats) if event.startswith(f"{at} show "))
-    return Cited(maker=next((seat.account for seat in shows), None))
+    makers = (
+        seat.account
+        for at, seat in enumerate(table.seats)
+        if event.startswith(tuple(f"{at} {verb} " for verb in _OTHER_CHOICES))
+    )
+    return Cited(maker=next(makers, None))
 
 
 def triage(tx: Connection, complaint: Complaint, cited: Cited, now: datetime) -> Outcome:

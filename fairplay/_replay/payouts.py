@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import seotda
 
 
-class Payout(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Payout:
     """A log does not say which pot a seat takes, so only the rule book has a ``side_pot``."""
 
     seat: int

@@ -93,6 +93,15 @@ class Position(NamedTuple):
         return Sight(cards[seat], rivals, (*dead, *left), variant)
 
 
+def faces_of(cards: Iterable[seotda.Card | None]) -> list[str]:
+    """As a log writes them.
+
+    >>> faces_of([0, None])
+    ['1G', '?']
+    """
+    return ["?" if card is None else seotda.DECK[card] for card in cards]
+
+
 def position_of(table: AnyTable, presence: Sequence[Presence], last: Position | None) -> Position:
     """``last`` is the position before, in the same round."""
     first_deal = (last.first_deal or last.places) if last and table.rematches else ()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import seotda
 from fairplay._records.play import LoggedPlay, Play, RuledPlay
@@ -14,7 +13,8 @@ LEAVING = ("die", "timeout", "quit")
 BETTING = ("check", "call", "raise", *LEAVING)
 
 
-class Special(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Special:
     """A special that decided a showdown. A gusa does so by voiding it."""
 
     seat: int
@@ -53,10 +53,11 @@ class Step:
         return self.seat is not None and self.spent == self.before.places[self.seat].chips > 0
 
     @property
-    def deals_third(self) -> bool:
+    def adds_cards(self) -> bool:
+        """Whether it is a deal to a seat that has cards from this deck already."""
         if self.verb != "deal" or self.seat is None:
             return False
-        return len(self.cards) == 1 and len(self.before.places[self.seat].cards) == 2
+        return len(self.after.places[self.seat].cards) > len(self.cards)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,15 @@ class Round:
     steps: Sequence[Step]
     known: bool
     discrepancies: Sequence[seotda.Discrepancy]
+
+    @property
+    def paid_by_us(self) -> bool:
+        """Whether the log names no winner, so that our own showdown has paid the pot."""
+        last = self.steps[-1] if self.steps and self.logged else None
+        return bool(last and last.payouts and last.verb != "win")
+
+    def has_stack(self, seat: int) -> bool:
+        return not self.logged or self.logged.stacks[seat] is not None
 
 
 def step_through(play: Play, seats: int, first_round: int = 1) -> Iterator[Round]:

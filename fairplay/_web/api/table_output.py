@@ -1,12 +1,13 @@
 """A stored table as the API gives it."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from fairplay._moderation.tables import State, StoredTable
-from seotda import Rules
+from fairplay._records.play import LoggedPlay, RuledPlay
+from seotda import Rules, Variant
 
 
 class SeatOut(BaseModel):
@@ -19,17 +20,48 @@ class SeatOut(BaseModel):
     device: str | None = None
 
 
+class RoundTermsOut(BaseModel):
+    """A logged round but for its events. A stack is null for a seat that is not there."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    variant: Variant
+    stacks: list[int | None]
+    opening_bet: int
+
+
+class DiscrepancyOut(BaseModel):
+    """`move` is the round's last. `favoured` and `paid` are sorts of hand, for a `showdown`."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    round: int
+    move: int
+    kind: Literal["unpaid", "undecided", "dead_seat", "showdown"]
+    chips: int
+    favoured: str
+    paid: str
+
+
 class TableOut(BaseModel):
-    """`states` has the table after each move, and is empty for a results-only table."""
+    """`states` has the table after each move, and is empty for a results-only table.
+
+    Logged rounds have no `rules`. They alone have `round_terms`, `net` (by seat) and `unpaid`.
+    """
 
     table_id: str
     game: str
     rated: bool
+    cash: bool
     started_at: datetime | None
     ended_at: datetime
     seats: list[SeatOut]
     rules: Rules | None
     rounds: list[list[str]]
+    round_terms: list[RoundTermsOut] | None
+    net: list[int] | None
+    unpaid: int | None
+    discrepancies: list[DiscrepancyOut]
     fallback_reason: str | None
     states: list[State]
 
@@ -38,17 +70,20 @@ class TableOut(BaseModel):
     def _replayed(cls, table: Any) -> Any:
         if not isinstance(table, StoredTable):
             return table
+        record, play, outcome = table.record, table.play, table.logged_outcome()
         seats = [
             {"account": seat.account, "name": seat.name, "rank": seat.rank}
             | (table.origins[at]._asdict() if at in table.origins else {})
-            for at, seat in enumerate(table.record.seats)
+            for at, seat in enumerate(record.seats)
         ]
-        replay: dict[str, Any] = {
+        return {name: getattr(record, name) for name in record.__match_args__} | {
+            "seats": seats,
+            "rules": record.play.rules if isinstance(record.play, RuledPlay) else None,
+            "rounds": play.events if play else [],
+            "round_terms": play.rounds if isinstance(play, LoggedPlay) else None,
+            "net": outcome.net if outcome else None,
+            "unpaid": outcome.unpaid if outcome else None,
+            "discrepancies": outcome.discrepancies if outcome else [],
             "fallback_reason": table.fallback_reason,
             "states": list(table.states()),
         }
-        play = table.record.play
-        replay["rules"] = getattr(play, "rules", None)
-        rounds = play.events if play and not table.fallback_reason else []
-        own = {name: getattr(table.record, name) for name in table.record.__match_args__}
-        return own | replay | {"seats": seats, "rounds": rounds}
