@@ -18,7 +18,7 @@ WHAT_IS_OWED: Final = -1  # The amount of a call that gives none.
 _SITES_WORDS = {"체크": "check", "콜": "call", "다이": "die"}
 _SITES_WORDS |= dict.fromkeys(("삥", "따당", "쿼터", "하프", "풀", "올인"), "put")
 
-_NUMBER, _CARD = "0|[1-9][0-9]{0,17}", r"[^\s@]{1,20}"
+_NUMBER, _CARD = "0|[1-9][0-9]{0,17}", r"[^\s@\ud800-\udfff]{1,20}"
 _AMOUNT = f" (?P<amount>{_NUMBER})", "a whole number of chips"
 _FORMS = {
     **dict.fromkeys(("check", "die", "timeout", "quit", "rematch"), ("", "nothing more")),
