@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
+from fairplay._cli.causes import summary_lines
 from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, progress_bar
 from fairplay._cli.reading import with_read_options
 from fairplay._cli.sql_options import (
@@ -108,6 +109,7 @@ def run_import(
     replace: bool = False,
     results_fallback: bool = False,
     reading: ReadOptions = AS_FOUND,
+    with_discrepancies: bool = True,
 ) -> "ImportReport":
     """Import files under a progress bar, and say on standard error how it went.
 
@@ -125,7 +127,7 @@ def run_import(
             reading=reading,
             progress=progress,
         )
-    _print_summary(report)
+    _print_summary(report, with_discrepancies=with_discrepancies)
     return report
 
 
@@ -136,13 +138,17 @@ def _import_progress() -> Iterator["Progress"]:
         yield lambda records, share: show(counted(records, "record"), share)
 
 
-def _print_summary(report: "ImportReport") -> None:
-    for warning in report.warnings:
-        note(f"warning: {warning}")
-    if more := report.warning_count - len(report.warnings):
-        note(f"warning: and {more:,} more")
-    for problem in report.problems:
-        note(f"quarantined: {problem}")
+def note_released(count: int) -> None:
+    if count:
+        note(f"Left quarantine, since their tables are now stored: {counted(count, 'record')}.")
+
+
+def _print_summary(report: "ImportReport", *, with_discrepancies: bool = True) -> None:
+    found = report.summary
+    discrepancies = found.discrepancies if with_discrepancies else ()
+    for line in summary_lines(found.refusals, found.warnings, discrepancies):
+        note(line)
+    note_released(report.released)
     for failure in report.failures:
         note(f"error: {failure}")
     if report.failures and not report.records:

@@ -1,25 +1,87 @@
 """``fairplay quarantine``."""
 
-from typing import Annotated
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairplay._cli.output import Format, FormatOption, print_rows
+from fairplay._cli.causes import (
+    SummaryOption,
+    print_listing,
+    print_summary_rows,
+    summary_lines,
+    teller,
+)
+from fairplay._cli.output import Format, FormatOption, counted, note, print_rows
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+    from fairplay._store.quarantine import Selection
 
 
 def quarantine(
+    cause: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this cause, as the summary names it.")
+    ] = None,
+    table: Annotated[str | None, typer.Option(metavar="ID", help="Only this table.")] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this file, as the list names it.")
+    ] = None,
+    summary: SummaryOption = False,
     text: Annotated[
         bool, typer.Option("--text", help="Add each record's text, which may hold addresses.")
     ] = False,
+    discard: Annotated[
+        bool, typer.Option("--discard", help="Delete the chosen records from quarantine.")
+    ] = False,
+    every: Annotated[bool, typer.Option("--all", help="With --discard: every record.")] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """List the records that were set aside, and why."""
+    """Show the records that were set aside, by cause and one by one, or discard some."""
+    narrowed = (cause, table, file) != (None, None, None)
+    if discard and every == narrowed:
+        raise typer.BadParameter("--discard needs --cause, --table or --file, or else --all")
+    if (every and not discard) or (discard and (summary or text)):
+        raise typer.BadParameter("--all goes with --discard, and --summary and --text do not")
+
+    from fairplay._moderation.access import OPERATOR
+    from fairplay._moderation.quarantine import read_overview
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
-    from fairplay._store.quarantine import read_quarantine
+    from fairplay._store.quarantine import Selection, read_quarantine
 
-    columns = ("file", "line", "table_id", "move", "reason", *(["text"] if text else []))
+    chosen = Selection(cause, table, file)
+    empty = "No record in quarantine matches." if narrowed else "Nothing is in quarantine."
     with open_workspace(load_environment()) as workspace:
-        records = read_quarantine(workspace.db, with_text=text)
-        rows = ({name: getattr(record, name) for name in columns} for record in records)
-        print_rows(rows, columns, format, empty="Nothing is in quarantine.")
+        found = read_overview(workspace.db, chosen, by=OPERATOR)
+        chosen = replace(chosen, through=found.through)
+        discrepancies = [] if narrowed or discard else found.discrepancies
+        if summary and format is not Format.TABLE:
+            print_summary_rows(found.causes, (), discrepancies, format)
+            return
+        for line in summary_lines(found.causes, (), discrepancies):
+            teller(format)(line)
+        if not found.causes and format is Format.TABLE:
+            note(empty)
+        elif discard:
+            _discard(workspace.db, chosen, format)
+        elif not summary:
+            columns = ("file", "line", "table_id", "move", "reason", *(["text"] if text else []))
+            records = read_quarantine(workspace.db, chosen, with_text=text)
+            rows = ({name: getattr(record, name) for name in columns} for record in records)
+            if format is Format.TABLE:
+                print_listing(rows, sum(each.count for each in found.causes), columns)
+            else:
+                print_rows(rows, columns, format)
+
+
+def _discard(db: "Engine", chosen: "Selection", format: Format) -> None:
+    from fairplay._moderation.access import OPERATOR
+    from fairplay._moderation.quarantine import discard
+
+    count = discard(db, chosen, by=OPERATOR, now=datetime.now(UTC))
+    teller(format)(f"Discarded {counted(count, 'record')}.")
+    if format is not Format.TABLE:
+        print_rows([{"discarded": count}], ("discarded",), format)

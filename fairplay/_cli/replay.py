@@ -1,13 +1,27 @@
 """``fairplay replay``."""
 
-from collections.abc import Iterable, Iterator
+import pickle
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairplay._cli.output import Format, FormatOption, Row, note, print_rows
+from fairplay._cli.causes import SummaryOption, print_listing, print_summary_rows, summary_lines
+from fairplay._cli.output import (
+    Format,
+    FormatOption,
+    Row,
+    counted,
+    note,
+    print_rows,
+    progress_bar,
+    say,
+)
 from fairplay._cli.reading import with_read_options
 from fairplay._cli.sql_options import (
     MovesQueryOption,
@@ -41,79 +55,131 @@ def replay(
     sql: SqlOption = None,
     query: QueryOption = None,
     moves_query: MovesQueryOption = None,
+    summary: SummaryOption = False,
     format: FormatOption = Format.TABLE,
     reading: ReadOptions = AS_FOUND,
 ) -> None:
     """Check records against the rules, or show one table move by move.
 
-    Stores nothing. A file of several records is listed, a line for each.
+    Stores nothing. Several records are summed up by cause, and then listed a line for each.
     """
     from fairplay._cli.walkthrough import print_walkthrough
 
-    failures: list[FairplayError] = []
     if file is not None and sql is not None:
         raise typer.BadParameter("give either a FILE, or --sql URL with --query FILE")
-    source = sql_source_of(sql, query, moves_query, reading)
+    source, check = sql_source_of(sql, query, moves_query, reading), _Check()
     name = source.name if source else file
     if source is not None:
-        parts = [(source.name, (entry for entry, _ in source.read()))]
-        results = _from_parts(parts, table, failures)
+        results = check.parts([(source.name, (entry for entry, _ in source.read()))], table)
     elif file is not None:
         from fairplay._records.files import read_parts
 
         refuse_urls([file], "replay")
-        files = read_parts(file, reading, lambda warning: note(f"warning: {warning}"))
-        results = _from_parts(files, table, failures)
+        results = check.parts(read_parts(file, reading, check.found.warn_of_source), table)
     elif table is not None:
-        results = iter([_from_store(table)])
+        results = iter([check.counted(_from_store(table), "the store", None)])
     else:
         raise typer.BadParameter("give a FILE, --sql URL, or --table ID for a stored table")
     first = list(islice(results, 2))
-    if not first:
-        _raise_any(failures)
-    if not first and table is not None:
+    results = chain(first, results)
+    if not first and (check.failures or table is not None):
+        check.tell(note)
+        check.raise_any()
         raise FairplayError(f"{name} holds no table {table!r}")
 
-    invalid = 0
-
-    def tallied() -> Iterator["Replayed"]:
-        nonlocal invalid
-        for result in chain(first, results):
-            invalid += result.error is not None
-            yield result
-
-    if format is Format.TABLE and (len(first) == 1 or table is not None):
-        for result in tallied():
+    if format is not Format.TABLE and not summary:
+        print_rows(map(_row, results), _COLUMNS, format)
+        check.tell(note)
+    elif format is not Format.TABLE:
+        deque(results, maxlen=0)
+        found = check.found
+        print_summary_rows(found.refusals, found.warnings, found.discrepancies, format)
+    elif not first:
+        check.tell(note)
+        note(f"{name} holds no records.")
+    elif (len(first) == 1 or table is not None) and not summary:
+        for result in results:
             print_walkthrough(result)
+        sys.stdout.flush()
+        check.tell(note)
     else:
-        print_rows(map(_row, tallied()), _COLUMNS, format, empty=f"{name} holds no records.")
-        if format is Format.TABLE and first:
-            note(f"{invalid:,} invalid. Add --table ID to see one table move by move.")
-    _raise_any(failures)
-    raise typer.Exit(3 if invalid else 0)
+        _print_summary_first(check, results, listed=not summary)
+    check.raise_any()
+    raise typer.Exit(3 if check.invalid else 0)
 
 
-def _raise_any(failures: list[FairplayError]) -> None:
-    for failure in failures[:-1]:
-        note(f"error: {failure}")
-    if failures:
-        raise failures[-1]
+class _Check:
+    """What the records that have been replayed so far come to."""
+
+    def __init__(self) -> None:
+        from fairplay._records.summary import Summary
+
+        self.found = Summary()
+        self.records = self.invalid = 0
+        self.failures: list[FairplayError] = []
+
+    def parts(
+        self, parts: Iterable[tuple[str, Iterable["Entry"]]], table: str | None
+    ) -> Iterator["Replayed"]:
+        """A part that breaks off adds to ``failures``, so that the listing is still closed."""
+        from fairplay._records.checking import replay_entries
+        from fairplay._records.record import SourceError
+        from fairplay._settings import load_environment
+
+        zone = load_environment().settings.site.zone
+        for name, entries in parts:
+            try:
+                for entry in entries:
+                    for result in replay_entries([entry], zone, table):
+                        yield self.counted(result, name, entry.line)
+            except SourceError as error:
+                self.failures.append(SourceError(f"{name}: {error}"))
+
+    def counted(self, result: "Replayed", file: str, line: int | None) -> "Replayed":
+        record, outcome, error = result
+        self.records += 1
+        if error:
+            self.invalid += 1
+            self.found.refuse(file, error.line or line, error.table_id, error.move, error.reason)
+        if record:
+            for warning in record.warnings:
+                self.found.warn(file, line, record.table_id, warning)
+            self.found.note(record.table_id, outcome.discrepancies if outcome else ())
+        return result
+
+    def tell(self, tell: Callable[[str], None]) -> None:
+        found = self.found
+        causes = found.refusals, found.warnings, found.discrepancies
+        for line in summary_lines(*causes, refused="invalid"):
+            tell(line)
+
+    def raise_any(self) -> None:
+        for failure in self.failures[:-1]:
+            note(f"error: {failure}")
+        if self.failures:
+            raise self.failures[-1]
 
 
-def _from_parts(
-    parts: Iterable[tuple[str, Iterable["Entry"]]], table: str | None, failures: list[FairplayError]
-) -> Iterator["Replayed"]:
-    """A file that breaks off adds to ``failures``, so that the listing so far is still closed."""
-    from fairplay._records.checking import replay_entries
-    from fairplay._records.record import SourceError
-    from fairplay._settings import load_environment
-
-    zone = load_environment().settings.site.zone
-    for name, entries in parts:
-        try:
-            yield from replay_entries(entries, zone, table)
-        except SourceError as error:
-            failures.append(SourceError(f"{name}: {error}"))
+def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed: bool) -> None:
+    """The rows wait in a file of their own until the last record has been counted."""
+    with tempfile.SpooledTemporaryFile(1 << 20) as rows:
+        with progress_bar("Checking") as show:
+            for result in results:
+                if listed:
+                    pickle.dump(_row(result), rows)
+                if not check.records % 500:
+                    show(counted(check.records, "record"), None)
+        verdicts = f"{check.records - check.invalid:,} valid, {check.invalid:,} invalid"
+        say(f"Checked {counted(check.records, 'record')}: {verdicts}.")
+        say()
+        check.tell(say)
+        if listed:
+            rows.seek(0)
+            print_listing(
+                (pickle.load(rows) for _ in range(check.records)), check.records, _COLUMNS
+            )
+            sys.stdout.flush()
+            note(f"{check.invalid:,} invalid. Add --table ID to see one table move by move.")
 
 
 def _from_store(table: str) -> "Replayed":

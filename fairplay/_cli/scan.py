@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairplay._cli.importing import FallbackOption, FilesArgument, ReplaceOption, run_import
+from fairplay._cli.causes import summary_lines
+from fairplay._cli.importing import (
+    FallbackOption,
+    FilesArgument,
+    ReplaceOption,
+    note_released,
+    run_import,
+)
 from fairplay._cli.output import Format, FormatOption, counted, note, progress_bar
 from fairplay._cli.reading import with_read_options
 from fairplay._cli.stopping import stoppable
@@ -49,6 +56,7 @@ def scan(
                 replace=replace,
                 results_fallback=results_fallback,
                 reading=reading,
+                with_discrepancies=False,  # The scan tells those of every table.
             )
             status = imported.exit_status
             if imported.failures:
@@ -66,6 +74,9 @@ def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None
 
     with stoppable("The last finished scan is still shown."), progress_bar("Scanning") as show:
         report = run_scan(workspace, show)
+    for line in summary_lines(discrepancies=report.discrepancies):
+        note(line)
+    note_released(report.released)
     note(
         f"Scanned {counted(report.tables, 'table')} of {counted(report.accounts, 'account')};"
         f" {report.without_moves:,} had no moves to check."

@@ -34,8 +34,12 @@ def render(said: Message, language: str = "en") -> str:
 def catalog(language: str) -> Mapping[str, str]:
     """Templates by ``section.name``. English stands in for one that is not translated."""
     english = {} if language == "en" else catalog("en")
-    console = {f"console.{key}": text for key, text in read_words(f"console_{language}").items()}
-    return {**english, **read_words(language), **console}
+    parts = {
+        f"{part}.{key}": text
+        for part in ("console", "causes")
+        for key, text in read_words(f"{part}_{language}").items()
+    }
+    return {**english, **read_words(language), **parts}
 
 
 def read_words(file: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Finding accounts, an account's tables, and what lies in quarantine."""
+"""Finding accounts, and an account's tables."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,8 +12,7 @@ from fairplay._moderation.pages import Page, Window, read_page
 from fairplay._moderation.texts import as_id
 from fairplay._records.times import from_microseconds
 from fairplay._store.database import reading
-from fairplay._store.quarantine import Quarantined
-from fairplay._store.schema import quarantine, seats, tables
+from fairplay._store.schema import seats, tables
 
 _MOST_MATCHES = 12
 
@@ -63,18 +62,3 @@ def list_tables_of(desk: Desk, account: str, window: Window, *, by: Actor) -> Pa
         for seat in tx.execute(seated.order_by(seats.c.rank, seats.c.seat)):
             found[seat.table_row].places.append(Placed(seat.account, seat.rank))
     return Page(list(found.values()), page.next)
-
-
-def list_quarantine(desk: Desk, window: Window, *, by: Actor) -> Page[Quarantined]:
-    """Newest first, and without the records' text, which may hold addresses."""
-    by.require(Permission.READ_CASES)
-    query = select(quarantine.c.id, *(quarantine.c[name] for name in Quarantined._fields[:-1]))
-    with reading(desk.db) as tx:
-        return read_page(
-            tx,
-            query,
-            quarantine.c.id,
-            window,
-            lambda row: Quarantined._make((*row[1:], None)),
-            descending=True,
-        )

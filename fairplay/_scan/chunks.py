@@ -34,7 +34,7 @@ class CheckedChunk(NamedTuple):
     arrivals: list[Arrival]
     moves: Moves
     replayed_at: list[int]
-    warnings: list[tuple[int, str]]
+    warnings: list[tuple[int, str, str]]  # Line, table and text.
     cached: str | None
 
 
@@ -58,8 +58,8 @@ class Checker:
                 )
             except InvalidRecordError as error:
                 arrival = Arrival(entry.line, None, _rejected(entry, error, record))
-            if record and not arrival.rejection:
-                warnings += [(entry.line, warning) for warning in record.warnings]
+            if record:  # What was read past may be just why it was refused.
+                warnings += [(entry.line, record.table_id, warning) for warning in record.warnings]
             if arrival.table and arrival.table.replays and not copy:
                 replayed_at.append(position)
             arrivals.append(arrival)

@@ -16,13 +16,16 @@ from fairplay._records.files import read_entries
 from fairplay._records.json_files import read_json_lines
 from fairplay._records.options import AS_FOUND
 from fairplay._records.record import SourceError, UnknownFormatError
+from fairplay._records.summary import Cause, DiscrepancyCause, Summary
 from fairplay._records.text import read_pieces, unpacked
+from fairplay._records.times import to_microseconds
 from fairplay._scan.chunks import Checker, Unchecked
 from fairplay._scan.desks import desk_of
-from fairplay._scan.importing import CHUNK_RECORDS
+from fairplay._scan.importing import CHUNK_RECORDS, summarise
 from fairplay._scan.workspace import Workspace
 from fairplay._store.database import in_groups, writing
 from fairplay._store.intake import Intake, read_alias_key, store_chunk
+from fairplay._store.quarantine import release_mended
 from fairplay._store.small_batches import SMALL_BATCH
 
 _MOST_RECORDS = 50_000
@@ -39,12 +42,19 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    """``problems`` are the first few of the records that were quarantined."""
+    """`problems` are the first few of the records that were quarantined.
+
+    `warnings` and `discrepancies` are by cause. `released` counts earlier records that have left
+    quarantine, since their tables are now stored.
+    """
 
     stored: int
     unchanged: int
     quarantined: int
     problems: list[Problem]
+    warnings: list[Cause]
+    discrepancies: list[DiscrepancyCause]
+    released: int
 
 
 def deliver_tables(
@@ -54,20 +64,26 @@ def deliver_tables(
     by.require(Permission.SEND)
     settings, db = workspace.settings, workspace.db
     alias_key, source = read_alias_key(db), f"API ({by.name})"
+    summary, at = Summary(), to_microseconds(now)
 
     def store(entries: list[Entry]) -> Intake:
         with tempfile.TemporaryDirectory() as scratch:
             # A scan will join a small batch to others, so a cache of it would only be litter.
             home = Path(scratch) if len(entries) < SMALL_BATCH else workspace.home
             checker = Checker(home, settings.site.zone, alias_key, results_fallback)
-            arrivals = checker(Unchecked(entries)).arrivals
+            checked = checker(Unchecked(entries))
         with writing(db) as tx:
-            return store_chunk(
-                tx, source, arrivals, lambda at: entries[at].text, replace=False, now=now
+            intake = store_chunk(
+                tx, source, checked.arrivals, lambda n: entries[n].text, replace=False, now=now
             )
+        summarise(summary, source, checked, intake)
+        return intake
 
     entries = _read_whole(body, settings.service.max_tables_mib << 20)
     intakes = [store(chunk) for chunk in in_groups(entries, CHUNK_RECORDS)]
+    met_again = {row for intake in intakes for row in intake.met_again}
+    table_ids = {table.table_id for intake in intakes for table in intake.kept}
+    released = release_mended(db, at, at, met_again, table_ids)
     judge_waiting_reports(desk_of(workspace), now)
     rejected = [record for intake in intakes for record in intake.rejected]
     return Receipt(
@@ -75,6 +91,9 @@ def deliver_tables(
         sum(intake.unchanged for intake in intakes),
         len(rejected),
         [Problem(r.line, r.table_id, r.move, r.reason) for r in rejected[:_PROBLEMS_TOLD]],
+        summary.warnings,
+        summary.discrepancies,
+        released + sum(intake.released for intake in intakes),
     )
 
 

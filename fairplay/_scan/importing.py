@@ -14,6 +14,7 @@ from fairplay._records.files import STANDARD_INPUT, files_in, read_parts
 from fairplay._records.options import AS_FOUND, ReadOptions
 from fairplay._records.record import SourceError
 from fairplay._records.sql_source import Bookmark, SqlSource
+from fairplay._records.summary import Summary
 from fairplay._records.times import to_microseconds
 from fairplay._scan.batches import write_cache
 from fairplay._scan.chunks import CheckedChunk, Checker, Unchecked
@@ -22,10 +23,10 @@ from fairplay._scan.workspace import Workspace
 from fairplay._store.bookmarks import read_bookmark, save_bookmark
 from fairplay._store.database import writing
 from fairplay._store.intake import Intake, read_alias_key, read_replayed, store_chunk
+from fairplay._store.quarantine import release_mended
 
 CHUNK_RECORDS = 1000  # Stored in about a tenth of a second, which is how long other writers wait.
 _CHUNK_CHARACTERS = 8 << 20
-_EXAMPLES = 10
 
 # Told the records done so far, and the share of the input that they are, if that is known.
 Progress: TypeAlias = Callable[[int, float | None], None]
@@ -35,7 +36,7 @@ Progress: TypeAlias = Callable[[int, float | None], None]
 class ImportReport:
     """What an import did. ``fallbacks`` are among the stored and the replaced.
 
-    ``problems`` and ``warnings`` hold only the first few; ``failures`` names every source that
+    ``released`` counts the records that left quarantine. ``failures`` names every source that
     could not be read to its end.
     """
 
@@ -44,9 +45,8 @@ class ImportReport:
     replaced: int = 0
     quarantined: int = 0
     fallbacks: int = 0
-    warning_count: int = 0
-    problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    released: int = 0
+    summary: Summary = field(default_factory=Summary)
     failures: list[str] = field(default_factory=list)
 
     @property
@@ -54,13 +54,13 @@ class ImportReport:
         return self.stored + self.unchanged + self.replaced + self.quarantined
 
     @property
+    def problems(self) -> list[str]:
+        """An example of each cause of refusal."""
+        return [cause.example for cause in self.summary.refusals]
+
+    @property
     def exit_status(self) -> int:
         return 1 if self.failures else 3 if self.quarantined else 0
-
-    def warn(self, warning: str) -> None:
-        self.warning_count += 1
-        if len(self.warnings) < _EXAMPLES:
-            self.warnings.append(warning)
 
 
 @dataclass(slots=True)
@@ -101,7 +101,7 @@ def import_files(
     sources = (
         _Source(name, ((entry, None) for entry in entries), share_read=meter.share)
         for path in paths
-        for name, entries in read_parts(path, reading, report.warn, meter.add)
+        for name, entries in read_parts(path, reading, report.summary.warn_of_source, meter.add)
     )
     return _import(workspace, sources, report, replace, results_fallback, progress)
 
@@ -144,7 +144,8 @@ def _import(
     results_fallback: bool,
     progress: Progress | None,
 ) -> ImportReport:
-    settings = workspace.settings
+    settings, began = workspace.settings, to_microseconds(datetime.now(UTC))
+    met_again: set[int] = set()
     checker = Checker(
         workspace.home, settings.site.zone, read_alias_key(workspace.db), results_fallback
     )
@@ -156,10 +157,23 @@ def _import(
 
     with working_through(checker, chunks, settings.scan.processes, unchecked) as checked_chunks:
         for chunk, checked in checked_chunks:
-            _tally(report, chunk, checked, _store(workspace, chunk, checked, replace))
+            intake = _store(workspace, chunk, checked, replace)
+            met_again.update(intake.met_again)
+            _tally(report, chunk, checked, intake)
             if progress:
                 progress(report.records, chunk.share_read)
+    now = to_microseconds(datetime.now(UTC))
+    report.released += release_mended(workspace.db, began, now, met_again)
     return report
+
+
+def summarise(summary: Summary, file: str, checked: CheckedChunk, intake: Intake) -> None:
+    for bad in intake.rejected:
+        summary.refuse(file, bad.line, bad.table_id, bad.move, bad.reason)
+    for warning in checked.warnings:
+        summary.warn(file, *warning)
+    for table in intake.kept:
+        summary.note(table.table_id, table.discrepancies)
 
 
 def _chunks_of(source: _Source) -> Iterator[_Chunk]:
@@ -212,16 +226,12 @@ def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: I
     report.replaced += intake.replaced
     report.fallbacks += intake.fallbacks
     report.quarantined += len(intake.rejected)
-    for bad in intake.rejected[: _EXAMPLES - len(report.problems)]:
-        table = f", table {bad.table_id}" if bad.table_id else ""
-        move = f", move {bad.move}" if bad.move else ""
-        report.problems.append(f"{source.name}, line {bad.line}{table}{move}: {bad.reason}")
-    for line, warning in checked.warnings:
-        report.warn(f"{source.name}, line {line}: {warning}")
+    report.released += intake.released
+    summarise(report.summary, source.name, checked, intake)
     if chunk.is_last and source.failure:
         report.failures.append(_describe_failure(source))
     elif chunk.is_last and not source.records and not source.bookmark_key:
-        report.warn(f"{source.name}: holds no records")
+        report.summary.warn_of_source(f"{source.name}: holds no records")
 
 
 def _describe_failure(source: _Source) -> str:

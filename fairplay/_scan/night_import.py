@@ -8,6 +8,7 @@ from fairplay._errors import FairplayError
 from fairplay._records.fields import storable
 from fairplay._records.files import files_in
 from fairplay._records.sql_source import SqlSource, read_query
+from fairplay._records.summary import merged
 from fairplay._records.urls import read_url
 from fairplay._scan.importing import ImportReport, import_files, import_sql
 from fairplay._scan.report import Imported
@@ -30,6 +31,9 @@ def import_what_is_new(workspace: Workspace) -> Imported:
         unchanged=sum(report.unchanged for report in reports),
         quarantined=sum(report.quarantined for report in reports),
         failures=[storable(failure) for report in reports for failure in report.failures],
+        causes=merged(cause for report in reports for cause in report.summary.refusals),
+        warnings=merged(cause for report in reports for cause in report.summary.warnings),
+        released=sum(report.released for report in reports),
     )
 
 

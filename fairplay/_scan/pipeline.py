@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pyarrow as pa
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from fairplay._detect.flags import Flag
@@ -23,6 +23,7 @@ from fairplay._moderation.reports import judge_waiting_reports
 from fairplay._moderation.verdicts import adjustments_of, read_different_people, standing_decisions
 from fairplay._rating.elo import fold, rate
 from fairplay._records.addresses import hide_addresses
+from fairplay._records.times import to_microseconds
 from fairplay._records.urls import cause_of
 from fairplay._scan.desks import desk_of
 from fairplay._scan.detection import Progress, run_detection, tidy_detection
@@ -33,10 +34,11 @@ from fairplay._scan.workers import collecting_seldom
 from fairplay._scan.workspace import Workspace
 from fairplay._store import scans
 from fairplay._store.database import reading
+from fairplay._store.discrepancies import read_discrepancies
 from fairplay._store.frames import last_table_row, read_frames
 from fairplay._store.ledgers import Basis, ledger_path, write_ledger
+from fairplay._store.quarantine import count_quarantine, release_mended
 from fairplay._store.scan_lock import scan_lock
-from fairplay._store.schema import quarantine
 from fairplay._store.small_batches import join_small_batches
 from fairplay._store.tables import count_plays
 
@@ -83,6 +85,9 @@ def _scan(
     settings = workspace.settings.rating
     # Scans are numbered in each database, and one home may serve several in turn.
     files = f"{scan}-{secrets.token_hex(4)}"
+    # An import that was stopped, or made by an earlier release, has left these behind.
+    now = to_microseconds(datetime.now(UTC))
+    released = release_mended(workspace.db, now, now)
     progress("rating", None)
     # The workers start first, and load their libraries while this process reads.
     with open_mapper(workspace.settings.scan, workspace.home, count_plays(workspace.db)) as mapper:
@@ -90,7 +95,7 @@ def _scan(
             tables, seats = read_frames(tx)
             basis = Basis(scan, files, last_table_row(tx), settings)
             standing, different = standing_decisions(tx), read_different_people(tx)
-            quarantined = tx.execute(select(func.count()).select_from(quarantine)).scalar_one()
+            quarantined, discrepancies = count_quarantine(tx), read_discrepancies(tx)
         adjustments = adjustments_of(standing)
         ratings = rate(tables, seats, settings, adjustments)
         ledger, rows = ratings.ledger, rating_rows(ratings)
@@ -116,6 +121,8 @@ def _scan(
         files=files,
         quarantined=quarantined,
         imported=imported,
+        discrepancies=discrepancies,
+        released=released,
     )
     ending: dict[str, Any] = {}
 

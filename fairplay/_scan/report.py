@@ -1,11 +1,12 @@
 """What a scan says of itself, and the JSON that it and its flags are stored as."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from fairplay._detect.flags import Bar, Flag
+from fairplay._records.summary import Cause, DiscrepancyCause
 from fairplay._store.scans import FlagRow, Scan
 
 
@@ -17,6 +18,9 @@ class Imported:
     unchanged: int
     quarantined: int
     failures: list[str]
+    causes: list[Cause] = field(default_factory=list)  # Of the quarantined.
+    warnings: list[Cause] = field(default_factory=list)
+    released: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,8 @@ class ScanReport:
     new_cases: int = 0
     seconds: float = 0.0
     imported: Imported | None = None
+    discrepancies: list[DiscrepancyCause] = field(default_factory=list)  # Of all stored tables.
+    released: int = 0  # Records that left quarantine, besides those that its import released.
 
 
 def to_json(result: ScanReport | Flag) -> Any:

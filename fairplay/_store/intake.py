@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine, Table, delete, func, insert, select
 
 from fairplay._records.addresses import hide_addresses
+from fairplay._records.causes import CONFLICT
 from fairplay._records.derived_ids import PREFIX, lasting_part
 from fairplay._records.times import to_microseconds
 from fairplay._store import schema
@@ -30,13 +31,20 @@ class Arrival(NamedTuple):
 
 @dataclass(slots=True)
 class Intake:
-    """What became of a chunk. ``batch_members`` are positions in it, in rising order."""
+    """What became of a chunk. ``batch_members`` are positions in it, in rising order.
+
+    ``kept`` are the tables that were not rejected. ``released`` counts the records that left
+    quarantine, and ``met_again`` has the rows of those that were in it already.
+    """
 
     stored: int = 0
     unchanged: int = 0
     replaced: int = 0
     fallbacks: int = 0
+    released: int = 0
+    kept: list[PreparedTable] = field(default_factory=list)
     rejected: list[Rejected] = field(default_factory=list)
+    met_again: list[int] = field(default_factory=list)
     batch_members: list[int] = field(default_factory=list)
     batch_contents: str | None = None
 
@@ -108,19 +116,21 @@ def store_chunk(
     for position, (line, table, rejection) in enumerate(arrivals):
         before = known.get(table.table_id) if table else None
         difference = before.difference(table) if before and table else None
-        if before and not difference:
+        if table and before and not difference:
             intake.unchanged += 1
+            intake.kept.append(table)
         elif rejection:
             intake.rejected.append(_without_erased(rejection, before))
         elif table and before and not replace:
             reason = (
-                f"conflict: this table_id is already stored, with {difference};"
+                f"{CONFLICT}: this table_id is already stored, with {difference};"
                 " import with --replace to overwrite it"
             )
             found = table.table_id, None, reason, table.ended_at, table.fingerprint
             conflict = Rejected(line, *found, text_of(position))
             intake.rejected.append(_without_erased(conflict, before))
         elif table:
+            intake.kept.append(table)
             intake.replaced += before is not None
             intake.stored += before is None
             intake.fallbacks += table.fallback_reason is not None
@@ -135,8 +145,8 @@ def store_chunk(
     if intake.batch_members:
         intake.batch_contents = batch_contents(tables)
     _write_tables(tx, tables, known, intake.batch_contents, to_microseconds(now))
-    release(tx, [table.fingerprint for table in tables])
-    set_aside(tx, file, intake.rejected, to_microseconds(now))
+    intake.released = release(tx, [table.fingerprint for table in tables])
+    intake.met_again = set_aside(tx, file, intake.rejected, to_microseconds(now))
     return intake
 
 

@@ -1,15 +1,26 @@
 """Records that were set aside."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, delete, insert, null, select
+from sqlalchemy import Connection, Engine, delete, func, insert, null, select, update
 
 from fairplay._records.addresses import hide_addresses
+from fairplay._records.causes import CONFLICT, refusal_cause
 from fairplay._records.fields import storable
-from fairplay._store.database import in_groups, reading
+from fairplay._records.summary import Cause
+from fairplay._records.values import normal_text
+from fairplay._store.database import in_groups, reading, writing
 from fairplay._store.prepared import digest_of
-from fairplay._store.schema import quarantine
+from fairplay._store.schema import quarantine, tables
+
+_SHOWN = ~quarantine.c.discarded
+_TOMBSTONE = {
+    **dict.fromkeys(("table_id", "move", "fingerprint", "text")),
+    **{"discarded": True, "file": "", "reason": ""},
+}
 
 
 class Rejected(NamedTuple):
@@ -24,9 +35,11 @@ class Rejected(NamedTuple):
     text: str
 
 
-class Quarantined(NamedTuple):
-    """``text`` is None once it has been erased."""
+@dataclass(frozen=True, slots=True)
+class Quarantined:
+    """``text`` is None once it has been erased. A later record always has a higher ``id``."""
 
+    id: int = field(compare=False)
     file: str
     line: int
     table_id: str | None
@@ -34,32 +47,112 @@ class Quarantined(NamedTuple):
     reason: str
     text: str | None
 
+    @property
+    def cause(self) -> str:
+        return refusal_cause(self.reason)
 
-def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: int) -> None:
-    """Add the records that are not here yet, and never were before an erasure."""
-    marks = select(quarantine.c.erased_mark).where(quarantine.c.erased_mark.is_not(None))
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """The records that match all that is given. ``through`` is the highest id."""
+
+    cause: str | None = None
+    table_id: str | None = None
+    file: str | None = None
+    id: int | None = None
+    through: int | None = None
+
+
+EVERY_ROW = Selection()
+
+
+def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: int) -> list[int]:
+    """Add the records that are not here yet, and never were before an erasure.
+
+    Gives the ids of the others' rows.
+    """
+    fingerprint, mark = quarantine.c.fingerprint, quarantine.c.erased_mark
+    met_again: list[int] = []
     for group in in_groups(records):
         new: dict[str, Rejected] = {}
         for record in group:
             text, reason = storable(record.text), storable(record.reason)
             new.setdefault(record.fingerprint, record._replace(text=text, reason=reason))
-        known = select(quarantine.c.fingerprint).where(quarantine.c.fingerprint.in_(new))
-        for fingerprint in tx.scalars(known):
-            del new[fingerprint]
+        for id, known in tx.execute(
+            select(quarantine.c.id, fingerprint).where(fingerprint.in_(new))
+        ):
+            met_again.append(id)
+            del new[known]
         rows = list(new.values())
-        if rows and tx.scalar(marks.limit(1)):
+        if rows and tx.scalar(select(mark).where(mark.is_not(None)).limit(1)):
             own = [erased_mark(row.text) for row in rows]
-            erased = set(tx.scalars(marks.where(quarantine.c.erased_mark.in_(own))))
-            rows = [row for row, mark in zip(rows, own, strict=True) if mark not in erased]
+            found = tx.execute(select(quarantine.c.id, mark).where(mark.in_(own))).all()
+            met_again += [id for id, _ in found]
+            erased = {known for _, known in found}
+            rows = [row for row, its in zip(rows, own, strict=True) if its not in erased]
         if rows:
             source = {"file": storable(file), "quarantined_at": now}
             tx.execute(insert(quarantine), [row._asdict() | source for row in rows])
+    return met_again
 
 
-def release(tx: Connection, fingerprints: Sequence[str]) -> None:
-    """Forget records that have now been stored, by replacing or by falling back to results."""
-    for group in in_groups(fingerprints):
-        tx.execute(delete(quarantine).where(quarantine.c.fingerprint.in_(group)))
+def release(tx: Connection, fingerprints: Sequence[str]) -> int:
+    """Forget records that have now been stored as they are, as by replacing. Gives how many."""
+    found = select(quarantine.c.id)
+    return sum(
+        remove(tx, tx.scalars(found.where(quarantine.c.fingerprint.in_(group))).all())
+        for group in in_groups(fingerprints)
+    )
+
+
+def release_mended(
+    db: Engine,
+    began: int,
+    now: int,
+    met_again: Collection[int] = (),
+    table_ids: Iterable[str] | None = None,
+) -> int:
+    """Forget records under whose id a table was stored later, but no conflict. Gives how many.
+
+    What the import that ``began`` then has itself refused stays: a source that holds a good
+    and a bad record under one id may have lost a table.
+    """
+    query = (
+        select(quarantine.c.id, quarantine.c.quarantined_at)
+        .join(tables, tables.c.table_id == quarantine.c.table_id)
+        .where(quarantine.c.quarantined_at < tables.c.imported_at)
+        .where(~quarantine.c.reason.startswith(f"{CONFLICT}: "))
+    )
+    queries = [query]
+    if table_ids is not None:
+        queries = [query.where(quarantine.c.table_id.in_(group)) for group in in_groups(table_ids)]
+    with reading(db) as tx:
+        due = {id: at for each in queries for id, at in tx.execute(each)}
+    count = 0
+    for group in in_groups(due):
+        own = {id for id in group if due[id] >= began or id in met_again}
+        with writing(db) as tx:
+            # Dated after its table, it is safe from later imports and scans too.
+            tx.execute(
+                update(quarantine).where(quarantine.c.id.in_(own)).values(quarantined_at=now)
+            )
+            count += remove(tx, [id for id in group if id not in own])
+    return count
+
+
+def remove(tx: Connection, ids: Sequence[int]) -> int:
+    """Gives how many of these rows were still there.
+
+    Two kinds stay as blank tombstones: an erased row, whose mark keeps its text out, and the last
+    row, whose id SQLite would give to a record that nobody has seen.
+    """
+    count = 0
+    for group in in_groups(ids):
+        these = quarantine.c.id.in_(group), _SHOWN
+        stays = quarantine.c.erased_mark.is_not(None) | (quarantine.c.id == last_row(tx))
+        count += tx.execute(update(quarantine).where(*these, stays).values(_TOMBSTONE)).rowcount
+        count += tx.execute(delete(quarantine).where(*these)).rowcount
+    return count
 
 
 def erased_mark(text: str) -> str:
@@ -67,9 +160,52 @@ def erased_mark(text: str) -> str:
     return digest_of(hide_addresses(text))
 
 
-def read_quarantine(db: Engine, *, with_text: bool = False) -> Iterator[Quarantined]:
-    """Every record set aside, in the order they came."""
-    columns = [quarantine.c[name] for name in Quarantined._fields[:-1]]
-    query = select(*columns, quarantine.c.text if with_text else null()).order_by(quarantine.c.id)
+def last_row(tx: Connection) -> int:
+    return tx.scalar(select(func.max(quarantine.c.id))) or 0
+
+
+def count_quarantine(tx: Connection) -> int:
+    return tx.execute(select(func.count()).where(_SHOWN)).scalar_one()
+
+
+def read_causes(tx: Connection, chosen: Selection = EVERY_ROW) -> list[Cause]:
+    """The commonest first, each with its oldest record."""
+    counts: Counter[str] = Counter()
+    first: dict[str, Quarantined] = {}
+    for row in read_rows(tx, chosen):
+        counts[cause := row.cause] += 1
+        first.setdefault(cause, row)
+    examples = ((cause, count, first[cause]) for cause, count in counts.most_common())
+    return [
+        Cause(cause, n, x.file, x.line, x.table_id, x.move, x.reason) for cause, n, x in examples
+    ]
+
+
+def read_quarantine(
+    db: Engine, chosen: Selection = EVERY_ROW, *, with_text: bool = False
+) -> Iterator[Quarantined]:
+    """In the order they came."""
     with reading(db) as tx:
-        yield from map(Quarantined._make, tx.execute(query.execution_options(yield_per=200)))
+        yield from read_rows(tx, chosen, with_text=with_text)
+
+
+def read_rows(
+    tx: Connection, chosen: Selection, *, with_text: bool = False, newest_first: bool = False
+) -> Generator[Quarantined, None, None]:
+    row = quarantine.c
+    columns = row.id, row.file, row.line, row.table_id, row.move, row.reason
+    query = select(*columns, row.text if with_text else null()).where(_SHOWN)
+    if chosen.table_id is not None:
+        query = query.where(row.table_id == storable(normal_text(chosen.table_id)))
+    if chosen.file is not None:
+        query = query.where(row.file == storable(chosen.file))
+    if chosen.id is not None:
+        query = query.where(row.id == chosen.id)
+    if chosen.through is not None:
+        query = query.where(row.id <= chosen.through)
+    query = query.order_by(row.id.desc() if newest_first else row.id)
+    with tx.execute(query.execution_options(yield_per=200)) as found:
+        for values in found:
+            record = Quarantined(*values)
+            if chosen.cause is None or chosen.cause == record.cause:
+                yield record

@@ -133,7 +133,7 @@ quarantine = Table(
     Column("id", Id, primary_key=True),
     Column("file", Text, nullable=False),
     Column("line", BigInteger, nullable=False),
-    Column("table_id", Text),
+    Column("table_id", Text, index=True),
     Column("move", Integer),
     Column("reason", Text, nullable=False),
     Column("ended_at", BigInteger),
@@ -142,7 +142,7 @@ quarantine = Table(
     Column("fingerprint", Text, unique=True),
     Column("erased_mark", Text, index=True),
     Column("text", Text),
-    # An erased row outlives being discarded, unseen, so that its mark keeps the text out.
+    # A blank row that nobody sees; `quarantine.remove` says why some stay.
     Column("discarded", Boolean, nullable=False, server_default=false()),
 )
 

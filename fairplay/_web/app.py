@@ -7,14 +7,16 @@ from fastapi import FastAPI
 from fairplay._scan.desks import desk_of
 from fairplay._scan.workspace import Workspace
 from fairplay._web import public
-from fairplay._web.api import cases, records, site
+from fairplay._web.api import cases, quarantine, records, site
+from fairplay._web.api.record_schema import RECORD_FORMS
 from fairplay._web.console.app import create_console
 from fairplay._web.console.links import CONSOLE, see, url
-from fairplay._web.problems import PROBLEM_RESPONSES, answer_with_problems
+from fairplay._web.problems import PROBLEM_RESPONSES, ProblemDocument, answer_with_problems
 from fairplay._web.request_log import RequestLog
+from fairplay._web.schemas import add_schemas
 
 API = "/api/v1"
-API_ROUTERS = (site.router, cases.router, records.router)
+API_ROUTERS = (site.router, cases.router, records.router, quarantine.router)
 
 
 def create_app(workspace: Workspace) -> FastAPI:
@@ -32,6 +34,7 @@ def create_app(workspace: Workspace) -> FastAPI:
     app.include_router(public.router)
     for router in API_ROUTERS:
         app.include_router(router, prefix=API, responses=PROBLEM_RESPONSES)
+    add_schemas(app, (ProblemDocument, *RECORD_FORMS))
     app.mount(CONSOLE, create_console(workspace, app.state.desk))
     app.add_route("/", lambda request: see(url("/")), include_in_schema=False)
     return app

@@ -16,7 +16,7 @@ NEEDS = {
     " POST /cases/*/release, POST /cases/*/comments, POST /cases/*/different-people,"
     " POST /cases/*/preview, POST /cases/*/decision, POST /cases/*/reversal, GET /appeals,"
     " POST /appeals/*/judgement",
-    "admin": "POST /scans",
+    "admin": "POST /scans, POST /quarantine/discards",
 }
 ROUTES = [
     f"{method} {re.sub('{.*?}', '*', route.path)}"

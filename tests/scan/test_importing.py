@@ -145,7 +145,7 @@ def test_a_folder_gives_its_records_and_passes_over_the_rest(sqlite_workspace, t
     (club / "march.xlsx").write_bytes(saved(workbook_of(Rules=[["Be kind"]], March=games)))
     report = import_files(sqlite_workspace, [club])
     assert (counts(report), report.failures) == ((2, 0, 0, 1), [])
-    skipped = [warning.partition(": skipped")[0] for warning in report.warnings]
+    skipped = [each.reason.partition(": skipped")[0] for each in report.summary.warnings]
     assert skipped == [f"{club}/march.xlsx[Rules]", f"{club}/notes.txt"]
     [bad] = read_quarantine(sqlite_workspace.db)
     assert (bad.file, bad.line) == (f"{club}/march.xlsx[March]", 3)
@@ -200,7 +200,8 @@ def test_warnings_are_counted_and_progress_reaches_the_end(sqlite_workspace, tmp
     paths = [write_records(tmp_path / "empty", []), write_records(tmp_path / "full", records)]
     seen = []
     report = import_files(sqlite_workspace, paths, progress=lambda *now: seen.append(now))
-    assert (report.exit_status, report.warning_count, len(report.warnings)) == (0, 31, 10)
+    warned = [(each.cause, each.count, each.line) for each in report.summary.warnings]
+    assert (report.exit_status, warned) == (0, [("unread_ip", 30, 1), ("source", 1, None)])
     assert seen[-1] == (30, 1.0)
 
 
@@ -209,4 +210,4 @@ def test_warnings_are_counted_and_progress_reaches_the_end(sqlite_workspace, tmp
 )
 def test_real_histories_import_with_nothing_quarantined(sqlite_workspace, shared, name, tables):
     report = import_files(sqlite_workspace, [shared / "data" / "real" / f"{name}.csv"])
-    assert (counts(report), report.warnings) == ((tables, 0, 0, 0), [])
+    assert (counts(report), report.summary.warnings) == ((tables, 0, 0, 0), [])

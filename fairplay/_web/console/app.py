@@ -15,11 +15,21 @@ from fairplay._messages.catalog import message
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.refusals import RefusalError
 from fairplay._scan.workspace import Workspace
-from fairplay._web.console import accounts, cases, decisions, queue, records, signing_in, viewer
+from fairplay._web.console import (
+    accounts,
+    cases,
+    decisions,
+    quarantine,
+    queue,
+    records,
+    signing_in,
+    viewer,
+)
 from fairplay._web.console.rendering import page
 
 ROUTERS = tuple(
-    part.router for part in (signing_in, queue, cases, decisions, viewer, accounts, records)
+    part.router
+    for part in (signing_in, queue, cases, decisions, viewer, accounts, records, quarantine)
 )
 _HEADERS = {
     "Content-Security-Policy": (

@@ -1,4 +1,4 @@
-"""The lists: reports, appeals, same-IP tables, scans, quarantine and the audit log."""
+"""The lists: reports, appeals, same-IP tables, scans and the audit log."""
 
 from typing import Literal
 
@@ -7,7 +7,6 @@ from fastapi import Request, Response
 from fairplay._moderation.appeals import AppealStatus, list_appeals
 from fairplay._moderation.audit import list_audit
 from fairplay._moderation.findings import list_notices
-from fairplay._moderation.lookups import list_quarantine
 from fairplay._moderation.reports import ReportStatus, list_reports
 from fairplay._moderation.scans import list_scans, read_health, request_scan
 from fairplay._scan.report import report_of
@@ -67,11 +66,6 @@ def show_scans(request: Request, window: Paging, desk: TheDesk, by: User, now: N
 def start_scan(desk: TheDesk, by: User, now: Now) -> Response:
     request_scan(desk, by=by, now=now)
     return see(url("/scans", done="scan"))
-
-
-@router.get("/quarantine", openapi_extra=READ)
-def show_quarantine(request: Request, window: Paging, desk: TheDesk, by: User) -> Response:
-    return page(request, "quarantine", records=list_quarantine(desk, window, by=by))
 
 
 @router.get("/audit", openapi_extra=WORK)

@@ -13,6 +13,7 @@ from fairplay._messages.catalog import catalog, message, render
 from fairplay._moderation.access import Permission
 from fairplay._moderation.sign_ins import new_secret
 from fairplay._records.fields import storable
+from fairplay._records.summary import house_rules_hint, title_of, title_of_discrepancy
 from fairplay._web.console import cookies
 from fairplay._web.console.links import here, url
 
@@ -80,6 +81,9 @@ def _templates(language: str, zone: ZoneInfo) -> Environment:
     templates.filters.update(
         say=partial(render, language=language),
         label=label,
+        cause_title=title_of,
+        discrepancy_title=title_of_discrepancy,
+        house_rules_hint=house_rules_hint,
         when=when,
         percent=percent,
         signed=signed,

@@ -18,6 +18,7 @@ def upgrade() -> None:
     op.add_column(
         "quarantine", sa.Column("discarded", sa.Boolean(), nullable=False, server_default=no)
     )
+    op.create_index("ix_quarantine_table_id", "quarantine", ["table_id"])
     op.add_column("cases", sa.Column("harm_chips", sa.Double(), nullable=False, server_default="0"))
     op.create_table(
         "discrepancies",
