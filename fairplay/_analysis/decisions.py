@@ -8,17 +8,25 @@ import pandas as pd
 from sqlalchemy import select
 
 import seotda
-from fairplay._analysis.columns import NUMBER, TEXT, TIME, WHOLE, frame_of, read_frame
+from fairplay._analysis.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
 from fairplay._analysis.filters import Choice
-from fairplay._detect.seotda_game import read_move, read_spots
+from fairplay._detect.seotda_game import read_spots
 from fairplay._detect.spots import Ints
 from fairplay._records.moves import Moves
+from fairplay._replay.cost import read_move
+from fairplay._replay.deals import (
+    ACTIONS,
+    are_judged,
+    can_be_weighed,
+    cards_of,
+    columns_of,
+    read_deals,
+)
 from fairplay._scan.batches import load_batches
 from fairplay._scan.workspace import Workspace
 from fairplay._store.database import reading
 from fairplay._store.schema import seats, tables
 
-_ACTIONS = np.array(["die", "check", "call", "raise", "quit"])  # As `seotda.Trace` numbers them.
 _CHIPS = ("spent", "owed", "pot", "stack")
 _DECISIONS = (
     {"table_id": TEXT, "ended_at": TIME}
@@ -26,10 +34,10 @@ _DECISIONS = (
     | {"account": TEXT, "action": TEXT}
     | dict.fromkeys((*_CHIPS, "rivals"), WHOLE)
     | dict.fromkeys(("bettor", "cards", "shown", "hand"), TEXT)
-    | {"strength": NUMBER}
+    | {"strength": NUMBER, "variant": TEXT, "rematch": WHOLE, "judged": YES_NO}
 )
 _ODDS = {"win_chance": NUMBER, "cost": NUMBER}
-_TABLE = {"table_id": TEXT, "ended_at": TIME, "batch": WHOLE, "ante": WHOLE, "rounds": WHOLE}
+_TABLE = {"table_id": TEXT, "ended_at": TIME, "batch": WHOLE, "cash": YES_NO, "rounds": WHOLE}
 
 
 def read_decisions(workspace: Workspace, choice: Choice, *, odds: bool) -> pd.DataFrame:
@@ -58,37 +66,54 @@ def read_decisions(workspace: Workspace, choice: Choice, *, odds: bool) -> pd.Da
 
 def _in_words(moves: Moves, played: pd.DataFrame, accounts: Any) -> pd.DataFrame:
     """``played`` has a row for each table of ``moves``, with its ``first`` place in accounts."""
-    made = moves.decisions.astype(np.int64)
-    keys = ["table", "round", "seat"]
-    held = made[keys].merge(moves.hands.astype(np.int64), how="left", on=keys)
-    cards = (held["cards"] | held["third"] * made["street"]).to_numpy()
-    at = played.iloc[made["table"].to_numpy()].reset_index(drop=True)
-    return made[["move", "seat", *_CHIPS]].assign(
+    made, deals = columns_of(moves.decisions), read_deals(columns_of(moves.hands))
+    deal = deals.row_of(made)
+    cards = deals.cards[deal, made["seat"]] & made["dealt"]
+    weighed, strength = can_be_weighed(made, deals, deal), np.full(len(deal), np.nan)
+    strength[weighed] = read_spots(moves, played)[0].strength
+    at = played.iloc[made["table"]].reset_index(drop=True)
+    return pd.DataFrame({name: made[name] for name in ("move", "seat", "rematch", *_CHIPS)}).assign(
         table_id=at["table_id"],
         ended_at=at["ended_at"],
         round=made["round"] + 1,
         street=made["street"] + 1,
         account=accounts[at["first"] + made["seat"]],
-        action=_ACTIONS[made["action"]],
+        action=np.array(ACTIONS)[made["action"]],
         rivals=np.bitwise_count(made["live"]) - 1,
         bettor=np.where(made["bettor"] < 0, np.array(None), accounts[at["first"] + made["bettor"]]),
-        cards=_named(cards, seotda.format_cards),
-        shown=_named(held["shown"].to_numpy(), seotda.format_cards),
-        hand=_named(cards, lambda own: seotda.hand_of(own).name),
-        strength=read_spots(moves, played)[0].strength,
+        cards=_named(_format, cards),
+        shown=_named(_format, cards & made["face_up"]),
+        hand=np.where(
+            deals.known[deal], _named(_hand, cards << 2 | made["variant"]), np.array(None)
+        ),
+        strength=strength,
+        variant=np.array(seotda.VARIANTS)[deals.variant[deal]],
+        judged=are_judged(made, deals, deal),
     )
 
 
-def _named(masks: Ints, name: Callable[[list[seotda.Card]], str]) -> Any:
-    codes, distinct = pd.factorize(masks)
-    deck = range(len(seotda.DECK))
-    return np.array([name([card for card in deck if mask >> card & 1]) for mask in distinct])[codes]
+def _named(name: Callable[[int], str | None], keys: Ints) -> Any:
+    codes, distinct = pd.factorize(keys)
+    return np.array([name(int(key)) for key in distinct], object)[codes]
+
+
+def _format(mask: int) -> str | None:
+    return seotda.format_cards(cards_of(mask)) or None
+
+
+def _hand(key: int) -> str | None:
+    """``key`` is the cards' mask, and below it the variant."""
+    cards, variant = cards_of(key >> 2), seotda.VARIANTS[key & 3]
+    return seotda.hand_of(cards, variant).name if cards[1:] and variant != "other" else None
 
 
 def _with_odds(part: pd.DataFrame, moves: Moves) -> pd.DataFrame:
     positions = moves.decisions["table"].to_numpy()[part.index]
-    readings = [read_move(moves, *which) for which in zip(positions, part["move"], strict=True)]
+    readings = [
+        read_move(moves, table, move) if judged else None
+        for table, move, judged in zip(positions, part["move"], part["judged"], strict=True)
+    ]
     return part.assign(
-        win_chance=[reading.chance for reading in readings],
-        cost=[reading.cost for reading in readings],
+        win_chance=[reading.chance.value if reading else np.nan for reading in readings],
+        cost=[reading.cost if reading else np.nan for reading in readings],
     )

@@ -13,6 +13,7 @@ from fairplay._store.schema import SAME_SEAT, origins, seats, tables
 _TABLE = {"table_id": TEXT, "game": TEXT, "rated": YES_NO, "ended_at": TIME}
 _TABLES = _TABLE | {"started_at": TIME, "seats": WHOLE, "has_moves": YES_NO}
 _STAKES = {"ante": WHOLE, "rounds": WHOLE}
+_LOGGED = {"cash": YES_NO, "variants": TEXT}
 _SEATS = _TABLE | {"seat": WHOLE, "account": TEXT, "name": TEXT, "rank": WHOLE}
 _ALIASES = {"address": TEXT, "device": TEXT}
 _PAIRS = (
@@ -30,17 +31,18 @@ def read_tables(tx: Connection, choice: Choice) -> pd.DataFrame:
     stakes = (func.nullif(tables.c[name], 0) for name in _STAKES)
     has_moves = tables.c.batch.is_not(None)
     query = select(*_TABLE_COLUMNS, tables.c.started_at, _SIZE, has_moves, *stakes)
-    query = query.where(*choice.of_tables(tx))
-    found = read_frame(tx, query, _TABLES | _STAKES, "ended_at", "table_id")
+    query = query.add_columns(tables.c.cash, tables.c.variants).where(*choice.of_tables(tx))
+    found = read_frame(tx, query, _TABLES | _STAKES | _LOGGED, "ended_at", "table_id")
     return found.astype(dict.fromkeys(_STAKES, "Int64"))
 
 
 def read_seats(tx: Connection, choice: Choice) -> pd.DataFrame:
     query = _chosen_seats(tx, choice).add_columns(
         *(*_TABLE_COLUMNS, seats.c.seat, seats.c.account, seats.c.name, seats.c.rank),
-        *(origins.c.address_alias, origins.c.device_alias),
+        *(origins.c.address_alias, origins.c.device_alias, seats.c.net),
     )
-    return read_frame(tx, query, _SEATS | _ALIASES, "ended_at", "table_id", "seat")
+    types = _SEATS | _ALIASES | {"net": WHOLE}
+    return read_frame(tx, query, types, "ended_at", "table_id", "seat").astype({"net": "Int64"})
 
 
 def read_pairs(tx: Connection, choice: Choice, min_tables: int) -> pd.DataFrame:

@@ -67,12 +67,15 @@ def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
     say(f"  {flag['summary']}")
     if brief and flag["score"] < _WORTH_DETAIL:
         return
+    harm = flag["harm"]
     sections = {
         "Roles": [f"{name}: {role}" for name, role in flag["roles"].items()] * (status != "clear"),
         "What each signal adds": [f"{s['weight']:+6.1f}  {s['label']}" for s in flag["signals"]],
         "Together, and with others": [line for c in flag["comparisons"] for line in _compared(c)],
         "The innocent reading": flag["innocent"],
-        "Rating at these tables": _harm(flag["harm"]) * (status != "clear"),
+        "Rating at these tables": _harm(harm["gains"], harm["losses"]) * (status != "clear"),
+        "Chips at these tables": _harm(harm["chip_gains"], harm["chip_losses"])
+        * (status != "clear"),
         "Where to look": [_cited(evidence) for evidence in flag["evidence"]],
     }
     for heading, lines in sections.items():
@@ -95,13 +98,13 @@ def _compared(comparison: dict[str, Any]) -> list[str]:
     ]
 
 
-def _harm(harm: dict[str, dict[str, float]]) -> list[str]:
-    lines = [", ".join(f"{name} {gain:+.0f}" for name, gain in harm["gains"].items())]
-    if losses := list(harm["losses"].items()):
-        most = ", ".join(f"{name} {-lost:+.0f}" for name, lost in losses[:_VICTIMS_SHOWN])
-        total = sum(harm["losses"].values())
+def _harm(gains: dict[str, float], by_outsider: dict[str, float]) -> list[str]:
+    lines = [", ".join(f"{name} {gain:+,.0f}" for name, gain in gains.items())]
+    if losses := list(by_outsider.items()):
+        most = ", ".join(f"{name} {-lost:+,.0f}" for name, lost in losses[:_VICTIMS_SHOWN])
+        total = sum(by_outsider.values())
         lines.append(
-            f"{counted(len(losses), 'outsider')} lost {total:.0f} in all; most of all {most}"
+            f"{counted(len(losses), 'outsider')} lost {total:,.0f} in all; most of all {most}"
         )
     return list(filter(None, lines))
 

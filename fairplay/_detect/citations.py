@@ -8,9 +8,9 @@ from fairplay._detect.bench import Bench, stamp_of
 from fairplay._detect.flags import Evidence
 from fairplay._detect.notes import move_note
 from fairplay._detect.partners import Finding
-from fairplay._detect.seotda_game import read_move
 from fairplay._detect.site import MovesLoader
 from fairplay._records.moves import Moves
+from fairplay._replay.cost import read_move
 
 _MOST_CITED, _MOST_AT_A_TABLE = 8, 2
 
@@ -73,6 +73,7 @@ def _word_batch(task: tuple[Moves, list[_Wanted]]) -> list[tuple[int, Evidence]]
     for position, wanted in enumerate(by_table):
         for i, citation, names in wanted:
             reading = read_move(moves, position, citation.move)
+            assert reading is not None  # Detection sees only moves that can be weighed.
             note = move_note(reading, names, citation.partner_seat, citation.usual)
             found.append((i, Evidence(moves.table_ids[position], citation.move, note)))
     return found

@@ -1,7 +1,7 @@
 """What detection hands over. Everything here turns into plain JSON and back."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from fairplay._messages.catalog import Message, render
@@ -45,10 +45,15 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Harm:
-    """Rating at the suspect tables: what each suspect gained, and what each outsider lost."""
+    """Rating at the suspect tables: what each suspect gained, and what each outsider lost.
+
+    The last two say the same in chips, for those of the tables that are cash ones.
+    """
 
     gains: dict[str, float] = field(default_factory=dict)
     losses: dict[str, float] = field(default_factory=dict)
+    chip_gains: dict[str, float] = field(default_factory=dict)
+    chip_losses: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,5 +127,5 @@ class Flag:
                 for c in self.comparisons
             ],
             "innocent": [say(reading) for reading in self.innocent],
-            "harm": {"gains": self.harm.gains, "losses": self.harm.losses},
+            "harm": asdict(self.harm),
         }

@@ -16,7 +16,7 @@ from fairplay._detect.model import OrdinaryPlay, fit_ordinary_play
 from fairplay._detect.norms import Lab, Norms, Styles
 from fairplay._detect.pair_files import PairFile, PairFiles
 from fairplay._detect.quits import DEFAULT_QUITTING, learn_quitting
-from fairplay._detect.seotda_game import read_spots
+from fairplay._detect.seotda_game import Inputs, read_spots
 from fairplay._detect.site import MovesLoader, Site, evenly
 from fairplay._detect.spots import Ints, Spots
 from fairplay._detect.spread import Likelihoods, Mixture, learn_mixture
@@ -24,7 +24,7 @@ from fairplay._detect.studies import bare_study
 from fairplay._detect.suspects import suspect_of
 
 MIN_DECISIONS = 3000
-_TRAINING_TABLES = 7000
+_TRAINING_TABLES, _TRAINING_TABLES_OF_A_KIND = 7000, 700
 _STRANGERS_NEEDED = 0.25  # Of the tables. A small club is all acquaintances, and learns from all.
 _SAMPLE_PLAYERS, _DECOYS = 800, 250
 _SAMPLE_STRANGERS, _SAMPLE_ACQUAINTANCES = 120, 200  # Pairs.
@@ -67,16 +67,28 @@ def _among_strangers(meetings: Meetings) -> Ints:
 
 def learn_ordinary_play(site: Site, meetings: Meetings, load: MovesLoader) -> OrdinaryPlay | None:
     """Fit the model, or return None where there are too few decisions."""
-    tables = site.tables.iloc[evenly(_among_strangers(meetings), _TRAINING_TABLES)]
+    tables = site.tables.iloc[_training_tables(site, _among_strangers(meetings))]
     parts = [
-        read_spots(moves, site.tables_of(moves)) for moves in load(tables) if len(moves.decisions)
+        read_spots(moves, site.tables_of(moves), site.width)
+        for moves in load(tables)
+        if len(moves.decisions)
     ]
     if sum(len(spots) for spots, _ in parts) < MIN_DECISIONS:
         return None
     spots = Spots.joined([spots for spots, _ in parts])
     order = np.argsort(spots.table, kind="stable")
-    inputs = np.concatenate([inputs for _, inputs in parts])
-    return fit_ordinary_play(spots.take(order), inputs[order])
+    inputs = zip(*(inputs for _, inputs in parts), strict=True)
+    return fit_ordinary_play(spots.take(order), Inputs(*(np.concatenate(x)[order] for x in inputs)))
+
+
+def _training_tables(site: Site, tables: Ints) -> Ints:
+    """An even sample, in which a rare kind of table still has enough."""
+    sample = evenly(tables, _TRAINING_TABLES)
+    for kind in np.unique(site.kind[tables]):
+        if np.count_nonzero(site.kind[sample] == kind) < _TRAINING_TABLES_OF_A_KIND:
+            rare = evenly(tables[site.kind[tables] == kind], _TRAINING_TABLES_OF_A_KIND)
+            sample = np.union1d(sample, rare)
+    return sample
 
 
 def learn_norms(bench: Bench, meetings: Meetings) -> Norms:

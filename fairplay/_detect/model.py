@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairplay._detect.gates import DIES, RAISES, gate_logits
-from fairplay._detect.spots import QUIT, Floats, Spots
+from fairplay._detect.seotda_game import Inputs
+from fairplay._detect.spots import QUIT, Floats, Ints, Spots
 
 _HIDDEN_LAYERS = (48, 24)
 _BATCH = 512
@@ -14,6 +15,7 @@ _BATCH = 512
 _SCHEDULE = ((1400, 6e-3), (500, 1.5e-3), (300, 4e-4))
 _WEIGHT_PRECISION = 40.0  # Of a normal prior on each weight; it matters only on small sites.
 _INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
+_DECISIONS_TO_KNOW_A_SETTING = 300
 _KNOT_QUANTILES, _KNOT_SAMPLE = (0.1, 0.5, 0.9), 50_000
 
 
@@ -27,6 +29,7 @@ class OrdinaryPlay:
     biases: list[Floats]
     # By gate (die, raise) and whether a bet is faced: a low, a middling and a high logit.
     knots: Floats
+    settings: Ints  # Those of which it has seen enough to judge them.
 
     def logits(self, inputs: Floats) -> Floats:
         """The log-odds of each gate, for an average player of the site."""
@@ -39,18 +42,19 @@ class OrdinaryPlay:
         return gate_logits(layer @ self.weights[-1] + self.biases[-1])
 
 
-def fit_ordinary_play(spots: Spots, inputs: Floats) -> OrdinaryPlay:
+def fit_ordinary_play(spots: Spots, seen: Inputs) -> OrdinaryPlay:
     """Learn from unlabelled decisions. The same rows, in the same order, give the same model."""
     # A second's import, which a scan with a stored model is spared.
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
     played = spots.choice != QUIT
-    inputs, choices, facing = inputs[played], spots.choice[played], spots.bettor[played] >= 0
+    inputs, choices, facing = seen.values[played], spots.choice[played], spots.bettor[played] >= 0
     centre = inputs.mean(0, dtype=np.float64).astype(np.float32)
     spread = inputs.std(0, dtype=np.float64)
-    scale = np.where(spread > 1e-4, spread, np.inf).astype(np.float32)
-    scaled = np.clip((inputs - centre) / scale, -_INPUT_LIMIT, _INPUT_LIMIT)
+    varies = spread > 1e-4
+    scale = np.where(varies, spread, np.inf).astype(np.float32)
+    scaled = np.clip((inputs - centre) / scale, -_INPUT_LIMIT, _INPUT_LIMIT)[:, varies]
 
     network = MLPClassifier(
         _HIDDEN_LAYERS,
@@ -76,14 +80,18 @@ def fit_ordinary_play(spots: Spots, inputs: Floats) -> OrdinaryPlay:
             except UserWarning:
                 raise KeyboardInterrupt from None
 
-    model = OrdinaryPlay(
-        centre, scale, network.coefs_, network.intercepts_, np.zeros((2, 2, 3), np.float32)
-    )
+    first = np.zeros((len(varies), _HIDDEN_LAYERS[0]), np.float32)
+    first[varies] = network.coefs_[0]
+    settings = np.flatnonzero(np.bincount(seen.setting[played]) >= _DECISIONS_TO_KNOW_A_SETTING)
+    layers = [first, *network.coefs_[1:]], network.intercepts_
+    model = OrdinaryPlay(centre, scale, *layers, np.zeros((2, 2, 3), np.float32), settings)
     logits = model.logits(inputs[:_KNOT_SAMPLE])
     for gate in (DIES, RAISES):
         for faced in (0, 1):
             rows = ((facing == faced) & (spots.can_raise[played] | (gate == DIES)))[:_KNOT_SAMPLE]
-            seen = logits[rows, gate] if rows.any() else np.zeros(1)
+            found = logits[rows, gate] if rows.any() else np.zeros(1)
             # Knots stay apart even where the site's logits hardly vary.
-            model.knots[gate, faced] = np.quantile(seen, _KNOT_QUANTILES) + np.array([-0.1, 0, 0.1])
+            model.knots[gate, faced] = np.quantile(found, _KNOT_QUANTILES) + np.array(
+                [-0.1, 0, 0.1]
+            )
     return model

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from fairplay._detect.seotda_game import MoveReading
+import seotda
 from fairplay._messages.catalog import Message, message
+from fairplay._replay.cost import MoveReading
 
 _RARE = 0.25
 
@@ -13,24 +14,33 @@ def move_note(
 ) -> Message:
     """``names`` are the table's accounts, by seat."""
     who, partner = names[move.seat], names[partner_seat]
-    if move.verb in ("raise", "quit"):
+    if move.verb in ("raise", "quit", "timeout"):
         form = move.verb
     elif move.verb == "die":
         form = "die_to" if move.owed else "die_free"
     else:
-        form = "call" if move.owed else "pass"
-    bettor = names[move.bettor] if move.owed else None
+        form = "call" if move.spent else "pass"
+    bettor = names[move.bettor] if move.bettor >= 0 else None
+    if bettor is None and form in ("die_to", "call"):
+        form += "_opening"
     sums = {"owed": move.owed, "spent": move.spent, "pot": move.pot, "stack": move.stack}
-    did = message(f"did.{form}", who=who, hand=move.hands[move.seat], bettor=bettor, **sums)
+    did = message(f"did.{form}", who=who, hand=_hand(move, move.seat), bettor=bettor, **sums)
 
     cards = message("note.partner_out", partner=partner)
-    if partner_seat in move.hands:
-        cost, hand = round(move.cost), move.hands[partner_seat]
+    if partner_seat in move.live:
+        cost, hand = round(move.cost), _hand(move, partner_seat)
+        chance = move.chance.value
         key = "note.open_cards_cost" if cost > 0 else "note.open_cards"
-        cards = message(key, who=who, partner=partner, hand=hand, chance=move.chance, cost=cost)
-    if move.verb == "quit" or usual is None:
+        cards = message(key, who=who, partner=partner, hand=hand, chance=chance, cost=cost)
+    if move.verb in ("quit", "timeout") or usual is None:
         return message("note.bare", did=did, cards=cards)
     return message("note.move", did=did, usual=how_usual(usual), cards=cards)
+
+
+def _hand(move: MoveReading, seat: int) -> Message:
+    if hand := move.hand(seat):
+        return message("hand.name", name=hand.name, korean=hand.korean)
+    return message("hand.card", card=seotda.format_cards(move.cards(seat)) or "-")
 
 
 def how_usual(chance: float) -> Message:

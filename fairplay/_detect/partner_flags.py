@@ -8,7 +8,7 @@ import numpy as np
 from fairplay._detect.bench import Bench
 from fairplay._detect.citations import best_moves, in_words
 from fairplay._detect.comparisons import comparison
-from fairplay._detect.flags import Comparison, Evidence, Flag, Role, Signal
+from fairplay._detect.flags import Comparison, Evidence, Flag, Harm, Role, Signal
 from fairplay._detect.partners import Finding
 from fairplay._detect.readings import BOTH, FIRST, SECOND
 from fairplay._detect.rings import harm_at
@@ -62,13 +62,10 @@ def _flag(site: Site, ring: list[Finding], queued: bool, evidence: list[Evidence
     if gainer is None:
         roles = dict.fromkeys(names, "partner")
         accusation = message(f"mutual.{scheme}", accounts=names)
-        gain = message("summary.shared_gain", points=round(sum(harm.gains.values())))
     else:
         roles = {name: "feeder" if i else "beneficiary" for i, name in enumerate(names)}
         accusation = message(f"one_way.{scheme}", givers=names[1:], takers=names[:1])
-        points = round(harm.gains[names[0]])
-        key = "summary.gain" if points > 0 else "summary.no_gain"
-        gain = message(key, beneficiary=names[0], points=points)
+    gain = _gain(harm, None if gainer is None else names[0])
 
     # Context counts once, for the strongest pair: the others' company is the same fact.
     signals = [
@@ -93,6 +90,22 @@ def _flag(site: Site, ring: list[Finding], queued: bool, evidence: list[Evidence
         innocent=_innocent(site, ring, len(tables)),
         harm=harm,
     )
+
+
+def _gain(harm: Harm, beneficiary: str | None) -> Message:
+    if beneficiary is None:
+        points, chips = (round(sum(gains.values())) for gains in (harm.gains, harm.chip_gains))
+        in_rating = message("summary.shared_gain", points=points)
+        in_chips = message("summary.shared_chips", chips=chips)
+    else:
+        points, chips = (round(won.get(beneficiary, 0)) for won in (harm.gains, harm.chip_gains))
+        key = "summary.gain" if points > 0 else "summary.no_gain"
+        in_rating = message(key, beneficiary=beneficiary, points=points)
+        key = "summary.chips" if chips > 0 else "summary.no_chips"
+        in_chips = message(key, beneficiary=beneficiary, chips=chips)
+    if harm.gains and harm.chip_gains:
+        return message("summary.both", rating=in_rating, chips=in_chips)
+    return in_chips if harm.chip_gains else in_rating
 
 
 def _beneficiary(ring: Sequence[Finding]) -> int | None:

@@ -141,7 +141,7 @@ def _second_look(files: PairFiles, findings: Sequence[Finding], bar: float) -> l
     first_stamps = files.stamps(np.array([f.pair for f in findings], np.intp)).tolist()
     for i, finding in enumerate(findings):
         own = {player: list(excuses[player]) for player in finding.players}
-        skip = _unrated_within(finding, set().union(*(ring_of.get(p, {p}) for p in own)))
+        skip = _harmless(finding, set().union(*(ring_of.get(p, {p}) for p in own)))
         if len(skip) or any(own.values()):
             again.append((i, files.of(finding.pair, skip, own)))
             table_stamps = files.bench.site.stamp
@@ -161,8 +161,8 @@ def _second_look(files: PairFiles, findings: Sequence[Finding], bar: float) -> l
     return [replace(f, study=revised[i]) if i in revised else f for i, f in enumerate(findings)]
 
 
-def _unrated_within(finding: Finding, members: set[int]) -> Ints:
-    """Unrated tables with no outsider: nothing is gained there, and nobody is harmed."""
+def _harmless(finding: Finding, members: set[int]) -> Ints:
+    """Tables with no outsider, and neither rating nor cash at stake."""
     site = finding.meetings.site
-    unrated = finding.tables[~site.rated[finding.tables]]
-    return np.array([t for t in unrated if members.issuperset(site.players_at(t))], np.intp)
+    friendly = finding.tables[~site.at_stake[finding.tables]]
+    return np.array([t for t in friendly if members.issuperset(site.players_at(t))], np.intp)

@@ -1,6 +1,7 @@
 """Decisions with the model's view of them, as fixed-width rows that can be shelved and fetched."""
 
 from dataclasses import fields
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,26 +12,32 @@ from fairplay._detect.gates import GATES
 from fairplay._detect.habits import habit_design
 from fairplay._detect.logistic import Design
 from fairplay._detect.model import OrdinaryPlay
-from fairplay._detect.seotda_game import MOST_SEATS, read_spots
-from fairplay._detect.spots import Floats, Ints, Spots
+from fairplay._detect.seotda_game import read_spots
+from fairplay._detect.spots import MOST_STANDING, QUIT, Floats, Ints, Spots
 from fairplay._records.moves import Moves
 
 # These have a column for each seat, and are kept in a byte each: as so many parts of 1.
-_PARTS = {"standings": 127 // MOST_SEATS}
+_PARTS = {"standings": 127 // MOST_STANDING}
 _PARTS |= dict.fromkeys(("ahead", "surprise", "hidden_strength", "prospects"), 127)
-ROW = np.dtype(
-    [
-        ("move", "<i4"),
-        *((name, "i1") for name in ("seat", "choice", "size_class", "seated", "rounds_left")),
-        *((name, "i1") for name in ("rivals", "raisers", "acted", "bettor", "leader")),
-        *((name, "?") for name in ("can_raise", "last_street")),
-        *((name, "<f2") for name in ("progress", "pot", "strength")),
-        *((name, "i1", MOST_SEATS) for name in _PARTS),
-        ("logits", "<f2", GATES),
-    ]
-)
 _STORED = [field.name for field in fields(Spots)][1:]  # All but the table.
 Rows = NDArray[np.void]
+
+
+@cache
+def row_type(width: int) -> np.dtype[np.void]:
+    """``width`` is `Site.width`."""
+    return np.dtype(
+        [
+            ("move", "<i4"),
+            *((name, "i1") for name in ("seat", "choice", "size_class", "seated", "rounds_left")),
+            *((name, "<i2") for name in ("rivals", "raisers", "acted")),
+            *((name, "i1") for name in ("bettor", "leader")),
+            *((name, "?") for name in ("can_raise", "last_street")),
+            *((name, "<f2") for name in ("progress", "pot", "strength")),
+            *((name, "i1", width) for name in _PARTS),
+            ("logits", "<f2", GATES),
+        ]
+    )
 
 
 class Shelf(Protocol):
@@ -47,15 +54,20 @@ class Play(NamedTuple):
     design: Design
 
 
-def pack(moves: Moves, tables: pd.DataFrame, model: OrdinaryPlay) -> tuple[Ints, Rows]:
-    """The row of `Site.tables` of each decision, and its row for the shelf."""
-    spots, inputs = read_spots(moves, tables)
-    rows = np.empty(len(spots), ROW)
+def pack(moves: Moves, tables: pd.DataFrame, model: OrdinaryPlay, width: int) -> tuple[Ints, Rows]:
+    """The row of `Site.tables` of each decision that the model can judge, and its shelf row."""
+    spots, inputs = read_spots(moves, tables, width)
+    rows = np.empty(len(spots), row_type(width))
     for name in _STORED:
         values = getattr(spots, name)
         rows[name] = np.rint(values * _PARTS[name]) if name in _PARTS else values
-    rows["logits"] = model.logits(inputs)
-    return spots.table, rows
+    rows["logits"] = model.logits(inputs.values)
+    keep = np.isin(inputs.setting, model.settings)
+    # A line that drops may time out all evening. That counts once for a seat at a table.
+    away = np.flatnonzero(keep & (spots.choice == QUIT))
+    sitting = spots.table[away].astype(np.int64) * width + spots.seat[away]
+    keep[np.delete(away, np.unique(sitting, return_index=True)[1])] = False
+    return (spots.table, rows) if keep.all() else (spots.table[keep], rows[keep])
 
 
 def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:

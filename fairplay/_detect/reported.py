@@ -11,9 +11,11 @@ from fairplay._detect.flags import MoveReport
 from fairplay._detect.gates import DIES, RAISES, usual_chances
 from fairplay._detect.model import OrdinaryPlay
 from fairplay._detect.notes import move_note
-from fairplay._detect.seotda_game import MoveReading, read_move, read_spots
-from fairplay._detect.spots import QUIT
+from fairplay._detect.seotda_game import read_spots
+from fairplay._detect.spots import QUIT, Floats, Spots
+from fairplay._messages.catalog import message
 from fairplay._records.moves import Moves
+from fairplay._replay.cost import MoveReading, read_move
 
 _MOST_OF_IT = 2 / 3
 # Win chances as the seat could see them. Being bluffed, or unlucky, is not throwing.
@@ -30,21 +32,25 @@ class MoveStudy:
     cost: float
     gains: dict[int, float]  # By seat.
     ordinary: dict[str, float]  # The share of players who die, pass and raise; given a model.
+    exact: bool  # False where the chance comes from a sample of the deals.
 
 
 def read_reported(
     moves: Moves, table: pd.DataFrame, names: Sequence[str], move: int, model: OrdinaryPlay | None
 ) -> MoveReport | None:
     """``moves`` and ``table`` are of one table. None if that move is no betting decision."""
-    spots, inputs = read_spots(moves, table)
-    rows = spots.move == move
-    if not rows.any():
+    makers = moves.decisions["seat"][moves.decisions["move"] == move]
+    if makers.empty:
         return None
-    spots, reading = spots.take(rows), read_move(moves, 0, move)
+    judged = _judge(moves, table, move, model)
+    if judged is None:
+        who = names[makers.iloc[0]]
+        return MoveReport(who, 0, None, 0, None, False, message("note.not_judged", who=who))
+    reading, spots, logits = judged
     usual = None
-    if model and spots.choice[0] != QUIT:
-        usual = float(usual_chances(model.logits(inputs[rows]).T, spots)[0])
-    shares = reading.rivals_chances()
+    if logits is not None and spots.choice[0] != QUIT:
+        usual = float(usual_chances(logits.T, spots)[0])
+    shares = reading.shares()
     gainer = max(shares, key=shares.__getitem__)
     cost = max(reading.cost, 0)
     pays_one = cost > 0 and shares[gainer] >= _MOST_OF_IT
@@ -63,24 +69,38 @@ def read_reported(
 def study_move(
     moves: Moves, table: pd.DataFrame, move: int, model: OrdinaryPlay | None
 ) -> MoveStudy | None:
-    """The figures behind `read_reported`, which takes the same arguments."""
-    spots, inputs = read_spots(moves, table)
-    rows = spots.move == move
-    if not rows.any():
+    """The figures behind `read_reported`. None too for a move that is not judged."""
+    judged = _judge(moves, table, move, model)
+    if judged is None:
         return None
-    spots, reading, ordinary = spots.take(rows), read_move(moves, 0, move), {}
-    if model:
-        dies, raises = expit(model.logits(inputs[rows])[0, [DIES, RAISES]]).tolist()
+    reading, spots, logits = judged
+    ordinary = {}
+    if logits is not None:
+        dies, raises = expit(logits[0, [DIES, RAISES]]).tolist()
         raises *= bool(spots.can_raise[0])
         ordinary = {"die": dies, "pass": (1 - dies) * (1 - raises), "raise": (1 - dies) * raises}
     cost = max(reading.cost, 0)
-    gains = {seat: cost * share for seat, share in reading.rivals_chances().items()}
-    return MoveStudy(reading.chance, cost, gains, ordinary)
+    gains = {seat: cost * share for seat, share in reading.shares().items()}
+    return MoveStudy(reading.chance.value, cost, gains, ordinary, reading.chance.exact)
+
+
+def _judge(
+    moves: Moves, table: pd.DataFrame, move: int, model: OrdinaryPlay | None
+) -> tuple[MoveReading, Spots, Floats | None] | None:
+    """The move's reading, its spot, and its logits if the model knows that kind of play."""
+    reading = read_move(moves, 0, move)
+    if reading is None or reading.verb == "timeout":
+        return None
+    spots, inputs = read_spots(moves, table)
+    rows = spots.move == move
+    known = model and inputs.setting[rows][0] in model.settings
+    return reading, spots.take(rows), model.logits(inputs.values[rows]) if model and known else None
 
 
 def _is_plain(move: MoveReading, seems: float, rare: bool) -> bool:
     """Whether the seat could see for itself that the move gave chips away."""
     if move.verb in ("die", "quit"):
         return seems >= (_FAVOURITE if rare or not move.owed else _SURE_WINNER)
-    ruinous = 2 * move.spent >= move.stack and move.spent >= _RECKLESS_POTS * (move.pot - move.owed)
+    unbet = max(move.pot - move.owed, 0)
+    ruinous = 2 * move.risked >= move.stack and move.risked >= _RECKLESS_POTS * unbet
     return seems <= _HOPELESS and ruinous

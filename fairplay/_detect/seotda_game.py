@@ -1,8 +1,6 @@
-"""The one module of detection that knows the game is Seotda."""
+"""Seotda's decisions as spots, and as the inputs of the model."""
 
-from dataclasses import dataclass
-from functools import cache
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,7 @@ import seotda
 from fairplay._detect.spots import (
     BIG_RAISE,
     DIE,
+    MOST_STANDING,
     PASS,
     PLAIN_RAISE,
     QUIT,
@@ -20,203 +19,151 @@ from fairplay._detect.spots import (
     Ints,
     Spots,
 )
-from fairplay._messages.catalog import Message, message
 from fairplay._records.moves import Moves
+from fairplay._replay.deals import Deals, Rows, can_be_weighed, columns_of, read_deals
+from fairplay._replay.heads_up import hand_size, heads_up, holdings_of
 
-_ACTIONS = ("die", "check", "call", "raise", "quit")  # As a decision row numbers them.
-_CHOICE_BY_ACTION = np.array([DIE, PASS, PASS, PLAIN_RAISE, QUIT], np.int8)
+_CHOICE_BY_ACTION = np.array([DIE, PASS, PASS, PLAIN_RAISE, QUIT, QUIT], np.int8)
 _SMALL_BELOW, _BIG_ABOVE = 0.4, 1.25  # A raise, over the pot once the bet is called.
 _SIZE_CLASSES = np.append(0, np.geomspace(0.23, 1.4, SIZE_CLASSES - 2))
-MOST_SEATS = seotda.MAX_SEATS
-_SEATS = np.arange(MOST_SEATS, dtype=np.int8)
-_CARDS = range(len(seotda.DECK))
+_USUAL_ANTE = 0.02  # Of the starting chips. It is the stake where there is no ante.
+_MOST_POT = 1000.0  # Starting stacks.
 
 
-@dataclass(frozen=True, slots=True)
-class _Odds:
-    """Exact chances between two seats, for every holding of one, two or three known cards."""
+class Inputs(NamedTuple):
+    """What the seat could see, free of stakes, and the number of the *setting* that it played in:
+    its variant, whether it is a rematch, and whether the table is a cash one."""
 
-    holding: Ints  # By the cards' mask.
-    against: Floats  # By holding and the rival's holding.
-    blind: Floats  # By holding, against unknown cards.
-    rank: Floats  # By holding: the plain hand's rank, from 0 to 1.
+    values: Floats
+    setting: Ints
 
 
-@cache
-def _odds() -> _Odds:
-    holdings = [cards for size in (1, 2, 3) for cards in combinations(_CARDS, size)]
-    masks = np.array([sum(1 << card for card in cards) for cards in holdings])
-    full = [cards for cards in holdings if len(cards) == 3]
-    full_masks = masks[-len(full) :]
-    possible = (full_masks[:, None] & full_masks) == 0
-
-    # Hands with one name and the same specials fare alike, so one showdown serves them all.
-    kind, kinds = pd.factorize(pd.Series([seotda.hand_of(cards) for cards in full]))
-    own, rival = np.nonzero(possible)
-    _, examples, matchup = np.unique(
-        kind[own] * len(kinds) + kind[rival], return_index=True, return_inverse=True
-    )
-    survivors = (seotda.showdown([full[own[i]], full[rival[i]]]) for i in examples)
-    won = np.zeros(possible.shape, np.float32)
-    won[own, rival] = np.array([(0 in left) / len(left) for left in survivors])[matchup]
-
-    grows_into = ((masks[:, None] & full_masks) == masks[:, None]).astype(np.float32)
-    wins, deals = grows_into @ won, grows_into @ possible.astype(np.float32)
-    holding = np.zeros(1 << len(_CARDS), np.int16)
-    holding[masks] = np.arange(len(masks))
-    rank = np.array([seotda.hand_of(cards).rank if len(cards) > 1 else 0 for cards in holdings])
-    against = (wins @ grows_into.T) / np.maximum(deals @ grows_into.T, 1)
-    return _Odds(holding, against, wins.sum(1) / deals.sum(1), rank / rank.max())
+def room_for(seats: int) -> int:
+    """How many columns a value has that is given for each seat, where no table has more."""
+    return seotda.MAX_SEATS if seats <= seotda.MAX_SEATS else seotda.MAX_LOGGED_SEATS
 
 
-def _by_seat(moves: Moves) -> tuple[dict[str, Ints], Ints]:
-    """The hand rows as a row for each round and a column for each seat; each decision's row."""
-    hands, decisions = moves.hands, moves.decisions
-    seat = hands["seat"].to_numpy()
-    row = np.cumsum(seat == 0) - 1
-    wide: dict[str, Ints] = {}
-    for name in ("cards", "shown", "third", "before"):
-        wide[name] = np.zeros((row[-1] + 1, len(_SEATS)), np.int64)
-        wide[name][row, seat] = hands[name]
-    first_round = np.searchsorted(hands["table"].to_numpy()[seat == 0], decisions["table"])
-    return wide, first_round + decisions["round"].to_numpy()
-
-
-def read_spots(moves: Moves, tables: pd.DataFrame) -> tuple[Spots, Floats]:
-    """Each decision, and the inputs of the model: only what the seat could see, free of stakes.
+def read_spots(
+    moves: Moves, tables: pd.DataFrame, width: int | None = None
+) -> tuple[Spots, Inputs]:
+    """Each decision that can be weighed, and what the model is told about it.
 
     ``tables`` has the row of `Site.tables` for each of ``moves.table_ids``.
     """
-    odds = _odds()
-    d = {name: moves.decisions[name].to_numpy(np.int64) for name in moves.decisions}
-    wide, this_round = _by_seat(moves)
-    rows, seat = np.arange(len(this_round)), d["seat"]
+    seats = np.arange(width or room_for(tables["seats"].max()), dtype=np.int16)
+    deals = read_deals(columns_of(moves.hands), len(seats))
+    d, deal = _usable(columns_of(moves.decisions), deals)
+    rows, seat = np.arange(len(deal)), d["seat"]
     me = 1 << seat
-    rivals = d["live"] & ~me
-    is_rival = (rivals.astype(np.int8)[:, None] >> _SEATS & 1).astype(np.bool_)
+    rivals = (d["live"] & ~me).astype(np.int16)
+    is_rival = (rivals[:, None] >> seats & 1).astype(np.bool_)
     rival_count = np.bitwise_count(rivals).astype(np.float32)
 
-    by_street = odds.holding[np.stack([wide["cards"], wide["cards"] | wide["third"]])]
-    held, shown = by_street[d["street"], this_round], odds.holding[wide["shown"]][this_round]
-    own = held[rows, seat]
+    odds, first_row = heads_up(d["variant"])
+    cards = deals.cards.astype(np.int32)[deal] & d["dealt"].astype(np.int32)[:, None]
+    held, shown = holdings_of(cards), holdings_of(cards & d["face_up"].astype(np.int32)[:, None])
+    first_row = first_row.astype(np.int16)[:, None]
+    held_row = held + first_row
+    own = held_row[rows, seat]
     seems, ahead = odds.against[own[:, None], shown], odds.against[own[:, None], held]
     against_rivals = np.where(is_rival, seems, np.float32(1))
     chance, worst = against_rivals.prod(1), against_rivals.min(1)
 
     prospects = np.ones(held.shape, np.float32)
-    for rival in _SEATS:
+    for rival in seats:
         there = np.flatnonzero(is_rival[:, rival])
-        against = odds.against[held[there], shown[there, rival, None]]
+        against = odds.against[held_row[there], shown[there, rival, None]]
         against[:, rival] = 1
         prospects[there] *= against
     # A last rival has nobody else to beat, so its hand is set against unknown cards.
-    prospects = np.where(is_rival & (rival_count == 1)[:, None], odds.blind[held], prospects)
+    prospects = np.where(is_rival & (rival_count == 1)[:, None], odds.blind[held_row], prospects)
 
+    start, standings, leader = _standings(deals, tables["seats"].to_numpy())
+    stake = _stakes(deals, start)[deal]
+    pot = np.where(d["pot"] > 0, d["pot"], stake)
     to_call = np.minimum(d["owed"], d["stack"])
-    price = to_call / (d["pot"] + to_call)
-    size = (d["spent"] - d["owed"]) / (d["pot"] + d["owed"])
+    price = to_call / (pot + to_call)
+    size = (d["spent"] - d["owed"]) / (pot + d["owed"])
     all_in = d["spent"] == d["stack"]
     choice = _CHOICE_BY_ACTION[d["action"]]
     raised = choice == PLAIN_RAISE
     choice[raised & (size < _SMALL_BELOW)] = SMALL_RAISE
     choice[raised & (size > _BIG_ABOVE)] = BIG_RAISE
 
-    before = wide["before"]
-    chips = before[this_round, seat]
-    leading = before > np.sort(before)[:, -2:-1]
+    # No round of a cash table is known to be its last.
+    cash = tables["cash"].to_numpy(np.bool_)[d["table"]]
     rounds = tables["rounds"].to_numpy()[d["table"]]
-    seated = tables["seats"].to_numpy(np.int8)[d["table"]]
-    start = before.sum(1)[this_round] / seated
+    to_come = hand_size(d["variant"]) - np.bitwise_count(cards[rows, seat])
     spots = Spots(
         table=tables.index.to_numpy(np.int32)[d["table"]],
         move=d["move"].astype(np.int32),
         seat=seat.astype(np.int8),
         choice=choice,
         can_raise=(d["stack"] > d["owed"]) & (d["funded"] != me),
-        seated=seated,
-        rivals=rivals.astype(np.int8),
-        raisers=d["raisers"].astype(np.int8),
-        acted=d["acted"].astype(np.int8),
+        seated=tables["seats"].to_numpy(np.int8)[d["table"]],
+        rivals=rivals,
+        raisers=d["raisers"].astype(np.int16),
+        acted=d["acted"].astype(np.int16),
         bettor=d["bettor"].astype(np.int8),
-        last_street=d["street"] == 1,
-        progress=((d["round"] + 1) / rounds).astype(np.float32),
-        rounds_left=np.minimum(rounds - d["round"] - 1, 3).astype(np.int8),
+        last_street=to_come == 0,
+        progress=np.where(cash, 0.5, (d["round"] + 1) / rounds).astype(np.float32),
+        rounds_left=np.where(cash, 3, np.minimum(rounds - d["round"] - 1, 3)).astype(np.int8),
         size_class=np.digitize(size, _SIZE_CLASSES).astype(np.int8) * (raised & ~all_in),
-        pot=(d["pot"] / start).astype(np.float32),
-        standings=(before[this_round] / start[:, None]).astype(np.float32),
-        leader=np.where(leading.any(1), leading.argmax(1), -1).astype(np.int8)[this_round],
+        pot=np.minimum(d["pot"] / start[deal], _MOST_POT).astype(np.float32),
+        standings=standings[deal],
+        leader=leader[deal],
         strength=chance ** (1 / rival_count),
         ahead=ahead,
         surprise=ahead - seems,
-        hidden_strength=odds.blind[held] - odds.blind[shown],
+        hidden_strength=odds.blind[held_row] - odds.blind[shown + first_row],
         prospects=prospects,
     )
-    inputs = (
+    variant, rematch = deals.variant[deal], d["rematch"] > 0
+    values = (
         *(chance, spots.strength, worst, odds.blind[own], odds.rank[own]),
         np.where(d["bettor"] >= 0, seems[rows, d["bettor"]], worst),
-        *(price, chance - price, d["owed"] > 0, spots.can_raise, d["street"]),
-        *(np.log(rival_count), rival_count == 1, np.count_nonzero(wide["cards"], 1)[this_round]),
+        *(price, chance - price, d["owed"] > 0, spots.can_raise, spots.last_street),
+        *(np.log(rival_count), rival_count == 1, np.count_nonzero(deals.cards, 1)[deal]),
         *(np.minimum(d["raises"], 3), d["raisers"] & me > 0, d["acted"] == 0),
         *(np.bitwise_count(d["raisers"] & rivals), np.bitwise_count(rivals & ~d["acted"])),
-        *(to_call / d["stack"], d["pot"] / (d["pot"] + d["stack"]), d["paid"] / d["pot"]),
-        np.log(d["pot"] / tables["ante"].to_numpy()[d["table"]]),
+        *(to_call / d["stack"], pot / (pot + d["stack"]), d["paid"] / pot, np.log(pot / stake)),
         *(spots.progress, spots.rounds_left, spots.standing),
-        chips / before.max(1)[this_round],
+        deals.before[deal, seat] / np.maximum(deals.before.max(1), 1)[deal],
+        # These never vary under the rule book.
+        *(variant == 1, variant == 2, rematch, cash, to_come > 1),
+        *(np.minimum(d["street"], 3) - spots.last_street, (d["owed"] > 0) & (d["bettor"] < 0)),
+        *(shown[rows, seat] > 0, d["pot"] == 0),
     )
-    return spots, np.array(inputs, np.float32).T
+    setting = 4 * variant + 2 * rematch + cash
+    return spots, Inputs(np.array(values, np.float32).T, setting)
 
 
-@dataclass(frozen=True, slots=True)
-class MoveReading:
-    """One decision, with every card face up. ``cost`` is in chips, against just passing (or
-    against dying, for a call), if nobody bets again."""
-
-    seat: int
-    verb: str
-    spent: int
-    owed: int
-    pot: int
-    stack: int
-    bettor: int
-    hands: dict[int, Message]  # Of the live seats.
-    chance: float
-    cost: float
-    rivals: dict[int, list[seotda.Card]]
-    dead: list[seotda.Card]  # Every other card that has been dealt, the mover's included.
-
-    def rivals_chances(self) -> dict[int, float]:
-        """How the rivals share what the move gives away."""
-        chances = seotda.win_chances(list(self.rivals.values()), self.dead)
-        return dict(zip(self.rivals, map(float, chances), strict=True))
+def _usable(decisions: Rows, deals: Deals) -> tuple[Rows, Ints]:
+    """The decisions that can be weighed, and the row of each one's deal."""
+    deal = deals.row_of(decisions)
+    keep = can_be_weighed(decisions, deals, deal)
+    if keep.all():
+        return decisions, deal
+    return {name: column[keep] for name, column in decisions.items()}, deal[keep]
 
 
-def read_move(moves: Moves, table: int, move: int) -> MoveReading:
-    """``table`` is a position in ``moves.table_ids``."""
-    decisions, hands = (_rows_of(rows, table) for rows in (moves.decisions, moves.hands))
-    d = {name: int(column[decisions["move"] == move][0]) for name, column in decisions.items()}
-    this_round = hands["round"] == d["round"]
-    masks = (hands["cards"] | hands["third"] * d["street"])[this_round].tolist()
-    cards = [[card for card in _CARDS if mask >> card & 1] for mask in masks]
-    live = [seat for seat in range(len(cards)) if d["live"] >> seat & 1]
-    dead = [card for seat, held in enumerate(cards) if seat not in live for card in held]
-    rivals = {seat: cards[seat] for seat in live if seat != d["seat"]}
-    chance = float(seotda.win_chance(cards[d["seat"]], list(rivals.values()), dead))
-
-    verb, to_call = _ACTIONS[d["action"]], min(d["owed"], d["stack"])
-    staying = chance * (d["pot"] + to_call) - to_call
-    # A raise is taken to be called by one rival.
-    costs = {"die": staying, "quit": staying, "raise": (d["spent"] - to_call) * (1 - 2 * chance)}
-    named = {seat: seotda.hand_of(cards[seat]) for seat in live}
-    return MoveReading(
-        *(d["seat"], verb, d["spent"], d["owed"], d["pot"], d["stack"], d["bettor"]),
-        {seat: message("hand.name", name=h.name, korean=h.korean) for seat, h in named.items()},
-        chance,
-        costs.get(verb, -staying if to_call else 0),
-        rivals,
-        dead + cards[d["seat"]],
-    )
+def _standings(deals: Deals, seats: Ints) -> tuple[Floats, Floats, Ints]:
+    """For each deal: the chips that a seat began the table with, each seat's standing, and the
+    leader. They go by chips won, since a stack may have been bought."""
+    first = deals.table.searchsorted(deals.table)
+    stacks = deals.before[first]
+    start = np.maximum(stacks.sum(1), 1) / np.maximum(np.count_nonzero(stacks, 1), 1)
+    won = (deals.after - deals.before) * (deals.rematch == 0)[:, None]
+    earlier = np.cumsum(won, 0) - won
+    net = earlier[deals.opening] - earlier[first]
+    is_seat = np.arange(net.shape[1]) < seats[deals.table, None]
+    chips = np.where(is_seat, start[:, None] + net, -np.inf)
+    leading = chips > np.sort(chips)[:, -2:-1]
+    standings = np.clip(chips / start[:, None], 0, MOST_STANDING).astype(np.float32)
+    return start, standings, np.where(leading.any(1), leading.argmax(1), -1).astype(np.int8)
 
 
-def _rows_of(rows: pd.DataFrame, table: int) -> dict[str, Ints]:
-    part = slice(*np.searchsorted(rows["table"].to_numpy(), [table, table + 1]))
-    return {str(name): rows[name].to_numpy()[part].astype(np.int64) for name in rows}
+def _stakes(deals: Deals, start: Floats) -> Floats:
+    """For each deal, its round's ante."""
+    ante = deals.sunk.max(1)[deals.opening]
+    return np.where(ante > 0, ante, _USUAL_ANTE * start)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairplay._detect.history import History, mixed
+from fairplay._detect.seotda_game import room_for
 from fairplay._detect.spots import Bools, Floats, Ints
 from fairplay._records.moves import Moves
 
@@ -20,6 +21,8 @@ MovesLoader = Callable[[pd.DataFrame], Iterable[Moves]]
 # A site with more tables than this learns from its oldest, in steps of this much growth. So what
 # is learned depends on the data alone, and yet most nights find it learned already.
 _LEARNS_FROM_ALL, _GROWTH = 8000, 1.25
+# It learns again whenever a kind of table that is still rare has doubled, from this many.
+_FEWEST_OF_A_KIND = 32
 
 
 def evenly(items: Ints, most: int) -> Ints:
@@ -71,15 +74,21 @@ class Site:
         self.first_seat: Ints = np.searchsorted(seats["table"], np.arange(len(tables) + 1))
         self.size: Ints = np.diff(self.first_seat)
         self.rated: Bools = tables["rated"].to_numpy(np.bool_)
-        # An unrated table of two wins no rating and has no outsider, so it is nobody's business.
-        matters = self.rated | (self.size > 2)
-        self.with_moves: Ints = np.flatnonzero(tables["batch"].notna().to_numpy() & matters)
+        self.cash: Bools = tables["cash"].to_numpy(np.bool_)
+        self.at_stake: Bools = self.rated | self.cash
+        # A table of two with nothing at stake has no outsider either, so it is nobody's business.
+        matters = self.at_stake | (self.size > 2)
+        # Where the cards of most rounds are unknown, results tell more than moves.
+        readable = tables["batch"].notna() & (2 * tables["unjudged"] <= tables["rounds"])
+        self.with_moves: Ints = np.flatnonzero(readable.to_numpy() & matters)
+        self.width = room_for(self.size[self.with_moves].max(initial=0))
 
         # By seat. An address or a device is a number here, and -1 where it is unknown.
         self.player: Ints = player.astype(np.int32)
         self.table: Ints = seats["table"].to_numpy(np.int32)
         self.rank: Ints = seats["rank"].to_numpy(np.int32)
         self.change: Floats = change.reindex(seats.index, fill_value=0.0).to_numpy(float)
+        self.net: Ints = seats["net"].to_numpy(np.int64, na_value=0)
         self.address: Ints = pd.factorize(seats["address"])[0].astype(np.int32)
         self.device: Ints = pd.factorize(seats["device"])[0].astype(np.int32)
 
@@ -90,7 +99,17 @@ class Site:
         if count > _LEARNS_FROM_ALL:
             steps = int(np.log(count / _LEARNS_FROM_ALL) / np.log(_GROWTH))
             count = int(_LEARNS_FROM_ALL * _GROWTH**steps)
+        kinds = self.kind[self.with_moves]
+        for kind in np.unique(kinds):
+            own = np.flatnonzero(kinds == kind)[:_LEARNS_FROM_ALL]
+            if len(own) >= _FEWEST_OF_A_KIND:
+                count = max(count, own[(1 << len(own).bit_length() - 1) - 1] + 1)
         return int(self.with_moves[count - 1]) + 1 if count else 0
+
+    @cached_property
+    def kind(self) -> Ints:
+        """For each table, a number for its variants and whether it is a cash one."""
+        return np.asarray(2 * pd.factorize(self.tables["variants"])[0] + self.cash)
 
     @cached_property
     def stamp(self) -> Ints:

@@ -11,9 +11,11 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
-# A player's choices. Raises are sized against the pot, so the stakes do not matter.
+# A player's choices. A timeout counts as a quit. Raises are sized against the pot,
+# so the stakes do not matter.
 DIE, PASS, SMALL_RAISE, PLAIN_RAISE, BIG_RAISE, QUIT = range(6)
 SIZE_CLASSES = 14  # Counting 0.
+MOST_STANDING = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +53,8 @@ class Spots(Columns):
     progress: Floats  # The share of the table's rounds that have begun.
     rounds_left: Ints  # After this one, counting no further than 3.
     pot: Floats  # Over the chips that a seat began with.
-    standings: Floats  # Each seat's chips at the start of the round, over those it began with.
-    leader: Ints  # The seat that alone began the round with the most chips, or -1.
+    standings: Floats  # Each seat's starting chips and its winnings so far, over the former.
+    leader: Ints  # The seat that alone had won most as the round began, or -1.
     strength: Floats  # Its chance against a typical rival, going by what it can see.
     # What the seat cannot see, with a column for each seat at the table.
     ahead: Floats  # Its true chance against that seat alone.

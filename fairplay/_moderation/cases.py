@@ -23,7 +23,13 @@ CaseKind = Literal["boosting", "kingmaking", "multi_account", "returned", "other
 
 _LISTED = select(*(column for column in cases.c if column.name not in ("flags", "grounds")))
 # Strength of evidence, then harm done, then how high the beneficiary is rated, then age.
-_PRIORITY = (cases.c.score, cases.c.harm, cases.c.beneficiary_rating, -cases.c.id)
+_PRIORITY = (
+    cases.c.score,
+    cases.c.harm,
+    cases.c.harm_chips,
+    cases.c.beneficiary_rating,
+    -cases.c.id,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +43,7 @@ class Case:
     beneficiary: str | None
     score: float
     harm: float
+    harm_chips: float
     summary: Message
     opened_at: datetime
     scan: int | None
@@ -139,6 +146,7 @@ def _case(row: Row[Any], now: datetime) -> Case:
         beneficiary=row.beneficiary,
         score=row.score,
         harm=row.harm,
+        harm_chips=row.harm_chips,
         summary=row.summary,
         opened_at=from_microseconds(row.opened_at),
         scan=row.scan,

@@ -66,9 +66,12 @@ class Dossier:
     @property
     def harm(self) -> float:
         """The rating that outsiders lost, or that suspects gained if that is more."""
-        lost = sum(sum(flag.harm.losses.values()) for flag in self.flags)
-        gained = sum(max(gain, 0) for flag in self.flags for gain in flag.harm.gains.values())
-        return float(max(lost, gained))
+        return _harm([(flag.harm.gains, flag.harm.losses) for flag in self.flags])
+
+    @property
+    def harm_chips(self) -> float:
+        """The same in chips, at cash tables."""
+        return _harm([(flag.harm.chip_gains, flag.harm.chip_losses) for flag in self.flags])
 
     @property
     def suspect_tables(self) -> list[str]:
@@ -149,6 +152,11 @@ def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
     take_in_reports(tx, case_id, accounts)
 
 
+def _harm(by_flag: list[tuple[dict[str, float], dict[str, float]]]) -> float:
+    gained = sum(max(gain, 0) for gains, _ in by_flag for gain in gains.values())
+    return float(max(gained, sum(sum(losses.values()) for _, losses in by_flag)))
+
+
 def _row(tx: Connection, dossier: Dossier) -> dict[str, Any]:
     return {
         "kinds": " ".join(dossier.kinds),
@@ -156,6 +164,7 @@ def _row(tx: Connection, dossier: Dossier) -> dict[str, Any]:
         "beneficiary": dossier.beneficiary,
         "score": dossier.score,
         "harm": dossier.harm,
+        "harm_chips": dossier.harm_chips,
         "beneficiary_rating": tx.scalar(_BEST_RATING, {"account": dossier.beneficiary}) or 0.0,
         "summary": dossier.flags[0].summary if dossier.flags else dossier.grounds[0].note,
         "flags": dossier.flags,

@@ -70,7 +70,7 @@ def _replay(
     workspace: Workspace, table_id: str
 ) -> tuple[Moves, pd.DataFrame, list[str], OrdinaryPlay | None] | None:
     record = read_table(workspace.db, table_id)
-    if record is None or not isinstance(record.play, RuledPlay):
+    if record is None or record.play is None:
         return None
     recorder = MovesRecorder()
     try:
@@ -80,8 +80,9 @@ def _replay(
     recorder.keep(record.table_id)
     with published(workspace.db) as last:
         name = report_of(last.scan).model if last else None
-    rules = record.play.rules
-    terms = {"seats": len(record.seats), "ante": rules.ante, "rounds": rules.rounds}
+    play = record.play
+    rounds = play.rules.rounds if isinstance(play, RuledPlay) else len(play.rounds)
+    terms = {"seats": len(record.seats), "rounds": rounds, "cash": record.cash}
     names = [seat.account for seat in record.seats]
     model = stored_model(workspace.home, name) if name else None
     return recorder.moves(), pd.DataFrame([terms]), names, model

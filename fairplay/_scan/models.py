@@ -23,6 +23,7 @@ _Kept = TypeVar("_Kept")
 
 _SOURCES = (
     *("_detect/*.py", "_records/moves.py"),
+    *(f"_replay/{name}.py" for name in ("chances", "cost", "deals", "heads_up")),
     *("_scan/detection.py", "_scan/models.py", "_scan/shelves.py"),
 )
 _LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy", "scikit-learn")))
@@ -34,7 +35,8 @@ def model_name(site: Site) -> str:
     lessons = site.with_moves[site.with_moves < site.learned]
     # The norms name players by number, and an older table without moves can renumber them.
     learned_from = site.stamp[lessons].tobytes() + site.player[site.seats_at(lessons)].tobytes()
-    return f"{CODE_VERSION}-{hashlib.sha256(learned_from).hexdigest()[:16]}"
+    digest = hashlib.sha256(learned_from + bytes([site.width])).hexdigest()
+    return f"{CODE_VERSION}-{digest[:16]}"
 
 
 def model_folder(home: Path, name: str) -> Path:

@@ -18,7 +18,7 @@ import pandas as pd
 
 from fairplay._detect.bench import Mapper
 from fairplay._detect.model import OrdinaryPlay
-from fairplay._detect.play import ROW, Rows, pack
+from fairplay._detect.play import Rows, pack, row_type
 from fairplay._detect.site import MovesLoader, Site
 from fairplay._detect.spots import Ints
 from fairplay._records.moves import Moves
@@ -39,9 +39,10 @@ class FileShelf:
 
     folder: Path
     names: Sequence[str]
+    width: int
 
     def fetch(self, places: Ints) -> tuple[Rows, Ints]:
-        parts = []
+        parts, row = [], row_type(self.width)
         for number, sittings in groupby(places.tolist(), key=lambda place: place[0]):
             path = f"{self.folder}/{self.names[number]}"
             try:
@@ -51,12 +52,12 @@ class FileShelf:
             try:
                 for _, offset, rows, checksum in sittings:
                     os.lseek(file, offset, os.SEEK_SET)
-                    parts.append(os.read(file, rows * ROW.itemsize))
+                    parts.append(os.read(file, rows * row.itemsize))
                     if zlib.crc32(parts[-1]) != checksum:
                         raise DamagedShelfError(path)
             finally:
                 os.close(file)
-        return np.frombuffer(b"".join(parts), ROW), places[:, 2]
+        return np.frombuffer(b"".join(parts), row), places[:, 2]
 
 
 def stock_shelf(
@@ -73,20 +74,21 @@ def stock_shelf(
         tables = site.tables.iloc[groups[i]]
         return (
             folder / names[i],
-            tables[["table_id", "seats", "ante", "rounds"]],
+            tables[["table_id", "seats", "cash", "rounds"]],
             list(load(tables)),
         )
 
-    made = dict(zip(missing, mapper(partial(_write, model), map(task, missing)), strict=True))
+    write = partial(_write, model, site.width)
+    made = dict(zip(missing, mapper(write, map(task, missing)), strict=True))
     places = np.zeros((len(site.player), 4), np.uint32)
     for i, stored in enumerate(heads):
         head = made[i] if stored is None else stored
-        sizes = head["rows"].astype(np.int64) * ROW.itemsize
+        sizes = head["rows"].astype(np.int64) * row_type(site.width).itemsize
         offsets = _head_size(len(head)) + np.cumsum(sizes) - sizes
         places[seats[i]] = np.stack(
             np.broadcast_arrays(i, offsets, head["rows"], head["checksum"]), 1
         )
-    return FileShelf(folder, names), places
+    return FileShelf(folder, names, site.width), places
 
 
 def _groups(site: Site) -> Iterator[Ints]:
@@ -117,21 +119,22 @@ def _read_head(path: Path, sittings: int) -> Rows | None:
     return np.frombuffer(sealed[:-4], _HEAD) if whole else None
 
 
-def _write(model: OrdinaryPlay, task: tuple[Path, pd.DataFrame, list[Moves]]) -> Rows:
+def _write(model: OrdinaryPlay, width: int, task: tuple[Path, pd.DataFrame, list[Moves]]) -> Rows:
     path, tables, batches = task
     tables = tables.reset_index(drop=True)
     by_id = pd.Index(tables["table_id"])
     packed = [
-        pack(m, tables.iloc[by_id.get_indexer(pd.Index(m.table_ids))], model) for m in batches
+        pack(m, tables.iloc[by_id.get_indexer(pd.Index(m.table_ids))], model, width)
+        for m in batches
     ]
     table, rows = (np.concatenate(part) for part in zip(*packed, strict=True))
     first_seat = np.append(0, np.cumsum(tables["seats"]))
     sitting = first_seat[table] + rows["seat"]
-    body = rows.view(f"V{ROW.itemsize}")[np.argsort(sitting, kind="stable")].tobytes()
+    body = rows.view(f"V{rows.itemsize}")[np.argsort(sitting, kind="stable")].tobytes()
 
     head = np.zeros(first_seat[-1], _HEAD)
     head["rows"] = np.bincount(sitting, minlength=len(head))
-    ends = (np.cumsum(head["rows"]) * ROW.itemsize).tolist()
+    ends = (np.cumsum(head["rows"]) * rows.itemsize).tolist()
     head["checksum"] = [zlib.crc32(body[a:b]) for a, b in zip([0, *ends], ends, strict=False)]
     with whole_file(path) as file:
         file.write(_sealed(head.tobytes(), path))

@@ -47,7 +47,7 @@ def spots(club):
         recorder.replay(play, len(record["seats"]))
         recorder.keep(record["table_id"])
     tables = pd.DataFrame([record["rules"] | {"seats": len(record["seats"])} for record in records])
-    return read_spots(recorder.moves(), tables)[0]
+    return read_spots(recorder.moves(), tables.assign(cash=False))[0]
 
 
 def pair(spots, seed, swaps=(), rate=0.0, tables=30, peeks=0.0):

@@ -16,7 +16,7 @@ def played(events, scale=1):
     seats = len({event[0] for event in events})
     recorder.replay(RuledPlay(seotda.Rules(50 * scale, scale, 1), (events,)), seats)
     recorder.keep("t1")
-    return recorder.moves(), pd.DataFrame([{"seats": seats, "ante": scale, "rounds": 1}])
+    return recorder.moves(), pd.DataFrame([{"seats": seats, "cash": False, "rounds": 1}])
 
 
 def round_of(own, hidden, *betting):

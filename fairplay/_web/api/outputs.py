@@ -180,6 +180,7 @@ class CaseOut(_Output):
     beneficiary: str | None
     score: float
     harm: float
+    harm_chips: float
     summary: Words
     opened_at: datetime
     scan: int | None

@@ -47,6 +47,7 @@ def show_case(request: Request, case_id: PathNumber, desk: TheDesk, by: User, no
         accounts=accounts,
         roles={name: role for flag in weakest_first for name, role in flag.roles.items()},
         gains=gains,
+        chips={name: won for flag in weakest_first for name, won in flag.harm.chip_gains.items()},
         needed=needed,
         flows=flows,
         ring=draw_ring(case.accounts, case.beneficiary, flows),
