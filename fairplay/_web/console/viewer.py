@@ -8,12 +8,12 @@ from fairplay._detect.flags import Evidence
 from fairplay._moderation.case_files import CaseFile, read_case
 from fairplay._moderation.refusals import NotFoundError
 from fairplay._moderation.tables import view_table
-from fairplay._records.play import RuledPlay
+from fairplay._replay.chances import chance_of
 from fairplay._web.api.inputs import QueryNumber, QueryText
 from fairplay._web.console.fields import QueryId
 from fairplay._web.console.guard import READ, User, guarded_router
 from fairplay._web.console.rendering import page
-from fairplay._web.console.scenes import chance_as_seen, scene_at
+from fairplay._web.console.scenes import scene_at
 from fairplay._web.context import Now, TheDesk, TheWorkspace
 
 router = guarded_router()
@@ -43,22 +43,25 @@ def show_table(
 ) -> Response:
     """``eye`` is an account, not a seat, so that the view carries over from table to table."""
     table = view_table(desk, table_id, by=by)
-    record, scene, study, seen = table.record, None, None, None
+    record, scene, study = table.record, None, None
     file = None if case is None else read_case(desk, case, by=by, now=now)
     trail = _trail(_cited(file) if file else [], record.table_id, move)
     seat = next((at for at, seated in enumerate(record.seats) if seated.account == eye), None)
-    if isinstance(record.play, RuledPlay) and record.play.rounds and not table.fallback_reason:
-        if move is not None and not 1 <= move <= sum(map(len, record.play.rounds)):
+    if table.play and (count := sum(map(len, table.play.events))):
+        if move is not None and not 1 <= move <= count:
             raise NotFoundError("no_move", table=record.table_id, move=move)
-        scene = scene_at(record, record.play, move or 1, seat)
+        scene = scene_at(record, table.play, move or 1, seat)
     # What players do in a spot gives its hand away, so a rival's view gets no figures.
-    if scene and scene.sight and seat in (None, scene.step.seat):
+    is_rivals = bool(scene and seat not in (None, scene.step.seat))
+    if scene and scene.is_bet and not is_rivals:
         # This loads the whole of detection, which a service need not do to start.
         from fairplay._scan.inquiries import study_stored_move
 
         study = study_stored_move(workspace, record.table_id, scene.step.move)
-        if odds or trail.current or len(scene.sight[1]) == 1:
-            seen = chance_as_seen(*scene.sight)
+    sight = scene.sight if scene and study else None
+    # With several rivals it takes up to a second.
+    on_request = bool(sight and len(sight.rivals) > 1 and not (odds or trail.current))
+    seen = chance_of(*sight) if sight and not on_request else None
     return page(
         request,
         "viewer",
@@ -67,6 +70,9 @@ def show_table(
         scene=scene,
         study=study,
         seen=seen,
+        on_request=on_request,
+        is_rivals=is_rivals,
+        outcome=table.logged_outcome(),
         trail=trail,
         case_id=case,
         suspects=file.case.accounts if file else [],
