@@ -9,6 +9,7 @@ from fairplay._scan.desks import desk_of
 from fairplay._scan.inquiries import read_reported_move, study_stored_move
 from fairplay._scan.pipeline import run_scan
 from tests.console.harness import HOSTILE
+from tests.showcase import logged_round, table_of
 from tests.support import import_records, played_table, results_table
 
 
@@ -35,6 +36,23 @@ def test_flows_are_net_chips_or_without_moves_net_rating(sqlite_workspace):
     assert (chips.unit, chips.amounts) == ("chip", {("ann", "bo"): 6, (None, "bo"): 6})
     points = read_flows(desk, ["di", "ed"], ["t5"], by=OPERATOR)
     assert (points.unit, points.amounts) == ("point", {("ed", "di"): 30})
+
+
+def test_flows_give_the_rake_to_nobody_and_a_direct_payment_to_its_payee(sqlite_workspace):
+    events = """0 ante 100, 1 ante 100, 2 ante 100, 0 deal 2T 5T, 1 deal 9Y 9T, 2 deal 3T 6Y,
+        2 die, 0 bet 200, 1 call, 1 win 660, rake 40, 2 pay 0 50"""
+    bought_in = [logged_round("two-card", [stack, 900, 900], events) for stack in (900, 5000)]
+    import_records(sqlite_workspace, [table_of("t", 3, bought_in)])
+    flows = read_flows(desk_of(sqlite_workspace), ["ann", "bo"], ["t"], by=OPERATOR)
+    assert flows.amounts == {("ann", "bo"): 540, (None, "bo"): 180, (None, "ann"): 100}
+
+
+def test_flows_leave_out_a_table_whose_chips_are_known_to_be_wrong(sqlite_workspace):
+    seats = {"account": "ann", "rank": 2, "final_chips": 1}, {"account": "bo", "rank": 1}
+    records = [played_table("t1"), played_table("t2", seats)]
+    assert import_records(sqlite_workspace, records, results_fallback=True).stored == 2
+    flows = read_flows(desk_of(sqlite_workspace), ["ann", "bo"], ["t1", "t2"], by=OPERATOR)
+    assert (flows.amounts, flows.tables) == ({("ann", "bo"): 6}, 1)
 
 
 def test_the_study_of_a_move_agrees_with_its_reading(console):
