@@ -203,8 +203,10 @@ class LoggedTable(TableState):
         count = (self._held[seat] | cards).bit_count()
         if unknown or self._unknown:
             count += unknown + self._unknown.get(seat, 0)
-        if cards & self._dealt and self._variant != OTHER:
-            self._refuse(f"{format_cards(cards_in(cards & self._dealt))} is dealt a second time")
+        # A card that was not picked is out of play, but it is not back in the deck.
+        again = cards & (sum(self._held) if self._pickers else self._dealt)
+        if again and self._variant != OTHER:
+            self._refuse(f"{format_cards(cards_in(again))} is dealt a second time")
         if count > self._most_cards:
             self._refuse(f"seat {seat} is dealt {count} cards, but the variant is {self.variant}")
         if self._betting:
@@ -228,7 +230,7 @@ class LoggedTable(TableState):
     def _identify(self, seat: int, does: str, cards: int, unknown: int) -> None:
         """Cards that the seat is not known to hold may be those that the log lacked."""
         new, lacking = cards & ~self._held[seat], self._unknown.get(seat, 0)
-        if self._variant != OTHER and (new & self._dealt or new.bit_count() > lacking):
+        if self._variant != OTHER and (new & sum(self._held) or new.bit_count() > lacking):
             self._refuse(f"seat {seat} {does} {format_cards(cards_in(new))} but does not hold it")
         self._is_known = False
         self._unknown[seat] = max(lacking - new.bit_count(), 0)
