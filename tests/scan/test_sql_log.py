@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine, text
 
 from fairplay._records import sql_source
+from fairplay._records.causes import refusal_cause
 from fairplay._records.sql_source import SqlSource
 from fairplay._records.urls import read_url
 from fairplay._scan.importing import import_sql
@@ -278,6 +279,7 @@ def test_a_fault_names_its_row_and_costs_only_its_table(site):
     found = {bad.table_id: bad for bad in read_quarantine(site.workspace.db, with_text=True)}
     for name, (_, cause) in zip(names, FAULTS, strict=True):
         assert cause in found[name].reason
+        assert refusal_cause(found[name].reason).isidentifier()
         kept = json.loads(found[name].text)
         assert len(kept["rows"]) == 3
         assert len(kept["moves"]) >= len(EVENTS)
