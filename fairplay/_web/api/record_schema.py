@@ -99,7 +99,7 @@ class LoggedRecord(_Record):
     cash: bool | None = Field(None, description="True if chips outlive the table.")
 
 
-RECORD_FORMS = (LoggedRecord, RuleBookRecord, ResultsRecord)
+RECORD_FORMS: tuple[type[BaseModel], ...] = (LoggedRecord, RuleBookRecord, ResultsRecord)
 
 _EXAMPLE = {
     "table_id": "c1",
