@@ -28,7 +28,8 @@ def evaluate(
     preset: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="Simulate this: demo, club, site, wild, clean or unseen."
+            metavar="NAME",
+            help="Simulate this: demo, club, site, wild, clean, unseen, two-card or cash.",
         ),
     ] = "demo",
     seed: Annotated[int, typer.Option(min=0, help="The first site's seed.")] = 1,

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from fairplay import open as open_site
 from tests.detect.sites import farm
 from tests.support import write_records
 
@@ -14,11 +15,15 @@ TARGETS = {"recall": 0.93, "precision": 0.98, "link_recall": 0.85, "link_precisi
 TARGETS |= dict.fromkeys(("beneficiary", "evidence", "one_case", "ring_named"), 0.95)
 
 
+def marks_on(fairplay, shared, name):
+    folder = shared / "data" / name
+    flags = fairplay("scan", folder / "tables.jsonl.gz", "--format", "json").stdout
+    marking = [sys.executable, shared / "tools" / "score.py", folder / "truth.json"]
+    return json.loads(subprocess.check_output(marking, input=flags, text=True))
+
+
 def test_the_simulated_practice_site(fairplay, shared):
-    practice = shared / "data" / "practice"
-    flags = fairplay("scan", practice / "tables.jsonl.gz", "--format", "json").stdout
-    marking = [sys.executable, shared / "tools" / "score.py", practice / "truth.json"]
-    marks = json.loads(subprocess.check_output(marking, input=flags, text=True))
+    marks = marks_on(fairplay, shared, "practice")
     assert {name: marks[name] for name, target in TARGETS.items() if marks[name] < target} == {}
     assert marks["families"]["blatant"] == "12/12"
 
@@ -44,3 +49,15 @@ def test_a_constant_k_gives_the_chess_ladders_published_ratings(fairplay, shared
         published = {row["account"]: float(row["rating"]) for row in csv.DictReader(file)}
     ratings = {row["account"]: row["rating"] for row in fairplay.json("ratings")}
     assert ratings == pytest.approx(published, abs=0.001)
+
+
+def test_simulated_players_on_another_servers_engine(fairplay, shared):
+    marks = marks_on(fairplay, shared, "outside")
+    assert marks["recall"] >= 0.9
+    assert marks["precision"] >= 0.95
+
+
+def test_the_short_stack_that_could_win_5_chips(fairplay, shared):
+    fairplay("import", shared / "data" / "faults" / "short-stack.jsonl")
+    with open_site(fairplay.home) as site:
+        assert site.decisions(odds=True).set_index("move").loc[16, "cost"] == 5

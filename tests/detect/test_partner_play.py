@@ -118,7 +118,8 @@ def test_a_players_history_is_found_where_players_times_tables_passes_32_bits():
     count = 40_000
     tables = pd.DataFrame({"table_id": range(count), "rated": True, "batch": 1, "digest": "0" * 16})
     seats = pd.DataFrame({"account": range(2 * count), "rank": 1, "address": None, "device": None})
-    site = Site(tables, seats.assign(table=seats.index // 2), pd.Series(dtype=float))
+    tables = tables.assign(cash=False, variants=None, rounds=1, unjudged=0)
+    site = Site(tables, seats.assign(table=seats.index // 2, net=0), pd.Series(dtype=float))
     bench, meetings = Bench(site, None, np.zeros((2 * count, 4))), Meetings(site, site.with_moves)
     last = len(meetings.a) - 1
     assert meetings.players(last) == (2 * count - 2, 2 * count - 1)

@@ -34,8 +34,8 @@ def test_the_model_is_never_shown_a_hidden_card():
         read_spots(*played(round_of("1T 2Y", hidden, "0 raise 3", "1 die")))
         for hidden in ("6T", "5T")
     )
-    assert seen[0].tolist() == seen_again[0].tolist()
-    assert seen[1].tolist() != seen_again[1].tolist()
+    assert seen.values[0].tolist() == seen_again.values[0].tolist()
+    assert seen.values[1].tolist() != seen_again.values[1].tolist()
     assert weak.ahead[0, 1] > 0.5 > strong.ahead[0, 1]
 
 
@@ -46,7 +46,7 @@ def test_the_size_of_the_stakes_changes_nothing():
         )
         for x in (1, 20_000_000)
     )
-    np.testing.assert_array_equal(inputs, big_inputs)
+    np.testing.assert_array_equal(inputs.values, big_inputs.values)
     np.testing.assert_array_equal(spots.choice, big_spots.choice)
 
 

@@ -1,6 +1,6 @@
 import random
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, permutations
 
 import pytest
 
@@ -52,3 +52,17 @@ def test_10_ttaeng_against_a_shown_bright_loses_only_to_another_bright():
 def test_impossible_deals_are_refused(own, rivals, dead):
     with pytest.raises(SeotdaError):
         win_chance(own, rivals, dead)
+
+
+@pytest.mark.parametrize(("variant", "size"), [("two-card", 2), ("three-card-pick", 3)])
+@pytest.mark.parametrize("seed", range(12))
+def test_the_chance_in_each_variant_is_that_of_dealing_every_card(variant, size, seed):
+    deck = random.Random(seed).sample(range(20), 20)
+    hands = [[deck.pop() for _ in range(size - 1)] for _ in range(3)]
+    dead = [deck.pop() for _ in range(4)]
+    results = [
+        showdown([[*hand, card] for hand, card in zip(hands, cards, strict=True)], variant)
+        for cards in permutations(deck, 3)
+    ]
+    expected = sum(Fraction(0 in left, len(left)) for left in results) / len(results)
+    assert win_chance(hands[0], hands[1:], dead, variant) == expected

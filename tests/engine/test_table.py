@@ -17,46 +17,10 @@ from seotda import (
     parse_event,
     replay,
 )
+from tests.engine.playing import state, steps, tables
 
 OPENING = ["0 deal 2Y 6T", "1 deal 9Y 9T", "0 show 2Y", "1 show 9T"]
 ONE_ROUND = Rules(chips=50, ante=1, rounds=1)
-
-
-def some_event(table, chance, deck):
-    """A legal event, picked with no skill at all."""
-    seat = chance.choice(table.waiting)
-    if legal := table.legal_actions():
-        verb = chance.choices(legal.verbs, [0.1 if v == "quit" else 1 for v in legal.verbs])[0]
-        return (
-            f"{seat} raise {chance.choice(legal.raise_to)}" if verb == "raise" else f"{seat} {verb}"
-        )
-    if table.phase == "show":
-        return f"{seat} show {DECK[chance.choice(table.cards(seat))]}"
-    return f"{seat} deal {' '.join(deck.pop() for _ in range(1 if table.phase == 'third' else 2))}"
-
-
-def steps(table, chance):
-    """Play a whole table, giving each event just before it is applied."""
-    while table.phase != "over":
-        table.start_round()
-        deck, due = chance.sample(DECK, 20), 0
-        while table.phase not in ("between", "over"):
-            if table.phase == "rematch" and not due:
-                deck, due = chance.sample(DECK, 20), len(table.waiting)
-            due -= table.phase == "rematch"
-            event = some_event(table, chance, deck)
-            yield event
-            table.apply(event)
-
-
-def state(table):
-    names = [name for kind in type(table).__mro__[:-1] for name in kind.__slots__]
-    return copy.deepcopy({name: getattr(table, name, None) for name in names if name != "_codes"})
-
-
-tables = st.tuples(
-    st.integers(2, 6), st.builds(Rules, st.integers(1, 30), st.integers(1, 4), st.integers(1, 6))
-)
 
 
 @given(tables, st.integers(0, 10**6))
