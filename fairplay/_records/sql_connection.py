@@ -37,6 +37,26 @@ def read_only(url: URL) -> Iterator[Connection]:
         yield site.execution_options(stream_results=True, no_parameters=True)
 
 
+def by_table_id(site: Connection, query: str) -> str:
+    """What to write after JOIN for a query's rows. No other query may be open.
+
+    SQLite takes such a result for a few rows, and may then read a whole log for each table. So it
+    goes into the connection's own temporary file, with an index. The site's file stays read-only.
+    """
+    if site.dialect.name != "sqlite":
+        return f"({query})"
+    for statement in (
+        "PRAGMA query_only = OFF",
+        "DROP TABLE IF EXISTS temp.fairplay_tables",
+        f"CREATE TABLE temp.fairplay_tables AS {query}",
+        "CREATE INDEX temp.fairplay_table_ids ON fairplay_tables (table_id)",
+        "ANALYZE temp.fairplay_tables",
+        "PRAGMA query_only = ON",
+    ):
+        site.exec_driver_sql(statement)
+    return "temp.fairplay_tables"
+
+
 def _open_sqlite(path: Path) -> sqlite3.Connection:
     site = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=60, isolation_level=None)
     site.text_factory = lambda raw: raw.decode(errors="surrogateescape")

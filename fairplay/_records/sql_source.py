@@ -16,7 +16,7 @@ from fairplay._records.limits import MAX_RECORD_BYTES, TOO_LARGE
 from fairplay._records.record import SourceError
 from fairplay._records.sql_cells import cell_of, number_in, plain_cell_of
 from fairplay._records.sql_columns import select_columns
-from fairplay._records.sql_connection import read_only
+from fairplay._records.sql_connection import by_table_id, read_only
 from fairplay._records.sql_log import LogRows
 from fairplay._records.text import read_pieces, unpacked
 from fairplay._records.urls import cause_of, shown_url
@@ -91,6 +91,7 @@ class _Reader:
 
     def tables(self, after: Bookmark | None) -> Iterator[tuple[SeatRows, Bookmark]]:
         done = after.rows if after else 0
+        moves = groupby(self._moves_after(done), key=lambda row: row["rows_so_far"])
         order = '"seat", "account"' if "seat" in self._columns else '"account"'
         found = self._stream(
             f"SELECT * FROM ({self._seats}) AS seats WHERE rows_so_far >= {done:d}"
@@ -103,7 +104,6 @@ class _Reader:
                 found.close()
                 yield from self.tables(None)
                 return
-        moves = groupby(self._read_moves(done), key=lambda row: row["rows_so_far"])
         moves_at, move_rows = next(moves, (0, iter(())))
         for reached, rows in tables:
             first = next(rows)
@@ -123,16 +123,21 @@ class _Reader:
                 moves_at, move_rows = next(moves, (0, iter(())))
             done = reached
 
-    def _read_moves(self, done: int) -> Iterator[Mapping[Any, Any]]:
-        if self._moves:
-            # A log is sorted as it is parsed, where its numbers may be text.
-            order = ', "round", "move"' if "event" in self._moves.columns else ""
-            yield from self._stream(
-                f"SELECT rows_so_far, moves.* FROM ({self._moves.sql}) AS moves JOIN"
-                f" (SELECT DISTINCT table_id, rows_so_far FROM ({self._seats}) AS seats"
-                f" WHERE rows_so_far > {done:d}) AS wanted ON wanted.table_id = moves.table_id"
-                f" ORDER BY rows_so_far{order}"
-            )
+    def _moves_after(self, done: int) -> Iterator[Mapping[Any, Any]]:
+        """Its query starts only when the first row is asked for."""
+        if not self._moves:
+            return iter(())
+        wanted = by_table_id(
+            self._site,
+            f"SELECT DISTINCT table_id, rows_so_far FROM ({self._seats}) AS seats"
+            f" WHERE rows_so_far > {done:d}",
+        )
+        # A log is sorted as it is parsed, where its numbers may be text.
+        order = ', "round", "move"' if "event" in self._moves.columns else ""
+        return self._stream(
+            f"SELECT rows_so_far, moves.* FROM ({self._moves.sql}) AS moves JOIN {wanted} AS wanted"
+            f" ON moves.table_id = wanted.table_id ORDER BY rows_so_far{order}"
+        )
 
     def _row(self, line: int, found: Mapping[Any, Any]) -> Row:
         cells = {

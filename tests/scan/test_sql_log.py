@@ -8,7 +8,7 @@ from itertools import islice
 import pytest
 from sqlalchemy import NullPool, create_engine, text
 
-from fairplay._records import sql_source
+from fairplay._records import sql_connection, sql_source
 from fairplay._records.causes import refusal_cause
 from fairplay._records.sql_source import SqlSource
 from fairplay._records.urls import read_url
@@ -330,6 +330,39 @@ def test_a_table_with_too_many_rows_is_not_cut_short(site, monkeypatch):
     report = site.read()
     assert report.stored == 1
     assert "table long: the moves query gives over 8 MiB" in report.problems[0]
+
+
+def test_sqlite_does_not_go_through_the_whole_log_for_each_table(tmp_path, monkeypatch):
+    site = Site(f"sqlite:///{tmp_path / 'site.db'}", None)
+    open_sqlite, ticks = sql_connection._open_sqlite, []
+
+    def watched(path):
+        connection = open_sqlite(path)
+        connection.set_progress_handler(lambda: ticks.append(1), 1000)
+        return connection
+
+    def work_with(more):
+        site.add(*map(logged_table, more))
+        site.run("ANALYZE")
+        ticks.clear()
+        source = SqlSource(site.url, SEATS, "SELECT actions.*, 1 AS stack FROM actions")
+        assert all(table.log for table, _ in source.read())
+        return len(ticks)
+
+    monkeypatch.setattr(sql_connection, "_open_sqlite", watched)
+    few = work_with(range(100))
+    assert work_with(range(100, 400)) < 5 * few
+
+
+def test_a_late_table_is_read_and_the_sites_file_is_left_as_it_was(tmp_path, sqlite_workspace):
+    path = tmp_path / "site.db"
+    site = Site(f"sqlite:///{path}", sqlite_workspace)
+    for name in ("t2", "t1"):
+        site.add(logged_table(name))
+        before = path.read_bytes()
+        report = site.read()
+        assert (report.stored, report.failures) == (1, [])
+        assert path.read_bytes() == before
 
 
 def test_final_chips_are_checked_under_the_rule_book_too(site):
