@@ -215,6 +215,7 @@ class LoggedTable(TableState):
             self._clear_street(self._opening_bet)
         given, bit = self._given, 1 << seat
         if not given & bit:
+            self._quit &= ~bit  # It has come back.
             if given:
                 self._live |= bit
             else:  # Until a card is dealt anyone may bet. From now on, only those who have one.

@@ -190,3 +190,8 @@ def test_a_payout_that_we_would_not_make_is_a_discrepancy(events, found):
 def test_a_round_with_an_unknown_card_is_followed_but_not_judged():
     table = replayed([*ANTES, "0 deal ? ?", "1 deal 5Y 7T", "0 show 9T", "0 win 20"])
     assert (table.net, table.unjudged, table.discrepancies) == ([10, -10], 1, [])
+
+
+def test_a_seat_that_quit_and_is_dealt_in_again_is_back():
+    table = replayed([*DEALT, "1 quit", "rematch", "0 deal 9T 9Y", "1 deal 5Y 7T"])
+    assert table.presence(1) == "live"
