@@ -5,8 +5,10 @@ import json
 import random
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pokerkit
 
@@ -24,19 +26,27 @@ _Step = tuple[str, tuple[object, ...]]
 
 
 def measure(site: Path) -> tuple[float, float]:
-    """The two rates. Hold'em hands have as many seats as the site's tables."""
+    """The rates of a site in either form, and of hold'em with as many seats as its tables."""
     with gzip.open(site) as file:
         records = [json.loads(line) for line in islice(file, _TABLES)]
-    tables = [(len(r["seats"]), seotda.Rules(**r["rules"]), r["rounds"]) for r in records]
-    verbs = [event.split()[1] for *_, rounds in tables for events in rounds for event in events]
-    ours = sum(verb not in ("deal", "show") for verb in verbs) / _best(
-        lambda: [seotda.replay(*table) for table in tables]
-    )
+    tables = [_replayer(record) for record in records if record.get("rounds")]
+    trace = seotda.Trace()
+    for _, replay in tables:
+        replay(trace)
+    decisions = len(trace.decisions) // len(trace.DECISION_COLUMNS)
+    ours = decisions / _best(lambda: [replay(None) for _, replay in tables])
 
     chance = random.Random(0)
     hands = [(seats, _play_holdem(seats, chance)) for seats, *_ in tables[:_HOLDEM_HANDS]]
     bets = sum(not name.endswith(("_hole", "_board", "_card")) for _, h in hands for name, _ in h)
     return ours, bets / _best(lambda: [_replay_holdem(*hand) for hand in hands])
+
+
+def _replayer(record: dict[str, Any]) -> tuple[int, Callable[[seotda.Trace | None], object]]:
+    seats, rounds = len(record["seats"]), record["rounds"]
+    if record.get("rules"):
+        return seats, partial(seotda.replay, seats, seotda.Rules(**record["rules"]), rounds)
+    return seats, partial(seotda.replay_logged, seats, [seotda.LoggedRound(**r) for r in rounds])
 
 
 def _best(work: Callable[[], object]) -> float:

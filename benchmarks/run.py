@@ -40,7 +40,10 @@ def main() -> None:
             site = scratch / "tables.jsonl.gz"
         report(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
         if "engine" in parts:
-            _engine(site)
+            _engine("the site", site)
+            for preset in ("two-card", "cash"):
+                watch(fairplay("simulate", scratch / preset, "--preset", preset))
+                _engine(f"simulated {preset} logs", scratch / preset / "tables.jsonl.gz")
         if "help" in parts:
             bare, helped = (
                 best_seconds(c, 20) for c in ([sys.executable, "-c", "pass"], fairplay("--help"))
@@ -62,13 +65,12 @@ def report(line: str) -> None:
     print(line, flush=True)
 
 
-def _engine(site: Path) -> None:
+def _engine(name: str, site: Path) -> None:
     from engine_speed import measure
 
     ours, pokerkit = measure(site)
-    report(
-        f"engine: {ours:,.0f} decisions/s, {ours / pokerkit:.0f} times PokerKit's {pokerkit:,.0f}"
-    )
+    beside = f"{ours / pokerkit:.0f} times PokerKit's {pokerkit:,.0f}"
+    report(f"engine, on {name}: {ours:,.0f} decisions/s, {beside}")
 
 
 def _copies(site: Path, copies: int) -> Iterator[bytes]:
