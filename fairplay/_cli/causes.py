@@ -1,14 +1,14 @@
 """Summaries by cause, and the long listings that they lead."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
-from fairplay._cli.output import Format, Row, counted, note, print_rows, say
+from fairplay._cli.output import Format, Row, counted, note, print_rows
 from fairplay._messages.catalog import message, render
 
 if TYPE_CHECKING:
@@ -99,11 +99,6 @@ def print_summary_rows(
         title = render(title_of_discrepancy(each))
         rows.append({**asdict(each), "kind": "discrepancy", "cause": each.kind, "title": title})
     print_rows(rows, _COLUMNS, format)
-
-
-def teller(format: Format) -> Callable[[str], None]:
-    """A summary is part of a person's answer, and stays out of a program's."""
-    return say if format is Format.TABLE else note
 
 
 def print_listing(rows: Iterable[Row], count: int, columns: Sequence[str]) -> None:

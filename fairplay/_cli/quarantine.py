@@ -11,9 +11,8 @@ from fairplay._cli.causes import (
     print_listing,
     print_summary_rows,
     summary_lines,
-    teller,
 )
-from fairplay._cli.output import Format, FormatOption, counted, note, print_rows
+from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, say
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -58,30 +57,32 @@ def quarantine(
         found = read_overview(workspace.db, chosen, by=OPERATOR)
         chosen = replace(chosen, through=found.through)
         discrepancies = [] if narrowed or discard else found.discrepancies
-        if summary and format is not Format.TABLE:
-            print_summary_rows(found.causes, (), discrepancies, format)
-            return
-        for line in summary_lines(found.causes, (), discrepancies):
-            teller(format)(line)
-        if not found.causes and format is Format.TABLE:
-            note(empty)
-        elif discard:
-            _discard(workspace.db, chosen, format)
-        elif not summary:
-            columns = ("file", "line", "table_id", "move", "reason", *(["text"] if text else []))
-            records = read_quarantine(workspace.db, chosen, with_text=text)
-            rows = ({name: getattr(record, name) for name in columns} for record in records)
-            if format is Format.TABLE:
+        lines = list(summary_lines(found.causes, (), discrepancies))
+        columns = ("file", "line", "table_id", "move", "reason", *(["text"] if text else []))
+        records = read_quarantine(workspace.db, chosen, with_text=text)
+        rows = ({name: getattr(record, name) for name in columns} for record in records)
+        if format is Format.TABLE:
+            for line in lines:
+                say(line)
+            if not found.causes:
+                note(empty)
+            elif discard:
+                say(f"Discarded {counted(_discard(workspace.db, chosen), 'record')}.")
+            elif not summary:
                 print_listing(rows, sum(each.count for each in found.causes), columns)
+        elif summary:
+            print_summary_rows(found.causes, (), discrepancies, format)
+        else:
+            if discard:
+                print_rows([{"discarded": _discard(workspace.db, chosen)}], ("discarded",), format)
             else:
                 print_rows(rows, columns, format)
+            for line in lines:
+                note(line)
 
 
-def _discard(db: "Engine", chosen: "Selection", format: Format) -> None:
+def _discard(db: "Engine", chosen: "Selection") -> int:
     from fairplay._moderation.access import OPERATOR
     from fairplay._moderation.quarantine import discard
 
-    count = discard(db, chosen, by=OPERATOR, now=datetime.now(UTC))
-    teller(format)(f"Discarded {counted(count, 'record')}.")
-    if format is not Format.TABLE:
-        print_rows([{"discarded": count}], ("discarded",), format)
+    return discard(db, chosen, by=OPERATOR, now=datetime.now(UTC))
