@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from fairplay._messages.catalog import Message, render
 
-Kind = Literal["boosting", "kingmaking", "multi_account"]
-Role = Literal["beneficiary", "feeder", "partner", "primary", "secondary"]
+Kind = Literal["boosting", "kingmaking", "multi_account", "sandbagging"]
+Role = Literal["beneficiary", "feeder", "partner", "primary", "secondary", "sandbagger"]
+# What a signal rests on, the hardest to explain away first.
+SignalBasis = Literal["cards", "behaviour", "results", "context"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,7 @@ class Bar:
 class Signal:
     label: Message
     weight: float  # Nats. Negative where it speaks for the suspects.
+    basis: SignalBasis | None = None  # None in flags that an earlier release stored.
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +123,9 @@ class Flag:
             "scheme": self.scheme,
             "roles": self.roles,
             "moves_checked": self.moves_checked,
-            "signals": [{"label": say(s.label), "weight": s.weight} for s in self.signals],
+            "signals": [
+                {"label": say(s.label), "weight": s.weight, "basis": s.basis} for s in self.signals
+            ],
             "comparisons": [
                 {"account": c.account, "partner": c.partner, "behaviour": say(c.behaviour)}
                 | {"together": counts(*c.together), "elsewhere": counts(*c.elsewhere)}
