@@ -81,6 +81,12 @@ def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None
         f"Scanned {counted(report.tables, 'table')} of {counted(report.accounts, 'account')};"
         f" {report.without_moves:,} had no moves to check."
     )
+    if report.unjudged_rounds:
+        note(
+            f"No moves were judged in {report.unjudged_rounds:,} of"
+            f" {counted(report.rounds, 'round')}: the log lacks cards, or the variant is `other`."
+            " Where most of a table's rounds are such, only its result is judged, if it is rated."
+        )
     if report.model is None and report.without_moves < report.tables:
         note(
             f"There is too little data to learn what ordinary play is (that takes {MIN_DECISIONS:,}"

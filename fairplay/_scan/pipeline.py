@@ -123,6 +123,8 @@ def _scan(
         imported=imported,
         discrepancies=discrepancies,
         released=released,
+        rounds=int(tables["rounds"].sum()),
+        unjudged_rounds=int(tables["unjudged"].sum()),
     )
     ending: dict[str, Any] = {}
 

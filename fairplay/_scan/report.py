@@ -42,6 +42,8 @@ class ScanReport:
     imported: Imported | None = None
     discrepancies: list[DiscrepancyCause] = field(default_factory=list)  # Of all stored tables.
     released: int = 0  # Records that left quarantine, besides those that its import released.
+    rounds: int = 0  # Of the tables with moves.
+    unjudged_rounds: int = 0  # Those of them whose cards are not all known.
 
 
 def to_json(result: ScanReport | Flag) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from fairplay._simulate.site import PRESETS, write_site
+from tests.causes import UPSET, logged_table
 from tests.detect.sites import farm
 from tests.support import broken_table, minute, played_table, results_table, write_records
 
@@ -14,6 +15,15 @@ from tests.support import broken_table, minute, played_table, results_table, wri
 def test_before_the_first_scan_a_listing_is_empty_and_says_why(fairplay, command):
     assert fairplay.json(*command) == []
     assert "fairplay scan" in fairplay(*command).stderr
+
+
+def test_a_scan_says_how_many_rounds_it_could_not_judge(fairplay, tmp_path):
+    known = write_records(tmp_path / "known", [played_table(), results_table("t2")])
+    assert "No moves were judged" not in fairplay("scan", known).stderr
+    hidden = ["0 deal ? ?", "1 deal 5Y 7T", "0 bet 5", "1 die"]
+    records = [logged_table("hidden", hidden), logged_table("upset", UPSET)]
+    said = fairplay("scan", write_records(tmp_path / "logged", records)).stderr
+    assert "No moves were judged in 1 of 3 rounds" in said
 
 
 def test_a_scan_rates_notices_and_flags(fairplay, tmp_path):

@@ -66,3 +66,11 @@ def test_discrepancies_and_a_nights_warnings_are_shown_in_both_languages(console
     for language, words in ("en", "4+9 against ali: paid the ali"), ("ko", "4+9 대 알리"):
         for path in "/scans", "/quarantine":
             assert words in moderator.get(path, params={"lang": language}).text
+
+
+def test_a_scan_says_how_many_rounds_it_could_not_judge(console, moderator):
+    workspace = console.workspace
+    import_records(workspace, [logged_table("hidden", ["0 deal ? ?", "1 deal ? ?", "0 die"])])
+    with scan_lock(workspace.db):
+        report = carry_out_scan(workspace, start_scan(workspace.db, now()))
+    assert f"another variant: 1 of {report.rounds:,}." in moderator.get("/scans").text
