@@ -183,16 +183,21 @@ def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed
 
 
 def _from_store(table: str) -> "Replayed":
-    from fairplay._records.checking import replay_record
+    from fairplay._records.checking import Replayed, replay_record
+    from fairplay._records.record import InvalidRecordError
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
-    from fairplay._store.tables import read_table
+    from fairplay._store.tables import read_fallback_reason, read_table
 
     with open_workspace(load_environment()) as workspace:
         record = read_table(workspace.db, table)
+        reason = read_fallback_reason(workspace.db, record.table_id) if record else None
     if record is None:
         raise FairplayError(f"no table {table!r} is stored; it may be in `fairplay quarantine`")
-    return replay_record(record)
+    result = replay_record(record)
+    if reason and not result.error:
+        return Replayed(record, error=InvalidRecordError(reason, record.table_id))
+    return result
 
 
 def _row(result: "Replayed") -> Row:

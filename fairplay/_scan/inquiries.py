@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-import seotda
 from fairplay._detect.flags import Flag, MoveReport
 from fairplay._detect.inquiry import inquire
 from fairplay._detect.model import OrdinaryPlay
@@ -22,7 +21,7 @@ from fairplay._scan.workspace import Workspace
 from fairplay._settings import ScanSettings
 from fairplay._store.frames import read_site
 from fairplay._store.scans import published
-from fairplay._store.tables import read_table
+from fairplay._store.tables import read_fallback_reason, read_table
 
 _ONE_PROCESS = ScanSettings(workers=1)
 
@@ -70,13 +69,10 @@ def _replay(
     workspace: Workspace, table_id: str
 ) -> tuple[Moves, pd.DataFrame, list[str], OrdinaryPlay | None] | None:
     record = read_table(workspace.db, table_id)
-    if record is None or record.play is None:
+    if record is None or record.play is None or read_fallback_reason(workspace.db, record.table_id):
         return None
     recorder = MovesRecorder()
-    try:
-        recorder.replay(record.play, len(record.seats))
-    except seotda.SeotdaError:  # It was kept as results-only.
-        return None
+    recorder.replay(record.play, len(record.seats))
     recorder.keep(record.table_id)
     with published(workspace.db) as last:
         name = report_of(last.scan).model if last else None

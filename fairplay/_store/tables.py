@@ -46,6 +46,16 @@ def read_table(db: Engine, table_id: str) -> TableRecord | None:
     )
 
 
+def read_fallback_reason(db: Engine, table_id: str) -> str | None:
+    """Why a stored table was kept as results-only, if it was.
+
+    Replaying its moves may not tell, since the `final_chips` that they missed are not stored.
+    """
+    query = select(tables.c.fallback_reason).where(tables.c.table_id == table_id)
+    with reading(db) as tx:
+        return tx.scalar(query)
+
+
 def count_plays(db: Engine) -> int:
     """How many tables have come with moves, including those that have since been replaced."""
     with reading(db) as tx:

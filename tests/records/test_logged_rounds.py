@@ -4,10 +4,11 @@ import unicodedata
 
 import pytest
 
+from fairplay._scan.inquiries import read_reported_move, study_stored_move
 from fairplay._store.frames import read_site
 from fairplay._store.tables import read_table
 from tests.records.reading import replay_one
-from tests.support import import_records, minute, played_table
+from tests.support import import_records, minute, played_table, write_records
 
 EVENTS = [
     "0 ante 5",
@@ -116,6 +117,20 @@ def test_wrong_final_chips_are_not_taken_for_the_table_that_is_stored(workspace,
     raked = ruled({"rank": 2, "final_chips": 44}, {"rank": 1, "final_chips": 55})
     report = import_records(workspace, [raked], results_fallback=results_fallback)
     assert (report.unchanged, report.quarantined) == (0, 1)
+
+
+def test_the_moves_of_a_table_kept_for_its_results_are_not_priced(workspace):
+    raked = ruled({"rank": 2, "final_chips": 44}, {"rank": 1, "final_chips": 55})
+    import_records(workspace, [raked, played_table("t2")], results_fallback=True)
+    for read in read_reported_move, study_stored_move:
+        assert (read(workspace, "t1", 5), bool(read(workspace, "t2", 5))) == (None, True)
+
+
+def test_a_table_kept_for_its_results_replays_from_the_store_as_from_its_file(fairplay, tmp_path):
+    raked = ruled({"rank": 2, "final_chips": 44}, {"rank": 1, "final_chips": 55})
+    fairplay("import", write_records(tmp_path / "raked", [raked]), "--results-fallback")
+    said = fairplay("replay", "--table", "t1", status=3).stdout
+    assert "Invalid record: seat 1 has final_chips 55, but the moves give 56" in said
 
 
 def test_another_servers_tables_replay_to_its_own_counts(fairplay, shared):
