@@ -14,7 +14,8 @@ def simulate(
     preset: Annotated[
         str,
         typer.Option(
-            help="The site to start from: demo, club, site, wild, clean, unseen, two-card or cash."
+            help="The site to start from: demo, club, site, wild, clean, unseen, two-card, cash,"
+            " town or town-clean."
         ),
     ] = "demo",
     seed: Annotated[int, typer.Option(help="The same seed and options give the same files.")] = 0,
@@ -48,7 +49,6 @@ def simulate(
     ] = False,
 ) -> None:
     """Write a simulated site, with honest players and labelled cheats."""
-    from fairplay._simulate.plan import no_gain_for_cash
     from fairplay._simulate.site import PRESETS, write_site
 
     if preset not in PRESETS:
@@ -59,6 +59,7 @@ def simulate(
         "accounts": accounts,
         "days": days,
         "cheats": cheats,
+        "sandbaggers": () if cheats == 0 else None,
         "families": tuple(family) if family else None,
         "wildness": wildness,
         "variant": variant,
@@ -68,8 +69,8 @@ def simulate(
     changes |= {name: value for name, value in options.items() if value is not None}
     plan = replace(PRESETS[preset], seed=seed, results_only=results_only, **changes)
     for name in family or ():
-        if name not in plan.families_in_play:
-            raise no_gain_for_cash(name)
+        if objection := plan.objection_to(name):
+            raise objection
 
     done = 0
     with progress_bar("Simulating") as show:

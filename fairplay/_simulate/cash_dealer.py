@@ -25,6 +25,7 @@ class CashDealer(LoggedDealer):
     """``rules.chips`` is the usual buy-in. Cheats come, go and buy chips as anyone else does."""
 
     _rake_percent, _most_rake_in_antes = 4, 3
+    _for_places = False  # No lead is safe, and no last round is worth a gamble.
 
     def __init__(
         self, players: Sequence[Account], rules: Rules, variant: Variant, age: float, rng: Random
@@ -41,9 +42,6 @@ class CashDealer(LoggedDealer):
     def places(self) -> list[int]:
         """By net chips: to leave a cash table is no forfeit."""
         return self.table.places()
-
-    def _needs(self) -> list[float]:
-        return [0.0] * self.table.seats  # No last round is worth a gamble.
 
     def _buy_in(self) -> int:
         (multiple,) = self._rng.choices(list(_BUY_INS), list(_BUY_INS.values()))

@@ -25,7 +25,7 @@ class Circle:
     venue: Place | None = None
 
 
-def _move_in(members: list[Account]) -> Place:
+def move_in(members: list[Account]) -> Place:
     home = members[0].home
     for member in members[1:]:
         old = member.home
@@ -45,7 +45,7 @@ def befriend(population: Population, members: list[Account]) -> None:
 def _household(population: Population) -> Circle:
     rng = population.rng
     members = population.recruit(rng.choice((2, 2, 2, 3, 3, 4)), "household")
-    home = _move_in(members)
+    home = move_in(members)
     if rng.random() < 0.5:
         befriend(population, members)
     sharing = rng.random()
@@ -100,7 +100,7 @@ def _lessons(population: Population) -> Circle:
     )
     expert.rapport = pupil.rapport = Rapport(loosened=-0.05, heated=rng.uniform(0.3, 0.5))
     pupil.activity = rng.uniform(0, 0.08)
-    home = _move_in([expert, pupil]) if rng.random() < 0.4 else None
+    home = move_in([expert, pupil]) if rng.random() < 0.4 else None
     return Circle([expert, pupil], 0.8, 0.9, home)
 
 

@@ -6,10 +6,12 @@ from random import Random
 from typing import Any
 
 from fairplay._simulate.house import HouseTable
+from fairplay._simulate.moods import Mood
 from fairplay._simulate.odds import odds_at
 from fairplay._simulate.plots import Plot, Turn
-from fairplay._simulate.policy import ACTIONS, View, honest_choice, move_for, pick
+from fairplay._simulate.policy import ACTIONS, Choice, View, honest_choice, move_for, pick
 from fairplay._simulate.population import Account
+from fairplay._simulate.showing import chance_of_first
 from seotda import DECK, Card, LegalActions, Table
 
 _CARDS = range(len(DECK))
@@ -23,12 +25,15 @@ class BaseDealer(ABC):
     """Deals to the accounts in their seats, asks each for its moves, and writes the events down."""
 
     table: Table | HouseTable
+    _for_places = True
 
     def __init__(self, players: Sequence[Account], age: float, rng: Random) -> None:
         """``age`` runs from 0 on the site's first day to 1 on its last."""
         self.seconds = 0.0
         self._players = players
         self._rng = rng
+        self._styles = [player.style for player in players]
+        self._moods: dict[int, Mood] = {}
         self._drift = [player.style.drift * (age - 0.5) for player in players]
         self._friends = [
             {
@@ -41,6 +46,14 @@ class BaseDealer(ABC):
         self._plot: Plot | None = None
         self._cheats: list[int] = []
         self._gainer = -1
+
+    def wake_minds(self, time: float) -> None:
+        """Let the lifelike players bring their past to a table that starts at this time."""
+        accounts = [player.id for player in self._players]
+        for seat, player in enumerate(self._players):
+            if player.mind:
+                self._styles[seat] = player.mind.sit_down(player.style, time, self._rng)
+                self._moods[seat] = Mood(player.mind, seat, accounts, self.table.rules, self._rng)
 
     def rig(self, plot: Plot, hosts: Sequence[Account], gainer: Account) -> None:
         """Let the hosts play this table by their plot."""
@@ -69,6 +82,8 @@ class BaseDealer(ABC):
         self._events: list[str] = []
         self._need = self._needs()
         self._gather_cards()
+        for mood in self._moods.values():
+            mood.begin_round(self.table.round, before, self.table.live, for_places=self._for_places)
 
     def _gather_cards(self) -> None:
         seats = self.table.seats
@@ -87,12 +102,14 @@ class BaseDealer(ABC):
                 player.tilt += _TILT_RISE * (1 - player.tilt)
             else:
                 player.tilt *= _TILT_KEPT
+        for mood in self._moods.values():
+            mood.end_round(table.chips)
 
     def _needs(self) -> list[float]:
         """For each seat, how much the last rounds call for risk (above 0) or safety."""
         rules = self.table.rules
         lateness = 1 - (rules.rounds - self.table.round) / _LATE_ROUNDS
-        if lateness <= 0:
+        if lateness <= 0 or not self._for_places:
             return [0.0] * len(self._before)
         second, best = sorted(self._before)[-2:]
         gaps = [(second if chips == best else best) - chips for chips in self._before]
@@ -102,17 +119,29 @@ class BaseDealer(ABC):
         self.table.play(events)
         self._events += events
 
-    def _deal_two(self, seats: Iterable[int], deck: list[Card], *, show: bool) -> None:
+    def _deal_two(self, seats: Sequence[int], deck: list[Card], *, show: bool) -> None:
         deals, shows = [], []
         for seat in seats:
             first, second = deck.pop(), deck.pop()
             self._hands[seat] = 1 << first | 1 << second
             deals.append(f"{seat} deal {DECK[first]} {DECK[second]}")
             if show:
-                high = self._rng.random() < self._players[seat].style.shows_high
-                self._shown[seat] = shown = first if (first > second) == high else second
+                move = self.table.move + len(seats) + len(deals)  # The shows follow all the deals.
+                self._shown[seat] = shown = self._show(seat, first, second, move)
                 shows.append(f"{seat} show {DECK[shown]}")
         self._apply(deals + shows)
+
+    def _show(self, seat: int, first: Card, second: Card, move: int) -> Card:
+        mood = self._moods.get(seat)
+        if mood and (habit := mood.mind.character.shows):
+            liked, other, chance = first, second, chance_of_first(habit, first, second)
+        else:
+            other, liked = sorted((first, second))
+            chance = self._styles[seat].shows_high
+        shown, chance = (liked, chance) if self._rng.random() < chance else (other, 1 - chance)
+        if self._plot and seat in self._cheats:
+            return self._plot.show((first, second), shown, chance, move, self._rng)
+        return shown
 
     def _deal_one(self, seats: Iterable[int], deck: list[Card]) -> None:
         deals = []
@@ -141,12 +170,20 @@ class BaseDealer(ABC):
             loosened, heated, player.tilt,
         )  # fmt: skip
 
+    def _think(self, seat: int, owed: int) -> tuple[View, Choice]:
+        """How the seat sees its turn, and the chance of each action in honest play."""
+        style, view, mood = self._styles[seat], self._view(seat, owed), self._moods.get(seat)
+        if mood is None:
+            return view, honest_choice(style, view)
+        rivals = [rival for rival in self.table.live if rival != seat]
+        mood.colour(view, self._hands[seat], rivals, self._bettor)
+        return view, mood.bend(honest_choice(style, view), view, rivals)
+
     def _ask(self, legal: LegalActions) -> str:
         """The move of the seat to act, which must be the table's next event."""
         table, seat = self.table, legal.seat
-        style, pot, ante = self._players[seat].style, table.pot, table.rules.ante
-        view = self._view(seat, legal.owed)
-        honest = honest_choice(style, view)
+        style, pot, ante = self._styles[seat], table.pot, table.rules.ante
+        view, honest = self._think(seat, legal.owed)
         if self._plot and seat in self._cheats:
             partners = [other for other in table.live if other in self._cheats and other != seat]
             turn = Turn(
@@ -161,5 +198,7 @@ class BaseDealer(ABC):
             self._pressure[seat] += 2 * step / (step + pot + legal.owed)  # 1 for a pot-sized raise.
             self._raises += 1
             self._bettor = seat
+        for mood in self._moods.values():
+            mood.see(seat, move, facing_a_bet=legal.owed > 0)
         self.seconds += style.pace
         return move

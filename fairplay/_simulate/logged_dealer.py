@@ -106,8 +106,9 @@ class LoggedDealer(BaseDealer):
                 self._leave(legal.seat)
 
     def _times_out(self, seat: int) -> bool:
-        usual = _DISTRACTED + _TIMEOUTS_PER_DROP * self._players[seat].style.drop
-        if self._rng.random() >= (_STILL_AWAY if seat in self._away else usual):
+        usual = _DISTRACTED + _TIMEOUTS_PER_DROP * self._styles[seat].drop
+        absent = seat in self._moods and self._moods[seat].away
+        if not absent and self._rng.random() >= (_STILL_AWAY if seat in self._away else usual):
             self._away.discard(seat)
             return False
         self._away.add(seat)

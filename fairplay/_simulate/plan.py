@@ -1,10 +1,17 @@
 """What site to simulate."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from itertools import cycle, islice
+from typing import Any, NamedTuple
 
 from fairplay._errors import FairplayError
-from fairplay._simulate.families import CASH_FAMILIES, DEFAULT_FAMILIES, FAMILIES, UNSEEN_FAMILIES
+from fairplay._simulate.families import (
+    CASH_FAMILIES,
+    DEFAULT_FAMILIES,
+    FAMILIES,
+    TOWN_FAMILIES,
+    UNSEEN_FAMILIES,
+)
 from seotda import Rules, Variant
 
 _VARIANTS = ("three-card", "two-card", "three-card-pick")
@@ -15,6 +22,13 @@ _MOST_ACCOUNTS = 2_000_000
 _MOST_DAILY_TABLES_PER_ACCOUNT = 10
 _MOST_DAYS = 3650
 _MOST_WILDNESS = 4
+_SHAPES = ("couple", "club", "ladder", "makeovers")
+_EXTRAS = ("lifelike", "boosters", "sandbaggers", *_SHAPES)
+
+
+class Booster(NamedTuple):
+    tables: int
+    dies: float  # Share of turns at which the second account dies, whatever it holds.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +46,13 @@ class SitePlan:
     results_only: bool = False
     variant: Variant | None = None  # None: the rule book, or three-card if for cash.
     cash: bool = False
+    lifelike: bool = False  # Whether players have habits, moods and memories.
+    boosters: tuple[Booster, ...] = ()  # Beside the groups that ``cheats`` counts.
+    sandbaggers: tuple[int, ...] = ()  # The tables that each throws.
+    couple: int = 0  # Tables of two who play nobody else.
+    club: int = 0  # Tables among regulars.
+    ladder: int = 0  # Tables among the strongest players.
+    makeovers: int = 0  # Busy players who change their whole style midway.
 
     @property
     def is_logged(self) -> bool:
@@ -41,7 +62,15 @@ class SitePlan:
     @property
     def families_in_play(self) -> tuple[str, ...]:
         """Those of the families that have something to gain on this site."""
-        return tuple(name for name in self.families if not self.cash or name in CASH_FAMILIES)
+        return tuple(name for name in self.families if not self.objection_to(name))
+
+    def objection_to(self, family: str) -> FairplayError | None:
+        """Why the family cannot play on this site, if it cannot."""
+        if self.cash and family not in CASH_FAMILIES:
+            return no_gain_for_cash(family)
+        if self.variant == "two-card" and family == "signal":
+            return FairplayError("'signal' needs a shown card, which two-card does not have")
+        return None
 
     @property
     def account_count(self) -> int:
@@ -59,7 +88,14 @@ class SitePlan:
         >>> PRESETS["club"].sizes_for(2400)
         {'tables': 2400, 'accounts': 200, 'cheats': 10}
         """
+        extras: dict[str, Any] = {
+            name: size * tables // self.tables for name in _SHAPES if (size := getattr(self, name))
+        }
+        if self.sandbaggers:
+            count = len(self.sandbaggers) * tables // self.tables
+            extras["sandbaggers"] = tuple(islice(cycle(self.sandbaggers), count))
         return {
+            **extras,
             "tables": tables,
             "accounts": max(_FEWEST_ACCOUNTS, self.account_count * tables // self.tables),
             "cheats": self.group_count * tables // self.tables,
@@ -67,7 +103,9 @@ class SitePlan:
 
     def as_record(self) -> dict[str, Any]:
         """The plan as a truth file holds it. A rule-book site has no house to describe."""
-        fields = asdict(self)
+        fields = {
+            name: value for name, value in asdict(self).items() if value or name not in _EXTRAS
+        }
         if not self.is_logged:
             del fields["variant"], fields["cash"]
         return fields
@@ -92,14 +130,25 @@ class SitePlan:
                 )
         if self.group_count and not self.families:
             raise FairplayError("cheating groups need at least one family")
-        if self.group_count and not self.families_in_play:
-            raise no_gain_for_cash(self.families[0])
+        objections = [error for error in map(self.objection_to, self.families) if error]
+        if self.group_count and len(objections) == len(self.families):
+            raise objections[0]
         if self.variant not in (None, *_VARIANTS):
             raise FairplayError(
                 f"{self.variant!r} is not a variant to simulate; choose from {', '.join(_VARIANTS)}"
             )
         if not self.stakes:
             raise FairplayError("a site needs at least one set of stakes")
+        self._check_extras()
+
+    def _check_extras(self) -> None:
+        for name in _SHAPES:
+            _check_range(name, getattr(self, name), 0, self.tables)
+        for tables, dies in self.boosters:
+            _check_range("a booster's tables", tables, 1, self.tables)
+            _check_range("a booster's share of turns", dies, 0, 1)
+        for tables in self.sandbaggers:
+            _check_range("a sandbagger's tables", tables, 1, self.tables)
 
 
 def no_gain_for_cash(family: str) -> FairplayError:
@@ -123,6 +172,16 @@ def _interleave_unseen() -> tuple[str, ...]:
 _WILD_STAKES = (Rules(20, 1, 5), Rules(1000, 25, 12), Rules(100_000, 500, 7), Rules(300, 10, 4))
 _TWO_CARD_STAKES = (Rules(4000, 100, 8), Rules(30_000, 500, 10), Rules(50_000, 1000, 12))
 _CASH_STAKES = (Rules(5000, 100, 10), Rules(30_000, 500, 12), Rules(100_000, 1000, 16))
+_CLEAN_TOWN = SitePlan(
+    tables=8000,
+    accounts=700,
+    cheats=0,
+    lifelike=True,
+    couple=2000,
+    club=600,
+    ladder=500,
+    makeovers=4,
+)
 PRESETS = {
     "demo": SitePlan(tables=4000, accounts=400, days=45, cheats=12),
     "club": SitePlan(tables=1200, accounts=100, cheats=5),
@@ -134,4 +193,11 @@ PRESETS = {
         tables=6000, accounts=500, cheats=12, stakes=_TWO_CARD_STAKES, variant="two-card"
     ),
     "cash": SitePlan(tables=6000, accounts=500, cheats=12, stakes=_CASH_STAKES, cash=True),
+    "town": replace(
+        _CLEAN_TOWN,
+        cheats=25,
+        families=(*TOWN_FAMILIES, *DEFAULT_FAMILIES),
+        sandbaggers=(15, 25, 40, 60),
+    ),
+    "town-clean": _CLEAN_TOWN,
 }

@@ -11,9 +11,9 @@ from fairplay._simulate.odds import odds_at
 from fairplay._simulate.policy import Choice, View, pick
 from fairplay._simulate.population import Account
 from fairplay._simulate.styles import Style
-from seotda import Table
+from seotda import Card, Table
 
-Kind: TypeAlias = Literal["boosting", "kingmaking"]
+Kind: TypeAlias = Literal["boosting", "kingmaking", "sandbagging"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +60,8 @@ class Turn:
 
 # What the scheme calls for at a turn, or None where it leaves the player to play honestly.
 Tactic: TypeAlias = Callable[[Turn], Choice | None]
+# Which of the first two cards the scheme would have shown, or None where either will do.
+Signal: TypeAlias = Callable[[Card, Card], Card | None]
 
 
 @dataclass(slots=True, eq=False)
@@ -72,6 +74,9 @@ class Plot:
     beneficiary: Account | None
     tactic: Tactic
     rate: float  # Chance of following the tactic, where it calls for something.
+    signal: Signal | None = None
+    first_host_gains: bool = False  # Where each sitting is arranged for someone else's sake.
+    gainers: set[str] = field(default_factory=set)  # Those first hosts' ids.
     took_part: set[str] = field(default_factory=set)  # The members' ids.
     tables: list[str] = field(default_factory=list)
     moves: list[tuple[str, int]] = field(default_factory=list)
@@ -81,6 +86,9 @@ class Plot:
         """Note a table and name its gainer. With no beneficiary, the members take turns."""
         self.tables.append(table_id)
         self.took_part.update(host.id for host in hosts)
+        if self.first_host_gains:
+            self.gainers.add(hosts[0].id)
+            return hosts[0]
         in_order = [member for member in self.members if member in hosts]
         return self.beneficiary or in_order[len(self.tables) % len(in_order)]
 
@@ -103,5 +111,22 @@ class Plot:
         alike = [action for action, other in enumerate(moves) if other == move]
         honest = sum(turn.honest[action] for action in alike)
         intended = sum(intent[action] for action in alike)
-        self.proof += log(1 - self.rate + self.rate * intended / honest)
+        self._weigh(intended, honest)
         return move
+
+    def show(
+        self, cards: tuple[Card, Card], honest: Card, chance: float, move: int, rng: Random
+    ) -> Card:
+        """The card that a member shows, who would else show ``honest``, as had this ``chance``."""
+        intent = self.signal(*cards) if self.signal else None
+        if intent is None:
+            return honest
+        shown = intent if self.follows_tactic(rng) else honest
+        if shown != honest:
+            self.moves.append((self.tables[-1], move))
+        self._weigh(shown == intent, chance if shown == honest else 1 - chance)
+        return shown
+
+    def _weigh(self, intended: float, honest: float) -> None:
+        """Add a move to the proof, from its chances under the tactic and under honest play."""
+        self.proof += log(1 - self.rate + self.rate * intended / honest)

@@ -70,6 +70,15 @@ def honest_choice(style: Style, view: View) -> Choice:
     return quits, die, stays - raises, unusual - big, raises - shove - unusual, big, shove
 
 
+def mix(chances: dict[int, float]) -> Choice:
+    return tuple(chances.get(action, 0.0) for action in ACTIONS)
+
+
+def blend(choice: Choice, other: Choice, share: float) -> Choice:
+    """Follow ``other`` for a share of decisions."""
+    return tuple(own + share * (new - own) for own, new in zip(choice, other, strict=True))
+
+
 def pick(choice: Choice, draw: float) -> int:
     """The action that a uniform ``draw`` selects."""
     for action, chance in enumerate(choice):

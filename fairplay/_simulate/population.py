@@ -6,6 +6,7 @@ from random import Random
 
 from fairplay._errors import FairplayError
 from fairplay._simulate.clock import DAY, Clock, favourite_time
+from fairplay._simulate.minds import Mind
 from fairplay._simulate.network import Network, Outlet, Place
 from fairplay._simulate.styles import Style, draw_style
 
@@ -42,6 +43,7 @@ class Account:
     outlets: list[Outlet]
     clock: Clock = field(default_factory=Clock)
     rapport: Rapport | None = None
+    mind: Mind | None = None  # None for a player with a style and nothing more.
     tags: list[str] = field(default_factory=list)
     tilt: float = 0.0
     last_seen: float = -inf

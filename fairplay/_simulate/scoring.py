@@ -44,13 +44,26 @@ class Marks:
 
 
 def judge(flags: Sequence[_Json], truth: _Json) -> Marks:
-    """Mark the queued flags. Each family's recall is the measure ``family:NAME``."""
+    """Mark the queued flags. Each family's recall is the measure ``family:NAME``.
+
+    ``false_flags`` counts the flags on play that name an innocent, or no two of one group.
+    """
     queued = [flag for flag in flags if flag["queued"]]
-    on_play = [flag for flag in queued if flag["kind"] != "multi_account"]
-    accused = {account for flag in on_play for account in flag["accounts"]}
+    on_play = [flag for flag in queued if flag["kind"] in ("boosting", "kingmaking")]
+    alone = _named([flag for flag in queued if flag["kind"] == "sandbagging"])
     groups = [set(group["accounts"]) for group in truth["cheats"]]
+    cheats, loners = _named(truth["cheats"]), _named(truth.get("loners", ()))
+    # A donor does lose on purpose, so a sandbagging flag on one wrongs nobody.
+    wronged = alone - loners - cheats
+    accused = _named(on_play) | wronged
     marks = Marks()
-    marks.count("precision", len(accused.intersection(set().union(*groups))), len(accused))
+    marks.count("precision", len(accused & cheats), len(accused))
+    marks.count("sandbag_recall", len(alone & loners), len(loners))
+    marks.count("false_flags", len(wronged), len(alone))
+    for flag in on_play:
+        named = set(flag["accounts"])
+        founded = named <= cheats and any(len(named & group) > 1 for group in groups)
+        marks.count("false_flags", not founded)
     for group in truth["cheats"]:
         if group["proof"] >= PROVABLE:
             _mark_group(marks, group, on_play, accused)
@@ -63,6 +76,10 @@ def judge(flags: Sequence[_Json], truth: _Json) -> Marks:
         # To link two who cheat together accuses nobody who is innocent.
         marks.count("link_precision", any(link <= guilty for guilty in people + groups))
     return marks
+
+
+def _named(entries: Sequence[_Json]) -> set[str]:
+    return {account for entry in entries for account in entry["accounts"]}
 
 
 def _mark_group(marks: Marks, group: _Json, flags: Sequence[_Json], accused: set[str]) -> None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from fairplay._simulate.plots import Turn
 from fairplay._simulate.policy import (
-    ACTIONS,
     BIG,
     DIE,
     PASS,
@@ -14,12 +13,8 @@ from fairplay._simulate.policy import (
     USUAL,
     Choice,
     honest_choice,
+    mix,
 )
-
-
-def mix(chances: dict[int, float]) -> Choice:
-    return tuple(chances.get(action, 0.0) for action in ACTIONS)
-
 
 DYING, PASSING, _QUITTING = mix({DIE: 1}), mix({PASS: 1}), mix({QUIT: 1})
 BETTING = mix({SMALL: 0.15, USUAL: 0.6, BIG: 0.25})
@@ -104,6 +99,27 @@ def hand_over(turn: Turn) -> Choice | None:
     if all(turn.holding(turn.gainer) >= turn.holding(seat) for seat in range(table.seats)):
         return None
     return feed(turn, turn.gainer, _OVERBETTING) or PASSING
+
+
+def give_at_the_end(turn: Turn) -> Choice | None:
+    """Play to win until the very last round, and then give the gainer all one can."""
+    if turn.table.round < turn.table.rules.rounds or not turn.partners:
+        return None
+    if turn.can_feed:
+        return feed(turn, turn.gainer, _OVERBETTING) or PASSING
+    return PASSING if turn.seat == turn.gainer and turn.bettor in turn.partners else None
+
+
+def lie_down(turn: Turn) -> Choice:
+    """A sandbagger who dies to everybody."""
+    return DYING
+
+
+def spill(turn: Turn) -> Choice:
+    """A sandbagger who pays to see poor hands lose, and throws good ones away."""
+    if turn.view.chance < AHEAD / turn.view.rivals:
+        return PASSING if turn.view.owed else BETTING
+    return DYING if turn.view.owed or turn.is_last_street else PASSING
 
 
 def play_softly(turn: Turn) -> Choice | None:

@@ -4,8 +4,8 @@ Their families go by birds' names, so that a report of recall gives nothing away
 """
 
 from fairplay._simulate.plots import Turn
-from fairplay._simulate.policy import BIG, PASS, SHOVE, SMALL, USUAL, Choice
-from fairplay._simulate.tactics import AHEAD, BETTING, DYING, PASSING, STRONG, mix
+from fairplay._simulate.policy import BIG, PASS, SHOVE, SMALL, USUAL, Choice, mix
+from fairplay._simulate.tactics import AHEAD, BETTING, DYING, PASSING, STRONG
 
 _SMALL_BET = mix({SMALL: 1})
 _MODEST_BET = mix({SMALL: 0.5, USUAL: 0.5})

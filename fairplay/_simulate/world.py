@@ -14,18 +14,20 @@ from fairplay._simulate.circles import form_circles, open_pc_bangs, open_second_
 from fairplay._simulate.clock import DAY, HOUR, MINUTE, favourite_time, time_near, timestamp
 from fairplay._simulate.dealer import Dealer
 from fairplay._simulate.dealing import BaseDealer
-from fairplay._simulate.families import hatch
+from fairplay._simulate.families import hatch, hatch_booster, hatch_sandbagger
+from fairplay._simulate.lives import bring_to_life
 from fairplay._simulate.lobby import Connections, Lobby
 from fairplay._simulate.logged_dealer import LoggedDealer
 from fairplay._simulate.network import Place
 from fairplay._simulate.plan import SitePlan
 from fairplay._simulate.plots import Plot
 from fairplay._simulate.population import Account, Population
+from fairplay._simulate.shapes import seat_club, seat_couple, seat_ladder, seat_makeover
 from fairplay._simulate.sittings import Sitting
 
 Record: TypeAlias = dict[str, Any]
 
-_CIRCLE_SHARE = 0.2  # Of the tables that cheats leave.
+_CIRCLE_SHARE = 0.2  # Of the tables that cheats and odd shapes leave.
 _MOST_CHEATING_SHARE = 0.6
 _SEAT_WEIGHTS = {2: 24, 3: 26, 4: 28, 5: 15, 6: 7}  # The deck has three cards for six at most.
 _TWO_CARD_SEAT_WEIGHTS = {2: 19, 3: 21, 4: 22, 5: 17, 6: 10, 7: 6, 8: 5}
@@ -50,18 +52,43 @@ class World:
             plot, sittings = hatch(self.population, family, cash=plan.cash)
             self.plots.append(plot)
             self._arranged += sittings
-        taken = sum(sitting.tables for sitting in self._arranged)
+        taken = self._tables_arranged()
         if taken > _MOST_CHEATING_SHARE * plan.tables:
             raise FairplayError(
                 f"{plan.group_count} cheating groups would play {taken} of {plan.tables} tables; "
                 "ask for more tables or fewer groups"
             )
-        if self.plots:
+        self._arrange_extras()
+        left = plan.tables - self._tables_arranged()
+        if left < 0:
+            raise FairplayError(
+                f"the plan arranges {plan.tables - left} of {plan.tables} tables; ask for more"
+            )
+        if plan.group_count:
             open_second_accounts(self.population)
-        self._arranged += form_circles(self.population, int(_CIRCLE_SHARE * (plan.tables - taken)))
+        self._arranged += form_circles(self.population, int(_CIRCLE_SHARE * left))
         open_pc_bangs(self.population)
+        if plan.lifelike:
+            bring_to_life(self.population)
         self._lobby = Lobby(self.population.accounts, rng)
         self._connections = Connections(rng)
+
+    def _arrange_extras(self) -> None:
+        """The cheats and the odd shapes whose sizes the plan gives."""
+        plan, population = self.plan, self.population
+        hatched = [hatch_booster(population, *booster) for booster in plan.boosters]
+        hatched += [hatch_sandbagger(population, tables) for tables in plan.sandbaggers]
+        for plot, sittings in hatched:
+            self.plots.append(plot)
+            self._arranged += sittings
+        shapes = (seat_couple, plan.couple), (seat_club, plan.club), (seat_ladder, plan.ladder)
+        for seat, tables in shapes:
+            self._arranged += seat(population, tables) if tables else []
+        for _ in range(plan.makeovers):
+            self._arranged += seat_makeover(population, lifelike=plan.lifelike)
+
+    def _tables_arranged(self) -> int:
+        return sum(sitting.tables for sitting in self._arranged)
 
     def records(self) -> Iterator[Record]:
         """Every table, by the time at which it ends. Only tables in play are held in memory."""
@@ -94,7 +121,7 @@ class World:
 
     def _public_tables(self) -> Iterator[Sitting]:
         rng = self._rng
-        left = self.plan.tables - sum(sitting.tables for sitting in self._arranged)
+        left = self.plan.tables - self._tables_arranged()
         weights = list(islice(cycle(_WEEKDAY_WEIGHTS), self.plan.days))
         weight_left = sum(weights)
         for day, weight in enumerate(weights):
@@ -125,6 +152,7 @@ class World:
         for player in players:
             player.tilt *= exp((player.last_seen - start) / _TILT_FADES)
         dealer = self._dealer(players, start / self.population.span)
+        dealer.wake_minds(start)
         if sitting.plot:
             gainer = sitting.plot.begin_table(table_id, sitting.hosts)
             dealer.rig(sitting.plot, sitting.hosts, gainer)
@@ -183,17 +211,29 @@ class World:
         def ids(accounts: list[Account]) -> list[str]:
             return sorted(account.id for account in accounts if account.id in played)
 
-        cheats = [
-            {
-                "family": plot.family,
-                "kind": plot.kind,
-                "accounts": sorted(plot.took_part),
-                "beneficiary": plot.beneficiary.id if plot.beneficiary else None,
-                "tables": plot.tables,
-                "moves": [] if self.plan.results_only else plot.moves,
-                "proof": round(plot.proof, 2),
-            }
-            for plot in self.plots
-        ]
+        cheats = [self._describe(plot) for plot in self.plots if plot.kind != "sandbagging"]
         people = [person for person in map(ids, self.population.people) if len(person) > 1]
-        return {"cheats": cheats, "people": people, "accounts": dict(sorted(played.items()))}
+        truth: Record = {
+            "cheats": cheats,
+            "people": people,
+            "accounts": dict(sorted(played.items())),
+        }
+        if loners := [self._describe(plot) for plot in self.plots if plot.kind == "sandbagging"]:
+            truth["loners"] = loners
+        if minds := {a.id: a.mind for a in self.population.accounts if a.mind and a.id in played}:
+            truth["habits"] = {account: minds[account].habits for account in sorted(minds)}
+        return truth
+
+    def _describe(self, plot: Plot) -> Record:
+        group: Record = {
+            "family": plot.family,
+            "kind": plot.kind,
+            "accounts": sorted(plot.took_part),
+            "beneficiary": plot.beneficiary.id if plot.beneficiary else None,
+            "tables": plot.tables,
+            "moves": [] if self.plan.results_only else plot.moves,
+            "proof": round(plot.proof, 2),
+        }
+        if plot.gainers:
+            group["gainers"] = sorted(plot.gainers)
+        return group

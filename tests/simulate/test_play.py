@@ -22,6 +22,7 @@ from seotda import DECK, Rules, Table, parse_cards, win_chance
 RULES = Rules(chips=50, ante=1, rounds=8)
 GAINER, DONOR = PAIR = 0, 2
 TACTICS = list(dict.fromkeys(t for family in FAMILIES.values() for t in family.tactics))
+TACTICS += [tactics.lie_down, tactics.spill]
 FACING_A_BET = View(
     chance=0.45, rivals=1, owed=4, pot=8, stack=40, fortune=1, raises=1, pressure=1, need=0,
     loosened=0, heated=0, tilt=0,
