@@ -60,7 +60,9 @@ def _chips_paid(record: TableRecord, play: Play) -> Iterator[_Payment]:
     """
     accounts = [seat.account for seat in record.seats]
     for net, events in zip(net_by_round(play, len(accounts)), play.events, strict=True):
-        for pay in (seotda.parse_logged_event(text) for text in events if " pay " in text):
+        # Elsewhere in an event, "pay" can be a card of another deck.
+        payments = (text for text in events if text.split(" ", 2)[1:2] == ["pay"])
+        for pay in map(seotda.parse_logged_event, payments):
             assert pay.seat is not None and pay.to is not None and pay.amount is not None
             yield accounts[pay.seat], accounts[pay.to], pay.amount
             net[pay.seat] += pay.amount

@@ -47,6 +47,13 @@ def test_flows_give_the_rake_to_nobody_and_a_direct_payment_to_its_payee(sqlite_
     assert flows.amounts == {("ann", "bo"): 540, (None, "bo"): 180, (None, "ann"): 100}
 
 
+def test_flows_do_not_take_a_card_of_another_deck_for_a_payment(sqlite_workspace):
+    events = "0 ante 5, 1 ante 5, 0 deal pay day, 1 deal may bay, 1 die, 0 win 10"
+    import_records(sqlite_workspace, [table_of("t", 2, [logged_round("other", [9, 9], events)])])
+    flows = read_flows(desk_of(sqlite_workspace), ["ann", "bo"], ["t"], by=OPERATOR)
+    assert flows.amounts == {("bo", "ann"): 5}
+
+
 def test_flows_leave_out_a_table_whose_chips_are_known_to_be_wrong(sqlite_workspace):
     seats = {"account": "ann", "rank": 2, "final_chips": 1}, {"account": "bo", "rank": 1}
     records = [played_table("t1"), played_table("t2", seats)]
