@@ -98,8 +98,11 @@ def calibration(
 def signals(
     flag: "pd.Series[Any]", title: str = "What each signal adds", ax: Axes | None = None
 ) -> Axes:
-    """The parts of the score of one row of `Site.flags`."""
-    labels = [textwrap.fill(signal["label"], 46) for signal in flag["signals"]]
+    """The parts of the score of one row of `Site.flags`, each with its basis if it has one."""
+    labels = [
+        textwrap.fill(each["label"] + (f" [{each['basis']}]" if each.get("basis") else ""), 46)
+        for each in flag["signals"]
+    ]
     weights = [signal["weight"] for signal in flag["signals"]]
     with _drawing(title, ax, height=1.3 + 0.6 * len(labels)) as ax:
         colours = [_ORANGE if weight > 0 else _BLUE for weight in weights]

@@ -80,7 +80,8 @@ class _Index:
     """Flags, found by whom they are about.
 
     Boosting and kingmaking count as one sort, since a ring can be read as either. To be linked
-    as one person is another accusation, and neither confirms nor replaces those.
+    as one person is another accusation, and neither confirms nor replaces those. So is
+    sandbagging, which matches only what is about its one account and no other.
     """
 
     def __init__(self, flags: Sequence[Flag]) -> None:
@@ -99,11 +100,17 @@ class _Index:
         return self._about(decision.terms.suspects, kinds or get_args(Kind))
 
     def _about(self, accounts: Collection[str], kinds: Collection[str]) -> Iterator[Flag]:
-        sorts = {kind == "multi_account" for kind in kinds}
+        sorts = set(map(_sort, kinds))
+        if len(accounts) > 1:
+            sorts.discard("sandbagging")
         for account in accounts:
             for flag in self._naming.get(account, ()):
-                if (flag.kind == "multi_account") in sorts and is_about(flag.accounts, accounts):
+                if _sort(flag.kind) in sorts and is_about(flag.accounts, accounts):
                     yield flag
+
+
+def _sort(kind: str) -> str:
+    return "boosting" if kind == "kingmaking" else kind
 
 
 def _change(flag: Flag, before: _Index) -> str:

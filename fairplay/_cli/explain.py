@@ -1,5 +1,6 @@
 """``fairplay explain``."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
@@ -34,6 +35,7 @@ def explain(
         report = report_of(last.scan)
         rows = last.flags(account=accounts[0], leads=True)
         flags = [flag_of(row) for row in rows if set(accounts) <= set(row.accounts)]
+        sandbaggers = [n for n in accounts if any(last.flags(kind="sandbagging", account=n))]
         on_moves = [set(f.accounts) for f in flags if f.moves_checked and f.kind != "multi_account"]
         examined = [] if on_moves else examine_accounts(workspace, report, accounts)
 
@@ -44,6 +46,8 @@ def explain(
         return
     if not flags:
         say(f"The last scan has no flag and no lead on {' and '.join(accounts)}.")
+    for name in sandbaggers if other is not None else ():
+        say(f"{name} is flagged for sandbagging, which implicates nobody who beat it.")
     if not found:
         why = "no such table has any" if report.model else "the scan had too few to learn from"
         say(f"There are no moves to compare: {why}.")
@@ -70,7 +74,7 @@ def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
     harm = flag["harm"]
     sections = {
         "Roles": [f"{name}: {role}" for name, role in flag["roles"].items()] * (status != "clear"),
-        "What each signal adds": [f"{s['weight']:+6.1f}  {s['label']}" for s in flag["signals"]],
+        "What each signal adds": _signals(flag["signals"]),
         "Together, and with others": [line for c in flag["comparisons"] for line in _compared(c)],
         "The innocent reading": flag["innocent"],
         "Rating at these tables": _harm(harm["gains"], harm["losses"]) * (status != "clear"),
@@ -84,6 +88,20 @@ def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
             say(f"  {heading}")
             for line in lines:
                 say(f"    {line}")
+
+
+def _signals(signals: list[dict[str, Any]]) -> list[str]:
+    from fairplay._messages.catalog import catalog
+    from fairplay._moderation.bases import group_by_basis
+
+    def line(signal: Mapping[str, Any]) -> str:
+        return f"{signal['weight']:+6.1f}  {signal['label']}"
+
+    words, lines = catalog("en"), []
+    for basis, subtotal, own in group_by_basis(signals):
+        title, hint = words[f"console.basis.{basis}"], words[f"console.basis_hint.{basis}"]
+        lines += [f"{title}, {subtotal:+.1f} in all. {hint}", *map(line, own)]
+    return lines or list(map(line, signals))
 
 
 def _compared(comparison: dict[str, Any]) -> list[str]:

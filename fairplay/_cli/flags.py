@@ -18,6 +18,7 @@ class Kind(StrEnum):
     BOOSTING = "boosting"
     KINGMAKING = "kingmaking"
     MULTI_ACCOUNT = "multi_account"
+    SANDBAGGING = "sandbagging"
     SAME_IP = "same_ip"
 
 

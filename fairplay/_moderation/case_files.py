@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from sqlalchemy import select
+
 from fairplay._detect.flags import Flag
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.appeals import Appeal, appeals_of
@@ -18,6 +20,7 @@ from fairplay._moderation.verdicts import (
     read_different_people,
 )
 from fairplay._store.database import reading
+from fairplay._store.schema import site
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,12 @@ class CaseFile:
     earlier_decisions: list[Decision]  # On any of these accounts, reversed ones included.
     appeals: list[Appeal]
     different_people: list[tuple[str, str]]
+    latest_scan: int | None
+
+    @property
+    def outdated(self) -> bool:
+        """Whether it is open, and its flags are from a scan before the latest."""
+        return self.case.status == "open" and self.case.scan not in (None, self.latest_scan)
 
     @property
     def earlier_cases(self) -> list[int]:
@@ -55,4 +64,5 @@ def read_case(desk: Desk, case_id: int, *, by: Actor, now: datetime) -> CaseFile
             [each for each in made if own is None or each.id < own.id],
             appeals_of(tx, case_id),
             sorted(pair for pair in read_different_people(tx) if set(pair) <= set(case.accounts)),
+            tx.scalar(select(site.c.published_scan)),
         )

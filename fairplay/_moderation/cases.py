@@ -5,13 +5,16 @@ from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, false, func, or_, select, tuple_
+from sqlalchemy import case as sql_case
 
 from fairplay._messages.catalog import Message
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.desk import Desk
+from fairplay._moderation.dossiers import is_solo
 from fairplay._moderation.pages import FIRST_PAGE, Page, Window, cut_page
 from fairplay._moderation.refusals import ConflictError, NotFoundError
 from fairplay._moderation.staff import require_impartial
+from fairplay._moderation.support import UNSUPPORTED
 from fairplay._moderation.texts import as_id
 from fairplay._records.times import from_microseconds, to_microseconds
 from fairplay._store.case_schema import case_accounts, cases
@@ -19,11 +22,15 @@ from fairplay._store.database import reading
 from fairplay._store.schema import seats
 
 CaseStatus = Literal["open", "decided", "merged"]
-CaseKind = Literal["boosting", "kingmaking", "multi_account", "returned", "other"]
+CaseKind = Literal["boosting", "kingmaking", "multi_account", "sandbagging", "returned", "other"]
 
-_LISTED = select(*(column for column in cases.c if column.name not in ("flags", "grounds")))
-# Strength of evidence, then harm done, then how high the beneficiary is rated, then age.
+_LISTED = select(
+    *(column for column in cases.c if column.name not in ("flags", "grounds")),
+    UNSUPPORTED.label("unsupported"),
+)
+# Support, then strength of evidence, then harm done, then the beneficiary's rating, then age.
 _PRIORITY = (
+    sql_case((UNSUPPORTED, 0), else_=1),
     cases.c.score,
     cases.c.harm,
     cases.c.harm_chips,
@@ -34,7 +41,10 @@ _PRIORITY = (
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """``scan`` is the last that flagged it. A claim that has lapsed is not shown."""
+    """``scan`` is the last that flagged it. A claim that has lapsed is not shown.
+
+    ``unsupported`` marks an open case that rests on scans alone, and that the latest did not queue.
+    """
 
     id: int
     status: CaseStatus
@@ -50,6 +60,11 @@ class Case:
     claimed_by: str | None
     claimed_until: datetime | None
     merged_into: int | None
+    unsupported: bool
+
+    @property
+    def solo(self) -> bool:
+        return is_solo(self.kinds, self.accounts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,4 +168,5 @@ def _case(row: Row[Any], now: datetime) -> Case:
         claimed_by=row.claimed_by if held else None,
         claimed_until=from_microseconds(row.claimed_until) if held else None,
         merged_into=row.merged_into,
+        unsupported=row.unsupported,
     )

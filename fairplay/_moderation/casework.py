@@ -11,7 +11,7 @@ from fairplay._moderation import audit
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.cases import CaseKind, find_case, require_unclaimed, workable_case
 from fairplay._moderation.desk import Desk
-from fairplay._moderation.dossiers import Dossier, Ground, open_case, open_case_about
+from fairplay._moderation.dossiers import Dossier, Ground, open_case, open_case_about, solo_case_of
 from fairplay._moderation.refusals import ConflictError, InvalidError
 from fairplay._moderation.seating import require_accounts, require_tables
 from fairplay._moderation.staff import require_impartial
@@ -65,11 +65,14 @@ def open_case_by_hand(
     """Open a case, which takes in the noted reports about these accounts, and give its id."""
     by.require(Permission.MODERATE)
     accounts, tables, reason = as_ids(accounts), as_ids(tables), as_reason(reason)
+    if kind == "sandbagging" and len(accounts) > 1:
+        raise InvalidError("one_account")
     ground = Ground(kind, accounts, tables, message("ground.by_hand", who=by.name, reason=reason))
     with writing(desk.db) as tx:
         require_accounts(tx, accounts)
         require_tables(tx, tables, accounts)
-        if other := open_case_about(tx, accounts):
+        find = solo_case_of if kind == "sandbagging" else open_case_about
+        if other := find(tx, accounts):
             held = tx.execute(select(cases.c.accounts).where(cases.c.id == other)).scalar_one()
             if set(accounts) <= set(held):
                 raise ConflictError("already_open", case=other)

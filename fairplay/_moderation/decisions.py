@@ -1,5 +1,6 @@
 """Deciding a case. The decision, the ratings, the actions and the audit entry commit together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -49,6 +50,8 @@ def preview_decision(
         message("preview.stays", account=terms.primary, game=game, rating=rating)
         for game, rating in terms.lower.items()
     ]
+    if case.solo:
+        warnings += _sandbagging_warnings(terms, effects.changes)
     return Preview(terms, effects.changes, effects.orders, warnings)
 
 
@@ -66,6 +69,14 @@ def decide_case(desk: Desk, case_id: int, ruling: Ruling, *, by: Actor, now: dat
         apply_effects(tx, case_id, effects, now)
 
     commit_verdict(desk, plan, carry_out)
+
+
+def _sandbagging_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Message]:
+    if terms.action in ("reset", "remove"):
+        yield message("preview.self_play_only")
+    # Rivals keep their wins, but each later table is rated afresh.
+    if lower := {c.account for c in changes if c.after < c.before}.difference(terms.suspects):
+        yield message("preview.rivals_lower", count=len(lower))
 
 
 def _plan(

@@ -12,6 +12,7 @@ from fairplay._detect.flags import Flag
 from fairplay._messages.catalog import Message, message
 from fairplay._moderation import audit
 from fairplay._moderation.access import Actor
+from fairplay._moderation.support import note_ground
 from fairplay._records.times import to_microseconds
 from fairplay._store.case_schema import case_accounts, cases, report_accounts, reports
 from fairplay._store.schema import ratings, site
@@ -65,13 +66,16 @@ class Dossier:
 
     @property
     def harm(self) -> float:
-        """The rating that outsiders lost, or that suspects gained if that is more."""
-        return _harm([(flag.harm.gains, flag.harm.losses) for flag in self.flags])
+        """The rating that outsiders lost, or that suspects gained if that is more.
+
+        A sandbagger's harm is what it gave away.
+        """
+        return _harm([(flag, flag.harm.gains, flag.harm.losses) for flag in self.flags])
 
     @property
     def harm_chips(self) -> float:
         """The same in chips, at cash tables."""
-        return _harm([(flag.harm.chip_gains, flag.harm.chip_losses) for flag in self.flags])
+        return _harm([(flag, flag.harm.chip_gains, flag.harm.chip_losses) for flag in self.flags])
 
     @property
     def suspect_tables(self) -> list[str]:
@@ -89,6 +93,11 @@ def is_about(named: Collection[str], suspects: Collection[str]) -> bool:
     return len(set(named) & set(suspects)) >= min(2, len(named), len(suspects))
 
 
+def is_solo(kinds: Collection[str], accounts: Collection[str]) -> bool:
+    """Whether a case is about one account's sandbagging. No other account ever joins it."""
+    return "sandbagging" in kinds and len(accounts) == 1
+
+
 def read_dossier(tx: Connection, case_id: int) -> Dossier:
     query = select(cases.c.flags, cases.c.grounds, cases.c.scan).where(cases.c.id == case_id)
     return msgspec.convert(tx.execute(query).one(), Dossier, from_attributes=True)
@@ -99,10 +108,18 @@ def read_grounds(tx: Connection, case_id: int) -> list[Ground]:
 
 
 def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
-    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
-    query = select(cases.c.id, cases.c.accounts).where(cases.c.status == "open")
-    found = tx.execute(query.where(cases.c.id.in_(named)).order_by(cases.c.id)).all()
-    return next((case_id for case_id, suspects in found if is_about(accounts, suspects)), None)
+    """The oldest that could take in a ground on these accounts."""
+    fitting = (
+        case_id
+        for case_id, suspects, solo in _open_cases(tx, accounts)
+        if is_about(accounts, suspects) and (len(accounts) == 1 or not solo)
+    )
+    return next(fitting, None)
+
+
+def solo_case_of(tx: Connection, accounts: Collection[str]) -> int | None:
+    """The oldest open case about the sandbagging of one of these accounts."""
+    return next((case_id for case_id, _, solo in _open_cases(tx, accounts) if solo), None)
 
 
 def open_case(
@@ -111,10 +128,11 @@ def open_case(
     now: datetime,
     by: Actor | None = None,
     reason: str | None = None,
+    **details: object,
 ) -> int:
     new = insert(cases).values(status="open", opened_at=to_microseconds(now), **_row(tx, dossier))
     case_id: int = tx.execute(new.returning(cases.c.id)).scalar_one()
-    audit.log(tx, "opened", case_id, by, now, reason, accounts=dossier.accounts)
+    audit.log(tx, "opened", case_id, by, now, reason, accounts=dossier.accounts, **details)
     _name_accounts(tx, case_id, dossier.accounts)
     return case_id
 
@@ -134,6 +152,7 @@ def add_ground(tx: Connection, case_id: int, ground: Ground, now: datetime) -> N
     held = read_dossier(tx, case_id)
     if ground not in held.grounds:
         update_case(tx, case_id, Dossier(held.flags, [*held.grounds, ground], held.scan), now)
+        note_ground(tx, case_id, now)
 
 
 def take_in_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> None:
@@ -146,15 +165,27 @@ def take_in_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> 
             tx.execute(joined.where(reports.c.id == report))
 
 
+def _open_cases(tx: Connection, accounts: Collection[str]) -> list[tuple[int, list[str], bool]]:
+    """The id, the accounts and `is_solo` of each that names one of these, oldest first."""
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
+    query = select(cases.c.id, cases.c.accounts, cases.c.kinds).where(cases.c.status == "open")
+    found = tx.execute(query.where(cases.c.id.in_(named)).order_by(cases.c.id))
+    return [(case_id, held, is_solo(kinds.split(), held)) for case_id, held, kinds in found]
+
+
 def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
     tx.execute(delete(case_accounts).where(case_accounts.c.case_id == case_id))
     tx.execute(insert(case_accounts), [{"case_id": case_id, "account": a} for a in accounts])
     take_in_reports(tx, case_id, accounts)
 
 
-def _harm(by_flag: list[tuple[dict[str, float], dict[str, float]]]) -> float:
-    gained = sum(max(gain, 0) for gains, _ in by_flag for gain in gains.values())
-    return float(max(gained, sum(sum(losses.values()) for _, losses in by_flag)))
+def _harm(by_flag: list[tuple[Flag, dict[str, float], dict[str, float]]]) -> float:
+    moved = sum(
+        max(-gain if flag.kind == "sandbagging" else gain, 0)
+        for flag, gains, _ in by_flag
+        for gain in gains.values()
+    )
+    return float(max(moved, sum(sum(losses.values()) for *_, losses in by_flag)))
 
 
 def _row(tx: Connection, dossier: Dossier) -> dict[str, Any]:

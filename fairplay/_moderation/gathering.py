@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import TypeAlias
 
 import msgspec
 from sqlalchemy import Connection, Text, cast, select, update
@@ -15,15 +16,19 @@ from fairplay._moderation.dossiers import (
     Dossier,
     Ground,
     add_ground,
+    is_solo,
     open_case,
     open_case_about,
     read_grounds,
     update_case,
 )
+from fairplay._moderation.support import note_support
 from fairplay._moderation.verdicts import Decision, is_judged, settle_flags, standing_decisions
 from fairplay._store.case_schema import STANDING, cases, decisions, reports, sanctions
 from fairplay._store.scans import flag_filters
 from fairplay._store.schema import flags, seats, tables
+
+_Cases: TypeAlias = dict[int, set[str]]  # The accounts of open cases, by id.
 
 
 def gather_cases(tx: Connection, scan: int, known: Collection[int], now: datetime) -> int:
@@ -37,14 +42,43 @@ def gather_cases(tx: Connection, scan: int, known: Collection[int], now: datetim
     just_judged = [set(each.terms.suspects) for each in standing if each.id not in known]
     chosen = flag_filters(scan, kind=None, account=None, leads=True)
     bodies = select(cast(flags.c.body, Text)).where(*chosen).order_by(flags.c.position)
-    found = [
-        flag
-        for flag in map(msgspec.json.Decoder(Flag).decode, tx.scalars(bodies))
-        if all(len(suspects.intersection(flag.accounts)) < 2 for suspects in just_judged)
-    ]
-    listed = select(cases.c.id, cases.c.accounts).where(cases.c.status == "open")
-    open_cases = {case_id: set(accounts) for case_id, accounts in tx.execute(listed)}
+    found, deferred = [], set[str]()
+    for flag in map(msgspec.json.Decoder(Flag).decode, tx.scalars(bodies)):
+        if not any(_is_on(flag, suspects) for suspects in just_judged):
+            found.append(flag)
+        elif flag.queued:
+            deferred.update(flag.accounts)
+    listed = select(cases.c.id, cases.c.accounts, cases.c.kinds).where(cases.c.status == "open")
+    sandbaggers = {f.accounts[0] for f in found if f.kind == "sandbagging" and f.queued}
+    # Sandbagging implicates nobody, so its flags and cases never mix with the others.
+    solo: _Cases = {}
+    shared: _Cases = {}
+    for case_id, held, kinds in tx.execute(listed):
+        alone = is_solo(kinds.split(), held) or (len(held) == 1 and held[0] in sandbaggers)
+        (solo if alone else shared)[case_id] = set(held)
+    new, unflagged = 0, {}
+    for is_sandbagging, open_cases in (False, shared), (True, solo):
+        own = [flag for flag in found if (flag.kind == "sandbagging") == is_sandbagging]
+        new += _house(tx, [flag for flag in own if flag.queued], open_cases, scan, now)
+        leads = [(set(flag.accounts), flag) for flag in own if not flag.queued]
+        for case_id, held in open_cases.items():
+            if held.isdisjoint(deferred):  # Or else the next scan tells whether it is supported.
+                unflagged[case_id] = [flag for accounts, flag in leads if accounts <= held]
+    note_support(tx, unflagged, scan, now)
+    # A case without even a lead keeps its last evidence, and waits for a person.
+    for case_id, its_leads in unflagged.items():
+        if its_leads:
+            _extend(tx, [case_id], its_leads, scan, now)
+    return new + _note_returns(tx, standing, now)
 
+
+def _is_on(flag: Flag, suspects: set[str]) -> bool:
+    """Whether a decision on these suspects settles tables of this flag."""
+    return len(suspects.intersection(flag.accounts)) > 1 or suspects == set(flag.accounts)
+
+
+def _house(tx: Connection, queued: list[Flag], open_cases: _Cases, scan: int, now: datetime) -> int:
+    """Give each flag a case, and say how many are new. Those used leave ``open_cases``."""
     cases_of: dict[str, list[int]] = defaultdict(list)
     for case_id, held in open_cases.items():
         for account in held:
@@ -53,7 +87,7 @@ def gather_cases(tx: Connection, scan: int, known: Collection[int], now: datetim
     def cases_about(flag: Flag) -> list[int]:
         return [case_id for account in flag.accounts for case_id in cases_of[account]]
 
-    new, queued = 0, (flag for flag in found if flag.queued)
+    new = 0
     # A ring is the flags that share an account or an open case, strongest first.
     for ring in rings_of(queued, lambda flag: [*flag.accounts, *cases_about(flag)]):
         homes = sorted({case_id for flag in ring for case_id in cases_about(flag)})
@@ -64,12 +98,7 @@ def gather_cases(tx: Connection, scan: int, known: Collection[int], now: datetim
             new += 1
         for case_id in homes:
             del open_cases[case_id]
-    # A case that nothing flags any more keeps its last evidence, and waits for a person.
-    leads = [(set(flag.accounts), flag) for flag in found if not flag.queued]
-    for case_id, held in open_cases.items():
-        if own := [flag for accounts, flag in leads if accounts <= held]:
-            _extend(tx, [case_id], own, scan, now)
-    return new + _note_returns(tx, standing, now)
+    return new
 
 
 def _extend(tx: Connection, homes: list[int], ring: list[Flag], scan: int, now: datetime) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from fairplay._moderation.cases import Case
 from fairplay._moderation.dossiers import Dossier, read_dossier
 from fairplay._moderation.refusals import InvalidError
-from fairplay._moderation.seating import require_tables, shared_tables
+from fairplay._moderation.seating import require_tables, tables_seating
 from fairplay._moderation.texts import as_id, as_ids
 from fairplay._moderation.verdicts import Terms, Verb
 from fairplay._store.case_schema import reports
@@ -90,7 +90,7 @@ def _covered(tx: Connection, case: Case, dossier: Dossier, last_row: int) -> set
     if basis := tx.scalar(select(scans.c.basis).where(scans.c.id == dossier.scan)):
         last_row = basis["last_row"]
     reported = select(reports.c.table_id).where(reports.c.case_id == case.id)
-    return set(shared_tables(tx, case.accounts, last_row)).union(
+    return set(tables_seating(tx, 1 if case.solo else 2, case.accounts, last_row)).union(
         filter(None, tx.scalars(reported)),
         *(flag.tables for flag in dossier.flags),
         *(ground.tables for ground in dossier.grounds),

@@ -30,11 +30,13 @@ def require_tables(tx: Connection, table_ids: Collection[str], accounts: Collect
             raise InvalidError("unknown_tables", tables=sorted(wrong)[:_NAMED_IN_A_REFUSAL])
 
 
-def shared_tables(tx: Connection, accounts: Collection[str], last_row: int) -> list[str]:
-    """Where two or more of them sat, among the tables stored up to ``last_row``."""
+def tables_seating(
+    tx: Connection, least: int, accounts: Collection[str], last_row: int
+) -> list[str]:
+    """Where at least so many of them sat, among the tables stored up to ``last_row``."""
     query = select(tables.c.table_id).join(seats).group_by(tables.c.table_id)
     query = query.where(seats.c.account.in_(accounts), tables.c.id <= last_row)
-    return list(tx.scalars(query.having(func.count() > 1)))
+    return list(tx.scalars(query.having(func.count() >= least)))
 
 
 def games_of(tx: Connection, account: str) -> list[str]:

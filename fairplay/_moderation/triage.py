@@ -1,5 +1,6 @@
 """What becomes of a report. No number of reports opens a case; only what the play shows does."""
 
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -15,8 +16,10 @@ from fairplay._moderation.dossiers import (
     Ground,
     add_ground,
     is_about,
+    is_solo,
     open_case,
     open_case_about,
+    solo_case_of,
 )
 from fairplay._moderation.verdicts import (
     are_different,
@@ -102,7 +105,11 @@ def _thrown(tx: Connection, complaint: Complaint, cited: Cited) -> Ground | None
     accounts, kind = [*paid, move.account], "kingmaking" if cited.has_outsiders else "boosting"
     if complaint.reason in ("kingmaking", "boosting"):
         kind = complaint.reason
-    if is_judged(kind, accounts, [table_id], standing_decisions(tx, accounts)):
+    standing = standing_decisions(tx, accounts)
+    solo = [each for each in standing if is_solo(each.terms.kinds, each.terms.suspects)]
+    if is_judged(kind, accounts, [table_id], standing):
+        return None
+    if is_judged("sandbagging", [move.account], [table_id], solo):
         return None
     note = message("ground.thrown", table=table_id, move=complaint.move, note=move.note)
     return Ground(kind, accounts, [table_id], note, *paid)
@@ -112,20 +119,39 @@ def _case_for(
     tx: Connection, accounts: list[str], ground: Ground | None, now: datetime
 ) -> int | None:
     suspects = ground.accounts if ground else accounts
+    if len(suspects) == 1 and ground and (case_id := _join_solo_case(tx, accounts, ground, now)):
+        return case_id
     if case_id := open_case_about(tx, suspects):
         if ground:
             add_ground(tx, case_id, ground, now)
         return case_id
     scan = tx.scalar(select(site.c.published_scan))
     leads = _leads_on(tx, scan, suspects)
-    if not leads and not ground:
-        return None
-    dossier = Dossier(leads, [ground] if ground else [], scan if leads else None)
-    return open_case(tx, dossier, now)
+    if not leads and (case_id := _join_solo_case(tx, accounts, ground, now)):
+        return case_id
+    if ground:
+        return open_case(tx, Dossier(leads, [ground], scan if leads else None), now)
+    return open_case(tx, Dossier(leads, [], scan), now, lead_of_scan=scan) if leads else None
+
+
+def _join_solo_case(
+    tx: Connection, accounts: list[str], ground: Ground | None, now: datetime
+) -> int | None:
+    """A sandbagger throws to whoever is there, so its thrown move accuses nobody else."""
+    if ground is None:
+        return solo_case_of(tx, accounts)
+    maker = [name for name in ground.accounts if name != ground.beneficiary]
+    if case_id := solo_case_of(tx, maker):
+        own = replace(ground, kind="sandbagging", accounts=maker, beneficiary=None)
+        add_ground(tx, case_id, own, now)
+    return case_id
 
 
 def _leads_on(tx: Connection, scan: int | None, accounts: list[str]) -> list[Flag]:
-    """The strongest finding on these accounts, and any other on the same people."""
+    """The strongest finding on these accounts, and any other on the same people.
+
+    Sandbagging is found only of an account that is named alone, and shares a case with no other.
+    """
     named = select(flag_accounts.c.position).where(
         flag_accounts.c.scan == scan, flag_accounts.c.account.in_(accounts)
     )
@@ -134,4 +160,7 @@ def _leads_on(tx: Connection, scan: int | None, accounts: list[str]) -> list[Fla
     )
     found = msgspec.convert(tx.scalars(query.order_by(flags.c.position)).all(), list[Flag])
     leads = [flag for flag in found if is_about(accounts, flag.accounts)]
+    if leads and leads[0].kind == "sandbagging" and len(accounts) == 1:
+        return leads[:1]
+    leads = [flag for flag in leads if flag.kind != "sandbagging"]
     return [flag for flag in leads if set(flag.accounts) <= set(leads[0].accounts)]

@@ -50,6 +50,23 @@ def test_flags_are_matched_by_whom_they_accuse_and_of_what():
     assert "1 kept, 2 added, 1 dropped, 1 regrouped" in repr(found)
 
 
+def test_sandbagging_matches_only_what_is_about_its_one_account():
+    current = [flag("ab"), flag("s", "sandbagging")]
+    trial = [flag(name, "sandbagging") for name in "asz"] + [flag("sx")]
+    verdicts = [verdict("ab", "warn", "other"), verdict("s", "dismiss", "sandbagging")]
+
+    found = compare(current, trial, verdicts).flags.fillna({"verdict": ""})
+
+    accused = found["accounts"].map("".join)
+    assert list(zip(accused, found["change"], found["verdict"], strict=True)) == [
+        ("a", "added", ""),
+        ("s", "kept", "dismissed"),
+        ("z", "added", ""),
+        ("sx", "added", ""),
+        ("ab", "dropped", "sanctioned"),
+    ]
+
+
 def test_a_stricter_setting_drops_flags_and_leaves_the_database_as_it_was(demo):
     stored = (demo.home / "fairplay.db").read_bytes()
     strict = demo.backtest({"detect.false_flag_share": 1e-9})

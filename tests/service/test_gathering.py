@@ -2,52 +2,23 @@
 
 import pytest
 
-from fairplay._detect.flags import Flag, Harm, Signal
-from fairplay._messages.catalog import message
 from fairplay._moderation.access import OPERATOR
-from fairplay._moderation.cases import CaseFilter, list_cases
 from fairplay._moderation.casework import mark_different_people
 from fairplay._moderation.decisions import decide_case
 from fairplay._moderation.findings import list_flags
-from fairplay._moderation.gathering import gather_cases
 from fairplay._moderation.reports import file_report
 from fairplay._moderation.reversals import reverse_decision
 from fairplay._moderation.rulings import Ruling
-from fairplay._moderation.verdicts import standing_decisions
 from fairplay._scan.desks import desk_of
-from fairplay._scan.report import to_json
-from fairplay._store.scans import FlagRow, RatingRow, publish_scan, start_scan
-from tests.support import NOW, import_records, results_table
-
-AS_ADMIN = {"by": OPERATOR, "now": NOW}
+from fairplay._store.scans import RatingRow
+from tests.made_flags import AS_ADMIN, flag, publish, queue
+from tests.support import import_records, results_table
 
 
 @pytest.fixture
 def desk(workspace):
     import_records(workspace, [results_table("t1", "abcd")])
     return desk_of(workspace)
-
-
-def flag(accounts, kind="kingmaking", score=20.0, harm=0.0, queued=True, tables=("t1",)):
-    said = message("innocent.friends")
-    roles = {name: "feeder" if at else "beneficiary" for at, name in enumerate(accounts)}
-    signals, losses = [Signal(said, score)], Harm({}, {"victim": harm})
-    return Flag(kind, "any", roles, queued, True, list(tables), said, signals, [], [], [], losses)
-
-
-def publish(desk, *flags, ratings=()):
-    scan = start_scan(desk.db, NOW)
-
-    def conclude(tx):
-        return {"new": gather_cases(tx, scan, [each.id for each in standing_decisions(tx)], NOW)}
-
-    rows = [FlagRow(f.kind, f.score, f.queued, f.accounts, to_json(f)) for f in flags]
-    results = {"ratings": ratings, "flags": rows, "notices": [], "report": {}}
-    publish_scan(desk.db, scan, **results, now=NOW, conclude=conclude)
-
-
-def queue(desk):
-    return list_cases(desk, CaseFilter("open"), **AS_ADMIN).items
 
 
 def test_the_queue_goes_by_score_then_harm_then_the_beneficiarys_rating(desk):

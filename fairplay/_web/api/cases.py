@@ -27,7 +27,10 @@ def list_cases(
     claimed_by: QueryText = None,
     unclaimed: bool = False,
 ) -> object:
-    """The queue: by strength of evidence, then harm done, then the beneficiary's rating."""
+    """The queue: by strength of evidence, then harm done, then the beneficiary's rating.
+
+    Cases that the latest scan no longer supports come last.
+    """
     wanted = cases.CaseFilter(status, account, kind, search, claimed_by, unclaimed)
     return cases.list_cases(desk, wanted, window, by=by, now=now)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from fairplay._detect.flags import Flag
+from fairplay._detect.flags import Flag, Kind, SignalBasis
 from fairplay._messages.catalog import render
 from fairplay._moderation.case_files import CaseFile
 from fairplay._moderation.feed import Action, Order
@@ -112,12 +112,20 @@ class EvidenceOut(_Output):
     note: str
 
 
+class SignalOut(_Output):
+    """`basis` is what it rests on, and null in a flag that an earlier release stored."""
+
+    label: str
+    weight: float
+    basis: SignalBasis | None
+
+
 class FlagOut(_Output):
     """As `fairplay flags` gives it, with its roles, signals, comparisons and harm."""
 
     model_config = ConfigDict(extra="allow")
 
-    kind: Literal["boosting", "kingmaking", "multi_account"]
+    kind: Kind
     accounts: list[str]
     beneficiary: str | None
     score: float
@@ -125,6 +133,7 @@ class FlagOut(_Output):
     tables: list[str]
     summary: str
     evidence: list[EvidenceOut]
+    signals: list[SignalOut]
 
     @model_validator(mode="before")
     @classmethod
@@ -173,6 +182,8 @@ class GroundOut(_Output):
 
 
 class CaseOut(_Output):
+    """`unsupported`: it is open and rests on scans alone, and the latest did not queue it."""
+
     id: int
     status: Literal["open", "decided", "merged"]
     kinds: list[str]
@@ -187,6 +198,7 @@ class CaseOut(_Output):
     claimed_by: str | None
     claimed_until: datetime | None
     merged_into: int | None
+    unsupported: bool
 
 
 class CaseFileOut(CaseOut):

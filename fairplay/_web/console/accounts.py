@@ -38,7 +38,8 @@ def show_account(
         changes={line.table_id: line for line in lines},  # An annulment follows its table's line.
         cases=cases,
         fellows=sorted({other for case in cases for other in case.accounts} - flagged),
-        flags=flags,
+        flags=[flag for flag in flags if flag.accounts != [name]],
+        own_flags=[flag for flag in flags if flag.accounts == [name]],
         tables=list_tables_of(desk, name, window._replace(limit=_TABLES_SHOWN), by=by),
     )
 

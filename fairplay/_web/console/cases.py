@@ -38,7 +38,7 @@ def show_case(request: Request, case_id: PathNumber, desk: TheDesk, by: User, no
     # The strongest flag that speaks of an account has the last word.
     weakest_first = file.flags[::-1]
     gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
-    flows = read_flows(desk, case.accounts, file.suspect_tables, by=by)
+    flows = None if case.solo else read_flows(desk, case.accounts, file.suspect_tables, by=by)
     return page(
         request,
         "case",
@@ -50,7 +50,7 @@ def show_case(request: Request, case_id: PathNumber, desk: TheDesk, by: User, no
         chips={name: won for flag in weakest_first for name, won in flag.harm.chip_gains.items()},
         needed=needed,
         flows=flows,
-        ring=draw_ring(case.accounts, case.beneficiary, flows),
+        ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),
     )
 

@@ -49,6 +49,7 @@ def show_queue(
     cases = list_cases(desk, wanted, window, by=by, now=now)
     matches = search_site(desk, q, by=by) if q else Matches([], None)
     named = {*matches.accounts, *(case.beneficiary for case in cases.items if case.beneficiary)}
+    named.update(case.accounts[0] for case in cases.items if case.solo)
     return page(
         request,
         "queue",

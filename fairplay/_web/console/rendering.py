@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairplay._messages.catalog import catalog, message, render
 from fairplay._moderation.access import Permission
+from fairplay._moderation.bases import group_by_basis
 from fairplay._moderation.sign_ins import new_secret
 from fairplay._records.fields import storable
 from fairplay._records.summary import house_rules_hint, title_of, title_of_discrepancy
@@ -81,6 +82,7 @@ def _templates(language: str, zone: ZoneInfo) -> Environment:
     templates.filters.update(
         say=partial(render, language=language),
         label=label,
+        by_basis=group_by_basis,
         cause_title=title_of,
         discrepancy_title=title_of_discrepancy,
         house_rules_hint=house_rules_hint,

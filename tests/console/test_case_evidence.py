@@ -1,0 +1,91 @@
+"""Sandbagging, the basis of signals and lost support, as each kind of user is shown them."""
+
+import pytest
+from fastapi.testclient import TestClient
+from markupsafe import escape
+
+import fairplay as library
+from fairplay._messages.catalog import catalog
+from fairplay._moderation.access import Role
+from fairplay._moderation.sign_ins import sign_in
+from fairplay._moderation.tokens import create_token
+from fairplay._moderation.users import add_user
+from fairplay._scan.desks import desk_of
+from fairplay._web.app import create_app
+from tests.console.harness import PASSWORD, now
+from tests.made_flags import AS_ADMIN, flag, publish, sandbagging, with_signals
+from tests.support import import_records, played_table
+
+SANDBAGGER, PAIR, STORED = 3, 1, 2  # Their cases.
+
+
+@pytest.fixture
+def site(sqlite_workspace):
+    """The case on cy and di is from an earlier scan, whose signals had no basis."""
+    records = played_table("t1", ("ann", "bo")), played_table("t2", ("cy", "di"))
+    import_records(sqlite_workspace, records)
+    desk = desk_of(sqlite_workspace)
+    pair = with_signals(flag(["bo", "ann"]), context=-2.0, behaviour=9.0, cards=14.0)
+    publish(desk, pair, flag(["cy", "di"], tables=["t2"]))
+    publish(desk, pair, with_signals(sandbagging("ann"), results=8.0))
+    return sqlite_workspace
+
+
+@pytest.fixture
+def client(site):
+    add_user(site.db, "mina", Role.MODERATOR, PASSWORD, **AS_ADMIN)
+    cookies = {"fairplay": sign_in(site.db, "mina", PASSWORD, "", now())}
+    token = create_token(site.db, "mina", Role.MODERATOR, **AS_ADMIN)
+    headers = {"Authorization": f"Bearer {token}"}
+    with TestClient(create_app(site), "http://localhost", cookies=cookies, headers=headers) as made:
+        yield made
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_the_console(client, language):
+    def places(path, *keys):
+        page = client.get(f"/console{path}", headers={"Accept-Language": language})
+        text = page.raise_for_status().text
+        return [text.find(escape(catalog(language)[f"console.{key}"])) for key in keys]
+
+    def shown(path, *keys):
+        return [key for key, at in zip(keys, places(path, *keys), strict=True) if at >= 0]
+
+    bases = [f"basis_hint.{basis}" for basis in ("cards", "behaviour", "context")]
+    found = places(f"/cases/{PAIR}", *bases)
+    assert 0 < found[0] < found[1] < found[2]
+    keys = "case.solo", "case.unsupported", "case.different", "basis_hint.results"
+    assert shown(f"/cases/{PAIR}", *keys) == ["case.different"]
+    assert shown(f"/cases/{STORED}", *keys, *bases) == ["case.unsupported", "case.different"]
+    assert shown(f"/cases/{SANDBAGGER}", *keys) == ["case.solo", "basis_hint.results"]
+
+    keys = "account.own_flags", "case_status.unsupported"
+    assert shown("/account?id=ann", *keys) == ["account.own_flags"]
+    assert shown("/account?id=bo", *keys) == shown("/?kind=sandbagging", *keys) == []
+    assert shown("/account?id=cy", *keys) == shown("/", *keys) == ["case_status.unsupported"]
+
+
+def test_the_api(client):
+    def get(path):
+        return client.get(f"/api/v1{path}").raise_for_status().json()
+
+    def bases(case):
+        return [signal["basis"] for signal in get(f"/cases/{case}")["flags"][0]["signals"]]
+
+    listed = [(case["id"], case["unsupported"]) for case in get("/cases")["items"]]
+    assert listed == [(PAIR, False), (SANDBAGGER, False), (STORED, True)]
+    assert (bases(PAIR), bases(STORED)) == (["context", "behaviour", "cards"], [None])
+    [found] = get("/flags?kind=sandbagging")["items"]
+    assert (found["roles"], found["beneficiary"]) == ({"ann": "sandbagger"}, None)
+    assert [case["accounts"] for case in get("/cases?kind=sandbagging")["items"]] == [["ann"]]
+
+
+def test_the_command_line_and_the_frames(site, fairplay):
+    [found] = fairplay.json("flags", "--kind", "sandbagging")
+    assert found["accounts"] == ["ann"]
+    said = " ".join(fairplay("explain", "ann", "bo").stdout.split())
+    assert "ann is flagged for sandbagging" in said
+    assert 0 < said.find("Hidden cards, +14.0") < said.find("Behaviour, +9.0")
+    with library.open(site.home) as opened:
+        [signals] = opened.flags(kind="sandbagging")["signals"]
+    assert [signal["basis"] for signal in signals] == ["results"]

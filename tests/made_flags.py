@@ -1,0 +1,56 @@
+"""Flags made to order, published as a scan would."""
+
+from dataclasses import replace
+
+from sqlalchemy import select
+
+from fairplay._detect.flags import Flag, Harm, Signal
+from fairplay._messages.catalog import message
+from fairplay._moderation.access import OPERATOR
+from fairplay._moderation.cases import CaseFilter, list_cases
+from fairplay._moderation.gathering import gather_cases
+from fairplay._moderation.verdicts import standing_decisions
+from fairplay._scan.report import ScanReport, to_json
+from fairplay._store.database import reading
+from fairplay._store.scans import FlagRow, publish_scan, start_scan
+from fairplay._store.schema import scans, site
+from tests.support import NOW
+
+AS_ADMIN = {"by": OPERATOR, "now": NOW}
+SAID = message("innocent.friends")
+
+
+def flag(accounts, kind="kingmaking", score=20.0, harm=0.0, queued=True, tables=("t1",)):
+    roles = {name: "feeder" if at else "beneficiary" for at, name in enumerate(accounts)}
+    signals, losses = [Signal(SAID, score)], Harm({}, {"victim": harm})
+    return Flag(kind, "any", roles, queued, True, list(tables), SAID, signals, [], [], [], losses)
+
+
+def sandbagging(account, lost=30.0, **options):
+    made = flag([account], "sandbagging", **options)
+    return replace(made, roles={account: "sandbagger"}, harm=Harm({account: -lost}))
+
+
+def with_signals(made, **weights):
+    """A signal for each basis that is named."""
+    return replace(made, signals=[Signal(SAID, weight, basis) for basis, weight in weights.items()])
+
+
+def publish(desk, *flags, ratings=(), known=None):
+    """``known`` are the decisions that stood when the scan began: by default all."""
+    with reading(desk.db) as tx:
+        basis = tx.scalar(select(scans.c.basis).join(site))  # Of the last real scan, if any.
+    scan = start_scan(desk.db, NOW)
+
+    def conclude(tx):
+        standing = [each.id for each in standing_decisions(tx)] if known is None else known
+        return {"new_cases": gather_cases(tx, scan, standing, NOW)}
+
+    rows = [FlagRow(f.kind, f.score, f.queued, f.accounts, to_json(f)) for f in flags]
+    report = to_json(ScanReport(0, 0, 0, 0, {}, 0, None, None, ""))
+    results = {"ratings": ratings, "flags": rows, "notices": [], "report": report}
+    publish_scan(desk.db, scan, **results, now=NOW, basis=basis, conclude=conclude)
+
+
+def queue(desk):
+    return list_cases(desk, CaseFilter("open"), **AS_ADMIN).items
