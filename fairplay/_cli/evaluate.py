@@ -1,6 +1,6 @@
 """``fairplay evaluate``."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 _MEASURES = (
     *("recall", "precision", "beneficiary", "evidence", "one_case", "ring_named"),
-    *("link_recall", "link_precision"),
+    *("link_recall", "link_precision", "sandbag_recall", "flag_precision"),
 )
+_OVER_NIGHTS = ("ever_precision", "ever_flag_precision")
 
 
 def evaluate(
@@ -29,7 +30,8 @@ def evaluate(
         str,
         typer.Option(
             metavar="NAME",
-            help="Simulate this: demo, club, site, wild, clean, unseen, two-card or cash.",
+            help="Simulate this: demo, club, site, wild, clean, unseen, two-card, cash, town,"
+            " town-clean or town-club.",
         ),
     ] = "demo",
     seed: Annotated[int, typer.Option(min=0, help="The first site's seed.")] = 1,
@@ -38,6 +40,9 @@ def evaluate(
         bool, typer.Option(help="Also scan with each scheme's own tests switched off.")
     ] = True,
     format: FormatOption = Format.TABLE,
+    nights: Annotated[
+        int, typer.Option(min=1, help="Scan each site this many times, as its history grows.")
+    ] = 1,
 ) -> None:
     """Measure detection on simulated sites, under your settings.
 
@@ -57,22 +62,27 @@ def evaluate(
     settings, marks = load_environment().settings, Marks()
     with progress_bar("Evaluating") as show:
         for folder in folders or ():
-            marks.add(evaluate_site(folder, settings, show, blind=blind))
+            marks.add(evaluate_site(folder, settings, show, blind=blind, nights=nights))
         for number in range(0 if folders else sites):
             with TemporaryDirectory(prefix="fairplay-site-") as scratch:
                 show(f"simulating site {number + 1} of {sites}", None)
                 write_site(replace(PRESETS[preset], seed=seed + number), Path(scratch))
-                marks.add(evaluate_site(Path(scratch), settings, show, blind=blind))
-    print_rows(
-        _rows(marks), ("measure", "family", "right", "of", "share", "blind"), format, decimals=3
-    )
+                marks.add(evaluate_site(Path(scratch), settings, show, blind=blind, nights=nights))
+    rows = _rows(marks, _MEASURES + _OVER_NIGHTS if nights > 1 else _MEASURES)
+    print_rows(rows, ("measure", "family", "right", "of", "share", "blind"), format, decimals=3)
     note(
         f"These are figures for simulated play. Innocent accounts accused: {marks.innocent}."
         + " `blind` is the recall with the family's own tests switched off." * blind
     )
+    if nights > 1:
+        false, raised = marks.wrong("ever_flag_precision"), marks.of["ever_flag_precision"]
+        note(
+            f"Innocent accounts accused over {nights} nights: {marks.wrong('ever_precision')}."
+            f" False flags: {false} of {raised} ever raised ({false / max(1, raised):.1%})."
+        )
 
 
-def _rows(marks: "Marks") -> Iterator[Row]:
+def _rows(marks: "Marks", measures: Sequence[str]) -> Iterator[Row]:
     def row(measure: str, family: str | None, key: str) -> Row:
         counts = {"right": marks.right[key], "of": marks.of[key], "share": marks.share(key)}
         return {
@@ -82,6 +92,6 @@ def _rows(marks: "Marks") -> Iterator[Row]:
             "blind": marks.share(f"blind:{family}"),
         }
 
-    yield from (row(measure, None, measure) for measure in _MEASURES)
+    yield from (row(measure, None, measure) for measure in measures)
     for key in sorted(key for key in marks.of if key.startswith("family:")):
         yield row("recall", key.removeprefix("family:"), key)

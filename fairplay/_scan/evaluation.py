@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +16,7 @@ from fairplay._scan.detection import run_detection
 from fairplay._scan.importing import import_files
 from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, Settings
-from fairplay._simulate.scoring import Marks, judge
+from fairplay._simulate.scoring import Marks, judge, judge_nights
 from fairplay._store.frames import read_site
 
 # The tests that were written with each family of simulated cheats in mind.
@@ -28,10 +29,14 @@ DESIGNED_FOR = {
 }
 
 
-def evaluate_site(folder: Path, settings: Settings, progress: Progress, *, blind: bool) -> Marks:
+def evaluate_site(
+    folder: Path, settings: Settings, progress: Progress, *, blind: bool, nights: int = 1
+) -> Marks:
     """Scan ``tables.jsonl.gz`` in a scratch home, and mark the flags by ``truth.json``.
 
     With ``blind``, the measure ``blind:FAMILY`` is that family's recall without its own tests.
+    Each of the ``nights`` adds an equal share of the tables, in order of time. The ``ever_``
+    measures cover them all, and the others the last.
     """
     truth = _read_truth(folder / "truth.json")
     with (
@@ -42,16 +47,20 @@ def evaluate_site(folder: Path, settings: Settings, progress: Progress, *, blind
         imported = import_files(workspace, [folder / "tables.jsonl.gz"])
         if imported.failures:
             raise FairplayError(imported.failures[0])
-        site = Site(*read_site(workspace.db), change=pd.Series(dtype=float))
+        tables, seats = read_site(workspace.db)
 
-        def marks_without(tests: Collection[str]) -> Marks:
-            detection, _ = run_detection(workspace, site, None, progress, tests)
-            return judge([flag.in_words() for flag in detection.flags], truth)
+        def scan(end: int, without: Collection[str] = ()) -> list[dict[str, Any]]:
+            site = Site(tables[:end], seats[seats["table"] < end], change=pd.Series(dtype=float))
+            detection, _ = run_detection(workspace, site, None, progress, without)
+            return [flag.in_words() for flag in detection.flags]
 
-        marks = marks_without(())
+        ends = {ceil(len(tables) * night / nights) for night in range(1, nights + 1)}
+        nightly = [scan(end) for end in sorted(ends)]
+        marks = judge(nightly[-1], truth)
+        marks.add(judge_nights([flag for flags in nightly for flag in flags], truth))
         for tests, families in DESIGNED_FOR.items() if blind else ():
             if present := [family for family in families if marks.of[f"family:{family}"]]:
-                left = marks_without(tests)
+                left = judge(scan(len(tables), tests), truth)
                 for family in present:
                     measure = f"family:{family}"
                     marks.count(f"blind:{family}", left.right[measure], left.of[measure])

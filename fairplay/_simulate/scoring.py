@@ -8,6 +8,7 @@ from typing import Any
 # Nats. With less, not even someone who knew every policy could pick the group out of a site.
 PROVABLE = 10
 _FIRST_CITATIONS = 3
+_ON_PLAY, _ALONE = ("boosting", "kingmaking"), "sandbagging"
 
 _Json = Mapping[str, Any]
 
@@ -27,6 +28,9 @@ class Marks:
         self.right.update(other.right)
         self.of.update(other.of)
 
+    def wrong(self, measure: str) -> int:
+        return self.of[measure] - self.right[measure]
+
     def share(self, measure: str) -> float | None:
         return self.right[measure] / self.of[measure] if self.of[measure] else None
 
@@ -40,30 +44,19 @@ class Marks:
 
     @property
     def innocent(self) -> int:
-        return self.of["precision"] - self.right["precision"]
+        return self.wrong("precision")
 
 
 def judge(flags: Sequence[_Json], truth: _Json) -> Marks:
-    """Mark the queued flags. Each family's recall is the measure ``family:NAME``.
-
-    ``false_flags`` counts the flags on play that name an innocent, or no two of one group.
-    """
+    """Mark the queued flags. Each family's recall is the measure ``family:NAME``."""
     queued = [flag for flag in flags if flag["queued"]]
-    on_play = [flag for flag in queued if flag["kind"] in ("boosting", "kingmaking")]
-    alone = _named([flag for flag in queued if flag["kind"] == "sandbagging"])
+    on_play = [flag for flag in queued if flag["kind"] in _ON_PLAY]
     groups = [set(group["accounts"]) for group in truth["cheats"]]
-    cheats, loners = _named(truth["cheats"]), _named(truth.get("loners", ()))
-    # A donor does lose on purpose, so a sandbagging flag on one wrongs nobody.
-    wronged = alone - loners - cheats
-    accused = _named(on_play) | wronged
     marks = Marks()
-    marks.count("precision", len(accused & cheats), len(accused))
+    accused = _mark_accusations(marks, queued, truth)
+    alone = _named([flag for flag in queued if flag["kind"] == _ALONE])
+    loners = _named(truth.get("loners", ()))
     marks.count("sandbag_recall", len(alone & loners), len(loners))
-    marks.count("false_flags", len(wronged), len(alone))
-    for flag in on_play:
-        named = set(flag["accounts"])
-        founded = named <= cheats and any(len(named & group) > 1 for group in groups)
-        marks.count("false_flags", not founded)
     for group in truth["cheats"]:
         if group["proof"] >= PROVABLE:
             _mark_group(marks, group, on_play, accused)
@@ -76,6 +69,43 @@ def judge(flags: Sequence[_Json], truth: _Json) -> Marks:
         # To link two who cheat together accuses nobody who is innocent.
         marks.count("link_precision", any(link <= guilty for guilty in people + groups))
     return marks
+
+
+def judge_nights(flags: Sequence[_Json], truth: _Json) -> Marks:
+    """Mark every night's flags together, as ``ever_precision`` and ``ever_flag_precision``."""
+    marks = Marks()
+    _mark_accusations(marks, [flag for flag in flags if flag["queued"]], truth, "ever_")
+    return marks
+
+
+def _mark_accusations(
+    marks: Marks, flags: Sequence[_Json], truth: _Json, prefix: str = ""
+) -> set[str]:
+    """Count the accused who cheat, and the flags that are true. Give the accused.
+
+    A flag on play is true if it names only cheats, and two of one group.
+    """
+    cheats, loners = _named(truth["cheats"]), _named(truth.get("loners", ()))
+    groups = [set(group["accounts"]) for group in truth["cheats"]]
+    on_play = [flag for flag in flags if flag["kind"] in _ON_PLAY]
+    alone = _named([flag for flag in flags if flag["kind"] == _ALONE])
+    # A donor does lose on purpose, so a sandbagging flag on one wrongs nobody.
+    wronged = alone - loners - cheats
+    accused = _named(on_play) | wronged
+    marks.count(f"{prefix}precision", len(accused & cheats), len(accused))
+
+    rings = {frozenset(flag["accounts"]) for flag in on_play}
+    true = {ring for ring in rings if ring <= cheats and any(len(ring & g) > 1 for g in groups)}
+    right = _count_widest(true) + len(alone - wronged)
+    marks.count(
+        f"{prefix}flag_precision", right, right + _count_widest(rings - true) + len(wronged)
+    )
+    return accused
+
+
+def _count_widest(rings: set[frozenset[str]]) -> int:
+    """A ring that grows from night to night is one case to a moderator."""
+    return sum(not any(ring < other for other in rings) for ring in rings)
 
 
 def _named(entries: Sequence[_Json]) -> set[str]:
