@@ -20,8 +20,7 @@ Cast: TypeAlias = Literal[
 ]
 
 _MOST_THROWAWAY_TABLES = 3
-_ACCOUNTS_PER_FEEDER = 3  # In a boosting service. The rest are clients.
-_FEWEST_FEEDERS = 2
+_MOST_FEEDERS = 4  # In a boosting service. Its other accounts are clients.
 _FRIENDS_SHARE = 0.4  # Partners who also have friends' innocent habits.
 _NEIGHBOUR_SHARE = 0.25  # Partners who often play from one home.
 
@@ -178,7 +177,8 @@ def _serve_clients(
     population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
 ) -> list[Sitting]:
     """One operator's accounts lose to each client in turn, so that no pair meets often."""
-    rng, count = population.rng, max(_FEWEST_FEEDERS, len(plot.members) // _ACCOUNTS_PER_FEEDER)
+    rng = population.rng
+    count = rng.randint(1, _MOST_FEEDERS)
     feeders, clients = plot.members[:count], plot.members[count:]
     population.make_one_person(feeders[0], feeders[1:], careful=True)
     for feeder in feeders:

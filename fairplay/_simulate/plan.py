@@ -200,4 +200,5 @@ PRESETS = {
         sandbaggers=(15, 25, 40, 60),
     ),
     "town-clean": _CLEAN_TOWN,
+    "town-club": SitePlan(tables=1600, accounts=60, cheats=0, lifelike=True, club=200, makeovers=1),
 }
