@@ -283,9 +283,11 @@ class LoggedTable(TableState):
 
     def _win(self, seat: int, chips: int) -> None:
         handed_back = False
-        if chips != self.pot:
+        if chips != self.pot or self.awards:
             self._check_taking(f"seat {seat}", chips)
-            handed_back = self._live != 1 << seat and self.uncalled() == (chips, seat)
+            # A bet comes back only once: the same sum again is won.
+            may_be = self._live != 1 << seat and (chips, seat) not in self.awards
+            handed_back = may_be and self.uncalled() == (chips, seat)
         if chips and not handed_back:  # That ends nothing, and names no winner.
             self._paid_out = True
             self._winners |= 1 << seat

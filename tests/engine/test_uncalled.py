@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 import seotda
@@ -21,3 +23,19 @@ def test_the_part_of_an_ante_that_a_short_seat_cannot_match_is_uncalled():
     table.start_round(seotda.LoggedRound("two-card", [30, 5000], []))
     table.play(["0 ante 30", "1 ante 100", "0 deal 4T 6T", "1 deal 2Y 5Y"])
     assert table.uncalled() == (70, 1)
+
+
+def _discrepancies(hands, wins):
+    events = [f"0 deal {hands[0]}", f"1 deal {hands[1]}", "0 bet 300", "1 call", *wins]
+    table = seotda.replay_logged(2, [seotda.LoggedRound("two-card", [5000, 150], events)])
+    return [found.kind for found in table.discrepancies]
+
+
+@pytest.mark.parametrize("wins", permutations(["0 win 150", "1 win 300"]))
+def test_a_bet_that_is_handed_back_does_not_hide_a_pot_paid_to_the_worse_hand(wins):
+    assert _discrepancies(["9Y 9T", "2Y 5Y"], wins) == ["showdown"]
+
+
+@pytest.mark.parametrize("wins", permutations(["0 win 150", "0 win 150", "1 win 150"]))
+def test_a_share_of_a_split_pot_is_won_even_if_it_equals_the_uncalled_bet(wins):
+    assert _discrepancies(["4T 9T", "2Y 5Y"], wins) == []
