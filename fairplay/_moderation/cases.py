@@ -151,7 +151,7 @@ def _conditions(wanted: CaseFilter, now: datetime) -> list[ColumnElement[bool]]:
     return chosen
 
 
-def _case(row: Row[Any], now: datetime) -> Case:
+def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
     held = row.claimed_by is not None and row.claimed_until > to_microseconds(now)
     return Case(
         id=row.id,

@@ -53,7 +53,8 @@ def read_fallback_reason(db: Engine, table_id: str) -> str | None:
     """
     query = select(tables.c.fallback_reason).where(tables.c.table_id == table_id)
     with reading(db) as tx:
-        return tx.scalar(query)
+        reason: str | None = tx.scalar(query)
+    return reason
 
 
 def count_plays(db: Engine) -> int:
