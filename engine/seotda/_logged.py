@@ -178,7 +178,7 @@ class LoggedTable(TableState):
             self._check_showdown()
         if self.pot:
             self.unpaid += self.pot
-            self._note("unpaid" if self.awards else "undecided", self.pot)
+            self._note("undecided" if self._live and not self.awards else "unpaid", self.pot)
         net, before = self.net, self._before
         for seat, chips in enumerate(self.chips):
             net[seat] += chips - before[seat]

@@ -178,6 +178,7 @@ def test_chips_that_are_bought_are_not_won():
     [
         ([*DEALT, "0 win 17"], ("unpaid", 3, "", "")),
         ([*ANTES, "0 deal ? ?", "1 deal 5Y 7T"], ("undecided", 20, "", "")),
+        ([*DEALT, "0 die", "1 quit"], ("unpaid", 20, "", "")),
         ([*DEALT, "0 die", "0 win 20"], ("dead_seat", 20, "", "")),
         ([*DEALT, "1 win 20"], ("showdown", 20, "ttaeng", "kkeut")),
         ([*ANTES, "0 deal 4T 9T", "1 deal 1G 2Y", "1 win 20"], ("showdown", 20, "4+9", "ali")),
