@@ -71,6 +71,8 @@ def parse_logged_event(text: str, *, any_cards: bool = False) -> LoggedEvent:
         raise NotationError(f"{text!r:.60} is malformed: {word} takes {before} before it")
     arguments = _ARGUMENTS[verb].fullmatch(match["rest"])
     if arguments is None:
+        if "@" in match["rest"]:
+            raise NotationError(f"{text!r:.60} is malformed: a time comes last, as in ' @14.8'")
         raise NotationError(f"{text!r:.60} is malformed: {word} takes {_FORMS[verb][1]}")
     given = arguments.groupdict()
     cards = tuple(
