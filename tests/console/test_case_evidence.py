@@ -1,10 +1,13 @@
 """Sandbagging, the basis of signals and lost support, as each kind of user is shown them."""
 
+from dataclasses import replace
+
 import pytest
 from fastapi.testclient import TestClient
 from markupsafe import escape
 
 import fairplay as library
+from fairplay._detect.flags import Harm
 from fairplay._messages.catalog import catalog
 from fairplay._moderation.access import Role
 from fairplay._moderation.sign_ins import sign_in
@@ -63,6 +66,23 @@ def test_the_console(client, language):
     assert shown("/account?id=ann", *keys) == ["account.own_flags"]
     assert shown("/account?id=bo", *keys) == shown("/?kind=sandbagging", *keys) == []
     assert shown("/account?id=cy", *keys) == shown("/", *keys) == ["case_status.unsupported"]
+
+
+@pytest.mark.parametrize("rated", [False, True])
+def test_a_cash_case_speaks_of_rating_only_where_it_means_it(site, client, rated):
+    events = ["0 ante 700", "1 ante 700", "0 deal 5Y 7T", "1 deal 9T 9Y", "1 die"]
+    record = {
+        **{"table_id": "t3", "ended_at": "2026-05-01T00:00:00Z", "cash": True, "rated": rated},
+        "seats": [{"account": "ed"}, {"account": "flo"}],
+        "rounds": [{"variant": "two-card", "stacks": [5000, 5000], "events": events}],
+    }
+    import_records(site, [record])
+    harm = Harm({"ed": 30.0} if rated else {}, chip_gains={"ed": 700.0, "flo": -700.0})
+    publish(desk_of(site), replace(flag(["ed", "flo"], tables=["t3"]), harm=harm))
+    page = client.get(f"/console/cases/{SANDBAGGER + 1}").raise_for_status().text
+    assert "Arrows show net chips over 1 table" in page
+    assert ("boxes show rating" in page) == rated
+    assert escape("repay their victims' rating") in page
 
 
 def test_the_api(client):
