@@ -5,12 +5,14 @@ from datetime import UTC, datetime
 from tests.support import Record, played_table
 
 
-def _round(*events: str) -> Record:
+def logged_round(*events: str) -> Record:
     return {"variant": "two-card", "stacks": [50, 50], "events": ["0 ante 5", "1 ante 5", *events]}
 
 
-UPSET = _round("0 deal 4Y 9Y", "1 deal 1G 2Y", "1 win 10")  # A gusa voids it, and the ali is paid.
-UNPAID = _round("0 deal 2Y 6Y", "1 deal 2T 5Y", "0 win 7")
+UPSET = logged_round(
+    "0 deal 4Y 9Y", "1 deal 1G 2Y", "1 win 10"
+)  # A gusa voids it, and the ali is paid.
+UNPAID = logged_round("0 deal 2Y 6Y", "1 deal 2T 5Y", "0 win 7")
 
 
 def logged_table(table_id: str, *rounds: Record) -> Record:

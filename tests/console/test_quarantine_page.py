@@ -6,7 +6,7 @@ from fairplay._scan.report import Imported
 from fairplay._store.quarantine import Selection, read_quarantine
 from fairplay._store.scan_lock import scan_lock
 from fairplay._store.scans import start_scan
-from tests.causes import UPSET, logged_table, now
+from tests.causes import UPSET, logged_round, logged_table, now
 from tests.console.harness import HOSTILE, PASSWORD
 from tests.support import import_records, played_table
 
@@ -70,7 +70,8 @@ def test_discrepancies_and_a_nights_warnings_are_shown_in_both_languages(console
 
 def test_a_scan_says_how_many_rounds_it_could_not_judge(console, moderator):
     workspace = console.workspace
-    import_records(workspace, [logged_table("hidden", ["0 deal ? ?", "1 deal ? ?", "0 die"])])
+    hidden = logged_round("0 deal ? ?", "1 deal ? ?", "0 die")
+    import_records(workspace, [logged_table("hidden", hidden)])
     with scan_lock(workspace.db):
         report = carry_out_scan(workspace, start_scan(workspace.db, now()))
     assert f"another variant: 1 of {report.rounds:,}." in moderator.get("/scans").text
