@@ -10,8 +10,8 @@ from sqlalchemy import select
 import seotda
 from fairplay._analysis.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
 from fairplay._analysis.filters import Choice
-from fairplay._detect.seotda_game import read_spots
-from fairplay._detect.spots import Ints
+from fairplay._detect.data import seotda_game
+from fairplay._detect.stats.arrays import Ints
 from fairplay._records.moves import Moves
 from fairplay._replay.cost import read_move
 from fairplay._replay.deals import (
@@ -70,7 +70,7 @@ def _in_words(moves: Moves, played: pd.DataFrame, accounts: Any) -> pd.DataFrame
     deal = deals.row_of(made)
     cards = deals.cards[deal, made["seat"]] & made["dealt"]
     weighed, strength = can_be_weighed(made, deals, deal), np.full(len(deal), np.nan)
-    strength[weighed] = read_spots(moves, played)[0].strength
+    strength[weighed] = seotda_game.read_decisions(moves, played)[0].strength
     at = played.iloc[made["table"]].reset_index(drop=True)
     return pd.DataFrame({name: made[name] for name in ("move", "seat", "rematch", *_CHIPS)}).assign(
         table_id=at["table_id"],

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from fairplay._detect.data.site import Site
 from fairplay._detect.flags import Flag
-from fairplay._detect.site import Site
 from fairplay._rating.elo import rate
 from fairplay._scan.detection import run_detection
 from fairplay._scan.workspace import Workspace

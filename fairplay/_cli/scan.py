@@ -68,7 +68,7 @@ def scan(
 
 def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None:
     from fairplay._cli.flags import print_flags
-    from fairplay._detect.learning import MIN_DECISIONS
+    from fairplay._detect.priors import MIN_DECISIONS
     from fairplay._scan.pipeline import run_scan
     from fairplay._store.scans import published
 

@@ -13,7 +13,7 @@ SignalBasis = Literal["cards", "behaviour", "results", "context"]
 
 
 @dataclass(frozen=True, slots=True)
-class Bar:
+class Threshold:
     """What a pair had to reach in one scan, and the mean prior weight of the pairs tested."""
 
     score: float

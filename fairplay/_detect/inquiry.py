@@ -1,66 +1,61 @@
-"""Looking at chosen accounts, flagged or not, by the norms of the last scan."""
+"""Looking at chosen accounts, flagged or not, by the model of the last scan."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from fairplay._detect.bench import Bench
-from fairplay._detect.comparisons import Tally, comparison
-from fairplay._detect.flags import Bar, Flag, Signal
-from fairplay._detect.meetings import Meetings
-from fairplay._detect.pair_files import PairFiles
-from fairplay._detect.partner_flags import accusation_of, partner_flags
-from fairplay._detect.partners import Finding
-from fairplay._detect.priors import context_weights
-from fairplay._detect.rings import harm_at
-from fairplay._detect.schemes import TEST_PRIOR
-from fairplay._detect.site import MovesLoader
-from fairplay._detect.studies import study_in_full
+from fairplay._detect.collusion.findings import Finding, look_at
+from fairplay._detect.collusion.sides import Request, Sides
+from fairplay._detect.data.meetings import Meetings
+from fairplay._detect.data.site import MovesLoader
+from fairplay._detect.explain.accusations import accusation_of
+from fairplay._detect.explain.descriptions import overview
+from fairplay._detect.explain.harm import harm_at
+from fairplay._detect.explain.partner_flags import comparison, partner_flags
+from fairplay._detect.flags import Flag, Signal, Threshold
+from fairplay._detect.runner import Runner
 from fairplay._messages.catalog import message
 
 _MOST_PARTNERS = 5
 
 
-def inquire(bench: Bench, load: MovesLoader, bar: Bar, players: Sequence[int]) -> list[Flag]:
+def inquire(
+    runner: Runner, load: MovesLoader, threshold: Threshold, players: Sequence[int]
+) -> list[Flag]:
     """How two players play together, or one with each of its commonest opponents.
 
     Each answer has the form of a flag that is not queued, however little it shows.
     """
-    meetings = Meetings(bench.site, bench.site.with_moves, heed_verdicts=False)
+    meetings = Meetings(runner.site, runner.site.with_moves, heed_verdicts=False)
     involved = np.isin(meetings.a, players).astype(int) + np.isin(meetings.b, players)
-    pairs = np.flatnonzero(involved == len(players))
-    files, factors = PairFiles(bench, meetings), context_weights(meetings)
-    factors["company"] = np.maximum(factors["company"], 1) / bar.mean_weight
-    answers = []
-    for pair in pairs[np.argsort(-meetings.met[pairs], kind="stable")[:_MOST_PARTNERS]].tolist():
-        study, overview = study_in_full(bench.lab, files.of(pair))
-        context = {name: float(np.log(factor[pair])) for name, factor in factors.items()}
-        finding = Finding(meetings, pair, study, TEST_PRIOR, context)
-        (flag,) = partner_flags(bench, load, [[finding]], [False])
-        answers.append(_cleared(finding, flag, overview, bar))
-    return answers
+    pairs, sides = np.flatnonzero(involved == len(players)), Sides(runner, meetings)
+    commonest = pairs[np.argsort(-meetings.met[pairs], kind="stable")[:_MOST_PARTNERS]]
+    findings = look_at(sides, commonest.tolist(), threshold.mean_weight)
+    flags = partner_flags(sides, load, [], findings)
+    return [_cleared(sides, *both, threshold) for both in zip(findings, flags, strict=True)]
 
 
-def _cleared(finding: Finding, flag: Flag, overview: list[list[Tally]], bar: Bar) -> Flag:
+def _cleared(sides: Sides, finding: Finding, flag: Flag, threshold: Threshold) -> Flag:
     """Reword the flag of a pair that was only looked at, so that it accuses nobody."""
-    site, tables = finding.meetings.site, finding.tables
+    site, tables = sides.runner.site, sides.meetings.tables_of(finding.pair)
     names = [site.accounts[player] for player in finding.players]
     key = "summary.unclear" if finding.evidence > 0 else "summary.ordinary"
-    if finding.score >= bar.score:  # It was decided, explained by another pair, or is new.
+    if finding.score >= threshold.score:  # It was decided, explained by another pair, or is new.
         key = "summary.unqueued"
-    closest = message("signal.closest", accusation=accusation_of(finding))
+    closest = message("signal.closest", accusation=accusation_of([finding], site.accounts))
+    context = [signal for signal in flag.signals if signal.basis == "context"]
     return replace(
         flag,
         roles=dict.fromkeys(names, "partner"),
         tables=[site.table_ids[table] for table in tables],
         summary=message(key, accounts=names, tables=len(tables)),
-        signals=[Signal(closest, finding.evidence), *flag.signals[1:]],
+        signals=[Signal(closest, finding.evidence, "behaviour"), *context],
         evidence=flag.evidence if finding.evidence > 0 else [],
         comparisons=[
             comparison(tally, names[side], names[1 - side])
-            for side, tallies in enumerate(overview)
-            for tally in tallies
+            for side, player in enumerate(finding.players)
+            for tally in overview(sides.runner.fitted, sides.of(Request(player, (finding.pair,))))
         ],
         harm=harm_at(site, tables, finding.players),
     )

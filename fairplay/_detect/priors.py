@@ -1,90 +1,148 @@
-"""Where to look hardest. Nothing here reads a pair's own moves, so none of it can make a case."""
+"""Every number that was set by hand and can change a score, with its unit and its ground.
 
-from collections import defaultdict
-from dataclasses import dataclass
+A ground is *judgement*, a guess about people that no data here can check; *tuned*, on simulated
+sites and the real hold'em hands; or *cost*, a bound on work. A bare fraction is a probability.
+Each scheme's share of the prior stands beside it, and numerical grids beside their code.
+"""
 
 import numpy as np
-from scipy.special import expit
 
-from fairplay._detect.meetings import Meetings
-from fairplay._detect.readings import FIRST, SECOND
-from fairplay._detect.schemes import TEST_PRIOR
-from fairplay._detect.spots import Floats, Ints
-from fairplay._detect.swaps import log_sum
+# What the model learns from.
+MIN_DECISIONS, FEWEST_TRAINING_TABLES = 3000, 80  # Tuned: less does no better than averages.
+DECISIONS_TO_KNOW_A_SETTING = 300  # Judgement: a variant with fewer is not judged.
+TRAINING_TABLES, TRAINING_TABLES_OF_A_KIND = 7000, 700  # Cost.
+LEARNS_FROM_ALL, GROWTH = 8000, 1.25  # Cost: past these tables, it learns at each such growth.
+FEWEST_OF_A_KIND = 32  # Cost: tables of a rare kind, from which each doubling is learned.
+TABLES_A_PAIR_TEACHES = 10  # Tuned: whoever cheats must keep meeting. More where most pairs do.
+SHARE_AN_ACCOUNT_TEACHES = 0.05  # Judgement: of the tables, or else twice a regular's number.
+SAMPLE_PLAYERS, REFERENCE_PLAYERS, STYLE_TABLES = 600, 250, 120  # Cost.
 
-# A pair's weight is its tables (up to a limit), times these.
-_MOST_TABLES = 12
-_ACQUAINTED, _DEVOTED, _SAME_DEVICE = 15.0, 3.0, 3.0
-_RARE_DEVICE = 6  # Accounts, at most.
-_RING_WEIGHT = 900.0  # What the regulars of an account that is being fed rise to.
-_FED_PRIOR = 0.02
-_FEEDING_SHARE = 0.6  # Of a fed account's regulars.
-_CLEAR_NATS = 8.0
-_DEFAULT_VOTES = 4.0
+# The network and its inputs. All tuned: three times the size gains 1% in log-loss.
+HIDDEN_LAYERS, BATCH, WEIGHT_PRECISION = (48, 24), 512, 40.0
+SCHEDULE = (1000, 6e-3), (400, 1.5e-3), (200, 4e-4)  # Steps at each learning rate.
+SMALL_BELOW, BIG_ABOVE = 0.4, 1.25  # A raise, over the pot once the bet is called.
+USUAL_ANTE = 0.02  # Of the starting chips. It is the stake where there is no ante.
+RECENT = 1, 4, 12  # Decisions over which a seat's state is read.
+GOOD, BAD = 0.6, 0.35  # Strengths with which dying, and paying, is odd.
 
+# Players. Standard deviations are in logits.
+RAREST = 1 / 500  # Judgement: anyone can misclick.
+PLAYER_SPREAD = 0.7, 0.6, 0.25  # Judgement: of a curve's level, its slope, and the rest.
+DEFAULT_PLAYERS = 4  # Judgement: such defaults count as this many of the site's players.
+ELSEWHERE_TABLES = 80, 400  # Cost: as many as the pair shared, within these.
+SITUATION_SPREAD = 0.25  # Tuned: what a player's effects miss in one situation.
 
-def context_weights(meetings: Meetings) -> dict[str, Floats]:
-    """For each pair, the factors of its weight. A pair with no weight is not tested."""
-    site, count = meetings.site, len(meetings.site.accounts)
-    uses = np.unique((site.device + 1).astype(np.int64) * count + site.player)
-    users = np.bincount(uses // max(count, 1))
-    device = site.device[meetings.row_a]
-    same = (device >= 0) & (device == site.device[meetings.row_b])
-    same &= users[device + 1] <= _RARE_DEVICE
-    company = np.minimum(meetings.met, _MOST_TABLES) * np.where(meetings.acquainted, _ACQUAINTED, 1)
-    # Two tables can show that they were thrown, but too little of anything subtler.
-    duels = np.bincount(meetings.pair[site.size[meetings.table] == 2], minlength=len(company))
-    factors = {
-        "company": company * ((meetings.met > 2) | (duels > 1) | meetings.devoted),
-        "devoted": np.where(meetings.devoted, _DEVOTED, 1),
-        "device": np.where(np.bincount(meetings.pair, same, len(company)), _SAME_DEVICE, 1),
-    }
-    return {name: factor.astype(np.float32) for name, factor in factors.items()}
+# Honest pairs.
+PAIR_SPREAD, PAIR_TAILS = 0.25, 6  # Tuned: Student's t, of the pair effect in each cell.
+MOST_INFORMATION, TEMPERING = 35.0, 0.95  # Tuned: Fisher's, in a cell; the power that damps more.
+READS = 0.01  # Tuned: of each way of being bold or wary against one rival.
+MOODS, MOOD_RATE = 0.03, 0.2  # Tuned: of being away, or careless, at up to this rate.
+TO_EVERYONE, TIMID = 0.02, 0.02  # Judgement: of a habit like some scheme; of yielding to any bet.
+MILD_HABITS, MILD_RATE = 0.3, 0.45  # Tuned: and at up to this rate, as beginners have.
+# Tuned: a habit of dying with strong hands, for free and to a bet, is as unlikely as these powers
+# of how much more the player held them beside the partner than elsewhere, plus these decisions.
+DEVOTION_POWERS, DEVOTION_DECISIONS = (7.0, 2.5), 10
+STRANGE_TABLES, ONE_TABLE = 2, 3.0  # Judgement: the strangest tables count at most these nats each.
 
+# Overrides.
+RATES = np.array([0.06, 0.17, 0.35, 0.6, 0.87, 0.99])  # Judgement: all as likely.
+WHOLE = 0.92  # Tuned: the share of its overrides made by someone who plays a whole scheme.
+OWN_CLASSES, PARTNER_CLASSES = (0.45, 0.65), (0.42, 0.62)  # Win chances: about thirds of hands.
+AHEAD_CLASSES = 1 / 3, 2 / 3  # Tuned.
+LATE = 0.72  # Judgement: the share of a table's rounds after which places are being settled.
+IN_ONE_PERIOD = 0.2  # Judgement: that a scheme is played for only part of a pair's history.
+PERIOD_TABLES, MOST_PERIODS = 8, 10  # Cost.
+WORTH_THE_FULL_NULL = 3.0  # Cost: nats, below which habits are not weighed.
 
-@dataclass(frozen=True, slots=True)
-class Outlook:
-    """For each examined pair: the prior over tests, and the weight added for a likely ring."""
+# Hidden cards: logits for each unit of win chance.
+CARD_ALLOWANCE = 0.15  # Judgement: people see tells that the regression does not.
+CARD_RESPONSE, CARD_SPREAD = 2.2, 0.35  # Tuned: what cheats show, and the share that it varies by.
 
-    tests: Floats
-    ring_weight: Floats
+# The shown card.
+THIRDS_OF_HANDS = 0.42, 0.56  # Chances of two cards against unknown ones.
+SHOWN_CONCENTRATION = 30.0  # Judgement: no way of showing is steadier than so many showings.
 
+# Quitting. Hazards are for each decision.
+QUIT_STANDINGS = 0.3, 0.7, 1.0  # Judgement: shares of the starting chips at which hazards change.
+DEFAULT_HAZARD, ASSUMED_QUITS, MOST_HAZARD = 0.002, 3, 0.5  # Judgement.
+BAD_LINES, BAD_HAZARDS = (0, 0.04, 0.004, 0), (0.002, 0.045, 0.09)  # Tuned: shares between these.
+OTHER_LINE = 0.3  # Judgement: that a player's line is another where it meets its partner.
+STILL_IN_IT = 0.85  # Tuned: with less of its starting chips, a seat may just be giving up.
+# Judgement: whoever means to quit does so at this pace, phase of a table, and share of tables.
+QUIT_PACES, QUIT_SLACK = (0.03, 0.09, 0.3), 0.1
+QUIT_PHASES, QUITS_AT_TABLES = ((0, 1), (0, 0.35), (0.3, 0.7), (0.55, 1)), (0.25, 0.6, 0.97)
 
-def outlook(meetings: Meetings, pairs: Ints, support: Floats, weight: Floats) -> Outlook:
-    """The *other* pairs say what to expect of each: cheats copy each other, and come in rings."""
-    tests = _site_fashion(support)
-    ring = np.zeros_like(tests)
-    regulars = defaultdict(list)
-    for i in np.flatnonzero((meetings.acquainted | meetings.devoted)[pairs]):
-        regulars[meetings.b[pairs[i]]].append((i, FIRST))
-        regulars[meetings.a[pairs[i]]].append((i, SECOND))
-    for members in regulars.values():
-        rows, ways = np.array(members).T
-        terms = np.logaddexp(
-            np.log1p(-_FEEDING_SHARE), np.log(_FEEDING_SHARE) + support[rows, :, ways]
-        )
-        scheme = tests[rows, :, ways]
-        others = terms.sum(0) - terms + np.log(scheme / scheme.sum(1, keepdims=True))
-        evidence = log_sum(others, 1)
-        fed = expit(evidence + np.log(_FED_PRIOR))
-        ring[rows, :, ways] += (_RING_WEIGHT * fed)[:, None] * np.exp(others - evidence[:, None])
-    ring_weight = ring.sum((1, 2))
-    blended = (weight[:, None, None] * tests + ring) / (weight + ring_weight)[:, None, None]
-    return Outlook(blended, ring_weight)
+# Styles of dying, all tuned. Honest ones shift and scale a usual curve, and die for free at a rate.
+USUAL_DIE_SLOPE = 7  # Logits for each unit of strength.
+DIE_SHIFTS = {-2: 0.03, -1: 0.17, -0.4: 0.25, 0.2: 0.25, 0.8: 0.17, 1.5: 0.1, 2.5: 0.03}
+DIE_SLOPES = {0.1: 0.004, 0.3: 0.03, 0.6: 0.2, 1: 0.55, 1.5: 0.22}
+FREE_DEATHS = {0.01: 0.5, 0.05: 0.35, 0.15: 0.13, 0.3: 0.02}
+INVERTED_STYLES = (-1, -0.2, 0.6), (-0.2, -0.55), (0.02, 0.15)  # The same three, to lose.
+DYING_RATES, THROWN_TABLES = (0.55, 0.75, 0.97), (0.5, 0.95)  # Shares of free turns, and of tables.
+AWAY_AT_TABLES = {0.01: 0.75, 0.05: 0.22, 0.15: 0.028, 0.4: 0.001, 0.9: 0.001}
+OTHER_STYLE, MOST_DUELS = 0.2, 60  # Of another style with a friend; and tables that count.
+ODD_RUN, ODD_RUNS = 3, 0.05  # Anyone is away for so many tables running, this often.
+SETTLED = 0.5  # The `safety`, either way, past which dying costs no place.
+SANDBAG_TABLES, MAIN_PARTNER = (9, 400), 0.25  # Judged at the least and most; a share of them.
 
+# Context.
+SAME_HOURS = 2.0  # Judgement: people who keep them meet this much more than by chance.
+REGULAR_NATS, ACQUAINTED_NATS = 2.5, 6.0  # Tuned: how far beyond chance such pairs meet.
+OFTEN_MET, CIRCLE_RIVALS = 8, 3  # Cost: tables at which strangers are tested; rivals in a circle.
+MOST_TABLES = 12  # Judgement: a pair's prior weight grows with its tables, up to these.
+ACQUAINTED, DEVOTED, SAME_DEVICE = 15.0, 8.0, 3.0  # Tuned: factors of that weight, at the most.
+RARE_DEVICE = 6  # Judgement: accounts. A device with more is a model of phone.
 
-def _site_fashion(support: Floats) -> Floats:
-    """Half the default prior, and half what the clear findings among other pairs look like."""
-    evidence = log_sum(support + np.log(TEST_PRIOR), (1, 2))
-    clear = evidence > _CLEAR_NATS
-    votes = np.exp(support[clear] + np.log(TEST_PRIOR) - evidence[clear, None, None])
-    # Which of a pair comes first means nothing.
-    votes[..., [FIRST, SECOND]] = votes[..., [FIRST, SECOND]].mean(-1, keepdims=True)
+# Pooling and selection.
+USUALLY_CHEATING, USUALLY_SANDBAGGING = 0.005, 0.003  # Judgement: of acquaintances; of accounts.
+MUTUAL, MUTUAL_GIVING = 0.7, 0.15  # Judgement: that the partner cheats too; and where one gives.
+SAME_SCHEME = 0.6  # Judgement: that it then plays the same scheme.
+SEVERAL_PARTNERS = 0.3  # Judgement: that a cheat has several.
+IN_ON_IT, MOST_PARTNERS = 0.6, 8  # Judgement: the most share, and number, of its rivals.
+DEFAULT_VOTES, DEFAULT_SHARE = 10.0, 0.25  # Tuned: default weights count so much, and keep so much.
+WORTH_KEEPING, WITHIN_REACH = -0.3, -6.0  # Cost: nats of a pair; its log-odds for a second look.
+LIKELY_PAIR, LEAD_CHANCE = 0.6, 0.2  # Judgement: for a pair to join a ring, and to be a lead.
+OWN_EVIDENCE, LEAD_EVIDENCE, ITS_PART = 3.0, 1.0, 2.0  # Judgement: nats, likewise; of a partner.
+WORST_FLAG, NIGHTLY_SHARE = 7.5, 0.75  # Tuned: multiples of the false share, for one and for all.
+MOSTLY_ONE_WAY = 4  # Judgement: one side's evidence over the other's, for it to be the giver.
 
-    def blended(others: Floats) -> Floats:
-        others = others + _DEFAULT_VOTES * TEST_PRIOR
-        return np.asarray((TEST_PRIOR + others / others.sum((-2, -1), keepdims=True)) / 2)
+# Results alone. All tuned, on simulated sites and three real histories.
+USUALLY_FED = 0.005  # Of the accounts that have regular opponents.
+SKILL_SPREAD, LEAST_SKILL_SPREAD = 1.0, 0.35  # Logits: a game of skill, until the site says not.
+MATCHUP = 0.4  # Logits by which one pair's results honestly stray from their strengths.
+FEEDER_LOSES = np.array([0.98, 0.85])
+LOSER = 0.7  # An opponent who lost less often than this is not worth testing.
+EXCLUSIVE = 0.75  # The share of a throwaway's tables that are with one account.
+THROWAWAY_SIZES = 2, 3, 5, 9  # Tables, at which its class changes.
+PRIVATE_FARMS = 0.85  # That a farm's tables have no outsider.
+# A farm's accounts are short-lived or lasting: the log-chance of each, and of each size in it.
+LASTING = np.log([0.35, 0.65])
+FARM_SIZES = np.log([[0.55, 0.27, 0.12, 0.05, 0.01], [0.04, 0.08, 0.28, 0.33, 0.27]])
+# By its number of throwaways. A single one who always loses is far more often a pupil.
+FARM_WEIGHTS = np.append([0.05, 0.7], (3 / np.arange(3, 41)) ** 2)
+FARM_SHARE = 0.75  # Of the prior; the rest is for feeders who also play others.
+CLUSTERING = 0.7  # Honest followers come as a family or a class: the shape of their gamma rate.
+USUAL_FOLLOWERS, ASSUMED_FOLLOWERS = 0.01, (0.15, 0.5)  # Beyond those seen: a player, and in all.
+MOST_FOLLOWERS, LOSERS_ALONE = 3, 0.1  # What one account's crowd, and each loser, adds to the rate.
+FOR_EACH_HONEST = 3  # Followers expected, for each one beyond the first who holds its own.
+FEWEST_WINS, LONG_RUN = 8, 11  # Tables: fewer is one good evening; friends then count apart.
+WORTH_NAMING, ADDS_ENOUGH = 3.0, 1.5  # Nats: of a lead, and from each opponent who is named.
 
-    fashion = np.broadcast_to(blended(votes.sum(0)), support.shape).copy()
-    fashion[clear] = blended(np.maximum(votes.sum(0) - votes, 0))
-    return fashion
+# Links. All judgement, but for the likeness.
+TOO_COMMON, HOME_SIZE = 20, 4  # Accounts past which a device singles out no pair, and means less.
+PUBLIC, AT_HOME = 8, 0.8  # A public address has these accounts, with less of their play there.
+MULTI_TABLING = 0.01  # Where accounts overlap themselves this often, a clash says nothing.
+# Prior weights, against 1 for doing all of one's play on the same rare device.
+SAME_MODEL_AT_HOME, DEVICE_AWAY_FROM_HOME, ADDRESS_ALONE = 0.6, 0.3, 0.02
+NEVER_AT_ONCE, TABLES_TO_MEET = 0.35, 5.0  # Of people who share a home; and tables, for the rest.
+SAT_TOGETHER, EACH_CLASH, MOST_CLASHES, MOST_FOR_SELF_PLAY = -5.0, -2.5, 4, 5.0  # Nats.
+BEYOND_ADDRESS = 3.0  # The nats that play must show when no device is shared.
+FEWEST_LINKS, WORST_LINK_ODDS = 1.0, 6.0  # Links expected on any site; and the odds to be queued.
+WORTH_COMPARING, LINK_LEAD_MARGIN = 4.0, 3.0  # Nats: given a perfect likeness; below the threshold.
+LEAST_LIKENESS, MOST_LIKENESS = -6.0, 8.0  # Nats: one can pretend, and two can learn together.
+STYLE_DRIFT = 0.2, 0.15, 0.1  # Tuned: as `PLAYER_SPREAD`, between one person's accounts.
+MOST_RAISES = 150  # Tuned: sizes also follow stakes and moods, so no more of them count.
+
+# A reported move. All judgement: being bluffed, or unlucky, is not throwing.
+SURE_WINNER, FAVOURITE, HOPELESS = 0.8, 0.6, 0.15  # Win chances, as the seat could see them.
+RARE_MOVE, RECKLESS_POTS, MOST_OF_IT = 0.03, 3, 2 / 3  # Of players; pots risked; one seat's gain.

@@ -74,8 +74,11 @@ class Dossier:
 
     @property
     def harm_chips(self) -> float:
-        """The same in chips, at cash tables."""
-        return _harm([(flag, flag.harm.chip_gains, flag.harm.chip_losses) for flag in self.flags])
+        """The chips that suspects won at cash tables, or that a sandbagger gave away.
+
+        What outsiders lost is no measure here, since most of it went to other outsiders.
+        """
+        return _harm([(flag, flag.harm.chip_gains, {}) for flag in self.flags])
 
     @property
     def suspect_tables(self) -> list[str]:

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, Text, cast, select, update
 
 from fairplay._detect.flags import Flag
-from fairplay._detect.rings import rings_of
+from fairplay._detect.stats.groups import rings_of
 from fairplay._messages.catalog import message
 from fairplay._moderation import audit
 from fairplay._moderation.dossiers import (

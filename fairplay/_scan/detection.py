@@ -10,17 +10,11 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from fairplay._detect.bench import Bench, Mapper, Progress
-from fairplay._detect.detector import Detection, detect
-from fairplay._detect.learning import (
-    default_norms,
-    learn_norms,
-    learn_ordinary_play,
-    lessons,
-    with_local_schemes,
-)
-from fairplay._detect.norms import Lab, Norms
-from fairplay._detect.site import MovesLoader, Site
+from fairplay._detect.data.site import MovesLoader, Site
+from fairplay._detect.fitting import fit_null_model, learn_ordinary_play, training_tables
+from fairplay._detect.honest.null_model import FittedModel, JudgedPlay, NullModel
+from fairplay._detect.pipeline import Detection, detect
+from fairplay._detect.runner import Mapper, Progress, Runner
 from fairplay._errors import FairplayError
 from fairplay._scan.batches import load_batches, tidy_batches
 from fairplay._scan.files import clear, clear_drafts, keep_only
@@ -28,9 +22,10 @@ from fairplay._scan.mappers import open_mapper
 from fairplay._scan.models import Memory, keep, model_folder, model_name, read, stored_model
 from fairplay._scan.report import ScanReport
 from fairplay._scan.shelves import DamagedShelfError, FileShelf, stock_shelf
+from fairplay._scan.shown_moves import citing_shown_cards
 from fairplay._scan.workspace import Workspace
 
-__all__ = ["Progress", "run_detection", "tidy_detection", "with_bench"]
+__all__ = ["Progress", "run_detection", "tidy_detection", "with_runner"]
 
 _Result = TypeVar("_Result")
 
@@ -57,30 +52,28 @@ def run_detection(
     folder = model_folder(workspace.home, name)
     memory = Memory(folder / "memory")
 
-    def find(bench: Bench | None, load: MovesLoader) -> Detection:
-        if bench:
-            lab = replace(bench.lab, without=frozenset(without))
-            bench = bench.with_lab(lab, memory={} if without else memory)
-        if bench and without:  # The stored ones were grown from the tests that are now off.
-            bench = with_local_schemes(bench, lessons(site))
-        detection = detect(site, bench, load, workspace.settings.detect.false_flag_share)
-        if bench and files and isinstance(shelf := bench.lab.shelf, FileShelf):
+    def find(runner: Runner | None, load: MovesLoader) -> Detection:
+        if runner:
+            fitted = replace(runner.fitted, without=frozenset(without))
+            runner = replace(runner, fitted=fitted, memory={} if without else memory)
+        detection = detect(site, runner, load, workspace.settings.detect.false_flag_share)
+        if runner and files and isinstance(shelf := runner.fitted.play.store, FileShelf):
             memory.save()
             clear(shelf.folder, sparing=set(shelf.names))
-        return detection
+        return replace(detection, flags=[citing_shown_cards(workspace, f) for f in detection.flags])
 
-    detection = with_bench(workspace, site, find, progress, mapper)
-    return detection, name if detection.bar else None
+    detection = with_runner(workspace, site, find, progress, mapper)
+    return detection, name if detection.threshold else None
 
 
-def with_bench(
+def with_runner(
     workspace: Workspace,
     site: Site,
-    work: Callable[[Bench | None, MovesLoader], _Result],
+    work: Callable[[Runner | None, MovesLoader], _Result],
     progress: Progress = lambda caption, share: None,
     mapper: Mapper | None = None,
 ) -> _Result:
-    """Learn and shelve whatever is missing, and do the work. The bench is None if there is too
+    """Learn and shelve whatever is missing, and do the work. The runner is None if there is too
     little play to learn from. A damaged file is made again, and the work starts over.
 
     Without a ``mapper``, it starts workers of its own.
@@ -92,7 +85,7 @@ def with_bench(
     with threadpool_limits(1), workers as mapper:
         while True:
             try:
-                return work(_bench(home, site, load, mapper, progress), load)
+                return work(_runner(home, site, load, mapper, progress), load)
             except DamagedShelfError as error:
                 path = Path(error.args[0])
                 if damaged[path] == _REMAKINGS:
@@ -104,27 +97,26 @@ def with_bench(
                 path.unlink(missing_ok=True)
 
 
-def _bench(
+def _runner(
     home: Path, site: Site, load: MovesLoader, mapper: Mapper, progress: Progress
-) -> Bench | None:
+) -> Runner | None:
     name = model_name(site)
-    folder, meetings = model_folder(home, name), cache(partial(lessons, site))
+    folder, tables = model_folder(home, name), cache(partial(training_tables, site))
     model = stored_model(home, name)
     if model is None:
         progress("learning ordinary play", None)
-        model = learn_ordinary_play(site, meetings(), load)
+        model = learn_ordinary_play(site, tables(), load)
         if model is None:
             return None
         keep(folder / "model", model)
     progress("reading the moves", None)
     shelf, places = stock_shelf(folder / "shelf", site, model, load, mapper)
-    bench = Bench(site, Lab(shelf, model.knots, default_norms()), places, mapper, progress=progress)
-    norms = read(folder / "norms", Norms)
-    if norms is None:
-        bench = bench.with_lab(replace(bench.lab, norms=learn_norms(bench, meetings())))
-        norms = with_local_schemes(bench, meetings()).lab.norms
-        keep(folder / "norms", norms)
-    return bench.with_lab(replace(bench.lab, norms=norms))
+    play = JudgedPlay(shelf, model.knots)
+    null = read(folder / "null", NullModel)
+    if null is None:
+        null = fit_null_model(site, tables(), play, places, mapper, progress)
+        keep(folder / "null", null)
+    return Runner(site, FittedModel(play, null), places, mapper, progress=progress)
 
 
 def tidy_detection(home: Path, report: ScanReport) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from fairplay._detect.bench import Progress
-from fairplay._detect.site import Site
+from fairplay._detect.data.site import Site
+from fairplay._detect.runner import Progress
 from fairplay._errors import FairplayError
 from fairplay._scan.detection import run_detection
 from fairplay._scan.importing import import_files
@@ -21,10 +21,11 @@ from fairplay._store.frames import read_site
 
 # The tests that were written with each family of simulated cheats in mind.
 DESIGNED_FOR = {
-    ("throwing",): ("blatant", "subtle", "farm", "trading"),
-    ("dumping", "handover"): ("dump", "ring", "episode", "handover"),
+    ("throwing",): ("blatant", "subtle", "farm", "trading", "plain", "service"),
+    ("dumping", "handover"): ("dump", "ring", "episode", "handover", "rota", "gifts"),
     ("soft_play", "squeezing"): ("soft", "squeeze"),
     ("card_sharing",): ("sharing",),
+    ("signalling",): ("signal",),
     ("quitting",): ("quit",),
 }
 

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pandas as pd
 
+from fairplay._detect.data.site import Site
+from fairplay._detect.explain.reported import MoveStudy, read_reported, study_move
 from fairplay._detect.flags import Flag, MoveReport
+from fairplay._detect.honest.network import OrdinaryPlay
 from fairplay._detect.inquiry import inquire
-from fairplay._detect.model import OrdinaryPlay
-from fairplay._detect.reported import MoveStudy, read_reported, study_move
-from fairplay._detect.site import Site
 from fairplay._errors import FairplayError
 from fairplay._rating.elo import rate
 from fairplay._records.moves import Moves, MovesRecorder
 from fairplay._records.play import RuledPlay
-from fairplay._scan.detection import with_bench
+from fairplay._scan.detection import with_runner
 from fairplay._scan.models import stored_model
 from fairplay._scan.report import ScanReport, report_of
 from fairplay._scan.workspace import Workspace
@@ -41,8 +41,8 @@ def examine_accounts(
     alone = replace(
         workspace, settings=workspace.settings.model_copy(update={"scan": _ONE_PROCESS})
     )
-    return with_bench(
-        alone, site, lambda bench, load: inquire(bench, load, bar, players) if bench else []
+    return with_runner(
+        alone, site, lambda runner, load: inquire(runner, load, bar, players) if runner else []
     )
 
 

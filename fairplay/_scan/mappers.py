@@ -8,7 +8,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from fairplay._detect.bench import Mapper
+from fairplay._detect.runner import Mapper
 from fairplay._scan.cluster import open_cluster
 from fairplay._scan.workers import in_order, open_executor
 from fairplay._settings import ScanSettings
@@ -48,7 +48,7 @@ def _on_one_thread(work: Callable[[Any], Any], task: Any) -> Any:
 @cache
 def _libraries() -> ThreadpoolController:
     """A controller knows only the libraries that were loaded before it."""
-    import fairplay._detect.detector
+    import fairplay._detect.pipeline
     import fairplay._scan.shelves  # noqa: F401
 
     return ThreadpoolController()

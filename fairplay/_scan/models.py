@@ -14,15 +14,15 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from fairplay._detect.model import OrdinaryPlay
-from fairplay._detect.site import Site
+from fairplay._detect.data.site import Site
+from fairplay._detect.honest.network import OrdinaryPlay
 from fairplay._scan.files import whole_file
 from fairplay._scan.sources import source_digest
 
 _Kept = TypeVar("_Kept")
 
 _SOURCES = (
-    *("_detect/*.py", "_records/moves.py"),
+    *("_detect/**/*.py", "_records/moves.py"),
     *(f"_replay/{name}.py" for name in ("chances", "cost", "deals", "heads_up")),
     *("_scan/detection.py", "_scan/models.py", "_scan/shelves.py"),
 )
@@ -33,7 +33,7 @@ CODE_VERSION = hashlib.sha256(f"{source_digest(*_SOURCES)} {_LIBRARIES}".encode(
 
 def model_name(site: Site) -> str:
     lessons = site.with_moves[site.with_moves < site.learned]
-    # The norms name players by number, and an older table without moves can renumber them.
+    # The null name players by number, and an older table without moves can renumber them.
     learned_from = site.stamp[lessons].tobytes() + site.player[site.seats_at(lessons)].tobytes()
     digest = hashlib.sha256(learned_from + bytes([site.width])).hexdigest()
     return f"{CODE_VERSION}-{digest[:16]}"

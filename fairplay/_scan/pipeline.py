@@ -13,9 +13,9 @@ import pyarrow as pa
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
+from fairplay._detect.data.site import Site, Verdicts
 from fairplay._detect.flags import Flag
-from fairplay._detect.notices import shared_addresses
-from fairplay._detect.site import Site, Verdicts
+from fairplay._detect.linkage.notices import shared_addresses
 from fairplay._errors import FairplayError
 from fairplay._moderation.gathering import gather_cases
 from fairplay._moderation.refolding import rating_rows
@@ -117,7 +117,7 @@ def _scan(
         queued=dict(Counter(flag.kind for flag in detection.flags if flag.queued)),
         leads=sum(not flag.queued for flag in detection.flags),
         model=model,
-        bar=detection.bar,
+        bar=detection.threshold,
         files=files,
         quarantined=quarantined,
         imported=imported,

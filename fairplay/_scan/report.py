@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from fairplay._detect.flags import Bar, Flag
+from fairplay._detect.flags import Flag, Threshold
 from fairplay._records.summary import Cause, DiscrepancyCause
 from fairplay._store.scans import FlagRow, Scan
 
@@ -34,7 +34,7 @@ class ScanReport:
     queued: dict[str, int]  # Flags, by kind.
     leads: int
     model: str | None  # None where there was too little play to learn from.
-    bar: Bar | None
+    bar: Threshold | None
     files: str  # The name of its files in the home.
     quarantined: int = 0  # All the records in quarantine, old and new.
     new_cases: int = 0

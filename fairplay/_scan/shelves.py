@@ -16,11 +16,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairplay._detect.bench import Mapper
-from fairplay._detect.model import OrdinaryPlay
-from fairplay._detect.play import Rows, pack, row_type
-from fairplay._detect.site import MovesLoader, Site
-from fairplay._detect.spots import Ints
+from fairplay._detect.data.seotda_game import read_decisions
+from fairplay._detect.data.site import MovesLoader, Site
+from fairplay._detect.honest.network import OrdinaryPlay
+from fairplay._detect.honest.store import Rows, pack, row_type
+from fairplay._detect.runner import Mapper
+from fairplay._detect.stats.arrays import Ints
 from fairplay._records.moves import Moves
 from fairplay._scan.files import whole_file
 
@@ -124,7 +125,9 @@ def _write(model: OrdinaryPlay, width: int, task: tuple[Path, pd.DataFrame, list
     tables = tables.reset_index(drop=True)
     by_id = pd.Index(tables["table_id"])
     packed = [
-        pack(m, tables.iloc[by_id.get_indexer(pd.Index(m.table_ids))], model, width)
+        pack(
+            *read_decisions(m, tables.iloc[by_id.get_indexer(pd.Index(m.table_ids))], width), model
+        )
         for m in batches
     ]
     table, rows = (np.concatenate(part) for part in zip(*packed, strict=True))

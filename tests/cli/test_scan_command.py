@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from fairplay._simulate.site import PRESETS, write_site
-from tests.causes import UPSET, logged_table
+from tests.causes import UPSET, logged_round, logged_table
 from tests.detect.sites import farm
 from tests.support import broken_table, minute, played_table, results_table, write_records
 
@@ -21,7 +21,7 @@ def test_a_scan_says_how_many_rounds_it_could_not_judge(fairplay, tmp_path):
     known = write_records(tmp_path / "known", [played_table(), results_table("t2")])
     assert "No moves were judged" not in fairplay("scan", known).stderr
     hidden = ["0 deal ? ?", "1 deal 5Y 7T", "0 bet 5", "1 die"]
-    records = [logged_table("hidden", hidden), logged_table("upset", UPSET)]
+    records = [logged_table("hidden", logged_round(*hidden)), logged_table("upset", UPSET)]
     said = fairplay("scan", write_records(tmp_path / "logged", records)).stderr
     assert "No moves were judged in 1 of 3 rounds" in said
 
@@ -86,5 +86,5 @@ def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
         "right": 1,
         "of": 1,
         "share": 1,
-        "blind": 1,
+        "blind": 0,  # It needs no hidden card, so the general tests take it for boldness.
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairplay._detect.site import NO_VERDICTS, Site, Verdicts
+from fairplay._detect.data.site import NO_VERDICTS, Site, Verdicts
 from fairplay._scan.detection import run_detection
 from fairplay._scan.pipeline import run_scan
 from fairplay._scan.report import flag_of

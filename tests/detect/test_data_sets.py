@@ -25,7 +25,37 @@ def marks_on(fairplay, shared, name):
 def test_the_simulated_practice_site(fairplay, shared):
     marks = marks_on(fairplay, shared, "practice")
     assert {name: marks[name] for name, target in TARGETS.items() if marks[name] < target} == {}
-    assert marks["families"]["blatant"] == "12/12"
+    assert marks["families"]["blatant"] == marks["families"]["soft"] == "12/12"
+
+
+@pytest.mark.parametrize("name", ["town/clean", "town/club"])
+def test_simulated_people_with_moods_and_memories_are_left_alone(fairplay, shared, name):
+    assert marks_on(fairplay, shared, name)["innocent"] == 0
+
+
+def test_the_simulated_town_with_cheats(fairplay, shared):
+    marks = marks_on(fairplay, shared, "town/practice")
+    floors = {"recall": 0.78, "precision": 0.97, "beneficiary": 0.9, "evidence": 0.9}
+    floors["sandbag_recall"] = 0.5
+    assert {name: marks[name] for name, floor in floors.items() if marks[name] < floor} == {}
+    assert marks["families"]["quitter"] == marks["families"]["signal"] == "6/6"
+
+
+def test_a_sandbagger_hides_no_booster_and_beginners_against_a_bot_are_left_alone(fairplay, shared):
+    flags = fairplay.json("scan", shared / "data" / "faults" / "sandbagger.jsonl.gz")
+    assert {(flag["kind"], *flag["accounts"]) for flag in flags} == {
+        ("boosting", "booster", "feeder"),
+        ("multi_account", "booster", "feeder"),
+        ("sandbagging", "sandbag"),
+    }
+
+
+def test_whoever_dies_to_everyone_implicates_nobody(fairplay, shared):
+    files = "practice/tables.jsonl.gz", "faults/loses-to-all.jsonl.gz"
+    flags = fairplay.json("scan", *(shared / "data" / name for name in files))
+    found = {(flag["kind"], *flag["accounts"]) for flag in flags}
+    assert {each for each in found if "tanker" in each} == {("sandbagging", "tanker")}
+    assert ("boosting", "main", "second") in found
 
 
 @pytest.mark.parametrize("name", ["chess-ladder", "bga-tokaido", "football"])

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from fairplay._detect.site import Verdicts
+from fairplay._detect.data.site import Verdicts
 from tests.detect.sites import farm, flags_of, trial
 
 

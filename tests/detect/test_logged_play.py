@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seotda
-from fairplay._detect.model import OrdinaryPlay
-from fairplay._detect.notes import move_note
-from fairplay._detect.play import pack
-from fairplay._detect.reported import read_reported, study_move
-from fairplay._detect.seotda_game import read_spots
-from fairplay._detect.site import Site
-from fairplay._detect.spots import DIE, QUIT
+from fairplay._detect.data.decisions import DIE, QUIT
+from fairplay._detect.data.seotda_game import read_decisions
+from fairplay._detect.data.site import Site
+from fairplay._detect.explain.notes import move_note
+from fairplay._detect.explain.reported import read_reported, study_move
+from fairplay._detect.honest.network import OrdinaryPlay
+from fairplay._detect.honest.store import pack
 from fairplay._messages.catalog import render
 from fairplay._records.moves import MovesRecorder
 from fairplay._records.play import LoggedPlay, RuledPlay
@@ -89,10 +89,12 @@ def test_a_rematch_is_read_with_its_own_cards():
     ],
 )
 def test_the_looked_up_chances_are_those_of_the_variant(variant, own, rival):
-    spots, _ = read_spots(*logged([f"0 deal {own}", f"1 deal {rival}", "0 die"], variant=variant))
+    decisions, _ = read_decisions(
+        *logged([f"0 deal {own}", f"1 deal {rival}", "0 die"], variant=variant)
+    )
     hand, other = seotda.parse_cards(own), seotda.parse_cards(rival)
     seems, truly = (seotda.win_chance(hand, [known], (), variant) for known in ((), other))
-    assert (spots.strength[0], spots.ahead[0, 1]) == pytest.approx((seems, truly), abs=1e-4)
+    assert (decisions.strength[0], decisions.ahead[0, 1]) == pytest.approx((seems, truly), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -121,12 +123,13 @@ def test_dying_to_an_opening_bet_blames_no_bettor():
 
 def test_timeouts_count_once_at_a_table_and_an_unlearned_variant_not_at_all():
     table = logged([*DEALT, "0 timeout"], [*DEALT, "0 timeout"], [*DEALT, "0 die"])
-    values, setting = read_spots(*table)[1]
-    width = values.shape[1]
+    decisions, inputs = read_decisions(*table)
+    width, setting = inputs.values.shape[1], inputs.setting
     layers = [np.zeros((width, 5))], [np.zeros(5)]
     model = OrdinaryPlay(np.zeros(width), np.ones(width), *layers, np.zeros(0), setting[:1])
-    assert pack(*table, model, 6)[1]["choice"].tolist() == [QUIT, DIE]
-    assert len(pack(*logged([*DEALT, "0 die"], variant="three-card"), model, 6)[1]) == 0
+    assert pack(decisions, inputs, model)[1]["choice"].tolist() == [QUIT, DIE]
+    unlearned = read_decisions(*logged([*DEALT, "0 die"], variant="three-card"))
+    assert len(pack(*unlearned, model)[1]) == 0
 
 
 @given(st.integers(2, 10), st.sampled_from(seotda.VARIANTS), st.integers(0, 10**6))
@@ -143,10 +146,10 @@ def test_any_valid_log_gives_finite_figures_and_words(seats, variant, seed):
         table.end_round()
     moves, terms = recorded(LoggedPlay(tuple(rounds)), seats)
     with np.errstate(all="raise", under="ignore"):
-        spots, inputs = read_spots(moves, terms)
+        decisions, inputs = read_decisions(moves, terms)
     assert np.isfinite(inputs.values).all()
-    assert all(np.isfinite(getattr(spots, field.name)).all() for field in fields(spots))
-    for move in spots.move[-2:].tolist():
+    assert all(np.isfinite(getattr(decisions, field.name)).all() for field in fields(decisions))
+    for move in decisions.move[-2:].tolist():
         reading = read_move(moves, 0, move)
         assert abs(reading.cost) <= reading.pot + 2 * max(reading.spent, reading.owed) + 1e-6
         assert render(move_note(reading, NAMES, reading.live[0], None))

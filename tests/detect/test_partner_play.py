@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairplay._detect.bench import Bench
-from fairplay._detect.meetings import Meetings
-from fairplay._detect.pair_files import PairFiles
-from fairplay._detect.site import Site, Verdicts
+from fairplay._detect.collusion.sides import Request, Sides
+from fairplay._detect.data.meetings import Meetings
+from fairplay._detect.data.site import Site, Verdicts
+from fairplay._detect.runner import Runner
 from fairplay._simulate.scoring import judge
 from fairplay._simulate.site import PRESETS, write_site
 from tests.detect.sites import flags_of, read_records, trial
@@ -28,15 +28,22 @@ def about(flags, group):
     ]
 
 
-@pytest.mark.parametrize(
-    "family", ["blatant", "dump", "soft", "quit", "squeeze", "farm", "trading"]
-)
+@pytest.mark.parametrize("family", ["blatant", "dump", "squeeze", "farm", "trading"])
 def test_each_scheme_gets_one_flag_of_its_kind_with_its_beneficiary(club, family):
     group = group_of(club, family)
     (flag,) = about(club.queued, group)
     assert set(flag["accounts"]) <= set(group["accounts"])
     assert (flag["kind"], flag["beneficiary"]) == (group["kind"], group["beneficiary"])
     assert len(set(flag["tables"]) & set(group["tables"])) >= 0.7 * len(flag["tables"])
+
+
+@pytest.mark.parametrize("family", ["soft", "quit"])
+def test_what_a_friendship_or_a_bad_line_could_just_explain_is_a_lead(club, family):
+    """The one has 16 soft moves in 56 tables. The other has 10 quits, and no other history."""
+    group = group_of(club, family)
+    (flag,) = about(club.flags, group)
+    assert (flag["kind"], flag["beneficiary"]) == (group["kind"], group["beneficiary"])
+    assert not flag["queued"]
 
 
 def test_nobody_innocent_is_accused_and_the_cited_moves_are_the_telling_ones(club):
@@ -102,10 +109,8 @@ def test_tables_that_were_judged_are_evidence_no_longer(club):
 
 
 def test_the_general_tests_find_a_scheme_whose_own_tests_are_off(club):
-    flags = trial(
-        club.folder, without=("squeezing", "soft_play", "dumping", "handover", "card_sharing")
-    )
-    (flag,) = about(flags, group_of(club, "squeeze"))
+    listed = "throwing", "squeezing", "soft_play", "dumping", "handover", "card_sharing"
+    (flag,) = about(trial(club.folder, without=listed), group_of(club, "dump"))
     assert flag["scheme"] in ("unlisted", "hidden_cards")
 
 
@@ -120,8 +125,9 @@ def test_a_players_history_is_found_where_players_times_tables_passes_32_bits():
     seats = pd.DataFrame({"account": range(2 * count), "rank": 1, "address": None, "device": None})
     tables = tables.assign(cash=False, variants=None, rounds=1, unjudged=0)
     site = Site(tables, seats.assign(table=seats.index // 2, net=0), pd.Series(dtype=float))
-    bench, meetings = Bench(site, None, np.zeros((2 * count, 4))), Meetings(site, site.with_moves)
+    runner, meetings = Runner(site, None, np.zeros((2 * count, 4))), Meetings(site, site.with_moves)
     last = len(meetings.a) - 1
     assert meetings.players(last) == (2 * count - 2, 2 * count - 1)
-    assert [len(side.together) for side in PairFiles(bench, meetings).of(last).sides] == [1, 1]
-    assert bench.sittings(meetings.b[last], meetings.table[last] + 1).tolist() == [2 * count - 1]
+    sides = (Sides(runner, meetings).of(Request(p, (last,))) for p in meetings.players(last))
+    assert [len(side.together) for side in sides] == [1, 1]
+    assert runner.sittings(meetings.b[last], meetings.table[last] + 1).tolist() == [2 * count - 1]

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fairplay._detect.site import Verdicts
+from fairplay._detect.data.site import Verdicts
 from tests.detect.sites import farm, flags_of, trial
 from tests.support import minute, results_table
 

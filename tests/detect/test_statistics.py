@@ -1,75 +1,83 @@
 """Each piece of statistics, on data whose answer is known."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
-from fairplay._detect.gates import GATES, answers_of
-from fairplay._detect.logistic import Belief, Design, fit, log_evidence
-from fairplay._detect.situations import Act
-from fairplay._detect.spread import Likelihoods, Mixture, learn_mixture
-from fairplay._detect.swaps import RATES, STRETCH, by_pattern, in_use, lifts, log_ratios
-from fairplay._detect.threshold import threshold
+from fairplay._detect.collusion.battery import SCHEMES, WEIGHTS
+from fairplay._detect.collusion.findings import Finding, Findings
+from fairplay._detect.collusion.pooling import pool
+from fairplay._detect.collusion.queue import rings_to_queue
+from fairplay._detect.flags import Threshold
+from fairplay._detect.honest.logits import LOGITS
+from fairplay._detect.stats.logistic import Design, Gaussian, fit
+from fairplay._detect.stats.populations import Likelihoods, fit_population
+from fairplay._detect.stats.selection import threshold
 
 
-def one_offset(answers, logits):
-    return Design(logits, answers, np.ones((1, answers.shape[1]), np.float32), np.array([0]))
-
-
-@pytest.mark.parametrize("can_raise", [True, False])
-def test_under_honest_play_every_swap_has_a_mean_likelihood_ratio_of_one(can_raise):
-    choices = np.arange(5 if can_raise else 2)
-    answers = answers_of(choices, np.full(len(choices), can_raise))
-    logits = np.tile(np.array([[-1.0], [0.4], [-2.0], [0.7]], np.float32), len(choices))
-    log_chances = one_offset(answers, logits).log_chances(np.zeros(1))
-    chances = np.exp(log_chances.sum(0))
-    assert chances.sum() == pytest.approx(1)
-    means = np.exp(log_ratios(lifts(answers, log_chances))) @ chances
-    assert means == pytest.approx(np.ones((len(Act), len(RATES))), abs=1e-5)
-
-
-def test_a_stretch_is_the_average_over_every_run_of_tables():
-    tables = np.random.default_rng(1).normal(0, 2, 9)
-    runs = list(combinations(range(10), 2))
-    sums = np.array([tables[start:end].sum() for start, end in runs])
-    assert by_pattern(tables)[STRETCH] == pytest.approx(logsumexp(sums) - np.log(len(runs)))
-    inside = np.array([[start <= table < end for table in range(9)] for start, end in runs])
-    assert in_use(tables, STRETCH) == pytest.approx(np.exp(sums - logsumexp(sums)) @ inside)
-
-
-def test_the_evidence_of_a_fit_matches_numerical_integration():
+def test_a_fit_matches_numerical_integration():
     random = np.random.default_rng(2)
-    logits = np.zeros((GATES, 300), np.float32)
+    logits = np.zeros((LOGITS, 300), np.float32)
     logits[0] = random.normal(-1, 1, 300)
     answers = np.zeros_like(logits)
     answers[0] = np.where(random.random(300) < expit(logits[0] + 1.2), 1, -1)
-    design, prior = one_offset(answers, logits), Belief.of(np.zeros(1), np.array([[0.8**2]]))
-    posterior = fit(design, prior)
+    design = Design(logits, answers, np.ones((1, 300), np.float32), np.array([0]))
+    posterior = fit(design, Gaussian.of(np.zeros(1), np.array([[0.8**2]])))
     grid = np.linspace(-4, 4, 801)
     joint = [design.log_chances(np.array([x])).sum() + norm.logpdf(x, scale=0.8) for x in grid]
-    found = log_evidence(design.log_chances(posterior.mean), posterior, prior)
-    assert found == pytest.approx(logsumexp(joint) + np.log(0.01), abs=0.02)
-    assert posterior.mean[0] == pytest.approx(1.2, abs=0.3)
+    chances = np.exp(joint - logsumexp(joint))
+    mean = chances @ grid
+    assert posterior.mean[0] == pytest.approx(mean, abs=0.02)
+    assert posterior.covariance[0, 0] == pytest.approx(chances @ (grid - mean) ** 2, rel=0.1)
 
 
-def test_two_kinds_of_player_are_recovered_through_noise():
+def test_the_spread_of_players_is_recovered_through_noise():
     random = np.random.default_rng(3)
-    loose = random.random(3000) < 0.3
-    offsets = np.where(loose[:, None], random.normal([2, 0], [0.5, 0.8], (3000, 2)), 0)
-    noisy = offsets + random.normal(0, 0.4, offsets.shape)
+    noisy = random.normal([2, 0], [0.8, 0.05], (3000, 2)) + random.normal(0, 0.4, (3000, 2))
     seen = Likelihoods(np.tile(np.eye(2) / 0.4**2, (3000, 1, 1)), noisy / 0.4**2)
-    start = Mixture(
-        np.full(2, 0.5), np.array([[0.0, 0], [1, 0]]), np.array([0.1, 1])[:, None, None] * np.eye(2)
-    )
-    found = learn_mixture(seen, start, default_weight=1)
-    deviations = np.sqrt(np.diagonal(found.covariances, 0, 1, 2))
-    assert found.shares == pytest.approx([0.7, 0.3], abs=0.03)
-    assert found.means == pytest.approx(np.array([[0, 0], [2, 0]]), abs=0.1)
-    assert deviations[1] == pytest.approx([0.5, 0.8], abs=0.1)
-    assert deviations[0].max() < 0.15
+    found = fit_population(seen, Gaussian.of(np.zeros(2), np.eye(2)), default_weight=1)
+    wide, narrow = np.sqrt(np.diag(found.covariance))
+    assert found.mean == pytest.approx([2, 0], abs=0.05)
+    assert wide == pytest.approx(0.8, abs=0.05)
+    assert narrow < 0.2
+
+
+def test_weak_pairs_add_up_for_the_account_that_they_share():
+    def odds_of_player_0(players):
+        evidence = np.zeros((len(players), 2, len(SCHEMES)))
+        evidence[:, 1, 0] = 4.5
+        odds = np.full(len(players), 0.01)
+        return pool(np.array(players), evidence, odds, WEIGHTS, np.zeros(12)).accounts[0]
+
+    assert odds_of_player_0([(0, helper) for helper in range(1, 7)]) > 4
+    assert odds_of_player_0([(2 * i, 2 * i + 1) for i in range(6)]) < 0
+
+
+def queued(*pairs):
+    """Each pair is two players, its moves' evidence, and its log-odds."""
+    accounts = np.full(2000, -9.0)
+    for *players, _, odds in pairs:
+        accounts[players] = np.maximum(accounts[players], odds)
+    found = [Finding(0, (a, b), (), moves, {"ring": odds - moves}) for a, b, moves, odds in pairs]
+    rings = rings_to_queue(Findings(found, accounts, 0, Threshold(0, 0, 1)), 0.02)
+    return [sorted({player for finding in ring for player in finding.players}) for ring in rings]
+
+
+def test_context_alone_makes_no_case():
+    assert queued((0, 1, 3.5, 9), (2, 3, 5, 9)) == [[2, 3]]
+
+
+def test_a_member_of_a_ring_needs_evidence_of_its_own():
+    assert queued((0, 1, 20, 15), (0, 2, 1, 6), (0, 3, 5, 6)) == [[0, 1, 3]]
+
+
+def test_the_share_of_false_flags_is_counted_in_flags_and_not_in_pairs():
+    doubtful = (1000, 1001, 5, 2.5)
+    one_ring = [(0, helper, 20, 20) for helper in range(1, 30)]
+    many_flags = [(2 * i, 2 * i + 1, 20, 20) for i in range(30)]
+    assert [1000, 1001] not in queued(*one_ring, doubtful)
+    assert [1000, 1001] in queued(*many_flags, doubtful)
 
 
 @pytest.mark.parametrize("share", [0.02, 0.1])

@@ -8,8 +8,9 @@ from unittest.mock import Mock
 import pytest
 
 import fairplay as package
-from fairplay._detect import partners
-from fairplay._detect import site as detect_site
+from fairplay._detect import priors
+from fairplay._detect.collusion import battery
+from fairplay._detect.data import site as detect_site
 from fairplay._errors import FairplayError
 from fairplay._records.moves import MovesRecorder
 from fairplay._scan import shelves
@@ -55,11 +56,11 @@ def test_damaged_files_are_made_again(small_site, sqlite_workspace):
     small_site.settle(sqlite_workspace)
     home = sqlite_workspace.home
     whole = cached(home)
-    assert {"model", "norms", "memory"} < {path.name for path in whole}
+    assert {"model", "null", "memory"} < {path.name for path in whole}
     assert scan_mends({path: flipped(data) for path, data in whole.items()})
 
-    # The model and the norms are slow to learn, and are read just as the memory is.
-    quick = {path: data for path, data in whole.items() if path.name not in ("model", "norms")}
+    # The model and the null model are slow to learn, and are read just as the memory is.
+    quick = {path: data for path, data in whole.items() if path.name not in ("model", "null")}
     assert scan_mends({path: data[: len(data) // 2] for path, data in quick.items()})
     assert scan_mends(dict.fromkeys(quick, b""))
     [model] = (data for path, data in whole.items() if path.name == "model")
@@ -143,12 +144,12 @@ def test_a_reader_whose_tables_were_regrouped_is_not_given_too_few(sqlite_worksp
 
 
 def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_workspace, monkeypatch):
-    monkeypatch.setattr(detect_site, "_LEARNS_FROM_ALL", 900)
+    monkeypatch.setattr(priors, "LEARNS_FROM_ALL", 900)
     monkeypatch.setattr(shelves, "_TABLES_IN_A_FILE", 100)
     earlier, night = site.records[:-10], site.records[-10:]
-    study, replay = Mock(wraps=partners.study), MovesRecorder.replay
+    study, replay = Mock(wraps=battery.baseline_of), MovesRecorder.replay
     replayed = Mock()
-    monkeypatch.setattr(partners, "study", study)
+    monkeypatch.setattr(battery, "baseline_of", study)
     monkeypatch.setattr(MovesRecorder, "replay", lambda *args: (replayed(), replay(*args))[1])
     for start in range(0, len(earlier), 200):
         import_records(sqlite_workspace, earlier[start : start + 200])

@@ -75,7 +75,7 @@ def test_a_cluster_gives_the_local_results_or_says_what_it_lost(
     import_files(sqlite_workspace, site.files)
     site.lend_cache(fairplay.home, without="memory")
     forget(fairplay.home, "shelf")
-    forget(fairplay.home, "norms")
+    forget(fairplay.home, "null")
     one, _ = dask.add_workers(2)
     fairplay.configure("[scan]\ncluster = 'the option overrides this'")
     fairplay(*command)
@@ -100,7 +100,7 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     other_code = shutil.copytree(package.__path__[0], tmp_path / "other" / "fairplay")
-    with (other_code / "_detect" / "model.py").open("a") as source:
+    with (other_code / "_detect" / "honest" / "network.py").open("a") as source:
         source.write("# Another release.\n")
 
     with open_cluster(dask.address) as cluster:

@@ -53,7 +53,7 @@ def test_a_scan_that_is_killed_while_it_fills_caches_loses_nothing(
     import_files(sqlite_workspace, site.files)
     site.lend_cache(fairplay.home, without="memory")
     forget(fairplay.home, "shelf")
-    forget(fairplay.home, "norms")
+    forget(fairplay.home, "null")
     kill_at(fairplay, "^rename .*/ledgers/", "scan")
     assert kill_at(fairplay, WORKERS_BUSY, "scan") == 2
     kill_at(fairplay, "^rename .*/memory$", "scan")

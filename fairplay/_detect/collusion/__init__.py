@@ -1,0 +1,1 @@
+"""Tests on moves, and how their evidence is weighed."""

@@ -1,0 +1,75 @@
+"""From each player's evidence to the odds that a pair, and an account, cheats.
+
+An account cheats with one partner, or plays one scheme with several: as their giver, their taker,
+or both in turn. The second lets weak pairs add up. It is belief propagation over the pairs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fairplay._detect import priors
+from fairplay._detect.collusion.battery import SCHEMES
+from fairplay._detect.stats.arrays import Floats, Ints, log_sum
+
+_MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for scheme in SCHEMES])
+# By role: how much the account's own play counts, and how much its partner's.
+_ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+_CERTAIN = 25.0  # Nats. Beyond this, leaving one term out of a sum would lose the rest to rounding.
+_PASSES = 2
+
+
+def with_partner(evidence: Floats, weights: Floats) -> Floats:
+    """By pair, side and scheme: that side plays it, and the other plays along or does not."""
+    other = evidence[:, ::-1]
+    anything = log_sum(other + np.log(weights), 2)[..., None]
+    same = priors.SAME_SCHEME
+    along = np.logaddexp(other + np.log(same), anything + np.log(1 - same))
+    return np.asarray(evidence + np.logaddexp(np.log(1 - _MUTUAL), np.log(_MUTUAL) + along))
+
+
+class Pooled(NamedTuple):
+    priors: Floats  # Odds, by pair, side and scheme, given all other pairs.
+    accounts: Floats  # By player: the log-odds that it cheats.
+
+
+def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles: Floats) -> Pooled:
+    """``players`` are by pair and side, ``evidence`` is from `with_partner`, and ``odds`` are each
+    pair's before any move is seen. ``circles`` is by player: the Bayes factor of its play with all
+    of its regular rivals at once, or 0."""
+    count = len(circles)
+
+    def by_player(values: Floats) -> Floats:
+        sums = np.zeros((count, *values.shape[2:]))
+        np.add.at(sums, players, values)
+        return sums
+
+    factors = np.exp(np.minimum(evidence, _CERTAIN))
+    # By pair, the side whose account is in view, its role, and scheme.
+    in_role = _ROLES[:, :1] * factors[:, :, None] + _ROLES[:, 1:] * factors[:, ::-1, None]
+    ends = np.repeat(odds[:, None], 2, 1)
+    share = np.minimum(priors.IN_ON_IT, priors.MOST_PARTNERS * ends / by_player(ends)[players])
+    terms = np.log1p(share[..., None, None] * (in_role - 1))
+    totals, prior = by_player(terms), weights / len(_ROLES)
+    several = np.exp(np.minimum(totals, 2 * _CERTAIN)) * prior
+    several_besides = np.exp(np.minimum(totals[players] - terms, 2 * _CERTAIN)) * prior
+    # A circle's evidence may all come from the pair in view.
+    own = np.maximum(factors.max(2), 1)
+    several_besides[:, :, 0] += (circles[players] / own)[..., None] * prior
+
+    alone = ends[..., None] * weights / 2
+    told = np.zeros((*players.shape, *alone.shape[1:]))  # By each end, of each side and scheme.
+    for _ in range(_PASSES):
+        given = alone[:, None] + told[:, ::-1]
+        one_partner = (given * factors[:, None]).sum((2, 3))
+        chance = np.minimum(given.sum((2, 3)), 1)
+        likeliest = np.zeros(count)
+        np.maximum.at(likeliest, players, chance)
+        hub = priors.SEVERAL_PARTNERS * likeliest
+        others = np.maximum(by_player(one_partner)[players] - one_partner, 0)
+        belief = hub[players][..., None, None] * several_besides
+        belief /= (1 + others + belief.sum((2, 3)))[..., None, None]
+        told = np.einsum("pers,rw->pews", belief * (share / (1 - share))[..., None, None], _ROLES)
+        told[:, 1] = told[:, 1, ::-1].copy()
+    cheats = by_player(one_partner) + hub * (several.sum((1, 2)) + circles / len(_ROLES))
+    return Pooled(alone + told.sum(1), np.log(cheats + 1e-300))

@@ -1,0 +1,98 @@
+"""Which of a player's tables are judged for a pair, and which it is compared with."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from fairplay._detect import priors
+from fairplay._detect.data.history import mixed
+from fairplay._detect.data.meetings import Meetings
+from fairplay._detect.honest.baseline import Side
+from fairplay._detect.honest.null_model import FittedModel
+from fairplay._detect.runner import Runner, cache_key
+from fairplay._detect.stats.arrays import Ints
+
+_Result = TypeVar("_Result")
+
+
+class Request(NamedTuple):
+    """A player, its pairs that are judged as one, and tables of its own to leave out."""
+
+    player: int
+    pairs: tuple[int, ...]
+    left_out: Ints = np.empty(0, np.intp)
+
+    @property
+    def side(self) -> tuple[int, int]:
+        return self.pairs[0], self.player
+
+
+class Sides:
+    def __init__(self, runner: Runner, meetings: Meetings) -> None:
+        self.runner, self.meetings = runner, meetings
+        # A pair is judged by what was known when it last met, or when the model was learned. So
+        # its result stands until it meets again, however much each of the two plays with others.
+        self._horizon = np.maximum(meetings.table[meetings.starts[1:] - 1] + 1, runner.site.learned)
+
+    def seats(self, request: Request) -> tuple[Ints, Ints]:
+        """The player's seats at the tables that are judged, and the partner's."""
+        meetings, entries = self.meetings, self._entries(request)
+        entries = entries[meetings.open[entries]]
+        if len(request.left_out):
+            entries = entries[~np.isin(meetings.table[entries], request.left_out)]
+        one, other = meetings.row_a[entries], meetings.row_b[entries]
+        first = meetings.site.player[one] == request.player
+        return np.where(first, one, other), np.where(first, other, one)
+
+    def of(self, request: Request) -> Side:
+        site, places = self.runner.site, self.runner.places
+        own, partner = self.seats(request)
+        sittings = self.runner.sittings(request.player, self._horizon[[*request.pairs]].max())
+        shared = self.meetings.table[self._entries(request)]
+        others = sittings[~np.isin(site.table[sittings], np.append(shared, request.left_out))]
+        others = nearest(others, own, int(np.clip(len(own), *priors.ELSEWHERE_TABLES)))
+        shared_before = own.searchsorted(others)
+        return Side(places[own], site.seat_number(partner), places[others], shared_before)
+
+    def run(
+        self,
+        kind: type[_Result],
+        work: Callable[[FittedModel, Side], _Result],
+        requests: Sequence[Request],
+        caption: str,
+        given: object = None,
+    ) -> list[_Result]:
+        """``given`` is whatever else the work depends on."""
+        shared = cache_key(given)
+        stamps = [cache_key(shared, self._key(request)) for request in requests]
+        return self.runner.results(kind, work, stamps, lambda i: self.of(requests[i]), caption)
+
+    def _entries(self, request: Request) -> Ints:
+        starts = self.meetings.starts
+        entries = np.concatenate([np.arange(starts[p], starts[p + 1]) for p in request.pairs])
+        return entries[np.argsort(self.meetings.table[entries], kind="stable")]
+
+    def _key(self, request: Request) -> list[object]:
+        """It changes with anything that could change what `of` fetches."""
+        site, (own, partner) = self.runner.site, self.seats(request)
+        horizon = self._horizon[[*request.pairs]].max()
+        tables = self.meetings.table[self._entries(request)], site.table[own], request.left_out
+        return [
+            site.history.stamps(np.array([request.player]), horizon),
+            site.seat_number(partner).tobytes(),
+            *(site.stamp[each].tobytes() for each in tables),
+        ]
+
+
+def nearest(seats: Ints, to: Ints, count: int) -> Ints:
+    """The ``count`` of a player's seats that have the fewest others between them and one of
+    ``to``. All are in order of time."""
+    if len(seats) <= count or not len(to):
+        return seats[:count]
+    gaps, position = seats.searchsorted(to) - 0.5, np.arange(len(seats))
+    after = gaps.searchsorted(position)
+    sides = gaps[np.maximum(after - 1, 0)], gaps[np.minimum(after, len(gaps) - 1)]
+    distance = np.minimum(*(np.abs(position - each) for each in sides))
+    # Ties are broken evenly over time.
+    return seats[np.sort(np.lexsort((mixed(position), distance))[:count])]

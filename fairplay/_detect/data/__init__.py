@@ -1,0 +1,1 @@
+"""The site, its pairs and its decisions, as arrays."""

@@ -1,0 +1,1 @@
+"""Cited moves, comparisons and words. Nothing here changes a score."""

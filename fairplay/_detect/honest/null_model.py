@@ -1,0 +1,48 @@
+"""What is ordinary on a site, and what a worker needs in order to judge play by it."""
+
+from dataclasses import dataclass
+
+from fairplay._detect.honest.quits import QuitHazard
+from fairplay._detect.honest.store import DecisionStore, Play, unpack
+from fairplay._detect.stats.arrays import Floats, Ints
+from fairplay._detect.stats.logistic import Gaussian
+from fairplay._detect.stats.populations import Likelihoods
+
+
+@dataclass(frozen=True, slots=True)
+class Styles:
+    """How some players play: what is known of their effects, and their raises counted by size."""
+
+    players: list[int]
+    effects: Likelihoods
+    sizes: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class NullModel:
+    """How the site's players differ from its average one."""
+
+    population: Gaussian  # Of player effects.
+    quits: QuitHazard
+    sizes: Floats  # A Dirichlet distribution over a player's shares of each size of raise.
+    reference: Styles  # A sample of players, to show how common a look-alike is.
+
+
+@dataclass(frozen=True, slots=True)
+class JudgedPlay:
+    """A site's decisions, each with the network's view of it."""
+
+    store: DecisionStore
+    knots: Floats
+
+    def at(self, places: Ints) -> Play:
+        return unpack(*self.store.fetch(places), self.knots)
+
+
+@dataclass(frozen=True, slots=True)
+class FittedModel:
+    """``without`` names families of schemes to leave out, to measure what the rest can find."""
+
+    play: JudgedPlay
+    null: NullModel
+    without: frozenset[str] = frozenset()
