@@ -1,0 +1,255 @@
+"""Six-seat no-limit hold'em, read into the terms that detection works in.
+
+This serves `real_betting.py` alone: hold'em is not a supported game.
+"""
+
+import csv
+import gzip
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from phevaluator import evaluate_7cards, evaluate_cards
+
+from fairplay._detect.data import decisions as terms
+from fairplay._detect.data.decisions import Decisions, Inputs
+from fairplay._detect.data.scoreboard import recent_shares
+from fairplay._detect.data.site import Site
+from fairplay._detect.stats.arrays import Floats, Ints
+
+SEATS, BLINDS, STACK = 6, (50, 100), 10_000
+HANDS_AT_A_TABLE = 10
+_DEALS_BEFORE_FLOP, _DEALS_AFTER = 4000, 500  # A chance is good to about 0.01, and 0.02.
+_SMALL_BELOW, _BIG_ABOVE = 0.4, 1.25  # A raise, over the pot once the bet is called.
+_SIZES = np.append(0, np.geomspace(0.23, 1.4, terms.SIZE_CLASSES - 2))
+_DECK = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
+
+Cards = tuple[int, ...]  # Positions in `_DECK`, which are PH Evaluator's numbers.
+# A row of `Decisions` but for its place in time, and what the actor could see.
+Row = tuple[dict[str, object], list[float]]
+
+
+class Hand(NamedTuple):
+    """What goes by player is in order of *position*: the small blind first."""
+
+    session: str
+    players: tuple[str, ...]
+    holes: tuple[Cards, ...]
+    board: Cards
+    actions: tuple[tuple[int, str], ...]  # The street, and f, c or rN: a raise to N on that street.
+    won: tuple[float, ...]
+
+
+class Turn(NamedTuple):
+    """An action, and how the hand stood before it. Players are given by position."""
+
+    street: int
+    board: Cards
+    actor: int
+    action: str
+    spent: int
+    owed: int
+    paid: tuple[int, ...]
+    live: frozenset[int]
+    acted: frozenset[int]  # On this street.
+    raises: tuple[tuple[int, int], ...]  # The street and the raiser of each.
+    bettor: int  # -1 where nobody has raised on this street. A blind is no raise.
+
+
+def read_hands(path: Path) -> list[Hand]:
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        return [parse_hand(row) for row in csv.DictReader(file, delimiter="\t")]
+
+
+def parse_hand(row: dict[str, str]) -> Hand:
+    def cards(text: str) -> Cards:
+        return tuple(_DECK.index(text[i : i + 2]) for i in range(0, len(text), 2))
+
+    streets = row["betting"].translate({ord(act): f" {act}" for act in "fcr"}).split("/")
+    return Hand(
+        session=row["session"],
+        players=tuple(row["players"].split(",")),
+        holes=tuple(tuple(sorted(cards(hole))) for hole in row["holes"].split(",")),
+        board=cards(row["board"]),
+        actions=tuple((i, action) for i, street in enumerate(streets) for action in street.split()),
+        won=tuple(map(float, row["won"].split(","))),
+    )
+
+
+def tables_of(hands: Sequence[Hand]) -> list[list[Hand]]:
+    """Short runs of consecutive hands, of one session and the same players."""
+    runs = [list(run) for _, run in groupby(hands, lambda hand: (hand.session, set(hand.players)))]
+    size = HANDS_AT_A_TABLE
+    return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
+
+
+def turns(hand: Hand) -> Iterator[Turn]:
+    paid = [*BLINDS, *[0] * (SEATS - len(BLINDS))]
+    live, acted, raises = frozenset(range(SEATS)), frozenset[int](), ()
+    current, earlier, actor, bettor = 0, 0, len(BLINDS) - 1, -1
+    for street, action in hand.actions:
+        if street != current:
+            current, earlier, actor, bettor, acted = street, max(paid), -1, -1, frozenset()
+        order = ((actor + step) % SEATS for step in range(1, SEATS + 1))
+        actor = next(each for each in order if each in live and paid[each] < STACK)
+        owed, raised = max(paid) - paid[actor], action[0] == "r"
+        spent = earlier + int(action[1:]) - paid[actor] if raised else owed * (action == "c")
+        board = hand.board[: street + 2] if street else ()
+        yield Turn(street, board, actor, action, spent, owed, (*paid,), live, acted, raises, bettor)
+        paid[actor] += spent
+        acted |= {actor}
+        if action == "f":
+            live -= {actor}
+        elif raised:
+            bettor, raises = actor, (*raises, (street, actor))
+
+
+@cache
+def chances(holes: tuple[Cards, ...], board: Cards) -> tuple[Floats, Floats]:
+    """Each hole's chance at a showdown against unknown cards, and against each other hole.
+
+    Each goes by the board so far and the cards compared: no third hole is taken out of the deck.
+    """
+    ranks = np.array([_ranks(hole, board) for hole in holes])
+    return _share(ranks, _deals(board)[1]), _share(ranks[:, None], ranks)
+
+
+def _share(own: Ints, other: Ints) -> Floats:
+    """The share of deals won, among those possible for both. A lower rank is the better."""
+    possible = (own > 0) & (other > 0)
+    return 0.5 + (np.sign(other - own) * possible).sum(-1) / np.maximum(2 * possible.sum(-1), 1)
+
+
+@cache
+def _deals(board: Cards) -> tuple[Ints, Ints]:
+    """Some ways to complete the board, and the rank of a stranger's hand on each."""
+    count = _DEALS_AFTER if board else _DEALS_BEFORE_FLOP
+    deck = np.tile(np.setdiff1d(np.arange(len(_DECK)), board), (count, 1))
+    drawn = np.random.default_rng([0, *board]).permuted(deck, axis=1)[:, : 7 - len(board)]
+    cards = np.hstack([np.tile(board, (count, 1)), drawn]).astype(np.int8)
+    return cards, np.array([evaluate_7cards(*each) for each in cards.tolist()], np.int16)
+
+
+@cache
+def _ranks(hole: Cards, board: Cards) -> Ints:
+    """The hole's rank in each of `_deals`, or 0 where that deals one of its cards again."""
+    cards = _deals(board)[0]
+    possible = ((cards != hole[0]) & (cards != hole[1])).all(1)
+    ranks = np.zeros(len(cards), np.int16)
+    ranks[possible] = [evaluate_7cards(*hole, *each) for each in cards[possible, :5].tolist()]
+    return ranks
+
+
+def live_chances(hand: Hand, turn: Turn) -> tuple[Floats, Floats]:
+    """By position: each one's chance against unknown cards, and the actor's against each."""
+    dealt = [each for each in range(SEATS) if each in turn.live or each in turn.acted]
+    blind, against = chances(tuple(hand.holes[each] for each in dealt), turn.board)
+    holding, ahead = np.full((2, SEATS), 0.5)
+    holding[dealt], ahead[dealt] = blind, against[dealt.index(turn.actor)]
+    return holding, ahead
+
+
+def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[Site, Decisions, Inputs]:
+    """Cash tables, with each hand a round. A table's seats are the positions at its first hand."""
+    rows, values, seats = [], [], []
+    for table, hands in enumerate(tables):
+        names, net, move = hands[0].players, np.zeros(SEATS), 0
+        for round_, hand in enumerate(hands):
+            seat_of = [names.index(name) for name in hand.players]
+            for row, seen in _decisions(hand, (*seat_of,), (*(1 + net[seat_of] / STACK),)):
+                rows.append(row | {"table": table, "round": round_, "move": move})
+                values.append(seen)
+                move += 1
+            net[seat_of] += hand.won
+        for name, won in zip(names, net, strict=True):
+            seats.append((table, name, 1 + (net > won).sum(), round(won), None, None))
+
+    d = Decisions(*(np.array([row[field.name] for row in rows]) for field in fields(Decisions)))
+    acts = [d.choice == terms.DIE, d.choice > terms.PASS]
+    recent = recent_shares(d.table * SEATS + d.seat, acts, (1, 4, 12))
+    inputs = Inputs(np.column_stack([values, *recent]).astype(np.float32), np.zeros(len(d), int))
+    listed = pd.DataFrame(
+        {
+            "table_id": [str(table) for table in range(len(tables))],
+            "digest": [hashlib.sha256(repr(hands).encode()).hexdigest() for hands in tables],
+            "rounds": [len(hands) for hands in tables],
+        }
+    ).assign(rated=False, cash=True, batch=0, unjudged=0, variants="holdem")
+    seated = pd.DataFrame(seats, columns=["table", "account", "rank", "net", "address", "device"])
+    return Site(listed, seated, pd.Series(dtype=float)), d, inputs
+
+
+@cache  # A trial changes few hands.
+def _decisions(hand: Hand, seat_of: tuple[int, ...], standings: tuple[float, ...]) -> list[Row]:
+    return [_decision(hand, turn, seat_of, standings[turn.actor]) for turn in turns(hand)]
+
+
+def _decision(hand: Hand, turn: Turn, seat_of: tuple[int, ...], standing: float) -> Row:
+    def mask(positions: frozenset[int] | set[int]) -> int:
+        return sum(1 << seat_of[each] for each in positions)
+
+    me, pot, owed, by_seat = turn.actor, sum(turn.paid), turn.owed, np.argsort(seat_of)
+    rivals, raisers, stack = turn.live - {me}, {by for _, by in turn.raises}, STACK - turn.paid[me]
+    holding, ahead = live_chances(hand, turn)
+    strength, price, size = holding[me], owed / (pot + owed), (turn.spent - owed) / (pot + owed)
+    raised = terms.SMALL_RAISE + (size >= _SMALL_BELOW) + (size > _BIG_ABOVE)
+    row = {
+        "seat": seat_of[me],
+        "choice": {"f": terms.DIE, "c": terms.PASS}.get(turn.action, raised),
+        "size_class": _SIZES.searchsorted(size, "right") * (owed < turn.spent < stack),
+        "shown_class": 0,
+        "can_raise": stack > owed,
+        "seated": SEATS,
+        "rivals": mask(rivals),
+        "raisers": mask(raisers),
+        "acted": mask(turn.acted),
+        "bettor": seat_of[turn.bettor] if turn.bettor >= 0 else -1,
+        "last_street": turn.street == 3,
+        "last_round": False,
+        "progress": 0.5,
+        "price": price,
+        "standing": max(standing, 0),
+        "safety": 0.0,
+        "strength": strength,
+        "seems": np.full(SEATS, strength),  # No rival shows a card.
+        "ahead": ahead[by_seat],
+        "holding": holding[by_seat],
+    }
+    streets, last_raiser = [on for on, _ in turn.raises], turn.raises[-1][1] if turn.raises else -1
+    return row, [
+        *(strength, strength ** len(rivals), -np.log(1.005 - strength), price, owed > 0),
+        *_texture(hand.holes[me], turn.board),
+        *(turn.street == street for street in range(4)),
+        *(me, me == 0, me == 1, sum(each > me for each in rivals), me > max(rivals), turn.bettor),
+        *(len(rivals), len(rivals) == 1, len(rivals - turn.acted), len(rivals & turn.acted)),
+        *(turn.bettor >= 0, streets.count(turn.street), streets.count(0), len(streets)),
+        *(me in raisers, last_raiser == me, last_raiser in rivals - turn.acted),
+        *(turn.street - 1 in streets, stack > owed, owed / stack, pot / (pot + stack)),
+        *(turn.paid[me] / pot, np.log(pot), standing),
+    ]
+
+
+def _texture(hole: Cards, board: Cards) -> list[float]:
+    """What a player reads in its cards beyond their strength: what is made, and what may come."""
+
+    def draws(cards: Cards) -> tuple[int, int]:
+        """The most of one suit, and the most of one straight."""
+        suits, ranks = [card % 4 for card in cards], {card // 4 for card in cards}
+        ranks |= {-1} if 12 in ranks else set()
+        straights = (len(ranks.intersection(range(low, low + 5))) for low in range(-1, 9))
+        return max(map(suits.count, range(4))), max(straights)
+
+    (low, high), ranks = (card // 4 for card in hole), [card // 4 for card in board]
+    top = max(ranks, default=0)
+    return [
+        *(low, high, low == high, hole[0] % 4 == hole[1] % 4, min(high - low, 5)),
+        *(*draws(hole + board), *draws(board), top, len(ranks) - len(set(ranks))),
+        *(ranks.count(low) + ranks.count(high), bool(board) and top in (low, high)),
+        evaluate_cards(*hole, *board) if board else 0,
+    ]
