@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -33,6 +33,7 @@ class _Section(BaseModel):
 
 class SiteSettings(_Section):
     time_zone: str = "UTC"
+    language: Literal["en", "ko"] = "en"
 
     @field_validator("time_zone")
     @classmethod

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from fairplay._analysis.columns import NUMBER, TEXT, TIME, WHOLE, frame_of, read_frame
 from fairplay._analysis.filters import Choice, one_of
-from fairplay._moderation.verdicts import adjustments_of, standing_decisions
+from fairplay._moderation.adjustments import read_adjustments
 from fairplay._rating.elo import Ratings, fold
 from fairplay._scan.workspace import Workspace
 from fairplay._store.ledgers import published_basis, read_ledger
@@ -20,6 +20,7 @@ _LINES = (
     | {"rank": WHOLE}
     | dict.fromkeys(("before", "change", "rating", "annulled"), NUMBER)
 )
+_KINDS = pd.Index(["table", "reset", "annulment", "reversal"])
 
 
 def read_ratings(tx: Connection, choice: Choice) -> pd.DataFrame:
@@ -38,7 +39,7 @@ def read_history(tx: Connection, workspace: Workspace, choice: Choice) -> pd.Dat
         return empty
     # A rating depends on every table before it, so all are folded. That is only arrays.
     ledger = read_ledger(tx, workspace.home, basis)
-    folded = fold(ledger, basis.rating, adjustments_of(standing_decisions(tx)))
+    folded = fold(ledger, basis.rating, read_adjustments(tx))
     lines = _lines(folded)
     player, table = lines["player"].to_numpy(), lines["table"].to_numpy()
     keep = np.ones(len(lines), np.bool_)
@@ -57,7 +58,7 @@ def read_history(tx: Connection, workspace: Workspace, choice: Choice) -> pd.Dat
         game=ledger.games.take(player),
         account=ledger.accounts.take(player),
         ended_at=pd.to_datetime(lines["at"], unit="us", utc=True),
-        kind=np.where(table < 0, "reset", "table"),
+        kind=_KINDS[lines["kind"]],
         table_id=pd.Series(ledger.table_ids.take(table)).where(table >= 0),
         rank=lines["rank"].where(table >= 0),
         rating=lines["before"] + lines["change"],
@@ -66,19 +67,20 @@ def read_history(tx: Connection, workspace: Workspace, choice: Choice) -> pd.Dat
 
 
 def _lines(folded: Ratings) -> pd.DataFrame:
-    """As numbers, in the order in which they count. A reset's ``table`` is -1."""
-    ledger, resets = folded.ledger, folded.resets
+    """As numbers, in the order in which they count. The ``table`` of a decision's line is -1."""
+    ledger, steps = folded.ledger, folded.steps
     table = np.repeat(np.arange(len(ledger.table_ids)), np.diff(ledger.first_seat))
-    of_seats_and_resets: dict[str, tuple[Any, Any]] = {
-        "player": (ledger.player, [each.player for each in resets]),
+    of_seats_and_steps: dict[str, tuple[Any, Any]] = {
+        "player": (ledger.player, [each.player for each in steps]),
         "table": (table, -1),
-        "at": (ledger.ended_at[table], [each.reset.at for each in resets]),
+        "kind": (np.zeros(len(table), np.int8), [_KINDS.get_loc(s.cause.kind) for s in steps]),
+        "at": (ledger.ended_at[table], [each.cause.at for each in steps]),
         "rank": (ledger.rank, 0),
-        "before": (folded.before, [each.before for each in resets]),
-        "change": (folded.change, [each.rating - each.before for each in resets]),
+        "before": (folded.before, [each.before for each in steps]),
+        "change": (folded.change, [each.rating - each.before for each in steps]),
         "annulled": (folded.earned - folded.change, 0),
     }
-    places = ledger.first_seat[[each.table for each in resets]]
+    places = ledger.first_seat[[each.table for each in steps]]
     return pd.DataFrame(
-        {name: np.insert(own, places, more) for name, (own, more) in of_seats_and_resets.items()}
+        {name: np.insert(own, places, more) for name, (own, more) in of_seats_and_steps.items()}
     )

@@ -9,6 +9,7 @@ import typer
 
 from fairplay._cli import (
     backups,
+    cases,
     demo,
     erase,
     evaluate,
@@ -40,6 +41,8 @@ app = typer.Typer(
 app.command("scan")(scan.scan)
 app.command("flags")(flags.flags)
 app.command("explain")(explain.explain)
+app.command("cases")(cases.cases)
+app.command("export")(cases.export)
 app.command("ratings")(ratings.ratings)
 app.command("history")(ratings.history)
 app.command("import")(importing.import_records)

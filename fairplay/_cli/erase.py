@@ -19,11 +19,13 @@ def erase(
     """Erase addresses and devices, for good.
 
     Tables and ratings stay, and importing the same records again brings nothing back.
-    A sanctioned account keeps its aliases for privacy.keep_sanctioned_aliases_days.
+    An account keeps its aliases while it is in an open case, and after a sanction for
+    privacy.keep_sanctioned_aliases_days.
     """
     if bool(account) == bool(before):
         raise typer.BadParameter("give either --account ID or --before DATE")
 
+    from fairplay._messages.catalog import Message, message, render
     from fairplay._moderation.access import OPERATOR
     from fairplay._moderation.accounts import aliases_since, erase_origins
     from fairplay._records.times import read_time
@@ -41,10 +43,14 @@ def erase(
     with open_workspace(environment) as workspace:
         if cutoff:
             since = aliases_since(environment.settings.privacy, now)
-            erased = erase_before(workspace.db, cutoff, now, since)
+            seats, texts = erase_before(workspace.db, cutoff, now, since)
+            kept: Message | None = message("erasure.in_general")
         else:
             erased = erase_origins(desk_of(workspace), account or "", by=OPERATOR, now=now)
+            seats, texts, kept = erased.seats, erased.quarantined, erased.message
     say(
-        f"Erased the address and device of {counted(erased.seats, 'seat')}, and the text of"
-        f" {counted(erased.quarantined, 'quarantined record')}."
+        f"Erased the address and device of {counted(seats, 'seat')}, and the text of"
+        f" {counted(texts, 'quarantined record')}."
     )
+    if kept:
+        say(render(kept))

@@ -1,13 +1,17 @@
 """``fairplay explain``."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fairplay._cli.last_scan import NO_SCAN, last_scan
 from fairplay._cli.output import Format, FormatOption, counted, print_rows, say
 from fairplay._errors import FairplayError
+
+if TYPE_CHECKING:
+    from fairplay._scan.workspace import Workspace
 
 _VICTIMS_SHOWN = 5
 _WORTH_DETAIL = (
@@ -38,14 +42,19 @@ def explain(
         sandbaggers = [n for n in accounts if any(last.flags(kind="sandbagging", account=n))]
         on_moves = [set(f.accounts) for f in flags if f.moves_checked and f.kind != "multi_account"]
         examined = [] if on_moves else examine_accounts(workspace, report, accounts)
+        decisions, labels = _standing(workspace, accounts)
 
     found = [flag.in_words() | {"status": "flag" if flag.queued else "lead"} for flag in flags]
     found += [flag.in_words() | {"status": "clear"} for flag in examined]
     if format is not Format.TABLE:
+        found = [finding | {"decisions": decisions, "labels": labels} for finding in found]
         print_rows(found, ("status", "kind", "score", "accounts", "beneficiary", "summary"), format)
         return
+    for line in (*decisions, *labels):
+        say(line)
     if not flags:
-        say(f"The last scan has no flag and no lead on {' and '.join(accounts)}.")
+        which = "undecided flag" if decisions else "flag"
+        say(f"The last scan has no {which} and no lead on {' and '.join(accounts)}.")
     for name in sandbaggers if other is not None else ():
         say(f"{name} is flagged for sandbagging, which implicates nobody who beat it.")
     if not found:
@@ -57,6 +66,39 @@ def explain(
     if examined and report.bar:
         say()
         say(f"In this scan a pair needed a score of {report.bar.score:.1f} to be flagged.")
+
+
+def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:
+    """The decisions that stand on these accounts, and their labels, each as a sentence."""
+    from fairplay._moderation.access import OPERATOR
+    from fairplay._moderation.labels import labels_on
+    from fairplay._moderation.verdicts import standing_decisions
+    from fairplay._store.database import reading
+
+    zone = workspace.settings.site.zone
+    with reading(workspace.db) as tx:
+        made, held = (
+            standing_decisions(tx, accounts),
+            labels_on(tx, accounts, OPERATOR, datetime.now(UTC)),
+        )
+
+    def when(time: datetime) -> str:
+        return f"{time.astimezone(zone):%Y-%m-%d %H:%M} ({zone})"
+
+    decisions = []
+    for each in made:
+        parts = [f"{verb} {name}" for name, verb in each.sanctions.items()] or ["dismissed"]
+        parts += [f"until {when(each.terms.until)}"] if each.terms.until else []
+        parts += [f"{counted(len(each.terms.annulled), 'table')} annulled"] * bool(
+            each.terms.annulled
+        )
+        parts += [f"lifted for {name}" for name in each.lifted]
+        decided = f"Decision on case {each.case_id}, by {each.actor} at {when(each.at)}"
+        decisions.append(f"{decided}: {', '.join(parts)}. Reason: {each.reason}")
+    labels = [
+        f"Label {x.label} on {', '.join(x.accounts)}, by {x.author}: {x.reason}" for x in held
+    ]
+    return decisions, labels
 
 
 def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:

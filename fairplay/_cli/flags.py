@@ -1,6 +1,7 @@
 """``fairplay flags``."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from enum import StrEnum
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
@@ -31,7 +32,7 @@ def flags(
     limit: LimitOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """List the flags that go to moderators, strongest first."""
+    """List the flags that go to moderators, strongest first, and the leads on watched accounts."""
     with last_scan() as (_, last):
         empty = NO_SCAN if last is None else "Nothing is flagged."
         if kind is Kind.SAME_IP:
@@ -39,8 +40,9 @@ def flags(
             rows = ({"kind": "same_ip", **notice._asdict()} for notice in notices)
             print_rows(rows, ("kind", "table_id", "accounts"), format, empty=empty)
         else:
+            now, own = datetime.now(UTC), kind and kind.value
             found = (
-                last.flags(kind=kind and kind.value, account=account, leads=leads) if last else ()
+                last.flags(kind=own, account=account, leads=leads, watched_at=now) if last else ()
             )
             print_flags(found, format, limit, empty)
 

@@ -46,7 +46,7 @@ def quarantine(
         raise typer.BadParameter("--all goes with --discard, and --summary and --text do not")
 
     from fairplay._moderation.access import OPERATOR
-    from fairplay._moderation.quarantine import read_overview
+    from fairplay._moderation.quarantine import note_reading_of_texts, read_overview
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
     from fairplay._store.quarantine import Selection, read_quarantine
@@ -59,6 +59,8 @@ def quarantine(
         discrepancies = [] if narrowed or discard else found.discrepancies
         lines = list(summary_lines(found.causes, (), discrepancies))
         columns = ("file", "line", "table_id", "move", "reason", *(["text"] if text else []))
+        if text and not summary and (count := sum(each.count for each in found.causes)):
+            note_reading_of_texts(workspace.db, count, by=OPERATOR, now=datetime.now(UTC))
         records = read_quarantine(workspace.db, chosen, with_text=text)
         rows = ({name: getattr(record, name) for name in columns} for record in records)
         if format is Format.TABLE:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from datetime import UTC, datetime, tzinfo
 from functools import cache
 from importlib.resources import files
 from string import Formatter
@@ -21,13 +22,13 @@ def message(key: str, /, **values: Any) -> Message:
     return Message(key=key, values=values)
 
 
-def render(said: Message, language: str = "en") -> str:
+def render(said: Message, language: str = "en", zone: tzinfo = UTC) -> str:
     """Put a message into words. Values are only ever inserted, so users' text stays text.
 
     >>> render(message("innocent.few_tables", tables=1))
     'The evidence comes from only 1 table.'
     """
-    return _Wording(language).format(catalog(language)[said["key"]], **said["values"])
+    return _Wording(language, zone).format(catalog(language)[said["key"]], **said["values"])
 
 
 @cache
@@ -49,19 +50,24 @@ def read_words(file: str) -> dict[str, str]:
 
 
 class _Wording(Formatter):
-    """``{n:#table}`` counts a noun. A list reads "a, b and c", or with ``{x:commas}`` "a, b, c"."""
+    """``{n:#table}`` counts a noun. A list reads "a, b and c", or with ``{x:commas}`` "a, b, c".
+    ``{at:time}`` takes ISO 8601, and gives the time in the reader's zone."""
 
-    def __init__(self, language: str) -> None:
-        self._language, self._words = language, catalog(language)
+    def __init__(self, language: str, zone: tzinfo) -> None:
+        self._language, self._zone, self._words = language, zone, catalog(language)
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, dict):
-            return render(Message(key=value["key"], values=value["values"]), self._language)
+            said = Message(key=value["key"], values=value["values"])
+            return render(said, self._language, self._zone)
         if isinstance(value, list):
             *first, last = [self.format_field(item, "") for item in value] or [""]
             if format_spec == "commas" or not first:
                 return ", ".join([*first, last])
             return self._words["list.and"].format(first=", ".join(first), last=last)
+        if format_spec == "time":
+            local = datetime.fromisoformat(value).astimezone(self._zone)
+            return f"{local:%Y-%m-%d %H:%M} ({self._zone})"
         if format_spec.startswith("#"):
             form = "one" if value == 1 else "many"
             return self._words[f"{form}.{format_spec[1:]}"].format(f"{value:,}")

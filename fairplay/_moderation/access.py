@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from fairplay._messages.catalog import message
 from fairplay._moderation.refusals import ForbiddenError
 
 
@@ -42,7 +43,7 @@ class Actor:
 
     def require(self, permission: Permission) -> None:
         if not self.may(permission):
-            raise ForbiddenError("role", role=self.role.value)
+            raise ForbiddenError("role", role=message(f"console.staff.{self.role}"))
 
 
 # Whoever runs a command can read the database anyway.

@@ -6,17 +6,20 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Engine, func, select
 
+from fairplay._messages.catalog import Message, message
 from fairplay._moderation import audit
 from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.adjustments import read_adjustments
+from fairplay._moderation.conflicts import own_accounts, own_cases
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.effects import standing_of
+from fairplay._moderation.labels import Label, labels_in_force, labels_on
 from fairplay._moderation.refolding import Refolder
 from fairplay._moderation.refusals import NotFoundError
 from fairplay._moderation.seating import has_played
 from fairplay._moderation.texts import as_id
 from fairplay._moderation.verdicts import (
     Decision,
-    adjustments_of,
     concerning,
     read_decisions,
     standing_decisions,
@@ -25,9 +28,9 @@ from fairplay._rating.elo import Ratings
 from fairplay._rating.history import Line, history_of
 from fairplay._settings import PrivacySettings
 from fairplay._store import erasure
-from fairplay._store.case_schema import case_accounts
+from fairplay._store.case_schema import case_accounts, cases
 from fairplay._store.database import reading, writing
-from fairplay._store.schema import ratings, seats, site
+from fairplay._store.schema import SAME_SEAT, origins, ratings, seats, site, tables
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,18 @@ class Account:
     ratings: dict[str, float]  # By game; none for a removed account.
     cases: list[int]
     decisions: list[Decision]
+    labels: list[Label]
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """Aliases are kept while the account is in an open case, and for a time after a sanction."""
+
+    seats: int
+    quarantined: int
+    aliases_kept: bool
+    open_cases: list[int]
+    message: Message | None
 
 
 def read_account(desk: Desk, account: str, *, by: Actor, now: datetime) -> Account:
@@ -52,14 +67,42 @@ def read_account(desk: Desk, account: str, *, by: Actor, now: datetime) -> Accou
     with reading(desk.db) as tx:
         _require_known(tx, account)
         made = read_decisions(tx, concerning([account]))
+        hidden = set(tx.scalars(own_cases(by)))
         return Account(
             account,
             _names(tx, [account]).get(account),
             *standing_of(account, (each for each in made if not each.reversed), now),
             dict(sorted((game, rating) for game, rating in tx.execute(rated))),
-            sorted(tx.scalars(in_cases)),
-            made,
+            sorted(set(tx.scalars(in_cases)) - hidden),
+            [each for each in made if each.case_id not in hidden],
+            labels_on(tx, [account], by, now),
         )
+
+
+def read_marks(
+    desk: Desk, accounts: Collection[str], *, by: Actor, now: datetime
+) -> dict[str, list[str]]:
+    """For each that has any: the sanctions that stand on it, and its labels."""
+    by.require(Permission.READ_CASES)
+    marks: dict[str, dict[str, None]] = {}
+    with reading(desk.db) as tx:
+        standing, labels = standing_decisions(tx), labels_in_force(tx, now)
+        own = set(tx.scalars(own_accounts(by)))
+    for decision in standing:
+        for account, verb in decision.sanctions.items():
+            is_over = decision.terms.until is not None and decision.terms.until <= now
+            marks.setdefault(account, {})["was_suspended" if is_over else verb] = None
+    for label in labels:
+        for account in label.accounts if own.isdisjoint(label.accounts) else ():
+            marks.setdefault(account, {})[label.label] = None
+    return {account: list(marks[account]) for account in accounts if account in marks}
+
+
+def read_annulled(desk: Desk, *, by: Actor) -> set[str]:
+    """The tables that standing decisions annul."""
+    by.require(Permission.READ_CASES)
+    with reading(desk.db) as tx:
+        return {table for each in standing_decisions(tx) for table in each.terms.annulled}
 
 
 def read_names(desk: Desk, accounts: Collection[str], *, by: Actor) -> dict[str, str]:
@@ -81,17 +124,30 @@ def current_ratings(desk: Desk, *, by: Actor) -> Ratings:
     """The whole fold, with every seat's change: the last scan and the decisions made since."""
     by.require(Permission.READ_CASES)
     with reading(desk.db) as tx:
-        return Refolder(desk).ratings(tx, adjustments_of(standing_decisions(tx)))
+        return Refolder(desk).rater(tx)(read_adjustments(tx))
 
 
-def erase_origins(desk: Desk, account: str, *, by: Actor, now: datetime) -> erasure.Erased:
+def erase_origins(desk: Desk, account: str, *, by: Actor, now: datetime) -> Erasure:
     """Erase an account's addresses and devices on request."""
     by.require(Permission.ADMINISTER)
     account = as_id(account)
     erased = erasure.erase_account(desk.db, account, now, aliases_since(desk.settings.privacy, now))
     with writing(desk.db) as tx:
         audit.log(tx, "erasure", None, by, now, account=account, seats=erased.seats)
-    return erased
+        has_alias = origins.c.address_alias.is_not(None) | origins.c.device_alias.is_not(None)
+        left = select(seats.c.seat).join(origins, SAME_SEAT).where(seats.c.account == account)
+        kept = tx.scalar(left.where(has_alias).limit(1)) is not None
+        named = select(cases.c.id).join(case_accounts).where(case_accounts.c.account == account)
+        in_cases = sorted(
+            tx.scalars(named.where(cases.c.status == "open", cases.c.id.not_in(own_cases(by))))
+        )
+    days = desk.settings.privacy.keep_sanctioned_aliases_days
+    why = (
+        message("erasure.open_case", cases=in_cases)
+        if in_cases
+        else message("erasure.sanctioned", days=days)
+    )
+    return Erasure(*erased, kept, in_cases, why if kept else None)
 
 
 def erase_expired(db: Engine, privacy: PrivacySettings, now: datetime) -> erasure.Erased:
@@ -112,7 +168,10 @@ def _require_known(tx: Connection, account: str) -> None:
 
 
 def _names(tx: Connection, accounts: Collection[str]) -> dict[str, str]:
-    named = seats.c.account.in_(accounts), seats.c.name.is_not(None)
-    latest = select(func.max(seats.c.table_row)).where(*named).group_by(seats.c.account)
-    query = select(seats.c.account, seats.c.name).where(*named, seats.c.table_row.in_(latest))
-    return {row.account: row.name for row in tx.execute(query.order_by(seats.c.table_row))}
+    """By when the tables ended, since an old one may be imported late."""
+    newest = func.row_number().over(
+        partition_by=seats.c.account, order_by=(tables.c.ended_at.desc(), tables.c.id.desc())
+    )
+    named = select(seats.c.account, seats.c.name, newest.label("nth")).join(tables)
+    found = named.where(seats.c.account.in_(accounts), seats.c.name.is_not(None)).subquery()
+    return {row.account: row.name for row in tx.execute(select(found).where(found.c.nth == 1))}

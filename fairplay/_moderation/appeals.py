@@ -1,22 +1,22 @@
-"""Appeals, and upholding the decision that one is against. `reversals` has the other outcome."""
+"""Appeals: taking them in, and listing them. `reversals` judges them."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
 
 from fairplay._moderation import audit, feed
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.cases import find_case
+from fairplay._moderation.conflicts import own_cases, require_uninvolved
 from fairplay._moderation.desk import Desk
-from fairplay._moderation.pages import FIRST_PAGE, Page, Window, dated, read_page
-from fairplay._moderation.refusals import ConflictError, ForbiddenError, InvalidError, NotFoundError
-from fairplay._moderation.staff import require_impartial
+from fairplay._moderation.pages import FIRST_PAGE, Page, Window, read_page
+from fairplay._moderation.refusals import ConflictError, InvalidError, NotFoundError
 from fairplay._moderation.texts import as_id, as_reason
-from fairplay._moderation.verdicts import Decision, read_decisions
-from fairplay._records.times import to_microseconds
-from fairplay._store.case_schema import STANDING, appeals, decisions
+from fairplay._moderation.verdicts import Decision, decision_of, read_decisions
+from fairplay._records.times import from_microseconds, to_microseconds
+from fairplay._store.case_schema import appeals, cases, decisions
 from fairplay._store.database import reading, writing
 
 # What became of the decision, not of the appeal.
@@ -25,10 +25,13 @@ AppealStatus = Literal["open", "upheld", "reversed"]
 
 @dataclass(frozen=True, slots=True)
 class Appeal:
+    """``decision`` is the one that it is against, and ``version`` is its case's."""
+
     id: int
     at: datetime
     case_id: int
-    decision_id: int
+    version: int
+    decision: Decision
     account: str
     text: str
     status: AppealStatus
@@ -50,26 +53,13 @@ def file_appeal(
             row = key | {"at": to_microseconds(now), "case_id": case_id, "text": text}
             tx.execute(insert(appeals).values(**row, status="open"))
             audit.log(tx, "appeal", case_id, by, now, text, account=account)
-        return dated(Appeal)(tx.execute(same).one())
-
-
-def uphold_decision(desk: Desk, appeal_id: int, reason: str, *, by: Actor, now: datetime) -> None:
-    """Turn an appeal down."""
-    by.require(Permission.MODERATE)
-    reason = as_reason(reason)
-    with writing(desk.db) as tx:
-        appeal = open_appeal(tx, appeal_id)
-        decision = decision_on(tx, appeal.case_id, now)
-        require_impartial(tx, desk, by, decision.terms.suspects)
-        require_second_opinion(decision, by)
-        close_appeal(tx, appeal, "upheld", now)
-        audit.log(tx, "upheld", appeal.case_id, by, now, reason, account=appeal.account)
+        return _appeal(tx, tx.execute(same).one())
 
 
 def read_appeal(desk: Desk, appeal_id: int, *, by: Actor) -> Appeal:
     by.require(Permission.MODERATE)
     with reading(desk.db) as tx:
-        return _find(tx, appeal_id)
+        return find_appeal(tx, appeal_id, by)
 
 
 def list_appeals(
@@ -81,47 +71,57 @@ def list_appeals(
     newest_first: bool = False,
 ) -> Page[Appeal]:
     by.require(Permission.MODERATE)
-    query = select(appeals).where(*([appeals.c.status == status] if status else []))
+    query = select(appeals).where(*_chosen(by, status))
     with reading(desk.db) as tx:
-        return read_page(tx, query, appeals.c.id, window, dated(Appeal), descending=newest_first)
+        return read_page(
+            tx, query, appeals.c.id, window, lambda row: _appeal(tx, row), descending=newest_first
+        )
+
+
+def count_waiting_appeals(desk: Desk, *, by: Actor) -> int:
+    by.require(Permission.MODERATE)
+    with reading(desk.db) as tx:
+        return tx.execute(select(func.count(appeals.c.id)).where(*_chosen(by, "open"))).scalar_one()
 
 
 def appeals_of(tx: Connection, case_id: int) -> list[Appeal]:
     query = select(appeals).where(appeals.c.case_id == case_id).order_by(appeals.c.id)
-    return list(map(dated(Appeal), tx.execute(query)))
+    return [_appeal(tx, row) for row in tx.execute(query).all()]
 
 
 def decision_on(tx: Connection, case_id: int, now: datetime) -> Decision:
     """The decision that stands on a case."""
     find_case(tx, case_id, now)
-    standing = read_decisions(tx, STANDING, decisions.c.case_id == case_id)
-    if not standing:
+    if (standing := decision_of(tx, case_id)) is None:
         raise ConflictError("undecided", case=case_id)
-    return standing[0]
+    return standing
 
 
-def open_appeal(tx: Connection, appeal_id: int) -> Appeal:
-    appeal = _find(tx, appeal_id)
-    if appeal.status != "open":
-        raise ConflictError("appeal_judged", appeal=appeal_id)
-    return appeal
-
-
-def require_second_opinion(decision: Decision, by: Actor) -> None:
-    if by.name == decision.actor:
-        raise ForbiddenError("own_decision")
-
-
-def close_appeal(tx: Connection, appeal: Appeal, outcome: AppealStatus, now: datetime) -> None:
+def close_appeal(tx: Connection, appeal: Appeal, outcome: AppealStatus) -> None:
     tx.execute(update(appeals).where(appeals.c.id == appeal.id).values(status=outcome))
-    told = feed.order(
-        "appeal_outcome", appeal.account, f"appeal_{outcome}", appeal_id=appeal.id, outcome=outcome
-    )
-    feed.send(tx, appeal.case_id, [told], now)
 
 
-def _find(tx: Connection, appeal_id: int) -> Appeal:
+def outcome_of(appeal: Appeal, outcome: AppealStatus) -> feed.Order:
+    details = {"appeal_id": appeal.id, "outcome": outcome}
+    return feed.order("appeal_outcome", appeal.account, f"appeal_{outcome}", **details)
+
+
+def find_appeal(tx: Connection, appeal_id: int, by: Actor) -> Appeal:
     row = tx.execute(select(appeals).where(appeals.c.id == appeal_id)).first()
     if row is None:
         raise NotFoundError("no_appeal", appeal=appeal_id)
-    return dated(Appeal)(row)
+    appeal = _appeal(tx, row)
+    require_uninvolved(tx, by, appeal.decision.terms.suspects)
+    return appeal
+
+
+def _chosen(by: Actor, status: AppealStatus | None) -> list[ColumnElement[bool]]:
+    others = appeals.c.case_id.not_in(own_cases(by))
+    return [others, appeals.c.status == status] if status else [others]
+
+
+def _appeal(tx: Connection, row: Row[Any]) -> Appeal:
+    [decision] = read_decisions(tx, decisions.c.id == row.decision_id)
+    version = tx.execute(select(cases.c.version).where(cases.c.id == row.case_id)).scalar_one()
+    at = from_microseconds(row.at)
+    return Appeal(row.id, at, row.case_id, version, decision, row.account, row.text, row.status)

@@ -9,16 +9,18 @@ from fairplay._detect.flags import Flag
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.appeals import Appeal, appeals_of
 from fairplay._moderation.audit import Entry, history_of
-from fairplay._moderation.cases import Case, find_case
+from fairplay._moderation.cases import Case, readable_case, related_cases
+from fairplay._moderation.conflicts import own_cases
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.dossiers import Ground, read_dossier
+from fairplay._moderation.merging import merged_into
 from fairplay._moderation.reports import Report, reports_of
 from fairplay._moderation.verdicts import (
     Decision,
     concerning,
     read_decisions,
-    read_different_people,
 )
+from fairplay._store.case_schema import decisions
 from fairplay._store.database import reading
 from fairplay._store.schema import site
 
@@ -29,18 +31,22 @@ class CaseFile:
     flags: list[Flag]
     grounds: list[Ground]
     suspect_tables: list[str]  # What an annulment takes, unless it is given others.
-    reports: list[Report]
+    reports: list[Report]  # Its own, and then the others on its accounts that are in no case.
     history: list[Entry]  # With the comments.
     decision: Decision | None  # The one that stands.
     earlier_decisions: list[Decision]  # On any of these accounts, reversed ones included.
     appeals: list[Appeal]
-    different_people: list[tuple[str, str]]
+    related: list[Case]  # The other open cases on any of its accounts.
     latest_scan: int | None
 
     @property
     def outdated(self) -> bool:
         """Whether it is open, and its flags are from a scan before the latest."""
         return self.case.status == "open" and self.case.scan not in (None, self.latest_scan)
+
+    @property
+    def related_cases(self) -> list[int]:
+        return [case.id for case in self.related]
 
     @property
     def earlier_cases(self) -> list[int]:
@@ -50,19 +56,21 @@ class CaseFile:
 def read_case(desk: Desk, case_id: int, *, by: Actor, now: datetime) -> CaseFile:
     by.require(Permission.READ_CASES)
     with reading(desk.db) as tx:
-        case, dossier = find_case(tx, case_id, now), read_dossier(tx, case_id)
-        made = read_decisions(tx, concerning(case.accounts))
+        case, dossier = readable_case(tx, case_id, by, now), read_dossier(tx, case_id)
+        made = read_decisions(
+            tx, concerning(case.accounts), decisions.c.case_id.not_in(own_cases(by))
+        )
         own = next((each for each in made if each.case_id == case_id and not each.reversed), None)
         return CaseFile(
             case,
             dossier.flags,
             dossier.grounds,
             dossier.suspect_tables,
-            reports_of(tx, case_id),
-            history_of(tx, case_id),
+            reports_of(tx, case_id, case.accounts, by),
+            history_of(tx, case_id, merged_into(tx, case_id)),
             own,
             [each for each in made if own is None or each.id < own.id],
             appeals_of(tx, case_id),
-            sorted(pair for pair in read_different_people(tx) if set(pair) <= set(case.accounts)),
+            related_cases(tx, case, by, now),
             tx.scalar(select(site.c.published_scan)),
         )

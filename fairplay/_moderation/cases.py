@@ -1,25 +1,29 @@
 """Cases as the queue lists them, and who holds each."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, false, func, or_, select, tuple_
 from sqlalchemy import case as sql_case
 
-from fairplay._messages.catalog import Message
+from fairplay._messages.catalog import Message, message
 from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.conflicts import own_cases, require_impartial, require_uninvolved
 from fairplay._moderation.desk import Desk
-from fairplay._moderation.dossiers import is_solo
+from fairplay._moderation.dossiers import is_solo, read_dossier
+from fairplay._moderation.labels import Label, labels_on
 from fairplay._moderation.pages import FIRST_PAGE, Page, Window, cut_page
 from fairplay._moderation.refusals import ConflictError, NotFoundError
-from fairplay._moderation.staff import require_impartial
 from fairplay._moderation.support import UNSUPPORTED
 from fairplay._moderation.texts import as_id
+from fairplay._moderation.verdicts import decision_of, read_different_people
+from fairplay._moderation.versions import require_version
 from fairplay._records.times import from_microseconds, to_microseconds
-from fairplay._store.case_schema import case_accounts, cases
+from fairplay._store.case_schema import case_accounts, cases, reports
 from fairplay._store.database import reading
-from fairplay._store.schema import seats
+from fairplay._store.schema import seats, tables
 
 CaseStatus = Literal["open", "decided", "merged"]
 CaseKind = Literal["boosting", "kingmaking", "multi_account", "sandbagging", "returned", "other"]
@@ -44,6 +48,7 @@ class Case:
     """``scan`` is the last that flagged it. A claim that has lapsed is not shown.
 
     ``unsupported`` marks an open case that rests on scans alone, and that the latest did not queue.
+    The last two fields are filled in only for a reader.
     """
 
     id: int
@@ -61,6 +66,9 @@ class Case:
     claimed_until: datetime | None
     merged_into: int | None
     unsupported: bool
+    version: int
+    labels: list[Label] = field(default_factory=list)
+    different_people: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def solo(self) -> bool:
@@ -69,7 +77,7 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class CaseFilter:
-    """``search`` is a case's id, or part of an account's id or name."""
+    """``search`` is a case's id, a table's id, or part of an account's id or name."""
 
     status: CaseStatus | None = None  # Without it, all but the merged.
     account: str | None = None
@@ -77,6 +85,7 @@ class CaseFilter:
     search: str | None = None
     claimed_by: str | None = None
     unclaimed: bool = False
+    since: datetime | None = None  # Opened then or later.
 
 
 def list_cases(
@@ -84,18 +93,30 @@ def list_cases(
 ) -> Page[Case]:
     """In the order of the queue."""
     by.require(Permission.READ_CASES)
-    query = _LISTED.where(*_conditions(wanted, now)).order_by(*(key.desc() for key in _PRIORITY))
     with reading(desk.db) as tx:
+        query = _LISTED.where(*_conditions(tx, wanted, by, now))
+        query = query.order_by(*(key.desc() for key in _PRIORITY))
         if window.after is not None:
             last = tx.execute(select(*_PRIORITY).where(cases.c.id == window.after)).first()
             query = query.where(tuple_(*_PRIORITY) < tuple(last) if last else false())
-        return cut_page(tx, query, cases.c.id, window.limit, lambda row: _case(row, now))
+        page = cut_page(tx, query, cases.c.id, window.limit, lambda row: _case(row, now))
+        return Page([_marked(tx, case, by, now) for case in page.items], page.next)
+
+
+def every_case(
+    desk: Desk, wanted: CaseFilter, after: int | None = None, *, by: Actor, now: datetime
+) -> Iterator[Case]:
+    while True:
+        found = list_cases(desk, wanted, Window(after=after), by=by, now=now)
+        yield from found.items
+        if (after := found.next) is None:
+            return
 
 
 def count_cases(desk: Desk, wanted: CaseFilter, *, by: Actor, now: datetime) -> int:
     by.require(Permission.READ_CASES)
     with reading(desk.db) as tx:
-        query = select(func.count()).select_from(cases).where(*_conditions(wanted, now))
+        query = select(func.count()).select_from(cases).where(*_conditions(tx, wanted, by, now))
         return tx.execute(query).scalar_one()
 
 
@@ -106,33 +127,54 @@ def find_case(tx: Connection, case_id: int, now: datetime) -> Case:
     return _case(row, now)
 
 
-def workable_case(tx: Connection, desk: Desk, case_id: int, by: Actor, now: datetime) -> Case:
+def readable_case(tx: Connection, case_id: int, by: Actor, now: datetime) -> Case:
+    case = find_case(tx, case_id, now)
+    require_uninvolved(tx, by, case.accounts)
+    return _marked(tx, case, by, now)
+
+
+def related_cases(tx: Connection, case: Case, by: Actor, now: datetime) -> list[Case]:
+    """The other open cases that name one of its accounts."""
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(case.accounts))
+    query = _LISTED.where(cases.c.id.in_(named), cases.c.id != case.id, cases.c.status == "open")
+    query = query.where(cases.c.id.not_in(own_cases(by))).order_by(cases.c.id)
+    return [_case(row, now) for row in tx.execute(query)]
+
+
+def workable_case(
+    tx: Connection, desk: Desk, case_id: int, by: Actor, now: datetime, version: int | None = None
+) -> Case:
     """The case, if it is open and this moderator may claim or decide it."""
     case = find_case(tx, case_id, now)
     require_impartial(tx, desk, by, case.accounts)
-    require_open(case)
+    require_version(tx, case_id, version)
+    if case.merged_into:
+        raise ConflictError("merged", case=case_id, into=case.merged_into)
+    if made := decision_of(tx, case_id):
+        action, at = message(f"console.verb.{made.terms.action}"), made.at.isoformat()
+        raise ConflictError("decided", case=case_id, who=made.actor, action=action, at=at)
     require_unclaimed(case, by)
     return case
 
 
-def require_open(case: Case) -> None:
-    if case.status != "open":
-        raise ConflictError(case.status, case=case.id, into=case.merged_into)
-
-
 def require_unclaimed(case: Case, by: Actor) -> None:
     if case.claimed_until and case.claimed_by != by.name:
-        until = f"{case.claimed_until:%H:%M} UTC"
+        until = case.claimed_until.isoformat()
         raise ConflictError("claimed", case=case.id, holder=case.claimed_by, until=until)
 
 
-def _conditions(wanted: CaseFilter, now: datetime) -> list[ColumnElement[bool]]:
+def _conditions(
+    tx: Connection, wanted: CaseFilter, by: Actor, now: datetime
+) -> list[ColumnElement[bool]]:
     def has_account(condition: ColumnElement[bool]) -> ColumnElement[bool]:
         return cases.c.id.in_(select(case_accounts.c.case_id).where(condition))
 
     account = case_accounts.c.account
     claimed = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > to_microseconds(now))
     chosen = [cases.c.status == wanted.status if wanted.status else cases.c.status != "merged"]
+    chosen.append(cases.c.id.not_in(own_cases(by)))
+    if wanted.since is not None:
+        chosen.append(cases.c.opened_at >= to_microseconds(wanted.since))
     if wanted.account is not None:
         chosen.append(has_account(account == as_id(wanted.account)))
     if wanted.kind:
@@ -145,10 +187,25 @@ def _conditions(wanted: CaseFilter, now: datetime) -> list[ColumnElement[bool]]:
         named = seats.c.account == account, seats.c.name.icontains(text, autoescape=True)
         has_name = select(seats.c.seat).where(*named).exists()
         ways = [has_account(account.icontains(text, autoescape=True) | has_name)]
+        ways.append(cases.c.id.in_(_citing(tx, text)))
         if (number := text.removeprefix("#")).isdecimal() and len(number) < 19:
             ways.append(cases.c.id == int(number))
         chosen.append(or_(*ways))
     return chosen
+
+
+def _citing(tx: Connection, table_id: str) -> list[int]:
+    """The cases whose evidence or reports name a table."""
+    seated = select(seats.c.account).join(tables).where(tables.c.table_id == table_id)
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(seated)).distinct()
+    found = [i for i in tx.scalars(named).all() if table_id in read_dossier(tx, i).cited_tables]
+    reported = tx.scalars(select(reports.c.case_id).where(reports.c.table_id == table_id))
+    return [*found, *filter(None, reported)]
+
+
+def _marked(tx: Connection, case: Case, by: Actor, now: datetime) -> Case:
+    different = sorted(read_different_people(tx, case.accounts))
+    return replace(case, labels=labels_on(tx, case.accounts, by, now), different_people=different)
 
 
 def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
@@ -169,4 +226,5 @@ def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
         claimed_until=from_microseconds(row.claimed_until) if held else None,
         merged_into=row.merged_into,
         unsupported=row.unsupported,
+        version=row.version,
     )

@@ -9,16 +9,25 @@ from sqlalchemy import insert, select, update
 from fairplay._messages.catalog import message
 from fairplay._moderation import audit
 from fairplay._moderation.access import Actor, Permission
-from fairplay._moderation.cases import CaseKind, find_case, require_unclaimed, workable_case
+from fairplay._moderation.cases import CaseKind, readable_case, require_unclaimed, workable_case
+from fairplay._moderation.conflicts import require_impartial, require_uninvolved
 from fairplay._moderation.desk import Desk
-from fairplay._moderation.dossiers import Dossier, Ground, open_case, open_case_about, solo_case_of
+from fairplay._moderation.dossiers import (
+    Dossier,
+    Ground,
+    add_ground,
+    open_case,
+    open_case_about,
+    twins_of,
+)
+from fairplay._moderation.merging import take_in_twins
 from fairplay._moderation.refusals import ConflictError, InvalidError
 from fairplay._moderation.seating import require_accounts, require_tables
-from fairplay._moderation.staff import require_impartial
 from fairplay._moderation.texts import as_ids, as_reason
-from fairplay._moderation.verdicts import settle_flags
+from fairplay._moderation.verdicts import are_different, read_different_people, settle_flags
+from fairplay._moderation.versions import note_version
 from fairplay._records.times import to_microseconds
-from fairplay._store.case_schema import cases, different_people
+from fairplay._store.case_schema import case_accounts, cases, different_people
 from fairplay._store.database import writing
 
 
@@ -38,7 +47,7 @@ def release_case(desk: Desk, case_id: int, *, by: Actor, now: datetime) -> None:
     """Give up one's claim. An admin may end anyone's."""
     by.require(Permission.MODERATE)
     with writing(desk.db) as tx:
-        case = find_case(tx, case_id, now)
+        case = readable_case(tx, case_id, by, now)
         if not by.may(Permission.ADMINISTER):
             require_unclaimed(case, by)
         if case.claimed_by is not None:
@@ -49,7 +58,9 @@ def release_case(desk: Desk, case_id: int, *, by: Actor, now: datetime) -> None:
 def comment_on_case(desk: Desk, case_id: int, text: str, *, by: Actor, now: datetime) -> None:
     by.require(Permission.MODERATE)
     with writing(desk.db) as tx:
-        audit.log(tx, "comment", find_case(tx, case_id, now).id, by, now, as_reason(text))
+        case, text = readable_case(tx, case_id, by, now), as_reason(text)
+        if not audit.was_just_done(tx, "comment", case.id, by, now, text):
+            audit.log(tx, "comment", case.id, by, now, text)
 
 
 def open_case_by_hand(
@@ -59,10 +70,14 @@ def open_case_by_hand(
     *,
     kind: CaseKind = "other",
     tables: Sequence[str] = (),
+    always_join: bool = False,
     by: Actor,
     now: datetime,
 ) -> int:
-    """Open a case, which takes in the noted reports about these accounts, and give its id."""
+    """Open a case, or join the open one on the same suspects, and give its id.
+
+    If that has all of these accounts already, it is a conflict, unless ``always_join``.
+    """
     by.require(Permission.MODERATE)
     accounts, tables, reason = as_ids(accounts), as_ids(tables), as_reason(reason)
     if kind == "sandbagging" and len(accounts) > 1:
@@ -71,12 +86,20 @@ def open_case_by_hand(
     with writing(desk.db) as tx:
         require_accounts(tx, accounts)
         require_tables(tx, tables, accounts)
-        find = solo_case_of if kind == "sandbagging" else open_case_about
-        if other := find(tx, accounts):
-            held = tx.execute(select(cases.c.accounts).where(cases.c.id == other)).scalar_one()
-            if set(accounts) <= set(held):
-                raise ConflictError("already_open", case=other)
-        return open_case(tx, Dossier(grounds=[ground]), now, by, reason)
+        require_uninvolved(tx, by, accounts)
+        twins = twins_of(tx, accounts, solo=kind == "sandbagging")
+        if not twins:
+            case_id = open_case(tx, Dossier(grounds=[ground]), now, by, reason)
+        else:
+            for twin in twins:
+                held = readable_case(tx, twin, by, now).accounts
+                if set(accounts) <= set(held) and not always_join:
+                    raise ConflictError("already_open", case=twin)
+            if add_ground(tx, case_id := twins[0], ground, now):
+                audit.log(tx, "joined", case_id, by, now, reason, accounts=accounts)
+            take_in_twins(tx, case_id, now)
+        note_version(tx, case_id, now)
+        return case_id
 
 
 def mark_different_people(
@@ -101,10 +124,18 @@ def mark_different_people(
     with writing(desk.db) as tx:
         require_accounts(tx, accounts)
         require_impartial(tx, desk, by, accounts)
-        case_id = (
-            open_case_about(tx, accounts) if case_id is None else find_case(tx, case_id, now).id
-        )
+        if case_id is None:
+            case_id = open_case_about(tx, accounts)
+        else:
+            readable_case(tx, case_id, by, now)
+        action = "different_people" if different else "different_people_withdrawn"
+        if audit.was_just_done(tx, action, case_id, by, now, reason, accounts=accounts) and (
+            are_different(accounts, read_different_people(tx, accounts)) == different
+        ):
+            return
         tx.execute(insert(different_people), pairs)
         settle_flags(tx)
-        action = "different_people" if different else "different_people_withdrawn"
         audit.log(tx, action, case_id, by, now, reason, accounts=accounts)
+        named = select(case_accounts.c.case_id).join(cases).where(cases.c.status == "open")
+        for each in set(tx.scalars(named.where(case_accounts.c.account.in_(accounts)))):
+            note_version(tx, each, now)

@@ -10,21 +10,30 @@ from sqlalchemy import Connection, insert, select, update
 from fairplay._messages.catalog import Message, message
 from fairplay._moderation import audit
 from fairplay._moderation.access import Actor, Permission
-from fairplay._moderation.cases import Case, find_case, require_open, workable_case
+from fairplay._moderation.adjustments import after_all, read_adjustments
+from fairplay._moderation.cases import Case, find_case, readable_case, workable_case
+from fairplay._moderation.conflicts import own_cases
 from fairplay._moderation.desk import Desk
+from fairplay._moderation.dossiers import read_dossier
 from fairplay._moderation.effects import Effects, apply_effects, effects_of_making
 from fairplay._moderation.feed import Order
 from fairplay._moderation.refolding import RatingChange, Refolder, commit_verdict
+from fairplay._moderation.refusals import ConflictError, InvalidError
 from fairplay._moderation.rulings import Ruling, terms_of
 from fairplay._moderation.texts import as_reason
-from fairplay._moderation.verdicts import Decision, Terms, adjustments_of, standing_decisions
+from fairplay._moderation.verdicts import Decision, Terms, decision_of, standing_decisions
+from fairplay._moderation.versions import note_version
 from fairplay._records.times import to_microseconds
 from fairplay._store.case_schema import cases, decisions, sanctions
 from fairplay._store.database import reading
 
+_NEW = 0  # The id of a decision that is not stored yet.
+
 
 @dataclass(frozen=True, slots=True)
 class Preview:
+    version: int
+    digest: str
     terms: Terms
     changes: list[RatingChange]
     actions: list[Order]
@@ -34,74 +43,110 @@ class Preview:
 def preview_decision(
     desk: Desk, case_id: int, ruling: Ruling, *, by: Actor, now: datetime
 ) -> Preview:
-    """What `decide_case` would do now. Nothing is written, and no claim is needed."""
+    """What `decide_case` would do now, or its refusal. Nothing is written."""
     by.require(Permission.MODERATE)
+    if ruling.reason is not None:
+        as_reason(ruling.reason)
     with reading(desk.db) as tx:
-        case = find_case(tx, case_id, now)
-        require_open(case)
-        decision, effects = _plan(tx, desk, Refolder(desk), case, ruling, by, now)
-    terms = decision.terms
-    warnings = [
-        message("preview.raises", account=c.account, game=c.game, before=c.before, after=c.after)
-        for c in effects.changes
-        if c.account == terms.primary and c.after > c.before
-    ]
-    warnings += [
-        message("preview.stays", account=terms.primary, game=game, rating=rating)
-        for game, rating in terms.lower.items()
-    ]
-    if case.solo:
-        warnings += _sandbagging_warnings(terms, effects.changes)
-    return Preview(terms, effects.changes, effects.orders, warnings)
+        decision, effects = _plan(tx, desk, Refolder(desk), case_id, ruling, by, now)
+        case, terms = readable_case(tx, case_id, by, now), decision.terms
+        warnings = [*_rating_warnings(terms, effects.changes), *_case_warnings(tx, case, terms, by)]
+    digest = _digest(terms, effects)
+    return Preview(case.version, digest, terms, effects.changes, effects.orders, warnings)
 
 
 def decide_case(desk: Desk, case_id: int, ruling: Ruling, *, by: Actor, now: datetime) -> None:
+    """The same request again, for the same version, changes nothing and is no error."""
     by.require(Permission.MODERATE)
-    ruling = replace(ruling, reason=as_reason(ruling.reason))
+    ruling = replace(ruling, reason=as_reason(ruling.reason or ""))
 
-    def plan(tx: Connection, refolder: Refolder) -> tuple[Decision, Effects]:
-        case = workable_case(tx, desk, case_id, by, now)
-        return _plan(tx, desk, refolder, case, ruling, by, now)
+    def plan(tx: Connection, refolder: Refolder) -> tuple[Decision, Effects] | None:
+        if _is_repeated(tx, case_id, ruling, by, now):
+            return None
+        return _plan(tx, desk, refolder, case_id, ruling, by, now)
 
     def carry_out(tx: Connection, planned: tuple[Decision, Effects]) -> None:
         decision, effects = planned
-        _record(tx, decision, by)
-        apply_effects(tx, case_id, effects, now)
+        made = _record(tx, decision, by)
+        lines = [line._replace(decision_id=made) for line in effects.lines]
+        apply_effects(tx, case_id, replace(effects, lines=lines), now)
+        note_version(tx, case_id, now)
 
     commit_verdict(desk, plan, carry_out)
 
 
-def _sandbagging_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Message]:
-    if terms.action in ("reset", "remove"):
-        yield message("preview.self_play_only")
-    # Rivals keep their wins, but each later table is rated afresh.
-    if lower := {c.account for c in changes if c.after < c.before}.difference(terms.suspects):
-        yield message("preview.rivals_lower", count=len(lower))
+def _is_repeated(tx: Connection, case_id: int, ruling: Ruling, by: Actor, now: datetime) -> bool:
+    made = decision_of(tx, case_id)
+    if made is None or ruling.version is None or made.lifted:
+        return False
+    if (made.actor, made.reason, made.terms.version) != (by.name, ruling.reason, ruling.version):
+        return False
+    try:
+        again = terms_of(tx, find_case(tx, case_id, now), read_dossier(tx, case_id), ruling, now)
+    except InvalidError:
+        return False
+    asked = "action", "sanctions", "until", "annulled"
+    return all(getattr(again, name) == getattr(made.terms, name) for name in asked)
 
 
 def _plan(
     tx: Connection,
     desk: Desk,
     refolder: Refolder,
-    case: Case,
+    case_id: int,
     ruling: Ruling,
     by: Actor,
     now: datetime,
 ) -> tuple[Decision, Effects]:
-    basis, others = refolder.basis(tx), standing_decisions(tx)
-    terms = terms_of(tx, case, ruling, basis.last_row, now)
+    case = workable_case(tx, desk, case_id, by, now, ruling.version)
+    dossier, adjustments = read_dossier(tx, case_id), read_adjustments(tx)
+    terms = terms_of(tx, case, dossier, ruling, now)
     if terms.primary and desk.settings.moderation.reset_never_raises:
-        stored = refolder.is_behind(tx, [], terms.primary)
-        held = refolder.ratings(tx, adjustments_of(others), stored=stored)
-        own = {held.ledger.games[p]: held.rating[p] for p in held.ledger.players_of(terms.primary)}
-        terms = replace(
-            terms, lower={g: float(r) for g, r in own.items() if r < basis.rating.start}
+        held, start = (
+            refolder.rater(tx, [], [terms.primary])(adjustments),
+            refolder.basis(tx).rating.start,
         )
-    decision = Decision(0, case.id, now, by.name, ruling.reason, terms)
-    return decision, effects_of_making(tx, refolder, decision, others)
+        own = {held.ledger.games[p]: held.rating[p] for p in held.ledger.players_of(terms.primary)}
+        terms = replace(terms, lower={game: float(r) for game, r in own.items() if r < start})
+    at = after_all(adjustments, now)
+    decision = Decision(_NEW, case_id, at, by.name, ruling.reason or "", terms)
+    offences = {account: dossier.kinds_of(account) for account in terms.sanctions}
+    effects = effects_of_making(tx, refolder, decision, offences)
+    if ruling.digest not in (None, _digest(terms, effects)):
+        raise ConflictError("preview_changed")
+    return decision, effects
 
 
-def _record(tx: Connection, decision: Decision, by: Actor) -> None:
+def _digest(terms: Terms, effects: Effects) -> str:
+    return effects.digest(
+        terms.action, terms.suspects, terms.sanctions, terms.annulled, terms.covered
+    )
+
+
+def _rating_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Message]:
+    for c in changes:
+        if c.account == terms.primary and c.after > c.before:
+            yield message(
+                "preview.raises", account=c.account, game=c.game, before=c.before, after=c.after
+            )
+    for game, rating in terms.lower.items():
+        yield message("preview.stays", account=terms.primary, game=game, rating=rating)
+
+
+def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Iterator[Message]:
+    if case.solo and terms.action in ("reset", "remove"):
+        yield message("preview.self_play_only")
+    for pair in case.different_people:
+        if terms.action == "reset" and set(pair) <= set(terms.sanctions):
+            yield message("preview.different_people", accounts=list(pair))
+    hidden = set(tx.scalars(own_cases(by)))
+    for other in standing_decisions(tx, terms.sanctions):
+        twice = [account for account in terms.sanctions if account in other.sanctions]
+        if twice and other.at > case.opened_at and other.case_id not in hidden:
+            yield message("preview.sanctioned_since", accounts=twice, case=other.case_id)
+
+
+def _record(tx: Connection, decision: Decision, by: Actor) -> int:
     terms, this = decision.terms, cases.c.id == decision.case_id
     new = insert(decisions).values(
         case_id=decision.case_id,
@@ -111,7 +156,7 @@ def _record(tx: Connection, decision: Decision, by: Actor) -> None:
         terms=msgspec.to_builtins(terms),
         flags=select(cases.c.flags).where(this).scalar_subquery(),
     )
-    made = tx.execute(new.returning(decisions.c.id)).scalar_one()
+    made: int = tx.execute(new.returning(decisions.c.id)).scalar_one()
     until = terms.until and to_microseconds(terms.until)
     for account, verb in terms.sanctions.items():
         row = {"decision_id": made, "account": account, "kind": verb, "until": until}
@@ -119,3 +164,4 @@ def _record(tx: Connection, decision: Decision, by: Actor) -> None:
     tx.execute(update(cases).where(this).values(status="decided", claimed_by=None))
     details = {"sanctions": terms.sanctions, "until": terms.until, "annulled": len(terms.annulled)}
     audit.log(tx, terms.action, decision.case_id, by, decision.at, decision.reason, **details)
+    return made

@@ -82,9 +82,18 @@ class Dossier:
 
     @property
     def suspect_tables(self) -> list[str]:
-        """The flags' tables, or in a case without flags those that its grounds cite."""
-        parts: list[Flag] | list[Ground] = self.flags or self.grounds
+        """The flags' tables, or else those that its grounds cite. The tables of a
+        `multi_account` flag only show a shared device: nobody need have cheated there."""
+        on_play = [flag for flag in self.flags if flag.kind != "multi_account"]
+        parts: list[Flag] | list[Ground] = on_play or self.grounds
         return list(dict.fromkeys(table for part in parts for table in part.tables))
+
+    @property
+    def cited_tables(self) -> set[str]:
+        return {table for part in self._parts for table in part.tables}
+
+    def kinds_of(self, account: str) -> list[str]:
+        return sorted({part.kind for part in self._parts if account in part.accounts})
 
     @property
     def _parts(self) -> list[Flag | Ground]:
@@ -120,6 +129,12 @@ def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
     return next(fitting, None)
 
 
+def twins_of(tx: Connection, accounts: Collection[str], solo: bool) -> list[int]:
+    """The open cases that are about the same suspects as a case on these accounts, oldest first."""
+    found = _open_cases(tx, accounts)
+    return [case_id for case_id, held, alone in found if alone == solo and is_about(accounts, held)]
+
+
 def solo_case_of(tx: Connection, accounts: Collection[str]) -> int | None:
     """The oldest open case about the sandbagging of one of these accounts."""
     return next((case_id for case_id, _, solo in _open_cases(tx, accounts) if solo), None)
@@ -133,7 +148,10 @@ def open_case(
     reason: str | None = None,
     **details: object,
 ) -> int:
-    new = insert(cases).values(status="open", opened_at=to_microseconds(now), **_row(tx, dossier))
+    """The caller gives it its first version."""
+    new = insert(cases).values(
+        status="open", opened_at=to_microseconds(now), version=0, **_row(tx, dossier)
+    )
     case_id: int = tx.execute(new.returning(cases.c.id)).scalar_one()
     audit.log(tx, "opened", case_id, by, now, reason, accounts=dossier.accounts, **details)
     _name_accounts(tx, case_id, dossier.accounts)
@@ -151,11 +169,14 @@ def update_case(tx: Connection, case_id: int, dossier: Dossier, now: datetime) -
         _name_accounts(tx, case_id, dossier.accounts)
 
 
-def add_ground(tx: Connection, case_id: int, ground: Ground, now: datetime) -> None:
+def add_ground(tx: Connection, case_id: int, ground: Ground, now: datetime) -> bool:
+    """Whether it was news."""
     held = read_dossier(tx, case_id)
-    if ground not in held.grounds:
-        update_case(tx, case_id, Dossier(held.flags, [*held.grounds, ground], held.scan), now)
-        note_ground(tx, case_id, now)
+    if ground in held.grounds:
+        return False
+    update_case(tx, case_id, Dossier(held.flags, [*held.grounds, ground], held.scan), now)
+    note_ground(tx, case_id, now)
+    return True
 
 
 def take_in_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> None:

@@ -1,18 +1,23 @@
 """What making or reversing a decision does: to the ratings, and for the site to carry out."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
+from fairplay._messages.catalog import Message, message
 from fairplay._moderation import feed
+from fairplay._moderation.adjustments import adjustments_of, after_all, read_lines, write_lines
 from fairplay._moderation.feed import Order, order
-from fairplay._moderation.refolding import RatingChange, Refolder, changes_under, rating_rows
+from fairplay._moderation.rating_lines import annulling_lines, players_moved, reversing_lines
+from fairplay._moderation.refolding import RatingChange, Refolder, rating_rows
 from fairplay._moderation.seating import games_of
-from fairplay._moderation.verdicts import Decision, Terms, adjustments_of, settle_flags
-from fairplay._rating.elo import Adjustments, Ratings
+from fairplay._moderation.verdicts import Decision, settle_flags, standing_decisions
+from fairplay._rating.elo import Adjustments, DatedLine, Ratings
+from fairplay._store.prepared import digest_of
 from fairplay._store.scans import replace_ratings
 
 
@@ -25,98 +30,124 @@ class Standing(NamedTuple):
 class Effects:
     changes: list[RatingChange]
     orders: list[Order]
+    lines: list[DatedLine]
     scan: int
     ratings: Ratings | None  # For that scan to show, if they differ.
 
+    def digest(self, *more: object) -> str:
+        """Of all that a preview shows of them, and as finely."""
+        told = [
+            (o.type, o.account, [f"{v:.1f}" if type(v) is float else v for v in o.details.values()])
+            for o in self.orders
+        ]
+        return digest_of(json.dumps([told, *more], default=str))
+
 
 def standing_of(account: str, standing: Iterable[Decision], now: datetime) -> Standing:
-    own = [decision.terms for decision in standing if account in decision.terms.sanctions]
-    if any(terms.sanctions[account] == "remove" for terms in own):
+    own = [decision for decision in standing if account in decision.sanctions]
+    if any(each.sanctions[account] == "remove" for each in own):
         return Standing("removed")
-    until = max((terms.until for terms in own if terms.until), default=now)
+    until = max((each.terms.until for each in own if each.terms.until), default=now)
     return Standing("suspended", until) if until > now else Standing("active")
 
 
 def effects_of_making(
-    tx: Connection, refolder: Refolder, decision: Decision, others: list[Decision]
+    tx: Connection, refolder: Refolder, decision: Decision, offences: Mapping[str, Sequence[str]]
 ) -> Effects:
+    """``offences`` are the kinds that each sanctioned account is accused of."""
     terms, basis = decision.terms, refolder.basis(tx)
-    before, after = adjustments_of(others), adjustments_of([*others, decision])
-    changes = _changes(tx, refolder, terms, before, after, None)
-    orders = [
-        _suspension(account, terms.until) if terms.until else order(verb, account)
-        for account, verb in terms.sanctions.items()
-        if verb != "reset"
-    ]
+    others, written = standing_decisions(tx), read_lines(tx)
+    standing, lines, changes = [*others, decision], [], []
+    before = adjustments_of(others, written)
+    if terms.annulled or terms.primary:
+        rate = refolder.rater(tx, terms.annulled)
+        lines = annulling_lines(rate, decision, standing, written, rate.today(decision.at))
+        after = adjustments_of(standing, [*written, *lines])
+        changes = rate.changes(before, after, players_moved(rate, decision, None, lines))
+
+    def sanction(type: str, account: str, **details: object) -> Order:
+        said = message(f"action.{type}_for", offence=_offence(offences[account]), **details)
+        return Order(type, account, said, details)
+
+    until = {"until": _iso(terms.until)} if terms.until else {}
+    orders = [sanction(v, name, **until) for name, v in terms.sanctions.items() if v != "reset"]
     if primary := terms.primary:
         for game in games_of(tx, primary):
-            # A table dated after the decision has already moved the rating on from the start.
+            # A table that ended while this was being decided has moved it on from the start.
             folded = (c.after for c in changes if (c.game, c.account) == (game, primary))
             rating = next(folded, terms.lower.get(game, float(basis.rating.start)))
-            orders.append(order("set_rating", primary, game=game, rating=rating))
+            orders.append(sanction("set_rating", primary, game=game, rating=rating))
     orders += _adjustments((c for c in changes if c.account != primary), "annulled")
-    return Effects(changes, orders, basis.scan, _shown(tx, refolder, before, after))
+    shown = _shown(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
+    return Effects(changes, orders, lines, basis.scan, shown)
 
 
 def effects_of_reversing(
-    tx: Connection, refolder: Refolder, decision: Decision, others: list[Decision], now: datetime
+    tx: Connection, refolder: Refolder, decision: Decision, alone: str | None, now: datetime
 ) -> Effects:
-    terms = decision.terms
-    before, after = adjustments_of([*others, decision]), adjustments_of(others)
-    changes = _changes(tx, refolder, terms, before, after, terms.primary)
-    orders = [*_restorations(terms, others, now), *_adjustments(changes, "reversed")]
-    return Effects(changes, orders, refolder.basis(tx).scan, _shown(tx, refolder, before, after))
+    """For everyone, or for one account ``alone``."""
+    terms, accounts = decision.terms, None if alone is None else [alone]
+    held, written = standing_decisions(tx), read_lines(tx)
+    standing, lines, changes = [each for each in held if each.id != decision.id], [], []
+    if alone is not None:
+        standing.insert(held.index(decision), replace(decision, lifted=[*decision.lifted, alone]))
+    before = adjustments_of(held, written)
+    if terms.annulled or terms.primary:
+        moved = {line.account for line in written if line.decision_id == decision.id}
+        rate = refolder.rater(tx, terms.annulled, moved.union(terms.sanctions))
+        at = rate.today(after_all(before, now))
+        lines = reversing_lines(rate, decision, accounts, standing, written, at)
+        players = players_moved(rate, decision, accounts, written)
+        players.update(rate.ledger.numbers([(line.game, line.account) for line in lines]))
+        changes = rate.changes(before, adjustments_of(standing, [*written, *lines]), players)
+        changes = [each for each in changes if each.after != each.before]
+    lifted = {name: verb for name, verb in decision.sanctions.items() if alone in (None, name)}
+    orders = [*_restorations(lifted, standing, now), *_adjustments(changes, "reversed")]
+    shown = _shown(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
+    return Effects(changes, orders, lines, refolder.basis(tx).scan, shown)
 
 
 def apply_effects(tx: Connection, case_id: int, effects: Effects, now: datetime) -> None:
     """The verdict itself must be written first."""
+    write_lines(tx, effects.lines)
     if effects.ratings:
         replace_ratings(tx, effects.scan, rating_rows(effects.ratings))
     settle_flags(tx)
     feed.send(tx, case_id, effects.orders, now)
 
 
-def _changes(
-    tx: Connection,
-    refolder: Refolder,
-    terms: Terms,
-    before: Adjustments,
-    after: Adjustments,
-    restored: str | None,
-) -> list[RatingChange]:
-    if not terms.annulled and not terms.primary:
-        return []
-    # The site's own ratings include tables that no scan has seen, so its deltas must too.
-    stored = refolder.is_behind(tx, terms.annulled, restored)
-    folds = (refolder.ratings(tx, adjustments, stored=stored) for adjustments in (before, after))
-    return changes_under(terms, *folds)
+def _offence(kinds: Sequence[str]) -> list[Message]:
+    named = [kind for kind in kinds if kind != "other"]
+    return [message(f"offence.{kind}") for kind in named or ["other"]]
 
 
 def _shown(
     tx: Connection, refolder: Refolder, before: Adjustments, after: Adjustments
 ) -> Ratings | None:
-    return refolder.ratings(tx, after) if before != after and refolder.basis(tx).scan else None
+    return refolder.rater(tx)(after) if before != after and refolder.basis(tx).scan else None
 
 
-def _restorations(terms: Terms, others: list[Decision], now: datetime) -> Iterator[Order]:
+def _restorations(
+    lifted: Mapping[str, str], standing: list[Decision], now: datetime
+) -> Iterator[Order]:
     """Lift each sanction, but not what another decision still imposes."""
-    for account, verb in terms.sanctions.items():
-        left = standing_of(account, others, now)
+    for account, verb in lifted.items():
+        left = standing_of(account, standing, now)
         if verb == "warn":
             yield order("withdraw_warning", account)
         elif verb != "reset" and left.status != "removed":
             yield order("restore", account)
             if left.until:
-                yield _suspension(account, left.until)
+                yield order("suspend", account, "still_suspended", until=_iso(left.until))
 
 
-def _suspension(account: str, until: datetime) -> Order:
-    return order("suspend", account, until=until.isoformat().replace("+00:00", "Z"))
+def _iso(time: datetime) -> str:
+    return time.isoformat().replace("+00:00", "Z")
 
 
 def _adjustments(changes: Iterable[RatingChange], wording: str) -> list[Order]:
     return [
-        order("adjust_rating", c.account, wording, game=c.game, delta=c.after - c.before)
+        order("adjust_rating", c.account, wording, game=c.game, delta=c.delta)
         for c in changes
         if c.after != c.before
     ]

@@ -1,5 +1,6 @@
 """The published scan's flags, notices and ratings, a page at a time."""
 
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -7,12 +8,13 @@ from sqlalchemy import Row, select
 
 from fairplay._detect.flags import Flag, Kind
 from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.conflicts import own_accounts
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.pages import FIRST_PAGE, Page, Window, read_page
 from fairplay._moderation.texts import as_id
 from fairplay._store.database import reading
 from fairplay._store.scans import NoticeRow, RatingRow, flag_filters
-from fairplay._store.schema import flags, notices, ratings, seats, site, tables
+from fairplay._store.schema import flag_accounts, flags, notices, ratings, seats, site, tables
 
 _PUBLISHED = select(site.c.published_scan)
 
@@ -25,11 +27,18 @@ def list_flags(
     kind: Kind | None = None,
     account: str | None = None,
     leads: bool = False,
+    watched_at: datetime | None = None,
+    queued: bool = True,
 ) -> Page[Flag]:
-    """Strongest first, without those that a verdict has settled."""
+    """Strongest first, as `flag_filters` chooses them. Without ``queued``, just the leads."""
     by.require(Permission.READ_CASES)
     with reading(desk.db) as tx:
-        chosen = flag_filters(tx.scalar(_PUBLISHED) or 0, kind=kind, account=account, leads=leads)
+        scan = tx.scalar(_PUBLISHED) or 0
+        chosen = flag_filters(scan, kind=kind, account=account, leads=leads, watched_at=watched_at)
+        own = flag_accounts.c.scan == scan, flag_accounts.c.account.in_(own_accounts(by))
+        chosen.append(flags.c.position.not_in(select(flag_accounts.c.position).where(*own)))
+        if not queued:
+            chosen.append(~flags.c.queued)
         query = select(flags.c.position, flags.c.body).where(*chosen)
         return read_page(
             tx, query, flags.c.position, window, lambda row: msgspec.convert(row.body, Flag)

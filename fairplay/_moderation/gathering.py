@@ -6,12 +6,11 @@ from datetime import datetime
 from typing import TypeAlias
 
 import msgspec
-from sqlalchemy import Connection, Text, cast, select, update
+from sqlalchemy import Connection, Text, cast, func, select
 
 from fairplay._detect.flags import Flag
 from fairplay._detect.stats.groups import rings_of
 from fairplay._messages.catalog import message
-from fairplay._moderation import audit
 from fairplay._moderation.dossiers import (
     Dossier,
     Ground,
@@ -22,9 +21,11 @@ from fairplay._moderation.dossiers import (
     read_grounds,
     update_case,
 )
+from fairplay._moderation.merging import merge_cases
 from fairplay._moderation.support import note_support
 from fairplay._moderation.verdicts import Decision, is_judged, settle_flags, standing_decisions
-from fairplay._store.case_schema import STANDING, cases, decisions, reports, sanctions
+from fairplay._moderation.versions import note_version
+from fairplay._store.case_schema import SANCTION_STANDS, cases, decisions, sanctions
 from fairplay._store.scans import flag_filters
 from fairplay._store.schema import flags, seats, tables
 
@@ -69,7 +70,10 @@ def gather_cases(tx: Connection, scan: int, known: Collection[int], now: datetim
     for case_id, its_leads in unflagged.items():
         if its_leads:
             _extend(tx, [case_id], its_leads, scan, now)
-    return new + _note_returns(tx, standing, now)
+    new += _note_returns(tx, standing, now)
+    for case_id in tx.scalars(listed).all():
+        note_version(tx, case_id, now)
+    return new
 
 
 def _is_on(flag: Flag, suspects: set[str]) -> bool:
@@ -105,24 +109,20 @@ def _extend(tx: Connection, homes: list[int], ring: list[Flag], scan: int, now: 
     """Put the flags into the oldest of these cases, which takes in the others."""
     kept, *others = homes
     grounds = [ground for case_id in homes for ground in read_grounds(tx, case_id)]
-    for other in others:
-        tx.execute(update(reports).where(reports.c.case_id == other).values(case_id=kept))
-        merged = update(cases).where(cases.c.id == other)
-        tx.execute(merged.values(status="merged", merged_into=kept, claimed_by=None))
-        for case_id in (other, kept):
-            audit.log(tx, "merged", case_id, None, now, merged=other, into=kept)
+    merge_cases(tx, kept, others, now)
     update_case(tx, kept, Dossier(ring, grounds, scan), now)
 
 
 def _note_returns(tx: Connection, standing: Sequence[Decision], now: datetime) -> int:
     """Open a case for each removed account that has played since, and say how many are new."""
+    began = func.coalesce(tables.c.started_at, tables.c.ended_at)
     since = (
         select(seats.c.account, tables.c.table_id)
         .select_from(sanctions.join(decisions))
         .join(seats, seats.c.account == sanctions.c.account)
         .join(tables, tables.c.id == seats.c.table_row)
-        .where(STANDING, sanctions.c.kind == "remove")
-        .where(tables.c.ended_at > decisions.c.at, tables.c.imported_at > decisions.c.at)
+        .where(SANCTION_STANDS, sanctions.c.kind == "remove")
+        .where(began > decisions.c.at, tables.c.imported_at > decisions.c.at)
     )
     played: dict[str, set[str]] = defaultdict(set)
     for account, table_id in tx.execute(since):

@@ -55,6 +55,13 @@ def list_quarantine(
     return Page(found[: window.limit], found[-2].id if found[window.limit :] else None)
 
 
+def note_reading_of_texts(db: Engine, records: int, *, by: Actor, now: datetime) -> None:
+    """The text of a record may hold raw addresses."""
+    by.require(Permission.ADMINISTER)
+    with writing(db) as tx:
+        audit.log(tx, "addresses_read", None, by, now, records=records)
+
+
 def discard(db: Engine, chosen: Selection, *, by: Actor, now: datetime) -> int:
     """Gives how many went. One that is imported again comes back, unless its text was erased."""
     by.require(Permission.ADMINISTER)

@@ -1,18 +1,19 @@
 """Folding ratings again, for a verdict that lands between two scans."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
-import numpy as np
 from sqlalchemy import Connection
 
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.seating import has_tables_since
-from fairplay._moderation.verdicts import Terms
-from fairplay._rating.elo import Adjustments, Ratings, fold
+from fairplay._rating.elo import Adjustments, Floats, Ratings, fold
 from fairplay._rating.ledger import Ledger, ledger_of
+from fairplay._records.times import to_microseconds
+from fairplay._settings import RatingSettings
 from fairplay._store.database import reading, writing
 from fairplay._store.frames import read_frames
 from fairplay._store.ledgers import Basis, published_basis, read_ledger
@@ -31,51 +32,74 @@ class RatingChange:
     before: float
     after: float
 
+    @property
+    def delta(self) -> float:
+        return self.after - self.before
+
+
+class Rater:
+    """Folds one ledger, and remembers the outcomes."""
+
+    def __init__(self, ledger: Ledger, settings: RatingSettings) -> None:
+        self.ledger, self._settings = ledger, settings
+        self._folds: dict[Adjustments, Ratings] = {}
+        self._without: dict[tuple[Adjustments, frozenset[str]], Floats] = {}
+
+    def __call__(self, adjustments: Adjustments) -> Ratings:
+        if adjustments not in self._folds:
+            self._folds[adjustments] = fold(self.ledger, self._settings, adjustments)
+        return self._folds[adjustments]
+
+    def today(self, now: datetime) -> int:
+        """The date for a line that is worked out from all of these tables."""
+        return max(to_microseconds(now), int(self.ledger.ended_at.max(initial=0)) + 1)
+
+    def without(self, tables: frozenset[str], adjustments: Adjustments) -> Floats:
+        """By player: the rating, had these tables not counted."""
+        if (adjustments, tables) not in self._without:
+            folded = fold(self.ledger.without(tables), self._settings, adjustments)
+            self._without[adjustments, tables] = folded.rating
+        return self._without[adjustments, tables]
+
+    def changes(
+        self, before: Adjustments, after: Adjustments, players: Iterable[int]
+    ) -> list[RatingChange]:
+        ledger = self.ledger
+        changes = [
+            RatingChange(
+                ledger.games[p],
+                ledger.accounts[p],
+                *(float(self(a).rating[p]) for a in (before, after)),
+            )
+            for p in players
+        ]
+        return sorted(changes, key=lambda change: (change.game, change.account))
+
 
 class Refolder:
-    """Remembers its folds, so that working a verdict out a second time costs little."""
+    """Keeps its raters, so that working a verdict out a second time costs little."""
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._ledgers: dict[tuple[Basis, bool], Ledger] = {}
-        self._folds: dict[tuple[Ledger, Adjustments], Ratings] = {}
+        self._raters: dict[tuple[Basis, bool], Rater] = {}
 
     def basis(self, tx: Connection) -> Basis:
         """That of the published scan; before the first, one that has seen nothing."""
         settings = self._desk.settings.rating
         return published_basis(tx, settings) or Basis(0, "", 0, settings)
 
-    def ratings(self, tx: Connection, adjustments: Adjustments, *, stored: bool = False) -> Ratings:
-        """Of the published tables, or with ``stored`` also of those that have come since."""
+    def rater(
+        self, tx: Connection, tables: Sequence[str] = (), accounts: Collection[str] = ()
+    ) -> Rater:
+        """Of the published tables; or of all that are stored, if the scan has yet to see one of
+        these ``tables``, or one of these accounts'. The site's own ratings include those."""
         basis = self.basis(tx)
-        if (basis, stored) not in self._ledgers:
-            self._ledgers[basis, stored] = (
-                ledger_of(*read_frames(tx)) if stored else read_ledger(tx, self._desk.home, basis)
-            )
-        ledger = self._ledgers[basis, stored]
-        if (ledger, adjustments) not in self._folds:
-            self._folds[ledger, adjustments] = fold(ledger, basis.rating, adjustments)
-        return self._folds[ledger, adjustments]
-
-    def is_behind(self, tx: Connection, table_ids: list[str], account: str | None) -> bool:
-        """Whether the scan has yet to see one of these tables, or one of this account's."""
-        return has_tables_since(tx, self.basis(tx).last_row, table_ids, account)
-
-
-def changes_under(terms: Terms, before: Ratings, after: Ratings) -> list[RatingChange]:
-    """For the primary and whoever sat at an annulled table. Later opponents move a little too."""
-    ledger = after.ledger
-    seats = np.array([seat for table in terms.annulled for seat in ledger.seats_at(table)], int)
-    players = set(ledger.player[seats].tolist())
-    reset = ledger.players_of(terms.primary) if terms.primary else []
-    changes = [
-        RatingChange(
-            ledger.games[p], ledger.accounts[p], float(before.rating[p]), float(after.rating[p])
-        )
-        for p in players.union(reset)
-        if p in reset or before.rating[p] != after.rating[p]
-    ]
-    return sorted(changes, key=lambda change: (change.game, change.account))
+        stored = has_tables_since(tx, basis.last_row, tables, accounts)
+        if (basis, stored) not in self._raters:
+            home = self._desk.home
+            ledger = ledger_of(*read_frames(tx)) if stored else read_ledger(tx, home, basis)
+            self._raters[basis, stored] = Rater(ledger, basis.rating)
+        return self._raters[basis, stored]
 
 
 def rating_rows(ratings: Ratings) -> Iterator[RatingRow]:
@@ -85,16 +109,18 @@ def rating_rows(ratings: Ratings) -> Iterator[RatingRow]:
 
 def commit_verdict(
     desk: Desk,
-    plan: Callable[[Connection, Refolder], _Plan],
+    plan: Callable[[Connection, Refolder], _Plan | None],
     carry_out: Callable[[Connection, _Plan], None],
 ) -> None:
     """Plan without the write lock, then plan again under it and carry that out.
 
     The second plan finds its folds made, unless a scan or a verdict has landed meanwhile.
+    A plan of None leaves nothing to do.
     """
     refolder = Refolder(desk)
     with _TURN:
         with reading(desk.db) as tx:
             plan(tx, refolder)
         with writing(desk.db) as tx:
-            carry_out(tx, plan(tx, refolder))
+            if (planned := plan(tx, refolder)) is not None:
+                carry_out(tx, planned)

@@ -1,21 +1,24 @@
 """Players' reports: taking them in, and listing them. `triage` says what becomes of each."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from fairplay._detect.flags import MoveReport
 from fairplay._messages.catalog import Message
 from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.conflicts import own_accounts, own_cases
 from fairplay._moderation.desk import Desk
+from fairplay._moderation.merging import take_in_twins
 from fairplay._moderation.pages import FIRST_PAGE, Page, Window, dated, read_page
 from fairplay._moderation.refusals import InvalidError, TooManyError
 from fairplay._moderation.texts import as_id, as_ids, as_prose
 from fairplay._moderation.triage import Complaint, Reason, look_up_move, triage
+from fairplay._moderation.versions import note_version
 from fairplay._records.times import to_microseconds
 from fairplay._store.case_schema import report_accounts, reports
 from fairplay._store.database import reading, writing
@@ -23,6 +26,8 @@ from fairplay._store.prepared import digest_of
 from fairplay._store.schema import tables
 
 ReportStatus = Literal["closed", "waiting", "open", "noted"]
+
+_MOST_BESIDE_A_CASE = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +80,7 @@ def file_report(
             report = tx.execute(new.returning(reports.c.id)).scalar_one()
             named = [{"report_id": report, "account": name} for name in complaint.accounts]
             tx.execute(insert(report_accounts), named)
+            _joined(tx, outcome["case_id"], now)
         return dated(Report)(tx.execute(same).one())
 
 
@@ -91,6 +97,7 @@ def judge_waiting_reports(desk: Desk, now: datetime) -> None:
             if tx.scalar(select(reports.c.id).where(this, waiting)):
                 outcome = triage(tx, complaint, cited, now)
                 tx.execute(update(reports).where(this).values(outcome._asdict()))
+                _joined(tx, outcome.case_id, now)
 
 
 def list_reports(
@@ -100,10 +107,13 @@ def list_reports(
     by: Actor,
     status: ReportStatus | None = None,
     account: str | None = None,
+    since: datetime | None = None,
     newest_first: bool = False,
 ) -> Page[Report]:
     by.require(Permission.READ_CASES)
-    query = select(reports)
+    query = select(reports).where(readable_reports(by))
+    if since is not None:
+        query = query.where(reports.c.at >= to_microseconds(since))
     if status is not None:
         query = query.where(reports.c.status == status)
     if account is not None:
@@ -112,9 +122,26 @@ def list_reports(
         return read_page(tx, query, reports.c.id, window, dated(Report), descending=newest_first)
 
 
-def reports_of(tx: Connection, case_id: int) -> list[Report]:
-    query = select(reports).where(reports.c.case_id == case_id).order_by(reports.c.id)
-    return list(map(dated(Report), tx.execute(query)))
+def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Actor) -> list[Report]:
+    """Those in the case, and then the latest on any of its accounts that are in none."""
+    readable = select(reports).where(readable_reports(by))
+    named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
+    own = readable.where(reports.c.case_id == case_id).order_by(reports.c.id)
+    others = readable.where(reports.c.case_id.is_(None), reports.c.id.in_(named))
+    others = others.order_by(reports.c.id.desc()).limit(_MOST_BESIDE_A_CASE)
+    return [dated(Report)(row) for query in (own, others) for row in tx.execute(query)]
+
+
+def readable_reports(by: Actor) -> ColumnElement[bool]:
+    own = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(own_accounts(by)))
+    in_own_case = func.coalesce(reports.c.case_id, 0).in_(own_cases(by))
+    return ~reports.c.id.in_(own.correlate(None)) & ~in_own_case
+
+
+def _joined(tx: Connection, case_id: int | None, now: datetime) -> None:
+    if case_id is not None:
+        take_in_twins(tx, case_id, now)
+        note_version(tx, case_id, now)
 
 
 def _require_allowance(tx: Connection, desk: Desk, reporter: str, now: datetime) -> None:

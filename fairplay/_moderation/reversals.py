@@ -1,9 +1,10 @@
-"""Undoing a decision, on appeal or by an admin's own motion."""
+"""Judging a decision again, on appeal or by an admin's own motion."""
 
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, insert, update
+from sqlalchemy import Connection, insert, select, update
 
 from fairplay._moderation import audit
 from fairplay._moderation.access import Actor, Permission
@@ -12,78 +13,196 @@ from fairplay._moderation.appeals import (
     appeals_of,
     close_appeal,
     decision_on,
-    open_appeal,
-    read_appeal,
-    require_second_opinion,
-    uphold_decision,
+    find_appeal,
+    outcome_of,
 )
+from fairplay._moderation.cases import find_case
+from fairplay._moderation.conflicts import require_impartial
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.dossiers import take_in_reports
 from fairplay._moderation.effects import Effects, apply_effects, effects_of_reversing
-from fairplay._moderation.refolding import Refolder, commit_verdict
-from fairplay._moderation.refusals import ForbiddenError
-from fairplay._moderation.staff import require_impartial
+from fairplay._moderation.feed import Order
+from fairplay._moderation.merging import take_in_twins
+from fairplay._moderation.refolding import RatingChange, Refolder, commit_verdict
+from fairplay._moderation.refusals import ConflictError, ForbiddenError
 from fairplay._moderation.texts import as_reason
-from fairplay._moderation.verdicts import Decision, standing_decisions
+from fairplay._moderation.verdicts import Decision
+from fairplay._moderation.versions import note_version, require_version
 from fairplay._records.times import to_microseconds
-from fairplay._store.case_schema import cases, reversals
+from fairplay._store import case_schema
+from fairplay._store.case_schema import cases, lifted_sanctions, reversals
+from fairplay._store.database import reading
+
+Outcome = Literal["upheld", "reversed"]
+Scope = Literal["everyone", "appellant"]
+
+_RETRY = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """A request to judge the decision on a case, or the one that an appeal is against.
+
+    ``version`` is the case's, and ``digest`` the preview's, as the moderator saw them.
+    """
+
+    case_id: int | None = None
+    appeal_id: int | None = None
+    outcome: Outcome = "reversed"
+    scope: Scope = "everyone"
+    reason: str | None = None  # A preview needs none.
+    version: int | None = None
+    digest: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewPreview:
+    """``lifted`` are the accounts whose sanctions would end."""
+
+    version: int
+    digest: str
+    decision: Decision
+    lifted: list[str]
+    reopens: bool
+    changes: list[RatingChange]
+    actions: list[Order]
 
 
 class _Plan(NamedTuple):
     decision: Decision
-    appeals: list[Appeal]
+    appeals: list[Appeal]  # Those that it answers.
+    lifted: list[str]
     effects: Effects
 
+    @property
+    def reopens(self) -> bool:
+        """With its last sanction gone, nothing of a decision stands."""
+        return self.lifted == list(self.decision.sanctions)
 
-def reverse_decision(
-    desk: Desk, case_id: int, reason: str, *, by: Actor, now: datetime, appeal_id: int | None = None
-) -> None:
-    """Undo every effect, answer the open appeals, and open the case again.
+    @property
+    def digest(self) -> str:
+        return self.effects.digest(self.decision.id, self.lifted)
+
+
+def preview_review(desk: Desk, review: Review, *, by: Actor, now: datetime) -> ReviewPreview:
+    """What `review_decision` would do now, or its refusal. Nothing is written."""
+    by.require(Permission.MODERATE)
+    if review.reason is not None:
+        as_reason(review.reason)
+    with reading(desk.db) as tx:
+        plan = _plan(tx, desk, Refolder(desk), review, by, now)
+        version = find_case(tx, plan.decision.case_id, now).version
+    told = plan.effects.changes, plan.effects.orders
+    return ReviewPreview(version, plan.digest, plan.decision, plan.lifted, plan.reopens, *told)
+
+
+def review_decision(desk: Desk, review: Review, *, by: Actor, now: datetime) -> None:
+    """Uphold the decision, lift it for the appellant, or undo it and open the case again.
 
     With an open appeal, any moderator but the decider may; without one, only an admin.
+    The same request again, for the same version, changes nothing and is no error.
     """
     by.require(Permission.MODERATE)
-    reason = as_reason(reason)
+    reason = as_reason(review.reason or "")
+    asked = {"version": review.version, "appeal": review.appeal_id, "scope": review.scope}
 
-    def plan(tx: Connection, refolder: Refolder) -> _Plan:
-        if appeal_id is not None:
-            open_appeal(tx, appeal_id)
-        waiting = [appeal for appeal in appeals_of(tx, case_id) if appeal.status == "open"]
-        if not waiting and not by.may(Permission.ADMINISTER):
-            raise ForbiddenError("unappealed")
-        decision = decision_on(tx, case_id, now)
-        require_impartial(tx, desk, by, decision.terms.suspects)
-        if waiting:
-            require_second_opinion(decision, by)
-        others = [other for other in standing_decisions(tx) if other.id != decision.id]
-        return _Plan(decision, waiting, effects_of_reversing(tx, refolder, decision, others, now))
+    def plan(tx: Connection, refolder: Refolder) -> _Plan | None:
+        case_id, upholds = _case_of(tx, review, by), review.outcome == "upheld"
+        left_at = None if review.version is None else review.version + (not upholds)
+        if left_at == tx.scalar(select(cases.c.version).where(cases.c.id == case_id)) and any(
+            audit.was_just_done(tx, action, case_id, by, now, reason, within=_RETRY, **asked)
+            for action in (["upheld"] if upholds else ["reversal", "lifted"])
+        ):
+            return None
+        return _plan(tx, desk, refolder, review, by, now)
 
     def carry_out(tx: Connection, planned: _Plan) -> None:
-        decision, waiting, effects = planned
-        row = {"at": to_microseconds(now), "actor": by.name, "reason": reason}
-        tx.execute(insert(reversals).values(decision_id=decision.id, **row))
-        tx.execute(update(cases).where(cases.c.id == case_id).values(status="open"))
-        take_in_reports(tx, case_id, decision.terms.suspects)
-        apply_effects(tx, case_id, effects, now)
-        for appeal in waiting:
-            close_appeal(tx, appeal, "reversed", now)
-        audit.log(tx, "reversal", case_id, by, now, reason, undone=decision.terms.action)
+        decision, case_id = planned.decision, planned.decision.case_id
+        row = {"decision_id": decision.id, "at": to_microseconds(now), "actor": by.name}
+        details: dict[str, object] = {**asked}
+        if review.outcome == "upheld":
+            action, details["account"] = "upheld", planned.appeals[0].account
+        elif planned.reopens:
+            action, details["undone"] = "reversal", decision.terms.action
+            tx.execute(insert(reversals).values(**row, reason=reason))
+            tx.execute(update(cases).where(cases.c.id == case_id).values(status="open"))
+            take_in_reports(tx, case_id, decision.terms.suspects)
+        else:
+            action, details["account"] = "lifted", planned.lifted[0]
+            tx.execute(
+                insert(lifted_sanctions).values(**row, reason=reason, account=planned.lifted[0])
+            )
+        apply_effects(tx, case_id, planned.effects, now)
+        for appeal in planned.appeals:
+            close_appeal(tx, appeal, review.outcome)
+        audit.log(tx, action, case_id, by, now, reason, **details)
+        if action == "reversal":
+            take_in_twins(tx, case_id, now)
+        note_version(tx, case_id, now)
 
     commit_verdict(desk, plan, carry_out)
 
 
-def judge_appeal(
+def reverse_decision(
     desk: Desk,
-    appeal_id: int,
-    outcome: Literal["upheld", "reversed"],
+    case_id: int,
     reason: str,
     *,
+    version: int | None = None,
+    digest: str | None = None,
     by: Actor,
     now: datetime,
 ) -> None:
-    """``outcome`` is what becomes of the decision."""
-    if outcome == "upheld":
-        uphold_decision(desk, appeal_id, reason, by=by, now=now)
+    review = Review(case_id, reason=reason, version=version, digest=digest)
+    review_decision(desk, review, by=by, now=now)
+
+
+def _case_of(tx: Connection, review: Review, by: Actor) -> int:
+    if review.appeal_id is None:
+        return review.case_id or 0
+    return find_appeal(tx, review.appeal_id, by).case_id
+
+
+def _plan(
+    tx: Connection, desk: Desk, refolder: Refolder, review: Review, by: Actor, now: datetime
+) -> _Plan:
+    case_id = _case_of(tx, review, by)
+    waiting = [appeal for appeal in appeals_of(tx, case_id) if appeal.status == "open"]
+    own = [appeal for appeal in waiting if appeal.id == review.appeal_id]
+    is_unappealed = review.appeal_id is None and not waiting
+    if is_unappealed and not by.may(Permission.ADMINISTER):
+        raise ForbiddenError("unappealed")
+    require_impartial(tx, desk, by, find_case(tx, case_id, now).accounts)
+    require_version(tx, case_id, review.version)
+    if review.appeal_id is not None and not own:
+        raise ConflictError(
+            "appeal_judged", appeal=review.appeal_id, who=_judge(tx, case_id, review.appeal_id)
+        )
+    decision = decision_on(tx, case_id, now)
+    if waiting and by.name == decision.actor:
+        raise ForbiddenError("own_decision")
+
+    if review.outcome == "upheld":
+        answered, lifted, effects = own, list[str](), Effects([], [], [], 0, None)
     else:
-        case_id = read_appeal(desk, appeal_id, by=by).case_id
-        reverse_decision(desk, case_id, reason, by=by, now=now, appeal_id=appeal_id)
+        alone = (
+            own[0].account if review.scope == "appellant" and len(decision.sanctions) > 1 else None
+        )
+        answered, lifted = (waiting, [*decision.sanctions]) if alone is None else (own, [alone])
+        effects = effects_of_reversing(tx, refolder, decision, alone, now)
+    told = [*effects.orders, *(outcome_of(appeal, review.outcome) for appeal in answered)]
+    plan = _Plan(decision, answered, lifted, replace(effects, orders=told))
+    if review.digest not in (None, plan.digest):
+        raise ConflictError("preview_changed")
+    return plan
+
+
+def _judge(tx: Connection, case_id: int, appeal_id: int) -> str:
+    """Whoever answered an appeal, by judging it or by reversing the decision for everyone."""
+    entry = case_schema.audit.c
+    query = select(entry.actor, entry.details).where(
+        entry.case_id == case_id, entry.action.in_(("upheld", "lifted", "reversal"))
+    )
+    rows = tx.execute(query.order_by(entry.id.desc())).all()
+    actor: str = next((r for r in rows if r.details.get("appeal") == appeal_id), rows[0]).actor
+    return actor

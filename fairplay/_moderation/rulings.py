@@ -4,37 +4,40 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from fairplay._moderation.cases import Case
-from fairplay._moderation.dossiers import Dossier, read_dossier
+from fairplay._moderation.dossiers import Dossier
 from fairplay._moderation.refusals import InvalidError
-from fairplay._moderation.seating import require_tables, tables_seating
+from fairplay._moderation.seating import require_tables
 from fairplay._moderation.texts import as_id, as_ids
 from fairplay._moderation.verdicts import Terms, Verb
-from fairplay._store.case_schema import reports
-from fairplay._store.schema import scans
+from fairplay._moderation.versions import covered_tables
 
 
 @dataclass(frozen=True, slots=True)
 class Ruling:
-    """None means the default: all the case's ``accounts``, and all its suspect ``tables``."""
+    """None means the default: all the case's ``accounts``, and all its suspect ``tables``.
+
+    ``version`` is the case's, and ``digest`` the preview's, as the moderator saw them.
+    """
 
     action: Verb
-    reason: str = ""  # A preview needs none.
+    reason: str | None = None  # A preview needs none.
     accounts: Sequence[str] | None = None
     primary: str | None = None
     secondaries: Sequence[str] | None = None
     until: datetime | None = None
     annul: bool = False
     tables: Sequence[str] | None = None
+    version: int | None = None
+    digest: str | None = None
 
 
-def terms_of(tx: Connection, case: Case, ruling: Ruling, last_row: int, now: datetime) -> Terms:
-    """``last_row`` is that of the published scan. Raises `InvalidError`."""
+def terms_of(tx: Connection, case: Case, dossier: Dossier, ruling: Ruling, now: datetime) -> Terms:
+    """Raises `InvalidError`."""
     _check_fields(ruling, now)
     sanctions = _sanctions(ruling, case.accounts)
-    dossier = read_dossier(tx, case.id)
     annulled = []
     if ruling.annul:
         annulled = dossier.suspect_tables if ruling.tables is None else as_ids(ruling.tables)
@@ -42,9 +45,19 @@ def terms_of(tx: Connection, case: Case, ruling: Ruling, last_row: int, now: dat
             raise InvalidError("nothing_to_annul")
         if ruling.tables is not None:
             require_tables(tx, annulled, case.accounts)
-    covered = sorted(_covered(tx, case, dossier, last_row).union(annulled))
+    covered = sorted(covered_tables(tx, case.id, dossier).union(annulled))
     until = ruling.until and ruling.until.astimezone(UTC)
-    return Terms(ruling.action, case.accounts, case.kinds, sanctions, until, annulled, covered)
+    return Terms(
+        ruling.action,
+        case.accounts,
+        case.kinds,
+        sanctions,
+        until,
+        annulled,
+        covered,
+        dated_lines=True,
+        version=case.version,
+    )
 
 
 def _check_fields(ruling: Ruling, now: datetime) -> None:
@@ -80,18 +93,3 @@ def _sanctions(ruling: Ruling, suspects: list[str]) -> dict[str, Verb]:
     if strangers := sorted({*named, *sanctions}.difference(suspects)):
         raise InvalidError("not_in_case", accounts=strangers)
     return sanctions
-
-
-def _covered(tx: Connection, case: Case, dossier: Dossier, last_row: int) -> set[str]:
-    """Every table that the evidence was drawn from, the innocent ones too.
-
-    Were only the suspect ones settled, a dismissed couple's next table could reopen their case.
-    """
-    if basis := tx.scalar(select(scans.c.basis).where(scans.c.id == dossier.scan)):
-        last_row = basis["last_row"]
-    reported = select(reports.c.table_id).where(reports.c.case_id == case.id)
-    return set(tables_seating(tx, 1 if case.solo else 2, case.accounts, last_row)).union(
-        filter(None, tx.scalars(reported)),
-        *(flag.tables for flag in dossier.flags),
-        *(ground.tables for ground in dossier.grounds),
-    )

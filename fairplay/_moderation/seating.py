@@ -46,11 +46,12 @@ def games_of(tx: Connection, account: str) -> list[str]:
 
 
 def has_tables_since(
-    tx: Connection, last_row: int, table_ids: Collection[str], account: str | None
+    tx: Connection, last_row: int, table_ids: Collection[str], accounts: Collection[str]
 ) -> bool:
-    """Whether one of these tables, or one of this account's, was stored after ``last_row``."""
+    """Whether one of these tables, or one of these accounts', was stored after ``last_row``."""
     later = select(tables.c.id).where(tables.c.id > last_row, tables.c.rated).limit(1)
     queries = [later.where(tables.c.table_id.in_(group)) for group in in_groups(table_ids)]
-    if account is not None:
-        queries.append(later.join(seats).where(seats.c.account == account))
+    queries += [
+        later.join(seats).where(seats.c.account.in_(group)) for group in in_groups(accounts)
+    ]
     return any(tx.scalar(query) is not None for query in queries)

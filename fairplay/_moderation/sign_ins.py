@@ -1,21 +1,19 @@
 """Signing in and out. As with tokens, only a digest of each secret is stored."""
 
 import hashlib
-import hmac
 import secrets
 from datetime import datetime, timedelta
 
-from sqlalchemy import Engine, delete, insert, select
+from sqlalchemy import Engine, delete, insert, select, update
 
 from fairplay._moderation.access import Actor, Role
 from fairplay._moderation.refusals import TooManyError, UnknownActorError
 from fairplay._moderation.texts import as_id
-from fairplay._moderation.users import is_password
+from fairplay._moderation.users import is_password, sign_in_alias
 from fairplay._records.times import to_microseconds
 from fairplay._store.case_schema import sign_in_attempts as attempts
 from fairplay._store.case_schema import sign_ins, users
 from fairplay._store.database import reading, writing
-from fairplay._store.schema import site
 
 SIGN_IN_LASTS = timedelta(hours=12)
 _MEMORY_MINUTES = 15
@@ -40,6 +38,7 @@ def sign_in(db: Engine, name: str, password: str, client: str, now: datetime) ->
             raise UnknownActorError("password")
         tx.execute(delete(attempts).filter_by(**attempt))
         tx.execute(delete(sign_ins).where(sign_ins.c.expires_at <= to_microseconds(now)))
+        tx.execute(update(users).where(users.c.name == name).values(new_since=users.c.seen_at))
         until = to_microseconds(now + SIGN_IN_LASTS)
         tx.execute(insert(sign_ins).values(digest=_digest(secret), name=name, expires_at=until))
     return secret
@@ -62,12 +61,7 @@ def _count_attempt(db: Engine, name: str, client: str, now: datetime) -> dict[st
     """It counts as failed until it succeeds, so that guesses sent at once are all counted."""
     forgotten = to_microseconds(now - timedelta(minutes=_MEMORY_MINUTES))
     with writing(db) as tx:
-        # An address is personal data, and a "name" may be a password typed in the wrong box.
-        key = tx.execute(select(site.c.alias_key)).scalar_one()
-        who, where = (
-            hmac.new(key, f"sign-in {text}".encode(), "sha256").hexdigest()
-            for text in (name, client)
-        )
+        who, where = sign_in_alias(tx, name), sign_in_alias(tx, client)
         tx.execute(delete(attempts).where(attempts.c.at <= forgotten))
         same = attempts.c.name_alias == who, attempts.c.client_alias == where
         failed = tx.execute(select(*same).where(same[0] | same[1])).all()

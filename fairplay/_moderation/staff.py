@@ -1,18 +1,15 @@
-"""Moderators who also play, and the cases that they must leave to others."""
+"""Moderators who also play."""
 
-from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection, Engine, delete, func, insert, select
+from sqlalchemy import Engine, delete, insert, select
 
 from fairplay._moderation import audit
 from fairplay._moderation.access import OPERATOR, Actor, Permission
-from fairplay._moderation.desk import Desk
-from fairplay._moderation.refusals import ForbiddenError, InvalidError, NotFoundError
+from fairplay._moderation.refusals import InvalidError, NotFoundError
 from fairplay._moderation.texts import as_id
 from fairplay._store.case_schema import staff_accounts
 from fairplay._store.database import reading, writing
-from fairplay._store.schema import seats
 
 _LONGEST_NAME = 100
 
@@ -44,22 +41,3 @@ def list_links(db: Engine, *, by: Actor) -> list[tuple[str, str]]:
     by.require(Permission.ADMINISTER)
     with reading(db) as tx:
         return sorted((name, account) for name, account in tx.execute(select(staff_accounts)))
-
-
-def require_impartial(tx: Connection, desk: Desk, by: Actor, accounts: Collection[str]) -> None:
-    """Refuse someone whose own account, or a frequent opponent of it, is among these."""
-    own = set(tx.scalars(select(staff_accounts.c.account).where(staff_accounts.c.name == by.name)))
-    if not own:
-        return
-    if not own.isdisjoint(accounts):
-        raise ForbiddenError("own_account")
-    mine, theirs = seats.alias(), seats.alias()
-    frequent = (
-        select(theirs.c.account)
-        .join(mine, mine.c.table_row == theirs.c.table_row)
-        .where(mine.c.account.in_(own), theirs.c.account.in_(accounts))
-        .group_by(theirs.c.account)
-        .having(func.count() >= desk.settings.moderation.frequent_opponent_tables)
-    )
-    if opponents := sorted(tx.scalars(frequent)):
-        raise ForbiddenError("frequent_opponent", accounts=opponents)

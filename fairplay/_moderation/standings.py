@@ -29,7 +29,7 @@ class Leader:
     rating: float
     tables: int
     best_sources: list[Source]
-    share: float | None  # Of the rating above the start. Losses to others can take it past 1.
+    share: float | None  # Of what it gained at tables. Losses to others can take it past 1.
 
 
 class Leaderboard(NamedTuple):
@@ -57,8 +57,9 @@ def read_leaderboard(desk: Desk, game: str | None, *, by: Actor) -> Leaderboard:
     top, leaders = ratings.final[ratings.final["game"] == game].head(_LEADERS), []
     columns = (top[name].tolist() for name in ("account", "rating", "tables"))
     for player, account, rating, tables in zip(top.index, *columns, strict=True):
-        sources = sources_of(ratings, player, settings.weight_seats)[:_BEST_SOURCES]
-        best, gained = [s for s in sources if s.points > 0], rating - settings.start
+        sources = sources_of(ratings, player, settings.weight_seats)
+        best = [source for source in sources[:_BEST_SOURCES] if source.points > 0]
+        gained = sum(source.points for source in sources)
         share = sum(source.points for source in best) / gained if gained >= 1 else None
         leaders.append(Leader(account, rating, tables, best, share))
     return Leaderboard(games, game, leaders)

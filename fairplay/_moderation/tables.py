@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import select
 
 from fairplay._messages.catalog import Message, message
+from fairplay._moderation import audit
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.refusals import NotFoundError
@@ -18,8 +20,10 @@ from fairplay._replay.payouts import Payout
 from fairplay._replay.positions import Presence, faces_of
 from fairplay._replay.steps import Special, Step, step_through
 from fairplay._store import schema
-from fairplay._store.database import reading
+from fairplay._store.database import reading, writing
 from fairplay._store.tables import read_table
+
+_ONE_READING = timedelta(minutes=30)  # Stepping through a table asks for it at every move.
 
 
 class Origin(NamedTuple):
@@ -84,7 +88,8 @@ class AddressCheck(NamedTuple):
     notice: Message | None
 
 
-def view_table(desk: Desk, table_id: str, *, by: Actor) -> StoredTable:
+def view_table(desk: Desk, table_id: str, *, by: Actor, now: datetime) -> StoredTable:
+    """That an admin has read raw addresses goes into the audit log."""
     by.require(Permission.READ_PLAY)
     record = read_table(desk.db, table_id)
     if record is None:
@@ -97,6 +102,11 @@ def view_table(desk: Desk, table_id: str, *, by: Actor) -> StoredTable:
         reason = tx.scalar(select(schema.tables.c.fallback_reason).where(this))
         query = select(origin.seat, *shown).join(schema.tables).where(this)
         rows = tx.execute(query).all() if by.may(Permission.READ_CASES) else []
+    if by.may(Permission.ADMINISTER) and any(ip or device for _, ip, device in rows):
+        entry, table_id = ("addresses_read", None, by, now), record.table_id
+        with writing(desk.db) as tx:
+            if not audit.was_just_done(tx, *entry, within=_ONE_READING, table_id=table_id):
+                audit.log(tx, *entry, table_id=table_id)
     return StoredTable(record, {seat: Origin(ip, device) for seat, ip, device in rows}, reason)
 
 

@@ -27,6 +27,7 @@ from fairplay._moderation.verdicts import (
     read_different_people,
     standing_decisions,
 )
+from fairplay._store.labels import labelled
 from fairplay._store.schema import flag_accounts, flags, site
 from fairplay._store.tables import read_table
 
@@ -87,7 +88,7 @@ def triage(tx: Connection, complaint: Complaint, cited: Cited, now: datetime) ->
         return Outcome("closed", message(f"report.closed_{reason}"), reading=cited.reading)
     if cited.awaited:
         return Outcome("waiting", message("report.waiting"))
-    ground = _thrown(tx, complaint, cited) if own_move else None
+    ground = _thrown(tx, complaint, cited, now) if own_move else None
     about_one_person = reason == "multi_account" and not ground
     if about_one_person and are_different(complaint.accounts, read_different_people(tx)):
         return Outcome("noted", message("report.noted"), reading=cited.reading)
@@ -96,10 +97,12 @@ def triage(tx: Connection, complaint: Complaint, cited: Cited, now: datetime) ->
     return Outcome(status, message(f"report.{status}"), case_id, cited.reading)
 
 
-def _thrown(tx: Connection, complaint: Complaint, cited: Cited) -> Ground | None:
+def _thrown(tx: Connection, complaint: Complaint, cited: Cited, now: datetime) -> Ground | None:
     """A thrown move that no decision covers. It accuses its maker and whom it paid, and no more."""
     move, table_id = cited.reading, complaint.table_id or ""
     if move is None or move.paid is None or not move.thrown:
+        return None
+    if move.paid in tx.scalars(labelled("house", now)).all():
         return None
     paid = [] if move.paid == complaint.reporter else [move.paid]
     accounts, kind = [*paid, move.account], "kingmaking" if cited.has_outsiders else "boosting"

@@ -1,5 +1,6 @@
 """The people who may sign in to the console."""
 
+import hmac
 import secrets
 import threading
 import unicodedata
@@ -16,8 +17,9 @@ from fairplay._moderation.access import Actor, Permission, Role
 from fairplay._moderation.refusals import ConflictError, InvalidError, NotFoundError
 from fairplay._moderation.staff import staff_name
 from fairplay._records.times import from_microseconds, to_microseconds
-from fairplay._store.case_schema import sign_ins, users
+from fairplay._store.case_schema import sign_in_attempts, sign_ins, users
 from fairplay._store.database import reading, writing
+from fairplay._store.schema import site
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 1000
 
@@ -48,7 +50,7 @@ def add_user(db: Engine, name: str, role: Role, password: str, *, by: Actor, now
 
 
 def set_password(db: Engine, name: str, password: str, *, by: Actor, now: datetime) -> None:
-    """This signs the user out everywhere. Users may set their own."""
+    """This signs the user out everywhere, and ends a lock-out. Users may set their own."""
     name = staff_name(name)
     if by.name != name:
         by.require(Permission.ADMINISTER)
@@ -57,6 +59,8 @@ def set_password(db: Engine, name: str, password: str, *, by: Actor, now: dateti
         _require_user(tx, name)
         tx.execute(update(users).where(users.c.name == name).values(password_hash=hashed))
         tx.execute(delete(sign_ins).where(sign_ins.c.name == name))
+        failed = sign_in_attempts.c.name_alias == sign_in_alias(tx, name)
+        tx.execute(delete(sign_in_attempts).where(failed))
         audit.log(tx, "password_set", None, by, now, name=name)
 
 
@@ -84,6 +88,12 @@ def list_users(db: Engine, *, by: Actor) -> list[User]:
     with reading(db) as tx:
         rows = tx.execute(select(users).order_by(users.c.name))
         return [User(row.name, row.role, from_microseconds(row.created_at)) for row in rows]
+
+
+def sign_in_alias(tx: Connection, text: str) -> str:
+    """An address is personal data, and a "name" may be a password typed in the wrong box."""
+    key = tx.execute(select(site.c.alias_key)).scalar_one()
+    return hmac.new(key, f"sign-in {text}".encode(), "sha256").hexdigest()
 
 
 def is_password(password: str, hashed: str | None) -> bool:

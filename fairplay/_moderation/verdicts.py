@@ -1,4 +1,4 @@
-"""What moderators have decided, and what follows from it for ratings and for flags."""
+"""What moderators have decided, and what follows from it for flags."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ from typing import Any, Literal
 import msgspec
 from sqlalchemy import ColumnElement, Connection, select, update
 
-from fairplay._rating.elo import Adjustments, Annulment, Reset
-from fairplay._records.times import from_microseconds, to_microseconds
+from fairplay._records.times import from_microseconds
 from fairplay._store.case_schema import (
     STANDING,
     case_accounts,
     decisions,
     different_people,
+    lifted_sanctions,
     reversals,
 )
 from fairplay._store.schema import flags, site
@@ -36,6 +36,8 @@ class Terms:
     covered: list[str]
     # For a reset that may not raise: the games in which the primary keeps a lower rating.
     lower: dict[str, float] = field(default_factory=dict)
+    dated_lines: bool = False  # Whether it annuls by those, or else at the tables themselves.
+    version: int | None = None  # Of the case, as it was decided.
 
     @property
     def primary(self) -> str | None:
@@ -44,6 +46,8 @@ class Terms:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """``lifted`` are the accounts for which alone it was reversed."""
+
     id: int
     case_id: int
     at: datetime
@@ -51,13 +55,28 @@ class Decision:
     reason: str
     terms: Terms
     reversed: bool = False
+    lifted: list[str] = field(default_factory=list)
+
+    @property
+    def sanctions(self) -> dict[str, Verb]:
+        """Those that were not lifted."""
+        return {name: v for name, v in self.terms.sanctions.items() if name not in self.lifted}
 
 
 def read_decisions(tx: Connection, *chosen: ColumnElement[bool]) -> list[Decision]:
     """Oldest first."""
     columns = (column for column in decisions.c if column.name != "flags")
     query = select(*columns, reversals.c.at.label("reversed_at")).outerjoin(reversals)
-    return list(map(_decision, tx.execute(query.where(*chosen).order_by(decisions.c.id))))
+    rows = tx.execute(query.where(*chosen).order_by(decisions.c.id)).all()
+    lifted: dict[int, list[str]] = {}
+    for row in tx.execute(select(lifted_sanctions).order_by(lifted_sanctions.c.at)):
+        lifted.setdefault(row.decision_id, []).append(row.account)
+    return [_decision(row, lifted.get(row.id, [])) for row in rows]
+
+
+def decision_of(tx: Connection, case_id: int) -> Decision | None:
+    """The one that stands."""
+    return next(iter(read_decisions(tx, STANDING, decisions.c.case_id == case_id)), None)
 
 
 def standing_decisions(tx: Connection, about: Collection[str] | None = None) -> list[Decision]:
@@ -70,28 +89,20 @@ def concerning(accounts: Collection[str]) -> ColumnElement[bool]:
     return decisions.c.case_id.in_(named)
 
 
-def read_different_people(tx: Connection) -> set[tuple[str, str]]:
+def read_different_people(
+    tx: Connection, among: Collection[str] | None = None
+) -> set[tuple[str, str]]:
     """Pairs, each in sorted order."""
-    rows = tx.execute(select(different_people).order_by(different_people.c.id))
+    query = select(different_people).order_by(different_people.c.id)
+    if among is not None:
+        query = query.where(different_people.c.one.in_(among), different_people.c.other.in_(among))
+    rows = tx.execute(query)
     latest = {(row.one, row.other): row.different for row in rows}
     return {pair for pair, different in latest.items() if different}
 
 
 def are_different(accounts: Collection[str], different: Collection[tuple[str, str]]) -> bool:
     return len(accounts) > 1 and all(p in different for p in combinations(sorted(accounts), 2))
-
-
-def adjustments_of(standing: Iterable[Decision]) -> Adjustments:
-    resets, annulments, removed = set(), set(), set[str]()
-    for decision in standing:
-        terms = decision.terms
-        if terms.primary:
-            lower = tuple(sorted(terms.lower.items()))
-            resets.add(Reset(to_microseconds(decision.at), terms.primary, decision.case_id, lower))
-        if terms.annulled:
-            annulments.add(Annulment(frozenset(terms.annulled), frozenset(terms.sanctions)))
-        removed.update(name for name, verb in terms.sanctions.items() if verb == "remove")
-    return Adjustments(frozenset(resets), frozenset(annulments), frozenset(removed))
 
 
 def is_judged(
@@ -124,7 +135,7 @@ def settle_flags(tx: Connection) -> None:
             tx.execute(update(flags).where(this).values(settled=settled))
 
 
-def _decision(row: Any) -> Decision:
+def _decision(row: Any, lifted: list[str]) -> Decision:
     at, terms = from_microseconds(row.at), msgspec.convert(row.terms, Terms)
     undone = row.reversed_at is not None
-    return Decision(row.id, row.case_id, at, row.actor, row.reason, terms, undone)
+    return Decision(row.id, row.case_id, at, row.actor, row.reason, terms, undone, lifted)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,10 +23,29 @@ class Reset(NamedTuple):
     case_id: int
     lower: tuple[tuple[str, float], ...] = ()
 
+    @property
+    def kind(self) -> Literal["reset"]:
+        return "reset"
+
+
+class DatedLine(NamedTuple):
+    """Adds to one rating. A reset that was reversed is one too, so that late tables pass it."""
+
+    at: int
+    kind: Literal["annulment", "reset", "reversal"]
+    game: str
+    account: str
+    delta: float
+    case_id: int
+    decision_id: int
+
 
 class Annulment(NamedTuple):
+    """Of a decision that was stored without dated lines. It acts at the tables themselves."""
+
     tables: frozenset[str]
     sanctioned: frozenset[str]
+    spared: frozenset[str] = frozenset()
 
 
 class Adjustments(NamedTuple):
@@ -35,13 +54,16 @@ class Adjustments(NamedTuple):
     resets: frozenset[Reset] = frozenset()
     annulments: frozenset[Annulment] = frozenset()
     removed: frozenset[str] = frozenset()
+    lines: tuple[DatedLine, ...] = ()
 
 
 NO_ADJUSTMENTS = Adjustments()
 
 
-class AppliedReset(NamedTuple):
-    reset: Reset
+class Step(NamedTuple):
+    """A reset or a dated line, as the fold applied it."""
+
+    cause: Reset | DatedLine
     player: int
     table: int  # The first that counts on from it.
     before: float
@@ -50,7 +72,7 @@ class AppliedReset(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """The outcome of a fold. ``earned`` is what ``change`` would be but for an annulment."""
+    """The outcome of a fold. ``earned`` is what ``change`` would be but for an `Annulment`."""
 
     ledger: Ledger
     removed: frozenset[str]
@@ -60,7 +82,7 @@ class Ratings:
     k: Floats
     earned: Floats
     change: Floats
-    resets: list[AppliedReset]
+    steps: list[Step]
 
     @cached_property
     def final(self) -> pd.DataFrame:
@@ -89,10 +111,14 @@ def rate(
 
 def fold(ledger: Ledger, settings: RatingSettings, adjustments: Adjustments) -> Ratings:
     start, sizes = float(settings.start), np.diff(ledger.first_seat)
-    resets = [(r, p) for r in sorted(adjustments.resets) for p in ledger.players_of(r.account)]
-    reset_table = np.searchsorted(ledger.ended_at, np.array([r.at for r, _ in resets], np.int64))
-    reset_to = np.array([dict(r.lower).get(ledger.games[p], start) for r, p in resets], float)
-    reset_from = np.zeros(len(resets))
+    due = _in_order(ledger, adjustments)
+    step_table = np.searchsorted(ledger.ended_at, np.array([c.at for c, _ in due], np.int64))
+    adds = np.array([isinstance(cause, DatedLine) for cause, _ in due], np.bool_)
+    amounts = [
+        c.delta if isinstance(c, DatedLine) else dict(c.lower).get(ledger.games[p], start)
+        for c, p in due
+    ]
+    step_amount, step_from = np.array(amounts, float), np.zeros(len(due))
     rating, finished = np.full(len(ledger.games), start), np.zeros(len(ledger.games), np.int64)
     before, k, earned, change = (np.zeros(len(ledger.player)) for _ in range(4))
     given = (
@@ -102,25 +128,33 @@ def fold(ledger: Ledger, settings: RatingSettings, adjustments: Adjustments) -> 
         _keeps(ledger, adjustments.annulments),
         np.array([tables for tables, _ in settings.k], np.int64),
         np.array([step for _, step in settings.k], float),
-        reset_table,
-        np.array([player for _, player in resets], np.int64),
-        reset_to,
+        step_table,
+        np.array([player for _, player in due], np.int64),
+        adds,
+        step_amount,
     )
-    run_loop(ledger.first_seat, given, (rating, finished, before, k, earned, change, reset_from))
-    outcomes = zip(
-        resets, reset_table.tolist(), reset_from.tolist(), reset_to.tolist(), strict=True
-    )
-    applied = [AppliedReset(*which, table, old, new) for which, table, old, new in outcomes]
-    return Ratings(
-        ledger, adjustments.removed, rating, finished, before, k, earned, change, applied
-    )
+    run_loop(ledger.first_seat, given, (rating, finished, before, k, earned, change, step_from))
+    columns = step_table, step_from, step_amount + step_from * adds
+    outcomes = zip(due, *(column.tolist() for column in columns), strict=True)
+    steps = [Step(cause, player, table, old, new) for (cause, player), table, old, new in outcomes]
+    return Ratings(ledger, adjustments.removed, rating, finished, before, k, earned, change, steps)
+
+
+def _in_order(ledger: Ledger, adjustments: Adjustments) -> list[tuple[Reset | DatedLine, int]]:
+    """Each with its player."""
+    resets = [(r, p) for r in sorted(adjustments.resets) for p in ledger.players_of(r.account)]
+    players = ledger.numbers([(line.game, line.account) for line in adjustments.lines])
+    lines = [(line, p) for line, p in zip(adjustments.lines, players, strict=True) if p >= 0]
+    due: list[tuple[Reset | DatedLine, int]] = [*resets, *lines]
+    return sorted(due, key=lambda each: each[0].at)
 
 
 def _keeps(ledger: Ledger, annulments: frozenset[Annulment]) -> NDArray[np.int8]:
     """At an annulled table, whoever any case sanctioned keeps only a loss; others only a gain."""
     keeps = np.zeros(len(ledger.player), np.int8)
-    for tables, sanctioned in annulments:
+    for tables, sanctioned, spared in annulments:
         seats = np.array([seat for table in tables for seat in ledger.seats_at(table)], np.int64)
+        seats = seats[~ledger.accounts.take(ledger.player[seats]).isin(spared)]
         guilty = ledger.accounts.take(ledger.player[seats]).isin(sanctioned)
         keeps[seats] = np.where(guilty | (keeps[seats] < 0), -1, 1)
     return keeps

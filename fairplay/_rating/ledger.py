@@ -1,6 +1,7 @@
 """Rated tables as the arrays that the Elo fold walks."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +34,30 @@ class Ledger:
             return range(0)
         table = self._table_of[table_id]
         return range(self.first_seat[table], self.first_seat[table + 1])
+
+    def players_at(self, table_ids: Iterable[str]) -> set[int]:
+        return {int(self.player[seat]) for each in table_ids for seat in self.seats_at(each)}
+
+    def without(self, table_ids: Iterable[str]) -> "Ledger":
+        """As if these tables had not been played. Players keep their numbers."""
+        kept, sizes = ~self.table_ids.isin(list(table_ids)), np.diff(self.first_seat)
+        seats = np.repeat(kept, sizes)
+        return replace(
+            self,
+            table_ids=self.table_ids[kept],
+            ended_at=self.ended_at[kept],
+            first_seat=np.append(0, np.cumsum(sizes[kept])),
+            seat_labels=self.seat_labels[seats],
+            player=self.player[seats],
+            rank=self.rank[seats],
+        )
+
+    def numbers(self, players: list[tuple[str, str]]) -> list[int]:
+        """Of each game and account; -1 for one that has no table here."""
+        named = np.flatnonzero(self.accounts.isin([account for _, account in players]))
+        keys = zip(self.games[named], self.accounts[named], strict=True)
+        number = dict(zip(keys, named.tolist(), strict=True))
+        return [number.get(player, -1) for player in players]
 
     @cached_property
     def _table_of(self) -> dict[str, int]:

@@ -53,23 +53,24 @@ def _loop(
     keeps: Sequence[int],  # 1 keeps only a gain, -1 only a loss, and 0 either.
     k_from: Sequence[int],
     k_steps: Sequence[float],
-    reset_table: Sequence[int],  # By reset: the first table that counts on from it.
-    reset_player: Sequence[int],
-    reset_to: Sequence[float],
+    step_table: Sequence[int],  # By reset or dated line: the first table that counts on from it.
+    step_player: Sequence[int],
+    step_adds: Sequence[bool],  # To the rating, or else it takes its place.
+    step_amount: Sequence[float],
     rating: list[float],  # By player, as is the next.
     finished: list[int],
     before: list[float],  # By seat, as are the next three.
     k: list[float],
     earned: list[float],
     change: list[float],
-    reset_from: list[float],
+    step_from: list[float],
 ) -> None:
-    tables, reset = len(weight), 0
+    tables, due = len(weight), 0
     for table in range(tables + 1):
-        while reset < len(reset_table) and reset_table[reset] == table:
-            reset_from[reset] = rating[reset_player[reset]]
-            rating[reset_player[reset]] = reset_to[reset]
-            reset += 1
+        while due < len(step_table) and step_table[due] == table:
+            step_from[due] = rating[step_player[due]]
+            rating[step_player[due]] = step_amount[due] + step_from[due] * step_adds[due]
+            due += 1
         if table == tables:
             break
         first, end = first_seat[table], first_seat[table + 1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairplay._rating.elo import Floats, Ratings
+from fairplay._rating.elo import Floats, Ratings, Reset
 
 _SLOPE = np.log(10) / 800
 
@@ -18,9 +18,10 @@ class Source(NamedTuple):
 
 
 def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]:
-    """Best first, since the last reset and without annulled changes."""
+    """Best first, since the last reset that stands. Dated lines are no opponent's."""
     ledger = ratings.ledger
-    since = max((reset.table for reset in ratings.resets if reset.player == player), default=0)
+    resets = (s for s in ratings.steps if s.player == player and isinstance(s.cause, Reset))
+    since = max((reset.table for reset in resets), default=0)
     seats = np.flatnonzero((ledger.player == player) & (ratings.change == ratings.earned))
     points: dict[int, float] = defaultdict(float)
     met: Counter[int] = Counter()

@@ -17,10 +17,12 @@ from fairplay._detect.data.site import Site, Verdicts
 from fairplay._detect.flags import Flag
 from fairplay._detect.linkage.notices import shared_addresses
 from fairplay._errors import FairplayError
+from fairplay._moderation.adjustments import read_adjustments
 from fairplay._moderation.gathering import gather_cases
+from fairplay._moderation.labels import heeding_trust, labels_in_force
 from fairplay._moderation.refolding import rating_rows
 from fairplay._moderation.reports import judge_waiting_reports
-from fairplay._moderation.verdicts import adjustments_of, read_different_people, standing_decisions
+from fairplay._moderation.verdicts import read_different_people, standing_decisions
 from fairplay._rating.elo import fold, rate
 from fairplay._records.addresses import hide_addresses
 from fairplay._records.times import to_microseconds
@@ -96,26 +98,27 @@ def _scan(
             basis = Basis(scan, files, last_table_row(tx), settings)
             standing, different = standing_decisions(tx), read_different_people(tx)
             quarantined, discrepancies = count_quarantine(tx), read_discrepancies(tx)
-        adjustments = adjustments_of(standing)
+            adjustments, labels = read_adjustments(tx), labels_in_force(tx, datetime.now(UTC))
         ratings = rate(tables, seats, settings, adjustments)
         ledger, rows = ratings.ledger, rating_rows(ratings)
         with whole_file(ledger_path(workspace.home, files)) as file:
             write_ledger(file, ledger)
         settled = [(decision.terms.suspects, decision.terms.covered) for decision in standing]
-        site = Site(tables, seats, ratings.lines["change"], Verdicts(settled, different))
+        house = [account for each in labels if each.label == "house" for account in each.accounts]
+        site = Site(tables, seats, ratings.lines["change"], Verdicts(settled, different, house))
         del ratings, seats  # Detection has better use for the memory.
         pa.default_memory_pool().release_unused()
 
         detection, model = run_detection(workspace, site, files, progress, mapper=mapper)
-    notices = shared_addresses(site)
+    flags, notices = heeding_trust(detection.flags, labels), shared_addresses(site)
 
     report = ScanReport(
         tables=len(tables),
         accounts=len(site.accounts),
         without_moves=int(tables["batch"].isna().sum()),
         notices=len(notices),
-        queued=dict(Counter(flag.kind for flag in detection.flags if flag.queued)),
-        leads=sum(not flag.queued for flag in detection.flags),
+        queued=dict(Counter(flag.kind for flag in flags if flag.queued)),
+        leads=sum(not flag.queued for flag in flags),
         model=model,
         bar=detection.threshold,
         files=files,
@@ -129,7 +132,7 @@ def _scan(
     ending: dict[str, Any] = {}
 
     def conclude(tx: Connection) -> dict[str, Any]:
-        latest = adjustments_of(standing_decisions(tx))
+        latest = read_adjustments(tx)
         if latest != adjustments:  # A moderator was quicker than the scan.
             scans.replace_ratings(tx, scan, rating_rows(fold(ledger, settings, latest)))
         new_cases = gather_cases(tx, scan, {each.id for each in standing}, datetime.now(UTC))
@@ -140,7 +143,7 @@ def _scan(
         workspace.db,
         scan,
         ratings=rows,
-        flags=map(_row, detection.flags),
+        flags=map(_row, flags),
         notices=map(scans.NoticeRow._make, notices),
         report=to_json(report),
         now=datetime.now(UTC),
@@ -159,5 +162,5 @@ def _reason(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt | SystemExit):
         return scans.STOPPED
     if isinstance(error, DBAPIError):
-        return hide_addresses(f"the database failed: {cause_of(error)}")
+        return hide_addresses(f"{scans.DATABASE_FAILED}: {cause_of(error)}")
     return str(error) if isinstance(error, FairplayError | OSError) else type(error).__name__

@@ -87,7 +87,7 @@ class _Watch:
             _log.error("scan process failed", extra={"fields": {"exit_status": process.exitcode}})
             with writing(self._workspace.db) as tx:
                 if self._asked and scans.scan_with(tx, "queued") == self._asked:
-                    scans.fail_scans(tx, "queued", "its process ended before the scan began")
+                    scans.fail_scans(tx, "queued", scans.NEVER_BEGAN)
 
     def _fail_abandoned(self) -> None:
         """A scan that is "running" while its lock is free has died."""

@@ -1,6 +1,18 @@
 """The tables of moderation. With those of `schema`, they make up ``metadata``."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    select,
+)
 
 from fairplay._store.schema import Id
 from fairplay._store.schema import metadata as metadata
@@ -23,6 +35,8 @@ users = Table(
     Column("role", Text, nullable=False),
     Column("password_hash", Text, nullable=False),
     Column("created_at", BigInteger, nullable=False),
+    Column("seen_at", BigInteger),  # When the user last saw the queue.
+    Column("new_since", BigInteger),  # The same, before the present visit.
 )
 
 sign_ins = Table(
@@ -72,7 +86,18 @@ cases = Table(
     Column("grounds", JSON, nullable=False),
     Column("flags", JSON, nullable=False),
     Column("harm_chips", Double, nullable=False, server_default="0"),  # As `harm`, at cash tables.
+    Column("version", Integer, nullable=False, server_default="1"),
     Index("ix_cases_status", "status", "score"),
+)
+
+# What each version of a case stood for, so that a refusal can say what has changed since.
+case_versions = Table(
+    "case_versions",
+    metadata,
+    Column("case_id", Id, ForeignKey("cases.id"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("state", JSON, nullable=False),
 )
 
 case_accounts = Table(
@@ -119,6 +144,26 @@ appeals = Table(
     Column("status", Text, nullable=False),  # open, upheld or reversed.
 )
 
+labels = Table(
+    "labels",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("label", Text, nullable=False),  # trusted, watched or house.
+    Column("accounts", JSON, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("until", BigInteger),
+    Column("lifted_at", BigInteger),
+)
+
+label_accounts = Table(
+    "label_accounts",
+    metadata,
+    Column("label_id", Id, ForeignKey("labels.id"), primary_key=True),
+    Column("account", Text, primary_key=True, index=True),
+)
+
 # Verdicts. Rows are only ever added to these.
 
 decisions = Table(
@@ -151,7 +196,37 @@ reversals = Table(
     Column("reason", Text, nullable=False),
 )
 
-STANDING = decisions.c.id.not_in(reversals.select().with_only_columns(reversals.c.decision_id))
+# A decision that is reversed for one account, and stands for the others.
+lifted_sanctions = Table(
+    "lifted_sanctions",
+    metadata,
+    Column("decision_id", Id, ForeignKey("decisions.id"), primary_key=True),
+    Column("account", Text, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+
+STANDING = decisions.c.id.not_in(select(reversals.c.decision_id))
+_LIFTED = select(lifted_sanctions).where(
+    lifted_sanctions.c.decision_id == sanctions.c.decision_id,
+    lifted_sanctions.c.account == sanctions.c.account,
+)
+SANCTION_STANDS = STANDING & ~_LIFTED.exists()
+
+# See `DatedLine`.
+rating_lines = Table(
+    "rating_lines",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("game", Text, nullable=False),
+    Column("account", Text, nullable=False),
+    Column("delta", Double, nullable=False),
+    Column("case_id", Id, ForeignKey("cases.id"), nullable=False),
+    Column("decision_id", Id, ForeignKey("decisions.id"), nullable=False),
+)
 
 # The latest row for a pair holds. ``one`` sorts before ``other``.
 different_people = Table(

@@ -1,7 +1,7 @@
 """Erasing addresses and devices, without touching what ratings and re-imports rely on.
 
-An account that was sanctioned after ``sanctioned_since`` loses its addresses and devices like any
-other, but keeps their aliases. Without that time, no account does.
+An account that is in an open case, or was sanctioned after ``sanctioned_since``, loses its
+addresses and devices like any other, but keeps their aliases.
 """
 
 import json
@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Engine, false, func, select, true, tuple_,
 from fairplay._records.fields import storable
 from fairplay._records.times import to_microseconds
 from fairplay._records.values import normal_text
-from fairplay._store.case_schema import STANDING, decisions, sanctions
+from fairplay._store.case_schema import SANCTION_STANDS, case_accounts, cases, decisions, sanctions
 from fairplay._store.database import in_groups, is_sqlite, reading, writing
 from fairplay._store.quarantine import erased_mark
 from fairplay._store.schema import SAME_SEAT, origins, quarantine, seats, tables
@@ -78,10 +78,11 @@ def _erase_origins(
     db: Engine, chosen: ColumnElement[bool], now: datetime, sanctioned_since: datetime | None
 ) -> int:
     """Erase the chosen seats, and then the aliases of all erased seats that may keep none."""
-    watched: ColumnElement[bool] = false()
+    suspects = select(case_accounts.c.account).join(cases).where(cases.c.status == "open")
+    watched: ColumnElement[bool] = seats.c.account.in_(suspects)
     if sanctioned_since:
-        recent = STANDING, decisions.c.at > to_microseconds(sanctioned_since)
-        watched = seats.c.account.in_(select(sanctions.c.account).join(decisions).where(*recent))
+        recent = SANCTION_STANDS, decisions.c.at > to_microseconds(sanctioned_since)
+        watched |= seats.c.account.in_(select(sanctions.c.account).join(decisions).where(*recent))
     blank = {"ip": None, "device": None, "erased_at": to_microseconds(now)}
     count = _update_origins(db, chosen & origins.c.erased_at.is_(None), blank)
     has_alias = origins.c.address_alias.is_not(None) | origins.c.device_alias.is_not(None)

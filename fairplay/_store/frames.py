@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sqlalchemy import Column, Connection, Engine, Text, cast, func, select
 
@@ -22,6 +23,7 @@ _TABLE_TYPES = {
     "rated": pa.bool_(),
     "started_at": _TIME,
     "ended_at": _TIME,
+    "imported_at": _TIME,
     "batch": pa.int64(),
     "digest": _TEXT,
     "ante": pa.int64(),
@@ -38,7 +40,10 @@ _ORIGIN_TYPES = _PLACE_TYPES | {"address_alias": _TEXT, "device_alias": _TEXT}
 def read_site(db: Engine) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every table and every seat, from one snapshot.
 
-    Tables are in order of (ended_at, table_id by code point). ``batch`` is null, and ``ante``
+    Tables are in order of (ended_at, table_id by code point). One that claims to end after it was
+    stored counts as ending then, or it would outlast every decision.
+
+    ``batch`` is null, and ``ante``
     and ``rounds`` are 0, for a results-only table. Only logged rounds have ``variants`` and a
     seat's ``net``; their ``ante`` is 0. Seats are in order of (table, seat), where ``table`` is a
     row number in the tables. ``address`` and ``device`` are keyed aliases: equal where they are
@@ -59,8 +64,12 @@ def read_frames(tx: Connection, last_row: int | None = None) -> tuple[pd.DataFra
         last_row = last_table_row(tx)
     found = _read(tx, schema.tables.c.id, _TABLE_TYPES, last_row)
     # Arrow compares UTF-8 bytes, which is the order of code points. A database's collation is not.
-    found = found.sort_by([("ended_at", "ascending"), ("table_id", "ascending")])
-    tables = found.to_pandas().astype({"batch": "Int64"})
+    claimed, stored = found["ended_at"], found["imported_at"]
+    found = found.append_column("end", pc.if_else(pc.less(claimed, stored), claimed, stored))
+    found = found.sort_by([(name, "ascending") for name in ("end", "ended_at", "table_id")])
+    tables = found.drop_columns("imported_at").to_pandas().astype({"batch": "Int64"})
+    tables["started_at"] -= tables["ended_at"] - tables["end"]
+    tables["ended_at"] = tables.pop("end")
     rows = pd.Index(tables.pop("id"))
 
     # The seats are joined to their origins here, which is quicker than in the database.

@@ -30,11 +30,14 @@ from fairplay._store.database import (
     reading,
     writing,
 )
+from fairplay._store.labels import labelled
 from fairplay._store.schema import scans, site
 
 _ROWS_AT_ONCE = 5000  # About a twentieth of a second under the write lock.
 _FLAGS_AT_ONCE = 200
 STOPPED = "it was stopped before it finished"
+NEVER_BEGAN = "its process ended before the scan began"
+DATABASE_FAILED = "the database failed"
 
 
 class RatingRow(NamedTuple):
@@ -184,10 +187,17 @@ class Published:
         return map(RatingRow._make, self._rows(schema.ratings, RatingRow._fields, chosen))
 
     def flags(
-        self, *, kind: str | None = None, account: str | None = None, leads: bool = False
+        self,
+        *,
+        kind: str | None = None,
+        account: str | None = None,
+        leads: bool = False,
+        watched_at: datetime | None = None,
     ) -> Iterator[FlagRow]:
-        """The queued flags, and with ``leads`` the others too, but none that is settled."""
-        chosen = flag_filters(self.scan.id, kind=kind, account=account, leads=leads)
+        """As `flag_filters` chooses them."""
+        chosen = flag_filters(
+            self.scan.id, kind=kind, account=account, leads=leads, watched_at=watched_at
+        )
         return map(FlagRow._make, self._rows(schema.flags, FlagRow._fields, chosen))
 
     def notices(self, *, account: str | None = None) -> Iterator[NoticeRow]:
@@ -212,11 +222,26 @@ def published(db: Engine) -> Iterator[Published | None]:
 
 
 def flag_filters(
-    scan: int, *, kind: str | None, account: str | None, leads: bool
+    scan: int,
+    *,
+    kind: str | None,
+    account: str | None,
+    leads: bool,
+    watched_at: datetime | None = None,
 ) -> list[ColumnElement[bool]]:
+    """The queued flags and the leads on accounts that are ``watched_at`` that time, or with
+    ``leads`` all; but none that is settled."""
     flags, suspects = schema.flags, schema.flag_accounts
     chosen = [flags.c.scan == scan, ~flags.c.settled, *_equal(flags, kind=kind)]
-    if not leads:
+    if not leads and watched_at:
+        on_watched = (
+            suspects.c.scan == scan,
+            suspects.c.account.in_(labelled("watched", watched_at)),
+        )
+        chosen.append(
+            flags.c.queued | flags.c.position.in_(select(suspects.c.position).where(*on_watched))
+        )
+    elif not leads:
         chosen.append(flags.c.queued)
     if account is not None:
         named = select(suspects.c.position).where(*_equal(suspects, account=account))

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(

@@ -13,6 +13,7 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from fairplay._messages.catalog import render
 from fairplay._moderation.refusals import RefusalError
 from fairplay._records.fields import storable
 from fairplay._web.schemas import reference_to
@@ -52,9 +53,11 @@ def answer_with_problems(app: FastAPI) -> None:
     """Any other error is a bug, which `RequestLog` logs and answers."""
 
     @app.exception_handler(RefusalError)
-    async def refused(_: Request, error: RefusalError) -> Response:
+    async def refused(request: Request, error: RefusalError) -> Response:
         challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
-        return problem(error.status, error.name, str(error), challenge)
+        site = request.app.state.desk.settings.site
+        language = site.language if error.name == "reports" else "en"  # That one is for players.
+        return problem(error.status, error.name, render(error.said, language, site.zone), challenge)
 
     @app.exception_handler(HTTPException)
     async def misdirected(_: Request, error: HTTPException) -> Response:

@@ -106,7 +106,8 @@ def test_history_adds_up_to_the_ratings_through_a_reset_and_its_reversal(site, w
     decide_case(desk, case, reset, **who)
 
     own = site.history(account="민준")
-    assert rows(own, "kind", "annulled") == [["table", 30], ["reset", 0], ["table", 0]]
+    assert own["kind"].tolist() == ["table", "reset", "table"]
+    assert site.history(account="ann")["kind"].tolist() == ["table", "table", "annulment"]
     gained = site.history().groupby("account")["change"].sum()
     ratings = site.ratings().set_index("account")["rating"]
     assert (1500 + gained).to_dict() == pytest.approx(ratings.to_dict())
@@ -119,7 +120,12 @@ def test_history_adds_up_to_the_ratings_through_a_reset_and_its_reversal(site, w
     reverse_decision(desk, case, "a mistake", **who)
     assert site.verdicts()["reversed"].tolist() == [True]
     assert site.backtest().verdicts.empty
-    pd.testing.assert_frame_equal(site.ratings(), original)
+    # The third account met them after the decision, and keeps what that brought it.
+    moved = ["ann", "민준"]
+    pd.testing.assert_frame_equal(
+        site.ratings(account=moved),
+        original[original["account"].isin(moved)].reset_index(drop=True),
+    )
 
 
 def test_an_empty_site_gives_the_columns_and_types_of_a_full_one(workspace, database_url, demo):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import httpx
 
-from fairplay._moderation import appeals, casework, decisions, reports
+from fairplay._moderation import appeals, casework, decisions, labels, reports
 from fairplay._moderation.access import OPERATOR, Actor, Role
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.rulings import Ruling
@@ -74,6 +74,7 @@ def plant_hostile_text(workspace: Workspace, desk: Desk) -> dict[str, str]:
     appeals.file_appeal(desk, SCRIPT, decided, HOSTILE, **acting)
     case = casework.open_case_by_hand(desk, accounts, HOSTILE, tables=[HOSTILE], **acting)
     casework.comment_on_case(desk, case, HOSTILE, **acting)
+    labels.add_label(desk, "watched", accounts, HOSTILE, **acting)
     return {
         "/": url("/", q=SCRIPT, status="all"),
         "/cases/{case_id}": url(f"/cases/{case}"),
@@ -86,4 +87,4 @@ def plant_hostile_text(workspace: Workspace, desk: Desk) -> dict[str, str]:
         "/same-ip": url("/same-ip", account=SCRIPT),
         "/audit": url("/audit", actor=SCRIPT),
         "an error": url("/account", id=f"{HOSTILE}?"),
-    } | {path: url(path) for path in ("/reports", "/appeals", "/quarantine")}
+    } | {path: url(path) for path in ("/reports", "/appeals", "/quarantine", "/labels")}

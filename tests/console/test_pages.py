@@ -168,3 +168,13 @@ def test_a_new_site_has_empty_pages_and_then_banners_for_its_scans(workspace):
         scans.fail_scan(workspace.db, scans.start_scan(workspace.db, now()), "disk full", now())
         assert "The last scan failed" in client.get("/").text
         assert "disk full" in client.get("/scans").text
+
+
+def test_the_promise_of_a_scan_goes_once_no_scan_is_running(moderator):
+    assert "will start shortly" not in moderator.get("/scans", params={"done": "scan"}).text
+
+
+def test_search_says_when_it_has_stopped(console, moderator):
+    console.new_case(*(f"crowd{number:02}" for number in range(13)))
+    assert "These are the first 12" in moderator.get("/", params={"q": "crowd"}).text
+    assert "These are the first" not in moderator.get("/", params={"q": "crowd", "most": 120}).text

@@ -47,6 +47,14 @@ def test_five_wrong_guesses_stop_that_client_for_a_while_but_not_the_user(db):
     assert sign_in(db, "mina", PASSWORD, HERE, NOW + timedelta(minutes=15))
 
 
+def test_an_admins_reset_ends_a_lock_out(db):
+    for _ in range(5):
+        with pytest.raises(UnknownActorError):
+            sign_in(db, "mina", "a guess", HERE, NOW)
+    users.set_password(db, "mina", PASSWORD * 2, **ACTING)
+    assert sign_in(db, "mina", PASSWORD * 2, HERE, NOW)
+
+
 def test_the_form_does_not_tell_whether_a_name_is_a_users(console):
     with console.visitor() as visitor:
         answers = [visitor.submit("/sign-in", name="nobody", password="x") for _ in range(6)]
@@ -60,7 +68,9 @@ def test_a_user_changes_their_own_password(console):
     with console.visitor("jun") as jun:
         assert jun.submit("/password", old="wrong", new=PASSWORD * 2).status_code == 401
         assert "12 to 1,000 characters" in jun.submit("/password", old=PASSWORD, new="x").text
-        jun.submit("/password", old=PASSWORD, new=PASSWORD * 2)
+        slip = jun.submit("/password", old=PASSWORD, new=PASSWORD * 2, again=PASSWORD * 3)
+        assert "two new passwords differ" in slip.text
+        jun.submit("/password", old=PASSWORD, new=PASSWORD * 2, again=PASSWORD * 2)
         assert jun.get("/").status_code == 303
     with console.visitor("jun", PASSWORD * 2) as jun:
         assert jun.get("/").status_code == 200

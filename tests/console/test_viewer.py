@@ -6,8 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 import seotda
+from fairplay._moderation.access import OPERATOR
+from fairplay._moderation.casework import open_case_by_hand
+from fairplay._moderation.reports import file_report
 from fairplay._web.console.links import url
-from tests.console.harness import SCRIPT
+from tests.console.harness import SCRIPT, now
 from tests.console.test_browser import serious_findings
 from tests.showcase import CASH_ROOM, FULL_TABLE, RULED
 from tests.support import import_records
@@ -180,3 +183,26 @@ def test_logged_tables_are_accessible_and_fit_the_screen(page, language, width):
 def test_an_account_that_a_move_names_stays_text(page):
     view(page, "hostile room", 24)
     assert texts(page, "#said") == [f"ann: pays 200 to {SCRIPT}"]
+
+
+def test_a_seats_view_of_a_table_without_that_seat_shows_no_hidden_card(page):
+    view(page, "ruled", 9, eye="a stranger")
+    expect(page.get_by_text("has no seat at this table")).to_be_visible()
+    expect(page.locator(".card.back")).to_have_count(4)
+    page.get_by_role("columnheader", name="Place").click()
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("move=10&eye=a"))
+
+
+def test_stepping_past_another_cited_move_does_not_lose_ones_place(page, console):
+    case = open_case_by_hand(console.desk, ["ann", "bo"], "A hunch.", by=OPERATOR, now=now())
+    for move in 37, 27, 9:
+        file_report(
+            console.desk, "z", ["ann", "bo"], "other", "ruled", move, by=OPERATOR, now=now()
+        )
+    view(page, "ruled", 27, case=case)
+    page.keyboard.press("[")
+    page.locator("#move-9").click()
+    expect(page.get_by_text("Cited move 3 of 3")).to_be_visible()
+    page.keyboard.press("n")
+    expect(page.get_by_text("Cited move 2 of 3")).to_be_visible()

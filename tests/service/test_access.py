@@ -19,10 +19,12 @@ ALLOWED = {
     "server": "POST /tables, POST /address-checks, POST /reports, POST /appeals, GET /actions",
     "server analyst moderator": "GET /ratings, GET /tables/*",
     "analyst moderator": "GET /flags, GET /cases, GET /cases/*, GET /reports, GET /accounts/*,"
-    " GET /rating-history/*, GET /scans, GET /scans/*, GET /quarantine, GET /quarantine/causes",
+    " GET /rating-history/*, GET /scans, GET /scans/*, GET /quarantine, GET /quarantine/causes,"
+    " GET /cases/*/export, GET /labels, GET /week",
     "moderator": "POST /cases, POST /cases/*/claim, POST /cases/*/release, POST /cases/*/comments,"
     " POST /cases/*/preview, POST /cases/*/decision, POST /cases/*/reversal, GET /audit,"
-    " POST /different-people, GET /appeals, POST /appeals/*/judgement",
+    " POST /different-people, GET /appeals, POST /appeals/*/judgement, POST /appeals/*/preview,"
+    " POST /cases/*/reversal/preview, POST /labels, POST /labels/*/lift",
     "": "POST /scans, POST /erasures, POST /quarantine/discards",
 }
 

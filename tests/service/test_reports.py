@@ -28,7 +28,7 @@ def test_a_same_ip_report_needs_a_thrown_hand_to_open_a_case(service, cast):
     plain = service.report(cast.cy, couple, "same_ip", **cite(thrown))
     case = service.get(f"/cases/{plain['case_id']}", "analyst")
     assert (plain["status"], case["status"], case["beneficiary"]) == ("open", "open", cast.bo)
-    assert [report["id"] for report in case["reports"]] == [ordinary["id"], plain["id"]]
+    assert [report["id"] for report in case["reports"]] == [ordinary["id"], plain["id"], bare["id"]]
     reading = case["reports"][1]["reading"]
     assert (reading["account"], reading["paid"], reading["thrown"]) == (*couple, True)
     assert reading["cost"] > 0

@@ -75,6 +75,7 @@ def weigh(
     # Whoever loses to everybody implicates nobody, but for an account that it is devoted to.
     devoted = (meetings.acquainted & meetings.devoted)[pairs, None]
     excused = np.isin(players, [*sandbaggers]) & ~devoted
+    excused |= np.isin(players[:, ::-1], meetings.site.house)
     evidence[excused] = np.minimum(evidence[excused], np.minimum(cards[excused], 0)[:, None])
     joint = with_partner(evidence, weights)
 

@@ -44,7 +44,8 @@ def _circles(sides: Sides, sandbaggers: Collection[int]) -> Iterator[Request]:
     """Each account's duels with its regular rivals. In a ring or a service no one pair has many."""
     meetings, site = sides.meetings, sides.runner.site
     rivals = defaultdict(list)
-    for pair in np.flatnonzero(meetings.regular & (meetings.duels > 1)).tolist():
+    house = np.isin(meetings.a, site.house) | np.isin(meetings.b, site.house)
+    for pair in np.flatnonzero(meetings.regular & (meetings.duels > 1) & ~house).tolist():
         for player in meetings.players(pair):
             rivals[player].append(pair)
     for player, pairs in sorted(rivals.items()):

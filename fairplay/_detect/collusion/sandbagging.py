@@ -36,6 +36,7 @@ def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> 
         np.maximum.at(met, rows, meetings.met[meetings.pair])
         np.maximum.at(regular, rows, (meetings.regular | meetings.devoted)[meetings.pair])
     counts = site.at_stake[site.table] & (met <= priors.MAIN_PARTNER * meetings.played[site.player])
+    counts &= ~np.isin(site.table, site.table[np.isin(site.player, site.house)])
     seats = {}
     for player in np.flatnonzero(meetings.played >= fewest).tolist():
         own = runner.sittings(player)

@@ -27,6 +27,7 @@ class Verdicts:
     # Accounts, and the ids of tables that are no longer evidence against any two of them.
     settled: Sequence[tuple[Collection[str], Collection[str]]] = ()
     different_people: Collection[tuple[str, str]] = ()
+    house: Collection[str] = ()  # Nobody is suspected for losing to these.
 
 
 NO_VERDICTS = Verdicts()
@@ -137,6 +138,10 @@ class Site:
     @cached_property
     def different_people(self) -> set[tuple[int, ...]]:
         return {pair for both in self._verdicts.different_people for pair in self._groups(both, 2)}
+
+    @cached_property
+    def house(self) -> list[int]:
+        return [player for (player,) in self._groups(self._verdicts.house, 1)]
 
     def _groups(self, accounts: Collection[str], size: int) -> Iterable[tuple[int, ...]]:
         players = {self.player_of[account] for account in accounts if account in self.player_of}

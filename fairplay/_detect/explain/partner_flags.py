@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from fairplay._detect import priors
 from fairplay._detect.collusion.findings import Finding, Part
 from fairplay._detect.collusion.sides import Sides
 from fairplay._detect.data.meetings import Meetings
@@ -93,11 +94,10 @@ def _flag(
 
 def _signals(ring: Sequence[Finding], names: Sequence[str]) -> Iterator[Signal]:
     for finding in ring:
-        cards = min(sum(max(part.cards, 0) for part in finding.parts), finding.evidence)
-        if cards < _WORTH_SHOWING:
-            cards = 0
-        else:
-            accounts = [names[player] for player in finding.players]
+        seeing = [part for part in finding.parts if part.cards >= priors.LEAD_EVIDENCE]
+        cards = max(min(sum(part.cards for part in seeing), finding.evidence), 0)
+        if cards:
+            accounts = [names[part.request.player] for part in seeing]
             yield Signal(message("signal.cards", accounts=accounts), cards, "cards")
         said = message("signal.moves", accusation=accusation_of([finding], names))
         yield Signal(said, finding.evidence - cards, "behaviour")

@@ -92,7 +92,7 @@ class Results:
     def suspects(self, sandbaggers: Collection[int]) -> Iterator[Fed]:
         records = self._records
         losers = self._regular & self._loses & ~np.isin(records.rival, [*sandbaggers])
-        for player in np.unique(records.player[losers]).tolist():
+        for player in np.setdiff1d(records.player[losers], self._site.house).tolist():
             own = records.of(player)
             rows = np.arange(own.start, own.stop)
             if fed := self._judge(player, rows, rows[losers[rows]]):

@@ -1,13 +1,21 @@
 """The routes for working cases and judging appeals."""
 
+from typing import Literal
+
+from fastapi import Response
+from fastapi.responses import HTMLResponse
+
 from fairplay._moderation import appeals, cases, casework, decisions, reversals
 from fairplay._moderation.access import Permission
 from fairplay._moderation.case_files import read_case
+from fairplay._moderation.evidence_files import Audience
+from fairplay._moderation.reversals import Review
 from fairplay._web.api import inputs, outputs
 from fairplay._web.api.guard import Caller, guarded_router, needs
-from fairplay._web.api.inputs import Paging, PathNumber, QueryText
+from fairplay._web.api.inputs import Paging, PathNumber, QueryText, Since
 from fairplay._web.api.outputs import AppealOut, CaseFileOut, PageOut
 from fairplay._web.context import Now, TheDesk
+from fairplay._web.export import as_download, export_case
 
 router = guarded_router("cases")
 
@@ -20,6 +28,7 @@ def list_cases(
     desk: TheDesk,
     by: Caller,
     now: Now,
+    since: Since,
     status: cases.CaseStatus | None = None,
     account: QueryText = None,
     kind: cases.CaseKind | None = None,
@@ -29,15 +38,15 @@ def list_cases(
 ) -> object:
     """The queue: by strength of evidence, then harm done, then the beneficiary's rating.
 
-    Cases that the latest scan no longer supports come last.
+    Cases that the latest scan no longer supports come last. `since` goes by when they opened.
     """
-    wanted = cases.CaseFilter(status, account, kind, search, claimed_by, unclaimed)
+    wanted = cases.CaseFilter(status, account, kind, search, claimed_by, unclaimed, since)
     return cases.list_cases(desk, wanted, window, by=by, now=now)
 
 
 @router.post("/cases", openapi_extra=_WORK, response_model=CaseFileOut)
 def open_case(case: inputs.NewCase, desk: TheDesk, by: Caller, now: Now) -> object:
-    """Open a case by hand. It takes in the noted reports about these accounts."""
+    """Open a case by hand, or add to the open one on the same suspects."""
     case_id = casework.open_case_by_hand(desk, **case.model_dump(), by=by, now=now)
     return read_case(desk, case_id, by=by, now=now)
 
@@ -46,6 +55,21 @@ def open_case(case: inputs.NewCase, desk: TheDesk, by: Caller, now: Now) -> obje
 def show_case(case_id: PathNumber, desk: TheDesk, by: Caller, now: Now) -> object:
     """A case with its flags, reports and history, and earlier decisions on its accounts."""
     return read_case(desk, case_id, by=by, now=now)
+
+
+@router.get("/cases/{case_id}/export", openapi_extra=_READ, response_class=HTMLResponse)
+def export_evidence(
+    case_id: PathNumber,
+    desk: TheDesk,
+    by: Caller,
+    now: Now,
+    lang: Literal["en", "ko"] | None = None,
+    audience: Audience = "staff",
+) -> Response:
+    """The evidence file, as one page of HTML. `lang` is the site's by default."""
+    return as_download(
+        export_case(desk, case_id, lang, audience, by=by, now=now), case_id, audience
+    )
 
 
 @router.post("/cases/{case_id}/claim", openapi_extra=_WORK, response_model=CaseFileOut)
@@ -84,9 +108,21 @@ def preview_decision(
 def decide_case(
     case_id: PathNumber, decision: inputs.NewDecision, desk: TheDesk, by: Caller, now: Now
 ) -> object:
-    """409 if it is decided, or another's claim holds."""
+    """409 if it is decided, has changed since `version`, or another's claim holds."""
     decisions.decide_case(desk, case_id, decision.ruling(desk.settings.site.zone), by=by, now=now)
     return read_case(desk, case_id, by=by, now=now)
+
+
+@router.post(
+    "/cases/{case_id}/reversal/preview",
+    openapi_extra=_WORK,
+    response_model=outputs.ReviewPreviewOut,
+)
+def preview_reversal(
+    case_id: PathNumber, draft: inputs.DraftReversal, desk: TheDesk, by: Caller, now: Now
+) -> object:
+    """What reversing the decision would bring. Nothing is stored."""
+    return reversals.preview_review(desk, Review(case_id, **draft.model_dump()), by=by, now=now)
 
 
 @router.post("/cases/{case_id}/reversal", openapi_extra=_WORK, response_model=CaseFileOut)
@@ -94,7 +130,7 @@ def reverse_decision(
     case_id: PathNumber, reversal: inputs.Reversal, desk: TheDesk, by: Caller, now: Now
 ) -> object:
     """Undo the decision and open the case again. Without an open appeal, only an admin may."""
-    reversals.reverse_decision(desk, case_id, reversal.reason, by=by, now=now)
+    reversals.reverse_decision(desk, case_id, **reversal.model_dump(), by=by, now=now)
     return read_case(desk, case_id, by=by, now=now)
 
 
@@ -114,10 +150,22 @@ def list_appeals(
     return appeals.list_appeals(desk, window, by=by, status=status)
 
 
+@router.post(
+    "/appeals/{appeal_id}/preview", openapi_extra=_WORK, response_model=outputs.ReviewPreviewOut
+)
+def preview_judgement(
+    appeal_id: PathNumber, draft: inputs.DraftJudgement, desk: TheDesk, by: Caller, now: Now
+) -> object:
+    """What a judgement would bring. Nothing is stored."""
+    review = Review(appeal_id=appeal_id, **draft.model_dump())
+    return reversals.preview_review(desk, review, by=by, now=now)
+
+
 @router.post("/appeals/{appeal_id}/judgement", openapi_extra=_WORK, response_model=AppealOut)
 def judge_appeal(
     appeal_id: PathNumber, judgement: inputs.Judgement, desk: TheDesk, by: Caller, now: Now
 ) -> object:
     """Uphold or reverse the decision. Whoever made it may do neither."""
-    reversals.judge_appeal(desk, appeal_id, judgement.outcome, judgement.reason, by=by, now=now)
+    review = Review(appeal_id=appeal_id, **judgement.model_dump())
+    reversals.review_decision(desk, review, by=by, now=now)
     return appeals.read_appeal(desk, appeal_id, by=by)

@@ -13,6 +13,7 @@ from starlette.datastructures import MutableHeaders
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.refusals import UnknownActorError
 from fairplay._moderation.tokens import holder_of
+from fairplay._web.api.outputs import SITE
 from fairplay._web.api.record_schema import RECORDS_BODY
 from fairplay._web.bodies import FORM_BYTES, with_body
 
@@ -53,6 +54,7 @@ class _GuardedRoute(APIRoute):
                 raise UnknownActorError("token")
             request.state.actor = await run_in_threadpool(holder_of, desk.db, given.credentials)
             request.state.actor.require(permission)
+            SITE.set(desk.settings.site)
             if not takes_tables:  # No cookie opens this door, so a body's label guards nothing.
                 MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             most = desk.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES

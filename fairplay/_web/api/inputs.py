@@ -1,14 +1,17 @@
 """What the API takes."""
 
-from datetime import datetime, tzinfo
-from typing import Annotated, Literal, TypeAlias
+import re
+from datetime import UTC, datetime, tzinfo
+from typing import Annotated, TypeAlias
 
 from fastapi import Depends, Path, Query
 from pydantic import BaseModel, BeforeValidator, Field
 
 from fairplay._moderation.cases import CaseKind
+from fairplay._moderation.labels import LabelName
 from fairplay._moderation.pages import Window
 from fairplay._moderation.refusals import InvalidError
+from fairplay._moderation.reversals import Outcome, Scope
 from fairplay._moderation.rulings import Ruling
 from fairplay._moderation.triage import Reason
 from fairplay._moderation.verdicts import Verb
@@ -17,6 +20,7 @@ from fairplay._records.times import read_time
 from fairplay._web.context import TheDesk
 
 _LARGEST = 2**53  # What every JSON reader, and both databases, hold exactly.
+_FIRST_YEAR, _LAST_YEAR = 2, 9998  # Times beyond these overflow when they change zone.
 
 # As in records, a JSON integer is read as its text.
 Id: TypeAlias = Annotated[
@@ -32,6 +36,33 @@ Number: TypeAlias = Annotated[int, Field(ge=0, le=_LARGEST)]
 PathNumber: TypeAlias = Annotated[int, Path(ge=0, le=_LARGEST)]
 QueryNumber: TypeAlias = Annotated[int | None, Query(ge=0, le=_LARGEST)]
 QueryText: TypeAlias = Annotated[str | None, Query(max_length=MAX_ID_LENGTH)]
+Time: TypeAlias = Annotated[str, Field(max_length=100, examples=["2030-01-31T00:00:00Z"])]
+Digest: TypeAlias = Annotated[str, Field(max_length=100)]
+
+
+def time_of(text: str | None, zone: tzinfo, field: str) -> datetime | None:
+    """One without an offset is in the site's zone."""
+    if text is None:
+        return None
+    try:
+        time = read_time(text, zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise InvalidError("time", field=field) from None
+    if not _FIRST_YEAR <= time.year <= _LAST_YEAR:
+        raise InvalidError("time", field=field)
+    return time
+
+
+async def _since(
+    desk: TheDesk,
+    since: Annotated[QueryText, Query(description="From this time or date on.")] = None,
+) -> datetime | None:
+    # In a query, the plus of an offset reads as a space.
+    text = re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:\d\d$)", r"\1+", since) if since else None
+    return time_of(text, desk.settings.site.zone, "since")
+
+
+Since: TypeAlias = Annotated[datetime | None, Depends(_since)]
 
 
 async def _window(
@@ -75,10 +106,37 @@ class NewAppeal(BaseModel):
     text: Prose
 
 
-class Judgement(BaseModel):
-    """`outcome` is what becomes of the decision."""
+class DraftReversal(BaseModel):
+    """A reversal, whose reason may wait. With `version` or `digest`, a stale one gets 409."""
 
-    outcome: Literal["upheld", "reversed"]
+    reason: Prose | None = None
+    version: Number | None = None
+    digest: Digest | None = None
+
+
+class Reversal(DraftReversal):
+    reason: Prose
+
+
+class DraftJudgement(DraftReversal):
+    """`outcome` is what becomes of the decision, and `scope` for whom it is reversed."""
+
+    outcome: Outcome
+    scope: Scope = "everyone"
+
+
+class Judgement(DraftJudgement):
+    reason: Prose
+
+
+class NewLabel(BaseModel):
+    label: LabelName
+    accounts: Accounts
+    reason: Prose
+    until: Time | None = None
+
+
+class Lifting(BaseModel):
     reason: Prose
 
 
@@ -91,10 +149,6 @@ class NewCase(BaseModel):
 
 class Comment(BaseModel):
     text: Prose
-
-
-class Reversal(BaseModel):
-    reason: Prose
 
 
 class DifferentPeople(BaseModel):
@@ -111,16 +165,18 @@ class Erasure(BaseModel):
 
 
 class DraftDecision(BaseModel):
-    """A decision, whose reason may wait."""
+    """A decision, whose reason may wait. With `version` or `digest`, a stale one gets 409."""
 
     action: Verb
-    reason: Prose = ""
+    reason: Prose | None = None
     accounts: Accounts | None = None
     primary: Id | None = None
     secondaries: Accounts | None = None
-    until: Annotated[str, Field(max_length=100, examples=["2030-01-31T00:00:00Z"])] | None = None
+    until: Time | None = None
     annul: bool | None = None
     tables: Tables | None = None
+    version: Number | None = None
+    digest: Digest | None = None
 
     def ruling(self, zone: tzinfo) -> Ruling:
         given = self.model_dump(exclude={"until", "annul"})

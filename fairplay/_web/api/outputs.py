@@ -1,22 +1,36 @@
 """What the API gives. Each model reads the like-named attributes of a value of `_moderation`."""
 
+from contextvars import ContextVar
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from fairplay._detect.flags import Flag, Kind, SignalBasis
-from fairplay._messages.catalog import render
+from fairplay._messages.catalog import Message, render
 from fairplay._moderation.case_files import CaseFile
 from fairplay._moderation.feed import Action, Order
+from fairplay._moderation.labels import LabelName
 from fairplay._moderation.refolding import RatingChange
 from fairplay._moderation.verdicts import Terms
+from fairplay._settings import SiteSettings
 
 _Item = TypeVar("_Item")
 
-Words: TypeAlias = Annotated[
-    str, BeforeValidator(lambda said: render(said) if isinstance(said, dict) else said)
-]
+SITE: ContextVar[SiteSettings] = ContextVar("site")  # Of the request that is being answered.
+
+
+def _in_english(said: Message | str) -> str:
+    return said if isinstance(said, str) else render(said, zone=SITE.get().zone)
+
+
+def _for_players(said: Message | str) -> str:
+    site = SITE.get()
+    return said if isinstance(said, str) else render(said, site.language, site.zone)
+
+
+Words: TypeAlias = Annotated[str, BeforeValidator(_in_english)]
+PlayersWords: TypeAlias = Annotated[str, BeforeValidator(_for_players)]
 
 
 class _Output(BaseModel):
@@ -34,7 +48,7 @@ class PageOut(_Output, Generic[_Item]):
 
 class AddressCheckOut(_Output):
     groups: list[list[str]]
-    notice: Words | None
+    notice: PlayersWords | None
 
 
 class ReportReceipt(_Output):
@@ -43,7 +57,7 @@ class ReportReceipt(_Output):
     id: int
     status: Literal["closed", "waiting", "open", "noted"]
     case_id: int | None
-    message: Words
+    message: PlayersWords
 
 
 class ReadingOut(_Output):
@@ -74,19 +88,12 @@ class AppealReceipt(_Output):
     status: Literal["open", "upheld", "reversed"]
 
 
-class AppealOut(AppealReceipt):
-    at: datetime
-    case_id: int
-    account: str
-    text: str
-
-
 class OrderOut(_Output):
     """Each type has only its own of the optional fields."""
 
     type: str
     account: str
-    message: Words
+    message: PlayersWords
     until: str | None = None
     game: str | None = None
     rating: float | None = None
@@ -165,13 +172,38 @@ class EntryOut(_Output):
 
 
 class DecisionOut(_Output):
+    """`lifted` are the accounts for which alone it was reversed."""
+
     id: int
     case_id: int
     at: datetime
     actor: str
     reason: str
     reversed: bool
+    lifted: list[str]
     terms: Terms
+
+
+class AppealOut(AppealReceipt):
+    """`decision` is the one that it is against, and `version` is its case's."""
+
+    at: datetime
+    case_id: int
+    version: int
+    account: str
+    text: str
+    decision: DecisionOut
+
+
+class LabelOut(_Output):
+    id: int
+    label: LabelName
+    accounts: list[str]
+    reason: str
+    author: str
+    at: datetime
+    until: datetime | None
+    lifted_at: datetime | None
 
 
 class GroundOut(_Output):
@@ -199,6 +231,9 @@ class CaseOut(_Output):
     claimed_until: datetime | None
     merged_into: int | None
     unsupported: bool
+    version: int
+    labels: list[LabelOut]
+    different_people: list[tuple[str, str]]
 
 
 class CaseFileOut(CaseOut):
@@ -211,21 +246,38 @@ class CaseFileOut(CaseOut):
     earlier_cases: list[int]
     earlier_decisions: list[DecisionOut]
     appeals: list[AppealOut]
-    different_people: list[tuple[str, str]]
+    related_cases: list[int]
 
     @model_validator(mode="before")
     @classmethod
     def _flattened(cls, file: Any) -> Any:
         if not isinstance(file, CaseFile):
             return file
-        return _attributes(file.case) | _attributes(file) | {"earlier_cases": file.earlier_cases}
+        linked = {"earlier_cases": file.earlier_cases, "related_cases": file.related_cases}
+        return _attributes(file.case) | _attributes(file) | linked
 
 
 class PreviewOut(_Output):
+    """Send `version` and `digest` with the decision, and it is made only if it is still this."""
+
+    version: int
+    digest: str
     terms: Terms
     changes: list[RatingChange]
     actions: list[OrderOut]
     warnings: list[Words]
+
+
+class ReviewPreviewOut(_Output):
+    """`lifted` are the accounts whose sanctions would end; `reopens` is whether the case would."""
+
+    version: int
+    digest: str
+    decision: DecisionOut
+    lifted: list[str]
+    reopens: bool
+    changes: list[RatingChange]
+    actions: list[OrderOut]
 
 
 class AccountOut(_Output):
@@ -236,6 +288,7 @@ class AccountOut(_Output):
     ratings: dict[str, float]
     cases: list[int]
     decisions: list[DecisionOut]
+    labels: list[LabelOut]
 
 
 class ScanOut(_Output):
@@ -248,5 +301,10 @@ class ScanOut(_Output):
 
 
 class ErasedOut(_Output):
+    """`message` says why aliases were kept, if they were."""
+
     seats: int
     quarantined: int
+    aliases_kept: bool
+    open_cases: list[int]
+    message: Words | None

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from fastapi import Query
 
 from fairplay._detect.flags import Kind
-from fairplay._moderation import accounts, audit, findings, reports, scans
+from fairplay._moderation import accounts, audit, findings, reports, scans, week
 from fairplay._moderation.access import Permission
 from fairplay._moderation.pages import Page
 from fairplay._rating.history import Line
 from fairplay._web.api import inputs, outputs
 from fairplay._web.api.guard import Caller, guarded_router, needs
-from fairplay._web.api.inputs import Paging, PathNumber, QueryNumber, QueryText
+from fairplay._web.api.inputs import Paging, PathNumber, QueryNumber, QueryText, Since, time_of
 from fairplay._web.api.outputs import PageOut, ScanOut
 from fairplay._web.context import Now, TheDesk
 
@@ -27,14 +27,17 @@ def list_flags(
     window: Paging,
     desk: TheDesk,
     by: Caller,
+    now: Now,
     kind: Literal[Kind, "same_ip"] | None = None,
     account: QueryText = None,
     leads: Annotated[bool, Query(alias="all", description="Add the weaker leads.")] = False,
 ) -> object:
-    """The last scan's flags, strongest first, without those that a decision has settled."""
+    """The last scan's flags, and its leads on watched accounts, but none that is settled."""
     if kind == "same_ip":
         return findings.list_notices(desk, window, by=by, account=account)
-    return findings.list_flags(desk, window, by=by, kind=kind, account=account, leads=leads)
+    return findings.list_flags(
+        desk, window, by=by, kind=kind, account=account, leads=leads, watched_at=now
+    )
 
 
 @router.get("/reports", openapi_extra=_READ, response_model=PageOut[outputs.ReportOut])
@@ -42,11 +45,12 @@ def list_reports(
     window: Paging,
     desk: TheDesk,
     by: Caller,
+    since: Since,
     status: reports.ReportStatus | None = None,
     account: QueryText = None,
 ) -> object:
     """Oldest first. `account` is one that was reported."""
-    return reports.list_reports(desk, window, by=by, status=status, account=account)
+    return reports.list_reports(desk, window, by=by, status=status, account=account, since=since)
 
 
 @router.get("/accounts/{account:id}", openapi_extra=_READ, response_model=outputs.AccountOut)
@@ -67,10 +71,21 @@ def read_rating_history(account: str, window: Paging, desk: TheDesk, by: Caller)
     "/audit", openapi_extra=needs(Permission.MODERATE), response_model=PageOut[outputs.EntryOut]
 )
 def list_audit(
-    window: Paging, desk: TheDesk, by: Caller, case_id: QueryNumber = None, actor: QueryText = None
+    window: Paging,
+    desk: TheDesk,
+    by: Caller,
+    since: Since,
+    case_id: QueryNumber = None,
+    actor: QueryText = None,
 ) -> object:
     """Who did what and why, oldest first."""
-    return audit.list_audit(desk, window, by=by, case_id=case_id, actor=actor)
+    return audit.list_audit(desk, window, by=by, case_id=case_id, actor=actor, since=since)
+
+
+@router.get("/week", openapi_extra=_READ)
+def read_week(desk: TheDesk, by: Caller, now: Now, until: QueryText = None) -> week.Week:
+    """The figures of moderation for the seven days before `until`, which is now by default."""
+    return week.read_week(desk, time_of(until, desk.settings.site.zone, "until") or now, by=by)
 
 
 @router.get("/scans", openapi_extra=_READ, response_model=PageOut[ScanOut])

@@ -79,6 +79,6 @@ def list_ratings(
     response_model=TableOut,
     response_model_exclude_unset=True,
 )
-def read_table(table_id: str, desk: TheDesk, by: Caller) -> object:
+def read_table(table_id: str, desk: TheDesk, by: Caller, now: Now) -> object:
     """A stored table, with its state after each move."""
-    return tables.view_table(desk, table_id, by=by)
+    return tables.view_table(desk, table_id, by=by, now=now)

@@ -1,8 +1,10 @@
 """The account page and the leaderboard."""
 
+from typing import Literal
+
 from fastapi import Request, Response
 
-from fairplay._moderation.accounts import read_account, read_names
+from fairplay._moderation.accounts import read_account, read_annulled, read_marks, read_names
 from fairplay._moderation.cases import CaseFilter, list_cases
 from fairplay._moderation.findings import list_flags
 from fairplay._moderation.lookups import list_tables_of
@@ -21,7 +23,15 @@ _TABLES_SHOWN = 15
 
 @router.get("/account", openapi_extra=READ)
 def show_account(
-    request: Request, account_id: QueryId, window: Paging, desk: TheDesk, by: User, now: Now
+    request: Request,
+    account_id: QueryId,
+    window: Paging,
+    desk: TheDesk,
+    by: User,
+    now: Now,
+    sort: Literal["gain", "loss"] = "gain",
+    opponent: QueryText = None,
+    game: QueryText = None,
 ) -> Response:
     account = read_account(desk, account_id, by=by, now=now)
     name = account.account
@@ -30,22 +40,36 @@ def show_account(
     flags = list_flags(desk, by=by, account=name, leads=True).items
     flagged = {name, *(other for flag in flags for other in flag.accounts)}
     lines = (line for career in careers for line in career.lines)
+    tables = list_tables_of(
+        desk, name, window._replace(limit=_TABLES_SHOWN), by=by, opponent=opponent, game=game
+    )
+    sources = {source.opponent for career in careers for source in career.sources}
     return page(
         request,
         "account",
         account=account,
         careers=[(career, draw_history(career.lines)) for career in careers],
-        changes={line.table_id: line for line in lines},  # An annulment follows its table's line.
+        changes={line.table_id: line.change for line in lines if line.kind == "table"},
+        annulled=read_annulled(desk, by=by),
         cases=cases,
         fellows=sorted({other for case in cases for other in case.accounts} - flagged),
         flags=[flag for flag in flags if flag.accounts != [name]],
         own_flags=[flag for flag in flags if flag.accounts == [name]],
-        tables=list_tables_of(desk, name, window._replace(limit=_TABLES_SHOWN), by=by),
+        tables=tables,
+        sort=sort,
+        opponent=opponent,
+        marks=read_marks(desk, flagged | sources, by=by, now=now),
     )
 
 
 @router.get("/leaderboard", openapi_extra=READ)
-def show_leaderboard(request: Request, desk: TheDesk, by: User, game: QueryText = None) -> Response:
+def show_leaderboard(
+    request: Request, desk: TheDesk, by: User, now: Now, game: QueryText = None
+) -> Response:
     board = read_leaderboard(desk, game, by=by)
     names = read_names(desk, [leader.account for leader in board.leaders], by=by)
-    return page(request, "leaderboard", board=board, names=names)
+    named = {s.opponent for leader in board.leaders for s in leader.best_sources}
+    marks = read_marks(
+        desk, named.union(leader.account for leader in board.leaders), by=by, now=now
+    )
+    return page(request, "leaderboard", board=board, names=names, marks=marks)

@@ -19,9 +19,11 @@ from fairplay._web.console import (
     accounts,
     cases,
     decisions,
+    labels,
     quarantine,
     queue,
     records,
+    reviews,
     signing_in,
     viewer,
 )
@@ -29,7 +31,18 @@ from fairplay._web.console.rendering import page
 
 ROUTERS = tuple(
     part.router
-    for part in (signing_in, queue, cases, decisions, viewer, accounts, records, quarantine)
+    for part in (
+        signing_in,
+        queue,
+        cases,
+        decisions,
+        reviews,
+        labels,
+        viewer,
+        accounts,
+        records,
+        quarantine,
+    )
 )
 _HEADERS = {
     "Content-Security-Policy": (
@@ -55,18 +68,19 @@ def create_console(workspace: Workspace, desk: Desk) -> ASGIApp:
 
 def _answer_with_pages(app: FastAPI) -> None:
     def error_page(request: Request, status: int, said: Said) -> Response:
-        return page(request, "error", status, status=status, said=said)
+        typed = getattr(request.state, "typed", None)
+        return page(request, "error", status, status=status, said=said, typed=typed)
 
     @app.exception_handler(RefusalError)
-    async def refused(request: Request, error: RefusalError) -> Response:
+    def refused(request: Request, error: RefusalError) -> Response:
         return error_page(request, error.status, error.said)
 
     @app.exception_handler(HTTPException)
-    async def misdirected(request: Request, error: HTTPException) -> Response:
+    def misdirected(request: Request, error: HTTPException) -> Response:
         return error_page(request, error.status_code, message("console.error.no_page"))
 
     @app.exception_handler(RequestValidationError)
-    async def malformed(request: Request, error: RequestValidationError) -> Response:
+    def malformed(request: Request, error: RequestValidationError) -> Response:
         fields = sorted({str(fault["loc"][1]) for fault in error.errors() if fault["loc"][1:]})
         return error_page(request, 422, message("console.error.malformed", fields=fields))
 

@@ -1,14 +1,15 @@
 """The case page, and working a case short of deciding it."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
 from fairplay._moderation import casework
-from fairplay._moderation.accounts import read_account
+from fairplay._moderation.accounts import read_account, read_marks
 from fairplay._moderation.case_files import read_case
 from fairplay._moderation.cases import CaseKind
+from fairplay._moderation.evidence_files import Audience
 from fairplay._moderation.flows import read_flows
 from fairplay._moderation.refusals import NotFoundError, RefusalError
 from fairplay._moderation.scans import read_scan
@@ -21,6 +22,7 @@ from fairplay._web.console.guard import READ, WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
 from fairplay._web.context import Now, TheDesk
+from fairplay._web.export import as_download, export_case
 
 router = guarded_router()
 
@@ -52,7 +54,21 @@ def show_case(request: Request, case_id: PathNumber, desk: TheDesk, by: User, no
         flows=flows,
         ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),
+        marks=read_marks(desk, case.accounts, by=by, now=now),
     )
+
+
+@router.get("/cases/{case_id}/export", openapi_extra=READ)
+def export(
+    case_id: PathNumber,
+    desk: TheDesk,
+    by: User,
+    now: Now,
+    language: Literal["en", "ko"] | None = None,
+    audience: Audience = "staff",
+) -> Response:
+    text = export_case(desk, case_id, language, audience, by=by, now=now)
+    return as_download(text, case_id, audience)
 
 
 @router.post("/cases/{case_id}/claim", openapi_extra=WORK)
@@ -114,9 +130,23 @@ def open_case(
 ) -> Response:
     try:
         case_id = casework.open_case_by_hand(
-            desk, lines_of(accounts), reason, kind=kind, tables=lines_of(tables), by=by, now=now
+            desk,
+            lines_of(accounts),
+            reason,
+            kind=kind,
+            tables=lines_of(tables),
+            always_join=True,
+            by=by,
+            now=now,
         )
     except RefusalError as error:
         given = {"accounts": accounts, "tables": tables, "kind": kind, "reason": reason}
-        return page(request, "new_case", error.status, given=given, refusal=error.said)
+        return page(
+            request,
+            "new_case",
+            error.status,
+            given=given,
+            refusal=error.said,
+            back=url("/new-case"),
+        )
     return see(url(f"/cases/{case_id}"))

@@ -14,12 +14,18 @@ _YEAR_SECONDS = 365 * 86_400
 
 
 def secret_of(request: Request) -> str | None:
-    return request.cookies.get(_secret_name(request)) or None
+    """The cookie's last part, which each sign-in renews."""
+    return request.cookies.get(_secret_name(request), "").rpartition(".")[2] or None
+
+
+def browser_of(request: Request) -> str | None:
+    """Its first part, which outlasts sign-ins so that the forms in older tabs stay good."""
+    return request.cookies.get(_secret_name(request), "").partition(".")[0] or None
 
 
 def give_secret(request: Request, response: Response, secret: str) -> None:
-    name = _secret_name(request)
-    response.set_cookie(name, secret, secure=is_remote(request), httponly=True, samesite="lax")
+    name, value = _secret_name(request), ".".join(filter(None, (browser_of(request), secret)))
+    response.set_cookie(name, value, secure=is_remote(request), httponly=True, samesite="lax")
 
 
 def form_token(secret: str) -> str:
@@ -27,7 +33,7 @@ def form_token(secret: str) -> str:
 
 
 async def require_own_form(request: Request) -> None:
-    secret, form = secret_of(request), await request.form()
+    secret, form = browser_of(request), await request.form()
     sent = str(form.get("csrf")).encode(errors="replace")
     elsewhere = request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
     if elsewhere or not secret or not hmac.compare_digest(sent, form_token(secret).encode()):

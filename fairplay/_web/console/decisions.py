@@ -1,27 +1,28 @@
-"""Deciding a case by way of its preview, reversing that, and judging appeals."""
+"""Deciding a case by way of its preview."""
 
-from datetime import date, datetime, time, tzinfo
-from typing import Annotated, Literal, TypeAlias
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from typing import Annotated, TypeAlias
 
 from fastapi import Form, Request, Response
 from pydantic import BaseModel, Field
 
+from fairplay._moderation.access import Actor
+from fairplay._moderation.accounts import read_marks
 from fairplay._moderation.case_files import CaseFile, read_case
 from fairplay._moderation.decisions import decide_case, preview_decision
+from fairplay._moderation.desk import Desk
 from fairplay._moderation.refusals import InvalidError, RefusalError
-from fairplay._moderation.reversals import judge_appeal, reverse_decision
 from fairplay._moderation.rulings import Ruling
 from fairplay._moderation.verdicts import Verb
-from fairplay._web.api.inputs import Accounts, PathNumber, Prose
-from fairplay._web.console.fields import FormText, lines_of
+from fairplay._web.api.inputs import Accounts, Digest, Number, PathNumber, Prose
+from fairplay._web.console.fields import lines_of, start_of
 from fairplay._web.console.guard import WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
 from fairplay._web.context import Now, TheDesk
 
 router = guarded_router()
-
-_LAST_YEAR = 9000  # Later dates overflow when they change zone.
 
 
 class Draft(BaseModel):
@@ -34,6 +35,8 @@ class Draft(BaseModel):
     until: str = ""
     annul: bool = False
     tables: str = ""
+    version: Number | None = None
+    digest: Digest | None = None
 
     def ruling(self, zone: tzinfo) -> Ruling:
         if self.action is None:
@@ -45,17 +48,12 @@ class Draft(BaseModel):
             self.accounts,
             primary=self.primary if reset else None,
             secondaries=[name for name in self.accounts if name != self.primary] if reset else None,
-            until=self._end(zone) if self.action == "suspend" else None,
+            until=start_of(self.until, zone, "until") if self.action == "suspend" else None,
             annul=annul,
             tables=(lines_of(self.tables) or None) if annul else None,
+            version=self.version,
+            digest=self.digest,
         )
-
-    def _end(self, zone: tzinfo) -> datetime:
-        try:
-            day = date.fromisoformat(self.until)
-        except ValueError:
-            raise InvalidError("until") from None
-        return datetime.combine(min(day, date(_LAST_YEAR, 1, 1)), time(), zone)
 
 
 DraftForm: TypeAlias = Annotated[Draft, Form()]
@@ -66,55 +64,60 @@ def first_draft(file: CaseFile) -> Draft:
     case = file.case
     primaries = (name for f in file.flags for name, role in f.roles.items() if role == "primary")
     primary = case.beneficiary or next(primaries, case.accounts[0])
-    return Draft(accounts=case.accounts, primary=primary)
+    return Draft(accounts=case.accounts, primary=primary, version=case.version)
 
 
 @router.post("/cases/{case_id}/preview", openapi_extra=WORK)
 def preview(
     request: Request, case_id: PathNumber, draft: DraftForm, desk: TheDesk, by: User, now: Now
 ) -> Response:
-    file = read_case(desk, case_id, by=by, now=now)
-    try:
-        ruling = draft.ruling(desk.settings.site.zone)
-        effects = preview_decision(desk, case_id, ruling, by=by, now=now)
-    except RefusalError as error:
-        return _refused(request, file, draft, error)
-    return page(request, "preview", file=file, case=file.case, draft=draft, preview=effects)
+    return _preview(request, case_id, draft, desk, by, now)
 
 
 @router.post("/cases/{case_id}/decision", openapi_extra=WORK)
 def decide(
     request: Request, case_id: PathNumber, draft: DraftForm, desk: TheDesk, by: User, now: Now
 ) -> Response:
+    """Confirm sends the form as it now reads, with the digest of what was previewed."""
     try:
         decide_case(desk, case_id, draft.ruling(desk.settings.site.zone), by=by, now=now)
     except RefusalError as error:
-        return _refused(request, read_case(desk, case_id, by=by, now=now), draft, error)
+        return _preview(request, case_id, draft, desk, by, now, error)
     return see(url(f"/cases/{case_id}", done="decided"))
 
 
-@router.post("/cases/{case_id}/reversal", openapi_extra=WORK)
-def reverse(
-    case_id: PathNumber, desk: TheDesk, by: User, now: Now, reason: FormText = ""
+def _preview(
+    request: Request,
+    case_id: int,
+    draft: Draft,
+    desk: Desk,
+    by: Actor,
+    now: datetime,
+    refusal: RefusalError | None = None,
 ) -> Response:
-    reverse_decision(desk, case_id, reason, by=by, now=now)
-    return see(url(f"/cases/{case_id}", done="reversed"))
-
-
-@router.post("/appeals/{appeal_id}/judgement", openapi_extra=WORK)
-def judge(
-    appeal_id: PathNumber,
-    outcome: Annotated[Literal["upheld", "reversed"], Form()],
-    desk: TheDesk,
-    by: User,
-    now: Now,
-    reason: FormText = "",
-) -> Response:
-    judge_appeal(desk, appeal_id, outcome, reason, by=by, now=now)
-    return see(url("/appeals", done=outcome))
-
-
-def _refused(request: Request, file: CaseFile, draft: Draft, error: RefusalError) -> Response:
-    """The form again, with nothing that was typed lost."""
-    values = {"file": file, "case": file.case, "draft": draft, "preview": None}
-    return page(request, "preview", error.status, refusal=error.said, **values)
+    """The preview or the refusal, beside the form with nothing that was typed lost."""
+    shown = None
+    if refusal is None or refusal.name == "preview_changed":
+        try:
+            ruling = replace(draft.ruling(desk.settings.site.zone), digest=None)
+            shown = preview_decision(desk, case_id, ruling, by=by, now=now)
+            draft.version = shown.version
+        except RefusalError as error:
+            refusal = error
+    file = read_case(desk, case_id, by=by, now=now)
+    if refusal and refusal.name in ("case_changed", "merged"):
+        while file.case.merged_into:
+            file = read_case(desk, file.case.merged_into, by=by, now=now)
+        draft.version = file.case.version
+    return page(
+        request,
+        "preview",
+        refusal.status if refusal else 200,
+        refusal=refusal and refusal.said,
+        file=file,
+        case=file.case,
+        draft=draft,
+        preview=shown,
+        marks=read_marks(desk, file.case.accounts, by=by, now=now),
+        back=url(f"/cases/{file.case.id}"),
+    )

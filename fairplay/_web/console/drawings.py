@@ -76,7 +76,7 @@ def _arrow(start: complex, end: complex, amount: float, weight: float, inside: b
 
 def draw_history(lines: Sequence[Line]) -> Chart:
     """One step for each line, so that a busy week is as legible as a quiet year."""
-    annulled = {line.table_id for line in lines if line.kind == "annulment"}
+    annulled = {line.table_id for line in lines if line.kind == "annulment" and line.table_id}
     lines = [line for line in lines if line.kind != "table" or line.table_id not in annulled]
     start = lines[0].rating if lines[0].kind == "annulment" else lines[0].before
     ratings = [start, *(line.rating for line in lines)]

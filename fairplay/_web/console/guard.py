@@ -42,6 +42,8 @@ class _GuardedRoute(APIRoute):
             if request.method != "GET":
                 request = await with_body(request, FORM_BYTES)
                 await require_own_form(request)
+                form = await request.form()
+                request.state.typed = form.get("reason") or form.get("text")
             return await handle(request)
 
         return guarded

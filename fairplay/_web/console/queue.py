@@ -1,22 +1,19 @@
 """The queue, and taking the next case from it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import Form, Request, Response
+from fastapi import Form, Query, Request, Response
 
-from fairplay._moderation.access import Actor
 from fairplay._moderation.accounts import read_names
-from fairplay._moderation.cases import Case, CaseFilter, CaseKind, count_cases, list_cases
+from fairplay._moderation.cases import CaseFilter, CaseKind, count_cases, every_case, list_cases
 from fairplay._moderation.casework import claim_case, release_case
-from fairplay._moderation.desk import Desk
+from fairplay._moderation.findings import list_flags
 from fairplay._moderation.lookups import Matches, search_site
-from fairplay._moderation.pages import Window
+from fairplay._moderation.news import visit_queue
 from fairplay._moderation.refusals import ConflictError, ForbiddenError
 from fairplay._moderation.scans import read_health
-from fairplay._web.api.inputs import QueryText
+from fairplay._web.api.inputs import QueryText, Since
 from fairplay._web.console.fields import Paging
 from fairplay._web.console.guard import READ, WORK, User, guarded_router
 from fairplay._web.console.links import see, url
@@ -24,6 +21,8 @@ from fairplay._web.console.rendering import page
 from fairplay._web.context import Now, TheDesk
 
 router = guarded_router()
+
+_MATCHES = 12
 
 
 @router.get("/", openapi_extra=READ)
@@ -33,7 +32,9 @@ def show_queue(
     desk: TheDesk,
     by: User,
     now: Now,
+    since: Since,
     q: QueryText = None,
+    most: Annotated[int, Query(ge=1, le=10_000)] = _MATCHES,
     status: Literal["open", "decided", "all"] = "open",
     kind: Literal[CaseKind, ""] = "",
     claim: Literal["mine", "nobody", ""] = "",
@@ -45,9 +46,10 @@ def show_queue(
         search=q,
         claimed_by=by.name if claim == "mine" else None,
         unclaimed=claim == "nobody",
+        since=since,
     )
     cases = list_cases(desk, wanted, window, by=by, now=now)
-    matches = search_site(desk, q, by=by) if q else Matches([], None)
+    matches = search_site(desk, q, most, by=by) if q else Matches([], False, None)
     named = {*matches.accounts, *(case.beneficiary for case in cases.items if case.beneficiary)}
     named.update(case.accounts[0] for case in cases.items if case.solo)
     return page(
@@ -56,10 +58,18 @@ def show_queue(
         cases=cases,
         total=count_cases(desk, wanted, by=by, now=now),
         matches=matches,
+        news=visit_queue(desk, by=by, now=now),
+        watched=list_flags(desk, window._replace(after=None), by=by, watched_at=now, queued=False),
         names=read_names(desk, named, by=by),
         health=read_health(desk, now),
-        chosen={"q": q, "status": status, "kind": kind, "claim": claim},
+        chosen={"q": q, "status": status, "kind": kind, "claim": claim, "since": since},
     )
+
+
+@router.post("/seen", openapi_extra=READ)
+def mark_seen(desk: TheDesk, by: User, now: Now) -> Response:
+    visit_queue(desk, by=by, now=now, all_seen=True)
+    return see(url("/"))
 
 
 @router.post("/next", openapi_extra=WORK)
@@ -74,17 +84,9 @@ def take_next_case(
                 release_case(desk, after, by=by, now=now)
     # From there to the end of the queue, and then from its top.
     for start in dict.fromkeys((after, None)):
-        for case in _open_cases(desk, start, by, now):
+        for case in every_case(desk, CaseFilter("open"), start, by=by, now=now):
             if case.id != after and case.claimed_by in (None, by.name):
                 with suppress(ConflictError, ForbiddenError):
                     claim_case(desk, case.id, by=by, now=now)
                     return see(url(f"/cases/{case.id}"))
     return see(url("/", done="no_next"))
-
-
-def _open_cases(desk: Desk, after: int | None, by: Actor, now: datetime) -> Iterator[Case]:
-    while True:
-        found = list_cases(desk, CaseFilter("open"), Window(after=after), by=by, now=now)
-        yield from found.items
-        if (after := found.next) is None:
-            return

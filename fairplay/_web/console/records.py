@@ -1,16 +1,18 @@
-"""The lists: reports, appeals, same-IP tables, scans and the audit log."""
+"""The lists: reports, appeals, same-IP tables, scans and the audit log; and the week."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 
 from fairplay._moderation.appeals import AppealStatus, list_appeals
 from fairplay._moderation.audit import list_audit
 from fairplay._moderation.findings import list_notices
 from fairplay._moderation.reports import ReportStatus, list_reports
 from fairplay._moderation.scans import list_scans, read_health, request_scan
+from fairplay._moderation.week import WEEK, read_week
 from fairplay._scan.report import report_of
-from fairplay._web.api.inputs import QueryText
+from fairplay._store.scans import DATABASE_FAILED, NEVER_BEGAN, STOPPED
+from fairplay._web.api.inputs import QueryText, Since
 from fairplay._web.console.fields import Paging
 from fairplay._web.console.guard import ADMIN, READ, WORK, User, guarded_router
 from fairplay._web.console.links import see, url
@@ -19,6 +21,15 @@ from fairplay._web.context import Now, TheDesk
 
 router = guarded_router()
 
+# What a failed scan's reason holds, and the key of the words for that.
+_FAILURES = {
+    STOPPED: "stopped",
+    NEVER_BEGAN: "stopped",
+    DATABASE_FAILED: "database",
+    "No space left": "disk",
+    "worker": "worker",
+}
+
 
 @router.get("/reports", openapi_extra=READ)
 def show_reports(
@@ -26,13 +37,22 @@ def show_reports(
     window: Paging,
     desk: TheDesk,
     by: User,
+    since: Since,
     status: Literal[ReportStatus, ""] = "",
     account: QueryText = None,
 ) -> Response:
     found = list_reports(
-        desk, window, by=by, status=status or None, account=account or None, newest_first=True
+        desk,
+        window,
+        by=by,
+        status=status or None,
+        account=account or None,
+        since=since,
+        newest_first=True,
     )
-    return page(request, "reports", reports=found, status=status, account=account or "")
+    return page(
+        request, "reports", reports=found, status=status, account=account or "", since=since
+    )
 
 
 @router.get("/appeals", openapi_extra=WORK)
@@ -59,7 +79,16 @@ def show_notices(
 def show_scans(request: Request, window: Paging, desk: TheDesk, by: User, now: Now) -> Response:
     found = list_scans(desk, window, by=by)
     reports = {scan.id: report_of(scan) for scan in found.items if scan.report}
-    return page(request, "scans", scans=found, reports=reports, health=read_health(desk, now))
+    failures = {
+        scan.id: next((key for text, key in _FAILURES.items() if text in scan.reason), "other")
+        for scan in found.items
+        if scan.reason
+    }
+    is_over = all(scan.status != "running" for scan in found.items)
+    values = {"scans": found, "reports": reports, "failures": failures} | (
+        {"done": None} if is_over else {}
+    )
+    return page(request, "scans", health=read_health(desk, now), **values)
 
 
 @router.post("/scans", openapi_extra=ADMIN)
@@ -70,7 +99,18 @@ def start_scan(desk: TheDesk, by: User, now: Now) -> Response:
 
 @router.get("/audit", openapi_extra=WORK)
 def show_audit(
-    request: Request, window: Paging, desk: TheDesk, by: User, actor: QueryText = None
+    request: Request, window: Paging, desk: TheDesk, by: User, since: Since, actor: QueryText = None
 ) -> Response:
-    found = list_audit(desk, window, by=by, actor=actor or None, newest_first=True)
-    return page(request, "audit", entries=found, actor=actor or "")
+    found = list_audit(desk, window, by=by, actor=actor or None, since=since, newest_first=True)
+    return page(request, "audit", entries=found, actor=actor or "", since=since)
+
+
+@router.get("/week", openapi_extra=READ)
+def show_week(
+    request: Request,
+    desk: TheDesk,
+    by: User,
+    now: Now,
+    ago: Annotated[int, Query(ge=0, le=5000)] = 0,
+) -> Response:
+    return page(request, "week", week=read_week(desk, now - ago * WEEK, by=by), ago=ago)

@@ -1,94 +1,49 @@
-"""Templates, and the words and formats that they use. Everything inserted is escaped."""
+"""Answering with a page."""
 
-from datetime import datetime
-from functools import cache, partial
-from typing import Any
-from zoneinfo import ZoneInfo
+from contextlib import suppress
+from functools import partial
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from sqlalchemy.exc import SQLAlchemyError
 
-from fairplay._messages.catalog import catalog, message, render
+from fairplay._messages.catalog import catalog
 from fairplay._moderation.access import Permission
-from fairplay._moderation.bases import group_by_basis
+from fairplay._moderation.appeals import count_waiting_appeals
 from fairplay._moderation.sign_ins import new_secret
 from fairplay._records.fields import storable
-from fairplay._records.summary import house_rules_hint, title_of, title_of_discrepancy
 from fairplay._web.console import cookies
-from fairplay._web.console.links import here, url
+from fairplay._web.console.links import here
+from fairplay._web.templating import templates_for
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
-    """A visitor without a secret gets one, so that even the sign-in form has a token."""
+    """A visitor without a secret gets one, so that even the sign-in form has a token.
+
+    The answer to a form has no address, so its ``back`` is the page that has the form.
+    """
     language, actor = cookies.language_of(request), getattr(request.state, "actor", None)
-    known = cookies.secret_of(request)
-    secret, done = known or new_secret(), f"console.done.{request.query_params.get('done')}"
+    desk, known = request.app.state.desk, cookies.browser_of(request)
+    browser, done = known or new_secret(), f"console.done.{request.query_params.get('done')}"
+    waiting = 0
+    if actor and actor.may(Permission.MODERATE) and status < 500:
+        with suppress(SQLAlchemyError):  # A count in the menu is no reason to lose the page.
+            waiting = count_waiting_appeals(desk, by=actor)
     common = {
         "user": actor,
         "may": {name.value: bool(actor and actor.may(name)) for name in Permission},
-        "csrf": cookies.form_token(secret),
+        "csrf": cookies.form_token(browser),
         "here": partial(here, request),
+        "back": None,
         "done": catalog(language).get(done),
         "refusal": None,
+        "marks": {},
+        "waiting_appeals": waiting,
     }
-    templates = _templates(language, request.app.state.desk.settings.site.zone)
+    templates = templates_for(language, desk.settings.site)
     text = templates.get_template(f"{template}.html").render(common | values)
     response = HTMLResponse(storable(text), status)
     cookies.remember_language(request, response)
     if not known:
-        cookies.give_secret(request, response, secret)
+        cookies.give_secret(request, response, browser)
     return response
-
-
-def percent(share: float) -> str:
-    """Only what is certain is shown as 0% or 100%.
-
-    >>> percent(0), percent(0.001), percent(0.5), percent(0.999)
-    ('0%', '<1%', '50%', '>99%')
-    """
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def signed(number: float, digits: int = 0) -> str:
-    """
-    >>> signed(1234.4), signed(-0.2)
-    ('+1,234', '0')
-    """
-    if not round(number, digits):
-        return "0"
-    return f"{number:+,.{digits}f}".replace("-", "\N{MINUS SIGN}")
-
-
-@cache
-def _templates(language: str, zone: ZoneInfo) -> Environment:
-    def words(key: str, /, **values: Any) -> str:
-        return render(message(f"console.{key}", **values), language)
-
-    def label(name: str, section: str) -> str:
-        return catalog(language).get(f"console.{section}.{name}", name)
-
-    def when(time: datetime, form: str = "%Y-%m-%d %H:%M") -> str:
-        return time.astimezone(zone).strftime(form)
-
-    templates = Environment(
-        loader=PackageLoader("fairplay._web.console"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals.update(t=words, url=url, language=language, zone=zone.key)
-    templates.filters.update(
-        say=partial(render, language=language),
-        label=label,
-        by_basis=group_by_basis,
-        cause_title=title_of,
-        discrepancy_title=title_of_discrepancy,
-        house_rules_hint=house_rules_hint,
-        when=when,
-        percent=percent,
-        signed=signed,
-        whole="{:,.0f}".format,
-    )
-    return templates

@@ -14,6 +14,8 @@ from fairplay._replay.payouts import Payout
 from fairplay._replay.positions import Place, Position, Presence, Sight, faces_of
 from fairplay._replay.steps import BETTING, LEAVING, Round, Special, Step, first_moves, round_at
 
+ONLOOKER = -1  # The view of someone without a seat, who sees only the cards that are face up.
+
 
 class Face(NamedTuple):
     """``card`` is None where it is hidden, and "?" where the log lacks it."""

@@ -1,9 +1,11 @@
 """Signing in and out, and changing one's password."""
 
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Form, Request, Response
 
 from fairplay._moderation import sign_ins, users
-from fairplay._moderation.refusals import RefusalError
+from fairplay._moderation.refusals import InvalidError, RefusalError
 from fairplay._web.console import cookies
 from fairplay._web.console.fields import FormText
 from fairplay._web.console.guard import ANYONE, READ, User, guarded_router
@@ -50,15 +52,30 @@ def password_form(request: Request) -> Response:
 
 @router.post("/password", openapi_extra=READ)
 def change_password(
-    request: Request, desk: TheDesk, by: User, now: Now, old: FormText = "", new: FormText = ""
+    request: Request,
+    desk: TheDesk,
+    by: User,
+    now: Now,
+    old: FormText = "",
+    new: FormText = "",
+    again: Annotated[str | None, Form(max_length=10_000)] = None,
 ) -> Response:
     try:
+        if again not in (None, new):
+            raise InvalidError("passwords_differ")
         # Checked as a sign-in is, so that guesses here are throttled too.
         sign_ins.sign_out(desk.db, sign_ins.sign_in(desk.db, by.name, old, _client(request), now))
         users.set_password(desk.db, by.name, new, by=by, now=now)
     except RefusalError as error:
         shortest = users.SHORTEST_PASSWORD
-        return page(request, "password", error.status, shortest=shortest, refusal=error.said)
+        return page(
+            request,
+            "password",
+            error.status,
+            shortest=shortest,
+            back=url("/password"),
+            refusal=error.said,
+        )
     return see(url("/sign-in", done="password"))
 
 

@@ -13,19 +13,23 @@ from fairplay._web.api.inputs import QueryNumber, QueryText
 from fairplay._web.console.fields import QueryId
 from fairplay._web.console.guard import READ, User, guarded_router
 from fairplay._web.console.rendering import page
-from fairplay._web.console.scenes import scene_at
+from fairplay._web.console.scenes import ONLOOKER, scene_at
 from fairplay._web.context import Now, TheDesk, TheWorkspace
 
 router = guarded_router()
 
 
 class Trail(NamedTuple):
-    """A case's cited moves, and where the viewer stands among them."""
+    """A case's cited moves, and where the viewer stands among them.
+
+    ``anchor`` is the number of the one that the reader came by, and has stepped away from.
+    """
 
     cited: list[Evidence]
     current: Evidence | None
     previous: Evidence | None
     next: Evidence | None
+    anchor: int | None = None
 
 
 @router.get("/table", openapi_extra=READ)
@@ -40,13 +44,15 @@ def show_table(
     case: QueryNumber = None,
     eye: QueryText = None,
     odds: bool = False,
+    cited: QueryNumber = None,
 ) -> Response:
     """``eye`` is an account, not a seat, so that the view carries over from table to table."""
-    table = view_table(desk, table_id, by=by)
+    table = view_table(desk, table_id, by=by, now=now)
     record, scene, study = table.record, None, None
     file = None if case is None else read_case(desk, case, by=by, now=now)
-    trail = _trail(_cited(file) if file else [], record.table_id, move)
-    seat = next((at for at, seated in enumerate(record.seats) if seated.account == eye), None)
+    trail = _trail(_cited(file) if file else [], record.table_id, move, cited)
+    seats = {seated.account: at for at, seated in enumerate(record.seats)}
+    seat = seats.get(eye, ONLOOKER) if eye else None
     if table.play and (count := sum(map(len, table.play.events))):
         if move is not None and not 1 <= move <= count:
             raise NotFoundError("no_move", table=record.table_id, move=move)
@@ -76,7 +82,8 @@ def show_table(
         trail=trail,
         case_id=case,
         suspects=file.case.accounts if file else [],
-        eye=None if seat is None else eye,
+        eye=eye or None,
+        is_onlooker=seat == ONLOOKER,
     )
 
 
@@ -86,7 +93,7 @@ def _cited(file: CaseFile) -> list[Evidence]:
     found += [
         Evidence(report.table_id, report.move, report.reading.note)
         for report in file.reports
-        if report.table_id and report.reading
+        if report.case_id and report.table_id and report.reading
     ]
     distinct: dict[tuple[str, int | None], Evidence] = {}
     for evidence in found:
@@ -94,15 +101,17 @@ def _cited(file: CaseFile) -> list[Evidence]:
     return list(distinct.values())
 
 
-def _trail(cited: list[Evidence], table_id: str, move: int | None) -> Trail:
+def _trail(cited: list[Evidence], table_id: str, move: int | None, anchor: int | None) -> Trail:
     own = [at for at, evidence in enumerate(cited) if evidence.table_id == table_id]
     by_position: dict[int, Evidence] = dict(enumerate(cited))
     if not own:
         return Trail(cited, None, None, by_position.get(0))
     at = min(own, key=lambda at: abs((cited[at].move or 0) - (move or 0)))
-    nearest, before, after = cited[at], by_position.get(at - 1), by_position.get(at + 1)
-    if nearest.move == move:
-        return Trail(cited, nearest, before, after)
-    if (move or 0) < (nearest.move or 0):
-        return Trail(cited, None, before, nearest)
-    return Trail(cited, None, nearest, after)
+    at = anchor - 1 if anchor and anchor - 1 in own else at
+    home, before, after = cited[at], by_position.get(at - 1), by_position.get(at + 1)
+    current = next((cited[each] for each in own if cited[each].move == move), None)
+    if (move or 0) < (home.move or 0):
+        after = home
+    elif home.move != move:
+        before = home
+    return Trail(cited, current, before, after, at + 1)

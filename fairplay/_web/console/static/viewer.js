@@ -43,7 +43,9 @@ document.addEventListener("click", (event) => {
 
 // By the key's place and not its letter, so that it also works while typing in Korean.
 document.addEventListener("keydown", (event) => {
-  if (isModified(event) || event.target.closest(".scroll")) return;
+  const box = event.target.closest(".scroll");
+  const scrolls = box && box.scrollWidth > box.clientWidth && event.code.startsWith("Arrow");
+  if (isModified(event) || scrolls) return;
   const findLink = () => document.querySelector(`a[data-code="${CSS.escape(event.code)}"]`);
   if (!waiting && !findLink()) return;
   if (event.code === "ArrowLeft" || event.code === "ArrowRight") event.preventDefault();
