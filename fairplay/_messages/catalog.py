@@ -31,6 +31,19 @@ def render(said: Message, language: str = "en", zone: tzinfo = UTC) -> str:
     return _Wording(language, zone).format(catalog(language)[said["key"]], **said["values"])
 
 
+def in_zone(time: datetime, zone: tzinfo) -> datetime:
+    """One at the very end of the calendar, as in a suspension for good, stays in its own zone."""
+    try:
+        return time.astimezone(zone)
+    except OverflowError:
+        return time
+
+
+def time_in_words(time: datetime, zone: tzinfo) -> str:
+    local = in_zone(time, zone)
+    return f"{local:%Y-%m-%d %H:%M} ({local.tzinfo})"
+
+
 @cache
 def catalog(language: str) -> Mapping[str, str]:
     """Templates by ``section.name``. English stands in for one that is not translated."""
@@ -66,8 +79,7 @@ class _Wording(Formatter):
                 return ", ".join([*first, last])
             return self._words["list.and"].format(first=", ".join(first), last=last)
         if format_spec == "time":
-            local = datetime.fromisoformat(value).astimezone(self._zone)
-            return f"{local:%Y-%m-%d %H:%M} ({self._zone})"
+            return time_in_words(datetime.fromisoformat(value), self._zone)
         if format_spec.startswith("#"):
             form = "one" if value == 1 else "many"
             return self._words[f"{form}.{format_spec[1:]}"].format(f"{value:,}")

@@ -130,6 +130,8 @@ def find_case(tx: Connection, case_id: int, now: datetime) -> Case:
 def readable_case(tx: Connection, case_id: int, by: Actor, now: datetime) -> Case:
     case = find_case(tx, case_id, now)
     require_uninvolved(tx, by, case.accounts)
+    if case.merged_into:
+        readable_case(tx, case.merged_into, by, now)
     return _marked(tx, case, by, now)
 
 

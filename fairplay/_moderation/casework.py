@@ -124,9 +124,8 @@ def mark_different_people(
     with writing(desk.db) as tx:
         require_accounts(tx, accounts)
         require_impartial(tx, desk, by, accounts)
-        if case_id is None:
-            case_id = open_case_about(tx, accounts)
-        else:
+        case_id = open_case_about(tx, accounts) if case_id is None else case_id
+        if case_id is not None:
             readable_case(tx, case_id, by, now)
         action = "different_people" if different else "different_people_withdrawn"
         if audit.was_just_done(tx, action, case_id, by, now, reason, accounts=accounts) and (
@@ -136,6 +135,6 @@ def mark_different_people(
         tx.execute(insert(different_people), pairs)
         settle_flags(tx)
         audit.log(tx, action, case_id, by, now, reason, accounts=accounts)
-        named = select(case_accounts.c.case_id).join(cases).where(cases.c.status == "open")
+        named = select(case_accounts.c.case_id).join(cases).where(cases.c.status != "merged")
         for each in set(tx.scalars(named.where(case_accounts.c.account.in_(accounts)))):
             note_version(tx, each, now)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, func, select
 from fairplay._moderation.access import Actor
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.refusals import ForbiddenError
-from fairplay._store.case_schema import case_accounts, staff_accounts
+from fairplay._store.case_schema import case_accounts, cases, staff_accounts
 from fairplay._store.schema import seats
 
 
@@ -16,8 +16,10 @@ def own_accounts(by: Actor) -> Select[str]:
 
 
 def own_cases(by: Actor) -> Select[int]:
-    """Those about one's own accounts, which no list may show."""
-    return select(case_accounts.c.case_id).where(case_accounts.c.account.in_(own_accounts(by)))
+    """Those about one's own accounts, and those merged into them, which no list may show."""
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(own_accounts(by)))
+    each = cases.alias()
+    return select(each.c.id).where(each.c.id.in_(named) | each.c.merged_into.in_(named))
 
 
 def require_uninvolved(tx: Connection, by: Actor, accounts: Collection[str]) -> None:

@@ -69,11 +69,12 @@ def read_evidence_file(
     case, decision, flags = file.case, file.decision, file.flags
     alias = _aliases(case.accounts) if audience == "player" else lambda account: account
     if audience == "player":
-        flags = [_unnamed_flag(flag, alias) for flag in flags]
-        if decision:
-            with reading(desk.db) as tx:
-                reason = _redacted(tx, decision.reason, file)
-            decision = replace(decision, actor="", reason=reason)
+        with reading(desk.db) as tx:
+            flags = [
+                _unnamed_flag(flag, alias, lambda text: _redacted(tx, text, file)) for flag in flags
+            ]
+            if decision:
+                decision = replace(decision, actor="", reason=_redacted(tx, decision.reason, file))
     thrown = [g.note["values"] for g in file.grounds if g.note["key"] == "ground.thrown"]
     evidence = [cited for flag in flags for cited in flag.evidence]
     evidence += [Evidence(v["table"], v["move"], _unnamed(v["note"], alias)) for v in thrown]
@@ -105,20 +106,33 @@ def _aliases(suspects: Collection[str]) -> _Alias:
 def _unnamed(value: Any, alias: _Alias) -> Any:
     """Any text that is not known to be impersonal counts as an account."""
     if isinstance(value, dict):
-        values = value["values"].items()
-        own = {k: v if k in _IMPERSONAL else _unnamed(v, alias) for k, v in values}
+        own = {
+            name: each if name in _IMPERSONAL and _is_text(each) else _unnamed(each, alias)
+            for name, each in value["values"].items()
+        }
+        if value["key"].startswith("note.open_cards") and not isinstance(own["partner"], str):
+            return message("note.outsiders_cards", who=own["who"], chance=own["chance"])
         return Message(key=value["key"], values=own)
     if isinstance(value, list):
         return [_unnamed(item, alias) for item in value]
     return alias(value) if isinstance(value, str) else value
 
 
-def _unnamed_flag(flag: Flag, alias: _Alias) -> Flag:
+def _is_text(value: object) -> bool:
+    return all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
+
+
+def _unnamed_flag(flag: Flag, alias: _Alias, redact: Callable[[str], str]) -> Flag:
+    def unnamed(said: Message) -> Any:
+        if flag.detector:  # Its words are an analyst's.
+            return message(said["key"], text=redact(said["values"]["text"]))
+        return _unnamed(said, alias)
+
     return replace(
         flag,
-        summary=_unnamed(flag.summary, alias),
+        summary=unnamed(flag.summary),
         signals=[],
-        evidence=[replace(each, note=_unnamed(each.note, alias)) for each in flag.evidence],
+        evidence=[replace(each, note=unnamed(each.note)) for each in flag.evidence],
         comparisons=[
             replace(each, behaviour=_unnamed(each.behaviour, alias))
             for each in flag.comparisons
@@ -135,11 +149,13 @@ def _redacted(tx: Connection, reason: str, file: CaseFile) -> str:
     seated = (
         select(seats.c.account, seats.c.name).where(seats.c.account.not_in(suspects)).distinct()
     )
-    covered = file.decision.terms.covered if file.decision else []
+    theirs = seats.alias()
+    played = select(theirs.c.table_row).where(theirs.c.account.in_(suspects))
     queries = [seated.where(seats.c.account.in_(group)) for group in in_groups(words | reporters)]
-    queries += [seated.join(tables).where(tables.c.table_id.in_(g)) for g in in_groups(covered)]
+    queries += [seated.where(seats.c.table_row.in_(played))]
     others = reporters.union(*(filter(None, row) for query in queries for row in tx.execute(query)))
     # The suspects are matched too, so that an outsider's id within one of theirs stays.
+    others = {name for name in others if name.casefold() in reason.casefold()}
     names = sorted(others.union(suspects), key=len, reverse=True)
     # A Korean particle follows a name directly, so only Latin letters and digits prolong one.
     pattern = rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, names))})(?![A-Za-z0-9])"

@@ -7,13 +7,13 @@ from typing import Literal, TypeAlias
 
 from sqlalchemy import select
 
-import seotda
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.accounts import current_ratings
 from fairplay._moderation.desk import Desk
 from fairplay._rating.sources import exchanges_at
 from fairplay._records.play import Play
 from fairplay._records.record import TableRecord
+from fairplay._replay.payments import payments
 from fairplay._replay.steps import net_by_round
 from fairplay._store.database import reading
 from fairplay._store.schema import tables
@@ -54,30 +54,14 @@ def read_flows(
 
 
 def _chips_paid(record: TableRecord, play: Play) -> Iterator[_Payment]:
-    """Each round's losers pay what its winners won, in proportion to what each lost.
-
-    So the rake, and chips left in the pot, go to nobody. A direct payment goes to its payee.
-    """
     accounts = [seat.account for seat in record.seats]
-    for net, events in zip(net_by_round(play, len(accounts)), play.events, strict=True):
-        # Elsewhere in an event, "pay" can be a card of another deck.
-        payments = (text for text in events if text.split(" ", 2)[1:2] == ["pay"])
-        for pay in map(seotda.parse_logged_event, payments):
-            assert pay.seat is not None and pay.to is not None and pay.amount is not None
-            yield accounts[pay.seat], accounts[pay.to], pay.amount
-            net[pay.seat] += pay.amount
-            net[pay.to] -= pay.amount
-        lost = {name: -chips for name, chips in zip(accounts, net, strict=True) if chips < 0}
-        for winner, won in zip(accounts, net, strict=True):
-            for loser, chips in lost.items() if won > 0 else ():
-                yield loser, winner, won * chips / sum(lost.values())
+    for giver, taker, chips in payments(play, list(net_by_round(play, len(accounts)))):
+        yield accounts[giver], accounts[taker], chips
 
 
-def _net(
-    payments: Iterable[_Payment], suspects: Collection[str]
-) -> dict[tuple[Party, Party], float]:
+def _net(paid: Iterable[_Payment], suspects: Collection[str]) -> dict[tuple[Party, Party], float]:
     net: dict[tuple[Party, Party], float] = defaultdict(float)
-    for giver, taker, amount in payments:
+    for giver, taker, amount in paid:
         one, other = (name if name in suspects else None for name in (giver, taker))
         net[one, other] += amount
         net[other, one] -= amount

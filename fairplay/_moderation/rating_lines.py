@@ -94,19 +94,20 @@ def reversing_lines(
     target = rate(without_reversed(standing, lines)).rating
     current = rate(adjustments_of(standing, [*lines, *new])).rating
     # Those who have played them since are repaid what that cost them, and keep what it brought.
-    for player in sorted(players.union(np.flatnonzero(target - current > _WORTH_TELLING).tolist())):
+    owed_back = target - current > _WORTH_TELLING
+    owed_back &= accounts is None or terms.dated_lines or not terms.annulled
+    for player in sorted(players.union(np.flatnonzero(owed_back).tolist())):
         new += _line(rate, "reversal", decision, player, target[player] - current[player], at)
 
-    # A later annulment paid nothing where this decision had seen to it already.
+    # Another annulment paid nothing where this decision had seen to it already.
     seated = ledger.players_at(terms.annulled) | players if accounts is None else players
     named = {(ledger.games[player], ledger.accounts[player]) for player in seated}
     reset_players = set(ledger.players_of(primary)) if primary else set()
     for later in standing:
         tables = set(later.terms.annulled)
-        is_related = tables.intersection(terms.annulled) or reset_players & ledger.players_at(
-            tables
-        )
-        if later.id > decision.id and later.terms.dated_lines and is_related:
+        overlaps = later.id > decision.id and tables.intersection(terms.annulled)
+        was_hidden = later.id != decision.id and reset_players & ledger.players_at(tables)
+        if later.terms.dated_lines and (overlaps or was_hidden):
             owed = annulling_lines(rate, later, standing, [*lines, *new], at)
             new += [line for line in owed if (line.game, line.account) in named]
     return new
@@ -117,7 +118,7 @@ def players_moved(
 ) -> set[int]:
     """Those whose ratings the decision has moved, or those of them that are ``accounts``."""
     ledger, terms = rate.ledger, decision.terms
-    own = [(line.game, line.account) for line in standing_lines([decision], lines)]
+    own = [(line.game, line.account) for line in lines if line.decision_id == decision.id]
     players = set(ledger.numbers(own)) - {-1}
     if not terms.dated_lines:
         players |= ledger.players_at(terms.annulled)

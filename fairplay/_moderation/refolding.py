@@ -8,15 +8,16 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from fairplay._cache.ledgers import read_ledger
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.seating import has_tables_since
 from fairplay._rating.elo import Adjustments, Floats, Ratings, fold
 from fairplay._rating.ledger import Ledger, ledger_of
 from fairplay._records.times import to_microseconds
 from fairplay._settings import RatingSettings
+from fairplay._store.basis import Basis, published_basis
 from fairplay._store.database import reading, writing
 from fairplay._store.frames import read_frames
-from fairplay._store.ledgers import Basis, published_basis, read_ledger
 from fairplay._store.scans import RatingRow
 
 _Plan = TypeVar("_Plan")

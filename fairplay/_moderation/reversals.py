@@ -138,7 +138,8 @@ def review_decision(desk: Desk, review: Review, *, by: Actor, now: datetime) -> 
         audit.log(tx, action, case_id, by, now, reason, **details)
         if action == "reversal":
             take_in_twins(tx, case_id, now)
-        note_version(tx, case_id, now)
+        if action != "upheld":
+            note_version(tx, case_id, now)
 
     commit_verdict(desk, plan, carry_out)
 

@@ -16,8 +16,8 @@ from fairplay._moderation.support import UNSUPPORTED
 from fairplay._moderation.verdicts import decision_of, read_different_people
 from fairplay._records.times import to_microseconds
 from fairplay._settings import RatingSettings
+from fairplay._store.basis import published_basis
 from fairplay._store.case_schema import case_versions, cases, reports
-from fairplay._store.ledgers import published_basis
 from fairplay._store.prepared import digest_of
 from fairplay._store.schema import scans
 
@@ -56,7 +56,9 @@ def require_version(tx: Connection, case_id: int, seen: int | None) -> None:
     version = tx.scalar(select(cases.c.version).where(cases.c.id == case_id))
     if seen is not None and seen != version:
         then = _stored(tx, case_id, seen) if seen < (version or 0) else None
-        changes = [*_changes(tx, case_id, then, _state(tx, case_id))] or [message("change.other")]
+        changes = [*_changes(tx, case_id, seen, then, _state(tx, case_id))] or [
+            message("change.other")
+        ]
         raise ConflictError("case_changed", case=case_id, changes=changes)
 
 
@@ -104,7 +106,9 @@ def _stored(tx: Connection, case_id: int, version: int) -> _State | None:
     return None if state is None else msgspec.convert(state, _State)
 
 
-def _changes(tx: Connection, case_id: int, then: _State | None, now: _State) -> Iterator[Message]:
+def _changes(
+    tx: Connection, case_id: int, seen: int, then: _State | None, now: _State
+) -> Iterator[Message]:
     """Without ``then``, only what is plain from the case as it is."""
     if now.merged_into:
         yield message("change.merged", into=now.merged_into)
@@ -115,6 +119,11 @@ def _changes(tx: Connection, case_id: int, then: _State | None, now: _State) -> 
         yield message("change.decided", who=made.actor, action=action, at=made.at.isoformat())
     if then is None:
         return
+    later = select(case_versions.c.state).where(
+        case_versions.c.case_id == case_id, case_versions.c.version > seen
+    )
+    if {state["decision"] for state in tx.scalars(later)} - {None, then.decision, now.decision}:
+        yield message("change.decided_and_reversed")
     for key, more, fewer in (
         ("lifted", now.lifted, then.lifted),
         ("joined", now.accounts, then.accounts),

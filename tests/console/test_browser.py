@@ -75,7 +75,7 @@ def test_every_page_is_accessible_and_fits_the_screen(page, console, language, w
     top = page.locator(".queue a").first.get_attribute("href")
     page.goto(top)
     cited = page.locator("a[href*='move=']").first.get_attribute("href")
-    others = map(url, ("/", "/scans", "/leaderboard", "/week", "/password", "/sign-in"))
+    others = map(url, ("/", "/scans", "/leaderboard", "/week", "/leads", "/password", "/sign-in"))
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(url("/", lang=language))
     for address in (top, cited, *others, *console.pages.values()):

@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 from pytest import approx
+from sqlalchemy import select, update
 
 from fairplay._moderation.access import OPERATOR, Actor, Role
 from fairplay._moderation.accounts import current_ratings, read_rating_history
@@ -22,7 +23,8 @@ from fairplay._moderation.rulings import Ruling
 from fairplay._moderation.verdicts import standing_decisions
 from fairplay._scan.desks import desk_of
 from fairplay._scan.pipeline import run_scan
-from fairplay._store.database import reading
+from fairplay._store.case_schema import decisions
+from fairplay._store.database import reading, writing
 from tests.support import NOW, import_records, minute, results_table
 
 NAMES = [f"p{number}" for number in range(14)]
@@ -204,3 +206,32 @@ def test_the_site_keeps_in_step_while_people_play_on(site):
             site.do_anything()
             site.follow_feed()
         site.play_on(10)
+
+
+def test_nor_does_reversing_two_resets_on_either_side_of_it(site):
+    best = max(NAMES, key=site.ratings().get)
+    tables = [r["table_id"] for r in site.records if r["seats"][0]["account"] == best]
+    first = site.decide([best], [], "reset", primary=best)
+    site.decide([best], tables)
+    second = site.decide([best], [], "reset", primary=best)
+    reverse_decision(site.desk, first, "why", **site.acting())
+    reverse_decision(site.desk, second, "why", **site.acting())
+    assert site.ratings()[best] == approx(site.without(tables)[best])
+
+
+def test_an_annulment_without_dated_lines_keeps_its_effect_until_it_is_reversed(site):
+    originals, tables = site.ratings(), site.tables_of("p0")[:8]
+    case = site.decide(NAMES[:3], [], "reset", primary="p0", secondaries=NAMES[1:3])
+    with writing(site.desk.db) as tx:
+        terms = tx.scalar(select(decisions.c.terms)) | {"annulled": tables}
+        del terms["dated_lines"]
+        tx.execute(update(decisions).values(terms=terms))
+    assert sum(rating != originals[name] for name, rating in site.ratings().items()) > 10
+    for name in "p0", "p1":
+        before = site.ratings()
+        appeal = file_appeal(site.desk, name, case, "no", **site.acting())
+        review = Review(appeal_id=appeal.id, scope="appellant", reason="why")
+        review_decision(site.desk, review, **site.acting(JUDGE))
+        assert [n for n, rating in site.ratings().items() if rating != before[n]] in ([name], [])
+    reverse_decision(site.desk, case, "why", **site.acting(JUDGE))
+    assert site.ratings() == approx(originals)

@@ -98,6 +98,7 @@ def test_a_moderator_sees_nothing_about_an_account_of_their_own(service, cast):
     service.get(f"/cases/{case}/export", me, 403)
     for path in "comments", "release", "preview":
         service.post(f"/cases/{case}/{path}", me, 403, text="It was not me.", action="dismiss")
+    service.post("/different-people", me, 403, accounts=[cast.boss, cast.alt2], reason="x")
     service.post("/cases", me, 403, accounts=[cast.alt1, cast.boss], reason="x")
     service.post("/labels", me, 403, label="trusted", accounts=[cast.alt1], reason="x")
     assert service.get("/cases", me, account=cast.boss)["items"] == []
@@ -183,13 +184,22 @@ def test_a_korean_site_tells_players_the_offence_in_korean_and_in_its_own_time(t
         assert "2999-01-01 09:00 (Asia/Seoul)까지" in told
         assert "어뷰징" in told
 
+        service.send([thrown := cast.played(THROWN, cast.ann, "bystander")])
+        cited = {"table_id": thrown["table_id"], "move": 7}
+        own = service.report("bystander", [cast.ann], "boosting", **cited)["case_id"]
+        service.decide(own, "suspend", until="9999-12-31T23:59:59Z", reason="BYSTANDER가 신고함")
+        assert "9999-12-31 23:59 (UTC)" in service.actions(own)[0]["message"]
+        assert (
+            "bystander" not in service.command("export", own, "--audience", "player").stdout.lower()
+        )
+
         page = service.request("analyst", "GET", "/cases/1/export", params={"audience": "player"})
         assert page.headers["content-type"] == "text/html; charset=utf-8"
         assert '<html lang="ko">' in page.text and "reporter" not in page.text
         assert service.command("export", 1, "--audience", "player").stdout == page.text
         assert "A secret." in service.command("export", 1, "--lang", "en").stdout
         assert f"suspend {cast.boss}" in service.command("explain", cast.boss).stdout
-        [row] = service.command.json("cases", "--status", "decided", "--since", "2026-01-01")
+        row, _ = service.command.json("cases", "--status", "decided", "--since", "2026-01-01")
         assert (row["id"], row["opened_at"][-6:]) == (1, "+09:00")
         assert service.command.json("cases") == []
 
