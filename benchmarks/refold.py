@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fairplay._cache.ledgers import Checkpoint, read_ledger, write_checkpoint, write_ledger
 from fairplay._moderation.refolding import rating_rows
 from fairplay._rating.elo import NO_ADJUSTMENTS, Adjustments, Annulment, Reset, fold
 from fairplay._rating.ledger import Ledger, ledger_of
-from fairplay._scan.files import whole_file
 from fairplay._settings import RatingSettings
+from fairplay._store.basis import Basis
 from fairplay._store.database import open_database, reading, writing
-from fairplay._store.ledgers import Basis, ledger_path, read_ledger, write_ledger
 from fairplay._store.scans import replace_ratings, start_scan
 
 TABLES_FOR_EACH_ACCOUNT = 12
@@ -53,8 +53,10 @@ def main() -> None:
     decided = Adjustments(frozenset({Reset(0, "1", 1)}), frozenset({annulment}))
     with tempfile.TemporaryDirectory() as folder:
         home, db = Path(folder), open_database(Path(folder))
-        with whole_file(ledger_path(home, "scan")) as file:
-            write_ledger(file, random_ledger(count))
+        write_ledger(home, "scan", random_ledger(count))
+        write_checkpoint(
+            home, "scan", Checkpoint([], "", [], [], np.zeros(0), np.zeros(0, np.int64))
+        )
         with timed("reading the ledger, once after each scan"), reading(db) as tx:
             ledger = read_ledger(tx, home, Basis(1, "scan", 0, settings))
         with timed("the first fold of a process"):

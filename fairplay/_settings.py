@@ -64,6 +64,8 @@ class RatingSettings(_Section):
 
 class DetectSettings(_Section):
     false_flag_share: float = Field(default=0.02, gt=0, le=0.5)
+    window_days: int = Field(default=0, ge=0, le=36_500)  # 0 is all.
+    detectors: Annotated[tuple[str, ...], Strict(False)] = ()
 
 
 class ScanSettings(_Section):

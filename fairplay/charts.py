@@ -20,7 +20,10 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from None
 
-__all__ = ["calibration", "intervals", "rating_history", "signals", "use_style"]
+if TYPE_CHECKING:
+    from fairplay import SelfCheck
+
+__all__ = ["calibration", "intervals", "rating_history", "selfcheck", "signals", "use_style"]
 
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#777777"
 _KOREAN_FONTS = (
@@ -132,6 +135,27 @@ def intervals(estimates: pd.DataFrame, title: str = "", ax: Axes | None = None) 
         ax.set(xlim=(-0.5, len(places) - 0.5), xlabel=estimates.index.name)
         ax.set_ylim(bottom=min(0, estimates["low"].min()))
         ax.grid(False, axis="x")
+    return ax
+
+
+def selfcheck(
+    check: "SelfCheck", title: str = "Planted cheats caught", ax: Axes | None = None
+) -> Axes:
+    """The share of each family that `Site.selfcheck` caught, by how many decisions were bent."""
+    shares = check.misses.query("by == 'bent'")
+    bands = sorted(set(shares["group"]), key=lambda band: int(band.strip("+").split("-")[0]))
+    with _drawing(title, ax, empty=shares.empty) as ax:
+        if shares.empty:
+            return ax
+        for number, (family, own) in enumerate(shares.groupby("family")):
+            places = own["group"].map(bands.index) + 0.06 * (number - 1.5)
+            errors = own["share"] - own["low"], own["high"] - own["share"]
+            label = str(family).replace("_", " ")
+            ax.errorbar(places, own["share"], errors, marker="o", capsize=3, label=label)
+        ax.set_xticks(range(len(bands)), bands)
+        ax.set(xlabel="decisions bent", ylabel="caught, with a 95% interval", ylim=(-0.03, 1.03))
+        ax.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+        ax.legend(loc="upper left")
     return ax
 
 

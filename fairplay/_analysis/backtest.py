@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 import pandas as pd
 
-from fairplay._analysis.columns import TEXT, frame_of
-from fairplay._analysis.findings import FLAGS, verdicts_frame
 from fairplay._detect.flags import Flag, Kind
+from fairplay._frames.columns import TEXT, frame_of
+from fairplay._frames.findings import FLAGS, verdicts_frame
 from fairplay._moderation.dossiers import is_about
 from fairplay._moderation.verdicts import Decision
 
@@ -27,10 +27,13 @@ class Backtest:
 
     ``verdicts`` has the verdicts that stand. Beside the columns of `Site.verdicts`, ``outcome``
     is sanctioned or dismissed, and ``current`` and ``trial`` tell whether each queues the case.
+
+    ``problems`` has the error of each of the trial's detectors that failed, by its name.
     """
 
     flags: pd.DataFrame
     verdicts: pd.DataFrame
+    problems: dict[str, str] = field(default_factory=dict)
 
     @property
     def agreement(self) -> pd.DataFrame:
@@ -50,9 +53,11 @@ def compare(current: Sequence[Flag], trial: Sequence[Flag], standing: list[Decis
     dropped = [flag for flag in before.flags if not any(after.like(flag))]
     changes += [(flag, "dropped") for flag in dropped]
     # A dropped flag usually lives on as a lead, and is listed only once.
-    gone = {(flag.kind, frozenset(flag.accounts)) for flag in dropped}
+    gone = {(flag.kind, flag.detector, frozenset(flag.accounts)) for flag in dropped}
     leads = (flag for flag in trial if not flag.queued)
-    changes += [(f, "lead") for f in leads if (f.kind, frozenset(f.accounts)) not in gone]
+    changes += [
+        (f, "lead") for f in leads if (f.kind, f.detector, frozenset(f.accounts)) not in gone
+    ]
 
     judged: dict[int, str] = {}
     everything = _Index([flag for flag, _ in changes])

@@ -1,30 +1,31 @@
 """The public, read-only view of a site."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Self
 
 import pandas as pd
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
 
-from fairplay._analysis import findings, play, ratings
 from fairplay._analysis.backtest import Backtest, compare
-from fairplay._analysis.decisions import read_decisions
 from fairplay._analysis.demo import SIMULATION
-from fairplay._analysis.filters import Choice, Filters, Ids, choice_of, read_ids
 from fairplay._analysis.trials import Trials
+from fairplay._detectors.interface import Detector
 from fairplay._errors import FairplayError
+from fairplay._frames import findings, moderation
+from fairplay._frames.filters import Ids, Moment, read_ids
+from fairplay._frames.frames import Frames, plain_failures
 from fairplay._moderation.verdicts import standing_decisions
 from fairplay._scan.workspace import Workspace
+from fairplay._selfcheck.report import SelfCheck
+from fairplay._selfcheck.running import run_selfcheck
 from fairplay._settings import changed_settings
-from fairplay._store.database import explained, reading
 from fairplay._store.scans import published
 
 
-class Site:
+class Site(Frames):
     """A site's data as DataFrames, from `fairplay.open`. Each call reads what is stored then.
 
     The filters are ``game``, ``account`` and ``table_id``, each one id or many, and ``since``
@@ -33,8 +34,8 @@ class Site:
     """
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._trials = workspace, Trials(workspace)
-        self._zone = workspace.settings.site.zone
+        super().__init__(workspace)
+        self._trials = Trials(workspace)
 
     @property
     def home(self) -> Path:
@@ -48,43 +49,9 @@ class Site:
     @property
     def scanned_at(self) -> datetime | None:
         """When the last scan finished. Until one has, there are no ratings and no flags."""
-        with _plain_failures(), published(self._workspace.db) as last:
+        with plain_failures(), published(self._workspace.db) as last:
             finished = last.scan.finished_at if last else None
         return finished and finished.astimezone(self._zone)
-
-    def tables(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each stored table, oldest first. ``account`` keeps those where it sat."""
-        with self._reading() as tx:
-            return self._local(play.read_tables(tx, self._choice(filters)))
-
-    def seats(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each seat. ``address`` and ``device`` are aliases, equal where shared."""
-        with self._reading() as tx:
-            return self._local(play.read_seats(tx, self._choice(filters)))
-
-    def decisions(self, *, odds: bool = False, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each betting decision, as things stood just before it.
-
-        ``odds`` adds the exact ``win_chance`` with every card face up, and the move's ``cost``.
-        That is slow, so choose tables or accounts first.
-        """
-        with _plain_failures():
-            return self._local(read_decisions(self._workspace, self._choice(filters), odds=odds))
-
-    def pairs(self, *, min_tables: int = 1, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each account and opponent, so two for each pair; most tables first."""
-        with self._reading() as tx:
-            return self._local(play.read_pairs(tx, self._choice(filters), min_tables))
-
-    def ratings(self, *, game: Ids = None, account: Ids = None) -> pd.DataFrame:
-        """A row for each account and game, best first in each game."""
-        with self._reading() as tx:
-            return ratings.read_ratings(tx, self._choice({"game": game, "account": account}))
-
-    def history(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each rated seat and each reset, in the order in which they count."""
-        with self._reading() as tx:
-            return self._local(ratings.read_history(tx, self._workspace, self._choice(filters)))
 
     def flags(self, *, kind: Ids = None, account: Ids = None, leads: bool = False) -> pd.DataFrame:
         """The flags that await a verdict, strongest first; with ``leads``, then the weaker ones.
@@ -100,11 +67,54 @@ class Site:
         with self._reading() as tx:
             return self._local(findings.read_verdicts(tx, read_ids("account", account)))
 
-    def backtest(self, settings: Mapping[str, object] | None = None) -> Backtest:
+    def cases(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each case, with the decision that stands. Times go by when it opened."""
+        return self._listed(moderation.read_cases, "opened_at", since, until, account)
+
+    def reports(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each player's report. ``account`` is one that was reported."""
+        return self._listed(moderation.read_reports, "at", since, until, account)
+
+    def appeals(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each appeal. Its ``status`` is what became of the decision."""
+        return self._listed(moderation.read_appeals, "at", since, until, account)
+
+    def labels(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each label, with those that were lifted or have ended."""
+        return self._listed(moderation.read_labels, "at", since, until, account)
+
+    def scans(self, *, since: Moment = None, until: Moment = None) -> pd.DataFrame:
+        """A row for each scan, with its figures if it finished."""
+        return self._listed(moderation.read_scans, "started_at", since, until)
+
+    def audit(self, *, since: Moment = None, until: Moment = None) -> pd.DataFrame:
+        """A row for each entry of the audit log, and for what Fairplay did to a case by itself."""
+        return self._listed(moderation.read_audit, "at", since, until)
+
+    def selfcheck(self, progress: Callable[[str, float | None], None] | None = None) -> SelfCheck:
+        """Estimate how often detection is wrong here, and what it misses. Nothing is published.
+
+        ``progress`` is told what is being done, and the share of that done if it is known.
+        """
+        with plain_failures():
+            return run_selfcheck(self._workspace, progress or (lambda caption, share: None))
+
+    def backtest(
+        self, settings: Mapping[str, object] | None = None, *, detectors: Iterable[Detector] = ()
+    ) -> Backtest:
         """Detect under the current settings and under others, and compare. Nothing is published.
 
-        ``settings`` is such as ``{"detect.false_flag_share": 0.1}``. Both runs ignore all
-        verdicts, so with no settings this gives every flag, decided or not, under one model.
+        ``settings`` is such as ``{"detect.false_flag_share": 0.1}``. The trial also runs the
+        ``detectors``. Both runs ignore all verdicts, so with no arguments this gives every flag,
+        decided or not, under one model.
         """
         for key in settings or ():
             if not key.startswith(("detect.", "rating.")):
@@ -113,11 +123,13 @@ class Site:
                     f" 'detect.false_flag_share', not {key!r}"
                 )
         other = changed_settings(self._workspace.settings, settings or {})
-        with _plain_failures():
-            current, trial = self._trials.current_and_other(other)
+        with plain_failures():
+            current, trial = self._trials.current_and_other(other, [*detectors])
+        for name, why in trial.failures.items():
+            warnings.warn(f"the detector {name} failed: {why}", stacklevel=2)
         with self._reading() as tx:
-            found = compare(current, trial, standing_decisions(tx))
-        return Backtest(found.flags, self._local(found.verdicts))
+            found = compare(current.flags, trial.flags, standing_decisions(tx))
+        return Backtest(found.flags, self._local(found.verdicts), trial.failures)
 
     def close(self) -> None:
         """Let go of the database. A later call connects again."""
@@ -132,24 +144,23 @@ class Site:
     def __repr__(self) -> str:
         return f"<Fairplay site in {self.home}{', simulated' if self.simulated else ''}>"
 
-    def _choice(self, filters: Filters) -> Choice:
-        return choice_of(filters, self._zone)
-
-    @contextmanager
-    def _reading(self) -> Iterator[Connection]:
-        with _plain_failures(), reading(self._workspace.db) as tx:
-            yield tx
-
-    def _local(self, frame: pd.DataFrame) -> pd.DataFrame:
-        times = [str(name) for name, kind in frame.dtypes.items() if kind.kind == "M"]
-        return frame.assign(**{name: frame[name].dt.tz_convert(self._zone) for name in times})
-
-
-@contextmanager
-def _plain_failures() -> Iterator[None]:
-    try:
-        yield
-    except DBAPIError as error:
-        raise FairplayError(f"the database failed: {explained(error)}") from None
-    except OSError as error:
-        raise FairplayError(f"cannot use {error.filename or 'a cache'}: {error.strerror}") from None
+    def _listed(
+        self,
+        read: Callable[[Connection], pd.DataFrame],
+        time: str,
+        since: Moment,
+        until: Moment,
+        account: Ids = None,
+    ) -> pd.DataFrame:
+        choice = self._choice({"since": since, "until": until, "account": account})
+        with self._reading() as tx:
+            frame = read(tx)
+        at, keep = frame[time].astype("int64"), pd.Series(True, frame.index)
+        if choice.since is not None:
+            keep &= at >= choice.since
+        if choice.until is not None:
+            keep &= at < choice.until
+        if choice.accounts is not None:
+            named = frame["accounts"].explode() if "accounts" in frame else frame["account"]
+            keep &= named.isin(choice.accounts).groupby(level=0).any()
+        return self._local(frame[keep].reset_index(drop=True))

@@ -21,6 +21,7 @@ from fairplay._cli import (
     ratings,
     replay,
     scan,
+    selfcheck,
     serve,
     simulate,
     staff,
@@ -56,6 +57,7 @@ app.add_typer(staff.staff, name="staff")
 app.command("backup")(backups.backup)
 app.command("restore")(backups.restore)
 app.command("notebooks")(notebooks.notebooks)
+app.command("selfcheck")(selfcheck.selfcheck)
 app.command("demo")(demo.demo)
 app.command("evaluate")(evaluate.evaluate)
 app.command("simulate")(simulate.simulate)

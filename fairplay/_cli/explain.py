@@ -70,6 +70,7 @@ def explain(
 
 def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:
     """The decisions that stand on these accounts, and their labels, each as a sentence."""
+    from fairplay._messages.catalog import time_in_words
     from fairplay._moderation.access import OPERATOR
     from fairplay._moderation.labels import labels_on
     from fairplay._moderation.verdicts import standing_decisions
@@ -82,18 +83,17 @@ def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], l
             labels_on(tx, accounts, OPERATOR, datetime.now(UTC)),
         )
 
-    def when(time: datetime) -> str:
-        return f"{time.astimezone(zone):%Y-%m-%d %H:%M} ({zone})"
-
     decisions = []
     for each in made:
         parts = [f"{verb} {name}" for name, verb in each.sanctions.items()] or ["dismissed"]
-        parts += [f"until {when(each.terms.until)}"] if each.terms.until else []
+        parts += [f"until {time_in_words(each.terms.until, zone)}"] if each.terms.until else []
         parts += [f"{counted(len(each.terms.annulled), 'table')} annulled"] * bool(
             each.terms.annulled
         )
         parts += [f"lifted for {name}" for name in each.lifted]
-        decided = f"Decision on case {each.case_id}, by {each.actor} at {when(each.at)}"
+        decided = (
+            f"Decision on case {each.case_id}, by {each.actor} at {time_in_words(each.at, zone)}"
+        )
         decisions.append(f"{decided}: {', '.join(parts)}. Reason: {each.reason}")
     labels = [
         f"Label {x.label} on {', '.join(x.accounts)}, by {x.author}: {x.reason}" for x in held

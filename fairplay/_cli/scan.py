@@ -81,6 +81,10 @@ def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None
         f"Scanned {counted(report.tables, 'table')} of {counted(report.accounts, 'account')};"
         f" {report.without_moves:,} had no moves to check."
     )
+    if report.older_tables:
+        note(f"{counted(report.older_tables, 'older table')} counted only for ratings.")
+    for name, error in report.detector_errors.items():
+        note(f"warning: the detector {name} failed, and the scan went on without it: {error}")
     if report.unjudged_rounds:
         note(
             f"No moves were judged in {report.unjudged_rounds:,} of"

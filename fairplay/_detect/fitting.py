@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from fairplay._detect import priors
 from fairplay._detect.data.decisions import Decisions, Inputs
@@ -42,7 +43,7 @@ def training_tables(site: Site) -> Ints:
 
     Verdicts change nothing that is learned.
     """
-    tables = site.with_moves[site.with_moves < site.learned]
+    tables = site.training_pool
     if not len(tables):
         return tables
     meetings = Meetings(site, tables, heed_verdicts=False)
@@ -95,7 +96,8 @@ def fit_null_model(
     """Learn how players differ, from their play at these tables. Each player counts once."""
     taught = np.zeros(len(site.player), np.bool_)
     taught[site.seats_at(tables)] = True
-    players = evenly(np.unique(site.player[taught]), priors.SAMPLE_PLAYERS).tolist()
+    pooled = pd.unique(site.player[site.seats_at(site.training_pool)])
+    players = evenly(pooled[np.isin(pooled, site.player[taught])], priors.SAMPLE_PLAYERS).tolist()
     sittings = map(site.history.sittings, players)
     own = [places[seats[taught[seats]][-priors.STYLE_TABLES :]] for seats in sittings]
 
@@ -109,5 +111,5 @@ def fit_null_model(
         population=Gaussian(mean, precision / (1 + EFFECTS / len(own))),
         quits=fit_quit_hazard(np.array([each.quits for each in profiles])),
         sizes=learn_sizes(np.array([each.sizes for each in profiles])),
-        reference=styles_of([players[i] for i in some], [profiles[i] for i in some], default),
+        reference=styles_of(site.key[players][some].tolist(), [profiles[i] for i in some], default),
     )

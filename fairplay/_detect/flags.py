@@ -86,6 +86,7 @@ class Flag:
     comparisons: list[Comparison]
     innocent: list[Message]
     harm: Harm
+    detector: str | None = None  # The name of an analyst's own.
 
     @property
     def accounts(self) -> list[str]:
@@ -121,6 +122,7 @@ class Flag:
                 {"table_id": e.table_id, "move": e.move, "note": say(e.note)} for e in self.evidence
             ],
             "scheme": self.scheme,
+            "detector": self.detector,
             "roles": self.roles,
             "moves_checked": self.moves_checked,
             "signals": [

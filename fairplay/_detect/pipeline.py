@@ -1,6 +1,8 @@
-"""Detection from end to end."""
+"""Detection's three steps: on moves, on results, and on links. Each heeds the flags before it.
 
-from dataclasses import dataclass
+`fitting` gives the runner. Where there is none, tables are judged by their results alone.
+"""
+
 from itertools import combinations
 
 from scipy.special import expit
@@ -23,24 +25,7 @@ from fairplay._detect.runner import Runner
 from fairplay._detect.stats.groups import members_by_player, rings_of
 
 
-@dataclass(frozen=True, slots=True)
-class Detection:
-    flags: list[Flag]  # The queued ones first, and then the strongest first.
-    threshold: Threshold | None  # None where no moves were checked.
-
-
-def detect(site: Site, runner: Runner | None, load: MovesLoader, false_share: float) -> Detection:
-    """Find every kind of flag. With no ``runner``, tables are judged by their results alone."""
-    flags, threshold = _on_moves(runner, load, false_share) if runner else ([], None)
-    flags += _on_results(site, flags, runner is not None, false_share)
-    flags += _links(site, runner, flags, false_share)
-    flags.sort(key=lambda flag: (not flag.queued, -flag.score))
-    return Detection(flags, threshold)
-
-
-def _on_moves(
-    runner: Runner, load: MovesLoader, false_share: float
-) -> tuple[list[Flag], Threshold]:
+def on_moves(runner: Runner, load: MovesLoader, false_share: float) -> tuple[list[Flag], Threshold]:
     meetings = Meetings(runner.site, runner.site.with_moves)
     sides, sandbaggers = Sides(runner, meetings), find_sandbaggers(runner, meetings, false_share)
     findings = find_partners(sides, {each.player for each in sandbaggers}, false_share)
@@ -57,7 +42,7 @@ def _on_moves(
     return flags, findings.threshold
 
 
-def _on_results(site: Site, flags: list[Flag], with_moves: bool, false_share: float) -> list[Flag]:
+def on_results(site: Site, flags: list[Flag], with_moves: bool, false_share: float) -> list[Flag]:
     """Results are judged at every table, so that what fools the tests on moves is still seen."""
     players = [(flag, {site.player_of[account] for account in flag.accounts}) for flag in flags]
     ring_of = {p: ring for flag, ring in players if flag.queued and len(ring) > 1 for p in ring}
@@ -66,7 +51,9 @@ def _on_results(site: Site, flags: list[Flag], with_moves: bool, false_share: fl
     return result_flags(site, *find_fed(site, ring_of, sandbaggers, false_share), checked)
 
 
-def _links(site: Site, runner: Runner | None, flags: list[Flag], false_share: float) -> list[Flag]:
+def on_links(
+    site: Site, runner: Runner | None, flags: list[Flag], false_share: float
+) -> list[Flag]:
     links, weak_links = find_links(site, runner, _self_play(site, flags), false_share)
     people = _people(site, links)
     linked = members_by_player(people, lambda link: link.players)

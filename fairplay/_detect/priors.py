@@ -126,6 +126,7 @@ USUAL_FOLLOWERS, ASSUMED_FOLLOWERS = 0.01, (0.15, 0.5)  # Beyond those seen: a p
 MOST_FOLLOWERS, LOSERS_ALONE = 3, 0.1  # What one account's crowd, and each loser, adds to the rate.
 FOR_EACH_HONEST = 3  # Followers expected, for each one beyond the first who holds its own.
 FEWEST_WINS, LONG_RUN = 8, 11  # Tables: fewer is one good evening; friends then count apart.
+MOST_NAMED = 60  # Cost: no more could each add enough, since a farm has at most 41.
 WORTH_NAMING, ADDS_ENOUGH = 3.0, 1.5  # Nats: of a lead, and from each opponent who is named.
 
 # Links. All judgement, but for the likeness.

@@ -41,14 +41,14 @@ def cache_key(*parts: object) -> int:
 class Runner:
     """``places`` tells where in the decision store each seat of the site is.
 
-    ``memory`` must be emptied whenever anything in ``fitted`` but the store changes.
+    ``cache`` must be emptied whenever anything in ``fitted`` but the store changes.
     """
 
     site: Site
     fitted: FittedModel
     places: Ints
     mapper: Mapper = map
-    memory: MutableMapping[int, bytes] = field(default_factory=dict)
+    cache: MutableMapping[int, bytes] = field(default_factory=dict)
     progress: Progress = lambda caption, share: None
 
     def sittings(self, player: int, before: int | None = None) -> Ints:
@@ -77,11 +77,11 @@ class Runner:
     ) -> list[_Result]:
         """The result for each stamp. ``find`` is given the positions of those not remembered."""
         keys = mixed(cache_key(kind.__name__), np.asarray(stamps, np.uint64)).tolist()
-        missing = [i for i, key in enumerate(keys) if key not in self.memory]
+        missing = [i for i, key in enumerate(keys) if key not in self.cache]
         for i, result in zip(missing, find(missing), strict=True):
-            self.memory[keys[i]] = msgspec.msgpack.encode(result, enc_hook=np.generic.item)
+            self.cache[keys[i]] = msgspec.msgpack.encode(result, enc_hook=np.generic.item)
         decode = msgspec.msgpack.Decoder(kind).decode
-        return [decode(self.memory[key]) for key in keys]
+        return [decode(self.cache[key]) for key in keys]
 
 
 def in_chunks(

@@ -60,6 +60,14 @@ class Adjustments(NamedTuple):
 NO_ADJUSTMENTS = Adjustments()
 
 
+class Resumption(NamedTuple):
+    """How the first players of a ledger stood at a time, after all that came before it."""
+
+    at: int
+    rating: Floats
+    finished: Ints
+
+
 class Step(NamedTuple):
     """A reset or a dated line, as the fold applied it."""
 
@@ -109,9 +117,23 @@ def rate(
     return fold(ledger_of(tables, seats), settings, adjustments)
 
 
-def fold(ledger: Ledger, settings: RatingSettings, adjustments: Adjustments) -> Ratings:
+def fold(
+    ledger: Ledger,
+    settings: RatingSettings,
+    adjustments: Adjustments,
+    resumed: Resumption | None = None,
+    until: int | None = None,
+) -> Ratings:
+    """Resets and lines from ``until`` on are left to a fold that resumes there."""
     start, sizes = float(settings.start), np.diff(ledger.first_seat)
-    due = _in_order(ledger, adjustments)
+    due = [(c, p) for c, p in _in_order(ledger, adjustments) if until is None or c.at < until]
+    rating, finished = np.full(len(ledger.games), start), np.zeros(len(ledger.games), np.int64)
+    if resumed:
+        known = len(resumed.rating)
+        rating[:known], finished[:known] = resumed.rating, resumed.finished
+        due = [
+            (cause, player) for cause, player in due if cause.at >= resumed.at or player >= known
+        ]
     step_table = np.searchsorted(ledger.ended_at, np.array([c.at for c, _ in due], np.int64))
     adds = np.array([isinstance(cause, DatedLine) for cause, _ in due], np.bool_)
     amounts = [
@@ -119,7 +141,6 @@ def fold(ledger: Ledger, settings: RatingSettings, adjustments: Adjustments) -> 
         for c, p in due
     ]
     step_amount, step_from = np.array(amounts, float), np.zeros(len(due))
-    rating, finished = np.full(len(ledger.games), start), np.zeros(len(ledger.games), np.int64)
     before, k, earned, change = (np.zeros(len(ledger.player)) for _ in range(4))
     given = (
         np.minimum(sizes, settings.weight_seats) / 2 / (sizes - 1),

@@ -1,6 +1,6 @@
 """Rated tables as the arrays that the Elo fold walks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -82,4 +82,43 @@ def ledger_of(tables: pd.DataFrame, seats: pd.DataFrame) -> Ledger:
         rank=seats["rank"].to_numpy(np.int64),
         games=games.take(key_game),
         accounts=accounts.take(key_account),
+    )
+
+
+def without_tables(games: list[str], accounts: list[str]) -> Ledger:
+    """Just these players, so that they keep their numbers in a ledger that is joined to it."""
+    none = np.zeros(0, np.int64)
+    names = (pd.Index(each, dtype="str") for each in (games, accounts))
+    return Ledger(pd.Index([], dtype="str"), none, np.zeros(1, np.int64), none, none, none, *names)
+
+
+def joined(parts: Sequence[Ledger]) -> Ledger:
+    """One after the other. Players are numbered in order of first appearance."""
+    parts = [part for part in parts if len(part.games)] or [without_tables([], [])]
+    if len(parts) == 1:
+        return parts[0]
+
+    def indexes(name: str) -> "pd.Index[Any]":
+        first, *rest = (getattr(part, name) for part in parts)
+        whole: pd.Index[Any] = first.append(rest)
+        return whole
+
+    def arrays(name: str) -> Ints:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    (game, games), (account, accounts) = (pd.factorize(indexes(n)) for n in ("games", "accounts"))
+    number, keys = pd.factorize(account * len(games) + game)
+    firsts = np.cumsum([0, *(len(part.games) for part in parts)])
+    sizes = np.concatenate([np.diff(part.first_seat) for part in parts])
+    return Ledger(
+        table_ids=indexes("table_ids"),
+        ended_at=arrays("ended_at"),
+        first_seat=np.append(0, np.cumsum(sizes)),
+        seat_labels=arrays("seat_labels"),
+        player=np.concatenate(
+            [number[at + part.player] for at, part in zip(firsts, parts, strict=False)]
+        ),
+        rank=arrays("rank"),
+        games=games.take(keys % len(games)),
+        accounts=accounts.take(keys // len(games)),
     )

@@ -10,9 +10,6 @@ from numpy.typing import NDArray
 import seotda
 from fairplay._records.play import Outcome, Play
 
-# Raise this when a column changes its meaning, so that cached rows are made again.
-ROWS_VERSION = 2
-
 
 @dataclass(frozen=True, slots=True)
 class Moves:

@@ -1,19 +1,16 @@
-"""Each batch's moves, cached as Parquet in the home, and replayed again when the cache fails."""
+"""Each batch's moves, cached in the home, and replayed again when the cache fails."""
 
-import json
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from fairplay._cache import keys
+from fairplay._cache.files import cache_folder, read_value, sweep, write_value
 from fairplay._errors import FairplayError
-from fairplay._records.moves import ROWS_VERSION, Moves, MovesRecorder
-from fairplay._scan.files import clear, whole_file
-from fairplay._scan.sources import source_digest
+from fairplay._records.moves import Moves, MovesRecorder
 from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
 from fairplay._store.database import in_groups
@@ -21,8 +18,6 @@ from fairplay._store.intake import read_batch_names
 from fairplay._store.prepared import unpack_play
 from fairplay._store.tables import StoredPlay, read_batch_contents, read_plays, read_table_plays
 
-_REPLAY_VERSION = source_digest("_records/moves.py")
-_PARTS = ("decisions", "hands")
 _FEW_TABLES = 40  # So few are replayed sooner than their batch's file is read.
 _REPLAYED_AT_ONCE = 200
 
@@ -64,51 +59,38 @@ def write_cache(home: Path, contents: str, moves: Moves) -> None:
     """Cache a batch under the digest of its contents. A file appears whole, or not at all."""
     if len(moves.table_ids) < _FEW_TABLES:
         return
-    table_ids = json.dumps(moves.table_ids).encode()
-    for part in _PARTS:
-        path, rows = _cache_path(home, contents, part), getattr(moves, part)
-        notes = {b"table_ids": table_ids, b"checksum": _checksum(path, table_ids, rows)}
-        columns = pa.table({name: rows[name].to_numpy() for name in rows}, metadata=notes)
-        with whole_file(path) as file:
-            pq.write_table(columns, file, compression="zstd", write_statistics=False)
+    write_value(
+        _cache_path(home, contents),
+        (moves.table_ids, *map(_packed, (moves.decisions, moves.hands))),
+    )
 
 
 def tidy_batches(workspace: Workspace) -> None:
-    """Delete the caches of other code, and of batches that an import never got to store."""
+    """Delete the caches of other versions, and of batches that an import never got to store."""
     home, batches = workspace.home, read_batch_names(workspace.db)
-    current = {_cache_path(home, contents, part).name for contents in batches for part in _PARTS}
-    clear(_cache_folder(home), sparing=current)
+    sweep(cache_folder(home, "moves"), sparing={_cache_path(home, each).name for each in batches})
 
 
-def _cache_folder(home: Path) -> Path:
-    return home / "cache" / "moves"
+def _cache_path(home: Path, contents: str) -> Path:
+    return cache_folder(home, "moves") / f"{contents}-v{keys.MOVES}"
 
 
-def _cache_path(home: Path, contents: str, part: str) -> Path:
-    return _cache_folder(home) / f"{contents}-v{ROWS_VERSION}-{_REPLAY_VERSION}.{part}.parquet"
-
-
-def _checksum(path: Path, table_ids: bytes, rows: pd.DataFrame) -> bytes:
-    # Parquet's own checksums cover neither a file's footer nor its being under the right name.
-    total = zlib.crc32(f"{path.name} {list(rows.columns)}".encode() + table_ids)
-    for name in rows:
-        total = zlib.crc32(rows[name].to_numpy().tobytes(), total)
-    return str(total).encode()
+def _packed(rows: pd.DataFrame) -> bytes:
+    """As a compressed Arrow stream."""
+    table, sink = pa.table({name: rows[name].to_numpy() for name in rows}), pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
 
 
 def _read_cache(home: Path, contents: str) -> Moves | None:
-    parts = []
-    for part in _PARTS:
-        path = _cache_path(home, contents, part)
-        try:
-            columns = pq.ParquetFile(pa.BufferReader(path.read_bytes())).read(use_threads=False)
-            notes, rows = columns.schema.metadata or {}, columns.to_pandas(use_threads=False)
-            if notes[b"checksum"] != _checksum(path, notes[b"table_ids"], rows):
-                return None
-        except (OSError, ValueError, KeyError, pa.ArrowException):
-            return None
-        parts.append(rows)
-    return Moves(tuple(json.loads(notes[b"table_ids"])), *parts)
+    stored = read_value(_cache_path(home, contents), tuple[tuple[str, ...], bytes, bytes])
+    if stored is None:
+        return None
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    parts = (pa.ipc.open_stream(part, options=options).read_all() for part in stored[1:])
+    return Moves(stored[0], *(part.to_pandas(use_threads=False) for part in parts))
 
 
 def _rebuild_missing(workspace: Workspace, contents: dict[int, str]) -> None:
@@ -116,7 +98,7 @@ def _rebuild_missing(workspace: Workspace, contents: dict[int, str]) -> None:
     missing = [
         batch
         for batch, digest in contents.items()
-        if not all(_cache_path(workspace.home, digest, part).exists() for part in _PARTS)
+        if not _cache_path(workspace.home, digest).exists()
     ]
     plays = (read_plays(workspace.db, batch) for batch in missing)
     with working_through(_replay, plays, workspace.settings.scan.processes) as replayed:

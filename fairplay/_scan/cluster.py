@@ -14,9 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fairplay._cache.files import DRAFT
+from fairplay._cache.keys import CODE_VERSION
 from fairplay._errors import FairplayError
-from fairplay._scan.files import DRAFT
-from fairplay._scan.models import CODE_VERSION
 
 _LOOK_UP_SECONDS = 1  # How often a wait for a result checks that there is a worker left.
 
@@ -121,7 +121,7 @@ def _guarded() -> Callable[[str, bytes], bytes | None]:
 
     def fairplay_task(version: str, call: bytes) -> bytes | None:
         try:
-            from fairplay._scan.models import CODE_VERSION as own
+            from fairplay._cache.keys import CODE_VERSION as own
         except ImportError:
             return None
         if own != version:

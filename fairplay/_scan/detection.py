@@ -1,7 +1,7 @@
 """Running detection on a workspace, with the models and caches that it keeps in the home."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
@@ -10,20 +10,31 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from fairplay._cache.decision_store import FileStore, fill_store
+from fairplay._cache.files import (
+    DamagedCacheError,
+    cache_folder,
+    read_value,
+    sweep,
+    sweep_drafts,
+    write_value,
+)
+from fairplay._cache.ledgers import sweep_ledgers
+from fairplay._cache.models import ResultCache, model_folder, model_name, stored_model
 from fairplay._detect.data.site import MovesLoader, Site
 from fairplay._detect.fitting import fit_null_model, learn_ordinary_play, training_tables
 from fairplay._detect.honest.null_model import FittedModel, JudgedPlay, NullModel
-from fairplay._detect.pipeline import Detection, detect
 from fairplay._detect.runner import Mapper, Progress, Runner
+from fairplay._detectors.interface import Detector
+from fairplay._detectors.running import Detection, run_detectors
+from fairplay._detectors.site_data import Run, SiteData
 from fairplay._errors import FairplayError
 from fairplay._scan.batches import load_batches, tidy_batches
-from fairplay._scan.files import clear, clear_drafts, keep_only
 from fairplay._scan.mappers import open_mapper
-from fairplay._scan.models import Memory, keep, model_folder, model_name, read, stored_model
 from fairplay._scan.report import ScanReport
-from fairplay._scan.shelves import DamagedShelfError, FileShelf, stock_shelf
 from fairplay._scan.shown_moves import citing_shown_cards
 from fairplay._scan.workspace import Workspace
+from fairplay._store.basis import Basis
 
 __all__ = ["Progress", "run_detection", "tidy_detection", "with_runner"]
 
@@ -35,31 +46,34 @@ _REMAKINGS = 2  # Of one file. An inquiry may lose it to a scan that is tidying 
 def run_detection(
     workspace: Workspace,
     site: Site,
-    files: str | None,
+    basis: Basis | None,
     progress: Progress,
     without: Collection[str] = (),
     mapper: Mapper | None = None,
+    detectors: Sequence[Detector] = (),
 ) -> tuple[Detection, str | None]:
     """What was found, and the name of the model if there was enough play for one.
 
-    With ``files`` None it is a trial: it may fill caches, but takes nothing out of them.
-    ``without`` names families of tests to switch off in a trial.
+    Without the ``basis`` of a scan it is a trial: it may fill caches, but takes nothing out of
+    them. A trial may switch some families of tests off, and add ``detectors``.
     """
-    if files:  # First, or scans that keep being killed would fill the disk.
-        clear_drafts(workspace.home / "cache")
+    if basis:  # First, or scans that keep being killed would fill the disk.
+        sweep_drafts(workspace.home)
         tidy_batches(workspace)
-    name = model_name(site)
-    folder = model_folder(workspace.home, name)
-    memory = Memory(folder / "memory")
+    name, settings = model_name(site), workspace.settings.detect
+    results = ResultCache(model_folder(workspace.home, name) / "results")
 
     def find(runner: Runner | None, load: MovesLoader) -> Detection:
         if runner:
             fitted = replace(runner.fitted, without=frozenset(without))
-            runner = replace(runner, fitted=fitted, memory={} if without else memory)
-        detection = detect(site, runner, load, workspace.settings.detect.false_flag_share)
-        if runner and files and isinstance(shelf := runner.fitted.play.store, FileShelf):
-            memory.save()
-            clear(shelf.folder, sparing=set(shelf.names))
+            runner = replace(runner, fitted=fitted, cache={} if without else results)
+        run = Run(site, runner, load, settings.false_flag_share)
+        detection = run_detectors(
+            run, SiteData(workspace, run, basis), [*settings.detectors, *detectors]
+        )
+        if runner and basis and isinstance(store := runner.fitted.play.store, FileStore):
+            results.save()
+            sweep(store.folder, sparing=set(store.names))
         return replace(detection, flags=[citing_shown_cards(workspace, f) for f in detection.flags])
 
     detection = with_runner(workspace, site, find, progress, mapper)
@@ -73,7 +87,7 @@ def with_runner(
     progress: Progress = lambda caption, share: None,
     mapper: Mapper | None = None,
 ) -> _Result:
-    """Learn and shelve whatever is missing, and do the work. The runner is None if there is too
+    """Learn and store whatever is missing, and do the work. The runner is None if there is too
     little play to learn from. A damaged file is made again, and the work starts over.
 
     Without a ``mapper``, it starts workers of its own.
@@ -86,7 +100,7 @@ def with_runner(
         while True:
             try:
                 return work(_runner(home, site, load, mapper, progress), load)
-            except DamagedShelfError as error:
+            except DamagedCacheError as error:
                 path = Path(error.args[0])
                 if damaged[path] == _REMAKINGS:
                     raise FairplayError(
@@ -108,17 +122,18 @@ def _runner(
         model = learn_ordinary_play(site, tables(), load)
         if model is None:
             return None
-        keep(folder / "model", model)
+        write_value(folder / "model", model)
     progress("reading the moves", None)
-    shelf, places = stock_shelf(folder / "shelf", site, model, load, mapper)
-    play = JudgedPlay(shelf, model.knots)
-    null = read(folder / "null", NullModel)
+    store, places = fill_store(folder / "decisions", site, model, load, mapper)
+    play = JudgedPlay(store, model.knots)
+    null = read_value(folder / "null", NullModel)
     if null is None:
         null = fit_null_model(site, tables(), play, places, mapper, progress)
-        keep(folder / "null", null)
+        write_value(folder / "null", null)
     return Runner(site, FittedModel(play, null), places, mapper, progress=progress)
 
 
 def tidy_detection(home: Path, report: ScanReport) -> None:
     """Delete what only earlier scans needed."""
-    keep_only(model_folder(home, report.model or "none"))
+    sweep(cache_folder(home, "models"), sparing={report.model or ""})
+    sweep_ledgers(home, report.files)

@@ -14,6 +14,7 @@ from fairplay._detect.runner import Progress
 from fairplay._errors import FairplayError
 from fairplay._scan.detection import run_detection
 from fairplay._scan.importing import import_files
+from fairplay._scan.training import choose_training_pool
 from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, Settings
 from fairplay._simulate.scoring import Marks, judge, judge_nights
@@ -52,6 +53,7 @@ def evaluate_site(
 
         def scan(end: int, without: Collection[str] = ()) -> list[dict[str, Any]]:
             site = Site(tables[:end], seats[seats["table"] < end], change=pd.Series(dtype=float))
+            choose_training_pool(site)
             detection, _ = run_detection(workspace, site, None, progress, without)
             return [flag.in_words() for flag in detection.flags]
 

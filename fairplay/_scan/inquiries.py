@@ -5,21 +5,23 @@ from dataclasses import replace
 
 import pandas as pd
 
-from fairplay._detect.data.site import Site
+from fairplay._cache.models import stored_model
 from fairplay._detect.explain.reported import MoveStudy, read_reported, study_move
 from fairplay._detect.flags import Flag, MoveReport
 from fairplay._detect.honest.network import OrdinaryPlay
 from fairplay._detect.inquiry import inquire
 from fairplay._errors import FairplayError
-from fairplay._rating.elo import rate
+from fairplay._moderation.seating import has_played
+from fairplay._rating.elo import NO_ADJUSTMENTS
 from fairplay._records.moves import Moves, MovesRecorder
 from fairplay._records.play import RuledPlay
 from fairplay._scan.detection import with_runner
-from fairplay._scan.models import stored_model
 from fairplay._scan.report import ScanReport, report_of
+from fairplay._scan.window import read_window
 from fairplay._scan.workspace import Workspace
 from fairplay._settings import ScanSettings
-from fairplay._store.frames import read_site
+from fairplay._store.database import reading
+from fairplay._store.frames import last_table_row
 from fairplay._store.scans import published
 from fairplay._store.tables import read_fallback_reason, read_table
 
@@ -30,12 +32,14 @@ def examine_accounts(
     workspace: Workspace, report: ScanReport, accounts: Sequence[str]
 ) -> list[Flag]:
     """`inquire` about one account or two. It is empty where the scan had no model."""
-    tables, seats = read_site(workspace.db)
-    site = Site(tables, seats, rate(tables, seats, workspace.settings.rating).lines["change"])
-    for account in accounts:
-        if account not in site.player_of:
-            raise FairplayError(f"no stored table has the account {account!r}")
-    if report.model is None or report.bar is None:
+    with reading(workspace.db) as tx:
+        for account in accounts:
+            if not has_played(tx, account):
+                raise FairplayError(f"no stored table has the account {account!r}")
+        site = read_window(
+            tx, workspace.home, workspace.settings, last_table_row(tx), NO_ADJUSTMENTS
+        ).site
+    if report.model is None or report.bar is None or not set(accounts) <= set(site.player_of):
         return []
     bar, players = report.bar, [site.player_of[account] for account in accounts]
     alone = replace(

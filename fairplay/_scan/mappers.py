@@ -48,8 +48,8 @@ def _on_one_thread(work: Callable[[Any], Any], task: Any) -> Any:
 @cache
 def _libraries() -> ThreadpoolController:
     """A controller knows only the libraries that were loaded before it."""
-    import fairplay._detect.pipeline
-    import fairplay._scan.shelves  # noqa: F401
+    import fairplay._cache.decision_store
+    import fairplay._detect.pipeline  # noqa: F401
 
     return ThreadpoolController()
 

@@ -13,7 +13,8 @@ import pyarrow as pa
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from fairplay._detect.data.site import Site, Verdicts
+from fairplay._cache.ledgers import read_ledger
+from fairplay._detect.data.site import Verdicts
 from fairplay._detect.flags import Flag
 from fairplay._detect.linkage.notices import shared_addresses
 from fairplay._errors import FairplayError
@@ -23,22 +24,22 @@ from fairplay._moderation.labels import heeding_trust, labels_in_force
 from fairplay._moderation.refolding import rating_rows
 from fairplay._moderation.reports import judge_waiting_reports
 from fairplay._moderation.verdicts import read_different_people, standing_decisions
-from fairplay._rating.elo import fold, rate
+from fairplay._rating.elo import fold
 from fairplay._records.addresses import hide_addresses
 from fairplay._records.times import to_microseconds
 from fairplay._records.urls import cause_of
 from fairplay._scan.desks import desk_of
 from fairplay._scan.detection import Progress, run_detection, tidy_detection
-from fairplay._scan.files import keep_only, whole_file
 from fairplay._scan.mappers import open_mapper
 from fairplay._scan.report import Imported, ScanReport, to_json
+from fairplay._scan.window import read_window
 from fairplay._scan.workers import collecting_seldom
 from fairplay._scan.workspace import Workspace
 from fairplay._store import scans
+from fairplay._store.basis import Basis
 from fairplay._store.database import reading
 from fairplay._store.discrepancies import read_discrepancies
-from fairplay._store.frames import last_table_row, read_frames
-from fairplay._store.ledgers import Basis, ledger_path, write_ledger
+from fairplay._store.frames import last_table_row
 from fairplay._store.quarantine import count_quarantine, release_mended
 from fairplay._store.scan_lock import scan_lock
 from fairplay._store.small_batches import join_small_batches
@@ -76,7 +77,6 @@ def carry_out_scan(
         raise
     judge_waiting_reports(desk_of(workspace), datetime.now(UTC))
     scans.prune_scans(db)
-    keep_only(ledger_path(workspace.home, report.files))
     tidy_detection(workspace.home, report)
     return report
 
@@ -94,22 +94,25 @@ def _scan(
     # The workers start first, and load their libraries while this process reads.
     with open_mapper(workspace.settings.scan, workspace.home, count_plays(workspace.db)) as mapper:
         with reading(workspace.db) as tx:
-            tables, seats = read_frames(tx)
-            basis = Basis(scan, files, last_table_row(tx), settings)
-            standing, different = standing_decisions(tx), read_different_people(tx)
+            standing, labels = standing_decisions(tx), labels_in_force(tx, datetime.now(UTC))
             quarantined, discrepancies = count_quarantine(tx), read_discrepancies(tx)
-            adjustments, labels = read_adjustments(tx), labels_in_force(tx, datetime.now(UTC))
-        ratings = rate(tables, seats, settings, adjustments)
-        ledger, rows = ratings.ledger, rating_rows(ratings)
-        with whole_file(ledger_path(workspace.home, files)) as file:
-            write_ledger(file, ledger)
-        settled = [(decision.terms.suspects, decision.terms.covered) for decision in standing]
-        house = [account for each in labels if each.label == "house" for account in each.accounts]
-        site = Site(tables, seats, ratings.lines["change"], Verdicts(settled, different, house))
-        del ratings, seats  # Detection has better use for the memory.
+            adjustments, last_row = read_adjustments(tx), last_table_row(tx)
+            verdicts = Verdicts(
+                [(decision.terms.suspects, decision.terms.covered) for decision in standing],
+                read_different_people(tx),
+                [account for each in labels if each.label == "house" for account in each.accounts],
+            )
+            window = read_window(
+                tx, workspace.home, workspace.settings, last_row, adjustments, verdicts, files
+            )
+        window.save(workspace.home, files)
+        basis = Basis(scan, files, last_row, settings, window.learned_row)
+        site, rows, older_tables = window.site, [*rating_rows(window.ratings)], window.older_tables
+        del window  # Detection has better use for the memory.
         pa.default_memory_pool().release_unused()
 
-        detection, model = run_detection(workspace, site, files, progress, mapper=mapper)
+        detection, model = run_detection(workspace, site, basis, progress, mapper=mapper)
+    tables = site.tables
     flags, notices = heeding_trust(detection.flags, labels), shared_addresses(site)
 
     report = ScanReport(
@@ -128,12 +131,16 @@ def _scan(
         released=released,
         rounds=int(tables["rounds"].sum()),
         unjudged_rounds=int(tables["unjudged"].sum()),
+        older_tables=older_tables,
+        detector_errors=detection.failures,
+        failed_detectors=list(detection.failures),
     )
     ending: dict[str, Any] = {}
 
     def conclude(tx: Connection) -> dict[str, Any]:
         latest = read_adjustments(tx)
         if latest != adjustments:  # A moderator was quicker than the scan.
+            ledger = read_ledger(tx, workspace.home, basis)
             scans.replace_ratings(tx, scan, rating_rows(fold(ledger, settings, latest)))
         new_cases = gather_cases(tx, scan, {each.id for each in standing}, datetime.now(UTC))
         ending.update(new_cases=new_cases, seconds=time.monotonic() - began)

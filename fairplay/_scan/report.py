@@ -42,8 +42,11 @@ class ScanReport:
     imported: Imported | None = None
     discrepancies: list[DiscrepancyCause] = field(default_factory=list)  # Of all stored tables.
     released: int = 0  # Records that left quarantine, besides those that its import released.
+    older_tables: int = 0  # Before the window: rated, but in no other figure here.
+    detector_errors: dict[str, str] = field(default_factory=dict)  # By the detector's name.
     rounds: int = 0  # Of the tables with moves.
     unjudged_rounds: int = 0  # Those of them whose cards are not all known.
+    failed_detectors: list[str] = field(default_factory=list)
 
 
 def to_json(result: ScanReport | Flag) -> Any:

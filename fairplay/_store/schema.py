@@ -75,7 +75,7 @@ tables = Table(
     Column("ended_at", BigInteger, nullable=False, index=True),
     Column("digest", Text, nullable=False),  # Of everything but addresses and devices.
     Column("play", Id, ForeignKey("plays.id")),
-    Column("batch", Id, ForeignKey("batches.id")),  # Null for a results-only table.
+    Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null for a results-only table.
     Column("ante", Integer, nullable=False),  # 0 unless it is under the rule book.
     Column("rounds", Integer, nullable=False),
     Column("fallback_reason", Text),  # Why its moves were not used.

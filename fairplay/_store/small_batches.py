@@ -4,7 +4,7 @@ A game server sends each table as it ends, which makes a batch of each. A scan r
 by the batch, so it would meet as many files as tables.
 """
 
-from sqlalchemy import Engine, func, insert, select, update
+from sqlalchemy import Engine, delete, func, insert, select, update
 
 from fairplay._store.database import in_groups, reading, writing
 from fairplay._store.prepared import digest_of
@@ -16,7 +16,7 @@ _WORTH_JOINING = 10
 
 
 def join_small_batches(db: Engine) -> None:
-    """Move their tables into new batches.
+    """Move their tables into new batches, and delete those that this empties.
 
     The caller holds the scan lock, since a scan must find its tables where it saw them.
     """
@@ -35,3 +35,9 @@ def join_small_batches(db: Engine) -> None:
             moved = plays.c.id.in_(select(tables.c.play).where(these))
             tx.execute(update(plays).where(moved).values(batch=batch))
             tx.execute(update(tables).where(these).values(batch=batch))
+    empty = select(batches.c.id).where(~select(plays).where(plays.c.batch == batches.c.id).exists())
+    with reading(db) as tx:
+        emptied = tx.scalars(empty).all()
+    for ids in in_groups(emptied, _FULL):
+        with writing(db) as tx:
+            tx.execute(delete(batches).where(batches.c.id.in_(ids)))

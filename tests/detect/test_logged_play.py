@@ -21,6 +21,7 @@ from fairplay._messages.catalog import render
 from fairplay._records.moves import MovesRecorder
 from fairplay._records.play import LoggedPlay, RuledPlay
 from fairplay._replay.cost import read_move
+from fairplay._scan.training import choose_training_pool
 from fairplay._simulate.site import PRESETS, write_site
 from tests.detect.sites import farm, flags_of, read_records
 from tests.engine.playing import any_event
@@ -164,7 +165,10 @@ def test_a_new_variant_is_learned_without_waiting_for_the_site_to_grow():
         tables = tables.assign(rated=True, cash=False, batch=1, rounds=1, unjudged=0)
         seats = pd.DataFrame({"account": range(2 * count), "address": None, "device": None})
         seats = seats.assign(table=seats.index // 2, rank=1, net=0)
-        return Site(tables, seats, pd.Series(dtype=float)).learned
+        choose_training_pool(
+            site := Site(tables.assign(row=tables.index + 1), seats, pd.Series(dtype=float))
+        )
+        return len(site.training_pool)
 
     assert [learned(10_000, new) for new in (20, 64, 127, 128)] == [10_000, 10_064, 10_064, 10_128]
 

@@ -31,7 +31,7 @@ def test_two_imports_that_both_found_the_tables_new_store_each_once(fairplay, si
 
 def test_a_scan_keeps_out_only_another_scan(fairplay, site, workspace, tmp_path):
     site.settle(workspace)
-    forget(fairplay.home, "memory")
+    forget(fairplay.home, "results")
     fairplay.configure("[scan]\nworkers = 1")
     late = write_records(tmp_path / "late.jsonl", [results_table("late", ended_at="2026-12-01")])
 
@@ -46,11 +46,11 @@ def test_a_scan_keeps_out_only_another_scan(fairplay, site, workspace, tmp_path)
 
 def test_an_inquiry_outlasts_a_scan_that_tidies_its_draft_away(fairplay, site, sqlite_workspace):
     site.settle(sqlite_workspace)
-    forget(fairplay.home, "shelf")
-    with paused(fairplay, "^rename .*/shelf/", "explain", site.honest) as process:
+    forget(fairplay.home, "decisions")
+    with paused(fairplay, "^rename .*/decisions/", "explain", site.honest) as process:
         assert drafts(fairplay.home)
         assert scanned(sqlite_workspace) == site.results
         assert not drafts(fairplay.home)
-        forget(fairplay.home, "shelf")
+        forget(fairplay.home, "decisions")
         assert "Not flagged" in ended(process).stdout
     assert process.returncode == 0

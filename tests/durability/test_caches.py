@@ -1,6 +1,8 @@
 """Whatever a scan remembers, it finds what a scan that remembers nothing would."""
 
+import os
 import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
@@ -8,18 +10,17 @@ from unittest.mock import Mock
 import pytest
 
 import fairplay as package
+from fairplay._cache import decision_store
 from fairplay._detect import priors
 from fairplay._detect.collusion import battery
-from fairplay._detect.data import site as detect_site
 from fairplay._errors import FairplayError
 from fairplay._records.moves import MovesRecorder
-from fairplay._scan import shelves
 from fairplay._scan.batches import load_batches
 from fairplay._scan.importing import import_files
-from fairplay._scan.models import model_name
 from fairplay._scan.pipeline import run_scan
 from fairplay._settings import DetectSettings, RatingSettings
 from fairplay._store.frames import read_site
+from fairplay._store.intake import read_batch_names
 from fairplay._store.small_batches import join_small_batches
 from tests.durability.trials import Site, forget, opened, scanned, shown
 from tests.support import import_records, played_table, results_table, write_records
@@ -56,7 +57,7 @@ def test_damaged_files_are_made_again(small_site, sqlite_workspace):
     small_site.settle(sqlite_workspace)
     home = sqlite_workspace.home
     whole = cached(home)
-    assert {"model", "null", "memory"} < {path.name for path in whole}
+    assert {"model", "null", "results"} < {path.name for path in whole}
     assert scan_mends({path: flipped(data) for path, data in whole.items()})
 
     # The model and the null model are slow to learn, and are read just as the memory is.
@@ -69,7 +70,7 @@ def test_damaged_files_are_made_again(small_site, sqlite_workspace):
 
 def test_the_cache_may_be_deleted_during_a_scan(small_site, sqlite_workspace):
     small_site.settle(sqlite_workspace)
-    forget(sqlite_workspace.home, "memory")
+    forget(sqlite_workspace.home, "results")
     cache, deleted = sqlite_workspace.home / "cache", []
 
     def delete_once(caption, share):
@@ -89,37 +90,43 @@ def test_changed_settings_leave_nothing_stale(site, sqlite_workspace):
     )
     results = scanned(changed)
     assert results.flags != site.results.flags and results.ratings != site.results.ratings
-    forget(changed.home, "memory")
+    forget(changed.home, "results")
     assert scanned(changed) == results
     assert scanned(sqlite_workspace) == site.results
 
 
-def test_changed_code_reads_nothing_that_the_old_wrote(
+def test_a_new_version_reads_nothing_that_the_old_wrote_and_a_new_comment_reads_it_all(
     fairplay, small_site, sqlite_workspace, tmp_path
 ):
     small_site.settle(sqlite_workspace)
     old = cached(fairplay.home)
     other = shutil.copytree(package.__path__[0], tmp_path / "other" / "fairplay")
-    with (other / "_records" / "moves.py").open("a") as source:
+    fairplay.env["PYTHONPATH"] = os.pathsep.join([str(other.parent), *sys.path])
+    with (other / "_detect" / "priors.py").open("a") as source:
         source.write("# Another release.\n")
-    fairplay.env["PYTHONPATH"] = str(other.parent)
+    fairplay("scan")
+    assert cached(fairplay.home) == old
+    keys = other / "_cache" / "keys.py"
+    keys.write_text(keys.read_text().replace("MOVES = ", "MOVES = 1000 + "))
     fairplay("scan")
     assert shown(sqlite_workspace) == small_site.results
     new = cached(fairplay.home)
     assert len(new) == len(old) and new.keys().isdisjoint(old)
 
 
-def test_a_table_that_renumbers_the_players_renames_the_model(sqlite_workspace):
-    def name():
-        tables, seats = read_site(sqlite_workspace.db)
-        return model_name(detect_site.Site(tables, seats, seats["rank"] * 0.0))
-
-    import_records(sqlite_workspace, [played_table()])
-    before = name()
-    import_records(sqlite_workspace, [results_table("later", ["cy", "di"], ended_at="2026-12-01")])
-    assert name() == before
-    import_records(sqlite_workspace, [results_table("older", ["cy", "di"], ended_at="2001-01-01")])
-    assert name() != before
+def test_a_late_table_costs_no_new_model(site, sqlite_workspace, monkeypatch):
+    monkeypatch.setattr(priors, "LEARNS_FROM_ALL", 230)
+    late, *rest = site.records[:260]
+    import_records(sqlite_workspace, rest)
+    model = run_scan(sqlite_workspace).model
+    accounts = [seat["account"] for seat in rest[-1]["seats"]]
+    import_records(sqlite_workspace, [late, results_table("go", accounts, ended_at="2001-01-01")])
+    assert run_scan(sqlite_workspace).model == model
+    results = shown(sqlite_workspace)
+    shutil.rmtree(sqlite_workspace.home / "cache")
+    assert scanned(sqlite_workspace) == results
+    import_records(sqlite_workspace, site.records[260:330])
+    assert run_scan(sqlite_workspace).model != model
 
 
 def test_a_site_scanned_in_pieces_and_then_table_by_table_is_the_same(
@@ -139,13 +146,14 @@ def test_a_reader_whose_tables_were_regrouped_is_not_given_too_few(sqlite_worksp
         import_records(sqlite_workspace, [played_table(number)])
     tables, _ = read_site(sqlite_workspace.db)
     join_small_batches(sqlite_workspace.db)
+    assert len(read_batch_names(sqlite_workspace.db)) == 1
     with pytest.raises(FairplayError, match="regrouped"):
         list(load_batches(sqlite_workspace, tables))
 
 
 def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_workspace, monkeypatch):
     monkeypatch.setattr(priors, "LEARNS_FROM_ALL", 900)
-    monkeypatch.setattr(shelves, "_TABLES_IN_A_FILE", 100)
+    monkeypatch.setattr(decision_store, "_TABLES_IN_A_FILE", 100)
     earlier, night = site.records[:-10], site.records[-10:]
     study, replay = Mock(wraps=battery.baseline_of), MovesRecorder.replay
     replayed = Mock()
@@ -164,7 +172,7 @@ def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_worksp
     assert len(cached(sqlite_workspace.home).keys() - shelf) == 1
     assert len(night) <= replayed.call_count < len(earlier) / 10
     results = shown(sqlite_workspace)
-    forget(sqlite_workspace.home, "memory")
+    forget(sqlite_workspace.home, "results")
     assert scanned(sqlite_workspace) == results
 
     # Under the same model, two seats change places at each of the latest tables.
@@ -177,7 +185,7 @@ def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_worksp
     assert run_scan(sqlite_workspace).model == model
     replaced = shown(sqlite_workspace)
     assert replaced.flags != results.flags
-    forget(sqlite_workspace.home, "memory")
-    forget(sqlite_workspace.home, "shelf")
+    forget(sqlite_workspace.home, "results")
+    forget(sqlite_workspace.home, "decisions")
     shutil.rmtree(sqlite_workspace.home / "cache" / "moves")
     assert scanned(sqlite_workspace) == replaced

@@ -73,8 +73,8 @@ def test_a_cluster_gives_the_local_results_or_says_what_it_lost(
 ):
     command = "scan", "--cluster", dask.address
     import_files(sqlite_workspace, site.files)
-    site.lend_cache(fairplay.home, without="memory")
-    forget(fairplay.home, "shelf")
+    site.lend_cache(fairplay.home, without="results")
+    forget(fairplay.home, "decisions")
     forget(fairplay.home, "null")
     one, _ = dask.add_workers(2)
     fairplay.configure("[scan]\ncluster = 'the option overrides this'")
@@ -82,13 +82,13 @@ def test_a_cluster_gives_the_local_results_or_says_what_it_lost(
     assert shown(sqlite_workspace) == site.results
     assert min(dask.tasks_done()) > 0
 
-    forget(fairplay.home, "memory")
+    forget(fairplay.home, "results")
     with paused(fairplay, WORKERS_BUSY, *command) as process:
         dask.kill(one)
         assert ended(process).returncode == 0
     assert shown(sqlite_workspace) == site.results
 
-    forget(fairplay.home, "memory")
+    forget(fairplay.home, "results")
     fairplay.env[_PATIENCE] = "5s"
     with paused(fairplay, WORKERS_BUSY, *command) as process:
         dask.lose_scheduler()

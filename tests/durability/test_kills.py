@@ -51,8 +51,8 @@ def test_a_scan_that_is_killed_while_it_fills_caches_loses_nothing(
     fairplay, site, sqlite_workspace
 ):
     import_files(sqlite_workspace, site.files)
-    site.lend_cache(fairplay.home, without="memory")
-    forget(fairplay.home, "shelf")
+    site.lend_cache(fairplay.home, without="results")
+    forget(fairplay.home, "decisions")
     forget(fairplay.home, "null")
     kill_at(fairplay, "^rename .*/ledgers/", "scan")
     assert kill_at(fairplay, WORKERS_BUSY, "scan") == 2
@@ -87,7 +87,7 @@ def test_a_stopped_scan_says_so_and_waits_for_no_worker(
     fairplay, site, sqlite_workspace, send, number
 ):
     site.settle(sqlite_workspace)
-    forget(fairplay.home, "memory")
+    forget(fairplay.home, "results")
     with paused(fairplay, WORKERS_BUSY, "scan") as process:
         first, second = workers_of(process)
         first.suspend()  # It would never finish its task.

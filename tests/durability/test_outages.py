@@ -44,7 +44,7 @@ def test_a_full_disk_under_the_home(fairplay, site, tmp_path):
         disk.leave_free(300)
         assert "disk is full" in run("import", *site.files, status=1)
         disk.leave_free(PLENTY)
-        site.lend_cache(disk.from_outside, without="shelf")
+        site.lend_cache(disk.from_outside, without="decisions")
         import_said = run("import", *site.files, status=3)
         assert " 0 unchanged" not in import_said
 
@@ -105,7 +105,7 @@ def test_postgresql_restarts_during_a_scan(fairplay, site, own_server):
     fairplay.configure("[scan]\nworkers = 1")
     with workspace_of(fairplay) as workspace:
         site.settle(workspace)
-        forget(fairplay.home, "memory")
+        forget(fairplay.home, "results")
         with paused(fairplay, WORKERS_BUSY, "scan") as process:
             crash_and_restart(own_server)
             assert ended(process).returncode == 0  # It was in no transaction.

@@ -65,7 +65,7 @@ def test_a_replaced_table_has_its_new_moves_but_an_earlier_snapshot_keeps_the_ol
 def test_a_damaged_cache_is_rebuilt_as_it_was(sqlite_workspace, damage):
     import_records(sqlite_workspace, [played_table(f"t{number}") for number in range(6)])
     expected = decisions(sqlite_workspace)
-    path, other = (sqlite_workspace.home / "cache").rglob("*.decisions.parquet")
+    path, other = (sqlite_workspace.home / "cache").glob("moves/*")
     whole = path.read_bytes()
     damage(path, other)
     assert decisions(sqlite_workspace) == expected
@@ -79,5 +79,5 @@ def test_a_table_is_replayed_again_only_for_a_new_version_of_the_rows(
     replay = Mock(wraps=batches._replay)
     monkeypatch.setattr(batches, "_replay", replay)
     assert (decisions(sqlite_workspace), replay.call_count) == ([("a", 5)], 0)
-    monkeypatch.setattr(batches, "ROWS_VERSION", batches.ROWS_VERSION + 1)
+    monkeypatch.setattr(batches.keys, "MOVES", batches.keys.MOVES + 1)
     assert (decisions(sqlite_workspace), replay.call_count) == ([("a", 5)], 1)

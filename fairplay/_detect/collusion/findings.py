@@ -10,6 +10,7 @@ from fairplay._detect.collusion.battery import SCHEMES, WEIGHTS, SideResult, tes
 from fairplay._detect.collusion.context import context_weights, worth_testing
 from fairplay._detect.collusion.pooling import pool, with_partner
 from fairplay._detect.collusion.sides import Request, Sides
+from fairplay._detect.collusion.site_schemes import Example
 from fairplay._detect.data.site import Pair
 from fairplay._detect.flags import Threshold
 from fairplay._detect.stats.arrays import Floats, log_sum
@@ -51,6 +52,8 @@ class Findings:
     accounts: Floats  # By player: the log-odds that it cheats.
     base: float
     threshold: Threshold
+    weights: Floats  # The prior over schemes.
+    examples: Sequence[Example] = ()
 
     def sure(self) -> list[Finding]:
         return [finding for finding in self.pairs if finding.score >= self.threshold.score]
@@ -104,7 +107,7 @@ def weigh(
         found.append(Finding(pair, meetings.players(pair), parts, float(moves[i]), nats))
     found.sort(key=lambda finding: -finding.score)
     threshold = Threshold(sure_log_odds(false_share) - base, count, mean_weight)
-    return Findings(found, pooled.accounts, base, threshold)
+    return Findings(found, pooled.accounts, base, threshold, weights)
 
 
 def look_at(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,7 +38,8 @@ def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float
     others = (r for r in again if examples or len(r.left_out) or r.side not in tested)
     tested |= test([r for r in others if r.side not in sure], "looking again", examples)
     weights = site_weights([result for _, result in teachers])
-    return weigh(sides, tested, circles, weights, sandbaggers, false_share)
+    last = weigh(sides, tested, circles, weights, sandbaggers, false_share)
+    return replace(last, examples=examples)
 
 
 def _circles(sides: Sides, sandbaggers: Collection[int]) -> Iterator[Request]:

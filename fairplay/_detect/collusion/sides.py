@@ -33,7 +33,8 @@ class Sides:
         self.runner, self.meetings = runner, meetings
         # A pair is judged by what was known when it last met, or when the model was learned. So
         # its result stands until it meets again, however much each of the two plays with others.
-        self._horizon = np.maximum(meetings.table[meetings.starts[1:] - 1] + 1, runner.site.learned)
+        last_met = meetings.table[meetings.starts[1:] - 1]
+        self._horizon = np.maximum(last_met, runner.site.training_pool.max(initial=0)) + 1
 
     def seats(self, request: Request) -> tuple[Ints, Ints]:
         """The player's seats at the tables that are judged, and the partner's."""

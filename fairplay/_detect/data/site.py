@@ -9,7 +9,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from fairplay._detect import priors
 from fairplay._detect.data.history import History, mixed
 from fairplay._detect.data.seotda_game import room_for
 from fairplay._detect.stats.arrays import Bools, Floats, Ints, ranges
@@ -62,6 +61,7 @@ class Site:
         # Where the cards of most rounds are unknown, results tell more than moves.
         readable = tables["batch"].notna() & (2 * tables["unjudged"] <= tables["rounds"])
         self.with_moves: Ints = np.flatnonzero(readable.to_numpy() & matters)
+        self.training_pool: Ints = self.with_moves  # A scan narrows it, to keep it steady.
         self.width = room_for(self.size[self.with_moves].max(initial=0))
 
         # By seat. An address or a device is a number here, and -1 where it is unknown.
@@ -74,19 +74,13 @@ class Site:
         self.device: Ints = pd.factorize(seats["device"])[0].astype(np.int32)
 
     @cached_property
-    def learned(self) -> int:
-        """The model and the null come from the tables before this row. It moves in steps, so
-        what is learned depends on the data alone, and yet most nights find it learned already."""
-        count = len(self.with_moves)
-        if count > priors.LEARNS_FROM_ALL:
-            steps = int(np.log(count / priors.LEARNS_FROM_ALL) / np.log(priors.GROWTH))
-            count = int(priors.LEARNS_FROM_ALL * priors.GROWTH**steps)
-        kinds = self.kind[self.with_moves]
-        for kind in np.unique(kinds):
-            own = np.flatnonzero(kinds == kind)[: priors.LEARNS_FROM_ALL]
-            if len(own) >= priors.FEWEST_OF_A_KIND:
-                count = max(count, own[(1 << len(own).bit_length() - 1) - 1] + 1)
-        return int(self.with_moves[count - 1]) + 1 if count else 0
+    def key(self) -> Ints:
+        """For each player, a number that stays the same when a late table renumbers them."""
+        return np.asarray(pd.util.hash_array(np.array(self.accounts, object)))
+
+    @cached_property
+    def played(self) -> Ints:
+        return np.bincount(self.player)
 
     @cached_property
     def kind(self) -> Ints:
@@ -158,7 +152,7 @@ class Site:
 
     @cached_property
     def _starts(self) -> Ints:
-        return np.cumsum(np.bincount(self.player + 1))
+        return np.cumsum(np.append(0, self.played))
 
     @cached_property
     def row_of(self) -> dict[str, int]:

@@ -13,7 +13,7 @@ from fairplay._detect.stats.populations import Likelihoods
 class Styles:
     """How some players play: what is known of their effects, and their raises counted by size."""
 
-    players: list[int]
+    players: list[int]  # By `Site.key`.
     effects: Likelihoods
     sizes: Floats
 

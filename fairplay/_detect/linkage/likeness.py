@@ -60,7 +60,8 @@ def likenesses(runner: Runner, pairs: Sequence[Pair]) -> dict[Pair, float]:
     stamps = mixed(*(runner.site.history.stamps(side, len(runner.site.tables)) for side in sides))
 
     def task(i: int) -> dict[int, Ints]:
-        return {p: runner.places[runner.sittings(p)[-priors.STYLE_TABLES :]] for p in pairs[i]}
+        latest = {p: runner.sittings(p)[-priors.STYLE_TABLES :] for p in pairs[i]}
+        return {int(runner.site.key[p]): runner.places[own] for p, own in latest.items()}
 
     found = runner.results(float, _likeness, stamps, task, "comparing styles")
     return dict(zip(pairs, found, strict=True))
@@ -75,7 +76,9 @@ def _likeness(fitted: FittedModel, places: dict[int, Ints]) -> float:
     nats = float(_ratios(one, other, null)[0])
     if nats > 0:
         # Players come in types, so look-alikes are commoner than the priors expect.
-        ratios = _ratios(one, null.reference, null)[~np.isin(null.reference.players, list(places))]
+        ratios = _ratios(one, null.reference, null)[
+            [key not in places for key in null.reference.players]
+        ]
         usual = log_sum(np.append(np.minimum(ratios, nats), 0)) - np.log(len(ratios) + 1)
         nats -= np.clip(usual, 0, nats)
     return float(np.clip(nats, priors.LEAST_LIKENESS, priors.MOST_LIKENESS))

@@ -75,7 +75,7 @@ class Results:
         )
 
         met = meetings.met[records.pair]
-        self._throwaway = met >= priors.EXCLUSIVE * np.bincount(site.player)[records.rival]
+        self._throwaway = met >= priors.EXCLUSIVE * site.played[records.rival]
         # A follower whose tables have all been ruled on is neither evidence nor a yardstick.
         self._throwaway_rows = np.flatnonzero(self._throwaway & (records.games > 0))
         self._size = np.digitize(met, priors.THROWAWAY_SIZES)
@@ -100,10 +100,11 @@ class Results:
 
     def _without_outsiders(self, order: Ints) -> Bools:
         """For each record: whether at most of its tables the player faced only its throwaways."""
-        meetings, site = self._meetings, self._site
+        meetings = self._meetings
         record = np.argsort(order)[np.concatenate([meetings.pair, meetings.pair + len(meetings.a)])]
         seat = np.concatenate([meetings.row_a, meetings.row_b])
-        outsiders = np.bincount(seat, ~self._throwaway[record], len(site.player))
+        seat = np.unique(seat, return_inverse=True)[1]
+        outsiders = np.bincount(seat, ~self._throwaway[record])
         return np.asarray(np.bincount(record, np.where(outsiders[seat], -1, 1), len(order)) > 0)
 
     def _expected_followers(self, player: int, own: Ints, private: bool) -> Floats:
@@ -185,8 +186,9 @@ class Results:
         total = evidence(ratios, everyone)
         if total < priors.WORTH_NAMING:
             return None
-        without = [evidence(ratios, np.arange(len(losers)) != i) for i in range(len(losers))]
-        named = total - np.array(without) > priors.ADDS_ENOUGH
+        named = ~everyone
+        for i in np.argsort(-ratios.max(0) @ np.exp(belief), kind="stable")[: priors.MOST_NAMED]:
+            named[i] = total - evidence(ratios, np.arange(len(losers)) != i) > priors.ADDS_ENOUGH
         total = evidence(ratios, named)  # The score rests on those who are named.
         if total < priors.WORTH_NAMING:
             return None

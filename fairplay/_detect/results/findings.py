@@ -19,11 +19,10 @@ def find_fed(
     ``ring_of`` has those whom moves have accused already. Their results are no news.
     """
     tables = np.flatnonzero(site.rated)
-    games = site.tables["game"].to_numpy()[tables]
     suspects: list[Fed] = []
     tested = 0
-    for game in dict.fromkeys(games):
-        results = Results(site, tables[games == game])
+    for own in site.tables.iloc[tables].groupby("game", sort=False).indices.values():
+        results = Results(site, tables[own])
         suspects += results.suspects(sandbaggers)
         tested += results.tested
     suspects.sort(key=lambda fed: -fed.score)

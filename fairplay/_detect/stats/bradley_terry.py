@@ -28,15 +28,19 @@ class Records:
 
 def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
     """Each player's strength in logits, and their standard deviation across the site."""
-    strength, variance = np.zeros(players), priors.SKILL_SPREAD**2
-    seen = np.unique(records.player)
+    seen, player = np.unique(records.player, return_inverse=True)  # A game may have few of them.
+    rival, strength, variance = (
+        seen.searchsorted(records.rival),
+        np.zeros(len(seen)),
+        priors.SKILL_SPREAD**2,
+    )
     for _ in range(_STEPS):
-        loses = expit(strength[records.rival] - strength[records.player])
-        slope = np.bincount(records.player, records.games * loses - records.losses, players)
-        known = np.bincount(records.player, records.games * loses * (1 - loses), players)
+        loses = expit(strength[rival] - strength[player])
+        slope = np.bincount(player, records.games * loses - records.losses)
+        known = np.bincount(player, records.games * loses * (1 - loses))
         # Both of a pair move at once, so each takes half a step.
         strength += np.clip((slope - strength / variance) / (known + 1 / variance), -2, 2) / 2
-        measured = (known * variance / (known * variance + 1))[seen].sum() + priors.DEFAULT_PLAYERS
-        scatter = (strength[seen] ** 2).sum() + priors.DEFAULT_PLAYERS * priors.SKILL_SPREAD**2
+        measured = (known * variance / (known * variance + 1)).sum() + priors.DEFAULT_PLAYERS
+        scatter = (strength**2).sum() + priors.DEFAULT_PLAYERS * priors.SKILL_SPREAD**2
         variance = max(scatter / measured, priors.LEAST_SKILL_SPREAD**2)
-    return strength, float(np.sqrt(variance))
+    return np.asarray(np.bincount(seen, strength, players), float), float(np.sqrt(variance))

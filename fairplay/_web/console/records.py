@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 
 from fairplay._moderation.appeals import AppealStatus, list_appeals
 from fairplay._moderation.audit import list_audit
-from fairplay._moderation.findings import list_notices
+from fairplay._moderation.findings import list_flags, list_notices
 from fairplay._moderation.reports import ReportStatus, list_reports
 from fairplay._moderation.scans import list_scans, read_health, request_scan
 from fairplay._moderation.week import WEEK, read_week
@@ -65,6 +65,11 @@ def show_appeals(
 ) -> Response:
     found = list_appeals(desk, window, by=by, status=status or None, newest_first=True)
     return page(request, "appeals", appeals=found, status=status)
+
+
+@router.get("/leads", openapi_extra=READ)
+def show_leads(request: Request, window: Paging, desk: TheDesk, by: User) -> Response:
+    return page(request, "leads", leads=list_flags(desk, window, by=by, leads=True, queued=False))
 
 
 @router.get("/same-ip", openapi_extra=READ)

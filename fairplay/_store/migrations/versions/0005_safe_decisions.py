@@ -14,6 +14,7 @@ _REFERS_TO = {"case_id": "cases.id", "decision_id": "decisions.id", "label_id": 
 
 
 def upgrade() -> None:
+    op.create_index("ix_tables_batch", "tables", ["batch"])
     op.add_column("users", sa.Column("seen_at", _TIME))
     op.add_column("users", sa.Column("new_since", _TIME))
     op.add_column("cases", sa.Column("version", sa.Integer(), nullable=False, server_default="1"))

@@ -36,6 +36,7 @@ class Choice:
     table_ids: list[str] | None
     since: int | None
     until: int | None
+    last_row: int | None = None  # A scan's detectors see no table that was stored later.
 
     def of_tables(self, tx: Connection) -> Conditions:
         sat = select(seats.c.table_row).where(*one_of(tx, seats.c.account, self.accounts))
@@ -51,6 +52,7 @@ class Choice:
             *one_of(tx, tables.c.table_id, self.table_ids),
             *([] if self.since is None else [tables.c.ended_at >= self.since]),
             *([] if self.until is None else [tables.c.ended_at < self.until]),
+            *([] if self.last_row is None else [tables.c.id <= self.last_row]),
         ]
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection, Select, func, select
 
-from fairplay._analysis.columns import TEXT, TIME, WHOLE, YES_NO, read_frame
-from fairplay._analysis.filters import Choice
 from fairplay._detect.data.meetings import MAX_PAIRED_SEATS
+from fairplay._frames.columns import TEXT, TIME, WHOLE, YES_NO, read_frame
+from fairplay._frames.filters import Choice
 from fairplay._store.schema import SAME_SEAT, origins, seats, tables
 
 _TABLE = {"table_id": TEXT, "game": TEXT, "rated": YES_NO, "ended_at": TIME}

@@ -1,17 +1,18 @@
 """Ratings as the last scan and the verdicts since have left them, and how they came about."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from fairplay._analysis.columns import NUMBER, TEXT, TIME, WHOLE, frame_of, read_frame
-from fairplay._analysis.filters import Choice, one_of
+from fairplay._cache.ledgers import read_ledger
+from fairplay._frames.columns import NUMBER, TEXT, TIME, WHOLE, frame_of, read_frame
+from fairplay._frames.filters import Choice, one_of
 from fairplay._moderation.adjustments import read_adjustments
 from fairplay._rating.elo import Ratings, fold
-from fairplay._scan.workspace import Workspace
-from fairplay._store.ledgers import published_basis, read_ledger
+from fairplay._store.basis import Basis
 from fairplay._store.schema import ratings, site
 
 _RATINGS = {"game": TEXT, "account": TEXT, "rating": NUMBER, "tables": WHOLE}
@@ -32,15 +33,17 @@ def read_ratings(tx: Connection, choice: Choice) -> pd.DataFrame:
     return read_frame(tx, query, _RATINGS | {"position": WHOLE}, "position")[list(_RATINGS)]
 
 
-def read_history(tx: Connection, workspace: Workspace, choice: Choice) -> pd.DataFrame:
+def folded_under(tx: Connection, home: Path, basis: Basis) -> Ratings:
+    """A rating depends on every table before it, so all are folded. That is only arrays."""
+    return fold(read_ledger(tx, home, basis), basis.rating, read_adjustments(tx))
+
+
+def read_history(tx: Connection, home: Path, basis: Basis | None, choice: Choice) -> pd.DataFrame:
     empty = frame_of([], _LINES).astype({"rank": "Int64"})
-    basis = published_basis(tx, workspace.settings.rating)
     if basis is None:
         return empty
-    # A rating depends on every table before it, so all are folded. That is only arrays.
-    ledger = read_ledger(tx, workspace.home, basis)
-    folded = fold(ledger, basis.rating, read_adjustments(tx))
-    lines = _lines(folded)
+    folded = folded_under(tx, home, basis)
+    ledger, lines = folded.ledger, _lines(folded)
     player, table = lines["player"].to_numpy(), lines["table"].to_numpy()
     keep = np.ones(len(lines), np.bool_)
     if choice.games is not None:

@@ -8,10 +8,10 @@ import pandas as pd
 from sqlalchemy import select
 
 import seotda
-from fairplay._analysis.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
-from fairplay._analysis.filters import Choice
 from fairplay._detect.data import seotda_game
 from fairplay._detect.stats.arrays import Ints
+from fairplay._frames.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
+from fairplay._frames.filters import Choice
 from fairplay._records.moves import Moves
 from fairplay._replay.cost import read_move
 from fairplay._replay.deals import (

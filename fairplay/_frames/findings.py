@@ -7,10 +7,10 @@ import msgspec
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from fairplay._analysis.columns import NESTED, NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of
-from fairplay._analysis.filters import one_of
 from fairplay._detect.flags import Flag, Kind
 from fairplay._errors import FairplayError
+from fairplay._frames.columns import NESTED, NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of
+from fairplay._frames.filters import one_of
 from fairplay._moderation.verdicts import Decision, read_decisions
 from fairplay._records.addresses import hide_addresses
 from fairplay._store.case_schema import case_accounts, decisions
@@ -18,7 +18,7 @@ from fairplay._store.schema import flag_accounts, flags, site
 
 FLAGS = (
     {"kind": TEXT, "scheme": TEXT, "accounts": NESTED, "beneficiary": TEXT, "score": NUMBER}
-    | {"queued": YES_NO, "moves_checked": YES_NO, "summary": TEXT}
+    | {"queued": YES_NO, "moves_checked": YES_NO, "summary": TEXT, "detector": TEXT}
     | dict.fromkeys(("tables", "evidence", "signals", "comparisons", "innocent", "harm"), NESTED)
 )
 _VERDICTS = (
@@ -63,7 +63,7 @@ def _verdict_row(decision: Decision) -> dict[str, Any]:
         "action": decision.terms.action,
         "kinds": decision.terms.kinds,
         "accounts": decision.terms.suspects,
-        "sanctioned": list(decision.terms.sanctions),
+        "sanctioned": list(decision.sanctions),
         "reversed": decision.reversed,
         "reason": hide_addresses(decision.reason),  # An admin may have typed one.
     }
