@@ -1,8 +1,12 @@
-"""The loop of the Elo fold. It runs as Python until that has cost as much as Numba would."""
+"""The loop of the Elo fold. It runs as Python until that has cost as much as Numba would.
+
+Numba is the extra `fast`. Without it the results are the same, and a fold takes 30 times as long.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,8 +14,8 @@ from numpy.typing import NDArray
 
 # 1 / (1 + 10^(-d / 400)) is (1 + tanh(d times this)) / 2, and tanh cannot overflow.
 _SLOPE = math.log(10) / 800
-# Python folds about this many pairs of seats in the time that it takes to load Numba.
-COMPILE_FROM_PAIRS = 300_000
+# Python folds about this many pairs of seats in the time that it takes to load Numba and compile.
+COMPILE_FROM_PAIRS = 1_000_000
 
 _pairs_folded = 0  # By this process, so a service compiles even for a small site in the end.
 
@@ -23,11 +27,9 @@ def run_loop(
     global _pairs_folded
     sizes = np.diff(first_seat)
     _pairs_folded += int((sizes * (sizes - 1) // 2).sum())
-    if _pairs_folded >= COMPILE_FROM_PAIRS:
+    if _pairs_folded >= COMPILE_FROM_PAIRS and (compiled := _compiled()):
         # Numba compiles anew for each mix of read-only and writable arrays.
-        _compiled()(
-            *(np.require(a, requirements=["C", "W"]) for a in (first_seat, *given)), *filled
-        )
+        compiled(*(np.require(a, requirements=["C", "W"]) for a in (first_seat, *given)), *filled)
         return
     lists = [array.tolist() for array in filled]  # Python reads a list faster than an array.
     _loop(first_seat.tolist(), *(array.tolist() for array in given), *lists)
@@ -36,13 +38,13 @@ def run_loop(
 
 
 @cache
-def _compiled() -> Callable[..., None]:
+def _compiled() -> Callable[..., None] | None:
+    if find_spec("numba") is None:
+        return None
     import numba
 
-    try:
-        return numba.njit(cache=True, nogil=True)(_loop)
-    except RuntimeError:  # There is no writable folder for its cache.
-        return numba.njit(nogil=True)(_loop)
+    # Its cache would save 0.4 s in a process, but has no checksum and never heals.
+    return numba.njit(nogil=True)(_loop)
 
 
 def _loop(

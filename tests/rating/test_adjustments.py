@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,5 +48,16 @@ def test_the_compiled_fold_agrees_with_the_plain_one(ledger, monkeypatch):
     plain = fold(ledger, RatingSettings(), ADJUSTMENTS)
     monkeypatch.setattr(loop, "COMPILE_FROM_PAIRS", 0)
     compiled = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    assert loop._compiled().signatures  # It has run,
+    assert loop._compiled().stats.cache_path is None  # and no file can damage it.
     pd.testing.assert_frame_equal(compiled.final, plain.final, check_exact=True)
     pd.testing.assert_frame_equal(compiled.lines, plain.lines, check_exact=True)
+
+
+def test_without_numba_a_large_fold_is_the_plain_one(ledger, monkeypatch):
+    plain = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    monkeypatch.setitem(sys.modules, "numba", None)  # Python's way to say that it is absent.
+    monkeypatch.setattr(loop, "_compiled", loop._compiled.__wrapped__)
+    monkeypatch.setattr(loop, "COMPILE_FROM_PAIRS", 0)
+    large = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    pd.testing.assert_frame_equal(large.lines, plain.lines, check_exact=True)
