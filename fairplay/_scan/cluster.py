@@ -43,6 +43,7 @@ class Cluster:
         try:
             with self._in_touch():
                 self._wait_for_worker()
+                self._check_pythons()
                 answers = self.client.run(_guarded(), CODE_VERSION, look, on_error="ignore")
                 threads = sum(self.client.nthreads().values())
         finally:
@@ -54,6 +55,18 @@ class Cluster:
                     f" to read and write {home} under that path, as the same user"
                 )
         return int(threads)
+
+    def _check_pythons(self) -> None:
+        """Dask sends functions as bytecode, which kills a process of another minor version."""
+        versions = self.client.get_versions()
+        ours = _python_of(versions["client"])
+        others = {f"worker at {at}": each for at, each in versions["workers"].items()}
+        for who, each in {f"scheduler at {self.address}": versions["scheduler"], **others}.items():
+            if (theirs := _python_of(each)) != ours:
+                raise FairplayError(
+                    f"the Dask {who} runs Python {theirs}, and this scan {ours};"
+                    f" start it under Python {ours}"
+                )
 
     def _result(self, future: Any) -> Any:
         with self._in_touch():
@@ -80,7 +93,8 @@ class Cluster:
             yield
         except KilledWorker:
             raise FairplayError(
-                "one task kept killing Dask's workers, perhaps for lack of memory"
+                "one task kept killing Dask's workers, perhaps for lack of memory, or because"
+                " they joined during the scan and run another version of Python"
             ) from None
         except Exception as error:
             # A client that is reconnecting or closed fails in many ways, few of them OSError.
@@ -114,6 +128,10 @@ def open_cluster(address: str) -> Iterator[Cluster]:
     finally:
         with suppress(OSError):
             client.close()
+
+
+def _python_of(versions: dict[str, Any]) -> str:
+    return ".".join(versions["host"]["python"].split(".")[:2])
 
 
 def _guarded() -> Callable[[str, bytes], bytes | None]:

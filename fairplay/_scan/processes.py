@@ -1,7 +1,7 @@
 """A pool of worker processes, any of which may be killed at any moment.
 
-The standard pool shares one pipe among its workers, and waits for ever on one that dies halfway
-through an answer. Here each has a pipe of its own, which closes when it dies.
+The standard pool and loky share one pipe among their workers, and wait for ever on one that dies
+halfway through an answer. Here each has a pipe of its own, which closes when it dies.
 """
 
 import multiprocessing

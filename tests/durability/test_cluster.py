@@ -112,6 +112,10 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
             cluster.check_workers(home)
         with pytest.raises(FairplayError, match="joined during the scan has another version"):
             cluster.start(os.getpid)()
+        # A machine need not have a second Python, so this worker only says that it is one.
+        cluster.client.run(exec, "import sys; sys.version_info = (3, 99, 0, 'final', 0)", {})
+        with pytest.raises(FairplayError, match=r"worker at tcp://\S+ runs Python 3\.99, and"):
+            cluster.check_workers(home)
         dask.kill(worker)
 
         with small_disk(home) as disk:  # Under the same path, it sees another folder.
