@@ -93,6 +93,7 @@ class PrivacySettings(_Section):
 class ServiceSettings(_Section):
     max_tables_mib: int = Field(default=16, ge=1, le=1024)
     max_page_size: int = Field(default=1000, ge=1, le=100_000)
+    lock_timeout_seconds: float = Field(default=15, gt=0, le=3600)
     stale_after_hours: int = Field(default=36, ge=1, le=100_000)
 
 

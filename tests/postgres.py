@@ -13,6 +13,10 @@ from pathlib import Path
 import psycopg
 from sqlalchemy import make_url
 
+from tests.support import missing, wait_until
+
+_USER = "postgres" if os.geteuid() == 0 else None  # The servers refuse to run as root.
+
 
 def find_binaries() -> Path | None:
     if initdb := shutil.which("initdb"):
@@ -24,21 +28,19 @@ def find_binaries() -> Path | None:
 @contextmanager
 def throwaway_server(binaries: Path) -> Iterator[str]:
     """Start a server on loopback and give its URL. Like a real one, it asks for a password."""
-    user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
     password = secrets.token_hex(8)
     with tempfile.TemporaryDirectory(prefix="fairplay-postgres-") as name:
         folder = Path(name)
         (folder / "password").write_text(password)
-        if user:
-            shutil.chown(folder, user)
-            shutil.chown(folder / "password", user)
+        if _USER:
+            shutil.chown(folder, _USER)
+            shutil.chown(folder / "password", _USER)
 
         def run(program: str, *args: str) -> None:
             command = [binaries / program, "-D", folder / "data", *args]
-            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(command, cwd=folder, user=_USER, check=True, stdout=subprocess.DEVNULL)
 
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = _free_port()
         login = "--username=tests", "--pwfile=password", "--auth=scram-sha-256"
         run("initdb", *login, "--encoding=UTF8", "--locale=C", "--no-sync")
         options = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off"
@@ -47,6 +49,40 @@ def throwaway_server(binaries: Path) -> Iterator[str]:
             yield f"postgresql://tests:{password}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
+
+
+@contextmanager
+def pooled(database: str) -> Iterator[str]:
+    """Put PgBouncer in transaction mode before a database, and give the URL that leads there."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+        missing("PgBouncer is not installed")
+    url, port = make_url(database), _free_port()
+    with tempfile.TemporaryDirectory(prefix="fairplay-pgbouncer-") as name:
+        folder = Path(name)
+        (folder / "users").write_text(f'"{url.username}" "{url.password or ""}"\n')
+        (folder / "ini").write_text(
+            f"[databases]\n* = host={url.host} port={url.port or 5432}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "pool_mode = transaction\nauth_type = scram-sha-256\nauth_file = users\n"
+        )
+        if _USER:
+            shutil.chown(folder, _USER)
+        log = folder / "log"
+        with (
+            log.open("w") as sink,
+            subprocess.Popen([program, "ini"], cwd=folder, user=_USER, stderr=sink) as process,
+        ):
+            try:
+                wait_until(lambda: "process up" in log.read_text() or process.poll() is not None)
+                assert process.poll() is None, log.read_text()
+                yield url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
+            finally:
+                process.kill()
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @contextmanager

@@ -16,7 +16,7 @@ def backup(file: FileArgument) -> None:
     from fairplay._settings import load_environment
     from fairplay._store.backups import back_up
 
-    with open_workspace(load_environment()) as workspace:
+    with open_workspace(load_environment(), create=False) as workspace:
         tables = back_up(workspace.db, file)
     note(f"Backed up {counted(tables, 'table')} and all cases to {file}. It holds personal data.")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from fairplay._cli.last_scan import AccountOption, LimitOption
+from fairplay._cli.listing import open_for_listing
 from fairplay._cli.output import Format, FormatOption, note, print_rows
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ def cases(
     from fairplay._moderation.cases import CaseFilter, every_case
     from fairplay._records.times import read_time
     from fairplay._scan.desks import desk_of
-    from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
 
     environment = load_environment()
@@ -42,7 +42,7 @@ def cases(
     except ValueError as error:
         raise typer.BadParameter(f"{since!r} {error}", param_hint="--since") from None
     wanted = CaseFilter(None if status == "all" else status, account, kind, since=start)
-    with open_workspace(environment) as workspace:
+    with open_for_listing() as workspace:
         found = every_case(desk_of(workspace), wanted, by=OPERATOR, now=datetime.now(UTC))
         rows = (
             _row(case) | {"opened_at": case.opened_at.astimezone(zone).isoformat("T", "seconds")}
@@ -69,7 +69,7 @@ def export(
     from fairplay._settings import load_environment
     from fairplay._web.export import export_case
 
-    with open_workspace(load_environment()) as workspace:
+    with open_workspace(load_environment(), create=False) as workspace:
         desk, now = desk_of(workspace), datetime.now(UTC)
         page = export_case(desk, case, lang, audience, by=OPERATOR, now=now).encode()
     if output is None:

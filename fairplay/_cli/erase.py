@@ -40,7 +40,7 @@ def erase(
     except ValueError as error:
         raise typer.BadParameter(f"{before!r} {error}", param_hint="--before") from None
     now = datetime.now(UTC)
-    with open_workspace(environment) as workspace:
+    with open_workspace(environment, create=False) as workspace:
         if cutoff:
             since = aliases_since(environment.settings.privacy, now)
             seats, texts = erase_before(workspace.db, cutoff, now, since)

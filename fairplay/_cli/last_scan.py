@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
+from fairplay._cli.listing import open_for_listing
+
 if TYPE_CHECKING:
     from fairplay._scan.workspace import Workspace
     from fairplay._store.scans import Published
@@ -26,9 +28,7 @@ LimitOption: TypeAlias = Annotated[
 
 @contextmanager
 def last_scan() -> Iterator[tuple["Workspace", "Published | None"]]:
-    from fairplay._scan.workspace import open_workspace
-    from fairplay._settings import load_environment
     from fairplay._store.scans import published
 
-    with open_workspace(load_environment()) as workspace, published(workspace.db) as last:
+    with open_for_listing() as workspace, published(workspace.db) as last:
         yield workspace, last

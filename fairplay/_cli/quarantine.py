@@ -12,6 +12,7 @@ from fairplay._cli.causes import (
     print_summary_rows,
     summary_lines,
 )
+from fairplay._cli.listing import open_for_listing
 from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, say
 
 if TYPE_CHECKING:
@@ -47,13 +48,11 @@ def quarantine(
 
     from fairplay._moderation.access import OPERATOR
     from fairplay._moderation.quarantine import note_reading_of_texts, read_overview
-    from fairplay._scan.workspace import open_workspace
-    from fairplay._settings import load_environment
     from fairplay._store.quarantine import Selection, read_quarantine
 
     chosen = Selection(cause, table, file)
     empty = "No record in quarantine matches." if narrowed else "Nothing is in quarantine."
-    with open_workspace(load_environment()) as workspace:
+    with open_for_listing() as workspace:
         found = read_overview(workspace.db, chosen, by=OPERATOR)
         chosen = replace(chosen, through=found.through)
         discrepancies = [] if narrowed or discard else found.discrepancies

@@ -189,7 +189,7 @@ def _from_store(table: str) -> "Replayed":
     from fairplay._settings import load_environment
     from fairplay._store.tables import read_fallback_reason, read_table
 
-    with open_workspace(load_environment()) as workspace:
+    with open_workspace(load_environment(), create=False) as workspace:
         record = read_table(workspace.db, table)
         reason = read_fallback_reason(workspace.db, record.table_id) if record else None
     if record is None:

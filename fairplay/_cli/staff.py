@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
+from fairplay._cli.listing import open_for_listing
 from fairplay._cli.output import Format, FormatOption, counted, note, print_rows, say
 from fairplay._moderation.access import OPERATOR, Role
 
@@ -28,7 +29,7 @@ def create(name: NameArgument, role: Annotated[Role, typer.Option(help="What it 
     """Print a new token. It is not stored, and cannot be shown again."""
     from fairplay._moderation.tokens import create_token
 
-    with database() as db:
+    with database(create=True) as db:
         say(create_token(db, name, role, by=OPERATOR, now=datetime.now(UTC)))
 
 
@@ -37,8 +38,8 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
     """List the tokens, without their secrets."""
     from fairplay._moderation.tokens import list_tokens
 
-    with database() as db:
-        tokens = list_tokens(db, by=OPERATOR)
+    with open_for_listing() as workspace:
+        tokens = list_tokens(workspace.db, by=OPERATOR)
     rows = (asdict(t) | {"created_at": t.created_at.isoformat("T", "seconds")} for t in tokens)
     columns = "id", "name", "role", "created_at", "revoked"
     print_rows(rows, columns, format, empty="There are no tokens.")
@@ -64,7 +65,7 @@ def link(name: NameArgument, account: AccountArgument) -> None:
     """Bar NAME from cases about this account and its frequent opponents."""
     from fairplay._moderation.staff import link_account
 
-    with database() as db:
+    with database(create=True) as db:
         link_account(db, name, account, by=OPERATOR, now=datetime.now(UTC))
 
 
@@ -82,15 +83,16 @@ def links(format: FormatOption = Format.TABLE) -> None:
     """List the links."""
     from fairplay._moderation.staff import list_links
 
-    with database() as db:
-        rows = [{"name": name, "account": account} for name, account in list_links(db, by=OPERATOR)]
+    with open_for_listing() as workspace:
+        found = list_links(workspace.db, by=OPERATOR)
+    rows = [{"name": name, "account": account} for name, account in found]
     print_rows(rows, ("name", "account"), format, empty="Nobody is linked to an account.")
 
 
 @contextmanager
-def database() -> Iterator["Engine"]:
+def database(*, create: bool = False) -> Iterator["Engine"]:
     from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
 
-    with open_workspace(load_environment()) as workspace:
+    with open_workspace(load_environment(), create=create) as workspace:
         yield workspace.db

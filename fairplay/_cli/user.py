@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
+from fairplay._cli.listing import open_for_listing
 from fairplay._cli.output import Format, FormatOption, note, print_rows, say
 from fairplay._cli.staff import NameArgument, database
 from fairplay._moderation.access import OPERATOR, Role
@@ -35,7 +36,7 @@ def add(
     from fairplay._moderation.users import add_user
 
     password = _password(generate)
-    with database() as db:
+    with database(create=True) as db:
         add_user(db, name, Role(role), password, by=OPERATOR, now=datetime.now(UTC))
     note(f"Added {name} as {role}.")
     if generate:
@@ -80,8 +81,8 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
     """List the users."""
     from fairplay._moderation.users import list_users
 
-    with database() as db:
-        users = list_users(db, by=OPERATOR)
+    with open_for_listing() as workspace:
+        users = list_users(workspace.db, by=OPERATOR)
     rows = (
         {"name": u.name, "role": u.role, "created_at": u.created_at.isoformat("T", "seconds")}
         for u in users

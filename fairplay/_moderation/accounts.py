@@ -141,6 +141,7 @@ def erase_origins(desk: Desk, account: str, *, by: Actor, now: datetime) -> Eras
         in_cases = sorted(
             tx.scalars(named.where(cases.c.status == "open", cases.c.id.not_in(own_cases(by))))
         )
+    erasure.scrub(desk.db)  # It may fail, so the audit log comes first.
     days = desk.settings.privacy.keep_sanctioned_aliases_days
     why = (
         message("erasure.open_case", cases=in_cases)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Connection, func, select, update
+from sqlalchemy.exc import OperationalError
 
 from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.conflicts import own_cases
@@ -15,6 +16,7 @@ from fairplay._store.database import reading, writing
 
 # A visit begins with a sign-in, or after so long without a look at the queue.
 _AWAY = timedelta(hours=4)
+_NOTE_SECONDS = 0.25  # How long the queue waits for its turn to note a visit.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +33,18 @@ class News:
 def visit_queue(desk: Desk, *, by: Actor, now: datetime, all_seen: bool = False) -> News:
     """Note that a user has seen the queue. What is new stays so for the whole visit."""
     by.require(Permission.READ_CASES)
-    user, at = users.c.name == by.name, to_microseconds(now)
-    with writing(desk.db) as tx:
-        row = tx.execute(select(users).where(user)).one()
-        is_back = row.seen_at is not None and row.seen_at < to_microseconds(now - _AWAY)
-        since = at if all_seen else (row.seen_at if is_back else row.new_since) or row.created_at
-        tx.execute(update(users).where(user).values(seen_at=at, new_since=since))
+    try:
+        with writing(desk.db, wait=None if all_seen else _NOTE_SECONDS) as tx:
+            at = to_microseconds(now)
+            since = at if all_seen else _new_since(tx, by, now)
+            seen = update(users).values(seen_at=at, new_since=since)
+            tx.execute(seen.where(users.c.name == by.name))
+    except OperationalError:
+        if all_seen:
+            raise
+        # The queue matters more than the note. Without it, news only stays new for longer.
+        with reading(desk.db) as tx:
+            since = _new_since(tx, by, now)
     still_open = select(cases.c.id).where(
         cases.c.status == "open", cases.c.id.not_in(own_cases(by))
     )
@@ -49,3 +57,9 @@ def visit_queue(desk: Desk, *, by: Actor, now: datetime, all_seen: bool = False)
         changed = set(tx.scalars(still_open.join(case_versions).where(case_versions.c.at >= since)))
         counts = (tx.execute(query).scalar_one() for query in (filed, waiting))
         return News(from_microseconds(since), opened, changed - opened, *counts)
+
+
+def _new_since(tx: Connection, by: Actor, now: datetime) -> int:
+    row = tx.execute(select(users).where(users.c.name == by.name)).one()
+    is_back = row.seen_at is not None and row.seen_at < to_microseconds(now - _AWAY)
+    return int((row.seen_at if is_back else row.new_since) or row.created_at)

@@ -24,7 +24,7 @@ from fairplay._scan.workspace import Workspace, open_workspace
 from fairplay._settings import Environment
 from fairplay._store import scans
 from fairplay._store.database import reading, writing
-from fairplay._store.scan_lock import ScanRunningError, scan_lock
+from fairplay._store.scan_lock import ScanRunningError, grace_seconds, scan_lock
 
 _TICK_SECONDS = 1
 _REST_SECONDS = 60  # After a process has failed, so that a broken one is not started every second.
@@ -54,6 +54,7 @@ class _Watch:
         self._process: BaseProcess | None = None
         self._asked: int | None = None  # The queued scan that the process was started for.
         self._resting = 0
+        self._free_for = 0  # Seconds for which a running scan has been seen without its lock.
 
     def tick(self) -> None:
         db, now = self._workspace.db, datetime.now(UTC)
@@ -90,13 +91,17 @@ class _Watch:
                     scans.fail_scans(tx, "queued", scans.NEVER_BEGAN)
 
     def _fail_abandoned(self) -> None:
-        """A scan that is "running" while its lock is free has died."""
-        db = self._workspace.db
+        """A scan that is "running" while its lock stays free has died."""
+        db, free_for, self._free_for = self._workspace.db, self._free_for, 0
         with reading(db) as tx:
             if scans.scan_with(tx, "running") is None:
                 return
-        with suppress(ScanRunningError), scan_lock(db), writing(db) as tx:
-            scans.fail_scans(tx, "running", scans.STOPPED)
+        with suppress(ScanRunningError), scan_lock(db):
+            if free_for < grace_seconds(db):
+                self._free_for = free_for + _TICK_SECONDS
+                return
+            with writing(db) as tx:
+                scans.fail_scans(tx, "running", scans.STOPPED)
 
 
 def _scan_apart(environment: Environment) -> None:

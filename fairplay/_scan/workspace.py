@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 
 from fairplay._errors import FairplayError
 from fairplay._settings import Environment, Settings
-from fairplay._store.database import open_database
+from fairplay._store.database import WAIT_SECONDS, open_database
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +20,22 @@ class Workspace:
 
 
 @contextmanager
-def open_workspace(environment: Environment) -> Iterator[Workspace]:
-    """Open the home and the database, making them if this is their first use."""
+def open_workspace(
+    environment: Environment, *, create: bool = True, wait: float = WAIT_SECONDS
+) -> Iterator[Workspace]:
+    """Open the home and the database. On their first use ``create`` them, or else refuse."""
     home = environment.home
+    if create or home.exists():
+        _make_home(home)
+    db = open_database(home, environment.database_url, create=create, wait=wait)
+    try:
+        _make_home(home)  # A database that lies elsewhere still needs one for its caches.
+        yield Workspace(home, environment.settings, db)
+    finally:
+        db.dispose()
+
+
+def _make_home(home: Path) -> None:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds personal data.
     except OSError as error:
@@ -30,8 +43,3 @@ def open_workspace(environment: Environment) -> Iterator[Workspace]:
         raise FairplayError(
             f"cannot use {home} as the home folder (FAIRPLAY_HOME): {why}"
         ) from None
-    db = open_database(home, environment.database_url)
-    try:
-        yield Workspace(home, environment.settings, db)
-    finally:
-        db.dispose()

@@ -4,13 +4,14 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import DBAPIError, InternalError, OperationalError
 
 from fairplay._errors import FairplayError
 from fairplay._records.urls import cause_of, read_url, shown_url
@@ -18,8 +19,10 @@ from fairplay._store.schema import REVISION, VERSION_TABLE
 
 _Item = TypeVar("_Item")
 
-_WAIT_SECONDS = 120
-_DISK_FULL = "53100"  # PostgreSQL's code.
+WAIT_SECONDS = 120
+_OLDEST_SQLITE = (3, 35)  # For RETURNING.
+# PostgreSQL's codes.
+_DISK_FULL, _LOCK_TIMEOUT, _READ_ONLY, _IDLE_TOO_LONG = "53100", "55P03", "25006", "25P03"
 _WRITE_LOCK = 0x46505752  # Any number will do, as long as every process uses the same.
 
 
@@ -35,18 +38,24 @@ class NoDatabaseError(StoreError):
         )
 
 
-def open_database(home: Path, url: str | None = None) -> Engine:
-    """Connect, creating or upgrading the tables if need be. The caller disposes of the engine."""
-    return _checked(_connect(_address(home, url)), _make_current)
+def open_database(
+    home: Path, url: str | None = None, *, create: bool = True, wait: float = WAIT_SECONDS
+) -> Engine:
+    """Connect, creating or upgrading the tables if need be. The caller disposes of the engine.
+
+    A transaction fails when it has waited for a lock for ``wait`` seconds.
+    """
+    db = _connect(_address(home, url), wait)
+    if not create and is_sqlite(db):
+        _existing_file(db)
+    return _checked(db, partial(_make_current, create=create))
 
 
 def open_read_only(home: Path, url: str | None = None) -> Engine:
     """Connect so that the database itself refuses every write. Nothing is created or upgraded."""
-    db = _connect(_address(home, url))
+    db = _connect(_address(home, url), WAIT_SECONDS)
     if is_sqlite(db):
-        file = Path(db.url.database or "").absolute()
-        if not file.exists():
-            raise NoDatabaseError(db.url)
+        file = _existing_file(db)
 
         @event.listens_for(db, "do_connect")
         def by_uri(_dialect: object, _record: object, args: list[Any], options: Any) -> None:
@@ -60,6 +69,13 @@ def _address(home: Path, url: str | None) -> URL:
     if url is None:
         return URL.create("sqlite", database=str(home / "fairplay.db"))
     return read_url(url, "FAIRPLAY_DATABASE_URL")
+
+
+def _existing_file(db: Engine) -> Path:
+    file = Path(db.url.database or "").absolute()
+    if not file.exists():
+        raise NoDatabaseError(db.url)
+    return file
 
 
 def _checked(db: Engine, check: Callable[[Engine], None]) -> Engine:
@@ -94,23 +110,59 @@ def reading(db: Engine) -> Iterator[Connection]:
         if is_sqlite(db):
             tx.exec_driver_sql("BEGIN")
         else:
-            tx.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            # In SQL, since SQLAlchemy's option would leave the connection forcing READ WRITE.
+            tx.exec_driver_sql(
+                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+                f" SET LOCAL lock_timeout = {_milliseconds(wait_of(db))}"
+            )
         yield tx
 
 
 @contextmanager
-def writing(db: Engine) -> Iterator[Connection]:
+def writing(db: Engine, *, wait: float | None = None) -> Iterator[Connection]:
     """A transaction that commits when the block ends. Keep it short: writers take turns.
 
     They do so on PostgreSQL too. What a writer has read therefore stays true until it commits,
-    and ids rise in commit order, on both databases.
+    and ids rise in commit order, on both databases. Whatever may pass by itself, such as no turn
+    within ``wait`` seconds or a server that is read-only, raises `OperationalError`.
     """
-    with db.begin() as tx:
-        lock = (
-            "BEGIN IMMEDIATE" if is_sqlite(db) else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-        )
-        tx.exec_driver_sql(lock)
-        yield tx
+    wait = wait_of(db) if wait is None else wait
+    try:
+        with db.begin() as tx:
+            if is_sqlite(db):
+                with busy_timeout(tx, wait):
+                    tx.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                tx.exec_driver_sql(
+                    f"SET LOCAL lock_timeout = {_milliseconds(wait)};"
+                    f" SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+                )
+            yield tx
+    except InternalError as error:
+        if error.orig and getattr(error.orig, "sqlstate", None) in (_READ_ONLY, _IDLE_TOO_LONG):
+            raise OperationalError(None, None, error.orig) from None
+        raise
+
+
+def wait_of(db: Engine) -> float:
+    """For how many seconds its transactions wait for a lock."""
+    return float(db.get_execution_options()["wait"])
+
+
+@contextmanager
+def busy_timeout(connection: Connection, seconds: float) -> Iterator[None]:
+    """Within the block, SQLite waits for a lock for this long."""
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_milliseconds(seconds)}")
+    try:
+        yield
+    finally:
+        if not connection.invalidated:  # As by Ctrl-C.
+            usual = _milliseconds(wait_of(connection.engine))
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(round(seconds * 1000), 1)  # To PostgreSQL, 0 means for ever.
 
 
 def explained(error: Exception) -> str:
@@ -118,6 +170,8 @@ def explained(error: Exception) -> str:
     cause = error.orig if isinstance(error, DBAPIError) else error
     if getattr(cause, "sqlstate", None) == _DISK_FULL:
         return f"its server's disk is full ({cause_of(error)})"
+    if getattr(cause, "sqlstate", None) == _LOCK_TIMEOUT:
+        return f"another transaction has held its lock for too long ({cause_of(error)})"
     if getattr(cause, "sqlite_errorname", "").startswith("SQLITE_IOERR"):
         return f"{cause_of(error)}; perhaps the disk is full"
     return cause_of(error)
@@ -138,9 +192,13 @@ def insert_rows(tx: Connection, table: Table, rows: Sequence[Sequence[object]]) 
         tx.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", list(map(tuple, rows)))
         return
     driver: Any = tx.connection.driver_connection
-    with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
+    driver_error = tx.dialect.loaded_dbapi.Error
+    try:
+        with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    except driver_error as error:  # Callers know only SQLAlchemy's errors.
+        raise DBAPIError.instance(None, None, error, driver_error) from None
 
 
 def in_groups(items: Iterable[_Item], size: int = 2000) -> Iterator[list[_Item]]:
@@ -155,18 +213,30 @@ def json_text(value: object) -> str:
     return msgspec.json.encode(value, enc_hook=lambda number: number.tolist()).decode()
 
 
-def _connect(url: URL) -> Engine:
+def _connect(url: URL, wait: float) -> Engine:
     # Parameters are hidden because they hold addresses, and errors end up in logs.
-    shared: dict[str, Any] = {"hide_parameters": True}
+    shared: dict[str, Any] = {"hide_parameters": True, "execution_options": {"wait": wait}}
     shared |= {"json_serializer": json_text, "json_deserializer": msgspec.json.decode}
     shared |= {"pool_size": 10, "max_overflow": 32}  # Enough for each thread of the service.
     if url.get_backend_name() != "sqlite":
         patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
         return create_engine(
-            url, pool_pre_ping=True, client_encoding="utf8", connect_args=patience, **shared
+            url,
+            # Under a stricter default, a writer's snapshot would date from before its turn.
+            isolation_level="READ COMMITTED",
+            # Behind a pooler, the next transaction may not find a prepared statement.
+            connect_args={"prepare_threshold": None, **patience},
+            pool_pre_ping=True,
+            client_encoding="utf8",
+            **shared,
+        )
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(
+            f"Fairplay needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python"
+            f" has {sqlite3.sqlite_version}. Use a Python that comes with a later one."
         )
     # With no isolation level, the driver leaves BEGIN to `reading` and `writing`.
-    options = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+    options = {"timeout": wait, "isolation_level": None}
     db = create_engine(url, connect_args=options, **shared)
     event.listen(db, "connect", _prepare_sqlite)
     return db
@@ -177,11 +247,13 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA cache_size = -32768")
 
 
-def _make_current(db: Engine) -> None:
+def _make_current(db: Engine, create: bool) -> None:
     with reading(db) as tx:
         revision = _revision(tx)
     if revision == REVISION:
         return
+    if revision is None and not create:
+        raise NoDatabaseError(db.url)
     # Alembic takes longer to import than most commands take to run.
     from alembic import command
     from alembic.config import Config
@@ -198,7 +270,7 @@ def _make_current(db: Engine) -> None:
     if is_sqlite(db):
         _use_wal(db)
     # Alembic reads the revision again under the lock, so the loser of a race has nothing to do.
-    with writing(db) as tx:
+    with writing(db, wait=WAIT_SECONDS) as tx:
         config.attributes["connection"] = tx
         command.upgrade(config, "head")
 
@@ -221,7 +293,7 @@ def _revision(tx: Connection) -> str | None:
 
 def _use_wal(db: Engine) -> None:
     # SQLite does not wait for the lock that this needs, as it does for others.
-    deadline = time.monotonic() + _WAIT_SECONDS
+    deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:
             with db.connect() as connection:

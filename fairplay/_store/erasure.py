@@ -6,6 +6,7 @@ addresses and devices like any other, but keeps their aliases.
 
 import json
 import re
+import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
@@ -16,11 +17,30 @@ from fairplay._records.fields import storable
 from fairplay._records.times import to_microseconds
 from fairplay._records.values import normal_text
 from fairplay._store.case_schema import SANCTION_STANDS, case_accounts, cases, decisions, sanctions
-from fairplay._store.database import in_groups, is_sqlite, reading, writing
+from fairplay._store.database import (
+    StoreError,
+    busy_timeout,
+    in_groups,
+    is_sqlite,
+    reading,
+    wait_of,
+    writing,
+)
 from fairplay._store.quarantine import erased_mark
 from fairplay._store.schema import SAME_SEAT, origins, quarantine, seats, tables
 
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
+_READERS_SECONDS = 10  # How long a scrub waits for readers to finish.
+_TRY_SECONDS = 0.25  # Writers wait during each try, and get as long between two.
+
+
+class UnfinishedErasureError(StoreError):
+    def __init__(self) -> None:
+        super().__init__(
+            "the erasure is not finished: the values are gone from every table, but their bytes"
+            " stay in the database's files while another program, such as a notebook, a backup or"
+            " a scan, is reading it. Erase again when that has ended."
+        )
 
 
 class Erased(NamedTuple):
@@ -31,7 +51,10 @@ class Erased(NamedTuple):
 def erase_account(
     db: Engine, account: str, now: datetime, sanctioned_since: datetime | None = None
 ) -> Erased:
-    """Erase an account's addresses and devices, and every quarantined text that names it."""
+    """Erase an account's addresses and devices, and every quarantined text that names it.
+
+    Their bytes stay until `scrub`.
+    """
     account = storable(normal_text(account))
     mention = re.compile(rf"(?<!\w){re.escape(account)}(?!\w)")
 
@@ -40,12 +63,10 @@ def erase_account(
         plain = _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)
         return mention.search(normal_text(plain)) is not None
 
-    erased = Erased(
+    return Erased(
         _erase_origins(db, seats.c.account == account, now, sanctioned_since),
         _erase_texts(db, true(), names_account),
     )
-    _scrub(db)
-    return erased
 
 
 def erase_before(
@@ -56,7 +77,7 @@ def erase_before(
     A quarantined text whose end is not known is as old as its time in quarantine.
     """
     erased = expire(db, cutoff, now, sanctioned_since)
-    _scrub(db)
+    scrub(db)
     return erased
 
 
@@ -123,12 +144,19 @@ def _erase_texts(db: Engine, chosen: ColumnElement[bool], is_due: Callable[[str]
     return len(marks)
 
 
-def _scrub(db: Engine) -> None:
+def scrub(db: Engine) -> None:
     """Rewrite a SQLite file and empty its log, since both keep the bytes of old rows.
 
     Its `secure_delete` is not enough: rows that moved between pages leave copies behind.
     """
-    if is_sqlite(db):
-        with db.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    if not is_sqlite(db):
+        return
+    with db.connect() as connection:
+        connection.exec_driver_sql("VACUUM")
+        deadline = time.monotonic() + min(_READERS_SECONDS, wait_of(db))
+        with busy_timeout(connection, _TRY_SECONDS):
+            # A reader's snapshot holds it back. It then answers "busy", and raises nothing.
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
+                if time.monotonic() > deadline:
+                    raise UnfinishedErasureError
+                time.sleep(_TRY_SECONDS)

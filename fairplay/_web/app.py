@@ -14,6 +14,7 @@ from fairplay._web.console.links import CONSOLE, see, url
 from fairplay._web.problems import PROBLEM_RESPONSES, ProblemDocument, answer_with_problems
 from fairplay._web.request_log import RequestLog
 from fairplay._web.schemas import add_schemas
+from fairplay._web.writers import Writers
 
 API = "/api/v1"
 API_ROUTERS = (site.router, cases.router, labels.router, records.router, quarantine.router)
@@ -29,6 +30,7 @@ def create_app(workspace: Workspace) -> FastAPI:
         redoc_url=None,
     )
     app.state.workspace, app.state.desk = workspace, desk_of(workspace)
+    app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
     answer_with_problems(app)
     app.add_middleware(RequestLog)
     app.include_router(public.router)

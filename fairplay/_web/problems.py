@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect
 from fairplay._messages.catalog import render
 from fairplay._moderation.refusals import RefusalError
 from fairplay._records.fields import storable
+from fairplay._store.erasure import UnfinishedErasureError
 from fairplay._web.schemas import reference_to
 
 _MEDIA_TYPE = "application/problem+json"
@@ -77,9 +78,16 @@ def answer_with_problems(app: FastAPI) -> None:
     async def abandoned(_: Request, error: ClientDisconnect) -> Response:
         return problem(400, "cut_short", "The body broke off.")
 
+    @app.exception_handler(UnfinishedErasureError)
+    async def unfinished(_: Request, error: UnfinishedErasureError) -> Response:
+        _log.warning("erasure unfinished")
+        return problem(503, "erasure_unfinished", str(error), {"Retry-After": "60"})
+
     @app.exception_handler(exc.OperationalError)
     @app.exception_handler(exc.TimeoutError)
     async def unavailable(_: Request, error: Exception) -> Response:
         _log.error("database unavailable", exc_info=error)
-        detail = "The database is busy, full or out of reach. It is safe to send this again."
+        detail = (
+            "The database is busy, full, read-only or out of reach. It is safe to send this again."
+        )
         return problem(503, "database", detail, {"Retry-After": "5"})

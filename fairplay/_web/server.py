@@ -22,7 +22,8 @@ def run_service(
     environment: Environment, host: str, port: int, on_ready: Callable[[int], object] = bool
 ) -> None:
     """Serve until a signal says to stop. ``on_ready`` is told the port."""
-    with open_workspace(environment) as workspace, _listen(host, port) as listener:
+    wait = environment.settings.service.lock_timeout_seconds
+    with open_workspace(environment, wait=wait) as workspace, _listen(host, port) as listener:
         start_logging()
         config = uvicorn.Config(
             create_app(workspace),

@@ -1,3 +1,4 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,11 +7,12 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import NullPool, create_engine, func, insert, inspect, make_url, select
+from sqlalchemy.exc import IntegrityError
 
 from fairplay._errors import FairplayError
 from fairplay._records.urls import read_url, shown_url
 from fairplay._store import case_schema, schema
-from fairplay._store.database import StoreError, open_database, reading, writing
+from fairplay._store.database import StoreError, insert_rows, open_database, reading, writing
 
 
 def test_the_migrations_make_exactly_the_tables_of_the_schema(workspace):
@@ -67,6 +69,19 @@ def test_a_file_that_is_no_database_is_refused(tmp_path):
     (tmp_path / "fairplay.db").write_text("not a database, but long enough to have a header")
     with pytest.raises(StoreError, match="not a database"):
         open_database(tmp_path)
+
+
+def test_a_sqlite_that_is_too_old_is_refused_before_a_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    with pytest.raises(StoreError, match=r"needs SQLite 3\.35 or later, .* has 3\.34\.1"):
+        open_database(tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_bulk_insert_fails_as_any_statement_does(workspace):
+    with pytest.raises(IntegrityError), writing(workspace.db) as tx:
+        insert_rows(tx, schema.bookmarks, [[None] * len(schema.bookmarks.columns)])
 
 
 def test_writers_take_turns_and_a_reader_keeps_its_snapshot(workspace):

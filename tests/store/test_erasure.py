@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from fairplay._store import schema
 from fairplay._store.database import reading
-from fairplay._store.erasure import erase_account, erase_before
+from fairplay._store.erasure import erase_account, erase_before, scrub
 from fairplay._store.frames import read_site
 from fairplay._store.quarantine import erased_mark, read_quarantine
 from tests.support import NOW, import_records, minute, played_table, results_table
@@ -45,6 +45,7 @@ def test_no_file_holds_an_erased_address(sqlite_workspace):
     records = [table(f"t{n}", other_ip=f"203.0.113.{n % 250}") for n in range(1500)]
     import_records(sqlite_workspace, [*records, table("bad", rounds=[[]])])
     erase_account(sqlite_workspace.db, "민준", NOW)
+    scrub(sqlite_workspace.db)
     files = [path for path in sqlite_workspace.home.rglob("*") if path.is_file()]
     held = b"".join(path.read_bytes() for path in files)
     assert [text for text in ("203.0.113.5", IP, DEVICE) if text.encode() in held] == [

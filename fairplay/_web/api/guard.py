@@ -58,7 +58,9 @@ class _GuardedRoute(APIRoute):
             if not takes_tables:  # No cookie opens this door, so a body's label guards nothing.
                 MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             most = desk.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES
-            return await handle(await with_body(request, most))
+            request = await with_body(request, most)
+            async with request.app.state.writers.admit(request):
+                return await handle(request)
 
         return guarded
 

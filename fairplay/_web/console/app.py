@@ -28,6 +28,7 @@ from fairplay._web.console import (
     viewer,
 )
 from fairplay._web.console.rendering import page
+from fairplay._web.writers import Writers
 
 ROUTERS = tuple(
     part.router
@@ -59,6 +60,7 @@ _log = logging.getLogger("fairplay.web")
 def create_console(workspace: Workspace, desk: Desk) -> ASGIApp:
     app = FastAPI(openapi_url=None)
     app.state.workspace, app.state.desk = workspace, desk
+    app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("fairplay._web.console", "static")]))

@@ -44,7 +44,8 @@ class _GuardedRoute(APIRoute):
                 await require_own_form(request)
                 form = await request.form()
                 request.state.typed = form.get("reason") or form.get("text")
-            return await handle(request)
+            async with request.app.state.writers.admit(request):
+                return await handle(request)
 
         return guarded
 
