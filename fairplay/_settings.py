@@ -1,9 +1,11 @@
 """Typed settings: the defaults, overridden by a TOML file and the environment."""
 
+import base64
 import difflib
 import os
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +16,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    HttpUrl,
     Strict,
     ValidationError,
     field_validator,
@@ -22,6 +25,7 @@ from pydantic import (
 
 from fairplay._errors import SettingsError
 
+_NEW_SECRET = "`echo whsec_$(openssl rand -base64 32)`"
 _KStep = Annotated[
     tuple[Annotated[int, Field(ge=0)], Annotated[float, Field(gt=0, le=10_000)]], Strict(False)
 ]
@@ -94,6 +98,8 @@ class ServiceSettings(_Section):
     max_tables_mib: int = Field(default=16, ge=1, le=1024)
     max_page_size: int = Field(default=1000, ge=1, le=100_000)
     stale_after_hours: int = Field(default=36, ge=1, le=100_000)
+    no_tables_after_hours: int = Field(default=36, ge=0, le=100_000)  # 0 never tells.
+    max_quarantined_share: float = Field(default=0.1, ge=0, le=1)
 
 
 class NightlySettings(_Section):
@@ -114,6 +120,37 @@ class NightlySettings(_Section):
         return self
 
 
+class WebhookSettings(_Section):
+    """Off without a URL. No error quotes either value, since a chat room's URL is a secret too."""
+
+    url: str = Field(default="", repr=False)
+    secret: str = Field(default="", repr=False)
+
+    @field_validator("url")
+    @classmethod
+    def _is_http(cls, url: str) -> str:
+        try:
+            return url and str(HttpUrl(url))
+        except ValidationError:
+            raise ValueError("must be an http:// or https:// address") from None
+
+    @field_validator("secret")
+    @classmethod
+    def _is_a_key(cls, secret: str) -> str:
+        key = b""
+        with suppress(ValueError):
+            key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+        if secret and len(key) < 24:
+            raise ValueError(f"must be 24 bytes or more in base64, as from {_NEW_SECRET}")
+        return secret
+
+    @model_validator(mode="after")
+    def _can_sign(self) -> "WebhookSettings":
+        if self.url and not self.secret:
+            raise ValueError(f"url needs a secret to sign with, as from {_NEW_SECRET}")
+        return self
+
+
 class Settings(_Section):
     site: SiteSettings = SiteSettings()
     rating: RatingSettings = RatingSettings()
@@ -123,6 +160,7 @@ class Settings(_Section):
     privacy: PrivacySettings = PrivacySettings()
     service: ServiceSettings = ServiceSettings()
     nightly: NightlySettings = NightlySettings()
+    webhook: WebhookSettings = WebhookSettings()
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,10 @@ def test_the_example_file_holds_every_setting_at_its_default():
         ('[site]\ntime_zone = "Seoul"', "'Seoul' is not a time zone"),
         ("[detect]\nfalse_flag_share = 2", "false_flag_share"),
         ("[rating\n", "line 1"),
+        ('[webhook]\nurl = "chat/room"', r"webhook\.url: must be an http:// or https:// address$"),
+        ('[webhook]\nurl = "http://127.0.0.1:1/"', "url needs a secret"),
+        ('[webhook]\nsecret = "whsec_c2hvcnQ="', r"webhook\.secret: must be 24 bytes"),
+        ('[webhook]\nsecret = "비밀"', r"webhook\.secret: must be 24 bytes"),
     ],
 )
 def test_a_wrong_setting_is_named_with_its_file(tmp_path, toml, says):

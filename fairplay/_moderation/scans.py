@@ -1,7 +1,6 @@
 """Asking for a scan, and how scans have gone."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -11,20 +10,9 @@ from fairplay._moderation.access import Actor, Permission
 from fairplay._moderation.desk import Desk
 from fairplay._moderation.pages import FIRST_PAGE, Page, Window, read_page
 from fairplay._moderation.refusals import NotFoundError
-from fairplay._records.times import from_microseconds
 from fairplay._store.database import reading, writing
 from fairplay._store.scans import Scan, queue_scan, scan_of
-from fairplay._store.schema import scans, site
-
-
-@dataclass(frozen=True, slots=True)
-class Health:
-    """``stale`` is also true before the first good scan."""
-
-    last_good_scan_at: datetime | None
-    last_good_scan_age_seconds: float | None
-    last_scan_failed: bool
-    stale: bool
+from fairplay._store.schema import scans
 
 
 def request_scan(desk: Desk, *, by: Actor, now: datetime) -> Scan:
@@ -50,19 +38,6 @@ def read_scan(desk: Desk, scan: int, *, by: Actor) -> Scan:
     if row is None:
         raise NotFoundError("no_scan", scan=scan)
     return _scan(row)
-
-
-def read_health(desk: Desk, now: datetime) -> Health:
-    """Anyone may ask."""
-    ended = select(scans.c.status).where(scans.c.status.in_(("done", "failed")))
-    with reading(desk.db) as tx:
-        finished_at = tx.scalar(select(scans.c.finished_at).join(site))
-        failed = tx.scalar(ended.order_by(scans.c.id.desc()).limit(1)) == "failed"
-    if finished_at is None:
-        return Health(None, None, failed, stale=True)
-    at = from_microseconds(finished_at)
-    stale = now - at > timedelta(hours=desk.settings.service.stale_after_hours)
-    return Health(at, max((now - at).total_seconds(), 0), failed, stale)
 
 
 def _scan(row: Row[Any]) -> Scan:

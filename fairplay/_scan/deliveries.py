@@ -24,6 +24,7 @@ from fairplay._scan.desks import desk_of
 from fairplay._scan.importing import CHUNK_RECORDS, summarise
 from fairplay._scan.workspace import Workspace
 from fairplay._store.database import in_groups, writing
+from fairplay._store.influxes import Channel, Influx
 from fairplay._store.intake import Intake, read_alias_key, store_chunk
 from fairplay._store.quarantine import release_mended
 from fairplay._store.small_batches import SMALL_BATCH
@@ -65,6 +66,7 @@ def deliver_tables(
     settings, db = workspace.settings, workspace.db
     alias_key, source = read_alias_key(db), f"API ({by.name})"
     summary, at = Summary(), to_microseconds(now)
+    influx = Influx(Channel.HTTP, now.replace(second=0, microsecond=0))
 
     def store(entries: list[Entry]) -> Intake:
         with tempfile.TemporaryDirectory() as scratch:
@@ -74,7 +76,13 @@ def deliver_tables(
             checked = checker(Unchecked(entries))
         with writing(db) as tx:
             intake = store_chunk(
-                tx, source, checked.arrivals, lambda n: entries[n].text, replace=False, now=now
+                tx,
+                source,
+                checked.arrivals,
+                lambda n: entries[n].text,
+                replace=False,
+                influx=influx,
+                now=now,
             )
         summarise(summary, source, checked, intake)
         return intake

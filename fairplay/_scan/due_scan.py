@@ -1,13 +1,14 @@
 """The work of the process that the service starts when a scan is due."""
 
 import logging
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 
 from fairplay._moderation.accounts import erase_expired
 from fairplay._scan.night_import import import_what_is_new
 from fairplay._scan.nights import due_night, take_night
 from fairplay._scan.pipeline import carry_out_scan
+from fairplay._scan.problem_log import worst_level
 from fairplay._scan.report import ScanReport
 from fairplay._scan.workspace import Workspace
 from fairplay._store import scans
@@ -31,12 +32,13 @@ def run_due_scan(workspace: Workspace, now: datetime) -> ScanReport | None:
             take_night(tx, night, scan)
     _log.info("scan started", extra={"fields": {"scan": scan, "night": night}})
     try:
-        import_first = partial(import_what_is_new, workspace) if night else None
+        import_first = partial(import_what_is_new, workspace, night) if night else None
         report = carry_out_scan(workspace, scan, import_first=import_first)
     finally:
         if night:  # Personal data expires also when scans keep failing.
             erased = erase_expired(db, workspace.settings.privacy, now)
             _log.info("expired data erased", extra={"fields": erased._asdict()})
     told = {"tables": report.tables, "new_cases": report.new_cases, "seconds": report.seconds}
-    _log.info("scan done", extra={"fields": {"scan": scan, **told}})
+    level, problems = worst_level(workspace, datetime.now(UTC))
+    _log.log(level, "scan done", extra={"fields": {"scan": scan, **told, "problems": problems}})
     return report

@@ -22,6 +22,7 @@ from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
 from fairplay._store.bookmarks import read_bookmark, save_bookmark
 from fairplay._store.database import writing
+from fairplay._store.influxes import Channel, Influx
 from fairplay._store.intake import Intake, read_alias_key, read_replayed, store_chunk
 from fairplay._store.quarantine import release_mended
 
@@ -92,6 +93,7 @@ def import_files(
     results_fallback: bool = False,
     reading: ReadOptions = AS_FOUND,
     progress: Progress | None = None,
+    influx: Influx | None = None,
 ) -> ImportReport:
     """Import files and folders in order.
 
@@ -103,7 +105,7 @@ def import_files(
         for path in paths
         for name, entries in read_parts(path, reading, report.summary.warn_of_source, meter.add)
     )
-    return _import(workspace, sources, report, replace, results_fallback, progress)
+    return _import(workspace, sources, report, replace, results_fallback, progress, influx)
 
 
 def import_sql(
@@ -114,13 +116,14 @@ def import_sql(
     replace: bool = False,
     results_fallback: bool = False,
     progress: Progress | None = None,
+    influx: Influx | None = None,
 ) -> ImportReport:
     """Import what is new in a site's database; with ``restart`` or ``replace``, all of it."""
     # Tables that were refused without the fallback deserve a second reading with it.
     key = source.key + ("+fallback" if results_fallback else "")
     after = None if restart or replace else read_bookmark(workspace.db, key)
     sources = [_Source(source.name, source.read(after), key)]
-    return _import(workspace, sources, ImportReport(), replace, results_fallback, progress)
+    return _import(workspace, sources, ImportReport(), replace, results_fallback, progress, influx)
 
 
 class _Meter:
@@ -143,8 +146,10 @@ def _import(
     replace: bool,
     results_fallback: bool,
     progress: Progress | None,
+    influx: Influx | None,
 ) -> ImportReport:
     settings, began = workspace.settings, to_microseconds(datetime.now(UTC))
+    influx = influx or Influx(Channel.COMMAND, datetime.now(UTC))
     met_again: set[int] = set()
     checker = Checker(
         workspace.home, settings.site.zone, read_alias_key(workspace.db), results_fallback
@@ -157,7 +162,7 @@ def _import(
 
     with working_through(checker, chunks, settings.scan.processes, unchecked) as checked_chunks:
         for chunk, checked in checked_chunks:
-            intake = _store(workspace, chunk, checked, replace)
+            intake = _store(workspace, chunk, checked, replace, influx)
             met_again.update(intake.met_again)
             _tally(report, chunk, checked, intake)
             if progress:
@@ -193,7 +198,9 @@ def _chunks_of(source: _Source) -> Iterator[_Chunk]:
     yield _Chunk(source, entries, bookmarks, source.share_read(), is_last=True)
 
 
-def _store(workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: bool) -> Intake:
+def _store(
+    workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: bool, influx: Influx
+) -> Intake:
     now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
     # A table with a wrong or future time may sort last for good, and is no place to resume from.
     passed = [
@@ -203,7 +210,13 @@ def _store(workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: 
     ]
     with writing(workspace.db) as tx:
         intake = store_chunk(
-            tx, source.name, arrivals, lambda at: chunk.entries[at].text, replace=replace, now=now
+            tx,
+            source.name,
+            arrivals,
+            lambda at: chunk.entries[at].text,
+            replace=replace,
+            influx=influx,
+            now=now,
         )
         if source.bookmark_key and passed:
             save_bookmark(tx, source.bookmark_key, passed[-1])

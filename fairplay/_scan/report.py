@@ -44,6 +44,7 @@ class ScanReport:
     released: int = 0  # Records that left quarantine, besides those that its import released.
     rounds: int = 0  # Of the tables with moves.
     unjudged_rounds: int = 0  # Those of them whose cards are not all known.
+    failed_detectors: list[str] = field(default_factory=list)  # Analysts' own, which raised.
 
 
 def to_json(result: ScanReport | Flag) -> Any:

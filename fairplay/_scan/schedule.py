@@ -9,17 +9,21 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from multiprocessing.process import BaseProcess
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from fairplay._logs import start_logging
 from fairplay._moderation.reports import judge_waiting_reports
+from fairplay._scan.announcements import announce, begin_announcing
 from fairplay._scan.desks import desk_of
 from fairplay._scan.nights import begin_schedule, due_night
+from fairplay._scan.problem_log import ProblemLog
+from fairplay._scan.webhook import post_due_letter
 from fairplay._scan.workspace import Workspace, open_workspace
 from fairplay._settings import Environment
 from fairplay._store import scans
@@ -27,6 +31,7 @@ from fairplay._store.database import reading, writing
 from fairplay._store.scan_lock import ScanRunningError, scan_lock
 
 _TICK_SECONDS = 1
+_LOOK_SECONDS = 2
 _REST_SECONDS = 60  # After a process has failed, so that a broken one is not started every second.
 _STOP_SECONDS = 10
 _NICENESS = 5  # Requests come first, yet a busy machine does not starve the scan.
@@ -36,10 +41,22 @@ _log = logging.getLogger("fairplay.scan")
 
 @contextmanager
 def running_schedule(environment: Environment, workspace: Workspace) -> Iterator[None]:
-    """Run nightly and requested scans until the block ends, which stops one that is under way."""
+    """Run scans and tell of problems until the block ends, which stops a scan that is under way."""
     begin_schedule(workspace.db, workspace.settings, datetime.now(UTC))
     watch, scheduler = _Watch(environment, workspace), BackgroundScheduler(timezone=UTC)
-    scheduler.add_job(watch.tick, "interval", seconds=_TICK_SECONDS, misfire_grace_time=None)
+
+    def every(seconds: int, job: Callable[[datetime], None]) -> None:
+        """Each job runs in a thread of its own, so none waits for another."""
+        scheduler.add_job(
+            lambda: job(datetime.now(UTC)), "interval", seconds=seconds, misfire_grace_time=None
+        )
+
+    every(_TICK_SECONDS, watch.tick)
+    every(_LOOK_SECONDS, ProblemLog(workspace).look)
+    if workspace.settings.webhook.url:
+        begin_announcing(workspace.db)
+        every(_LOOK_SECONDS, partial(announce, workspace))
+        every(_TICK_SECONDS, partial(post_due_letter, workspace))
     scheduler.start()
     try:
         yield
@@ -55,8 +72,8 @@ class _Watch:
         self._asked: int | None = None  # The queued scan that the process was started for.
         self._resting = 0
 
-    def tick(self) -> None:
-        db, now = self._workspace.db, datetime.now(UTC)
+    def tick(self, now: datetime) -> None:
+        db = self._workspace.db
         self._resting = max(self._resting - _TICK_SECONDS, 0)
         if self._process and not self._process.is_alive():
             self._note_end(self._process)

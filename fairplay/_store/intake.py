@@ -13,8 +13,9 @@ from fairplay._records.derived_ids import PREFIX, lasting_part
 from fairplay._records.times import to_microseconds
 from fairplay._store import schema
 from fairplay._store.database import in_groups, insert_rows, reading
+from fairplay._store.influxes import Influx, count_influx
 from fairplay._store.prepared import PreparedTable, digest_of
-from fairplay._store.quarantine import Rejected, release, set_aside
+from fairplay._store.quarantine import Rejected, last_row, release, set_aside
 
 
 class Arrival(NamedTuple):
@@ -103,6 +104,7 @@ def store_chunk(
     text_of: Callable[[int], str],
     *,
     replace: bool,
+    influx: Influx,
     now: datetime,
 ) -> Intake:
     """Store or quarantine each record, with the outcome of taking them one at a time.
@@ -146,7 +148,9 @@ def store_chunk(
         intake.batch_contents = batch_contents(tables)
     _write_tables(tx, tables, known, intake.batch_contents, to_microseconds(now))
     intake.released = release(tx, [table.fingerprint for table in tables])
+    last = last_row(tx)
     intake.met_again = set_aside(tx, file, intake.rejected, to_microseconds(now))
+    count_influx(tx, influx, len(tables), last)
     return intake
 
 

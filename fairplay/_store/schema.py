@@ -11,6 +11,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -19,7 +20,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0005"
+REVISION = "0006"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
@@ -144,6 +145,18 @@ quarantine = Table(
     Column("text", Text),
     # A blank row that nobody sees; `quarantine.remove` says why some stay.
     Column("discarded", Boolean, nullable=False, server_default=false()),
+    Column("influx", Id),  # The one that it came with, which may be forgotten by now.
+    Index("ix_quarantine_influx", "influx", "discarded"),
+)
+
+# A row for each recent night, import by command, and minute of tables sent over HTTP.
+influxes = Table(
+    "influxes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("channel", Text, nullable=False),
+    Column("at", BigInteger, nullable=False, index=True),
+    Column("stored", BigInteger, nullable=False),
 )
 
 # How far each SQL source has been read.
@@ -175,6 +188,30 @@ nights = Table(
     metadata,
     Column("day", Text, primary_key=True),
     Column("scan", Id),  # Null for the night before the service first started.
+    Column("failed_sources", Integer),  # Null until its import has ended.
+)
+
+# One row, once a webhook has been set: what it has put into the outbox so far.
+webhook = Table(
+    "webhook",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("scan", Id, nullable=False),  # That of the last night.
+    Column("action", Id, nullable=False),
+    Column("problems", JSON, nullable=False),  # The keys of their messages.
+    Column("problems_at", BigInteger, nullable=False),
+    Column("failures", Integer, nullable=False),  # Attempts since the last delivery.
+)
+
+# The webhook's messages that are still to be delivered.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", BigInteger, nullable=False),
 )
 
 # The files of the watched folder that have been imported.

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fairplay._scan.desks import desk_of
 from fairplay._scan.workspace import Workspace
 from fairplay._web import public
-from fairplay._web.api import cases, labels, quarantine, records, site
+from fairplay._web.api import cases, labels, metrics, quarantine, records, site
 from fairplay._web.api.record_schema import RECORD_FORMS
 from fairplay._web.console.app import create_console
 from fairplay._web.console.links import CONSOLE, see, url
@@ -16,7 +16,14 @@ from fairplay._web.request_log import RequestLog
 from fairplay._web.schemas import add_schemas
 
 API = "/api/v1"
-API_ROUTERS = (site.router, cases.router, labels.router, records.router, quarantine.router)
+API_ROUTERS = (
+    site.router,
+    cases.router,
+    labels.router,
+    records.router,
+    quarantine.router,
+    metrics.router,
+)
 
 
 def create_app(workspace: Workspace) -> FastAPI:

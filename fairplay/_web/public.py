@@ -1,12 +1,14 @@
 """What needs no token: the health check, and the API's documentation."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from importlib.resources import files
 from typing import Literal
 
 from fastapi import APIRouter, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 
-from fairplay._moderation.scans import Health, read_health
+from fairplay._moderation.health import ProblemKind, ToldProblem, read_health
 from fairplay._web.context import Now, TheDesk
 
 router = APIRouter()
@@ -14,10 +16,30 @@ router = APIRouter()
 _MEDIA_TYPES = {"js": "text/javascript", "css": "text/css", "png": "image/png"}
 
 
+@dataclass(frozen=True, slots=True)
+class Health:
+    """`problems` is empty when all is well. `stale` is also true before the first good scan."""
+
+    last_good_scan_at: datetime | None
+    last_good_scan_age_seconds: float | None
+    last_scan_failed: bool
+    stale: bool
+    problems: list[ToldProblem]
+
+
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", tags=["health"])
 def health(desk: TheDesk, now: Now) -> Health:
-    """200 whenever the database answers. Watch `stale` and `last_scan_failed` as well."""
-    return read_health(desk, now)
+    """200 whenever the database answers. Watch `problems` as well."""
+    found = read_health(desk, now)
+    at = found.last_good_scan_at
+    return Health(
+        at,
+        max((now - at).total_seconds(), 0) if at else None,
+        found.has(ProblemKind.SCAN_FAILED),
+        found.has(ProblemKind.SCAN_STALE, ProblemKind.NEVER_SCANNED),
+        [problem.told() for problem in found.problems],
+    )
 
 
 @router.get("/docs", include_in_schema=False)

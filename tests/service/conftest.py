@@ -5,6 +5,7 @@ import pytest
 
 from tests.postgres import empty_database
 from tests.service.harness import Cast, Service, command_in, serving
+from tests.service.receiver import receiving
 
 _SETTINGS = """
 nightly.enabled = false
@@ -28,3 +29,10 @@ def service(request, tmp_path_factory) -> Iterator[Service]:
 @pytest.fixture
 def cast() -> Cast:
     return Cast()
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with receiving() as running:
+        yield running

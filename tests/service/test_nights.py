@@ -15,6 +15,7 @@ from fairplay._store.database import reading, writing
 from fairplay._store.frames import read_site
 from fairplay._store.scans import start_scan
 from tests.service.harness import CALLED, command_in, serving
+from tests.service.receiver import SECRET
 from tests.support import NOW, wait_until, write_records
 
 
@@ -75,13 +76,16 @@ def test_a_night_imports_what_is_new_and_reports_what_it_could_not(workspace, tm
     assert imported.unchanged <= 1  # The SQL source reads its last table again.
 
 
-def test_two_services_make_up_for_downtime_with_one_scan(workspace, database_url, tmp_path, cast):
+def test_two_services_make_up_for_downtime_with_one_scan(
+    workspace, database_url, tmp_path, cast, receiver
+):
     (tmp_path / "drop").mkdir()
     write_records(tmp_path / "drop" / "games.jsonl", cast.farm())
     # Far from now, so that no other night falls due during the test.
     at = f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}"
     begin_schedule(workspace.db, nightly(at=at), datetime.now(UTC) - timedelta(3))
-    command = command_in(tmp_path, database_url, f'[nightly]\nat = "{at}"\nfolder = "drop"')
+    hook = f'[webhook]\nurl = "{receiver.url}"\nsecret = "{SECRET}"'
+    command = command_in(tmp_path, database_url, f'[nightly]\nat = "{at}"\nfolder = "drop"\n{hook}')
     with serving(command) as one, serving(command) as other:
         wait_until(lambda: not other.client.get("/healthz").json()["stale"])
         asked = other.ask_for_scan()
@@ -90,6 +94,10 @@ def test_two_services_make_up_for_downtime_with_one_scan(workspace, database_url
         assert night["report"]["imported"]["stored"] == night["report"]["tables"] == 30
         assert night["report"]["new_cases"] == 1
         assert one.client.get("/healthz").json()["last_good_scan_age_seconds"] >= 0
+        wait_until(lambda: receiver.of("night.ended"))
+    [told] = receiver.of("night.ended")
+    assert (told["data"]["new_cases"], told["data"]["problems"]) == (1, [])
+    assert "New cases: 1." in told["text"]
 
 
 def test_a_scan_that_dies_or_fails_says_why(tmp_path):
@@ -101,6 +109,8 @@ def test_a_scan_that_dies_or_fails_says_why(tmp_path):
         assert (scan["status"], "Not a directory" in scan["reason"]) == ("failed", True)
         health = service.client.get("/healthz").json()
         assert (health["last_scan_failed"], health["last_good_scan_age_seconds"]) == (True, None)
+        assert [each["kind"] for each in health["problems"]] == ["scan_failed", "never_scanned"]
+        wait_until(lambda: "scan_failed" in [line.get("kind") for line in service.logged()])
 
 
 def test_tables_sent_one_by_one_are_scanned_as_one_batch(service, cast):

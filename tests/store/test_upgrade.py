@@ -6,6 +6,7 @@ from fairplay._moderation.access import OPERATOR
 from fairplay._moderation.casework import open_case_by_hand
 from fairplay._moderation.decisions import decide_case
 from fairplay._moderation.findings import list_ratings
+from fairplay._moderation.health import read_health
 from fairplay._moderation.rulings import Ruling
 from fairplay._records.urls import read_url
 from fairplay._scan.desks import desk_of
@@ -24,15 +25,30 @@ _ONE_SCANNED_TABLE = (
 )
 
 
-def test_a_database_of_the_first_schema_is_upgraded_and_takes_decisions(tmp_path, database_url):
+def write_old_database(database_url, revision, statements):
     config = Config()
     config.set_main_option("script_location", "fairplay._store:migrations")
     with create_engine(read_url(database_url, "url"), poolclass=NullPool).begin() as tx:
         config.attributes["connection"] = tx
-        command.upgrade(config, "0001")
-        for statement in _ONE_SCANNED_TABLE:
+        command.upgrade(config, revision)
+        for statement in statements:
             tx.exec_driver_sql(statement)
 
+
+def test_a_source_that_failed_before_the_upgrade_is_a_problem(tmp_path, database_url):
+    night = (
+        """UPDATE scans SET report = '{"imported": {"failures": ["one", "two"]}}' """,
+        "INSERT INTO nights VALUES ('2026-05-30', NULL), ('2026-05-31', 1)",
+    )
+    write_old_database(database_url, "0002", (_ONE_SCANNED_TABLE[2], *night))
+    settings = Settings.model_validate({"nightly": {"folder": "drop"}})
+    with open_workspace(Environment(tmp_path / "home", database_url, settings)) as workspace:
+        problem = read_health(desk_of(workspace), NOW).problems[0]
+    assert (problem.kind, problem.said["values"]) == ("source_failed", {"count": 2})
+
+
+def test_a_database_of_the_first_schema_is_upgraded_and_takes_decisions(tmp_path, database_url):
+    write_old_database(database_url, "0001", _ONE_SCANNED_TABLE)
     with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as workspace:
         desk = desk_of(workspace)
         case = open_case_by_hand(desk, ["ann"], "a hunch", by=OPERATOR, now=NOW)

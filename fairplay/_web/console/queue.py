@@ -9,10 +9,10 @@ from fairplay._moderation.accounts import read_names
 from fairplay._moderation.cases import CaseFilter, CaseKind, count_cases, every_case, list_cases
 from fairplay._moderation.casework import claim_case, release_case
 from fairplay._moderation.findings import list_flags
+from fairplay._moderation.health import read_health
 from fairplay._moderation.lookups import Matches, search_site
 from fairplay._moderation.news import visit_queue
 from fairplay._moderation.refusals import ConflictError, ForbiddenError
-from fairplay._moderation.scans import read_health
 from fairplay._web.api.inputs import QueryText, Since
 from fairplay._web.console.fields import Paging
 from fairplay._web.console.guard import READ, WORK, User, guarded_router

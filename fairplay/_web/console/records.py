@@ -7,8 +7,9 @@ from fastapi import Query, Request, Response
 from fairplay._moderation.appeals import AppealStatus, list_appeals
 from fairplay._moderation.audit import list_audit
 from fairplay._moderation.findings import list_notices
+from fairplay._moderation.health import read_health
 from fairplay._moderation.reports import ReportStatus, list_reports
-from fairplay._moderation.scans import list_scans, read_health, request_scan
+from fairplay._moderation.scans import list_scans, request_scan
 from fairplay._moderation.week import WEEK, read_week
 from fairplay._scan.report import report_of
 from fairplay._store.scans import DATABASE_FAILED, NEVER_BEGAN, STOPPED

@@ -1,0 +1,73 @@
+"""Posting the outbox's messages, signed as Standard Webhooks. No transaction is open meanwhile."""
+
+import asyncio
+import logging
+from datetime import UTC, datetime, timedelta
+
+import httpx
+from standardwebhooks import Webhook
+
+from fairplay._scan.workspace import Workspace
+from fairplay._settings import WebhookSettings
+from fairplay._store import outbox
+from fairplay._store.database import reading, writing
+
+_ANSWER_SECONDS = 15
+_CLAIM = timedelta(minutes=1)  # If a service dies in an attempt, the next is made after this.
+_BACKOFF = [  # Three days in all.
+    *(timedelta(seconds=5), timedelta(minutes=1), timedelta(minutes=5), timedelta(minutes=30)),
+    *(timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)),
+]
+
+_log = logging.getLogger("fairplay.webhook")
+
+
+def post_due_letter(workspace: Workspace, now: datetime) -> None:
+    """One attempt at most, so that a service which is stopping waits for no more."""
+    db = workspace.db
+    with reading(db) as tx:
+        if outbox.due_letter(tx, now) is None:
+            return
+    with writing(db) as tx:
+        if (letter := outbox.due_letter(tx, now)) is None:  # Another service was first.
+            return
+        letter = letter._replace(attempts=letter.attempts + 1)
+        outbox.put_off(tx, letter, now, _CLAIM)
+
+    failure = asyncio.run(_post(workspace.settings.webhook, letter))
+
+    again = failure is not None and letter.attempts <= len(_BACKOFF)
+    with writing(db) as tx:
+        outbox.note_attempt(tx, failed=failure is not None)
+        if again:
+            outbox.put_off(tx, letter, now, _BACKOFF[letter.attempts - 1])
+        else:
+            outbox.remove_letter(tx, letter)
+    fields = {"message": letter.id, "type": letter.type, "attempt": letter.attempts}
+    if failure is None:
+        _log.info("webhook delivered", extra={"fields": fields})
+    elif again:
+        _log.warning("webhook failed", extra={"fields": fields | {"reason": failure}})
+    else:
+        _log.error("webhook given up", extra={"fields": fields | {"reason": failure}})
+
+
+async def _post(settings: WebhookSettings, letter: outbox.Letter) -> str | None:
+    """Why it failed, if it did. Never in the error's words: a chat room's URL is its password."""
+    at = datetime.now(UTC)
+    headers = {
+        "content-type": "application/json",
+        "webhook-id": letter.id,
+        "webhook-timestamp": str(int(at.timestamp())),
+        "webhook-signature": Webhook(settings.secret).sign(letter.id, at, letter.body),
+    }
+    try:
+        # httpx's own limits are for each read, so an answer that trickles could outlast the claim.
+        async with (
+            asyncio.timeout(_ANSWER_SECONDS),
+            httpx.AsyncClient(timeout=None) as client,
+            client.stream("POST", settings.url, content=letter.body, headers=headers) as answer,
+        ):
+            return None if answer.is_success else f"status {answer.status_code}"
+    except Exception as error:  # Also a wrong proxy or certificate file, which must be counted.
+        return type(error).__name__

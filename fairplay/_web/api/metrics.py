@@ -1,0 +1,33 @@
+"""The route that Prometheus scrapes."""
+
+from dataclasses import dataclass
+
+from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.exposition import choose_encoder
+
+from fairplay._moderation import metrics
+from fairplay._moderation.access import Permission
+from fairplay._web.api.guard import Caller, guarded_router, needs
+from fairplay._web.context import Now, TheDesk
+
+router = guarded_router("health")
+
+
+@dataclass(frozen=True, slots=True)
+class _Collected:
+    gauges: list[GaugeMetricFamily]
+
+    def collect(self) -> list[GaugeMetricFamily]:
+        return self.gauges
+
+
+@router.get(
+    "/metrics", openapi_extra=needs(Permission.READ_CASES), response_class=PlainTextResponse
+)
+def read_metrics(request: Request, desk: TheDesk, by: Caller, now: Now) -> Response:
+    """Problems, scans, imports and the backlog, in Prometheus's text format."""
+    encode, media_type = choose_encoder(request.headers.get("accept", ""))
+    gauges = _Collected(metrics.read_metrics(desk, by=by, now=now))
+    return Response(encode(gauges), media_type=media_type)
