@@ -6,7 +6,7 @@ Each chart takes a title, and the axes to draw on if it is not to make its own, 
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ except ModuleNotFoundError as error:
     ) from None
 
 if TYPE_CHECKING:
-    from fairplay import SelfCheck
+    from fairplay._selfcheck.report import SelfCheck
 
 __all__ = ["calibration", "intervals", "rating_history", "selfcheck", "signals", "use_style"]
 
