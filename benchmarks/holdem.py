@@ -20,7 +20,7 @@ from phevaluator import evaluate_7cards, evaluate_cards
 from fairplay._detect.data import decisions as terms
 from fairplay._detect.data.decisions import Decisions, Inputs
 from fairplay._detect.data.scoreboard import recent_shares
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.stats.arrays import Floats, Ints
 
 SEATS, BLINDS, STACK = 6, (50, 100), 10_000
@@ -155,7 +155,7 @@ def live_chances(hand: Hand, turn: Turn) -> tuple[Floats, Floats]:
     return holding, ahead
 
 
-def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[Site, Decisions, Inputs]:
+def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[SiteArrays, Decisions, Inputs]:
     """Cash tables, with each hand a round. A table's seats are the positions at its first hand."""
     rows, values, seats = [], [], []
     for table, hands in enumerate(tables):
@@ -182,7 +182,7 @@ def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[Site, Decisions, Inputs
         }
     ).assign(rated=False, cash=True, batch=0, unjudged=0, variants="holdem")
     seated = pd.DataFrame(seats, columns=["table", "account", "rank", "net", "address", "device"])
-    return Site(listed, seated, pd.Series(dtype=float)), d, inputs
+    return SiteArrays(listed, seated, pd.Series(dtype=float)), d, inputs
 
 
 @cache  # A trial changes few hands.

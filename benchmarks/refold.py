@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from fairplay._cache.ledgers import Checkpoint, read_ledger, write_checkpoint, write_ledger
-from fairplay._moderation.refolding import rating_rows
+from fairplay._moderation.decisions.refolding import rating_rows
 from fairplay._rating.elo import NO_ADJUSTMENTS, Adjustments, Annulment, Reset, fold
 from fairplay._rating.ledger import Ledger, ledger_of
 from fairplay._settings import RatingSettings

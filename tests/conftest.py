@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fairplay._scan.workspace import Workspace, open_workspace
 from fairplay._settings import Environment, Settings
+from fairplay._workspace import Workspace, open_workspace
 from tests.postgres import empty_database, find_binaries, throwaway_server
 from tests.support import Command, missing
+
+pytest_plugins = ["tests.served_fixtures"]
 
 # The same examples on every run, however busy the machine is.
 settings.register_profile(
@@ -82,4 +84,7 @@ def fairplay(tmp_path: Path) -> Command:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """A folder's tests share a simulated site or a server, so they go to one parallel worker."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+        group = (
+            "service" if "service" in getattr(item, "fixturenames", ()) else item.path.parent.name
+        )
+        item.add_marker(pytest.mark.xdist_group(group))

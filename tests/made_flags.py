@@ -6,10 +6,10 @@ from sqlalchemy import select
 
 from fairplay._detect.flags import Flag, Harm, Signal
 from fairplay._messages.catalog import message
-from fairplay._moderation.access import OPERATOR
-from fairplay._moderation.cases import CaseFilter, list_cases
-from fairplay._moderation.gathering import gather_cases
-from fairplay._moderation.verdicts import standing_decisions
+from fairplay._moderation.access.roles import OPERATOR
+from fairplay._moderation.cases.decided import standing_decisions
+from fairplay._moderation.cases.from_flags import update_cases
+from fairplay._moderation.cases.queue import CaseFilter, list_cases
 from fairplay._scan.report import ScanReport, to_json
 from fairplay._store.database import reading
 from fairplay._store.scans import FlagRow, publish_scan, start_scan
@@ -36,21 +36,21 @@ def with_signals(made, **weights):
     return replace(made, signals=[Signal(SAID, weight, basis) for basis, weight in weights.items()])
 
 
-def publish(desk, *flags, ratings=(), known=None):
+def publish(workspace, *flags, ratings=(), known=None):
     """``known`` are the decisions that stood when the scan began: by default all."""
-    with reading(desk.db) as tx:
+    with reading(workspace.db) as tx:
         basis = tx.scalar(select(scans.c.basis).join(site))  # Of the last real scan, if any.
-    scan = start_scan(desk.db, NOW)
+    scan = start_scan(workspace.db, NOW)
 
     def conclude(tx):
         standing = [each.id for each in standing_decisions(tx)] if known is None else known
-        return {"new_cases": gather_cases(tx, scan, standing, NOW)}
+        return {"new_cases": update_cases(tx, scan, standing, NOW)}
 
     rows = [FlagRow(f.kind, f.score, f.queued, f.accounts, to_json(f)) for f in flags]
     report = to_json(ScanReport(0, 0, 0, 0, {}, 0, None, None, ""))
     results = {"ratings": ratings, "flags": rows, "notices": [], "report": report}
-    publish_scan(desk.db, scan, **results, now=NOW, basis=basis, conclude=conclude)
+    publish_scan(workspace.db, scan, **results, now=NOW, basis=basis, conclude=conclude)
 
 
-def queue(desk):
-    return list_cases(desk, CaseFilter("open"), **AS_ADMIN).items
+def queue(workspace):
+    return list_cases(workspace, CaseFilter("open"), **AS_ADMIN).items

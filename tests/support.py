@@ -13,8 +13,8 @@ from typing import Any
 
 import pytest
 
-from fairplay._scan.importing import ImportReport, import_files
-from fairplay._scan.workspace import Workspace
+from fairplay._ingest.importing import ImportReport, import_files
+from fairplay._workspace import Workspace
 
 Record = dict[str, Any]
 

@@ -1,1 +1,4 @@
-"""DataFrames for analysts. Nothing here writes to a site's database."""
+"""`fairplay.Site`: opening a site, backtests and the demo.
+
+It may call the scan's detection, and never writes to a site's database.
+"""

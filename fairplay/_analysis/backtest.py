@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
-from fairplay._detect.flags import Flag, Kind
+from fairplay._detect.flags import Flag
 from fairplay._frames.columns import TEXT, frame_of
 from fairplay._frames.findings import FLAGS, verdicts_frame
-from fairplay._moderation.dossiers import is_about
-from fairplay._moderation.verdicts import Decision
+from fairplay._moderation.cases.decided import Decision
+from fairplay._moderation.cases.evidence import is_about
+from fairplay._policy import FLAG_KINDS, PARTNER_KINDS, SOLO_KINDS
 
 _OUTCOMES = ("sanctioned", "dismissed")
 
@@ -101,13 +102,13 @@ class _Index:
 
     def judged_by(self, decision: Decision) -> Iterator[Flag]:
         """A case that was opened by hand, under no kind of flag, is about every kind."""
-        kinds = set(decision.terms.kinds).intersection(get_args(Kind))
-        return self._about(decision.terms.suspects, kinds or get_args(Kind))
+        kinds = set(decision.terms.kinds).intersection(FLAG_KINDS)
+        return self._about(decision.terms.suspects, kinds or FLAG_KINDS)
 
     def _about(self, accounts: Collection[str], kinds: Collection[str]) -> Iterator[Flag]:
         sorts = set(map(_sort, kinds))
         if len(accounts) > 1:
-            sorts.discard("sandbagging")
+            sorts -= SOLO_KINDS
         for account in accounts:
             for flag in self._naming.get(account, ()):
                 if _sort(flag.kind) in sorts and is_about(flag.accounts, accounts):
@@ -115,7 +116,7 @@ class _Index:
 
 
 def _sort(kind: str) -> str:
-    return "boosting" if kind == "kingmaking" else kind
+    return "partner play" if kind in PARTNER_KINDS else kind
 
 
 def _change(flag: Flag, before: _Index) -> str:
@@ -126,4 +127,4 @@ def _change(flag: Flag, before: _Index) -> str:
 
 
 def _outcome(decision: Decision) -> str:
-    return "dismissed" if decision.terms.action == "dismiss" else "sanctioned"
+    return "sanctioned" if decision.terms.sanctions else "dismissed"

@@ -13,23 +13,21 @@ from filelock import FileLock
 from sqlalchemy import func, select
 
 from fairplay._errors import FairplayError
-from fairplay._moderation.access import Actor, Role
-from fairplay._moderation.cases import Case, CaseFilter, list_cases
-from fairplay._moderation.casework import open_case_by_hand
-from fairplay._moderation.decisions import decide_case
-from fairplay._moderation.desk import Desk
-from fairplay._moderation.dossiers import is_about
-from fairplay._moderation.rulings import Ruling
+from fairplay._ingest.importing import import_files
+from fairplay._moderation.access.roles import Actor, Role
+from fairplay._moderation.cases.casework import open_case_by_hand
+from fairplay._moderation.cases.evidence import is_about
+from fairplay._moderation.cases.queue import Case, CaseFilter, list_cases
+from fairplay._moderation.decisions.deciding import decide_case
+from fairplay._moderation.decisions.requests import DecisionRequest
 from fairplay._records.times import from_microseconds
-from fairplay._scan.desks import desk_of
-from fairplay._scan.importing import import_files
 from fairplay._scan.pipeline import run_scan
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, ScanSettings, Settings
 from fairplay._simulate.site import SitePlan, write_site
 from fairplay._store.database import reading
 from fairplay._store.scans import published
 from fairplay._store.schema import REVISION, tables
+from fairplay._workspace import Workspace, open_workspace
 
 SIMULATION = "simulated"  # The folder of the records and their truth, in a demo's home.
 
@@ -67,37 +65,39 @@ def _make(home: Path) -> None:
         with reading(workspace.db) as tx:
             last = from_microseconds(tx.execute(select(func.max(tables.c.ended_at))).scalar_one())
         truth = json.loads(site.truth_path.read_bytes())
-        _moderate(desk_of(workspace), truth, last + timedelta(hours=1))
+        _moderate(workspace, truth, last + timedelta(hours=1))
 
 
-def _moderate(desk: Desk, truth: Any, now: datetime) -> None:
+def _moderate(workspace: Workspace, truth: Any, now: datetime) -> None:
     """Decide about half the cases, and some that players might have raised: missed or innocent."""
     groups = [group["accounts"] for group in truth["cheats"]]
     plots = [set(accounts) for accounts in (*groups, *truth["people"])]
-    cases = list_cases(desk, CaseFilter(), by=_MODERATOR, now=now).items
+    cases = list_cases(workspace, CaseFilter(), by=_MODERATOR, now=now).items
     for place, case in enumerate(cases[1:]):  # The strongest is left to investigate.
-        ruling = _ruling(case, plots)
-        if ruling.action == "reset" or place % 2 == 0:
-            decide_case(desk, case.id, ruling, by=_MODERATOR, now=now)
+        asked = _decision_on(case, plots)
+        if asked.action == "reset" or place % 2 == 0:
+            decide_case(workspace, case.id, asked, by=_MODERATOR, now=now)
 
     missed = [g for g in groups if len(g) > 1 and not any(is_about(g, c.accounts) for c in cases)]
     taken = set[str]().union(*plots, *(case.accounts for case in cases))
-    with published(desk.db) as last:
+    with published(workspace.db) as last:
         sharing = [sorted(notice.accounts) for notice in last.notices()] if last else []
     households = sorted({tuple(h) for h in sharing if len(h) == 2 and taken.isdisjoint(h)})
-    raised = [(group, Ruling("warn", _REASON)) for group in missed]
-    raised += [(list(pair), Ruling("dismiss", _REASON)) for pair in households[:_CLEARED]]
-    for accounts, ruling in raised:
-        opened = open_case_by_hand(desk, accounts, "Simulated complaint.", by=_MODERATOR, now=now)
-        decide_case(desk, opened, ruling, by=_MODERATOR, now=now)
+    raised = [(group, DecisionRequest("warn", _REASON)) for group in missed]
+    raised += [(list(pair), DecisionRequest("dismiss", _REASON)) for pair in households[:_CLEARED]]
+    for accounts, asked in raised:
+        opened = open_case_by_hand(
+            workspace, accounts, "Simulated complaint.", by=_MODERATOR, now=now
+        )
+        decide_case(workspace, opened, asked, by=_MODERATOR, now=now)
 
 
-def _ruling(case: Case, plots: list[set[str]]) -> Ruling:
+def _decision_on(case: Case, plots: list[set[str]]) -> DecisionRequest:
     guilty = set[str]().union(*(plot for plot in plots if is_about(plot, case.accounts)))
     culprits = [account for account in case.accounts if account in guilty]
     if not culprits:
-        return Ruling("dismiss", _REASON)
+        return DecisionRequest("dismiss", _REASON)
     if "boosting" in case.kinds and case.beneficiary in culprits:
         others = [account for account in culprits if account != case.beneficiary]
-        return Ruling("reset", _REASON, primary=case.beneficiary, secondaries=others)
-    return Ruling("warn", _REASON, accounts=culprits)
+        return DecisionRequest("reset", _REASON, primary=case.beneficiary, secondaries=others)
+    return DecisionRequest("warn", _REASON, accounts=culprits)

@@ -6,9 +6,9 @@ from pathlib import Path
 from fairplay._analysis.demo import demo_home
 from fairplay._analysis.site import Site
 from fairplay._errors import FairplayError
-from fairplay._scan.workspace import Workspace
 from fairplay._settings import Environment, ScanSettings, Settings, load_environment, load_settings
 from fairplay._store.database import NoDatabaseError, open_read_only
+from fairplay._workspace import Workspace
 
 
 def open(

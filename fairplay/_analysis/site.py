@@ -17,12 +17,12 @@ from fairplay._errors import FairplayError
 from fairplay._frames import findings, moderation
 from fairplay._frames.filters import Ids, Moment, read_ids
 from fairplay._frames.frames import Frames, plain_failures
-from fairplay._moderation.verdicts import standing_decisions
-from fairplay._scan.workspace import Workspace
+from fairplay._moderation.cases.decided import standing_decisions
 from fairplay._selfcheck.report import SelfCheck
 from fairplay._selfcheck.running import run_selfcheck
 from fairplay._settings import changed_settings
 from fairplay._store.scans import published
+from fairplay._workspace import Workspace
 
 
 class Site(Frames):

@@ -8,11 +8,11 @@ from fairplay._detectors.running import Detection
 from fairplay._rating.elo import NO_ADJUSTMENTS
 from fairplay._scan.detection import run_detection
 from fairplay._scan.window import read_window
-from fairplay._scan.workspace import Workspace
 from fairplay._settings import Settings
 from fairplay._store.basis import published_basis
 from fairplay._store.database import reading
 from fairplay._store.frames import last_table_row
+from fairplay._workspace import Workspace
 
 
 class Trials:

@@ -16,7 +16,7 @@ import pandas as pd
 from fairplay._cache.files import Index, read_blocks, read_index, write_blocks
 from fairplay._cache.keys import key_of
 from fairplay._detect.data.seotda_game import read_decisions
-from fairplay._detect.data.site import MovesLoader, Site
+from fairplay._detect.data.site import MovesLoader, SiteArrays
 from fairplay._detect.honest.network import OrdinaryPlay
 from fairplay._detect.honest.store import Rows, pack, row_type
 from fairplay._detect.runner import Mapper
@@ -42,7 +42,7 @@ class FileStore:
 
 
 def fill_store(
-    folder: Path, site: Site, model: OrdinaryPlay, load: MovesLoader, mapper: Mapper
+    folder: Path, site: SiteArrays, model: OrdinaryPlay, load: MovesLoader, mapper: Mapper
 ) -> tuple[FileStore, Ints]:
     """Make the files that are missing. Gives the store, and the place of each seat of the site."""
     groups = _groups(site)
@@ -67,7 +67,7 @@ def fill_store(
     return FileStore(folder, names, site.width), places
 
 
-def _groups(site: Site) -> list[Ints]:
+def _groups(site: SiteArrays) -> list[Ints]:
     """Whole batches, by when they were stored, so that a table coming or going changes one file."""
     tables = site.tables[["batch", "row"]].iloc[site.with_moves]
     file = tables.groupby("batch")["row"].transform("max").to_numpy(np.int64) // _TABLES_IN_A_FILE

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from fairplay._cache.files import cache_folder, read_value, write_value
 from fairplay._cache.keys import CODE_VERSION, key_of
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.honest.network import OrdinaryPlay
 
 
-def model_name(site: Site) -> str:
+def model_name(site: SiteArrays) -> str:
     return f"{CODE_VERSION}-{key_of(site.stamp[site.training_pool].tobytes(), site.width)[:16]}"
 
 

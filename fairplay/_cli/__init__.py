@@ -1,1 +1,4 @@
-"""The command line. Each command imports its libraries when it runs."""
+"""The command line: the entry point, and the options and printing that commands share.
+
+It may import any package, and none imports it.
+"""

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fairplay._cli import (
+from fairplay._cli.commands import (
     backups,
     cases,
     demo,

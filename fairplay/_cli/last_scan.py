@@ -9,8 +9,8 @@ import typer
 from fairplay._cli.listing import open_for_listing
 
 if TYPE_CHECKING:
-    from fairplay._scan.workspace import Workspace
     from fairplay._store.scans import Published
+    from fairplay._workspace import Workspace
 
 NO_SCAN = "No scan has finished yet. Run `fairplay scan FILE`."
 

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from fairplay._cli.output import note
 
 if TYPE_CHECKING:
-    from fairplay._scan.workspace import Workspace
+    from fairplay._workspace import Workspace
 
 
 @contextmanager
 def open_for_listing() -> Iterator["Workspace"]:
     """Where there is no database, say so and make none. Scripts still get their empty list."""
-    from fairplay._scan.workspace import open_workspace
     from fairplay._settings import load_environment
     from fairplay._store.database import NoDatabaseError
+    from fairplay._workspace import open_workspace
 
     environment = load_environment()
     with ExitStack() as stack:

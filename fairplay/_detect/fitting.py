@@ -9,7 +9,7 @@ from fairplay._detect import priors
 from fairplay._detect.data.decisions import Decisions, Inputs
 from fairplay._detect.data.meetings import Meetings
 from fairplay._detect.data.seotda_game import read_decisions
-from fairplay._detect.data.site import MovesLoader, Site
+from fairplay._detect.data.site import MovesLoader, SiteArrays
 from fairplay._detect.honest.network import OrdinaryPlay, fit_ordinary_play
 from fairplay._detect.honest.null_model import FittedModel, JudgedPlay, NullModel
 from fairplay._detect.honest.player_effects import EFFECTS, default_population
@@ -24,7 +24,7 @@ from fairplay._detect.stats.populations import Likelihoods, fit_population
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over 0 to 1, with no seed.
 
 
-def fit_in_memory(site: Site, decisions: Decisions, inputs: Inputs) -> Runner:
+def fit_in_memory(site: SiteArrays, decisions: Decisions, inputs: Inputs) -> Runner:
     """Everything that a scan learns, from all of a site's decisions at once and with no files."""
     tables = training_tables(site)
     taught = np.isin(decisions.table, _sample(site, tables))
@@ -38,10 +38,10 @@ def fit_in_memory(site: Site, decisions: Decisions, inputs: Inputs) -> Runner:
     return Runner(site, FittedModel(play, null), places)
 
 
-def training_tables(site: Site) -> Ints:
+def training_tables(site: SiteArrays) -> Ints:
     """The tables to learn from, thinned so that no pair and no account has many of them.
 
-    Verdicts change nothing that is learned.
+    Exclusions change nothing that is learned.
     """
     tables = site.training_pool
     if not len(tables):
@@ -66,7 +66,7 @@ def training_tables(site: Site) -> Ints:
     return np.sort(tables[np.argsort(turn, kind="stable")[:count]])
 
 
-def learn_ordinary_play(site: Site, tables: Ints, load: MovesLoader) -> OrdinaryPlay | None:
+def learn_ordinary_play(site: SiteArrays, tables: Ints, load: MovesLoader) -> OrdinaryPlay | None:
     """Fit the network, or return None where there are too few decisions."""
     parts = [
         read_decisions(moves, site.tables_of(moves), site.width)
@@ -81,7 +81,7 @@ def learn_ordinary_play(site: Site, tables: Ints, load: MovesLoader) -> Ordinary
     return fit_ordinary_play(decisions.take(order), inputs.take(order))
 
 
-def _sample(site: Site, tables: Ints) -> Ints:
+def _sample(site: SiteArrays, tables: Ints) -> Ints:
     """An even sample, in which a rare kind of table still has enough."""
     sample, enough = evenly(tables, priors.TRAINING_TABLES), priors.TRAINING_TABLES_OF_A_KIND
     for kind in np.unique(site.kind[tables]):
@@ -91,7 +91,12 @@ def _sample(site: Site, tables: Ints) -> Ints:
 
 
 def fit_null_model(
-    site: Site, tables: Ints, play: JudgedPlay, places: Ints, mapper: Mapper, progress: Progress
+    site: SiteArrays,
+    tables: Ints,
+    play: JudgedPlay,
+    places: Ints,
+    mapper: Mapper,
+    progress: Progress,
 ) -> NullModel:
     """Learn how players differ, from their play at these tables. Each player counts once."""
     taught = np.zeros(len(site.player), np.bool_)

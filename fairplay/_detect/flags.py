@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from fairplay._messages.catalog import Message, render
+from fairplay._policy import FlagKind, Role
 
-Kind = Literal["boosting", "kingmaking", "multi_account", "sandbagging"]
-Role = Literal["beneficiary", "feeder", "partner", "primary", "secondary", "sandbagger"]
 # What a signal rests on, the hardest to explain away first.
 SignalBasis = Literal["cards", "behaviour", "results", "context"]
 
@@ -74,7 +73,7 @@ class MoveReport:
 
 @dataclass(frozen=True, slots=True)
 class Flag:
-    kind: Kind
+    kind: FlagKind
     scheme: str
     roles: dict[str, Role]  # The suspects; any beneficiary first.
     queued: bool

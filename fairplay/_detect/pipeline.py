@@ -13,7 +13,7 @@ from fairplay._detect.collusion.queue import rings_to_queue
 from fairplay._detect.collusion.sandbagging import find_sandbaggers
 from fairplay._detect.collusion.sides import Sides
 from fairplay._detect.data.meetings import Meetings
-from fairplay._detect.data.site import MovesLoader, Pair, Site
+from fairplay._detect.data.site import MovesLoader, Pair, SiteArrays
 from fairplay._detect.explain.link_flags import link_flag
 from fairplay._detect.explain.partner_flags import partner_flags
 from fairplay._detect.explain.result_flags import result_flags
@@ -42,7 +42,9 @@ def on_moves(runner: Runner, load: MovesLoader, false_share: float) -> tuple[lis
     return flags, findings.threshold
 
 
-def on_results(site: Site, flags: list[Flag], with_moves: bool, false_share: float) -> list[Flag]:
+def on_results(
+    site: SiteArrays, flags: list[Flag], with_moves: bool, false_share: float
+) -> list[Flag]:
     """Results are judged at every table, so that what fools the tests on moves is still seen."""
     players = [(flag, {site.player_of[account] for account in flag.accounts}) for flag in flags]
     ring_of = {p: ring for flag, ring in players if flag.queued and len(ring) > 1 for p in ring}
@@ -52,7 +54,7 @@ def on_results(site: Site, flags: list[Flag], with_moves: bool, false_share: flo
 
 
 def on_links(
-    site: Site, runner: Runner | None, flags: list[Flag], false_share: float
+    site: SiteArrays, runner: Runner | None, flags: list[Flag], false_share: float
 ) -> list[Flag]:
     links, weak_links = find_links(site, runner, _self_play(site, flags), false_share)
     people = _people(site, links)
@@ -62,7 +64,7 @@ def on_links(
     return flags + [link_flag(site, [link], False) for link in leads]
 
 
-def _people(site: Site, links: list[Link]) -> list[list[Link]]:
+def _people(site: SiteArrays, links: list[Link]) -> list[list[Link]]:
     """Join links, strongest first, but never across two who are known to be different people."""
     kept: list[Link] = []
     person: dict[int, frozenset[int]] = {}
@@ -74,7 +76,7 @@ def _people(site: Site, links: list[Link]) -> list[list[Link]]:
     return rings_of(kept, lambda link: link.players)
 
 
-def _self_play(site: Site, flags: list[Flag]) -> dict[Pair, Flag]:
+def _self_play(site: SiteArrays, flags: list[Flag]) -> dict[Pair, Flag]:
     """The boosting flag of each feeder and its beneficiary."""
     pairs: dict[Pair, Flag] = {}
     for flag in flags:

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from fairplay._detect.data.history import mixed
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.honest.null_model import FittedModel
 from fairplay._detect.stats.arrays import Ints
 
@@ -44,7 +44,7 @@ class Runner:
     ``cache`` must be emptied whenever anything in ``fitted`` but the store changes.
     """
 
-    site: Site
+    site: SiteArrays
     fitted: FittedModel
     places: Ints
     mapper: Mapper = map

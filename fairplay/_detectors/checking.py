@@ -3,36 +3,32 @@
 import math
 import operator
 from collections.abc import Iterable
-from typing import cast, get_args
+from typing import cast
 
 import numpy as np
 
 from fairplay._detect import flags
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.explain.harm import harm_at
-from fairplay._detect.flags import Evidence, Flag, Kind, Role
+from fairplay._detect.flags import Evidence, Flag
 from fairplay._detectors.interface import Citation, Detector, Finding
 from fairplay._messages.catalog import Message, message
 from fairplay._moderation.texts import as_id, as_prose
+from fairplay._policy import FLAG_KINDS, SOLO_KINDS, FlagKind
 
 _CITED, _LONGEST_TEXT = 10, 2000
-# By kind: the role of the beneficiary, of the others beside one, and of all without one.
-_ROLES: dict[str, tuple[Role, Role, Role]] = {
-    "multi_account": ("primary", "secondary", "secondary"),
-    "sandbagging": ("sandbagger", "sandbagger", "sandbagger"),
-}
 
 
-def flag_of(finding: Finding, detector: Detector, site: Site) -> Flag:
-    if detector.kind not in get_args(Kind):
-        raise ValueError(f"its kind must be one of {', '.join(get_args(Kind))}")
+def flag_of(finding: Finding, detector: Detector, site: SiteArrays) -> Flag:
+    if detector.kind not in FLAG_KINDS:
+        raise ValueError(f"its kind must be one of {', '.join(FLAG_KINDS)}")
     if not isinstance(finding, Finding):
         raise ValueError(f"it must yield a Finding, not {type(finding).__name__}")
     accounts, tables = _ids(finding.accounts, "accounts"), _ids(finding.tables, "tables")
     gainer = None if finding.beneficiary is None else as_id(finding.beneficiary)
     cited = list(finding.evidence) or [Citation(table) for table in tables[:_CITED]]
-    if not accounts or (detector.kind == "sandbagging" and len(accounts) > 1):
-        raise ValueError("a finding needs accounts, and one of sandbagging just one")
+    if not accounts or (detector.kind in SOLO_KINDS and len(accounts) > 1):
+        raise ValueError("a finding needs accounts, and one of solo play just one")
     if unknown := [name for name in accounts if name not in site.player_of]:
         raise ValueError(f"no table of this scan has the account {unknown[0]!r}")
     if gainer not in (None, *accounts):
@@ -47,13 +43,13 @@ def flag_of(finding: Finding, detector: Detector, site: Site) -> Flag:
     if not finding.signals or not math.isfinite(finding.score):
         raise ValueError("a finding needs signals, and their weights must be finite")
 
-    first, beside, alike = _ROLES.get(detector.kind, ("beneficiary", "feeder", "partner"))
+    first, beside, alike = FLAG_KINDS[detector.kind].roles
     roles = {gainer: first} if gainer else {}
     roles |= {name: beside if gainer else alike for name in accounts if name != gainer}
     rows, threshold = [site.row_of[table] for table in tables], getattr(detector, "threshold", None)
     with_house = gainer is not None and site.player_of[gainer] in site.house
     return Flag(
-        kind=cast(Kind, detector.kind),
+        kind=cast(FlagKind, detector.kind),
         scheme=as_id(detector.name),
         roles=roles,
         queued=threshold is not None and bool(finding.score >= threshold) and not with_house,

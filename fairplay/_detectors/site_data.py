@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
-from fairplay._detect.data.site import MovesLoader, Site
+from fairplay._detect.data.site import MovesLoader, SiteArrays
 from fairplay._detect.flags import Flag, Threshold
 from fairplay._detect.runner import Runner
 from fairplay._frames.filters import Choice, Filters, Ids, read_ids
 from fairplay._frames.frames import Frames
 from fairplay._frames.ratings import folded_under
 from fairplay._records.times import to_microseconds
-from fairplay._scan.workspace import Workspace
 from fairplay._store.basis import Basis
+from fairplay._workspace import Workspace
 
 
 @dataclass(slots=True)
 class Run:
     """One scan's arrays and model, and what its detectors have found so far."""
 
-    site: Site
+    site: SiteArrays
     runner: Runner | None  # None where there is too little play to learn from.
     load: MovesLoader
     false_share: float

@@ -8,6 +8,7 @@ import pandas as pd
 from sqlalchemy import select
 
 import seotda
+from fairplay._cache.moves import load_batches
 from fairplay._detect.data import seotda_game
 from fairplay._detect.stats.arrays import Ints
 from fairplay._frames.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
@@ -22,10 +23,9 @@ from fairplay._replay.deals import (
     columns_of,
     read_deals,
 )
-from fairplay._scan.batches import load_batches
-from fairplay._scan.workspace import Workspace
 from fairplay._store.database import reading
 from fairplay._store.schema import seats, tables
+from fairplay._workspace import Workspace
 
 _CHIPS = ("spent", "owed", "pot", "stack")
 _DECISIONS = (

@@ -7,11 +7,12 @@ import msgspec
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from fairplay._detect.flags import Flag, Kind
+from fairplay._detect.flags import Flag
 from fairplay._errors import FairplayError
 from fairplay._frames.columns import NESTED, NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of
 from fairplay._frames.filters import one_of
-from fairplay._moderation.verdicts import Decision, read_decisions
+from fairplay._moderation.cases.decided import Decision, read_decisions
+from fairplay._policy import FlagKind
 from fairplay._records.addresses import hide_addresses
 from fairplay._store.case_schema import case_accounts, decisions
 from fairplay._store.schema import flag_accounts, flags, site
@@ -31,8 +32,8 @@ _VERDICTS = (
 def read_flags(
     tx: Connection, kinds: list[str] | None, accounts: list[str] | None, *, leads: bool
 ) -> pd.DataFrame:
-    if unknown := sorted(set(kinds or ()).difference(get_args(Kind))):
-        raise FairplayError(f"{unknown[0]!r} is not one of {', '.join(get_args(Kind))}")
+    if unknown := sorted(set(kinds or ()).difference(get_args(FlagKind))):
+        raise FairplayError(f"{unknown[0]!r} is not one of {', '.join(get_args(FlagKind))}")
     scan = select(site.c.published_scan).scalar_subquery()
     chosen = [flags.c.scan == scan, ~flags.c.settled, *one_of(tx, flags.c.kind, kinds)]
     if not leads:

@@ -12,9 +12,9 @@ from fairplay._errors import FairplayError
 from fairplay._frames import chips, play, ratings
 from fairplay._frames.decisions import read_decisions
 from fairplay._frames.filters import Choice, Filters, Ids, choice_of
-from fairplay._scan.workspace import Workspace
 from fairplay._store.basis import Basis, published_basis
 from fairplay._store.database import explained, reading
+from fairplay._workspace import Workspace
 
 
 class Frames:

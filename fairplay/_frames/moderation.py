@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, select
 
 from fairplay._frames.columns import NESTED, NUMBER, TEXT, TIME, WHOLE, Types, frame_of
 from fairplay._messages.catalog import render
-from fairplay._moderation.verdicts import standing_decisions
+from fairplay._moderation.cases.decided import standing_decisions
 from fairplay._records.addresses import hide_addresses
 from fairplay._store.case_schema import appeals, audit, cases, labels, reports
 from fairplay._store.schema import scans

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from fairplay._cache.ledgers import read_ledger
 from fairplay._frames.columns import NUMBER, TEXT, TIME, WHOLE, frame_of, read_frame
 from fairplay._frames.filters import Choice, one_of
-from fairplay._moderation.adjustments import read_adjustments
+from fairplay._moderation.decisions.adjustments import read_adjustments
 from fairplay._rating.elo import Ratings, fold
 from fairplay._store.basis import Basis
 from fairplay._store.schema import ratings, site

@@ -1,1 +1,1 @@
-"""Sentences for people, kept as a key and values until they are read."""
+"""Sentences for people, kept as a key and values until they are read. It reads its own files."""

@@ -1,1 +1,5 @@
-"""Cases, reports and decisions. The API and the console call these functions, and no others."""
+"""What moderators and game servers ask for. The API, the console and commands call only this.
+
+Its functions check the actor's permission, and are passed the time. They own the SQL of the
+moderation tables. The modules at this level are shared by the folders.
+"""

@@ -12,14 +12,14 @@ from fairplay._records.times import from_microseconds
 _Item = TypeVar("_Item")
 
 
-class Window(NamedTuple):
+class PageRequest(NamedTuple):
     """``after`` is the ``next`` of the page before."""
 
     limit: int = 100
     after: int | None = None
 
 
-FIRST_PAGE = Window()
+FIRST_PAGE = PageRequest()
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +32,17 @@ def read_page(
     tx: Connection,
     query: Select[Any],
     key: ColumnElement[int],
-    window: Window,
+    paging: PageRequest,
     item: Callable[[Row[Any]], _Item],
     *,
     descending: bool = False,
 ) -> Page[_Item]:
     """Page in order of ``key``, which the query selects."""
-    if window.after is not None:
-        after = literal(window.after, BigInteger)  # It need not fit the key's own type.
+    if paging.after is not None:
+        after = literal(paging.after, BigInteger)  # It need not fit the key's own type.
         query = query.where(key < after if descending else key > after)
     query = query.order_by(key.desc() if descending else key)
-    return cut_page(tx, query, key, window.limit, item)
+    return cut_page(tx, query, key, paging.limit, item)
 
 
 def cut_page(

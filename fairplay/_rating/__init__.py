@@ -1,1 +1,1 @@
-"""Elo, as a pure fold over tables."""
+"""Elo, as a pure fold over tables. It touches no database, file or clock."""

@@ -1,1 +1,1 @@
-"""Users' files in, checked table records out."""
+"""Users' files in, checked table records out. It never touches Fairplay's own database."""

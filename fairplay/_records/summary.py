@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import seotda
 from fairplay._messages.catalog import Message, catalog, message
@@ -157,3 +157,16 @@ def _fit_to_keep(example: Cause, count: int) -> Cause:
     reason = example.reason if example.cause == _SOURCE else hide_addresses(example.reason)
     cause, file = storable(example.cause), example.file and storable(example.file)
     return replace(example, cause=cause, count=count, file=file, reason=storable(reason))
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """What a night imported first. ``failures`` names the sources that could not be read."""
+
+    stored: int
+    unchanged: int
+    quarantined: int
+    failures: list[str]
+    causes: list[Cause] = field(default_factory=list)  # Of the quarantined.
+    warnings: list[Cause] = field(default_factory=list)
+    released: int = 0

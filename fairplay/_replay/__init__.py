@@ -1,1 +1,4 @@
-"""One table's play, step by step, with the chances and the cost of its moves."""
+"""One table's play, step by step, with the chances and the cost of its moves.
+
+It takes records, and touches no database.
+"""

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Engine, Row, func, insert, select, update
 
 from fairplay._messages.catalog import Message, message, render
-from fairplay._moderation.health import Problem, ProblemKind, find_problems
+from fairplay._moderation.operations.health import Problem, ProblemKind, find_problems
 from fairplay._records.times import to_microseconds
-from fairplay._scan.workspace import Workspace
 from fairplay._settings import Settings, SiteSettings
 from fairplay._store.case_schema import actions, cases
 from fairplay._store.database import json_text, reading, writing
-from fairplay._store.outbox import add_letter, withdraw_letters
+from fairplay._store.outbox import add_message, withdraw_messages
 from fairplay._store.schema import nights, scans, webhook
+from fairplay._workspace import Workspace
 
 _NIGHT, _PROBLEMS, _ACTIONS = "night.ended", "problems.changed", "actions.waiting"
 _CALM = timedelta(minutes=10)  # Between telling problems and telling that one has ended.
@@ -57,8 +57,8 @@ def announce(workspace: Workspace, now: datetime) -> None:
             return
         for event in events:
             if event.problems is not None:  # A retry of an older list would mislead.
-                withdraw_letters(tx, _PROBLEMS)
-            add_letter(tx, event.type, _body(event, settings.site, now), now)
+                withdraw_messages(tx, _PROBLEMS)
+            add_message(tx, event.type, _body(event, settings.site, now), now)
             tx.execute(update(webhook).values(event.marks))
 
 

@@ -21,7 +21,8 @@ from fairplay._cache.files import (
 )
 from fairplay._cache.ledgers import sweep_ledgers
 from fairplay._cache.models import ResultCache, model_folder, model_name, stored_model
-from fairplay._detect.data.site import MovesLoader, Site
+from fairplay._cache.moves import load_batches, tidy_batches
+from fairplay._detect.data.site import MovesLoader, SiteArrays
 from fairplay._detect.fitting import fit_null_model, learn_ordinary_play, training_tables
 from fairplay._detect.honest.null_model import FittedModel, JudgedPlay, NullModel
 from fairplay._detect.runner import Mapper, Progress, Runner
@@ -29,12 +30,11 @@ from fairplay._detectors.interface import Detector
 from fairplay._detectors.running import Detection, run_detectors
 from fairplay._detectors.site_data import Run, SiteData
 from fairplay._errors import FairplayError
-from fairplay._scan.batches import load_batches, tidy_batches
 from fairplay._scan.mappers import open_mapper
 from fairplay._scan.report import ScanReport
 from fairplay._scan.shown_moves import citing_shown_cards
-from fairplay._scan.workspace import Workspace
 from fairplay._store.basis import Basis
+from fairplay._workspace import Workspace
 
 __all__ = ["Progress", "run_detection", "tidy_detection", "with_runner"]
 
@@ -45,7 +45,7 @@ _REMAKINGS = 2  # Of one file. An inquiry may lose it to a scan that is tidying 
 
 def run_detection(
     workspace: Workspace,
-    site: Site,
+    site: SiteArrays,
     basis: Basis | None,
     progress: Progress,
     without: Collection[str] = (),
@@ -82,7 +82,7 @@ def run_detection(
 
 def with_runner(
     workspace: Workspace,
-    site: Site,
+    site: SiteArrays,
     work: Callable[[Runner | None, MovesLoader], _Result],
     progress: Progress = lambda caption, share: None,
     mapper: Mapper | None = None,
@@ -112,7 +112,7 @@ def with_runner(
 
 
 def _runner(
-    home: Path, site: Site, load: MovesLoader, mapper: Mapper, progress: Progress
+    home: Path, site: SiteArrays, load: MovesLoader, mapper: Mapper, progress: Progress
 ) -> Runner | None:
     name = model_name(site)
     folder, tables = model_folder(home, name), cache(partial(training_tables, site))

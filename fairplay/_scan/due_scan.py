@@ -4,15 +4,15 @@ import logging
 from datetime import UTC, datetime
 from functools import partial
 
-from fairplay._moderation.accounts import erase_expired
-from fairplay._scan.night_import import import_what_is_new
+from fairplay._ingest.nightly import import_what_is_new
+from fairplay._moderation.operations.erasure import erase_expired
 from fairplay._scan.nights import due_night, take_night
 from fairplay._scan.pipeline import carry_out_scan
 from fairplay._scan.problem_log import worst_level
 from fairplay._scan.report import ScanReport
-from fairplay._scan.workspace import Workspace
 from fairplay._store import scans
 from fairplay._store.database import writing
+from fairplay._workspace import Workspace
 
 _log = logging.getLogger("fairplay.scan")
 

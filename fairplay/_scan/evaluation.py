@@ -9,16 +9,16 @@ from typing import Any
 
 import pandas as pd
 
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.runner import Progress
 from fairplay._errors import FairplayError
+from fairplay._ingest.importing import import_files
 from fairplay._scan.detection import run_detection
-from fairplay._scan.importing import import_files
 from fairplay._scan.training import choose_training_pool
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, Settings
 from fairplay._simulate.scoring import Marks, judge, judge_nights
 from fairplay._store.frames import read_site
+from fairplay._workspace import open_workspace
 
 # The tests that were written with each family of simulated cheats in mind.
 DESIGNED_FOR = {
@@ -52,7 +52,9 @@ def evaluate_site(
         tables, seats = read_site(workspace.db)
 
         def scan(end: int, without: Collection[str] = ()) -> list[dict[str, Any]]:
-            site = Site(tables[:end], seats[seats["table"] < end], change=pd.Series(dtype=float))
+            site = SiteArrays(
+                tables[:end], seats[seats["table"] < end], change=pd.Series(dtype=float)
+            )
             choose_training_pool(site)
             detection, _ = run_detection(workspace, site, None, progress, without)
             return [flag.in_words() for flag in detection.flags]

@@ -10,8 +10,8 @@ from threadpoolctl import ThreadpoolController
 
 from fairplay._detect.runner import Mapper
 from fairplay._scan.cluster import open_cluster
-from fairplay._scan.workers import in_order, open_executor
 from fairplay._settings import ScanSettings
+from fairplay._workers.executors import in_order, open_executor
 
 _FEW_TABLES = 1000  # For these, starting workers takes longer than the work.
 

@@ -14,27 +14,25 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from fairplay._cache.ledgers import read_ledger
-from fairplay._detect.data.site import Verdicts
+from fairplay._detect.data.site import Exclusions
 from fairplay._detect.flags import Flag
 from fairplay._detect.linkage.notices import shared_addresses
 from fairplay._errors import FairplayError
-from fairplay._moderation.adjustments import read_adjustments
-from fairplay._moderation.gathering import gather_cases
-from fairplay._moderation.labels import heeding_trust, labels_in_force
-from fairplay._moderation.refolding import rating_rows
-from fairplay._moderation.reports import judge_waiting_reports
-from fairplay._moderation.verdicts import read_different_people, standing_decisions
+from fairplay._moderation.cases.decided import read_different_people, standing_decisions
+from fairplay._moderation.cases.from_flags import update_cases
+from fairplay._moderation.cases.labels import heeding_trust, labels_in_force
+from fairplay._moderation.cases.reports import judge_waiting_reports
+from fairplay._moderation.decisions.adjustments import read_adjustments
+from fairplay._moderation.decisions.refolding import rating_rows
 from fairplay._rating.elo import fold
 from fairplay._records.addresses import hide_addresses
+from fairplay._records.summary import Imported
 from fairplay._records.times import to_microseconds
 from fairplay._records.urls import cause_of
-from fairplay._scan.desks import desk_of
 from fairplay._scan.detection import Progress, run_detection, tidy_detection
 from fairplay._scan.mappers import open_mapper
-from fairplay._scan.report import Imported, ScanReport, to_json
+from fairplay._scan.report import ScanReport, to_json
 from fairplay._scan.window import read_window
-from fairplay._scan.workers import collecting_seldom
-from fairplay._scan.workspace import Workspace
 from fairplay._store import scans
 from fairplay._store.basis import Basis
 from fairplay._store.database import reading
@@ -44,6 +42,8 @@ from fairplay._store.quarantine import count_quarantine, release_mended
 from fairplay._store.scan_lock import scan_lock
 from fairplay._store.small_batches import join_small_batches
 from fairplay._store.tables import count_plays
+from fairplay._workers.executors import collecting_seldom
+from fairplay._workspace import Workspace
 
 
 def _quietly(caption: str, share: float | None) -> None:
@@ -75,7 +75,7 @@ def carry_out_scan(
         with suppress(DBAPIError):  # Then the next scan finds this one abandoned.
             scans.fail_scan(db, scan, _reason(error), datetime.now(UTC))
         raise
-    judge_waiting_reports(desk_of(workspace), datetime.now(UTC))
+    judge_waiting_reports(workspace, datetime.now(UTC))
     scans.prune_scans(db)
     tidy_detection(workspace.home, report)
     return report
@@ -97,13 +97,13 @@ def _scan(
             standing, labels = standing_decisions(tx), labels_in_force(tx, datetime.now(UTC))
             quarantined, discrepancies = count_quarantine(tx), read_discrepancies(tx)
             adjustments, last_row = read_adjustments(tx), last_table_row(tx)
-            verdicts = Verdicts(
+            exclusions = Exclusions(
                 [(decision.terms.suspects, decision.terms.covered) for decision in standing],
                 read_different_people(tx),
                 [account for each in labels if each.label == "house" for account in each.accounts],
             )
             window = read_window(
-                tx, workspace.home, workspace.settings, last_row, adjustments, verdicts, files
+                tx, workspace.home, workspace.settings, last_row, adjustments, exclusions, files
             )
         window.save(workspace.home, files)
         basis = Basis(scan, files, last_row, settings, window.learned_row)
@@ -142,7 +142,7 @@ def _scan(
         if latest != adjustments:  # A moderator was quicker than the scan.
             ledger = read_ledger(tx, workspace.home, basis)
             scans.replace_ratings(tx, scan, rating_rows(fold(ledger, settings, latest)))
-        new_cases = gather_cases(tx, scan, {each.id for each in standing}, datetime.now(UTC))
+        new_cases = update_cases(tx, scan, {each.id for each in standing}, datetime.now(UTC))
         ending.update(new_cases=new_cases, seconds=time.monotonic() - began)
         return ending
 

@@ -3,9 +3,9 @@
 import logging
 from datetime import datetime
 
-from fairplay._moderation.health import Problem, ProblemKind, find_problems
-from fairplay._scan.workspace import Workspace
+from fairplay._moderation.operations.health import Problem, ProblemKind, find_problems
 from fairplay._store.database import reading
+from fairplay._workspace import Workspace
 
 _LEVELS = {"warning": logging.WARNING, "error": logging.ERROR}
 

@@ -6,21 +6,8 @@ from typing import Any
 import msgspec
 
 from fairplay._detect.flags import Flag, Threshold
-from fairplay._records.summary import Cause, DiscrepancyCause
+from fairplay._records.summary import DiscrepancyCause, Imported
 from fairplay._store.scans import FlagRow, Scan
-
-
-@dataclass(frozen=True, slots=True)
-class Imported:
-    """What a night imported first. ``failures`` names the sources that could not be read."""
-
-    stored: int
-    unchanged: int
-    quarantined: int
-    failures: list[str]
-    causes: list[Cause] = field(default_factory=list)  # Of the quarantined.
-    warnings: list[Cause] = field(default_factory=list)
-    released: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,17 +18,16 @@ from multiprocessing.process import BaseProcess
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from fairplay._logs import start_logging
-from fairplay._moderation.reports import judge_waiting_reports
+from fairplay._moderation.cases.reports import judge_waiting_reports
 from fairplay._scan.announcements import announce, begin_announcing
-from fairplay._scan.desks import desk_of
 from fairplay._scan.nights import begin_schedule, due_night
 from fairplay._scan.problem_log import ProblemLog
-from fairplay._scan.webhook import post_due_letter
-from fairplay._scan.workspace import Workspace, open_workspace
+from fairplay._scan.webhook import post_due_message
 from fairplay._settings import Environment
 from fairplay._store import scans
 from fairplay._store.database import reading, writing
 from fairplay._store.scan_lock import ScanRunningError, grace_seconds, scan_lock
+from fairplay._workspace import Workspace, open_workspace
 
 _TICK_SECONDS = 1
 _LOOK_SECONDS = 2
@@ -56,7 +55,7 @@ def running_schedule(environment: Environment, workspace: Workspace) -> Iterator
     if workspace.settings.webhook.url:
         begin_announcing(workspace.db)
         every(_LOOK_SECONDS, partial(announce, workspace))
-        every(_TICK_SECONDS, partial(post_due_letter, workspace))
+        every(_TICK_SECONDS, partial(post_due_message, workspace))
     scheduler.start()
     try:
         yield
@@ -89,7 +88,7 @@ class _Watch:
                 process = spawn.Process(target=_scan_apart, args=(self._environment,))
                 process.start()
                 self._process, self._asked = process, asked
-        judge_waiting_reports(desk_of(self._workspace), now)  # An import may be cut short.
+        judge_waiting_reports(self._workspace, now)  # An import may be cut short.
 
     def stop(self) -> None:
         if self._process:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from fairplay._detect.flags import Evidence, Flag
 from fairplay._replay.steps import round_at
-from fairplay._scan.workspace import Workspace
 from fairplay._store.tables import read_table
+from fairplay._workspace import Workspace
 
 
 def citing_shown_cards(workspace: Workspace, flag: Flag) -> Flag:

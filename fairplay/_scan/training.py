@@ -4,14 +4,14 @@ find it learned already."""
 import numpy as np
 
 from fairplay._detect import priors
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.stats.arrays import Ints
 
 _PARTS = 4  # Of a sliding window. The model is learned again whenever one has passed.
 
 
 def choose_training_pool(
-    site: Site, learned_row: int = 0, sliding: tuple[int, int] | None = None
+    site: SiteArrays, learned_row: int = 0, sliding: tuple[int, int] | None = None
 ) -> int:
     """Set the site's pool, and give the last stored row that may be in it.
 
@@ -32,7 +32,7 @@ def choose_training_pool(
     return learned_row if step == known_step else int(rows.max())
 
 
-def _oldest(site: Site, pool: Ints) -> tuple[Ints, list[int]]:
+def _oldest(site: SiteArrays, pool: Ints) -> tuple[Ints, list[int]]:
     """The tables up to the last step of growth, or of doubling in a rare kind; and those steps."""
     count, kinds = len(pool), site.kind[pool]
     if count > priors.LEARNS_FROM_ALL:

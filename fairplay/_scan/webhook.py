@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 import httpx
 from standardwebhooks import Webhook
 
-from fairplay._scan.workspace import Workspace
 from fairplay._settings import WebhookSettings
 from fairplay._store import outbox
 from fairplay._store.database import reading, writing
+from fairplay._workspace import Workspace
 
 _ANSWER_SECONDS = 15
 _CLAIM = timedelta(minutes=1)  # If a service dies in an attempt, the next is made after this.
@@ -22,28 +22,28 @@ _BACKOFF = [  # Three days in all.
 _log = logging.getLogger("fairplay.webhook")
 
 
-def post_due_letter(workspace: Workspace, now: datetime) -> None:
+def post_due_message(workspace: Workspace, now: datetime) -> None:
     """One attempt at most, so that a service which is stopping waits for no more."""
     db = workspace.db
     with reading(db) as tx:
-        if outbox.due_letter(tx, now) is None:
+        if outbox.due_message(tx, now) is None:
             return
     with writing(db) as tx:
-        if (letter := outbox.due_letter(tx, now)) is None:  # Another service was first.
+        if (message := outbox.due_message(tx, now)) is None:  # Another service was first.
             return
-        letter = letter._replace(attempts=letter.attempts + 1)
-        outbox.put_off(tx, letter, now, _CLAIM)
+        message = message._replace(attempts=message.attempts + 1)
+        outbox.put_off(tx, message, now, _CLAIM)
 
-    failure = asyncio.run(_post(workspace.settings.webhook, letter))
+    failure = asyncio.run(_post(workspace.settings.webhook, message))
 
-    again = failure is not None and letter.attempts <= len(_BACKOFF)
+    again = failure is not None and message.attempts <= len(_BACKOFF)
     with writing(db) as tx:
         outbox.note_attempt(tx, failed=failure is not None)
         if again:
-            outbox.put_off(tx, letter, now, _BACKOFF[letter.attempts - 1])
+            outbox.put_off(tx, message, now, _BACKOFF[message.attempts - 1])
         else:
-            outbox.remove_letter(tx, letter)
-    fields = {"message": letter.id, "type": letter.type, "attempt": letter.attempts}
+            outbox.remove_message(tx, message)
+    fields = {"message": message.id, "type": message.type, "attempt": message.attempts}
     if failure is None:
         _log.info("webhook delivered", extra={"fields": fields})
     elif again:
@@ -52,21 +52,21 @@ def post_due_letter(workspace: Workspace, now: datetime) -> None:
         _log.error("webhook given up", extra={"fields": fields | {"reason": failure}})
 
 
-async def _post(settings: WebhookSettings, letter: outbox.Letter) -> str | None:
+async def _post(settings: WebhookSettings, message: outbox.OutboxMessage) -> str | None:
     """Why it failed, if it did. Never in the error's words: a chat room's URL is its password."""
     at = datetime.now(UTC)
     headers = {
         "content-type": "application/json",
-        "webhook-id": letter.id,
+        "webhook-id": message.id,
         "webhook-timestamp": str(int(at.timestamp())),
-        "webhook-signature": Webhook(settings.secret).sign(letter.id, at, letter.body),
+        "webhook-signature": Webhook(settings.secret).sign(message.id, at, message.body),
     }
     try:
         # httpx's own limits are for each read, so an answer that trickles could outlast the claim.
         async with (
             asyncio.timeout(_ANSWER_SECONDS),
             httpx.AsyncClient(timeout=None) as client,
-            client.stream("POST", settings.url, content=letter.body, headers=headers) as answer,
+            client.stream("POST", settings.url, content=message.body, headers=headers) as answer,
         ):
             return None if answer.is_success else f"status {answer.status_code}"
     except Exception as error:  # Also a wrong proxy or certificate file, which must be counted.

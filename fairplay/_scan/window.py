@@ -11,7 +11,7 @@ from fairplay._cache import ledgers
 from fairplay._cache.files import DamagedCacheError
 from fairplay._cache.keys import key_of
 from fairplay._cache.ledgers import Checkpoint, Segment
-from fairplay._detect.data.site import NO_VERDICTS, Site, Verdicts
+from fairplay._detect.data.site import NO_EXCLUSIONS, Exclusions, SiteArrays
 from fairplay._rating.elo import Adjustments, Ratings, Resumption, fold
 from fairplay._rating.ledger import Ledger, joined, ledger_of, without_tables
 from fairplay._scan.training import choose_training_pool
@@ -29,7 +29,7 @@ class Window:
     ``new`` is the ledger of the checkpoint's last segment, if that is not in the home yet.
     """
 
-    site: Site
+    site: SiteArrays
     ratings: Ratings
     checkpoint: Checkpoint
     new: Ledger | None
@@ -49,7 +49,7 @@ def read_window(
     settings: Settings,
     last_row: int,
     adjustments: Adjustments,
-    verdicts: Verdicts = NO_VERDICTS,
+    exclusions: Exclusions = NO_EXCLUSIONS,
     files: str = "",
 ) -> Window:
     """Of the tables up to ``last_row``. ``files`` is the name that it will be saved under."""
@@ -71,7 +71,7 @@ def read_window(
 
     if start is not None and (count := int(ends.searchsorted(start))):
         (tables, seats), before = _split(tables, seats, count)[1], before + count
-    site = Site(tables, seats, ratings.lines["change"], verdicts)
+    site = SiteArrays(tables, seats, ratings.lines["change"], exclusions)
     sliding = (start, days * DAY) if before and start is not None else None
     learned_row = choose_training_pool(site, basis.learned_row if basis else 0, sliding)
     return Window(site, ratings, checkpoint, new, before, learned_row)

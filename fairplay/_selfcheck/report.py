@@ -94,7 +94,7 @@ class SelfCheck:
         yield f"False flags. The site has {self.flags:,} flags on partner play,"
         yield f"and its setting expects at most {promised:.2f} to be false."
         for row in self.false_flags.to_dict("records"):
-            yield f"With {row['test']}, {row['queued']:,} of {row['pairs']:,} pairs would be queued."
+            yield "With {test}, {queued:,} of {pairs:,} pairs would be queued.".format_map(row)
         yield (
             "This cannot show an honest habit that two friends have only with each other, nor"
             " errors in flags on results, links or sandbagging."
@@ -109,7 +109,8 @@ class SelfCheck:
             (bent >= 20, "20 or more"),
         ):
             if which.any():
-                yield f"With {words} decisions bent, {caught[which].mean():.0%} of {which.sum():,} were caught."
+                yield f"With {words} decisions bent,"
+                yield f"{caught[which].mean():.0%} of {which.sum():,} were caught."
         yield (
             "This cannot show how many cheat here, nor schemes unlike the four that were planted."
             " Each pair is judged alone, so rings are caught more often."

@@ -6,12 +6,11 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from fairplay._cache.models import ResultCache, model_folder, model_name
-from fairplay._detect.data.site import MovesLoader, Verdicts
+from fairplay._detect.data.site import Exclusions, MovesLoader
 from fairplay._detect.runner import Progress, Runner
 from fairplay._rating.elo import NO_ADJUSTMENTS
 from fairplay._scan.detection import with_runner
 from fairplay._scan.window import read_window
-from fairplay._scan.workspace import Workspace
 from fairplay._selfcheck.false_flags import model_fit, redrawn_cards, stand_ins
 from fairplay._selfcheck.misses import PLANTED, plant_cheating
 from fairplay._selfcheck.report import SelfCheck
@@ -21,6 +20,7 @@ from fairplay._store.basis import published_basis
 from fairplay._store.database import reading
 from fairplay._store.frames import last_table_row
 from fairplay._store.labels import labelled
+from fairplay._workspace import Workspace
 
 _TESTS = {"hidden cards drawn afresh": redrawn_cards, "strangers standing in": stand_ins}
 _COLUMNS = ("test", "pairs", "queued", "promised")
@@ -33,7 +33,7 @@ def run_selfcheck(workspace: Workspace, progress: Progress) -> SelfCheck:
     with reading(workspace.db) as tx:
         basis, judged = published_basis(tx, settings.rating), judged_flags(tx)
         last_row = basis.last_row if basis else last_table_row(tx)
-        known = Verdicts(house=tx.scalars(labelled("house", datetime.now(UTC))).all())
+        known = Exclusions(house=tx.scalars(labelled("house", datetime.now(UTC))).all())
         site = read_window(tx, workspace.home, settings, last_row, NO_ADJUSTMENTS, known).site
 
     def check(runner: Runner | None, load: MovesLoader) -> SelfCheck:

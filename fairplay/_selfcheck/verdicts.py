@@ -7,7 +7,7 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from fairplay._detect.flags import Flag
-from fairplay._moderation.verdicts import read_decisions
+from fairplay._moderation.cases.decided import read_decisions
 from fairplay._store.case_schema import decisions
 
 _COLUMNS: dict[str, Any] = {"kind": "str", "score": float, "upheld": bool}

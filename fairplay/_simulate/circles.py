@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
 
-from fairplay._simulate.clock import HOUR
-from fairplay._simulate.network import Outlet, Place
-from fairplay._simulate.population import Account, Population, Rapport
+from fairplay._simulate.people.clock import HOUR
+from fairplay._simulate.people.network import Outlet, Place
+from fairplay._simulate.people.population import Account, Population, Rapport
+from fairplay._simulate.people.styles import draw_style
 from fairplay._simulate.sittings import Sitting, arrange, draw_stretch
-from fairplay._simulate.styles import draw_style
 from seotda import MAX_SEATS
 
 _ACCOUNTS_PER_PC_BANG = 400

@@ -7,12 +7,12 @@ from math import inf
 from random import Random
 from typing import Literal, TypeAlias
 
-from fairplay._simulate import tactics, unseen
 from fairplay._simulate.circles import Circle, befriend, meet
-from fairplay._simulate.clock import DAY, WEEK
-from fairplay._simulate.plots import Kind, Plot, Signal, Tactic
-from fairplay._simulate.population import Account, Population
-from fairplay._simulate.signals import CODES
+from fairplay._simulate.people.clock import DAY, WEEK
+from fairplay._simulate.people.population import Account, Population
+from fairplay._simulate.play import tactics, unseen
+from fairplay._simulate.play.plots import Kind, Plot, Signal, Tactic
+from fairplay._simulate.play.signals import CODES
 from fairplay._simulate.sittings import Sitting, arrange, draw_stretch
 
 Cast: TypeAlias = Literal[

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from fairplay._simulate.characters import draw_character
-from fairplay._simulate.minds import Mind
-from fairplay._simulate.network import Place
-from fairplay._simulate.population import Account, Population
-from fairplay._simulate.styles import draw_style
+from fairplay._simulate.people.characters import draw_character
+from fairplay._simulate.people.minds import Mind
+from fairplay._simulate.people.network import Place
+from fairplay._simulate.people.population import Account, Population
+from fairplay._simulate.people.styles import draw_style
 
 _SHARE_WHO_CHANGE = 0.05
 _SHARE_WHO_SPARE = 0.4  # Of households and couples.

@@ -7,9 +7,9 @@ from math import exp
 from random import Random
 from typing import NamedTuple
 
-from fairplay._simulate.clock import DAY, MINUTE, PERSONAL_SPREAD
-from fairplay._simulate.network import Device, Place
-from fairplay._simulate.population import Account
+from fairplay._simulate.people.clock import DAY, MINUTE, PERSONAL_SPREAD
+from fairplay._simulate.people.network import Device, Place
+from fairplay._simulate.people.population import Account
 from fairplay._simulate.sittings import Sitting
 
 _PATIENCE = 20 * MINUTE  # How long a player who wants another table waits for one.

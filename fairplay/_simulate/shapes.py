@@ -1,11 +1,11 @@
 """Odd shapes of honest site: a few accounts that meet each other far more than most do."""
 
-from fairplay._simulate.characters import Character, draw_character
 from fairplay._simulate.circles import Circle, befriend, meet, move_in
-from fairplay._simulate.minds import Mind
-from fairplay._simulate.population import Account, Population
+from fairplay._simulate.people.characters import Character, draw_character
+from fairplay._simulate.people.minds import Mind
+from fairplay._simulate.people.population import Account, Population
+from fairplay._simulate.people.styles import draw_style
 from fairplay._simulate.sittings import Sitting, arrange
-from fairplay._simulate.styles import draw_style
 
 _REGULARS, _CONTENDERS = 14, 8
 _CLUB_NIGHT_SEATS = (3, 5)

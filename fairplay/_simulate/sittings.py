@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from fairplay._simulate.clock import DAY, time_near
-from fairplay._simulate.network import Place
-from fairplay._simulate.plots import Plot
-from fairplay._simulate.population import Account
+from fairplay._simulate.people.clock import DAY, time_near
+from fairplay._simulate.people.network import Place
+from fairplay._simulate.people.population import Account
+from fairplay._simulate.play.plots import Plot
 
 _ANOTHER_TABLE = 0.6  # The same for cheats and honest circles, so that timing marks neither.
 

@@ -9,19 +9,19 @@ from random import Random
 from typing import Any, TypeAlias
 
 from fairplay._errors import FairplayError
-from fairplay._simulate.cash_dealer import CashDealer
 from fairplay._simulate.circles import form_circles, open_pc_bangs, open_second_accounts
-from fairplay._simulate.clock import DAY, HOUR, MINUTE, favourite_time, time_near, timestamp
-from fairplay._simulate.dealer import Dealer
-from fairplay._simulate.dealing import BaseDealer
 from fairplay._simulate.families import hatch, hatch_booster, hatch_sandbagger
 from fairplay._simulate.lives import bring_to_life
 from fairplay._simulate.lobby import Connections, Lobby
-from fairplay._simulate.logged_dealer import LoggedDealer
-from fairplay._simulate.network import Place
+from fairplay._simulate.people.clock import DAY, HOUR, MINUTE, favourite_time, time_near, timestamp
+from fairplay._simulate.people.network import Place
+from fairplay._simulate.people.population import Account, Population
 from fairplay._simulate.plan import SitePlan
-from fairplay._simulate.plots import Plot
-from fairplay._simulate.population import Account, Population
+from fairplay._simulate.play.cash_dealer import CashDealer
+from fairplay._simulate.play.dealer import Dealer
+from fairplay._simulate.play.dealing import BaseDealer
+from fairplay._simulate.play.logged_dealer import LoggedDealer
+from fairplay._simulate.play.plots import Plot
 from fairplay._simulate.shapes import seat_club, seat_couple, seat_ladder, seat_makeover
 from fairplay._simulate.sittings import Sitting
 

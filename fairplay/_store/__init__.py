@@ -1,1 +1,4 @@
-"""The database: its tables, queries and migrations."""
+"""The database: every table and migration, and the queries of records and scans.
+
+It imports records, and knows nothing of detection, ratings or permissions.
+"""

@@ -10,39 +10,39 @@ from fairplay._records.times import to_microseconds
 from fairplay._store.schema import outbox, webhook
 
 
-class Letter(NamedTuple):
+class OutboxMessage(NamedTuple):
     id: str
     type: str
     body: str
     attempts: int
 
 
-def add_letter(tx: Connection, type: str, body: str, now: datetime) -> None:
+def add_message(tx: Connection, type: str, body: str, now: datetime) -> None:
     # Receivers drop an id that they have seen, and a counter would repeat after a restore.
     id = f"msg_{secrets.token_hex(16)}"
     tx.execute(insert(outbox).values((id, type, body, 0, to_microseconds(now))))
 
 
-def withdraw_letters(tx: Connection, type: str) -> None:
+def withdraw_messages(tx: Connection, type: str) -> None:
     tx.execute(delete(outbox).where(outbox.c.type == type))
 
 
-def due_letter(tx: Connection, now: datetime) -> Letter | None:
-    due = select(*outbox.c[Letter._fields]).where(outbox.c.due_at <= to_microseconds(now))
+def due_message(tx: Connection, now: datetime) -> OutboxMessage | None:
+    due = select(*outbox.c[OutboxMessage._fields]).where(outbox.c.due_at <= to_microseconds(now))
     row = tx.execute(due.order_by(outbox.c.due_at).limit(1)).first()
-    return Letter._make(row) if row else None
+    return OutboxMessage._make(row) if row else None
 
 
-def put_off(tx: Connection, letter: Letter, now: datetime, wait: timedelta) -> None:
-    later = update(outbox).values(attempts=letter.attempts, due_at=to_microseconds(now + wait))
-    tx.execute(later.where(outbox.c.id == letter.id))
+def put_off(tx: Connection, message: OutboxMessage, now: datetime, wait: timedelta) -> None:
+    later = update(outbox).values(attempts=message.attempts, due_at=to_microseconds(now + wait))
+    tx.execute(later.where(outbox.c.id == message.id))
 
 
-def remove_letter(tx: Connection, letter: Letter) -> None:
-    tx.execute(delete(outbox).where(outbox.c.id == letter.id))
+def remove_message(tx: Connection, message: OutboxMessage) -> None:
+    tx.execute(delete(outbox).where(outbox.c.id == message.id))
 
 
-def count_letters(tx: Connection) -> int:
+def count_messages(tx: Connection) -> int:
     return tx.execute(select(func.count()).select_from(outbox)).scalar_one()
 
 

@@ -1,1 +1,1 @@
-"""The service over HTTP: thin routes on the functions of `_moderation`."""
+"""The service over HTTP: thin routes on `_moderation`, `_ingest` and the schedule, with no SQL."""

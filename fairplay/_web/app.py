@@ -4,8 +4,6 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from fairplay._scan.desks import desk_of
-from fairplay._scan.workspace import Workspace
 from fairplay._web import public
 from fairplay._web.api import cases, labels, metrics, quarantine, records, site
 from fairplay._web.api.record_schema import RECORD_FORMS
@@ -15,6 +13,7 @@ from fairplay._web.problems import PROBLEM_RESPONSES, ProblemDocument, answer_wi
 from fairplay._web.request_log import RequestLog
 from fairplay._web.schemas import add_schemas
 from fairplay._web.writers import Writers
+from fairplay._workspace import Workspace
 
 API = "/api/v1"
 API_ROUTERS = (
@@ -36,7 +35,7 @@ def create_app(workspace: Workspace) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere.
         redoc_url=None,
     )
-    app.state.workspace, app.state.desk = workspace, desk_of(workspace)
+    app.state.workspace = workspace
     app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
     answer_with_problems(app)
     app.add_middleware(RequestLog)
@@ -44,6 +43,6 @@ def create_app(workspace: Workspace) -> FastAPI:
     for router in API_ROUTERS:
         app.include_router(router, prefix=API, responses=PROBLEM_RESPONSES)
     add_schemas(app, (ProblemDocument, *RECORD_FORMS))
-    app.mount(CONSOLE, create_console(workspace, app.state.desk))
+    app.mount(CONSOLE, create_console(workspace))
     app.add_route("/", lambda request: see(url("/")), include_in_schema=False)
     return app

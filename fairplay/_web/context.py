@@ -5,8 +5,7 @@ from typing import Annotated, TypeAlias
 
 from fastapi import Depends, Request
 
-from fairplay._moderation.desk import Desk
-from fairplay._scan.workspace import Workspace
+from fairplay._workspace import Workspace
 
 
 async def _workspace(request: Request) -> Workspace:
@@ -14,15 +13,9 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
-async def _desk(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
-
-
 async def _now() -> datetime:
     return datetime.now(UTC)
 
 
 TheWorkspace: TypeAlias = Annotated[Workspace, Depends(_workspace)]
-TheDesk: TypeAlias = Annotated[Desk, Depends(_desk)]
 Now: TypeAlias = Annotated[datetime, Depends(_now)]

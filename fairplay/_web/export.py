@@ -4,18 +4,27 @@ from datetime import datetime
 
 from fastapi.responses import HTMLResponse
 
-from fairplay._moderation.access import Actor
-from fairplay._moderation.desk import Desk
-from fairplay._moderation.evidence_files import Audience, read_evidence_file
+from fairplay._moderation.access.roles import Actor
+from fairplay._moderation.views.evidence_files import Audience, read_evidence_file
 from fairplay._records.fields import storable
 from fairplay._web.templating import templates_for
+from fairplay._workspace import Workspace
 
 
 def export_case(
-    desk: Desk, case_id: int, language: str | None, audience: Audience, *, by: Actor, now: datetime
+    workspace: Workspace,
+    case_id: int,
+    language: str | None,
+    audience: Audience,
+    *,
+    by: Actor,
+    now: datetime,
 ) -> str:
     """Without a ``language``, in the site's."""
-    file, site = read_evidence_file(desk, case_id, audience, by=by, now=now), desk.settings.site
+    file, site = (
+        read_evidence_file(workspace, case_id, audience, by=by, now=now),
+        workspace.settings.site,
+    )
     template = templates_for(language or site.language, site).get_template("export.html")
     return storable(template.render(file=file))
 

@@ -56,7 +56,7 @@ def answer_with_problems(app: FastAPI) -> None:
     @app.exception_handler(RefusalError)
     async def refused(request: Request, error: RefusalError) -> Response:
         challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
-        site = request.app.state.desk.settings.site
+        site = request.app.state.workspace.settings.site
         language = site.language if error.name == "reports" else "en"  # That one is for players.
         return problem(error.status, error.name, render(error.said, language, site.zone), challenge)
 

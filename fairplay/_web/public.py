@@ -8,8 +8,8 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 
-from fairplay._moderation.health import ProblemKind, ToldProblem, read_health
-from fairplay._web.context import Now, TheDesk
+from fairplay._moderation.operations.health import ProblemKind, ToldProblem, read_health
+from fairplay._web.context import Now, TheWorkspace
 
 router = APIRouter()
 
@@ -29,9 +29,9 @@ class Health:
 
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", tags=["health"])
-def health(desk: TheDesk, now: Now) -> Health:
+def health(workspace: TheWorkspace, now: Now) -> Health:
     """200 whenever the database answers. Watch `problems` as well."""
-    found = read_health(desk, now)
+    found = read_health(workspace, now)
     at = found.last_good_scan_at
     return Health(
         at,

@@ -11,9 +11,9 @@ import uvicorn
 from fairplay._errors import FairplayError
 from fairplay._logs import start_logging
 from fairplay._scan.schedule import running_schedule
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment
 from fairplay._web.app import create_app
+from fairplay._workspace import open_workspace
 
 _GRACE_SECONDS = 20
 

@@ -7,7 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairplay._messages.catalog import catalog, in_zone, message, render
-from fairplay._moderation.bases import group_by_basis
+from fairplay._moderation.views.bases import group_by_basis
+from fairplay._policy import ACTIONS, CASE_KINDS, FLAG_KINDS, PARTNER_KINDS
 from fairplay._records.causes import refusal_cause
 from fairplay._records.summary import house_rules_hint, title_of, title_of_discrepancy
 from fairplay._settings import SiteSettings
@@ -56,6 +57,9 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
     )
     templates.globals.update(
         t=words, url=url, language=language, zone=zone.key, site_language=site.language
+    )
+    templates.globals.update(
+        ACTIONS=ACTIONS, CASE_KINDS=CASE_KINDS, FLAG_KINDS=FLAG_KINDS, PARTNER_KINDS=PARTNER_KINDS
     )
     templates.filters.update(
         say=partial(render, language=language, zone=zone),

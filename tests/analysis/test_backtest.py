@@ -7,10 +7,10 @@ import fairplay
 from fairplay._analysis.backtest import compare
 from fairplay._detect.flags import Flag, Harm
 from fairplay._messages.catalog import message
-from fairplay._moderation.verdicts import Decision, Terms
+from fairplay._moderation.cases.decided import Decision, Terms
 from fairplay._scan.pipeline import run_scan
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, ScanSettings, Settings
+from fairplay._workspace import open_workspace
 from tests.support import NOW
 
 

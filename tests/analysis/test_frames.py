@@ -9,12 +9,11 @@ from sqlalchemy.exc import DBAPIError
 
 import fairplay
 import seotda
-from fairplay._moderation.access import OPERATOR
-from fairplay._moderation.casework import open_case_by_hand
-from fairplay._moderation.decisions import decide_case
-from fairplay._moderation.reversals import reverse_decision
-from fairplay._moderation.rulings import Ruling
-from fairplay._scan.desks import desk_of
+from fairplay._moderation.access.roles import OPERATOR
+from fairplay._moderation.cases.casework import open_case_by_hand
+from fairplay._moderation.decisions.deciding import decide_case
+from fairplay._moderation.decisions.requests import DecisionRequest
+from fairplay._moderation.decisions.reversals import reverse_decision
 from fairplay._scan.pipeline import run_scan
 from fairplay._store.database import writing
 from fairplay._store.schema import seats
@@ -99,11 +98,11 @@ def test_pairs_count_results_from_each_side(site):
 
 
 def test_history_adds_up_to_the_ratings_through_a_reset_and_its_reversal(site, workspace):
-    desk, original = desk_of(workspace), site.ratings()
+    original = site.ratings()
     who = {"by": OPERATOR, "now": datetime(2026, 3, 1, 0, 30, tzinfo=UTC)}
-    case = open_case_by_hand(desk, ["ann", "민준"], "a tip", **who)
-    reset = Ruling("reset", "both at 192.0.2.7", primary="민준", annul=True, tables=["t1"])
-    decide_case(desk, case, reset, **who)
+    case = open_case_by_hand(workspace, ["ann", "민준"], "a tip", **who)
+    reset = DecisionRequest("reset", "both at 192.0.2.7", primary="민준", annul=True, tables=["t1"])
+    decide_case(workspace, case, reset, **who)
 
     own = site.history(account="민준")
     assert own["kind"].tolist() == ["table", "reset", "table"]
@@ -117,7 +116,7 @@ def test_history_adds_up_to_the_ratings_through_a_reset_and_its_reversal(site, w
     assert site.verdicts(account="007").empty
     assert site.backtest().agreement.loc["sanctioned"].tolist() == [1, 0, 0]
 
-    reverse_decision(desk, case, "a mistake", **who)
+    reverse_decision(workspace, case, "a mistake", **who)
     assert site.verdicts()["reversed"].tolist() == [True]
     assert site.backtest().verdicts.empty
     # The third account met them after the decision, and keeps what that brought it.

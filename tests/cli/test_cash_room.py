@@ -12,7 +12,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.service.harness import command_in, serving
+from tests.served import command_in, serving
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/cash-room.md").read_text("utf-8"), re.S)

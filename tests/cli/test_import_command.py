@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from fairplay._scan.batches import load_batches
+from fairplay._cache.moves import load_batches
 from fairplay._store import schema
 from fairplay._store.database import reading
 from fairplay._store.frames import read_site

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairplay._detect.data.site import NO_VERDICTS, Site, Verdicts
+from fairplay._detect.data.site import NO_EXCLUSIONS, Exclusions, SiteArrays
 from fairplay._scan.detection import run_detection
 from fairplay._scan.pipeline import run_scan
 from fairplay._scan.report import flag_of
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, ScanSettings, Settings
 from fairplay._store.frames import read_site
 from fairplay._store.scans import published
+from fairplay._workspace import open_workspace
 from tests.support import import_records, minute, results_table
 
 ONE_PROCESS = Settings(scan=ScanSettings(workers=1))
@@ -37,10 +37,10 @@ def flags_of(folder: Path, records, *, leads: bool = False) -> list[dict]:
             return [flag_of(row).in_words() for row in last.flags(leads=leads)]
 
 
-def trial(folder: Path, verdicts: Verdicts = NO_VERDICTS, without=()) -> list[dict]:
-    """What a home that `flags_of` made would queue under these verdicts, or without some tests."""
+def trial(folder: Path, exclusions: Exclusions = NO_EXCLUSIONS, without=()) -> list[dict]:
+    """What a home that `flags_of` made would queue with these exclusions, or without some tests."""
     with opened(folder) as workspace:
-        site = Site(*read_site(workspace.db), pd.Series(dtype=float), verdicts)
+        site = SiteArrays(*read_site(workspace.db), pd.Series(dtype=float), exclusions)
         detection, _ = run_detection(workspace, site, None, lambda *_: None, without)
     return [flag.in_words() for flag in detection.flags if flag.queued]
 

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from fairplay._detect.data.site import Verdicts
+from fairplay._detect.data.site import Exclusions
 from tests.detect.sites import farm, flags_of, trial
 
 
@@ -63,7 +63,7 @@ def test_a_common_phone_a_pc_bang_or_a_shared_home_is_not(split, case):
 def test_accounts_found_to_be_different_people_are_not_linked_again(split):
     folder, cases, _ = split
     pair = cases["own device"], cases["own device"] + "-alt"
-    assert set(pair) not in links(trial(folder, Verdicts((), [pair])))
+    assert set(pair) not in links(trial(folder, Exclusions((), [pair])))
 
 
 def test_a_farm_on_one_device_is_also_one_person(tmp_path):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import seotda
 from fairplay._detect.data.decisions import DIE, QUIT
 from fairplay._detect.data.seotda_game import read_decisions
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.explain.notes import move_note
 from fairplay._detect.explain.reported import read_reported, study_move
 from fairplay._detect.honest.network import OrdinaryPlay
@@ -166,7 +166,7 @@ def test_a_new_variant_is_learned_without_waiting_for_the_site_to_grow():
         seats = pd.DataFrame({"account": range(2 * count), "address": None, "device": None})
         seats = seats.assign(table=seats.index // 2, rank=1, net=0)
         choose_training_pool(
-            site := Site(tables.assign(row=tables.index + 1), seats, pd.Series(dtype=float))
+            site := SiteArrays(tables.assign(row=tables.index + 1), seats, pd.Series(dtype=float))
         )
         return len(site.training_pool)
 

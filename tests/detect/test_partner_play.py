@@ -10,7 +10,7 @@ import pytest
 
 from fairplay._detect.collusion.sides import Request, Sides
 from fairplay._detect.data.meetings import Meetings
-from fairplay._detect.data.site import Site, Verdicts
+from fairplay._detect.data.site import Exclusions, SiteArrays
 from fairplay._detect.runner import Runner
 from fairplay._simulate.scoring import judge
 from fairplay._simulate.site import PRESETS, write_site
@@ -102,9 +102,9 @@ def test_tables_that_were_judged_are_evidence_no_longer(club):
     group = group_of(club, "squeeze")
     (before,) = about(club.queued, group)
     everything = [record["table_id"] for record in club.records]
-    assert not about(trial(club.folder, Verdicts([(group["accounts"], everything)])), group)
+    assert not about(trial(club.folder, Exclusions([(group["accounts"], everything)])), group)
     earlier = before["tables"][:5]
-    (after,) = about(trial(club.folder, Verdicts([(group["accounts"], earlier)])), group)
+    (after,) = about(trial(club.folder, Exclusions([(group["accounts"], earlier)])), group)
     assert set(after["tables"]) <= set(before["tables"][5:])
 
 
@@ -124,7 +124,7 @@ def test_a_players_history_is_found_where_players_times_tables_passes_32_bits():
     tables = pd.DataFrame({"table_id": range(count), "rated": True, "batch": 1, "digest": "0" * 16})
     seats = pd.DataFrame({"account": range(2 * count), "rank": 1, "address": None, "device": None})
     tables = tables.assign(cash=False, variants=None, rounds=1, unjudged=0)
-    site = Site(tables, seats.assign(table=seats.index // 2, net=0), pd.Series(dtype=float))
+    site = SiteArrays(tables, seats.assign(table=seats.index // 2, net=0), pd.Series(dtype=float))
     runner, meetings = Runner(site, None, np.zeros((2 * count, 4))), Meetings(site, site.with_moves)
     last = len(meetings.a) - 1
     assert meetings.players(last) == (2 * count - 2, 2 * count - 1)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fairplay._detect.data.site import Verdicts
+from fairplay._detect.data.site import Exclusions
 from tests.detect.sites import farm, flags_of, trial
 from tests.support import minute, results_table
 
@@ -104,5 +104,5 @@ def test_a_booster_who_was_judged_is_flagged_for_a_new_farm(tmp_path):
     records = several_farms(["boss", "boss"])
     old = ["boss", "alt0-0", "alt0-1", "alt0-2"], [record["table_id"] for record in records[:24]]
     flags_of(tmp_path, records)
-    (flag,) = trial(tmp_path, Verdicts([old]))
+    (flag,) = trial(tmp_path, Exclusions([old]))
     assert flag["accounts"] == ["boss", "alt1-0", "alt1-1", "alt1-2"]

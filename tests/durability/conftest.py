@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from fairplay._scan.importing import import_files
+from fairplay._ingest.importing import import_files
 from fairplay._simulate.site import SitePlan, write_site
 from seotda import Rules
 from tests.durability.trials import ONE_PROCESS, Site, opened, scanned

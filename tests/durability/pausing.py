@@ -16,7 +16,8 @@ PAUSED = "paused\n"
 def main() -> None:
     from sqlalchemy import Engine, event
 
-    from fairplay._cli import app, scan
+    from fairplay._cli import app
+    from fairplay._cli.commands import scan
 
     pattern, left = re.compile(sys.argv.pop(1)), int(sys.argv.pop(1))
 

@@ -11,12 +11,12 @@ import pytest
 
 import fairplay as package
 from fairplay._cache import decision_store
+from fairplay._cache.moves import load_batches
 from fairplay._detect import priors
 from fairplay._detect.collusion import battery
 from fairplay._errors import FairplayError
+from fairplay._ingest.importing import import_files
 from fairplay._records.moves import MovesRecorder
-from fairplay._scan.batches import load_batches
-from fairplay._scan.importing import import_files
 from fairplay._scan.pipeline import run_scan
 from fairplay._settings import DetectSettings, RatingSettings
 from fairplay._store.frames import read_site

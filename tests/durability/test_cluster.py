@@ -12,8 +12,8 @@ from distributed import Client
 
 import fairplay as package
 from fairplay._errors import FairplayError
+from fairplay._ingest.importing import import_files
 from fairplay._scan.cluster import open_cluster
-from fairplay._scan.importing import import_files
 from tests.durability.disks import small_disk
 from tests.durability.trials import WORKERS_BUSY, ended, forget, paused, shown
 from tests.support import wait_until

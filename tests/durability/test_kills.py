@@ -4,7 +4,7 @@ import signal
 import psutil
 import pytest
 
-from fairplay._scan.importing import import_files
+from fairplay._ingest.importing import import_files
 from fairplay._store.scans import STOPPED, latest_scan
 from tests.durability.trials import (
     SWITCHING,

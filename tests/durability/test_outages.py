@@ -11,7 +11,7 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from fairplay._scan.importing import import_files
+from fairplay._ingest.importing import import_files
 from fairplay._store.scans import latest_scan
 from tests.durability.disks import PLENTY, small_disk
 from tests.durability.trials import (

@@ -10,16 +10,16 @@ import psycopg
 from anyio.to_thread import current_default_thread_limiter
 from sqlalchemy import make_url
 
-from fairplay._moderation.access import OPERATOR, Role
-from fairplay._moderation.sign_ins import sign_in
-from fairplay._moderation.tokens import create_token
-from fairplay._moderation.users import add_user
-from fairplay._scan.workspace import open_workspace
+from fairplay._moderation.access.roles import OPERATOR, Role
+from fairplay._moderation.access.sign_ins import sign_in
+from fairplay._moderation.access.tokens import create_token
+from fairplay._moderation.access.users import add_user
 from fairplay._settings import Environment, ServiceSettings, Settings
 from fairplay._store.database import reading, writing
 from fairplay._web.app import create_app
-from tests.console.harness import PASSWORD, now
+from fairplay._workspace import open_workspace
 from tests.support import import_records, results_table
+from tests.web.console.harness import PASSWORD, now
 
 IP = "198.51.100.77"
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import psutil
 
-from fairplay._scan.importing import import_files
+from fairplay._ingest.importing import import_files
 from fairplay._scan.pipeline import run_scan
-from fairplay._scan.workspace import Workspace, open_workspace
 from fairplay._settings import Environment, ScanSettings, Settings
 from fairplay._store.quarantine import read_quarantine
 from fairplay._store.scans import published
+from fairplay._workspace import Workspace, open_workspace
 from tests.durability import pausing
 from tests.support import Command, Record
 

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from fairplay._scan.inquiries import read_reported_move, study_stored_move
+from fairplay._moderation.cases.cited_moves import read_reported_move, study_stored_move
 from fairplay._store.frames import read_site
 from fairplay._store.tables import read_table
 from tests.records.reading import replay_one

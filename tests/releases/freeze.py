@@ -11,20 +11,23 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fairplay._moderation.access import Actor, Role
-from fairplay._moderation.appeals import file_appeal
-from fairplay._moderation.audit import list_audit
-from fairplay._moderation.case_files import read_case
-from fairplay._moderation.cases import CaseFilter, list_cases
-from fairplay._moderation.casework import comment_on_case, mark_different_people, open_case_by_hand
-from fairplay._moderation.decisions import decide_case
-from fairplay._moderation.feed import list_actions
-from fairplay._moderation.reports import file_report
-from fairplay._moderation.reversals import reverse_decision
-from fairplay._moderation.rulings import Ruling
-from fairplay._moderation.tokens import create_token, list_tokens
-from fairplay._moderation.users import add_user, list_users, new_password
-from fairplay._scan.desks import desk_of
+from fairplay._moderation.access.audit import list_audit
+from fairplay._moderation.access.roles import Actor, Role
+from fairplay._moderation.access.tokens import create_token, list_tokens
+from fairplay._moderation.access.users import add_user, list_users, new_password
+from fairplay._moderation.cases.casework import (
+    comment_on_case,
+    mark_different_people,
+    open_case_by_hand,
+)
+from fairplay._moderation.cases.queue import CaseFilter, list_cases
+from fairplay._moderation.cases.reports import file_report
+from fairplay._moderation.decisions.appeals import file_appeal
+from fairplay._moderation.decisions.deciding import decide_case
+from fairplay._moderation.decisions.feed import list_actions
+from fairplay._moderation.decisions.requests import DecisionRequest
+from fairplay._moderation.decisions.reversals import reverse_decision
+from fairplay._moderation.views.case_files import read_case
 from fairplay._scan.pipeline import run_scan
 from fairplay._simulate.site import PRESETS, write_site
 from fairplay._store.backups import back_up
@@ -49,15 +52,14 @@ KEPT_RECORDS = [
 
 def shown(workspace) -> dict:
     """What the database holds, in terms that do not depend on wording."""
-    desk = desk_of(workspace)
     with published(workspace.db) as last:
         ratings = {f"{row.game} {row.account}": row.rating for row in last.ratings()}
         flags = [[row.kind, row.score, list(row.accounts)] for row in last.flags(leads=True)]
         notices = len(list(last.notices()))
     cases = {}
     for status in ("open", "decided"):
-        for case in list_cases(desk, CaseFilter(status=status), by=ADMIN, now=NOW).items:
-            file = read_case(desk, case.id, by=ADMIN, now=NOW)
+        for case in list_cases(workspace, CaseFilter(status=status), by=ADMIN, now=NOW).items:
+            file = read_case(workspace, case.id, by=ADMIN, now=NOW)
             worded = [flag.in_words() for flag in file.flags]
             cases[str(case.id)] = {
                 "status": status,
@@ -71,11 +73,12 @@ def shown(workspace) -> dict:
         "flags": flags,
         "notices": notices,
         "cases": cases,
-        "actions": [[each.type, each.account] for each in list_actions(desk, by=ADMIN).items],
-        "audit": [[each.actor, each.action] for each in list_audit(desk, by=ADMIN).items],
+        "actions": [[each.type, each.account] for each in list_actions(workspace, by=ADMIN).items],
+        "audit": [[each.actor, each.action] for each in list_audit(workspace, by=ADMIN).items],
         "quarantine": [[each.table_id, each.move] for each in read_quarantine(workspace.db)],
         "staff": [
-            each.name for each in (*list_tokens(desk.db, by=ADMIN), *list_users(desk.db, by=ADMIN))
+            each.name
+            for each in (*list_tokens(workspace.db, by=ADMIN), *list_users(workspace.db, by=ADMIN))
         ],
     }
 
@@ -86,22 +89,31 @@ def _fill(workspace, folder: Path) -> None:
     import_records(workspace, [*simulated, *KEPT_RECORDS, broken_table("bad")])
     erase_account(workspace.db, "gone", NOW)
     run_scan(workspace)
-    desk, acting = desk_of(workspace), {"by": ADMIN, "now": NOW}
-    cases = list_cases(desk, CaseFilter(), **acting).items
+    acting = {"by": ADMIN, "now": NOW}
+    cases = list_cases(workspace, CaseFilter(), **acting).items
     boosted = next(case for case in cases if "boss" in case.accounts)
     squeezed = next(case for case in cases if "kingmaking" in case.kinds)
-    file_report(desk, "민준", squeezed.accounts, "boosting", text="수상합니다", **acting)
-    comment_on_case(desk, squeezed.id, "Look at the last round.", **acting)
-    decide_case(desk, squeezed.id, Ruling("warn", "Re-raising.", annul=True), **acting)
-    reverse_decision(desk, squeezed.id, "Too hasty.", **acting)
-    reset = Ruling("reset", "Self-play.", primary="boss", secondaries=["alt0", "alt1"], annul=True)
-    decide_case(desk, boosted.id, reset, **acting)
-    file_appeal(desk, "boss", boosted.id, "They are my cousins.", **acting)
-    by_hand = open_case_by_hand(desk, ["민준", "007"], "A complaint.", **acting)
-    decide_case(desk, by_hand, Ruling("suspend", "Abuse.", until=NOW + timedelta(days=7)), **acting)
-    mark_different_people(desk, ["민준", "007"], "Siblings.", **acting)
-    create_token(desk.db, "game server", Role.SERVER, **acting)
-    add_user(desk.db, "moderator", Role.MODERATOR, new_password(), **acting)
+    file_report(workspace, "민준", squeezed.accounts, "boosting", text="수상합니다", **acting)
+    comment_on_case(workspace, squeezed.id, "Look at the last round.", **acting)
+    decide_case(
+        workspace, squeezed.id, DecisionRequest("warn", "Re-raising.", annul=True), **acting
+    )
+    reverse_decision(workspace, squeezed.id, "Too hasty.", **acting)
+    reset = DecisionRequest(
+        "reset", "Self-play.", primary="boss", secondaries=["alt0", "alt1"], annul=True
+    )
+    decide_case(workspace, boosted.id, reset, **acting)
+    file_appeal(workspace, "boss", boosted.id, "They are my cousins.", **acting)
+    by_hand = open_case_by_hand(workspace, ["민준", "007"], "A complaint.", **acting)
+    decide_case(
+        workspace,
+        by_hand,
+        DecisionRequest("suspend", "Abuse.", until=NOW + timedelta(days=7)),
+        **acting,
+    )
+    mark_different_people(workspace, ["민준", "007"], "Siblings.", **acting)
+    create_token(workspace.db, "game server", Role.SERVER, **acting)
+    add_user(workspace.db, "moderator", Role.MODERATOR, new_password(), **acting)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,8 @@ import json
 
 import pytest
 
-from fairplay._moderation.access import Actor, Role
-from fairplay._moderation.reversals import reverse_decision
-from fairplay._scan.desks import desk_of
+from fairplay._moderation.access.roles import Actor, Role
+from fairplay._moderation.decisions.reversals import reverse_decision
 from fairplay._scan.pipeline import run_scan
 from fairplay._store.backups import restore_backup
 from tests.detect.sites import opened
@@ -37,7 +36,7 @@ def test_it_opens_in_place_and_goes_on(release, tmp_path):
         (reset,) = (key for key, case in then["cases"].items() if case["decision"] == "reset")
         assert now["cases"][reset] == then["cases"][reset]
         reverse_decision(
-            desk_of(workspace),
+            workspace,
             int(reset),
             "They are cousins.",
             by=Actor("other", Role.ADMIN),

@@ -8,16 +8,15 @@ from unittest.mock import Mock
 
 import pytest
 
-from fairplay._moderation.access import OPERATOR
-from fairplay._moderation.accounts import current_ratings
-from fairplay._moderation.adjustments import read_adjustments
-from fairplay._moderation.casework import open_case_by_hand
-from fairplay._moderation.decisions import decide_case
-from fairplay._moderation.reversals import reverse_decision
-from fairplay._moderation.rulings import Ruling
+from fairplay._moderation.access.roles import OPERATOR
+from fairplay._moderation.cases.casework import open_case_by_hand
+from fairplay._moderation.decisions.adjustments import read_adjustments
+from fairplay._moderation.decisions.deciding import decide_case
+from fairplay._moderation.decisions.requests import DecisionRequest
+from fairplay._moderation.decisions.reversals import reverse_decision
+from fairplay._moderation.views.accounts import current_ratings
 from fairplay._rating.elo import rate
 from fairplay._scan import window
-from fairplay._scan.desks import desk_of
 from fairplay._scan.pipeline import run_scan
 from fairplay._settings import changed_settings
 from fairplay._store.database import reading
@@ -57,7 +56,7 @@ def night(workspace, monkeypatch):
             full = rate(*read_frames(tx), own.settings.rating, read_adjustments(tx)).final
         with published(own.db) as last:
             assert [list(row) for row in last.ratings()] == full.to_numpy().tolist()
-        refolded = current_ratings(desk_of(own), by=OPERATOR).final
+        refolded = current_ratings(own, by=OPERATOR).final
         assert refolded.to_numpy().tolist() == full.to_numpy().tolist()
         return len(read[-1][0])
 
@@ -75,16 +74,19 @@ def test_a_night_reads_only_the_window_and_a_late_table_rolls_back(night):
 
 
 def test_decisions_and_settings_roll_it_back_without_reading_more(night, workspace):
-    desk, acting = desk_of(workspace), {"by": OPERATOR, "now": START + timedelta(20)}
+    acting = {"by": OPERATOR, "now": START + timedelta(20)}
     night(days(0, 20))
-    case = open_case_by_hand(desk, ["p0", "p1"], "why", **acting)
+    case = open_case_by_hand(workspace, ["p0", "p1"], "why", **acting)
     tables = [t["table_id"] for t in days(0, 20) if t["seats"][0]["account"] == "p1"]
     decide_case(
-        desk, case, Ruling("reset", "why", primary="p0", annul=True, tables=tables), **acting
+        workspace,
+        case,
+        DecisionRequest("reset", "why", primary="p0", annul=True, tables=tables),
+        **acting,
     )
     night(days(20, 25))
     night(days(25, 40))
-    reverse_decision(desk, case, "why", by=OPERATOR, now=START + timedelta(40))
+    reverse_decision(workspace, case, "why", by=OPERATOR, now=START + timedelta(40))
     assert night() == night(**{"rating.start": 1000.0}) == 44
 
 

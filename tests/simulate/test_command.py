@@ -3,7 +3,7 @@ import json
 import typer
 from typer.testing import CliRunner
 
-from fairplay._cli.simulate import simulate
+from fairplay._cli.commands.simulate import simulate
 from fairplay._simulate.site import PRESETS
 
 

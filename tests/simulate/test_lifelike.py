@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
-from fairplay._simulate.characters import Character, draw_character
-from fairplay._simulate.clock import DAY, MINUTE, WEEK
-from fairplay._simulate.dealer import Dealer
-from fairplay._simulate.minds import Mind
-from fairplay._simulate.moods import Mood
-from fairplay._simulate.policy import DIE, PASS, SHOVE, honest_choice
-from fairplay._simulate.showing import chance_of_first
-from fairplay._simulate.styles import draw_style
+from fairplay._simulate.people.characters import Character, draw_character
+from fairplay._simulate.people.clock import DAY, MINUTE, WEEK
+from fairplay._simulate.people.minds import Mind
+from fairplay._simulate.people.showing import chance_of_first
+from fairplay._simulate.people.styles import draw_style
+from fairplay._simulate.play.dealer import Dealer
+from fairplay._simulate.play.moods import Mood
+from fairplay._simulate.play.policy import DIE, PASS, SHOVE, honest_choice
 from seotda import DECK, parse_cards
 from tests.simulate.test_play import FACING_A_BET, RULES, regulars
 

@@ -12,14 +12,14 @@ from statistics import mean
 import pytest
 
 from fairplay._errors import FairplayError
-from fairplay._simulate import tactics
-from fairplay._simulate.cash_dealer import CashDealer
 from fairplay._simulate.families import CASH_FAMILIES, DEFAULT_FAMILIES, UNSEEN_FAMILIES
-from fairplay._simulate.house import HouseTable
-from fairplay._simulate.logged_dealer import LoggedDealer
-from fairplay._simulate.odds import odds
+from fairplay._simulate.people.odds import odds
 from fairplay._simulate.plan import PRESETS, SitePlan
-from fairplay._simulate.plots import Plot
+from fairplay._simulate.play import tactics
+from fairplay._simulate.play.cash_dealer import CashDealer
+from fairplay._simulate.play.house import HouseTable
+from fairplay._simulate.play.logged_dealer import LoggedDealer
+from fairplay._simulate.play.plots import Plot
 from fairplay._simulate.world import World
 from seotda import (
     DECK,

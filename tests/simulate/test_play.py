@@ -8,15 +8,15 @@ from statistics import mean
 
 import pytest
 
-from fairplay._simulate import tactics
-from fairplay._simulate.clock import DAY
-from fairplay._simulate.dealer import Dealer
 from fairplay._simulate.families import FAMILIES
-from fairplay._simulate.odds import odds
-from fairplay._simulate.plots import Plot
-from fairplay._simulate.policy import DIE, PASS, View, honest_choice
-from fairplay._simulate.population import Population, Rapport
-from fairplay._simulate.styles import draw_style
+from fairplay._simulate.people.clock import DAY
+from fairplay._simulate.people.odds import odds
+from fairplay._simulate.people.population import Population, Rapport
+from fairplay._simulate.people.styles import draw_style
+from fairplay._simulate.play import tactics
+from fairplay._simulate.play.dealer import Dealer
+from fairplay._simulate.play.plots import Plot
+from fairplay._simulate.play.policy import DIE, PASS, View, honest_choice
 from seotda import DECK, Rules, Table, parse_cards, win_chance
 
 RULES = Rules(chips=50, ante=1, rounds=8)

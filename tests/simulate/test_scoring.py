@@ -7,7 +7,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from fairplay._cli.evaluate import evaluate
+from fairplay._cli.commands.evaluate import evaluate
 from fairplay._scan import evaluation
 from fairplay._simulate.scoring import judge, judge_nights
 from tests.support import json_lines, minute, results_table

@@ -8,9 +8,9 @@ from statistics import mean
 import pytest
 
 from fairplay._simulate.families import TOWN_FAMILIES
+from fairplay._simulate.people.showing import starts_well
 from fairplay._simulate.plan import PRESETS
-from fairplay._simulate.showing import starts_well
-from fairplay._simulate.signals import CODES
+from fairplay._simulate.play.signals import CODES
 from seotda import parse_cards, replay
 from tests.simulate.test_command import run
 from tests.simulate.test_logged import replayed, simulated

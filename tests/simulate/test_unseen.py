@@ -10,12 +10,12 @@ from random import Random
 from statistics import mean
 from types import SimpleNamespace
 
-from fairplay._simulate import unseen
-from fairplay._simulate.dealer import Dealer
 from fairplay._simulate.families import DEFAULT_FAMILIES, UNSEEN_FAMILIES
 from fairplay._simulate.plan import PRESETS, SitePlan
-from fairplay._simulate.plots import Plot
-from fairplay._simulate.tactics import AHEAD, STRONG
+from fairplay._simulate.play import unseen
+from fairplay._simulate.play.dealer import Dealer
+from fairplay._simulate.play.plots import Plot
+from fairplay._simulate.play.tactics import AHEAD, STRONG
 from fairplay._simulate.world import World
 from tests.simulate.test_play import DONOR, GAINER, PAIR, RULES, regulars
 

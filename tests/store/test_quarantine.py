@@ -3,15 +3,14 @@ import json
 import pytest
 from sqlalchemy import insert, select
 
-from fairplay._moderation.access import OPERATOR, Actor, Role
-from fairplay._moderation.audit import list_audit
-from fairplay._moderation.pages import Window
-from fairplay._moderation.quarantine import discard, list_quarantine, read_overview
+from fairplay._ingest import importing
+from fairplay._ingest.deliveries import deliver_tables
+from fairplay._moderation.access.audit import list_audit
+from fairplay._moderation.access.roles import OPERATOR, Actor, Role
+from fairplay._moderation.operations.quarantine import discard, list_quarantine, read_overview
+from fairplay._moderation.operations.scans import list_scans
+from fairplay._moderation.pages import PageRequest
 from fairplay._moderation.refusals import ForbiddenError
-from fairplay._moderation.scans import list_scans
-from fairplay._scan import importing
-from fairplay._scan.deliveries import deliver_tables
-from fairplay._scan.desks import desk_of
 from fairplay._scan.pipeline import run_scan
 from fairplay._scan.report import report_of
 from fairplay._store import schema
@@ -94,7 +93,7 @@ def test_causes_have_their_oldest_example_and_pages_keep_to_a_cause(workspace):
     pages, after = [], None
     for _ in range(3):
         page = list_quarantine(
-            workspace.db, Window(2, after), Selection("out_of_turn"), by=OPERATOR
+            workspace.db, PageRequest(2, after), Selection("out_of_turn"), by=OPERATOR
         )
         pages.append([record.table_id for record in page.items])
         after = page.next
@@ -111,7 +110,7 @@ def test_discarding_takes_just_the_chosen_and_is_audited(workspace):
     assert drop(workspace, table_id="e\u0301") == drop(workspace, cause="not_json") == 1
     assert left(workspace) == [("t2", "too_few_seats")]
     assert run_scan(workspace).quarantined == 1
-    first, *others = list_audit(desk_of(workspace), by=OPERATOR).items
+    first, *others = list_audit(workspace, by=OPERATOR).items
     assert (first.actor, first.action, len(others)) == ("command line", "quarantine_discarded", 2)
     assert first.details == {"records": 1, "cause": "out_of_turn", "table_id": "t2"}
     import_records(workspace, records)
@@ -160,5 +159,5 @@ def test_more_unpaid_chips_than_a_database_can_add_up_stop_no_scan(workspace):
     round = {"variant": "other", "stacks": [most] * 2, "events": [f"0 ante {most}"]}
     import_records(workspace, [logged_table(f"t{n}", *[round] * 1000) for n in range(20)])
     run_scan(workspace)
-    [scan] = list_scans(desk_of(workspace), by=OPERATOR).items
+    [scan] = list_scans(workspace, by=OPERATOR).items
     assert [each.chips for each in report_of(scan).discrepancies] == [20_000 * most]

@@ -11,12 +11,12 @@ from sqlalchemy.exc import OperationalError
 
 from fairplay._scan.pipeline import run_scan
 from fairplay._scan.schedule import _Watch
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, Settings
 from fairplay._store import schema
 from fairplay._store.database import reading, writing
 from fairplay._store.scan_lock import ScanRunningError, grace_seconds, scan_lock
 from fairplay._store.scans import latest_scan, start_scan
+from fairplay._workspace import open_workspace
 from tests.postgres import pooled
 from tests.support import import_records, results_table, wait_until
 

@@ -2,16 +2,15 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import NullPool, create_engine
 
-from fairplay._moderation.access import OPERATOR
-from fairplay._moderation.casework import open_case_by_hand
-from fairplay._moderation.decisions import decide_case
-from fairplay._moderation.findings import list_ratings
-from fairplay._moderation.health import read_health
-from fairplay._moderation.rulings import Ruling
+from fairplay._moderation.access.roles import OPERATOR
+from fairplay._moderation.cases.casework import open_case_by_hand
+from fairplay._moderation.decisions.deciding import decide_case
+from fairplay._moderation.decisions.requests import DecisionRequest
+from fairplay._moderation.operations.health import read_health
+from fairplay._moderation.views.findings import list_ratings
 from fairplay._records.urls import read_url
-from fairplay._scan.desks import desk_of
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, Settings
+from fairplay._workspace import open_workspace
 from tests.support import NOW
 
 _ONE_SCANNED_TABLE = (
@@ -43,14 +42,15 @@ def test_a_source_that_failed_before_the_upgrade_is_a_problem(tmp_path, database
     write_old_database(database_url, "0002", (_ONE_SCANNED_TABLE[2], *night))
     settings = Settings.model_validate({"nightly": {"folder": "drop"}})
     with open_workspace(Environment(tmp_path / "home", database_url, settings)) as workspace:
-        problem = read_health(desk_of(workspace), NOW).problems[0]
+        problem = read_health(workspace, NOW).problems[0]
     assert (problem.kind, problem.said["values"]) == ("source_failed", {"count": 2})
 
 
 def test_a_database_of_the_first_schema_is_upgraded_and_takes_decisions(tmp_path, database_url):
     write_old_database(database_url, "0001", _ONE_SCANNED_TABLE)
     with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as workspace:
-        desk = desk_of(workspace)
-        case = open_case_by_hand(desk, ["ann"], "a hunch", by=OPERATOR, now=NOW)
-        decide_case(desk, case, Ruling("reset", "why", primary="ann"), by=OPERATOR, now=NOW)
-        assert [row.rating for row in list_ratings(desk, by=OPERATOR).items] == [1500, 1470]
+        case = open_case_by_hand(workspace, ["ann"], "a hunch", by=OPERATOR, now=NOW)
+        decide_case(
+            workspace, case, DecisionRequest("reset", "why", primary="ann"), by=OPERATOR, now=NOW
+        )
+        assert [row.rating for row in list_ratings(workspace, by=OPERATOR).items] == [1500, 1470]

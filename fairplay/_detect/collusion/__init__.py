@@ -1,1 +1,1 @@
-"""Tests on moves, and how their evidence is weighed."""
+"""Tests on moves, and how their evidence is weighed. It may use `honest`, `data` and `stats`."""

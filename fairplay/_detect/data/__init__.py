@@ -1,1 +1,1 @@
-"""The site, its pairs and its decisions, as arrays."""
+"""The site, its pairs and its decisions, as arrays. It may use `stats`."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from fairplay._detect import priors
-from fairplay._detect.data.site import Pair, Site
+from fairplay._detect.data.site import Pair, SiteArrays
 from fairplay._detect.stats.arrays import Bools, Floats, Ints, ranges
 
 # A larger table is a tournament's standings, and says nothing about any two of its players.
@@ -20,7 +20,7 @@ class Meetings:
     is most if it is ``devoted``. None of that is ever a case on its own.
     """
 
-    def __init__(self, site: Site, tables: Ints, *, heed_verdicts: bool = True) -> None:
+    def __init__(self, site: SiteArrays, tables: Ints, *, heed_verdicts: bool = True) -> None:
         self.site, self.tables = site, tables
         count = max(len(site.accounts), 1)
         # An *entry* is one pair at one table: the two seats, in order of pair and time.
@@ -73,7 +73,7 @@ class Meetings:
         return surprise
 
 
-def _seat_pairs(site: Site, tables: Ints) -> tuple[Ints, Ints]:
+def _seat_pairs(site: SiteArrays, tables: Ints) -> tuple[Ints, Ints]:
     """Every two seats at a table, in order of time, the lower player's seat first."""
     seats = site.seats_at(tables[site.size[tables] <= MAX_PAIRED_SEATS])
     ends = site.first_seat[site.table[seats] + 1]

@@ -20,7 +20,7 @@ MovesLoader = Callable[[pd.DataFrame], Iterable[Moves]]
 
 
 @dataclass(frozen=True, slots=True)
-class Verdicts:
+class Exclusions:
     """What moderators have already decided, and detection must respect."""
 
     # Accounts, and the ids of tables that are no longer evidence against any two of them.
@@ -29,10 +29,10 @@ class Verdicts:
     house: Collection[str] = ()  # Nobody is suspected for losing to these.
 
 
-NO_VERDICTS = Verdicts()
+NO_EXCLUSIONS = Exclusions()
 
 
-class Site:
+class SiteArrays:
     """Tables in order of time, and their seats in order of table and seat.
 
     Accounts become ``player`` numbers in order of first appearance, so that no result can
@@ -44,10 +44,10 @@ class Site:
         tables: pd.DataFrame,
         seats: pd.DataFrame,
         change: "pd.Series[float]",
-        verdicts: Verdicts = NO_VERDICTS,
+        exclusions: Exclusions = NO_EXCLUSIONS,
     ) -> None:
         player, accounts = pd.factorize(seats["account"])
-        self._verdicts = verdicts
+        self._verdicts = exclusions
         self.accounts: list[str] = accounts.tolist()
         self.tables = tables.assign(seats=np.bincount(seats["table"], minlength=len(tables)))
         self.table_ids: list[str] = tables["table_id"].tolist()

@@ -7,8 +7,8 @@ from functools import reduce
 from fairplay._detect import priors
 from fairplay._detect.collusion.battery import SCHEMES
 from fairplay._detect.collusion.findings import Finding, Part
-from fairplay._detect.flags import Role
 from fairplay._messages.catalog import Message, message
+from fairplay._policy import Role
 
 _MOST_CLAUSES = 3
 

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.flags import Harm
 from fairplay._detect.stats.arrays import Floats, Ints
 
 
-def harm_at(site: Site, tables: Ints, suspects: Collection[int]) -> Harm:
+def harm_at(site: SiteArrays, tables: Ints, suspects: Collection[int]) -> Harm:
     cash = tables[site.cash[tables]]
     rated = _gains_and_losses(site, tables, suspects, site.change)
     if not len(cash):
@@ -19,7 +19,7 @@ def harm_at(site: Site, tables: Ints, suspects: Collection[int]) -> Harm:
 
 
 def _gains_and_losses(
-    site: Site, tables: Ints, suspects: Collection[int], won: Floats | Ints
+    site: SiteArrays, tables: Ints, suspects: Collection[int], won: Floats | Ints
 ) -> tuple[dict[str, float], dict[str, float]]:
     """``won`` is by seat. The outsiders who lost most come first."""
     seats = site.seats_at(tables)

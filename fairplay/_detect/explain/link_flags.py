@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairplay._detect.data.site import Site
-from fairplay._detect.flags import Evidence, Flag, Harm, Role, Signal
+from fairplay._detect.data.site import SiteArrays
+from fairplay._detect.flags import Evidence, Flag, Harm, Signal
 from fairplay._detect.linkage.links import Link
 from fairplay._messages.catalog import Message, message
+from fairplay._policy import Role
 
 _TABLES_EACH = 2
 
 
-def link_flag(site: Site, links: Sequence[Link], queued: bool) -> Flag:
+def link_flag(site: SiteArrays, links: Sequence[Link], queued: bool) -> Flag:
     """The score is that of the best link: more accounts do not make each link surer."""
     links = sorted(links, key=lambda link: -link.score)
     best = links[0]
@@ -57,7 +58,7 @@ def _label(link: Link, key: str, nats: float) -> Message:
     return message(f"signal.{name}", **values.get(key, {}))
 
 
-def _shared_use(site: Site, link: Link) -> list[Evidence]:
+def _shared_use(site: SiteArrays, link: Link) -> list[Evidence]:
     """Each account's latest tables on what they share. The alias itself is not written down."""
     column = "device" if "device" in link.signals else "address"
     used = site.device if column == "device" else site.address

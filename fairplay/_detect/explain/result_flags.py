@@ -5,25 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairplay._detect.data.meetings import MAX_PAIRED_SEATS
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.explain.harm import harm_at
-from fairplay._detect.flags import Comparison, Evidence, Flag, Role, Signal
+from fairplay._detect.flags import Comparison, Evidence, Flag, Signal
 from fairplay._detect.results.boosting import Fed, Feeder
 from fairplay._detect.stats.arrays import Ints
 from fairplay._messages.catalog import message
+from fairplay._policy import Role
 
 _MOST_CITED = 10
 
 
 def result_flags(
-    site: Site, queued: Sequence[list[Fed]], leads: Sequence[Fed], checked: Ints
+    site: SiteArrays, queued: Sequence[list[Fed]], leads: Sequence[Fed], checked: Ints
 ) -> list[Flag]:
     """``checked`` are the tables whose moves were judged too."""
     rings = [*queued, *([fed] for fed in leads)]
     return [_flag(site, ring, i < len(queued), checked) for i, ring in enumerate(rings)]
 
 
-def _flag(site: Site, ring: list[Fed], queued: bool, checked: Ints) -> Flag:
+def _flag(site: SiteArrays, ring: list[Fed], queued: bool, checked: Ints) -> Flag:
     lead, names, gainer = ring[0], site.accounts, site.accounts[ring[0].player]
     fed_by = [(fed.player, feeder) for fed in ring for feeder in fed.feeders]
     players = list(dict.fromkeys([lead.player, *(p for to, f in fed_by for p in (f.player, to))]))
@@ -55,7 +56,7 @@ def _flag(site: Site, ring: list[Fed], queued: bool, checked: Ints) -> Flag:
     )
 
 
-def _richest_wins(site: Site, fed: Fed) -> list[Evidence]:
+def _richest_wins(site: SiteArrays, fed: Fed) -> list[Evidence]:
     losers = {int(table): feeder.player for feeder in fed.feeders for table in feeder.lost}
     seats = site.seats_at(np.array(list(losers)))
     own = seats[site.player[seats] == fed.player]
@@ -68,7 +69,7 @@ def _richest_wins(site: Site, fed: Fed) -> list[Evidence]:
     return evidence
 
 
-def _compare(site: Site, beneficiary: int, feeder: Feeder) -> Comparison:
+def _compare(site: SiteArrays, beneficiary: int, feeder: Feeder) -> Comparison:
     rank, below, rivals = site.rank, 0, 0
     for table in np.setdiff1d(site.tables_played(feeder.player), feeder.tables):
         seats = site.seats_at(np.array([table]))

@@ -1,1 +1,1 @@
-"""The model of honest play."""
+"""The model of honest play. It may use `data` and `stats`."""

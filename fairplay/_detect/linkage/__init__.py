@@ -1,1 +1,1 @@
-"""One person with several accounts, and same-IP notices."""
+"""One person's several accounts, and same-IP notices. It may use `honest`, `data`, `stats`."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairplay._detect import priors
-from fairplay._detect.data.site import Pair, Site
+from fairplay._detect.data.site import Pair, SiteArrays
 from fairplay._detect.flags import Flag
 from fairplay._detect.linkage.likeness import likenesses
 from fairplay._detect.linkage.traces import Activity, Usage, usages
@@ -34,7 +34,7 @@ class Link:
 
 
 def find_links(
-    site: Site, runner: Runner | None, self_play: Mapping[Pair, Flag], false_share: float
+    site: SiteArrays, runner: Runner | None, self_play: Mapping[Pair, Flag], false_share: float
 ) -> tuple[list[Link], list[Link]]:
     """The links to queue, and the leads. ``self_play`` has each boosting pair's flag."""
     devices, addresses = usages(site)

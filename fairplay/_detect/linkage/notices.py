@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 
 
-def shared_addresses(site: Site) -> list[tuple[str, list[str]]]:
+def shared_addresses(site: SiteArrays) -> list[tuple[str, list[str]]]:
     """The table id and accounts of each group of seats that share an address, oldest first."""
     known = np.flatnonzero(site.address >= 0)
     place = site.table[known].astype(np.int64) * len(site.address) + site.address[known]

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from fairplay._detect import priors
-from fairplay._detect.data.site import Pair, Site
+from fairplay._detect.data.site import Pair, SiteArrays
 from fairplay._detect.stats.arrays import Bools, Ints
 
 
@@ -21,7 +21,7 @@ def _distinct(keys: Ints, values: Ints, length: int) -> tuple[Ints, Ints, Ints]:
 class Usage:
     """Who uses each device, or each address, and for what share of their play."""
 
-    def __init__(self, site: Site, used: Ints) -> None:
+    def __init__(self, site: SiteArrays, used: Ints) -> None:
         kinds = int(used.max(initial=0)) + 1
         self._player, self._used, counts = _distinct(site.player, used, kinds)
         self._share = counts / np.bincount(self._player, counts)[self._player]
@@ -57,7 +57,7 @@ class Usage:
         return dict(zip(self._used[rows].tolist(), self._share[rows].tolist(), strict=True))
 
 
-def usages(site: Site) -> tuple[Usage, Usage]:
+def usages(site: SiteArrays) -> tuple[Usage, Usage]:
     """Devices and addresses, with the public addresses and the machines that never leave one."""
     devices, addresses = Usage(site, site.device), Usage(site, site.address)
     device, address, _ = _distinct(site.device, site.address, len(addresses.users))
@@ -73,7 +73,7 @@ def usages(site: Site) -> tuple[Usage, Usage]:
 class Activity:
     """When each player was at a table."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: SiteArrays) -> None:
         self._site = site
         self._end = site.tables["ended_at"].to_numpy("datetime64[us]")
         self._start = site.tables["started_at"].to_numpy("datetime64[us]")

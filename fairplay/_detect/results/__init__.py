@@ -1,1 +1,1 @@
-"""The test on results alone."""
+"""The test on results alone. It may use `data` and `stats`."""

@@ -14,7 +14,7 @@ from scipy.special import gammaln, log_expit
 
 from fairplay._detect import priors
 from fairplay._detect.data.meetings import Meetings
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.stats.arrays import Bools, Floats, Ints, log_sum
 from fairplay._detect.stats.bradley_terry import Records, fit_strengths
 
@@ -54,7 +54,7 @@ class Fed:
 class Results:
     """The rated tables of one game. ``tested`` is how many accounts could be suspected."""
 
-    def __init__(self, site: Site, tables: Ints) -> None:
+    def __init__(self, site: SiteArrays, tables: Ints) -> None:
         self._site, self._meetings = site, Meetings(site, tables)
         meetings, rank = self._meetings, site.rank
         size = site.size[meetings.table]

@@ -5,14 +5,17 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from fairplay._detect import priors
-from fairplay._detect.data.site import Site
+from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.results.boosting import Fed, Results
 from fairplay._detect.stats.groups import rings_of
 from fairplay._detect.stats.selection import threshold
 
 
 def find_fed(
-    site: Site, ring_of: Mapping[int, set[int]], sandbaggers: Collection[int], false_share: float
+    site: SiteArrays,
+    ring_of: Mapping[int, set[int]],
+    sandbaggers: Collection[int],
+    false_share: float,
 ) -> tuple[list[list[Fed]], list[Fed]]:
     """The rings to queue, and the leads. Each game is judged apart.
 

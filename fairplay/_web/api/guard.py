@@ -10,9 +10,9 @@ from fastapi.security import HTTPBearer
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.datastructures import MutableHeaders
 
-from fairplay._moderation.access import Actor, Permission
+from fairplay._moderation.access.roles import Actor, Permission
+from fairplay._moderation.access.tokens import holder_of
 from fairplay._moderation.refusals import UnknownActorError
-from fairplay._moderation.tokens import holder_of
 from fairplay._web.api.outputs import SITE
 from fairplay._web.api.record_schema import RECORDS_BODY
 from fairplay._web.bodies import FORM_BYTES, with_body
@@ -49,15 +49,17 @@ class _GuardedRoute(APIRoute):
         takes_tables = declared.get("requestBody") == RECORDS_BODY
 
         async def guarded(request: Request) -> Response:
-            desk, given = request.app.state.desk, await _bearer(request)
+            workspace, given = request.app.state.workspace, await _bearer(request)
             if given is None:
                 raise UnknownActorError("token")
-            request.state.actor = await run_in_threadpool(holder_of, desk.db, given.credentials)
+            request.state.actor = await run_in_threadpool(
+                holder_of, workspace.db, given.credentials
+            )
             request.state.actor.require(permission)
-            SITE.set(desk.settings.site)
+            SITE.set(workspace.settings.site)
             if not takes_tables:  # No cookie opens this door, so a body's label guards nothing.
                 MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-            most = desk.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES
+            most = workspace.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES
             request = await with_body(request, most)
             async with request.app.state.writers.admit(request):
                 return await handle(request)

@@ -7,17 +7,16 @@ from typing import Annotated, TypeAlias
 from fastapi import Depends, Path, Query
 from pydantic import BaseModel, BeforeValidator, Field
 
-from fairplay._moderation.cases import CaseKind
-from fairplay._moderation.labels import LabelName
-from fairplay._moderation.pages import Window
+from fairplay._moderation.cases.labels import LabelName
+from fairplay._moderation.cases.triage import Reason
+from fairplay._moderation.decisions.requests import DecisionRequest
+from fairplay._moderation.decisions.reversals import Outcome, Scope
+from fairplay._moderation.pages import PageRequest
 from fairplay._moderation.refusals import InvalidError
-from fairplay._moderation.reversals import Outcome, Scope
-from fairplay._moderation.rulings import Ruling
-from fairplay._moderation.triage import Reason
-from fairplay._moderation.verdicts import Verb
+from fairplay._policy import CaseKind, DecisionAction
 from fairplay._records.fields import MAX_ID_LENGTH
 from fairplay._records.times import read_time
-from fairplay._web.context import TheDesk
+from fairplay._web.context import TheWorkspace
 
 _LARGEST = 2**53  # What every JSON reader, and both databases, hold exactly.
 _FIRST_YEAR, _LAST_YEAR = 2, 9998  # Times beyond these overflow when they change zone.
@@ -54,28 +53,28 @@ def time_of(text: str | None, zone: tzinfo, field: str) -> datetime | None:
 
 
 async def _since(
-    desk: TheDesk,
+    workspace: TheWorkspace,
     since: Annotated[QueryText, Query(description="From this time or date on.")] = None,
 ) -> datetime | None:
     # In a query, the plus of an offset reads as a space.
     text = re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:\d\d$)", r"\1+", since) if since else None
-    return time_of(text, desk.settings.site.zone, "since")
+    return time_of(text, workspace.settings.site.zone, "since")
 
 
 Since: TypeAlias = Annotated[datetime | None, Depends(_since)]
 
 
 async def _window(
-    desk: TheDesk,
+    workspace: TheWorkspace,
     limit: Annotated[int, Query(ge=1, description="Cut down to the site's largest page.")] = 100,
     after: Annotated[
         int | None, Query(ge=0, le=_LARGEST, description="The `next` of the page before.")
     ] = None,
-) -> Window:
-    return Window(min(limit, desk.settings.service.max_page_size), after)
+) -> PageRequest:
+    return PageRequest(min(limit, workspace.settings.service.max_page_size), after)
 
 
-Paging: TypeAlias = Annotated[Window, Depends(_window)]
+Paging: TypeAlias = Annotated[PageRequest, Depends(_window)]
 
 
 class LobbySeat(BaseModel):
@@ -167,7 +166,7 @@ class Erasure(BaseModel):
 class DraftDecision(BaseModel):
     """A decision, whose reason may wait. With `version` or `digest`, a stale one gets 409."""
 
-    action: Verb
+    action: DecisionAction
     reason: Prose | None = None
     accounts: Accounts | None = None
     primary: Id | None = None
@@ -178,9 +177,9 @@ class DraftDecision(BaseModel):
     version: Number | None = None
     digest: Digest | None = None
 
-    def ruling(self, zone: tzinfo) -> Ruling:
+    def as_request(self, zone: tzinfo) -> DecisionRequest:
         given = self.model_dump(exclude={"until", "annul"})
-        return Ruling(**given, until=self._until(zone), annul=bool(self.annul))
+        return DecisionRequest(**given, until=self._until(zone), annul=bool(self.annul))
 
     def _until(self, zone: tzinfo) -> datetime | None:
         try:

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import Query
 
-from fairplay._moderation import labels
-from fairplay._moderation.access import Permission
+from fairplay._moderation.access.roles import Permission
+from fairplay._moderation.cases import labels
 from fairplay._web.api import inputs
 from fairplay._web.api.guard import Caller, guarded_router, needs
 from fairplay._web.api.inputs import Paging, PathNumber, QueryText, time_of
 from fairplay._web.api.outputs import LabelOut, PageOut
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router("labels")
 
@@ -20,7 +20,7 @@ _READ, _WORK = needs(Permission.READ_CASES), needs(Permission.MODERATE)
 @router.get("/labels", openapi_extra=_READ, response_model=PageOut[LabelOut])
 def list_labels(
     window: Paging,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: Caller,
     now: Now,
     label: labels.LabelName | None = None,
@@ -29,20 +29,20 @@ def list_labels(
 ) -> object:
     """Newest first."""
     return labels.list_labels(
-        desk, window, by=by, now=now, label=label, account=account, ended=ended
+        workspace, window, by=by, now=now, label=label, account=account, ended=ended
     )
 
 
 @router.post("/labels", openapi_extra=_WORK, response_model=LabelOut)
-def add_label(new: inputs.NewLabel, desk: TheDesk, by: Caller, now: Now) -> object:
+def add_label(new: inputs.NewLabel, workspace: TheWorkspace, by: Caller, now: Now) -> object:
     """`trusted` and `house` act from the next scan, and `watched` at once."""
-    until = time_of(new.until, desk.settings.site.zone, "until")
-    return labels.add_label(desk, new.label, new.accounts, new.reason, until, by=by, now=now)
+    until = time_of(new.until, workspace.settings.site.zone, "until")
+    return labels.add_label(workspace, new.label, new.accounts, new.reason, until, by=by, now=now)
 
 
 @router.post("/labels/{label_id}/lift", openapi_extra=_WORK, response_model=LabelOut)
 def lift_label(
-    label_id: PathNumber, lifting: inputs.Lifting, desk: TheDesk, by: Caller, now: Now
+    label_id: PathNumber, lifting: inputs.Lifting, workspace: TheWorkspace, by: Caller, now: Now
 ) -> object:
     """End a label now."""
-    return labels.lift_label(desk, label_id, lifting.reason, by=by, now=now)
+    return labels.lift_label(workspace, label_id, lifting.reason, by=by, now=now)

@@ -7,10 +7,10 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import choose_encoder
 
-from fairplay._moderation import metrics
-from fairplay._moderation.access import Permission
+from fairplay._moderation.access.roles import Permission
+from fairplay._moderation.operations import metrics
 from fairplay._web.api.guard import Caller, guarded_router, needs
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router("health")
 
@@ -26,8 +26,8 @@ class _Collected:
 @router.get(
     "/metrics", openapi_extra=needs(Permission.READ_CASES), response_class=PlainTextResponse
 )
-def read_metrics(request: Request, desk: TheDesk, by: Caller, now: Now) -> Response:
+def read_metrics(request: Request, workspace: TheWorkspace, by: Caller, now: Now) -> Response:
     """Problems, scans, imports and the backlog, in Prometheus's text format."""
     encode, media_type = choose_encoder(request.headers.get("accept", ""))
-    gauges = _Collected(metrics.read_metrics(desk, by=by, now=now))
+    gauges = _Collected(metrics.read_metrics(workspace, by=by, now=now))
     return Response(encode(gauges), media_type=media_type)

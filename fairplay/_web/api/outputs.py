@@ -6,13 +6,14 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from fairplay._detect.flags import Flag, Kind, SignalBasis
+from fairplay._detect.flags import Flag, SignalBasis
 from fairplay._messages.catalog import Message, render
-from fairplay._moderation.case_files import CaseFile
-from fairplay._moderation.feed import Action, Order
-from fairplay._moderation.labels import LabelName
-from fairplay._moderation.refolding import RatingChange
-from fairplay._moderation.verdicts import Terms
+from fairplay._moderation.cases.decided import Terms
+from fairplay._moderation.cases.labels import LabelName
+from fairplay._moderation.decisions.feed import Action, PlannedAction
+from fairplay._moderation.decisions.refolding import RatingChange
+from fairplay._moderation.views.case_files import CaseFile
+from fairplay._policy import FlagKind
 from fairplay._settings import SiteSettings
 
 _Item = TypeVar("_Item")
@@ -104,7 +105,11 @@ class OrderOut(_Output):
     @model_validator(mode="before")
     @classmethod
     def _with_details(cls, value: Any) -> Any:
-        return _attributes(value) | value.details if isinstance(value, Action | Order) else value
+        return (
+            _attributes(value) | value.details
+            if isinstance(value, Action | PlannedAction)
+            else value
+        )
 
 
 class ActionOut(OrderOut):
@@ -132,7 +137,7 @@ class FlagOut(_Output):
 
     model_config = ConfigDict(extra="allow")
 
-    kind: Kind
+    kind: FlagKind
     accounts: list[str]
     beneficiary: str | None
     score: float

@@ -6,15 +6,15 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from fairplay._messages.catalog import render
-from fairplay._moderation import quarantine
-from fairplay._moderation.access import Permission
+from fairplay._moderation.access.roles import Permission
+from fairplay._moderation.operations import quarantine
 from fairplay._records.causes import HOUSE_RULES
 from fairplay._records.summary import title_of, title_of_discrepancy
 from fairplay._store.quarantine import Selection
 from fairplay._web.api.guard import Caller, guarded_router, needs
 from fairplay._web.api.inputs import Id, Number, Paging, Prose, QueryText
 from fairplay._web.api.outputs import PageOut
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router("quarantine")
 
@@ -93,20 +93,20 @@ class DiscardedOut(BaseModel):
 @router.get("/quarantine", openapi_extra=_READ, response_model=PageOut[QuarantinedOut])
 def list_quarantine(
     window: Paging,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: Caller,
     cause: QueryText = None,
     table_id: QueryText = None,
     file: QueryText = None,
 ) -> object:
     """The records that were set aside, newest first and without their text."""
-    return quarantine.list_quarantine(desk.db, window, Selection(cause, table_id, file), by=by)
+    return quarantine.list_quarantine(workspace.db, window, Selection(cause, table_id, file), by=by)
 
 
 @router.get("/quarantine/causes", openapi_extra=_READ, response_model=CausesOut)
-def list_causes(desk: TheDesk, by: Caller) -> object:
+def list_causes(workspace: TheWorkspace, by: Caller) -> object:
     """Quarantine, and the discrepancies of the stored tables, by cause; the commonest first."""
-    found = quarantine.read_overview(desk.db, by=by)
+    found = quarantine.read_overview(workspace.db, by=by)
     causes = [
         asdict(it) | {"title": render(title_of(it.cause)), "house_rules": it.cause in HOUSE_RULES}
         for it in found.causes
@@ -118,6 +118,10 @@ def list_causes(desk: TheDesk, by: Caller) -> object:
 
 
 @router.post("/quarantine/discards", openapi_extra=needs(Permission.ADMINISTER))
-def discard_records(discard: Discard, desk: TheDesk, by: Caller, now: Now) -> DiscardedOut:
+def discard_records(
+    discard: Discard, workspace: TheWorkspace, by: Caller, now: Now
+) -> DiscardedOut:
     """Delete records from quarantine. Take `through` from the causes, or a listed record's id."""
-    return DiscardedOut(discarded=quarantine.discard(desk.db, discard.selection(), by=by, now=now))
+    return DiscardedOut(
+        discarded=quarantine.discard(workspace.db, discard.selection(), by=by, now=now)
+    )

@@ -4,16 +4,20 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
-from fairplay._detect.flags import Kind
-from fairplay._moderation import accounts, audit, findings, reports, scans, week
-from fairplay._moderation.access import Permission
+from fairplay._moderation.access import audit
+from fairplay._moderation.access.roles import Permission
+from fairplay._moderation.cases import reports
+from fairplay._moderation.operations import scans
+from fairplay._moderation.operations.erasure import erase_origins
 from fairplay._moderation.pages import Page
+from fairplay._moderation.views import accounts, findings, week
+from fairplay._policy import FlagKind
 from fairplay._rating.history import Line
 from fairplay._web.api import inputs, outputs
 from fairplay._web.api.guard import Caller, guarded_router, needs
 from fairplay._web.api.inputs import Paging, PathNumber, QueryNumber, QueryText, Since, time_of
 from fairplay._web.api.outputs import PageOut, ScanOut
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router("records")
 
@@ -24,46 +28,50 @@ _READ, _ADMIN = needs(Permission.READ_CASES), needs(Permission.ADMINISTER)
     "/flags", openapi_extra=_READ, response_model=PageOut[outputs.FlagOut | outputs.NoticeOut]
 )
 def list_flags(
-    window: Paging,
-    desk: TheDesk,
+    paging: Paging,
+    workspace: TheWorkspace,
     by: Caller,
     now: Now,
-    kind: Literal[Kind, "same_ip"] | None = None,
+    kind: Literal[FlagKind, "same_ip"] | None = None,
     account: QueryText = None,
     leads: Annotated[bool, Query(alias="all", description="Add the weaker leads.")] = False,
 ) -> object:
     """The last scan's flags, and its leads on watched accounts, but none that is settled."""
     if kind == "same_ip":
-        return findings.list_notices(desk, window, by=by, account=account)
+        return findings.list_notices(workspace, paging, by=by, account=account)
     return findings.list_flags(
-        desk, window, by=by, kind=kind, account=account, leads=leads, watched_at=now
+        workspace, paging, by=by, kind=kind, account=account, leads=leads, watched_at=now
     )
 
 
 @router.get("/reports", openapi_extra=_READ, response_model=PageOut[outputs.ReportOut])
 def list_reports(
-    window: Paging,
-    desk: TheDesk,
+    paging: Paging,
+    workspace: TheWorkspace,
     by: Caller,
     since: Since,
     status: reports.ReportStatus | None = None,
     account: QueryText = None,
 ) -> object:
     """Oldest first. `account` is one that was reported."""
-    return reports.list_reports(desk, window, by=by, status=status, account=account, since=since)
+    return reports.list_reports(
+        workspace, paging, by=by, status=status, account=account, since=since
+    )
 
 
 @router.get("/accounts/{account:id}", openapi_extra=_READ, response_model=outputs.AccountOut)
-def read_account(account: str, desk: TheDesk, by: Caller, now: Now) -> object:
+def read_account(account: str, workspace: TheWorkspace, by: Caller, now: Now) -> object:
     """How an account stands, with its ratings, cases and decisions."""
-    return accounts.read_account(desk, account, by=by, now=now)
+    return accounts.read_account(workspace, account, by=by, now=now)
 
 
 @router.get("/rating-history/{account:id}", openapi_extra=_READ, response_model=PageOut[Line])
-def read_rating_history(account: str, window: Paging, desk: TheDesk, by: Caller) -> object:
+def read_rating_history(
+    account: str, paging: Paging, workspace: TheWorkspace, by: Caller
+) -> object:
     """In each game, the start rating plus every `change` is the rating."""
-    lines, start = accounts.read_rating_history(desk, account, by=by), window.after or 0
-    end = start + window.limit
+    lines, start = accounts.read_rating_history(workspace, account, by=by), paging.after or 0
+    end = start + paging.limit
     return Page(lines[start:end], end if end < len(lines) else None)
 
 
@@ -71,41 +79,43 @@ def read_rating_history(account: str, window: Paging, desk: TheDesk, by: Caller)
     "/audit", openapi_extra=needs(Permission.MODERATE), response_model=PageOut[outputs.EntryOut]
 )
 def list_audit(
-    window: Paging,
-    desk: TheDesk,
+    paging: Paging,
+    workspace: TheWorkspace,
     by: Caller,
     since: Since,
     case_id: QueryNumber = None,
     actor: QueryText = None,
 ) -> object:
     """Who did what and why, oldest first."""
-    return audit.list_audit(desk, window, by=by, case_id=case_id, actor=actor, since=since)
+    return audit.list_audit(workspace, paging, by=by, case_id=case_id, actor=actor, since=since)
 
 
 @router.get("/week", openapi_extra=_READ)
-def read_week(desk: TheDesk, by: Caller, now: Now, until: QueryText = None) -> week.Week:
+def read_week(workspace: TheWorkspace, by: Caller, now: Now, until: QueryText = None) -> week.Week:
     """The figures of moderation for the seven days before `until`, which is now by default."""
-    return week.read_week(desk, time_of(until, desk.settings.site.zone, "until") or now, by=by)
+    return week.read_week(
+        workspace, time_of(until, workspace.settings.site.zone, "until") or now, by=by
+    )
 
 
 @router.get("/scans", openapi_extra=_READ, response_model=PageOut[ScanOut])
-def list_scans(window: Paging, desk: TheDesk, by: Caller) -> object:
+def list_scans(paging: Paging, workspace: TheWorkspace, by: Caller) -> object:
     """Newest first, each with its report or the reason why it failed."""
-    return scans.list_scans(desk, window, by=by)
+    return scans.list_scans(workspace, paging, by=by)
 
 
 @router.get("/scans/{scan}", openapi_extra=_READ, response_model=ScanOut)
-def read_scan(scan: PathNumber, desk: TheDesk, by: Caller) -> object:
-    return scans.read_scan(desk, scan, by=by)
+def read_scan(scan: PathNumber, workspace: TheWorkspace, by: Caller) -> object:
+    return scans.read_scan(workspace, scan, by=by)
 
 
 @router.post("/scans", openapi_extra=_ADMIN, response_model=ScanOut, status_code=202)
-def start_scan(desk: TheDesk, by: Caller, now: Now) -> object:
+def start_scan(workspace: TheWorkspace, by: Caller, now: Now) -> object:
     """Scan everything stored so far. If a scan is under way, this one follows it."""
-    return scans.request_scan(desk, by=by, now=now)
+    return scans.request_scan(workspace, by=by, now=now)
 
 
 @router.post("/erasures", openapi_extra=_ADMIN, response_model=outputs.ErasedOut)
-def erase_account(erasure: inputs.Erasure, desk: TheDesk, by: Caller, now: Now) -> object:
+def erase_account(erasure: inputs.Erasure, workspace: TheWorkspace, by: Caller, now: Now) -> object:
     """Erase an account's addresses and devices, for good."""
-    return accounts.erase_origins(desk, erasure.account, by=by, now=now)
+    return erase_origins(workspace, erasure.account, by=by, now=now)

@@ -4,16 +4,18 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from fairplay._moderation import appeals, feed, findings, reports, tables
-from fairplay._moderation.access import Permission
-from fairplay._scan.deliveries import Receipt, deliver_tables
+from fairplay._ingest.deliveries import Receipt, deliver_tables
+from fairplay._moderation.access.roles import Permission
+from fairplay._moderation.cases import reports
+from fairplay._moderation.decisions import appeals, feed
+from fairplay._moderation.views import findings, tables
 from fairplay._web.api import inputs, outputs
 from fairplay._web.api.guard import Caller, guarded_router, needs
 from fairplay._web.api.inputs import Paging, QueryText
 from fairplay._web.api.outputs import PageOut
 from fairplay._web.api.record_schema import RECORDS_BODY
 from fairplay._web.api.table_output import TableOut
-from fairplay._web.context import Now, TheDesk, TheWorkspace
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router("game server")
 
@@ -43,15 +45,15 @@ async def check_addresses(lobby: inputs.Lobby, by: Caller) -> object:
 
 
 @router.post("/reports", openapi_extra=_SEND, response_model=outputs.ReportReceipt)
-def send_report(report: inputs.NewReport, desk: TheDesk, by: Caller, now: Now) -> object:
+def send_report(report: inputs.NewReport, workspace: TheWorkspace, by: Caller, now: Now) -> object:
     """Pass on a player's report. The same report twice counts once."""
-    return reports.file_report(desk, **report.model_dump(), by=by, now=now)
+    return reports.file_report(workspace, **report.model_dump(), by=by, now=now)
 
 
 @router.post("/appeals", openapi_extra=_SEND, response_model=outputs.AppealReceipt)
-def send_appeal(appeal: inputs.NewAppeal, desk: TheDesk, by: Caller, now: Now) -> object:
+def send_appeal(appeal: inputs.NewAppeal, workspace: TheWorkspace, by: Caller, now: Now) -> object:
     """Pass on a sanctioned player's appeal. Its outcome enters the action feed."""
-    return appeals.file_appeal(desk, **appeal.model_dump(), by=by, now=now)
+    return appeals.file_appeal(workspace, **appeal.model_dump(), by=by, now=now)
 
 
 @router.get(
@@ -60,17 +62,21 @@ def send_appeal(appeal: inputs.NewAppeal, desk: TheDesk, by: Caller, now: Now) -
     response_model=PageOut[outputs.ActionOut],
     response_model_exclude_unset=True,
 )
-def list_actions(window: Paging, desk: TheDesk, by: Caller) -> object:
+def list_actions(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
     """What the site must carry out, oldest first. `after` takes the id of any action."""
-    return feed.list_actions(desk, window, by=by)
+    return feed.list_actions(workspace, window, by=by)
 
 
 @router.get("/ratings", openapi_extra=_READ, response_model=PageOut[outputs.RatingOut])
 def list_ratings(
-    window: Paging, desk: TheDesk, by: Caller, game: QueryText = None, account: QueryText = None
+    window: Paging,
+    workspace: TheWorkspace,
+    by: Caller,
+    game: QueryText = None,
+    account: QueryText = None,
 ) -> object:
     """As of the last scan and the decisions made since, best first in each game."""
-    return findings.list_ratings(desk, window, by=by, game=game, account=account)
+    return findings.list_ratings(workspace, window, by=by, game=game, account=account)
 
 
 @router.get(
@@ -79,6 +85,6 @@ def list_ratings(
     response_model=TableOut,
     response_model_exclude_unset=True,
 )
-def read_table(table_id: str, desk: TheDesk, by: Caller, now: Now) -> object:
+def read_table(table_id: str, workspace: TheWorkspace, by: Caller, now: Now) -> object:
     """A stored table, with its state after each move."""
-    return tables.view_table(desk, table_id, by=by, now=now)
+    return tables.view_table(workspace, table_id, by=by, now=now)

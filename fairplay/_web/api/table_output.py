@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from fairplay._moderation.tables import State, StoredTable
+from fairplay._moderation.views.tables import State, StoredTable
 from fairplay._records.play import LoggedPlay, RuledPlay
 from seotda import Rules, Variant
 

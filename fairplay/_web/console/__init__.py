@@ -1,1 +1,1 @@
-"""The moderators' console: pages over the same functions as the API."""
+"""The moderators' console: pages over the same functions as the API. No SQL."""

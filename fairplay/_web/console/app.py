@@ -12,9 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fairplay._messages.catalog import Message as Said
 from fairplay._messages.catalog import message
-from fairplay._moderation.desk import Desk
 from fairplay._moderation.refusals import RefusalError
-from fairplay._scan.workspace import Workspace
 from fairplay._web.console import (
     accounts,
     cases,
@@ -29,6 +27,7 @@ from fairplay._web.console import (
 )
 from fairplay._web.console.rendering import page
 from fairplay._web.writers import Writers
+from fairplay._workspace import Workspace
 
 ROUTERS = tuple(
     part.router
@@ -57,9 +56,9 @@ _HEADERS = {
 _log = logging.getLogger("fairplay.web")
 
 
-def create_console(workspace: Workspace, desk: Desk) -> ASGIApp:
+def create_console(workspace: Workspace) -> ASGIApp:
     app = FastAPI(openapi_url=None)
-    app.state.workspace, app.state.desk = workspace, desk
+    app.state.workspace = workspace
     app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
     for router in ROUTERS:
         app.include_router(router)

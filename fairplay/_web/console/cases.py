@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
-from fairplay._moderation import casework
-from fairplay._moderation.accounts import read_account, read_marks
-from fairplay._moderation.case_files import read_case
-from fairplay._moderation.cases import CaseKind
-from fairplay._moderation.evidence_files import Audience
-from fairplay._moderation.flows import read_flows
+from fairplay._moderation.cases import casework
+from fairplay._moderation.operations.scans import read_scan
 from fairplay._moderation.refusals import NotFoundError, RefusalError
-from fairplay._moderation.scans import read_scan
+from fairplay._moderation.views.accounts import read_account, read_marks
+from fairplay._moderation.views.case_files import read_case
+from fairplay._moderation.views.evidence_files import Audience
+from fairplay._moderation.views.flows import read_flows
+from fairplay._policy import CaseKind
 from fairplay._scan.report import report_of
 from fairplay._web.api.inputs import PathNumber, QueryText
 from fairplay._web.console.decisions import first_draft
@@ -21,26 +21,28 @@ from fairplay._web.console.fields import FormIds, FormText, lines_of
 from fairplay._web.console.guard import READ, WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 from fairplay._web.export import as_download, export_case
 
 router = guarded_router()
 
 
 @router.get("/cases/{case_id}", openapi_extra=READ)
-def show_case(request: Request, case_id: PathNumber, desk: TheDesk, by: User, now: Now) -> Response:
-    file = read_case(desk, case_id, by=by, now=now)
+def show_case(
+    request: Request, case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now
+) -> Response:
+    file = read_case(workspace, case_id, by=by, now=now)
     case, accounts, needed = file.case, {}, None
     for name in case.accounts:
         with suppress(NotFoundError):  # Its only table may have been replaced.
-            accounts[name] = read_account(desk, name, by=by, now=now)
-    if case.scan and (scan := read_scan(desk, case.scan, by=by)).report:
+            accounts[name] = read_account(workspace, name, by=by, now=now)
+    if case.scan and (scan := read_scan(workspace, case.scan, by=by)).report:
         bar = report_of(scan).bar
         needed = bar and bar.score
     # The strongest flag that speaks of an account has the last word.
     weakest_first = file.flags[::-1]
     gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
-    flows = None if case.solo else read_flows(desk, case.accounts, file.suspect_tables, by=by)
+    flows = None if case.solo else read_flows(workspace, case.accounts, file.suspect_tables, by=by)
     return page(
         request,
         "case",
@@ -54,40 +56,40 @@ def show_case(request: Request, case_id: PathNumber, desk: TheDesk, by: User, no
         flows=flows,
         ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),
-        marks=read_marks(desk, case.accounts, by=by, now=now),
+        marks=read_marks(workspace, case.accounts, by=by, now=now),
     )
 
 
 @router.get("/cases/{case_id}/export", openapi_extra=READ)
 def export(
     case_id: PathNumber,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     language: Literal["en", "ko"] | None = None,
     audience: Audience = "staff",
 ) -> Response:
-    text = export_case(desk, case_id, language, audience, by=by, now=now)
+    text = export_case(workspace, case_id, language, audience, by=by, now=now)
     return as_download(text, case_id, audience)
 
 
 @router.post("/cases/{case_id}/claim", openapi_extra=WORK)
-def claim(case_id: PathNumber, desk: TheDesk, by: User, now: Now) -> Response:
-    casework.claim_case(desk, case_id, by=by, now=now)
+def claim(case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now) -> Response:
+    casework.claim_case(workspace, case_id, by=by, now=now)
     return see(url(f"/cases/{case_id}"))
 
 
 @router.post("/cases/{case_id}/release", openapi_extra=WORK)
-def release(case_id: PathNumber, desk: TheDesk, by: User, now: Now) -> Response:
-    casework.release_case(desk, case_id, by=by, now=now)
+def release(case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now) -> Response:
+    casework.release_case(workspace, case_id, by=by, now=now)
     return see(url(f"/cases/{case_id}"))
 
 
 @router.post("/cases/{case_id}/comments", openapi_extra=WORK)
 def comment(
-    case_id: PathNumber, desk: TheDesk, by: User, now: Now, text: FormText = ""
+    case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now, text: FormText = ""
 ) -> Response:
-    casework.comment_on_case(desk, case_id, text, by=by, now=now)
+    casework.comment_on_case(workspace, case_id, text, by=by, now=now)
     return see(url(f"/cases/{case_id}") + "#history")
 
 
@@ -95,14 +97,14 @@ def comment(
 def mark_different_people(
     case_id: PathNumber,
     accounts: FormIds,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     reason: FormText = "",
     different: Annotated[bool, Form()] = True,
 ) -> Response:
     casework.mark_different_people(
-        desk, accounts, reason, different=different, case_id=case_id, by=by, now=now
+        workspace, accounts, reason, different=different, case_id=case_id, by=by, now=now
     )
     return see(url(f"/cases/{case_id}", done="recorded"))
 
@@ -120,7 +122,7 @@ def new_case_form(
 @router.post("/new-case", openapi_extra=WORK)
 def open_case(
     request: Request,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     accounts: FormText = "",
@@ -130,7 +132,7 @@ def open_case(
 ) -> Response:
     try:
         case_id = casework.open_case_by_hand(
-            desk,
+            workspace,
             lines_of(accounts),
             reason,
             kind=kind,

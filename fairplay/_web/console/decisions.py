@@ -7,20 +7,20 @@ from typing import Annotated, TypeAlias
 from fastapi import Form, Request, Response
 from pydantic import BaseModel, Field
 
-from fairplay._moderation.access import Actor
-from fairplay._moderation.accounts import read_marks
-from fairplay._moderation.case_files import CaseFile, read_case
-from fairplay._moderation.decisions import decide_case, preview_decision
-from fairplay._moderation.desk import Desk
+from fairplay._moderation.access.roles import Actor
+from fairplay._moderation.decisions.deciding import decide_case, preview_decision
+from fairplay._moderation.decisions.requests import DecisionRequest
 from fairplay._moderation.refusals import InvalidError, RefusalError
-from fairplay._moderation.rulings import Ruling
-from fairplay._moderation.verdicts import Verb
+from fairplay._moderation.views.accounts import read_marks
+from fairplay._moderation.views.case_files import CaseFile, read_case
+from fairplay._policy import ACTIONS, DecisionAction
 from fairplay._web.api.inputs import Accounts, Digest, Number, PathNumber, Prose
 from fairplay._web.console.fields import lines_of, start_of
 from fairplay._web.console.guard import WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
+from fairplay._workspace import Workspace
 
 router = guarded_router()
 
@@ -28,7 +28,7 @@ router = guarded_router()
 class Draft(BaseModel):
     """The decision form. A browser sends every field, whichever action is chosen."""
 
-    action: Verb | None = None
+    action: DecisionAction | None = None
     reason: Prose = ""
     accounts: Accounts = Field(default_factory=list)
     primary: str = ""
@@ -38,17 +38,18 @@ class Draft(BaseModel):
     version: Number | None = None
     digest: Digest | None = None
 
-    def ruling(self, zone: tzinfo) -> Ruling:
+    def as_request(self, zone: tzinfo) -> DecisionRequest:
         if self.action is None:
             raise InvalidError("no_action")
-        reset, annul = self.action == "reset", self.annul and self.action != "dismiss"
-        return Ruling(
+        rules = ACTIONS[self.action]
+        reset, annul = rules.resets, self.annul and rules.sanctions
+        return DecisionRequest(
             self.action,
             self.reason,
             self.accounts,
             primary=self.primary if reset else None,
             secondaries=[name for name in self.accounts if name != self.primary] if reset else None,
-            until=start_of(self.until, zone, "until") if self.action == "suspend" else None,
+            until=start_of(self.until, zone, "until") if rules.ends else None,
             annul=annul,
             tables=(lines_of(self.tables) or None) if annul else None,
             version=self.version,
@@ -69,20 +70,32 @@ def first_draft(file: CaseFile) -> Draft:
 
 @router.post("/cases/{case_id}/preview", openapi_extra=WORK)
 def preview(
-    request: Request, case_id: PathNumber, draft: DraftForm, desk: TheDesk, by: User, now: Now
+    request: Request,
+    case_id: PathNumber,
+    draft: DraftForm,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
 ) -> Response:
-    return _preview(request, case_id, draft, desk, by, now)
+    return _preview(request, case_id, draft, workspace, by, now)
 
 
 @router.post("/cases/{case_id}/decision", openapi_extra=WORK)
 def decide(
-    request: Request, case_id: PathNumber, draft: DraftForm, desk: TheDesk, by: User, now: Now
+    request: Request,
+    case_id: PathNumber,
+    draft: DraftForm,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
 ) -> Response:
     """Confirm sends the form as it now reads, with the digest of what was previewed."""
     try:
-        decide_case(desk, case_id, draft.ruling(desk.settings.site.zone), by=by, now=now)
+        decide_case(
+            workspace, case_id, draft.as_request(workspace.settings.site.zone), by=by, now=now
+        )
     except RefusalError as error:
-        return _preview(request, case_id, draft, desk, by, now, error)
+        return _preview(request, case_id, draft, workspace, by, now, error)
     return see(url(f"/cases/{case_id}", done="decided"))
 
 
@@ -90,7 +103,7 @@ def _preview(
     request: Request,
     case_id: int,
     draft: Draft,
-    desk: Desk,
+    workspace: Workspace,
     by: Actor,
     now: datetime,
     refusal: RefusalError | None = None,
@@ -99,15 +112,15 @@ def _preview(
     shown = None
     if refusal is None or refusal.name == "preview_changed":
         try:
-            ruling = replace(draft.ruling(desk.settings.site.zone), digest=None)
-            shown = preview_decision(desk, case_id, ruling, by=by, now=now)
+            asked = replace(draft.as_request(workspace.settings.site.zone), digest=None)
+            shown = preview_decision(workspace, case_id, asked, by=by, now=now)
             draft.version = shown.version
         except RefusalError as error:
             refusal = error
-    file = read_case(desk, case_id, by=by, now=now)
+    file = read_case(workspace, case_id, by=by, now=now)
     if refusal and refusal.name in ("case_changed", "merged"):
         while file.case.merged_into:
-            file = read_case(desk, file.case.merged_into, by=by, now=now)
+            file = read_case(workspace, file.case.merged_into, by=by, now=now)
         draft.version = file.case.version
     return page(
         request,
@@ -118,6 +131,6 @@ def _preview(
         case=file.case,
         draft=draft,
         preview=shown,
-        marks=read_marks(desk, file.case.accounts, by=by, now=now),
+        marks=read_marks(workspace, file.case.accounts, by=by, now=now),
         back=url(f"/cases/{file.case.id}"),
     )

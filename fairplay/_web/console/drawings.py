@@ -4,7 +4,7 @@ import cmath
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fairplay._moderation.flows import Flows, Party
+from fairplay._moderation.views.flows import Flows, Party
 from fairplay._rating.history import Line
 
 # Points of the ring picture are complex numbers, in a box of 440 by 340.

@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 
 from fastapi import Depends, Form, Query
 
-from fairplay._moderation.pages import Window
+from fairplay._moderation.pages import PageRequest
 from fairplay._moderation.refusals import InvalidError
 from fairplay._records.fields import MAX_ID_LENGTH
 from fairplay._web.api.inputs import QueryNumber
@@ -14,11 +14,11 @@ _PAGE_SIZE = 50
 _FIRST_DAY, _LAST_DAY = date(2, 1, 1), date(9000, 1, 1)  # Others overflow when they change zone.
 
 
-async def _window(after: QueryNumber = None) -> Window:
-    return Window(_PAGE_SIZE, after)
+async def _window(after: QueryNumber = None) -> PageRequest:
+    return PageRequest(_PAGE_SIZE, after)
 
 
-Paging: TypeAlias = Annotated[Window, Depends(_window)]
+Paging: TypeAlias = Annotated[PageRequest, Depends(_window)]
 QueryId: TypeAlias = Annotated[str, Query(alias="id", max_length=MAX_ID_LENGTH)]
 FormText: TypeAlias = Annotated[str, Form(max_length=10_000)]
 FormIds: TypeAlias = Annotated[list[str], Form(default_factory=list, max_length=50)]

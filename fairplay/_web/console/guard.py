@@ -8,8 +8,8 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
-from fairplay._moderation.access import Actor, Permission
-from fairplay._moderation.sign_ins import signed_in_as
+from fairplay._moderation.access.roles import Actor, Permission
+from fairplay._moderation.access.sign_ins import signed_in_as
 from fairplay._web.api.guard import needs
 from fairplay._web.bodies import FORM_BYTES, with_body
 from fairplay._web.console.cookies import require_own_form, secret_of
@@ -30,7 +30,7 @@ class _GuardedRoute(APIRoute):
         handle, permission = super().get_route_handler(), (self.openapi_extra or {})["x-permission"]
 
         async def guarded(request: Request) -> Response:
-            db, actor = request.app.state.desk.db, None
+            db, actor = request.app.state.workspace.db, None
             if secret := secret_of(request):
                 actor = await run_in_threadpool(signed_in_as, db, secret, datetime.now(UTC))
             request.state.actor = actor

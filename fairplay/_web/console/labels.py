@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
-from fairplay._moderation.labels import LabelName, add_label, lift_label, list_labels
+from fairplay._moderation.cases.labels import LabelName, add_label, lift_label, list_labels
 from fairplay._moderation.pages import Page
 from fairplay._moderation.refusals import RefusalError
 from fairplay._web.api.inputs import PathNumber
@@ -12,7 +12,7 @@ from fairplay._web.console.fields import FormText, Paging, lines_of, start_of
 from fairplay._web.console.guard import READ, WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router()
 
@@ -20,15 +20,15 @@ router = guarded_router()
 @router.get("/labels", openapi_extra=READ)
 def show_labels(
     request: Request,
-    window: Paging,
-    desk: TheDesk,
+    paging: Paging,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     account: Annotated[list[str], Query(default_factory=list)],
     show: Literal["holding", "all"] = "holding",
 ) -> Response:
     """``account`` fills in the form."""
-    found = list_labels(desk, window, by=by, now=now, ended=show == "all")
+    found = list_labels(workspace, paging, by=by, now=now, ended=show == "all")
     given = {"label": None, "accounts": "\n".join(account), "reason": "", "until": ""}
     return page(request, "labels", labels=found, given=given, show=show, now=now)
 
@@ -37,7 +37,7 @@ def show_labels(
 def add(
     request: Request,
     label: Annotated[LabelName, Form()],
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     accounts: FormText = "",
@@ -45,11 +45,11 @@ def add(
     until: FormText = "",
 ) -> Response:
     try:
-        end = start_of(until, desk.settings.site.zone, "label_until") if until else None
-        add_label(desk, label, lines_of(accounts), reason, end, by=by, now=now)
+        end = start_of(until, workspace.settings.site.zone, "label_until") if until else None
+        add_label(workspace, label, lines_of(accounts), reason, end, by=by, now=now)
     except RefusalError as error:
         given = {"label": label, "accounts": accounts, "reason": reason, "until": until}
-        held = Page(list_labels(desk, by=by, now=now).items, None)
+        held = Page(list_labels(workspace, by=by, now=now).items, None)
         values = {"labels": held, "given": given, "show": "holding", "now": now}
         return page(
             request, "labels", error.status, refusal=error.said, back=url("/labels"), **values
@@ -59,7 +59,7 @@ def add(
 
 @router.post("/labels/{label_id}/lift", openapi_extra=WORK)
 def lift(
-    label_id: PathNumber, desk: TheDesk, by: User, now: Now, reason: FormText = ""
+    label_id: PathNumber, workspace: TheWorkspace, by: User, now: Now, reason: FormText = ""
 ) -> Response:
-    lift_label(desk, label_id, reason, by=by, now=now)
+    lift_label(workspace, label_id, reason, by=by, now=now)
     return see(url("/labels", done="recorded"))

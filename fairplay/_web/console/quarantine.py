@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
-from fairplay._moderation.quarantine import discard, list_quarantine, read_overview
+from fairplay._moderation.operations.quarantine import discard, list_quarantine, read_overview
 from fairplay._store.quarantine import Selection
 from fairplay._web.api.inputs import QueryText
 from fairplay._web.api.quarantine import Discard
@@ -12,7 +12,7 @@ from fairplay._web.console.fields import Paging
 from fairplay._web.console.guard import ADMIN, READ, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router()
 
@@ -23,17 +23,17 @@ class _DiscardForm(Discard):
 
 @router.get("/quarantine", openapi_extra=READ)
 def show_quarantine(
-    request: Request, window: Paging, desk: TheDesk, by: User, cause: QueryText = None
+    request: Request, window: Paging, workspace: TheWorkspace, by: User, cause: QueryText = None
 ) -> Response:
     chosen = Selection(cause or None)
-    overview = read_overview(desk.db, chosen, by=by)
-    records = list_quarantine(desk.db, window, chosen, by=by)
+    overview = read_overview(workspace.db, chosen, by=by)
+    records = list_quarantine(workspace.db, window, chosen, by=by)
     return page(request, "quarantine", overview=overview, records=records, cause=cause)
 
 
 @router.post("/quarantine/discards", openapi_extra=ADMIN)
 def discard_records(
-    form: Annotated[_DiscardForm, Form()], desk: TheDesk, by: User, now: Now
+    form: Annotated[_DiscardForm, Form()], workspace: TheWorkspace, by: User, now: Now
 ) -> Response:
-    gone = discard(desk.db, form.selection(), by=by, now=now)
+    gone = discard(workspace.db, form.selection(), by=by, now=now)
     return see(url("/quarantine", done="discarded" if gone else "none_discarded"))

@@ -5,20 +5,21 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
-from fairplay._moderation.accounts import read_names
-from fairplay._moderation.cases import CaseFilter, CaseKind, count_cases, every_case, list_cases
-from fairplay._moderation.casework import claim_case, release_case
-from fairplay._moderation.findings import list_flags
-from fairplay._moderation.health import read_health
-from fairplay._moderation.lookups import Matches, search_site
-from fairplay._moderation.news import visit_queue
+from fairplay._moderation.cases.casework import claim_case, release_case
+from fairplay._moderation.cases.queue import CaseFilter, count_cases, every_case, list_cases
+from fairplay._moderation.operations.health import read_health
 from fairplay._moderation.refusals import ConflictError, ForbiddenError
+from fairplay._moderation.views.accounts import read_names
+from fairplay._moderation.views.findings import list_flags
+from fairplay._moderation.views.lookups import Matches, search_site
+from fairplay._moderation.views.news import visit_queue
+from fairplay._policy import CaseKind
 from fairplay._web.api.inputs import QueryText, Since
 from fairplay._web.console.fields import Paging
 from fairplay._web.console.guard import READ, WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router()
 
@@ -29,7 +30,7 @@ _MATCHES = 12
 def show_queue(
     request: Request,
     window: Paging,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     since: Since,
@@ -48,45 +49,50 @@ def show_queue(
         unclaimed=claim == "nobody",
         since=since,
     )
-    cases = list_cases(desk, wanted, window, by=by, now=now)
-    matches = search_site(desk, q, most, by=by) if q else Matches([], False, None)
+    cases = list_cases(workspace, wanted, window, by=by, now=now)
+    matches = search_site(workspace, q, most, by=by) if q else Matches([], False, None)
     named = {*matches.accounts, *(case.beneficiary for case in cases.items if case.beneficiary)}
     named.update(case.accounts[0] for case in cases.items if case.solo)
     return page(
         request,
         "queue",
         cases=cases,
-        total=count_cases(desk, wanted, by=by, now=now),
+        total=count_cases(workspace, wanted, by=by, now=now),
         matches=matches,
-        news=visit_queue(desk, by=by, now=now),
-        watched=list_flags(desk, window._replace(after=None), by=by, watched_at=now, queued=False),
-        names=read_names(desk, named, by=by),
-        health=read_health(desk, now),
+        news=visit_queue(workspace, by=by, now=now),
+        watched=list_flags(
+            workspace, window._replace(after=None), by=by, watched_at=now, queued=False
+        ),
+        names=read_names(workspace, named, by=by),
+        health=read_health(workspace, now),
         chosen={"q": q, "status": status, "kind": kind, "claim": claim, "since": since},
     )
 
 
 @router.post("/seen", openapi_extra=READ)
-def mark_seen(desk: TheDesk, by: User, now: Now) -> Response:
-    visit_queue(desk, by=by, now=now, all_seen=True)
+def mark_seen(workspace: TheWorkspace, by: User, now: Now) -> Response:
+    visit_queue(workspace, by=by, now=now, all_seen=True)
     return see(url("/"))
 
 
 @router.post("/next", openapi_extra=WORK)
 def take_next_case(
-    desk: TheDesk, by: User, now: Now, after: Annotated[int | None, Form(ge=0, le=2**53)] = None
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    after: Annotated[int | None, Form(ge=0, le=2**53)] = None,
 ) -> Response:
     """Claim the best case that this moderator may take, giving up the one just looked at."""
     if after is not None:
         with suppress(ConflictError):
-            held = list_cases(desk, CaseFilter(claimed_by=by.name), by=by, now=now).items
+            held = list_cases(workspace, CaseFilter(claimed_by=by.name), by=by, now=now).items
             if any(case.id == after for case in held):
-                release_case(desk, after, by=by, now=now)
+                release_case(workspace, after, by=by, now=now)
     # From there to the end of the queue, and then from its top.
     for start in dict.fromkeys((after, None)):
-        for case in every_case(desk, CaseFilter("open"), start, by=by, now=now):
+        for case in every_case(workspace, CaseFilter("open"), start, by=by, now=now):
             if case.id != after and case.claimed_by in (None, by.name):
                 with suppress(ConflictError, ForbiddenError):
-                    claim_case(desk, case.id, by=by, now=now)
+                    claim_case(workspace, case.id, by=by, now=now)
                     return see(url(f"/cases/{case.id}"))
     return see(url("/", done="no_next"))

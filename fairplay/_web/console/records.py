@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 
-from fairplay._moderation.appeals import AppealStatus, list_appeals
-from fairplay._moderation.audit import list_audit
-from fairplay._moderation.findings import list_flags, list_notices
-from fairplay._moderation.health import read_health
-from fairplay._moderation.reports import ReportStatus, list_reports
-from fairplay._moderation.scans import list_scans, request_scan
-from fairplay._moderation.week import WEEK, read_week
+from fairplay._moderation.access.audit import list_audit
+from fairplay._moderation.cases.reports import ReportStatus, list_reports
+from fairplay._moderation.decisions.appeals import AppealStatus, list_appeals
+from fairplay._moderation.operations.health import read_health
+from fairplay._moderation.operations.scans import list_scans, request_scan
+from fairplay._moderation.views.findings import list_flags, list_notices
+from fairplay._moderation.views.week import WEEK, read_week
 from fairplay._scan.report import report_of
 from fairplay._store.scans import DATABASE_FAILED, NEVER_BEGAN, STOPPED
 from fairplay._web.api.inputs import QueryText, Since
@@ -18,7 +18,7 @@ from fairplay._web.console.fields import Paging
 from fairplay._web.console.guard import ADMIN, READ, WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router()
 
@@ -36,14 +36,14 @@ _FAILURES = {
 def show_reports(
     request: Request,
     window: Paging,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     since: Since,
     status: Literal[ReportStatus, ""] = "",
     account: QueryText = None,
 ) -> Response:
     found = list_reports(
-        desk,
+        workspace,
         window,
         by=by,
         status=status or None,
@@ -60,30 +60,34 @@ def show_reports(
 def show_appeals(
     request: Request,
     window: Paging,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     status: Literal[AppealStatus, ""] = "",
 ) -> Response:
-    found = list_appeals(desk, window, by=by, status=status or None, newest_first=True)
+    found = list_appeals(workspace, window, by=by, status=status or None, newest_first=True)
     return page(request, "appeals", appeals=found, status=status)
 
 
 @router.get("/leads", openapi_extra=READ)
-def show_leads(request: Request, window: Paging, desk: TheDesk, by: User) -> Response:
-    return page(request, "leads", leads=list_flags(desk, window, by=by, leads=True, queued=False))
+def show_leads(request: Request, window: Paging, workspace: TheWorkspace, by: User) -> Response:
+    return page(
+        request, "leads", leads=list_flags(workspace, window, by=by, leads=True, queued=False)
+    )
 
 
 @router.get("/same-ip", openapi_extra=READ)
 def show_notices(
-    request: Request, window: Paging, desk: TheDesk, by: User, account: QueryText = None
+    request: Request, window: Paging, workspace: TheWorkspace, by: User, account: QueryText = None
 ) -> Response:
-    found = list_notices(desk, window, by=by, account=account or None, newest_first=True)
+    found = list_notices(workspace, window, by=by, account=account or None, newest_first=True)
     return page(request, "same_ip", notices=found, account=account or "")
 
 
 @router.get("/scans", openapi_extra=READ)
-def show_scans(request: Request, window: Paging, desk: TheDesk, by: User, now: Now) -> Response:
-    found = list_scans(desk, window, by=by)
+def show_scans(
+    request: Request, window: Paging, workspace: TheWorkspace, by: User, now: Now
+) -> Response:
+    found = list_scans(workspace, window, by=by)
     reports = {scan.id: report_of(scan) for scan in found.items if scan.report}
     failures = {
         scan.id: next((key for text, key in _FAILURES.items() if text in scan.reason), "other")
@@ -94,29 +98,36 @@ def show_scans(request: Request, window: Paging, desk: TheDesk, by: User, now: N
     values = {"scans": found, "reports": reports, "failures": failures} | (
         {"done": None} if is_over else {}
     )
-    return page(request, "scans", health=read_health(desk, now), **values)
+    return page(request, "scans", health=read_health(workspace, now), **values)
 
 
 @router.post("/scans", openapi_extra=ADMIN)
-def start_scan(desk: TheDesk, by: User, now: Now) -> Response:
-    request_scan(desk, by=by, now=now)
+def start_scan(workspace: TheWorkspace, by: User, now: Now) -> Response:
+    request_scan(workspace, by=by, now=now)
     return see(url("/scans", done="scan"))
 
 
 @router.get("/audit", openapi_extra=WORK)
 def show_audit(
-    request: Request, window: Paging, desk: TheDesk, by: User, since: Since, actor: QueryText = None
+    request: Request,
+    window: Paging,
+    workspace: TheWorkspace,
+    by: User,
+    since: Since,
+    actor: QueryText = None,
 ) -> Response:
-    found = list_audit(desk, window, by=by, actor=actor or None, since=since, newest_first=True)
+    found = list_audit(
+        workspace, window, by=by, actor=actor or None, since=since, newest_first=True
+    )
     return page(request, "audit", entries=found, actor=actor or "", since=since)
 
 
 @router.get("/week", openapi_extra=READ)
 def show_week(
     request: Request,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     ago: Annotated[int, Query(ge=0, le=5000)] = 0,
 ) -> Response:
-    return page(request, "week", week=read_week(desk, now - ago * WEEK, by=by), ago=ago)
+    return page(request, "week", week=read_week(workspace, now - ago * WEEK, by=by), ago=ago)

@@ -8,9 +8,9 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy.exc import SQLAlchemyError
 
 from fairplay._messages.catalog import catalog
-from fairplay._moderation.access import Permission
-from fairplay._moderation.appeals import count_waiting_appeals
-from fairplay._moderation.sign_ins import new_secret
+from fairplay._moderation.access.roles import Permission
+from fairplay._moderation.access.sign_ins import new_secret
+from fairplay._moderation.decisions.appeals import count_waiting_appeals
 from fairplay._records.fields import storable
 from fairplay._web.console import cookies
 from fairplay._web.console.links import here
@@ -23,12 +23,12 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
     The answer to a form has no address, so its ``back`` is the page that has the form.
     """
     language, actor = cookies.language_of(request), getattr(request.state, "actor", None)
-    desk, known = request.app.state.desk, cookies.browser_of(request)
+    workspace, known = request.app.state.workspace, cookies.browser_of(request)
     browser, done = known or new_secret(), f"console.done.{request.query_params.get('done')}"
     waiting = 0
     if actor and actor.may(Permission.MODERATE) and status < 500:
         with suppress(SQLAlchemyError):  # A count in the menu is no reason to lose the page.
-            waiting = count_waiting_appeals(desk, by=actor)
+            waiting = count_waiting_appeals(workspace, by=actor)
     common = {
         "user": actor,
         "may": {name.value: bool(actor and actor.may(name)) for name in Permission},
@@ -40,7 +40,7 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
         "marks": {},
         "waiting_appeals": waiting,
     }
-    templates = templates_for(language, desk.settings.site)
+    templates = templates_for(language, workspace.settings.site)
     text = templates.get_template(f"{template}.html").render(common | values)
     response = HTMLResponse(storable(text), status)
     cookies.remember_language(request, response)

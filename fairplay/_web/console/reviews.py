@@ -7,17 +7,17 @@ from typing import Annotated, Literal, TypeAlias
 from fastapi import Form, Request, Response
 from pydantic import BaseModel
 
-from fairplay._moderation.access import Actor
-from fairplay._moderation.appeals import read_appeal
-from fairplay._moderation.case_files import read_case
-from fairplay._moderation.desk import Desk
+from fairplay._moderation.access.roles import Actor
+from fairplay._moderation.decisions.appeals import read_appeal
+from fairplay._moderation.decisions.reversals import Review, preview_review, review_decision
 from fairplay._moderation.refusals import RefusalError
-from fairplay._moderation.reversals import Review, preview_review, review_decision
+from fairplay._moderation.views.case_files import read_case
 from fairplay._web.api.inputs import Digest, Number, PathNumber, Prose
 from fairplay._web.console.guard import WORK, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
+from fairplay._workspace import Workspace
 
 router = guarded_router()
 
@@ -48,39 +48,59 @@ _JudgementForm: TypeAlias = Annotated[_Judgement, Form()]
 
 @router.post("/cases/{case_id}/reversal/preview", openapi_extra=WORK)
 def preview_reversal(
-    request: Request, case_id: PathNumber, form: _ReversalForm, desk: TheDesk, by: User, now: Now
+    request: Request,
+    case_id: PathNumber,
+    form: _ReversalForm,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
 ) -> Response:
-    return _preview(request, Review(case_id, **form.model_dump()), desk, by, now)
+    return _preview(request, Review(case_id, **form.model_dump()), workspace, by, now)
 
 
 @router.post("/cases/{case_id}/reversal", openapi_extra=WORK)
 def reverse(
-    request: Request, case_id: PathNumber, form: _ReversalForm, desk: TheDesk, by: User, now: Now
+    request: Request,
+    case_id: PathNumber,
+    form: _ReversalForm,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
 ) -> Response:
     review = Review(case_id, **form.model_dump())
     try:
-        review_decision(desk, review, by=by, now=now)
+        review_decision(workspace, review, by=by, now=now)
     except RefusalError as error:
-        return _preview(request, review, desk, by, now, error)
+        return _preview(request, review, workspace, by, now, error)
     return see(url(f"/cases/{case_id}", done="reversed"))
 
 
 @router.post("/appeals/{appeal_id}/preview", openapi_extra=WORK)
 def preview_judgement(
-    request: Request, appeal_id: PathNumber, form: _JudgementForm, desk: TheDesk, by: User, now: Now
+    request: Request,
+    appeal_id: PathNumber,
+    form: _JudgementForm,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
 ) -> Response:
-    return _preview(request, form.review(appeal_id), desk, by, now)
+    return _preview(request, form.review(appeal_id), workspace, by, now)
 
 
 @router.post("/appeals/{appeal_id}/judgement", openapi_extra=WORK)
 def judge(
-    request: Request, appeal_id: PathNumber, form: _JudgementForm, desk: TheDesk, by: User, now: Now
+    request: Request,
+    appeal_id: PathNumber,
+    form: _JudgementForm,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
 ) -> Response:
     try:
-        review_decision(desk, form.review(appeal_id), by=by, now=now)
+        review_decision(workspace, form.review(appeal_id), by=by, now=now)
     except RefusalError as error:
-        return _preview(request, form.review(appeal_id), desk, by, now, error)
-    is_undone = read_appeal(desk, appeal_id, by=by).decision.reversed
+        return _preview(request, form.review(appeal_id), workspace, by, now, error)
+    is_undone = read_appeal(workspace, appeal_id, by=by).decision.reversed
     return see(
         url("/appeals", done="reversed" if is_undone and form.outcome == "lifted" else form.outcome)
     )
@@ -89,7 +109,7 @@ def judge(
 def _preview(
     request: Request,
     review: Review,
-    desk: Desk,
+    workspace: Workspace,
     by: Actor,
     now: datetime,
     refusal: RefusalError | None = None,
@@ -98,11 +118,11 @@ def _preview(
     shown = None
     if refusal is None or refusal.name == "preview_changed":
         try:
-            shown = preview_review(desk, replace(review, digest=None), by=by, now=now)
+            shown = preview_review(workspace, replace(review, digest=None), by=by, now=now)
         except RefusalError as error:
             refusal = error
-    appeal = None if review.appeal_id is None else read_appeal(desk, review.appeal_id, by=by)
-    file = read_case(desk, appeal.case_id if appeal else review.case_id or 0, by=by, now=now)
+    appeal = None if review.appeal_id is None else read_appeal(workspace, review.appeal_id, by=by)
+    file = read_case(workspace, appeal.case_id if appeal else review.case_id or 0, by=by, now=now)
     return page(
         request,
         "review",

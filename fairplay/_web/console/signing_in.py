@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
-from fairplay._moderation import sign_ins, users
+from fairplay._moderation.access import sign_ins, users
 from fairplay._moderation.refusals import InvalidError, RefusalError
 from fairplay._web.console import cookies
 from fairplay._web.console.fields import FormText
 from fairplay._web.console.guard import ANYONE, READ, User, guarded_router
 from fairplay._web.console.links import see, url
 from fairplay._web.console.rendering import page
-from fairplay._web.context import Now, TheDesk
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router()
 
@@ -24,14 +24,14 @@ def sign_in_form(request: Request, then: str = "") -> Response:
 @router.post("/sign-in", openapi_extra=ANYONE)
 def sign_in(
     request: Request,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     now: Now,
     name: FormText = "",
     password: FormText = "",
     then: FormText = "",
 ) -> Response:
     try:
-        secret = sign_ins.sign_in(desk.db, name, password, _client(request), now)
+        secret = sign_ins.sign_in(workspace.db, name, password, _client(request), now)
     except RefusalError as error:
         return _form(request, error.status, then=then, name=name, refusal=error.said)
     response = see(then if then.startswith(url("/")) else url("/"))
@@ -40,8 +40,8 @@ def sign_in(
 
 
 @router.post("/sign-out", openapi_extra=READ)
-def sign_out(request: Request, desk: TheDesk) -> Response:
-    sign_ins.sign_out(desk.db, cookies.secret_of(request) or "")
+def sign_out(request: Request, workspace: TheWorkspace) -> Response:
+    sign_ins.sign_out(workspace.db, cookies.secret_of(request) or "")
     return see(url("/sign-in", done="signed_out"))
 
 
@@ -53,7 +53,7 @@ def password_form(request: Request) -> Response:
 @router.post("/password", openapi_extra=READ)
 def change_password(
     request: Request,
-    desk: TheDesk,
+    workspace: TheWorkspace,
     by: User,
     now: Now,
     old: FormText = "",
@@ -64,8 +64,10 @@ def change_password(
         if again not in (None, new):
             raise InvalidError("passwords_differ")
         # Checked as a sign-in is, so that guesses here are throttled too.
-        sign_ins.sign_out(desk.db, sign_ins.sign_in(desk.db, by.name, old, _client(request), now))
-        users.set_password(desk.db, by.name, new, by=by, now=now)
+        sign_ins.sign_out(
+            workspace.db, sign_ins.sign_in(workspace.db, by.name, old, _client(request), now)
+        )
+        users.set_password(workspace.db, by.name, new, by=by, now=now)
     except RefusalError as error:
         shortest = users.SHORTEST_PASSWORD
         return page(

@@ -5,16 +5,16 @@ from typing import NamedTuple
 from fastapi import Request, Response
 
 from fairplay._detect.flags import Evidence
-from fairplay._moderation.case_files import CaseFile, read_case
 from fairplay._moderation.refusals import NotFoundError
-from fairplay._moderation.tables import view_table
+from fairplay._moderation.views.case_files import CaseFile, read_case
+from fairplay._moderation.views.tables import view_table
 from fairplay._replay.chances import chance_of
 from fairplay._web.api.inputs import QueryNumber, QueryText
 from fairplay._web.console.fields import QueryId
 from fairplay._web.console.guard import READ, User, guarded_router
 from fairplay._web.console.rendering import page
 from fairplay._web.console.scenes import ONLOOKER, scene_at
-from fairplay._web.context import Now, TheDesk, TheWorkspace
+from fairplay._web.context import Now, TheWorkspace
 
 router = guarded_router()
 
@@ -37,7 +37,6 @@ def show_table(
     request: Request,
     table_id: QueryId,
     workspace: TheWorkspace,
-    desk: TheDesk,
     by: User,
     now: Now,
     move: QueryNumber = None,
@@ -47,9 +46,9 @@ def show_table(
     cited: QueryNumber = None,
 ) -> Response:
     """``eye`` is an account, not a seat, so that the view carries over from table to table."""
-    table = view_table(desk, table_id, by=by, now=now)
+    table = view_table(workspace, table_id, by=by, now=now)
     record, scene, study = table.record, None, None
-    file = None if case is None else read_case(desk, case, by=by, now=now)
+    file = None if case is None else read_case(workspace, case, by=by, now=now)
     trail = _trail(_cited(file) if file else [], record.table_id, move, cited)
     seats = {seated.account: at for at, seated in enumerate(record.seats)}
     seat = seats.get(eye, ONLOOKER) if eye else None
@@ -61,7 +60,7 @@ def show_table(
     is_rivals = bool(scene and seat not in (None, scene.step.seat))
     if scene and scene.is_bet and not is_rivals:
         # This loads the whole of detection, which a service need not do to start.
-        from fairplay._scan.inquiries import study_stored_move
+        from fairplay._moderation.cases.cited_moves import study_stored_move
 
         study = study_stored_move(workspace, record.table_id, scene.step.move)
     sight = scene.sight if scene and study else None

@@ -1,0 +1,254 @@
+"""Importing files and SQL sources: read in chunks, check in workers, store in order."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from fairplay._cache.moves import write_cache
+from fairplay._ingest.chunks import CheckedChunk, Checker, Unchecked
+from fairplay._records.entries import Entry
+from fairplay._records.files import STANDARD_INPUT, files_in, read_parts
+from fairplay._records.options import AS_FOUND, ReadOptions
+from fairplay._records.record import SourceError
+from fairplay._records.sql_source import Bookmark, SqlSource
+from fairplay._records.summary import Summary
+from fairplay._records.times import to_microseconds
+from fairplay._store.bookmarks import read_bookmark, save_bookmark
+from fairplay._store.database import writing
+from fairplay._store.influxes import Channel, Influx
+from fairplay._store.intake import Intake, read_alias_key, read_replayed, store_chunk
+from fairplay._store.quarantine import release_mended
+from fairplay._workers.executors import working_through
+from fairplay._workspace import Workspace
+
+CHUNK_RECORDS = 1000  # Stored in about a tenth of a second, which is how long other writers wait.
+_CHUNK_CHARACTERS = 8 << 20
+
+# Told the records done so far, and the share of the input that they are, if that is known.
+Progress: TypeAlias = Callable[[int, float | None], None]
+
+
+@dataclass(slots=True)
+class ImportReport:
+    """What an import did. ``fallbacks`` are among the stored and the replaced.
+
+    ``released`` counts the records that left quarantine. ``failures`` names every source that
+    could not be read to its end.
+    """
+
+    stored: int = 0
+    unchanged: int = 0
+    replaced: int = 0
+    quarantined: int = 0
+    fallbacks: int = 0
+    released: int = 0
+    summary: Summary = field(default_factory=Summary)
+    failures: list[str] = field(default_factory=list)
+
+    @property
+    def records(self) -> int:
+        return self.stored + self.unchanged + self.replaced + self.quarantined
+
+    @property
+    def problems(self) -> list[str]:
+        """An example of each cause of refusal."""
+        return [cause.example for cause in self.summary.refusals]
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.failures else 3 if self.quarantined else 0
+
+
+@dataclass(slots=True)
+class _Source:
+    name: str
+    entries: Iterable[tuple[Entry, Bookmark | None]]
+    bookmark_key: str | None = None
+    share_read: Callable[[], float | None] = lambda: None
+    failure: SourceError | None = None
+    records: int = 0
+    stored: int = 0
+
+
+class _Chunk(NamedTuple):
+    """A part of one source. A source's last chunk may be empty."""
+
+    source: _Source
+    entries: list[Entry]
+    bookmarks: list[Bookmark | None]
+    share_read: float | None
+    is_last: bool
+
+
+def import_files(
+    workspace: Workspace,
+    paths: Sequence[Path],
+    *,
+    replace: bool = False,
+    results_fallback: bool = False,
+    reading: ReadOptions = AS_FOUND,
+    progress: Progress | None = None,
+    influx: Influx | None = None,
+) -> ImportReport:
+    """Import files and folders in order.
+
+    One that cannot be read is reported, and does not stop the others.
+    """
+    report, meter = ImportReport(), _Meter([file for path in paths for file in files_in(path)])
+    sources = (
+        _Source(name, ((entry, None) for entry in entries), share_read=meter.share)
+        for path in paths
+        for name, entries in read_parts(path, reading, report.summary.warn_of_source, meter.add)
+    )
+    return _import(workspace, sources, report, replace, results_fallback, progress, influx)
+
+
+def import_sql(
+    workspace: Workspace,
+    source: SqlSource,
+    *,
+    restart: bool = False,
+    replace: bool = False,
+    results_fallback: bool = False,
+    progress: Progress | None = None,
+    influx: Influx | None = None,
+) -> ImportReport:
+    """Import what is new in a site's database; with ``restart`` or ``replace``, all of it."""
+    # Tables that were refused without the fallback deserve a second reading with it.
+    key = source.key + ("+fallback" if results_fallback else "")
+    after = None if restart or replace else read_bookmark(workspace.db, key)
+    sources = [_Source(source.name, source.read(after), key)]
+    return _import(workspace, sources, ImportReport(), replace, results_fallback, progress, influx)
+
+
+class _Meter:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._read = 0
+        sized = all(path != STANDARD_INPUT and os.path.isfile(path) for path in paths)  # noqa: PTH113
+        self._total = sum(path.stat().st_size for path in paths) if sized else 0
+
+    def add(self, size: int) -> None:
+        self._read += size
+
+    def share(self) -> float | None:
+        return min(self._read / self._total, 1.0) if self._total else None
+
+
+def _import(
+    workspace: Workspace,
+    sources: Iterable[_Source],
+    report: ImportReport,
+    replace: bool,
+    results_fallback: bool,
+    progress: Progress | None,
+    influx: Influx | None,
+) -> ImportReport:
+    settings, began = workspace.settings, to_microseconds(datetime.now(UTC))
+    influx = influx or Influx(Channel.COMMAND, datetime.now(UTC))
+    met_again: set[int] = set()
+    checker = Checker(
+        workspace.home, settings.site.zone, read_alias_key(workspace.db), results_fallback
+    )
+    chunks = (chunk for source in sources for chunk in _chunks_of(source))
+
+    def unchecked(chunk: _Chunk) -> Unchecked:
+        table_ids = filter(None, (entry.likely_id for entry in chunk.entries))
+        return Unchecked(chunk.entries, read_replayed(workspace.db, table_ids))
+
+    with working_through(checker, chunks, settings.scan.processes, unchecked) as checked_chunks:
+        for chunk, checked in checked_chunks:
+            intake = _store(workspace, chunk, checked, replace, influx)
+            met_again.update(intake.met_again)
+            _tally(report, chunk, checked, intake)
+            if progress:
+                progress(report.records, chunk.share_read)
+    now = to_microseconds(datetime.now(UTC))
+    report.released += release_mended(workspace.db, began, now, met_again)
+    return report
+
+
+def summarise(summary: Summary, file: str, checked: CheckedChunk, intake: Intake) -> None:
+    for bad in intake.rejected:
+        summary.refuse(file, bad.line, bad.table_id, bad.move, bad.reason)
+    for warning in checked.warnings:
+        summary.warn(file, *warning)
+    for table in intake.kept:
+        summary.note(table.table_id, table.discrepancies)
+
+
+def _chunks_of(source: _Source) -> Iterator[_Chunk]:
+    entries: list[Entry] = []
+    bookmarks: list[Bookmark | None] = []
+    size = 0
+    try:
+        for entry, bookmark in source.entries:
+            entries.append(entry)
+            bookmarks.append(bookmark)
+            size += entry.size
+            if len(entries) >= CHUNK_RECORDS or size >= _CHUNK_CHARACTERS:
+                yield _Chunk(source, entries, bookmarks, source.share_read(), is_last=False)
+                entries, bookmarks, size = [], [], 0
+    except SourceError as error:
+        source.failure = error
+    yield _Chunk(source, entries, bookmarks, source.share_read(), is_last=True)
+
+
+def _store(
+    workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: bool, influx: Influx
+) -> Intake:
+    now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
+    # A table with a wrong or future time may sort last for good, and is no place to resume from.
+    passed = [
+        bookmark
+        for bookmark, (_, table, _) in zip(chunk.bookmarks, arrivals, strict=True)
+        if bookmark and table and table.ended_at <= to_microseconds(now)
+    ]
+    with writing(workspace.db) as tx:
+        intake = store_chunk(
+            tx,
+            source.name,
+            arrivals,
+            lambda at: chunk.entries[at].text,
+            replace=replace,
+            influx=influx,
+            now=now,
+        )
+        if source.bookmark_key and passed:
+            save_bookmark(tx, source.bookmark_key, passed[-1])
+    if intake.batch_contents and intake.batch_contents != checked.cached:
+        keep = np.isin(checked.replayed_at, intake.batch_members)
+        # A copy that was not replayed is stored after all if its original was replaced meanwhile.
+        # The first scan then makes the batch's cache.
+        if keep.sum() == len(intake.batch_members):
+            moves = checked.moves if keep.all() else checked.moves.only(keep)
+            write_cache(workspace.home, intake.batch_contents, moves)
+    return intake
+
+
+def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: Intake) -> None:
+    source = chunk.source
+    source.records += len(chunk.entries)
+    source.stored += intake.stored + intake.replaced
+    report.stored += intake.stored
+    report.unchanged += intake.unchanged
+    report.replaced += intake.replaced
+    report.fallbacks += intake.fallbacks
+    report.quarantined += len(intake.rejected)
+    report.released += intake.released
+    summarise(report.summary, source.name, checked, intake)
+    if chunk.is_last and source.failure:
+        report.failures.append(_describe_failure(source))
+    elif chunk.is_last and not source.records and not source.bookmark_key:
+        report.summary.warn_of_source(f"{source.name}: holds no records")
+
+
+def _describe_failure(source: _Source) -> str:
+    what = f"{source.name}: {source.failure}. {source.stored} tables were stored from it"
+    if not source.records:
+        return what
+    return f"{what}, of {source.records} records read; importing all of it later adds the rest"

@@ -1,0 +1,4 @@
+"""Running the service: health, metrics, scans, quarantine and erasure.
+
+It may import `access`.
+"""

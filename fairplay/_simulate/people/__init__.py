@@ -1,0 +1,1 @@
+"""Simulated people: their styles, habits, memories and networks. It imports only the engine."""

@@ -1,0 +1,1 @@
+"""Playing one simulated table, honestly or not. It may import `people` and the engine."""

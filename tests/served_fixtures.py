@@ -1,0 +1,40 @@
+"""Fixtures for the tests that talk to a running service."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+
+import pytest
+
+from tests.postgres import empty_database
+from tests.scan.receiver import receiving
+from tests.served import Cast, Service, command_in, serving
+
+_SETTINGS = """
+nightly.enabled = false
+service.max_tables_mib = 2
+moderation.reports_per_day = 5
+"""
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def service(request, tmp_path_factory) -> Iterator[Service]:
+    """One server on each kind of database, which the tests share."""
+    on_postgres = request.param == "postgresql"
+    with (
+        empty_database(request.getfixturevalue("postgres_server")) if on_postgres else nullcontext()
+    ) as url:
+        with serving(command_in(tmp_path_factory.mktemp("service"), url, _SETTINGS)) as running:
+            yield running
+        assert [line for line in running.logged() if line["level"] == "error"] == []
+
+
+@pytest.fixture
+def cast() -> Cast:
+    return Cast()
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with receiving() as running:
+        yield running

@@ -1,0 +1,110 @@
+"""Sandbagging, the basis of signals and lost support, as each kind of user is shown them."""
+
+from dataclasses import replace
+
+import pytest
+from fastapi.testclient import TestClient
+from markupsafe import escape
+
+import fairplay as library
+from fairplay._detect.flags import Harm
+from fairplay._messages.catalog import catalog
+from fairplay._moderation.access.roles import Role
+from fairplay._moderation.access.sign_ins import sign_in
+from fairplay._moderation.access.tokens import create_token
+from fairplay._moderation.access.users import add_user
+from fairplay._web.app import create_app
+from tests.made_flags import AS_ADMIN, flag, publish, sandbagging, with_signals
+from tests.support import import_records, played_table
+from tests.web.console.harness import PASSWORD, now
+
+SANDBAGGER, PAIR, STORED = 3, 1, 2  # Their cases.
+
+
+@pytest.fixture
+def site(sqlite_workspace):
+    """The case on cy and di is from an earlier scan, whose signals had no basis."""
+    records = played_table("t1", ("ann", "bo")), played_table("t2", ("cy", "di"))
+    import_records(sqlite_workspace, records)
+    workspace = sqlite_workspace
+    pair = with_signals(flag(["bo", "ann"]), context=-2.0, behaviour=9.0, cards=14.0)
+    publish(workspace, pair, flag(["cy", "di"], tables=["t2"]))
+    publish(workspace, pair, with_signals(sandbagging("ann"), results=8.0))
+    return sqlite_workspace
+
+
+@pytest.fixture
+def client(site):
+    add_user(site.db, "mina", Role.MODERATOR, PASSWORD, **AS_ADMIN)
+    cookies = {"fairplay": sign_in(site.db, "mina", PASSWORD, "", now())}
+    token = create_token(site.db, "mina", Role.MODERATOR, **AS_ADMIN)
+    headers = {"Authorization": f"Bearer {token}"}
+    with TestClient(create_app(site), "http://localhost", cookies=cookies, headers=headers) as made:
+        yield made
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_the_console(client, language):
+    def places(path, *keys):
+        page = client.get(f"/console{path}", headers={"Accept-Language": language})
+        text = page.raise_for_status().text
+        return [text.find(escape(catalog(language)[f"console.{key}"])) for key in keys]
+
+    def shown(path, *keys):
+        return [key for key, at in zip(keys, places(path, *keys), strict=True) if at >= 0]
+
+    bases = [f"basis_hint.{basis}" for basis in ("cards", "behaviour", "context")]
+    found = places(f"/cases/{PAIR}", *bases)
+    assert 0 < found[0] < found[1] < found[2]
+    keys = "case.solo", "case.unsupported", "case.different", "basis_hint.results"
+    assert shown(f"/cases/{PAIR}", *keys) == ["case.different"]
+    assert shown(f"/cases/{STORED}", *keys, *bases) == ["case.unsupported", "case.different"]
+    assert shown(f"/cases/{SANDBAGGER}", *keys) == ["case.solo", "basis_hint.results"]
+
+    keys = "account.own_flags", "case_status.unsupported"
+    assert shown("/account?id=ann", *keys) == ["account.own_flags"]
+    assert shown("/account?id=bo", *keys) == shown("/?kind=sandbagging", *keys) == []
+    assert shown("/account?id=cy", *keys) == shown("/", *keys) == ["case_status.unsupported"]
+
+
+@pytest.mark.parametrize("rated", [False, True])
+def test_a_cash_case_speaks_of_rating_only_where_it_means_it(site, client, rated):
+    events = ["0 ante 700", "1 ante 700", "0 deal 5Y 7T", "1 deal 9T 9Y", "1 die"]
+    record = {
+        **{"table_id": "t3", "ended_at": "2026-05-01T00:00:00Z", "cash": True, "rated": rated},
+        "seats": [{"account": "ed"}, {"account": "flo"}],
+        "rounds": [{"variant": "two-card", "stacks": [5000, 5000], "events": events}],
+    }
+    import_records(site, [record])
+    harm = Harm({"ed": 30.0} if rated else {}, chip_gains={"ed": 700.0, "flo": -700.0})
+    publish(site, replace(flag(["ed", "flo"], tables=["t3"]), harm=harm))
+    page = client.get(f"/console/cases/{SANDBAGGER + 1}").raise_for_status().text
+    assert "Arrows show net chips over 1 table" in page
+    assert ("boxes show rating" in page) == rated
+    assert escape("repay their victims' rating") in page
+
+
+def test_the_api(client):
+    def get(path):
+        return client.get(f"/api/v1{path}").raise_for_status().json()
+
+    def bases(case):
+        return [signal["basis"] for signal in get(f"/cases/{case}")["flags"][0]["signals"]]
+
+    listed = [(case["id"], case["unsupported"]) for case in get("/cases")["items"]]
+    assert listed == [(PAIR, False), (SANDBAGGER, False), (STORED, True)]
+    assert (bases(PAIR), bases(STORED)) == (["context", "behaviour", "cards"], [None])
+    [found] = get("/flags?kind=sandbagging")["items"]
+    assert (found["roles"], found["beneficiary"]) == ({"ann": "sandbagger"}, None)
+    assert [case["accounts"] for case in get("/cases?kind=sandbagging")["items"]] == [["ann"]]
+
+
+def test_the_command_line_and_the_frames(site, fairplay):
+    [found] = fairplay.json("flags", "--kind", "sandbagging")
+    assert found["accounts"] == ["ann"]
+    said = " ".join(fairplay("explain", "ann", "bo").stdout.split())
+    assert "ann is flagged for sandbagging" in said
+    assert 0 < said.find("Hidden cards, +14.0") < said.find("Behaviour, +9.0")
+    with library.open(site.home) as opened:
+        [signals] = opened.flags(kind="sandbagging")["signals"]
+    assert [signal["basis"] for signal in signals] == ["results"]
