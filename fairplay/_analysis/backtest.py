@@ -13,7 +13,7 @@ from fairplay._frames.columns import TEXT, frame_of
 from fairplay._frames.findings import FLAGS, verdicts_frame
 from fairplay._moderation.cases.decided import Decision
 from fairplay._moderation.cases.evidence import is_about
-from fairplay._policy import FLAG_KINDS, PARTNER_KINDS, SOLO_KINDS
+from fairplay._policy import ACTIONS, FLAG_KINDS, PARTNER_KINDS, SOLO_KINDS
 
 _OUTCOMES = ("sanctioned", "dismissed")
 
@@ -127,4 +127,4 @@ def _change(flag: Flag, before: _Index) -> str:
 
 
 def _outcome(decision: Decision) -> str:
-    return "sanctioned" if decision.terms.sanctions else "dismissed"
+    return "sanctioned" if ACTIONS[decision.terms.action].sanctions else "dismissed"
