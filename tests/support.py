@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import pytest
 
@@ -75,6 +76,12 @@ def import_records(
 ) -> ImportReport:
     path = write_records(workspace.home.parent / "records.jsonl", records)
     return import_files(workspace, [path], **options)
+
+
+def store_long_ago(workspace: Workspace, records: Iterable[Record]) -> None:
+    """Store tables as release 0.1 did, however far ahead they end."""
+    with patch("fairplay._store.intake._CLOCK_SLACK", 1 << 62):
+        assert not import_records(workspace, records).quarantined
 
 
 def missing(what: str) -> None:

@@ -70,6 +70,7 @@ def explain(
 
 def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:
     """The decisions that stand on these accounts, and their labels, each as a sentence."""
+    from fairplay._messages.catalog import local_time
     from fairplay._moderation.access import OPERATOR
     from fairplay._moderation.labels import labels_on
     from fairplay._moderation.verdicts import standing_decisions
@@ -83,7 +84,8 @@ def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], l
         )
 
     def when(time: datetime) -> str:
-        return f"{time.astimezone(zone):%Y-%m-%d %H:%M} ({zone})"
+        local = local_time(time, zone)
+        return f"{local:%Y-%m-%d %H:%M} ({local.tzinfo})"
 
     decisions = []
     for each in made:

@@ -144,6 +144,8 @@ def note_released(count: int) -> None:
 
 
 def _print_summary(report: "ImportReport", *, with_discrepancies: bool = True) -> None:
+    for columns in report.columns:
+        note(columns)
     found = report.summary
     discrepancies = found.discrepancies if with_discrepancies else ()
     for line in summary_lines(found.refusals, found.warnings, discrepancies):

@@ -4,6 +4,7 @@ import codecs
 import functools
 import inspect
 from collections.abc import Callable
+from datetime import datetime
 from typing import Annotated, Any
 
 import typer
@@ -38,6 +39,14 @@ def _read_options(
         str | None,
         typer.Option(metavar="NAME", help="For text that is not Unicode or CP949, such as cp1252."),
     ] = None,
+    date: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"],
+            metavar="YYYY-MM-DD",
+            help="The day of a sheet that has no dates. Its rows are rated in their order.",
+        ),
+    ] = None,
 ) -> ReadOptions:
     from fairplay._records.titles import read_mapping
 
@@ -53,7 +62,8 @@ def _read_options(
         except (LookupError, ValueError):
             raise typer.BadParameter(f"{encoding!r} is unknown", param_hint="--encoding") from None
         encoding = codecs.lookup(encoding).name
-    return ReadOptions(columns, game, date_order, lowest_wins, decimal, encoding)
+    day = date.date() if date else None
+    return ReadOptions(columns, game, date_order, lowest_wins, decimal, encoding, day)
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

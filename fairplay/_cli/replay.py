@@ -70,12 +70,13 @@ def replay(
     source, check = sql_source_of(sql, query, moves_query, reading), _Check()
     name = source.name if source else file
     if source is not None:
-        results = check.parts([(source.name, (entry for entry, _ in source.read()))], table)
+        results = check.parts([(source.name, (entry for entry, _ in source.read()), None)], table)
     elif file is not None:
         from fairplay._records.files import read_parts
 
         refuse_urls([file], "replay")
-        results = check.parts(read_parts(file, reading, check.found.warn_of_source), table)
+        parts = read_parts(file, reading, check.found.warn_of_source)
+        results = check.parts(parts, table)
     elif table is not None:
         results = iter([check.counted(_from_store(table), "the store", None)])
     else:
@@ -119,7 +120,7 @@ class _Check:
         self.failures: list[FairplayError] = []
 
     def parts(
-        self, parts: Iterable[tuple[str, Iterable["Entry"]]], table: str | None
+        self, parts: Iterable[tuple[str, Iterable["Entry"], str | None]], table: str | None
     ) -> Iterator["Replayed"]:
         """A part that breaks off adds to ``failures``, so that the listing is still closed."""
         from fairplay._records.checking import replay_entries
@@ -127,7 +128,9 @@ class _Check:
         from fairplay._settings import load_environment
 
         zone = load_environment().settings.site.zone
-        for name, entries in parts:
+        for name, entries, columns in parts:
+            if columns:
+                note(f"{name}: {columns}")
             try:
                 for entry in entries:
                     for result in replay_entries([entry], zone, table):

@@ -11,6 +11,14 @@ from typing import Any, TypedDict
 LANGUAGES = ("en", "ko")
 
 
+def local_time(time: datetime, zone: tzinfo) -> datetime:
+    """A time at either end of the calendar stays in UTC, where the zone has no day for it."""
+    try:
+        return time.astimezone(zone)
+    except OverflowError:
+        return time
+
+
 class Message(TypedDict):
     """Plain JSON. A value is text, a number, a message, or a list of those."""
 
@@ -66,8 +74,8 @@ class _Wording(Formatter):
                 return ", ".join([*first, last])
             return self._words["list.and"].format(first=", ".join(first), last=last)
         if format_spec == "time":
-            local = datetime.fromisoformat(value).astimezone(self._zone)
-            return f"{local:%Y-%m-%d %H:%M} ({self._zone})"
+            local = local_time(datetime.fromisoformat(value), self._zone)
+            return f"{local:%Y-%m-%d %H:%M} ({local.tzinfo})"
         if format_spec.startswith("#"):
             form = "one" if value == 1 else "many"
             return self._words[f"{form}.{format_spec[1:]}"].format(f"{value:,}")

@@ -8,6 +8,8 @@ from functools import lru_cache
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 
 _PLAIN_IPV4 = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|\Z)){4}", re.ASCII)
+# As servers log one host: with its port, or as a network of that one address.
+_ONE_HOST = re.compile(r"([\d.]+)(?::\d{1,5}|/32)|\[(.+)\](?::\d{1,5})?|(.*:.*)/128")
 _ADDRESS_LIKE = re.compile(
     r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{1,4}:){3,7}[0-9a-f:]{1,30}"
     r"|[0-9a-f:]{0,30}::[0-9a-f:]{0,30}(?:\.\d{1,3}){0,3}",
@@ -25,8 +27,9 @@ def normal_address(text: str) -> str | None:
     """
     if _PLAIN_IPV4.fullmatch(text):
         return text
+    host = _ONE_HOST.fullmatch(text := text.strip())
     try:
-        address = ipaddress.ip_address(text.strip())
+        address = ipaddress.ip_address("".join(host.groups("")) if host else text)
     except ValueError:
         return None
     if address.version == 6 and (address.ipv4_mapped is not None or address in _NAT64):

@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 
 CONFLICT = "conflict"  # Also how such a reason starts.
+FUTURE = "ended_at is more than a day in the future; check the date, and the site's clock"
 
 # Refusals that the rule book would also give a faithful log of another house's game.
 HOUSE_RULES = frozenset((
@@ -77,6 +78,7 @@ _REFUSALS = _compiled(
     ("rows_disagree", r"\w+ is .* here, but .* in (?:the table's first|an earlier) row"),
     ("seated_twice", "account .* has two seats at the table"),
     ("too_few_seats", "a table needs two or more seats"),
+    ("future", FUTURE),
     ("time", f"{_TIME} (?!is missing$)"),
     ("no_result", "rank is missing|a score must be|the score of |the winner .* did not play"),
     ("missing_field", f"{_FIELD} is missing|rules and rounds come together"),

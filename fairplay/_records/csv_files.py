@@ -4,7 +4,7 @@ import csv
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from fairplay._records.layout import Layout, SheetRow, find_layout, likelier
+from fairplay._records.layout import Layout, SheetRow, find_layout
 from fairplay._records.limits import MAX_LINES_OF_A_ROW, MAX_RECORD_BYTES, TOO_LARGE
 from fairplay._records.options import DecimalMark, ReadOptions
 from fairplay._records.text import Line
@@ -17,12 +17,11 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 def find_header(lines: Sequence[Line], options: ReadOptions) -> tuple[str, Layout] | None:
     """The delimiter and the row that make the best header, if any line is filled."""
     best = None
-    filled = [line for line in lines if line.text.strip()]
     for delimiter in _DELIMITERS:
-        layout = find_layout(_split_rows(iter(filled), delimiter), options)
+        layout = find_layout(_split_rows(iter(lines), delimiter), options)
         if layout and not layout.missing:
             return delimiter, layout
-        if layout and likelier(best and best[1], layout) is layout:
+        if layout and (best is None or layout.likeness > best[1].likeness):
             best = delimiter, layout
     return best
 
@@ -61,8 +60,9 @@ def _split_rows(lines: Iterator[Line], delimiter: str) -> Iterator[SheetRow]:
             if following is None:
                 return
             taken.append(following)
-            if len(taken) > MAX_LINES_OF_A_ROW:
+            if following.number - taken[0].number >= MAX_LINES_OF_A_ROW:
                 return
+            yield from "\n" * (following.number - taken[-2].number - 1)
 
     while line := again.popleft() if again else next(lines, None):
         if line.too_long:

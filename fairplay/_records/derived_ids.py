@@ -10,15 +10,14 @@ import pickle
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from datetime import UTC, datetime
+from contextlib import closing, suppress
+from datetime import UTC
 
 from fairplay._records.entries import SeatRows
-from fairplay._records.fields import MAX_ID_LENGTH
 from fairplay._records.numbers import whole_number
 from fairplay._records.record import SEOTDA
 from fairplay._records.times import read_time, to_microseconds
-from fairplay._records.values import normal_text
+from fairplay._records.values import plain_cell
 
 PREFIX = "sheet-"
 _ID = re.compile(rf"({PREFIX}\d{{8}})-\d{{5,}}(-[0-9a-f]{{12}})")
@@ -38,18 +37,20 @@ def lasting_part(table_id: str) -> str:
 def with_derived_ids(tables: Iterable[SeatRows]) -> Iterator[SeatRows]:
     """Give each table its id. Tables that are alike in everything are told apart by a count."""
     rises = falls = False
-    previous = None
+    previous: int | None = None
     with closing(sqlite3.connect("")) as spool:
         spool.execute("CREATE TABLE games (line, day, time, number, contents, body)")
         for table in tables:
-            ended_at = _written_time(table)
-            day = time = None
-            if ended_at:
+            cells, day, time = table.rows[0].cells, None, None
+            with suppress(ValueError):
+                ended_at = read_time(cells.get("ended_at", "")[:100], UTC, table.date_order)
                 day, time = ended_at.date().isoformat().replace("-", ""), to_microseconds(ended_at)
-                rises |= previous is not None and ended_at > previous
-                falls |= previous is not None and ended_at < previous
-                previous = ended_at
-            row = table.line, day, time, _number(table), _contents(table, time), pickle.dumps(table)
+                rises |= previous is not None and time > previous
+                falls |= previous is not None and time < previous
+                previous = time
+            digits = re.search("[0-9]{1,18}", cells.get("number", cells.get("order", ""))[:100])
+            number = int(digits[0]) if digits else _UNNUMBERED
+            row = table.line, day, time, number, _contents(table, time), pickle.dumps(table)
             spool.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?)", row)
         # Where the newest day is on top, so is a day's last game.
         order = "number, line DESC" if falls and not rises else "number, line"
@@ -63,27 +64,11 @@ def with_derived_ids(tables: Iterable[SeatRows]) -> Iterator[SeatRows]:
             yield pickle.loads(body)._replace(derived_id=table_id)
 
 
-def _written_time(table: SeatRows) -> datetime | None:
-    try:
-        return read_time(table.rows[0].cells.get("ended_at", "")[:100], UTC, table.date_order)
-    except ValueError:
-        return None
-
-
-def _number(table: SeatRows) -> int:
-    cells = table.rows[0].cells
-    digits = re.findall("[0-9]{1,18}", cells.get("number", cells.get("order", ""))[:100])
-    return int(digits[0]) if digits else _UNNUMBERED
-
-
 def _contents(table: SeatRows, time: int | None) -> bytes:
-    def text(cell: str) -> str:
-        return normal_text(cell[: 4 * MAX_ID_LENGTH])
-
     # Scores, and not the ranks made from them, so that --lowest-wins --replace mends a mistake.
     results = sorted(
-        (text(cells.get("account", "")), cells.get("score") or str(whole_number(cells.get("rank"))))
-        for _, cells, _ in table.rows
+        (plain_cell(own.get("account", "")), own.get("score") or str(whole_number(own.get("rank"))))
+        for _, own, _ in table.rows
     )
-    game = text(table.rows[0].cells.get("game", SEOTDA))
+    game = plain_cell(table.rows[0].cells.get("game", SEOTDA))
     return hashlib.sha256(ascii((game, time, results)).encode()).digest()

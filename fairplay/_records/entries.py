@@ -21,7 +21,7 @@ _UNKNOWN_ENCODING = "in an unknown encoding; save the file as UTF-8, or use --en
 _TOO_DEEP = f"the JSON is nested too deeply: over {MAX_NESTING} levels"
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]+')
 _FIRST_ID = re.compile(r'"table_id"\s*:\s*"?([^"\\,}\0\ud800-\udfff]{1,100})')
-_TRUTH = {
+TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "예", "네", "o"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "아니오", "아니요", "x"), False),
 }
@@ -170,7 +170,7 @@ Entry: TypeAlias = JsonText | SeatRows
 def _truth(row: Row, name: str) -> bool | str | None:
     """True or false however it is written, or else the cell as it is."""
     cell = row.cells.get(name)
-    return cell and _TRUTH.get(normal_text(cell[:20]).lower(), cell)
+    return cell and TRUTH.get(normal_text(cell[:20]).lower(), cell)
 
 
 def _is_too_deep(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
+from decimal import Decimal
 from typing import NamedTuple
 
 from fairplay._records.addresses import normal_address
@@ -143,13 +144,13 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def standard_ranks(ranks: Sequence[int]) -> list[int]:
+def standard_ranks(ranks: Sequence[int | Decimal]) -> list[int]:
     """Keep only the order.
 
     >>> standard_ranks([1, 2, 1, 40])
     [1, 3, 1, 4]
     """
-    place: dict[int, int] = {}
+    place: dict[int | Decimal, int] = {}
     for position, rank in enumerate(sorted(ranks), 1):
         place.setdefault(rank, position)
     return [place[rank] for rank in ranks]

@@ -4,10 +4,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from itertools import chain
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from fairplay._records.csv_files import find_header, rows_below, usual_mark
 from fairplay._records.entries import Entry
@@ -17,55 +17,65 @@ from fairplay._records.limits import MAX_RECORD_BYTES, MAX_TITLE_ROWS
 from fairplay._records.options import AS_FOUND, DecimalMark, ReadOptions
 from fairplay._records.record import SourceError, UnknownFormatError
 from fairplay._records.sheets import read_sheet
-from fairplay._records.text import Peeked, read_lines, read_pieces, unpacked
+from fairplay._records.text import Unpacked, look_ahead, raising, read_lines, read_pieces
 
 STANDARD_INPUT = Path("-")
 _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
+_JSON_FIELD = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:')
 # Hidden files, the locks that Excel keeps on open workbooks, and what desktops leave behind.
 _NOT_DATA = re.compile(r"\.|~\$|(?:thumbs\.db|desktop\.ini|__macosx)$", re.IGNORECASE)
+_Warn = Callable[[str], object]
 
 
 class Part(NamedTuple):
     """A file or a worksheet: what a line number counts in.
 
     ``entries`` are unparsed, and raise `SourceError` after every record that is known to be
-    whole. Use them up before asking for the next part.
+    whole. Use them up before asking for the next part. ``columns`` says how a sheet is read.
     """
 
     name: str
     entries: Iterator[Entry]
+    columns: str | None = None
 
 
 def read_parts(
     path: Path,
     options: ReadOptions = AS_FOUND,
-    warn: Callable[[str], object] = bool,
+    warn: _Warn = bool,
     on_bytes: Callable[[int], object] = bool,
 ) -> Iterator[Part]:
     """Yield the parts of a file, or of all the files in a folder.
 
     ``warn`` is told what was passed over, and ``on_bytes`` the size of each block read.
     """
-    in_folder = _is_folder(path)
     nothing = True
     for file in files_in(path):
         try:
-            for part in _file_parts(file, options, warn, on_bytes):
-                nothing = False
-                yield part
+            with _opened(file) as stream:
+
+                def read(size: int) -> bytes:
+                    on_bytes(len(block := stream.read(size)))
+                    return block
+
+                for part in _stream_parts(str(file), read, options, warn):
+                    nothing = False
+                    yield part
         except SourceError as error:
-            if in_folder and isinstance(error, UnknownFormatError):
+            if _is_folder(path) and isinstance(error, UnknownFormatError):
                 warn(f"{file}: skipped; {error}")
             else:
                 nothing = False
-                yield Part(str(file), _raising(error))
+                yield Part(str(file), raising(error))
     if nothing:
-        yield Part(str(path), _raising(SourceError("the folder holds no file of records")))
+        yield Part(str(path), raising(SourceError("the folder holds no file of records")))
 
 
-def read_entries(read: Callable[[int], bytes], options: ReadOptions = AS_FOUND) -> Iterator[Entry]:
+def read_entries(
+    read: Callable[[int], bytes], options: ReadOptions = AS_FOUND, warn: _Warn = bool
+) -> Iterator[Entry]:
     """All the records in a stream of bytes, given its ``read`` method. Raises `SourceError`."""
-    for part in _stream_parts("", read, options, bool):
+    for part in _stream_parts("", read, options, warn):
         yield from part.entries
 
 
@@ -74,11 +84,8 @@ def files_in(path: Path) -> list[Path]:
     if not _is_folder(path):
         return [path]
     files: list[Path] = []
-
-    def unlisted(error: OSError) -> None:
-        files.append(Path(error.filename))  # Opening it will report why.
-
-    for folder, folders, names in os.walk(path, onerror=unlisted):
+    # Opening a folder that cannot be listed will report why.
+    for folder, folders, names in os.walk(path, onerror=lambda e: files.append(Path(e.filename))):
         folders[:] = [name for name in folders if not _NOT_DATA.match(name)]
         found = (Path(folder, name) for name in names if not _NOT_DATA.match(name))
         files.extend(filter(os.path.isfile, found))
@@ -89,45 +96,30 @@ def _is_folder(path: Path) -> bool:
     return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112 - Path.is_dir may raise.
 
 
-def _file_parts(
-    path: Path,
-    options: ReadOptions,
-    warn: Callable[[str], object],
-    on_bytes: Callable[[int], object],
-) -> Iterator[Part]:
+def _opened(path: Path) -> AbstractContextManager[BinaryIO]:
     try:
-        opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+        return nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
     except OSError as error:
         raise SourceError(f"cannot be read: {error.strerror}") from None
-    with opened as stream:
-
-        def read(size: int) -> bytes:
-            block = stream.read(size)
-            on_bytes(len(block))
-            return block
-
-        yield from _stream_parts(str(path), read, options, warn)
 
 
 def _stream_parts(
-    name: str, read: Callable[[int], bytes], options: ReadOptions, warn: Callable[[str], object]
+    name: str, read: Callable[[int], bytes], options: ReadOptions, warn: _Warn
 ) -> Iterator[Part]:
-    stream = unpacked(read)
+    stream = Unpacked(read)
     if stream.head.startswith(b"PK\x03\x04"):
         yield from _worksheets(name, stream, options, warn)
     else:
-        yield Part(name, _text_entries(stream, options, _about(name, warn)))
+        yield _text_part(name, stream, options, _about(name, warn))
 
 
-def _worksheets(
-    file: str, stream: Peeked, options: ReadOptions, warn: Callable[[str], object]
-) -> Iterator[Part]:
+def _worksheets(file: str, stream: Unpacked, options: ReadOptions, warn: _Warn) -> Iterator[Part]:
     # openpyxl takes a fifth of a second to load, in every worker.
     from fairplay._records.workbooks import read_workbook
 
     refused: list[tuple[str, SourceError]] = []
     usable = False
-    for sheet in read_workbook(stream.take):
+    for sheet in read_workbook(stream.blocks):
         name, layout = f"{file}[{sheet.name}]", find_layout(sheet.head, options)
         if layout is None:
             continue
@@ -136,7 +128,8 @@ def _worksheets(
             continue
         usable = True
         rows = (row for row in sheet.rows if row.line > layout.header.line)
-        yield Part(name, read_sheet(rows, layout, options, DecimalMark.POINT, _about(name, warn)))
+        read = read_sheet(rows, layout, options, DecimalMark.POINT, _about(name, warn), sheet.epoch)
+        yield Part(name, read, layout.describe())
     if usable:
         for title, refusal in refused:
             warn(f"{file}[{title}]: skipped; {refusal}")
@@ -147,58 +140,29 @@ def _worksheets(
         yield Part(file, iter(()))
 
 
-def _text_entries(
-    stream: Peeked, options: ReadOptions, warn: Callable[[str], object]
-) -> Iterator[Entry]:
+def _text_part(name: str, stream: Unpacked, options: ReadOptions, warn: _Warn) -> Part:
     """Raises `SourceError` at once if the format is unknown."""
-    pieces = read_pieces(stream, options.encoding)
-    head, failure = _read_head(pieces)
-    whole = chain(head, pieces, _raising(failure))
-    start = "".join(head).lstrip()
+    head, rest = look_ahead(read_pieces(stream, options.encoding), 2 * MAX_RECORD_BYTES)
+    whole, start = chain(head, rest), "".join(head).lstrip()
+    # A request's body has no name, and is records whatever it holds.
+    if name and _JSON_FIELD.match(start) and not re.search('"(table_id|ended_at|seats)"', start):
+        raise UnknownFormatError("this JSON is no file of records: no table_id, ended_at or seats")
     if is_document(start):
-        return _watched(read_json_document(whole, options), stream)
-    lines = list(read_lines(head))
+        return Part(name, read_json_document(whole, options, stream))
+    lines = list(islice(read_lines(head), MAX_TITLE_ROWS))
     header = None if _JSON_OBJECT.match(start) else find_header(lines, options)
     # The first line of JSON Lines may be damaged like any other.
     has_json = any(line.too_long or _JSON_OBJECT.match(line.text) for line in lines)
     if header is None or (header[1].missing and (has_json or start.startswith("{"))):
-        return read_json_lines(whole, options)
+        return Part(name, read_json_lines(whole, options))
     delimiter, layout = header
     if refusal := layout.refusal():
-        raise failure or refusal
+        next(rest, None)  # If the data broke off, that is the cause.
+        raise refusal
     rows = rows_below(layout.header, read_lines(whole), delimiter)
-    return read_sheet(rows, layout, options, usual_mark(delimiter, layout), warn)
+    tables = read_sheet(rows, layout, options, usual_mark(delimiter, layout), warn)
+    return Part(name, tables, layout.describe())
 
 
-def _watched(entries: Iterator[Entry], stream: Peeked) -> Iterator[Entry]:
-    """An array may lie on one line, so its records are counted as lines are elsewhere."""
-    size = 0
-    for count, entry in enumerate(entries, 1):
-        size += entry.size
-        stream.check_growth(count, size)
-        yield entry
-
-
-def _about(name: str, warn: Callable[[str], object]) -> Callable[[str], object]:
-    return lambda warning: warn(f"{name}: {warning}")
-
-
-def _read_head(pieces: Iterator[str]) -> tuple[list[str], SourceError | None]:
-    head: list[str] = []
-    size = filled = 0
-    try:
-        for piece in pieces:
-            head.append(piece)
-            size += len(piece) + 50
-            filled += not piece.isspace()
-            if filled >= MAX_TITLE_ROWS or size >= 8 * MAX_RECORD_BYTES:
-                break
-    except SourceError as error:
-        return head, error
-    return head, None
-
-
-def _raising(failure: SourceError | None) -> Iterator[Any]:
-    if failure:
-        raise failure
-    yield from ()
+def _about(name: str, warn: _Warn) -> _Warn:
+    return lambda warning: warn(f"{name}: {warning}" if name else warning)

@@ -8,10 +8,10 @@ from fairplay._records.entries import JsonText
 from fairplay._records.limits import MAX_RECORD_BYTES, TOO_LARGE
 from fairplay._records.options import ReadOptions
 from fairplay._records.record import SourceError
-from fairplay._records.text import is_too_large, read_lines
+from fairplay._records.text import Unpacked, is_too_large, look_ahead, read_lines
 
 _DECODER = json.JSONDecoder()
-_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
+_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]+")
 _LOOKAHEAD = 4 * MAX_RECORD_BYTES
 
 
@@ -39,74 +39,40 @@ def is_document(head: str) -> bool:
         return False
 
 
-def read_json_document(pieces: Iterable[str], options: ReadOptions) -> Iterator[JsonText]:
+def read_json_document(
+    pieces: Iterator[str], options: ReadOptions, stream: Unpacked
+) -> Iterator[JsonText]:
     """Yield each record of an array, or each of several records that follow one another.
 
     Past a syntax error nothing tells where the next record starts, so that is a `SourceError`.
     """
-    window = _Window(iter(pieces))
+    text, at, line, count, size = "", 0, 1, 0, 0
     in_array = False
-    while start := window.next_value():
-        if start == ("]" if in_array else "["):
-            in_array = not in_array
-            window.take(1)
-            continue
-        line, text = window.line, window.take_value()
-        if is_too_large(text):
-            yield JsonText(line, text[:MAX_RECORD_BYTES], TOO_LARGE)
+    while True:
+        if len(text) - at < _LOOKAHEAD:  # Always hold enough for a whole record.
+            more, pieces = look_ahead(pieces, _LOOKAHEAD)
+            text, at = (text[at:] + "".join(more), 0) if more else (text, at)
+        if at == len(text):
+            break
+        if gap := _BETWEEN_RECORDS.match(text, at):
+            end = gap.end()
+        elif text[at] == ("]" if in_array else "["):
+            in_array, end = not in_array, at + 1
         else:
-            yield JsonText(line, text, None, options)
+            try:
+                end = _DECODER.raw_decode(text, at)[1]
+            except (ValueError, RecursionError) as error:
+                next(pieces, None)  # If the data broke off, that is the cause.
+                why = f" ({error.msg.removesuffix(' at')})" if hasattr(error, "msg") else ""
+                raise SourceError(
+                    f"the record that starts on line {line} is cut, far too large or not valid"
+                    f" JSON{why}; with one record on each line, the rest is read"
+                ) from None
+            # An array may lie on one line, so its records are counted as lines are elsewhere.
+            stream.check_growth(count := count + 1, size := size + end - at)
+            fault = TOO_LARGE if is_too_large(record := text[at:end]) else None
+            yield JsonText(line, record[:MAX_RECORD_BYTES], fault, options)
+        line, at = line + text.count("\n", at, end), end
+    next(pieces, None)
     if in_array:
         raise SourceError("the JSON array breaks off before its end")
-
-
-class _Window:
-    """The text that comes next: always enough of it to hold a whole record."""
-
-    def __init__(self, pieces: Iterator[str]) -> None:
-        self.line = 1
-        self._pieces = pieces
-        self._text = ""
-        self._at = 0
-        self._failure: SourceError | None = None
-
-    def next_value(self) -> str:
-        """Skip to the next value and return its first character, or "" at the end."""
-        while True:
-            self._fill()
-            gap = _BETWEEN_RECORDS.match(self._text, self._at)
-            if not gap or not self.take(gap.end() - self._at):
-                break
-        if self._failure and self._at == len(self._text):
-            raise self._failure
-        return self._text[self._at : self._at + 1]
-
-    def take(self, length: int) -> str:
-        text = self._text[self._at : self._at + length]
-        self._at += length
-        self.line += text.count("\n")
-        return text
-
-    def take_value(self) -> str:
-        try:
-            return self.take(_DECODER.raw_decode(self._text, self._at)[1] - self._at)
-        except (ValueError, RecursionError) as error:
-            why = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else ""
-            raise self._failure or SourceError(
-                f"the record that starts on line {self.line} is cut, far too large or not valid"
-                f" JSON{f' ({why})' if why else ''}; with one record on each line, the rest is read"
-            ) from None
-
-    def _fill(self) -> None:
-        held = len(self._text) - self._at
-        if held >= _LOOKAHEAD:
-            return
-        more = []
-        try:
-            while held < 2 * _LOOKAHEAD and (piece := next(self._pieces, "")):
-                more.append(piece)
-                held += len(piece)
-        except SourceError as error:  # The records before the break are still good.
-            self._failure = error
-        if more:
-            self._text, self._at = self._text[self._at :] + "".join(more), 0

@@ -56,5 +56,11 @@ def score_readings(cell: str) -> Mapping[DecimalMark, Decimal]:
     }
 
 
+def read_score(cell: str, mark: DecimalMark | None) -> Decimal | None:
+    """Without a mark, no score of the sheet has two readings."""
+    readings = score_readings(cell)
+    return readings.get(mark) if mark else next(iter(readings.values()), None)
+
+
 def _plain(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).lower() if len(cell) <= 100 else ""

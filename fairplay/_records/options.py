@@ -1,6 +1,7 @@
 """What a person can say about files whose content does not settle how to read them."""
 
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
 
@@ -25,6 +26,7 @@ class ReadOptions:
     lowest_wins: bool = False
     decimal: DecimalMark | None = None
     encoding: str | None = None
+    day: date | None = None
 
 
 AS_FOUND = ReadOptions()

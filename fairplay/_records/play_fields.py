@@ -32,7 +32,7 @@ def read_play(rules: Any, rounds: Any, warn: Callable[[str], None]) -> Play | No
     if not isinstance(rounds, list) or not all(isinstance(events, list) for events in rounds):
         raise InvalidRecordError("rounds must be a list that holds a list of events for each round")
     _check_size(sum(map(len, rounds)))
-    terms: list[Any] = [rules.get(term) for term in RULE_TERMS]
+    terms: list[Any] = [whole(rules.get(term)) for term in RULE_TERMS]
     try:
         play = RuledPlay(seotda.Rules(*terms), tuple(rounds))
     except seotda.SeotdaError as error:

@@ -18,7 +18,7 @@ from fairplay._records.sql_cells import cell_of, number_in, plain_cell_of
 from fairplay._records.sql_columns import select_columns
 from fairplay._records.sql_connection import by_table_id, read_only
 from fairplay._records.sql_log import LogRows
-from fairplay._records.text import read_pieces, unpacked
+from fairplay._records.text import Unpacked, read_pieces
 from fairplay._records.urls import cause_of, shown_url
 from fairplay._records.values import quoted
 
@@ -67,7 +67,7 @@ def read_query(path: Path) -> str:
     """The one SELECT in a file, without its final semicolon."""
     try:
         with path.open("rb") as stream:
-            text = "".join(read_pieces(unpacked(stream.read)))
+            text = "".join(read_pieces(Unpacked(stream.read)))
     except OSError as error:
         raise SourceError(f"{path}: cannot read the query: {error.strerror}") from None
     # Comments are of no use to the database, and may be in any encoding.

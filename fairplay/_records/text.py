@@ -1,14 +1,17 @@
 """A file's bytes as text: gzip, line ends, and lines of any length in bounded memory."""
 
+import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, AnyStr, NamedTuple
 
 from fairplay._records import limits
-from fairplay._records.encodings import evident_encoding, utf8_or_cp949
+from fairplay._records.encodings import encoding_of
 from fairplay._records.limits import MAX_RECORD_BYTES
 from fairplay._records.record import SourceError
 
@@ -19,9 +22,12 @@ _OTHER_FORMATS = (
     (b"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"),
 )
-_HEAD_BYTES = 2048
+_GZIP_BOMB = "it unpacks to far more than records do, like a gzip bomb; if sound, unpack it first"
+_HEAD_BYTES = 16
 _BLOCK = 1 << 16
+_SAMPLE_BYTES = 4 << 20
 _KEPT_OF_LONG_LINE = 1 << 16
+_BLANK_LINES = re.compile(r"(?:\s*\n)?")
 
 
 class Line(NamedTuple):
@@ -32,72 +38,63 @@ class Line(NamedTuple):
     too_long: bool = False
 
 
-class Peeked(io.RawIOBase):
-    """Shows a stream's first bytes without using them up, which a pipe cannot do by itself."""
+def look_ahead(blocks: Iterator[AnyStr], size: int) -> tuple[list[AnyStr], Iterator[AnyStr]]:
+    """The blocks that hold the first ``size`` items, and the rest, which raises any break."""
+    head = []
+    try:
+        while size > 0 and (block := next(blocks, None)) is not None:
+            head.append(block)
+            size -= len(block)
+    except SourceError as error:  # What came before the break is still good.
+        return head, raising(error)
+    return head, blocks
+
+
+def raising(failure: SourceError) -> Iterator[Any]:
+    """Unlike a generator, it fails at every step."""
+
+    def fail() -> None:
+        raise failure
+
+    return iter(fail, 0)
+
+
+class Unpacked:
+    """A stream's ``blocks``, out of any gzip. Its ``head`` can be seen first, even in a pipe."""
 
     def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read = read
-        self._failure: SourceError | None = None
-        self.head = b""
-        try:
-            while len(self.head) < _HEAD_BYTES and (more := self._more(_HEAD_BYTES)):
-                self.head += more
-        except SourceError as error:  # What came before the break is still good.
-            self._failure = error
-        self._unread = self.head
-
-    def readable(self) -> bool:
-        return True
-
-    def take(self, size: int) -> bytes:
-        """Up to ``size`` bytes, and none at the end. Raises `SourceError`."""
-        data, self._unread = self._unread[:size], self._unread[size:]
-        return data or self._more(size)
-
-    def check_growth(self, records: int, size: int) -> None:
-        """Raise `SourceError` if so much came of too few bytes. Only packed bytes can grow."""
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.take(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def _more(self, size: int) -> bytes:
-        if self._failure:
-            raise self._failure
-        try:
-            return self._read(size)
-        except EOFError:
-            raise SourceError("the gzip data breaks off before its end") from None
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise SourceError(f"the gzip data is damaged ({error})") from None
-        except OSError as error:
-            raise SourceError(f"cannot be read: {error.strerror or error}") from None
-
-
-class _Gunzipped(Peeked):
-    """Unpacks gzip, and stops where it grows as no records do."""
-
-    def __init__(self, stream: Peeked) -> None:
-        self._stream = stream
         self._packed = self._size = self._skipped = self._lines = self._line_size = 0
-        self._gzip = gzip.GzipFile(fileobj=io.BufferedReader(Peeked(self._take_packed)))
-        super().__init__(self._unpack)
+        self._peek(read)
+        if self.head.startswith(b"\x1f\x8b"):
+            self._source, self._unread = self.blocks, b""
+            self._gzip = gzip.GzipFile(fileobj=self, mode="rb")  # type: ignore[call-overload]
+            self._peek(self._unpack)
+
+    def read(self, size: int) -> bytes:
+        """The packed bytes, for `gzip`."""
+        if len(self._unread) < size:
+            self._unread += next(self._source, b"")
+        data, self._unread = self._unread[:size], self._unread[size:]
+        self._packed += len(data)
+        return data
 
     def check_growth(self, records: int, size: int) -> None:
+        """Raise `SourceError` where gzip grows as no records do."""
         earned = limits.GZIP_RATIO * self._packed
-        if (
+        if self._packed and (
             size > limits.GZIP_FREE_BYTES + earned
             or self._skipped > limits.GZIP_FREE_SKIPPED_BYTES + earned
             or records > limits.GZIP_FREE_LINES + limits.GZIP_LINES_PER_BYTE * self._packed
         ):
-            raise SourceError(
-                "the gzip data unpacks to far more than records do, like a gzip bomb;"
-                " if it is sound, unpack it first"
-            )
+            raise SourceError(_GZIP_BOMB)
+
+    def _peek(self, read: Callable[[int], bytes]) -> None:
+        head, rest = look_ahead(_blocks(read), _HEAD_BYTES)
+        self.head: bytes = b"".join(head)
+        self.blocks: Iterator[bytes] = chain(head, rest)
 
     def _unpack(self, size: int) -> bytes:
-        data = self._gzip.read1(size)
+        data: bytes = self._gzip.read1(size)
         ends = data.count(b"\n") or data.count(b"\r")
         self._lines += ends
         self._line_size = 0 if ends else self._line_size + len(data)
@@ -108,55 +105,72 @@ class _Gunzipped(Peeked):
         self.check_growth(self._lines, self._size)
         return data
 
-    def _take_packed(self, size: int) -> bytes:
-        data = self._stream.take(size)
-        self._packed += len(data)
-        return data
+
+def _blocks(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    try:
+        yield from iter(partial(read, _BLOCK), b"")
+    except EOFError:
+        raise SourceError("the gzip data breaks off before its end") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise SourceError(f"the gzip data is damaged ({error})") from None
+    except OSError as error:
+        raise SourceError(f"cannot be read: {error.strerror or error}") from None
 
 
-def unpacked(read: Callable[[int], bytes]) -> Peeked:
-    """The bytes of a stream, taken out of their gzip if they are in one."""
-    stream = Peeked(read)
-    return _Gunzipped(stream) if stream.head.startswith(b"\x1f\x8b") else stream
+def read_pieces(stream: Unpacked, encoding: str | None = None) -> Iterator[str]:
+    """Yield text in pieces of any length, each line end as a newline.
 
-
-def read_pieces(stream: Peeked, encoding: str | None = None) -> Iterator[str]:
-    """Yield text a line at a time, each line end as a newline. A very long line comes in pieces.
-
-    ``encoding`` counts where the bytes show none. Bytes that fit no encoding come as lone
-    surrogates. Raises `SourceError` where the data breaks off, and does not yield the cut line.
+    Bytes that do not fit the encoding come as lone surrogates. Raises `SourceError` at a break.
     """
     for magic, what in _OTHER_FORMATS:
         if stream.head.startswith(magic):
             raise SourceError(f"this is {what}")
-    encoding = evident_encoding(stream.head) or encoding
-    pieces = _decoded(stream, encoding or "utf-8")
-    yield from pieces if encoding else utf8_or_cp949(pieces)
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    yield from map(newlines.decode, _decoded(stream.blocks, encoding))
+    yield newlines.decode("", final=True)
 
 
-def _decoded(stream: Peeked, encoding: str) -> Iterator[str]:
+def _decoded(blocks: Iterator[bytes], given: str | None) -> Iterator[str]:
+    for block in blocks:
+        if given or not block.isascii() or b"\0" in block:
+            break
+        yield block.decode()  # It says nothing of the encoding, so the sample starts later.
+    else:
+        return
+    held, blocks = look_ahead(chain([block], blocks), _SAMPLE_BYTES)
+    sample = b"".join(held)
+    if (step := 4 if b"\0" in sample else 1) > 1 or len(sample) >= _SAMPLE_BYTES:
+        # The sample must not end within a character, and none goes on after so low a byte.
+        ends = (end for end in range(len(sample) // step * step, 0, -step) if sample[end - 1] < 48)
+        sample = sample[: next(ends, None)]
+    encoding = codecs.lookup(encoding_of(sample, given)).name
     errors = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
-    text = io.TextIOWrapper(io.BufferedReader(stream, _BLOCK), encoding, errors)
+    pieces = codecs.iterdecode(chain(held, blocks), encoding, errors)
     try:
-        yield from iter(partial(text.readline, MAX_RECORD_BYTES + 1), "")
+        yield next(pieces, "").removeprefix("\ufeff")
+        yield from pieces
     except UnicodeError:
         raise SourceError(f"the {encoding.upper()} text is damaged, or breaks off") from None
 
 
 def read_lines(pieces: Iterable[str]) -> Iterator[Line]:
-    """Number the lines of `read_pieces`."""
-    pieces = iter(pieces)
-    for number, piece in enumerate(pieces, 1):
-        text = piece.removesuffix("\n")
-        if not is_too_large(text):
-            # Files that were joined bring their byte-order marks along, and DOS its end mark.
-            yield Line(number, text.strip("\ufeff\x1a"))
-            continue
-        blank = piece.isspace()
-        while not piece.endswith("\n"):
-            piece = next(pieces, "\n")
-            blank = blank and piece.isspace()
-        yield Line(number, "") if blank else Line(number, text[:_KEPT_OF_LONG_LINE], too_long=True)
+    """Number the lines of `read_pieces`. Blank ones are left out, as is one that a break cuts."""
+    number, start = 1, ""
+    for piece in chain(pieces, ["\n"]):
+        at = 0
+        while (end := piece.find("\n", at)) >= 0:
+            text, start, at = start + piece[at:end], "", end + 1
+            if not text or text.isspace():
+                at = _BLANK_LINES.match(piece, at).end()  # type: ignore[union-attr]
+            elif is_too_large(text):
+                yield Line(number, text[:_KEPT_OF_LONG_LINE], too_long=True)
+            else:  # Files that were joined bring their byte-order marks, and DOS its end mark.
+                yield Line(number, text.strip("\ufeff\x1a"))
+            number += piece.count("\n", end, at)
+        if len(start) <= MAX_RECORD_BYTES:
+            start += piece[at:]
+        elif piece.strip() and start.isspace():  # All that matters now is that it is not blank.
+            start += piece.strip()
 
 
 def is_too_large(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from calendar import month_name
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -9,15 +10,7 @@ from functools import lru_cache
 
 from fairplay._records.options import DateOrder
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august"),
-    *("september", "october", "november", "december"),
-)
-_MONTH_BY_NAME = {
-    spelling: number
-    for number, name in enumerate(_MONTHS, 1)
-    for spelling in (name, name[:3], name[:4])
-}
+_MONTHS = {name[:n].lower(): at for at, name in enumerate(month_name) if name for n in (3, 4, 9)}
 _WEEKDAY = re.compile(
     r"\(?\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?\)?,?|\(?[월화수목금토일]요일\)?|\([월화수목금토일]\)"
 )
@@ -46,7 +39,7 @@ _ANY_ORDER = re.compile(
 )
 _COMMON = re.compile(r"2\d{3}-\d\d-\d\dT[0-2]\d:\d\d:\d\d(?:\.\d{1,6})?Z", re.ASCII)
 _EXCEL_SERIAL = re.compile(r"[2-7]\d{4}(?:[.,]\d{1,20})?", re.ASCII)  # From 1954 to 2119.
-_EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - Excel's times have no zone.
+EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - Excel's times have no zone.
 _ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "kst": timezone(timedelta(hours=9))}
 _IMPOSSIBLE = "is not a day and time that exists in the years 1 to 9999"
 
@@ -106,7 +99,7 @@ def either_order(text: str) -> str:
     return f"may be {' or '.join(ways)}; day and month are never guessed, so give that option"
 
 
-def from_excel_serial(cell: str) -> str | None:
+def from_excel_serial(cell: str, epoch: datetime = EXCEL_EPOCH) -> str | None:
     """The time that Excel means by a count of days, if the cell is one.
 
     >>> from_excel_serial("46082"), from_excel_serial("46082.878472")
@@ -115,7 +108,7 @@ def from_excel_serial(cell: str) -> str | None:
     if not _EXCEL_SERIAL.fullmatch(cell):
         return None
     seconds = round(float(cell.replace(",", ".")) * 86_400)
-    return str(_EXCEL_EPOCH + timedelta(seconds=seconds)).removesuffix(" 00:00:00")
+    return str(epoch + timedelta(seconds=seconds)).removesuffix(" 00:00:00")
 
 
 def to_microseconds(instant: datetime) -> int:
@@ -160,7 +153,7 @@ def _day(parts: dict[str, str]) -> date:
         if day.year != year:
             raise ValueError
         return day
-    return date(year, _MONTH_BY_NAME.get(parts["month"]) or int(parts["month"]), int(parts["day"]))
+    return date(year, _MONTHS.get(parts["month"]) or int(parts["month"]), int(parts["day"]))
 
 
 def _since_midnight(parts: dict[str, str]) -> timedelta:

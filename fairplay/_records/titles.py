@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-# Where several titles mean one thing, the word that comes first here wins.
+# Where several titles mean one thing, the first wins. Past a bar they are of a weaker sort.
 _WORDS = {
     "table_id": "tableid gameid matchid 테이블id 테이블아이디 테이블번호 경기id 경기아이디 경기번호"
     " 게임id 게임아이디 게임번호 대국번호 판번호 match table 테이블 경기 대국",
@@ -18,10 +18,12 @@ _WORDS = {
     "number": "number gamenumber gameno matchnumber matchno 회차 판",
     "order": "order no 번호 순번 순서 round 라운드",
     "rated": "rated 레이팅반영 레이팅적용 레이팅여부 랭킹전",
-    "account": "account accountid playerid userid 계정 계정id 아이디 player username user member"
-    " 플레이어 선수 선수명 참가자 참여자 사용자 유저 회원 p team 팀",
+    "account": "account | accountid playerid userid memberid 계정 계정id 아이디 선수id 회원id |"
+    " player username user member 플레이어 선수 선수명 참가자 참여자 사용자 유저 회원 p"
+    " | teamid | team 팀",
     "rank": "rank place placement 순위 등수 최종순위",
     "score": "score points finalscore pts goals 점수 득점 최종점수 스코어 총점",
+    "result": "result outcome won iswinner 결과 승패",
     "name": "name playername nickname 이름 닉네임 성명 별명",
     "ip": "ip ipaddress 아이피 ip주소 접속ip",
     "device": "device deviceid 기기 기기id 장치 디바이스",
@@ -29,11 +31,14 @@ _WORDS = {
 NAMES = tuple(_WORDS)
 SEAT_NAMES = ("account", "rank", "score", "name", "ip", "device")
 
+SORT = 100  # The distance from one sort of title to the next.
 _KNOWN = {
-    word: (name, distance)
-    for name, words in _WORDS.items()
-    for distance, word in enumerate(words.split())
+    word: (name, SORT * sort + place)
+    for name, sorts in _WORDS.items()
+    for sort, words in enumerate(sorts.split("|"))
+    for place, word in enumerate(words.split())
 }
+_OF_A_SEAT = _KNOWN | {"id": _KNOWN["playerid"]}
 _SIDES = ("home", "away", "white", "black", "홈", "원정", "백", "흑", *"abcdefgh")
 WINNER = "winner"
 _OUTCOMES = {WINNER: WINNER, "승자": WINNER, "우승자": WINNER, "loser": "loser", "패자": "loser"}
@@ -91,7 +96,7 @@ def read_mapping(text: str) -> tuple[str, str]:
     if not equals or not meaning_of(name):
         raise ValueError(
             f"{text!r} is not NAME=TITLE, where NAME is one of {', '.join(NAMES)},"
-            " or a player's column such as player1 or score1"
+            " winner, loser, or a player's column such as player1 or score1"
         )
     return name, title
 
@@ -112,8 +117,8 @@ def _of_one_seat(tokens: list[str]) -> Meaning | None:
         seat, place = f"place {seat}", int(seat)
         words = [word for word in words if word not in _PLACE_WORDS]
     if not words:
-        return Meaning("account", 1, seat, place) if place or labels[0] in _SIDES[:8] else None
-    name, distance = _KNOWN.get("".join(words), ("", 0))
+        return Meaning(*_KNOWN["p"], seat, place) if place or labels[0] in _SIDES[:8] else None
+    name, distance = _OF_A_SEAT.get("".join(words), ("", 0))
     if not name and _KNOWN.get(words[0], ("",))[0] == "account":  # As in "player 1 score".
-        name, distance = _KNOWN.get("".join(words[1:]), ("", 0))
+        name, distance = _OF_A_SEAT.get("".join(words[1:]), ("", 0))
     return Meaning(name, distance, seat, place) if name in SEAT_NAMES else None

@@ -13,6 +13,11 @@ def normal_text(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def plain_cell(cell: str) -> str:
+    """A cell to compare with others. Normalising takes quadratic time, so a long one is cut."""
+    return normal_text(cell[:2048])
+
+
 def whole(value: Any) -> Any:
     """3.0 as 3, since many programs write every number so. Anything else is left as it is."""
     is_whole = type(value) is float and value.is_integer() and abs(value) <= _LARGEST_EXACT_FLOAT

@@ -4,19 +4,22 @@ import re
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 from functools import partial
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import column_index_from_string
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from fairplay._records import limits
 from fairplay._records.layout import SheetRow
 from fairplay._records.record import SourceError, UnknownFormatError
+from fairplay._records.sheets import UNSAVED
 
 _BLOCK = 1 << 18
 _LAST_ROW = 1 << 20
@@ -25,6 +28,7 @@ _MAX_TAGS_AT_ONCE = 500_000
 _STREAMED_PART = re.compile(r"/worksheets/|/sharedStrings", re.IGNORECASE)
 _END_OF_ITEM = re.compile(rb"[/:](?:row|si)>")
 _MERGE = re.compile(rb"mergeCell ref=.([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})\D")
+_CALCULATED = re.compile(rb"f>\s*<(?:\w+:)?v>(?!0?<)")
 _TOO_MUCH = "the workbook holds far more than results need, like a zip bomb; save them as CSV"
 
 # The first line and the column of cells that are merged downward, to their last line.
@@ -38,26 +42,31 @@ class Worksheet(NamedTuple):
     hidden: bool
     head: list[SheetRow]
     rows: Iterator[SheetRow]
+    epoch: datetime
 
 
-def read_workbook(read: Callable[[int], bytes]) -> Iterator[Worksheet]:
+def read_workbook(blocks: Iterator[bytes]) -> Iterator[Worksheet]:
     """Yield each worksheet. Use up its rows before asking for the next. Raises `SourceError`."""
     # A zip is read from its end, and a pipe cannot be.
     with tempfile.TemporaryFile() as copy:
-        for block in iter(partial(read, _BLOCK), b""):
+        for block in blocks:
             if copy.write(block) and copy.tell() > limits.MAX_WORKBOOK_BYTES:
                 raise SourceError(_TOO_MUCH)
         with _as_source_error():
-            merges = _inspect(copy)
+            found = _inspect(copy)
             # The usual reader would make an object for every cell of a merged range.
             reader = ExcelReader(copy, read_only=True, data_only=True, keep_links=False)
             reader.read()
             parts = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
-        cells = _Cells()
+        # A program that cannot calculate saves 0 for every formula, and asks Excel to do it.
+        asks = b'fullCalcOnLoad="1"' in reader.archive.read(reader.parser.workbook_part_name)
+        zeros = asks and not any(calculated for _, calculated in found.values())
+        parser = _Parser(reader, (None, "", "0") if zeros else (None, ""))
         for sheet in reader.wb.worksheets:
-            rows = cells.rows_of(sheet, merges.get(parts[sheet.title], {}))
+            rows = parser.rows_of(sheet, found[parts[sheet.title]][0])
             head = list(islice(rows, limits.MAX_TITLE_ROWS))
-            yield Worksheet(sheet.title, sheet.sheet_state != "visible", head, chain(head, rows))
+            hidden = sheet.sheet_state != "visible"
+            yield Worksheet(sheet.title, hidden, head, chain(head, rows), reader.wb.epoch)
 
 
 @contextmanager
@@ -74,8 +83,8 @@ def _as_source_error() -> Iterator[None]:
         ) from None
 
 
-def _inspect(file: IO[bytes]) -> dict[str, _Merges]:
-    """Refuse what would take the XML parser long, and find each part's merged cells."""
+def _inspect(file: IO[bytes]) -> dict[str, tuple[_Merges, bool]]:
+    """Refuse what would take the XML parser long. Find merged cells and calculated formulas."""
     packed = file.tell()
     archive = zipfile.ZipFile(file)
     parts = archive.infolist()
@@ -87,7 +96,7 @@ def _inspect(file: IO[bytes]) -> dict[str, _Merges]:
     return {part.filename: _inspect_part(archive, part) for part in parts}
 
 
-def _inspect_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> _Merges:
+def _inspect_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[_Merges, bool]:
     if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile
     declared = part.file_size
@@ -95,7 +104,7 @@ def _inspect_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> _Merges:
     streamed = _STREAMED_PART.search(part.filename)
     merges: _Merges = {}
     size = tags = sheets = 0
-    tail = b""
+    tail, calculated = b"", False
     with archive.open(part) as stream:
         for block in iter(partial(stream.read, _BLOCK), b""):
             size += len(block)
@@ -105,52 +114,49 @@ def _inspect_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> _Merges:
             too_much = size > declared or tags > _MAX_TAGS_AT_ONCE or sheets > limits.MAX_SHEETS
             if too_much or b"<!ENTITY" in text:
                 raise SourceError(_TOO_MUCH)
+            calculated = calculated or bool(_CALCULATED.search(text))
             for column, first, last in _MERGE.findall(text):
                 merges[int(first), column_index_from_string(column.decode()) - 1] = int(last)
-    return merges
+    return merges, calculated
 
 
-class _Cells:
-    """Reads rows as text, and counts it: any number of cells may share one long string."""
+class _Parser(WorkSheetParser):
+    """Reads cells as text, and counts it: any number of cells may share one long string.
 
-    def __init__(self) -> None:
-        self._size = 0
+    openpyxl's own reader gives a formula with no saved value as an empty cell.
+    """
+
+    def __init__(self, reader: Any, unsaved: tuple[str | None, ...]) -> None:
+        dates = reader.wb.epoch, reader.wb._date_formats, reader.wb._timedelta_formats
+        super().__init__(reader.archive, reader.shared_strings, True, *dates)
+        self._unsaved, self._size = unsaved, 0
 
     def rows_of(self, sheet: Any, merges: _Merges) -> Iterator[SheetRow]:
-        sheet.reset_dimensions()  # Programs often state them wrongly.
-        rows = enumerate(islice(sheet.iter_rows(), _LAST_ROW), 1)
+        self._sheet, self.source, self.row_counter = sheet, sheet._get_source(), 0
+        rows: Iterator[Any] = islice(self.parse(), _LAST_ROW)
         merged: dict[int, tuple[str, int]] = {}
         while True:
             with _as_source_error():
-                batch = [(line, self._texts(row)) for line, row in islice(rows, 500)]
-            if not batch:
+                line, found = next(rows, (0, None))
+            if found is None:
                 return
-            for line, cells in batch:
-                if any(cells):
-                    yield SheetRow(line, _fill_merged(line, cells, merges, merged))
+            texts = {column: text for column, text in found if text and column < limits.MAX_COLUMNS}
+            if texts:  # A merged cell, such as an evening's date, counts in each row that it spans.
+                merged = {column: it for column, it in merged.items() if line <= it[1]}
+                texts |= {column: text for column, (text, _) in merged.items()}
+                merged |= {c: (t, merges[line, c]) for c, t in texts.items() if (line, c) in merges}
+                self._size += max(texts)
+                yield SheetRow(line, [texts.get(column, "") for column in range(max(texts) + 1)])
 
-    def _texts(self, row: tuple[Any, ...]) -> list[str]:
-        cells = [_text(cell) for cell in row[: limits.MAX_COLUMNS]]
-        self._size += sum(map(len, cells)) + len(row) + 4
+    def parse_cell(self, element: Any) -> Any:
+        cell = ReadOnlyCell(self._sheet, **super().parse_cell(element))
+        kind, saved, text = element.get("t"), element.findtext(VALUE_TAG), _text(cell)
+        self._size += len(text) + 1
         if self._size > limits.MAX_WORKBOOK_BYTES:
             raise SourceError(_TOO_MUCH)
-        return cells
-
-
-def _fill_merged(
-    line: int, cells: list[str], merges: _Merges, merged: dict[int, tuple[str, int]]
-) -> list[str]:
-    """Repeat a cell, such as the date of an evening's games, in each row that it spans."""
-    for column, (text, last) in list(merged.items()):
-        if line > last:
-            del merged[column]
-        else:
-            cells += [""] * (column + 1 - len(cells))
-            cells[column] = text
-    for column, text in enumerate(cells if merges else ()):
-        if (line, column) in merges:
-            merged[column] = text, merges[line, column]
-    return cells
+        is_formula = element.find(FORMULA_TAG) is not None and kind != "inlineStr"
+        is_unsaved = is_formula and saved in self._unsaved and (kind, saved) != ("str", "")
+        return cell.column - 1, UNSAVED if is_unsaved else text
 
 
 def _text(cell: Any) -> str:

@@ -17,7 +17,7 @@ from fairplay._records.json_files import read_json_lines
 from fairplay._records.options import AS_FOUND
 from fairplay._records.record import SourceError, UnknownFormatError
 from fairplay._records.summary import Cause, DiscrepancyCause, Summary
-from fairplay._records.text import read_pieces, unpacked
+from fairplay._records.text import Unpacked, read_pieces
 from fairplay._records.times import to_microseconds
 from fairplay._scan.chunks import Checker, Unchecked
 from fairplay._scan.desks import desk_of
@@ -79,7 +79,7 @@ def deliver_tables(
         summarise(summary, source, checked, intake)
         return intake
 
-    entries = _read_whole(body, settings.service.max_tables_mib << 20)
+    entries = _read_whole(body, settings.service.max_tables_mib << 20, summary)
     intakes = [store(chunk) for chunk in in_groups(entries, CHUNK_RECORDS)]
     met_again = {row for intake in intakes for row in intake.met_again}
     table_ids = {table.table_id for intake in intakes for table in intake.kept}
@@ -97,11 +97,11 @@ def deliver_tables(
     )
 
 
-def _read_whole(body: bytes, most: int) -> list[Entry]:
+def _read_whole(body: bytes, most: int, summary: Summary) -> list[Entry]:
     """A body that is refused stores nothing. The limit holds again once gzip is unpacked."""
     entries, size = [], 0
     try:
-        for entry in _entries_of(body):
+        for entry in _entries_of(body, summary):
             entries.append(entry)
             size += entry.size
             if size > most:
@@ -113,9 +113,9 @@ def _read_whole(body: bytes, most: int) -> list[Entry]:
     return entries
 
 
-def _entries_of(body: bytes) -> Iterator[Entry]:
+def _entries_of(body: bytes, summary: Summary) -> Iterator[Entry]:
     """A body is JSON Lines unless it shows otherwise, so even its only line is quarantined."""
     try:
-        yield from read_entries(io.BytesIO(body).read)
+        yield from read_entries(io.BytesIO(body).read, warn=summary.warn_of_source)
     except UnknownFormatError:
-        yield from read_json_lines(read_pieces(unpacked(io.BytesIO(body).read)), AS_FOUND)
+        yield from read_json_lines(read_pieces(Unpacked(io.BytesIO(body).read)), AS_FOUND)

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from fairplay._records.derived_ids import PREFIX
 from fairplay._records.entries import Entry
 from fairplay._records.files import STANDARD_INPUT, files_in, read_parts
 from fairplay._records.options import AS_FOUND, ReadOptions
@@ -22,7 +23,13 @@ from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
 from fairplay._store.bookmarks import read_bookmark, save_bookmark
 from fairplay._store.database import writing
-from fairplay._store.intake import Intake, read_alias_key, read_replayed, store_chunk
+from fairplay._store.intake import (
+    Intake,
+    read_alias_key,
+    read_derived_ids,
+    read_replayed,
+    store_chunk,
+)
 from fairplay._store.quarantine import release_mended
 
 CHUNK_RECORDS = 1000  # Stored in about a tenth of a second, which is how long other writers wait.
@@ -37,7 +44,7 @@ class ImportReport:
     """What an import did. ``fallbacks`` are among the stored and the replaced.
 
     ``released`` counts the records that left quarantine. ``failures`` names every source that
-    could not be read to its end.
+    could not be read to its end. ``columns`` says how each sheet was read.
     """
 
     stored: int = 0
@@ -48,6 +55,7 @@ class ImportReport:
     released: int = 0
     summary: Summary = field(default_factory=Summary)
     failures: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
 
     @property
     def records(self) -> int:
@@ -72,6 +80,7 @@ class _Source:
     failure: SourceError | None = None
     records: int = 0
     stored: int = 0
+    derived: dict[str, tuple[str, int]] = field(default_factory=dict)  # Game and end, by id.
 
 
 class _Chunk(NamedTuple):
@@ -98,12 +107,16 @@ def import_files(
     One that cannot be read is reported, and does not stop the others.
     """
     report, meter = ImportReport(), _Meter([file for path in paths for file in files_in(path)])
-    sources = (
-        _Source(name, ((entry, None) for entry in entries), share_read=meter.share)
-        for path in paths
-        for name, entries in read_parts(path, reading, report.summary.warn_of_source, meter.add)
-    )
-    return _import(workspace, sources, report, replace, results_fallback, progress)
+
+    def sources() -> Iterator[_Source]:
+        for path in paths:
+            for part in read_parts(path, reading, report.summary.warn_of_source, meter.add):
+                if part.columns:
+                    report.columns.append(f"{part.name}: {part.columns}")
+                entries = ((entry, None) for entry in part.entries)
+                yield _Source(part.name, entries, share_read=meter.share)
+
+    return _import(workspace, sources(), report, replace, results_fallback, progress)
 
 
 def import_sql(
@@ -160,6 +173,8 @@ def _import(
             intake = _store(workspace, chunk, checked, replace)
             met_again.update(intake.met_again)
             _tally(report, chunk, checked, intake)
+            if chunk.is_last and chunk.source.derived and chunk.source.stored:
+                _warn_of_old_rows(workspace, chunk.source, began, replace, report.summary)
             if progress:
                 progress(report.records, chunk.share_read)
     now = to_microseconds(datetime.now(UTC))
@@ -221,6 +236,9 @@ def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: I
     source = chunk.source
     source.records += len(chunk.entries)
     source.stored += intake.stored + intake.replaced
+    source.derived.update(
+        (t.table_id, (t.game, t.ended_at)) for t in intake.kept if t.table_id.startswith(PREFIX)
+    )
     report.stored += intake.stored
     report.unchanged += intake.unchanged
     report.replaced += intake.replaced
@@ -232,6 +250,24 @@ def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: I
         report.failures.append(_describe_failure(source))
     elif chunk.is_last and not source.records and not source.bookmark_key:
         report.summary.warn_of_source(f"{source.name}: holds no records")
+
+
+def _warn_of_old_rows(
+    workspace: Workspace, sheet: _Source, began: int, replace: bool, summary: Summary
+) -> None:
+    """A sheet without ids has brought new games, which may be corrections of stored ones."""
+    if not replace and sheet.stored == len(sheet.derived):
+        return  # Nothing says that it was imported before.
+    stored = dict(
+        read_derived_ids(workspace.db, began, {game for game, _ in sheet.derived.values()})
+    )
+    times = {time for table_id, (_, time) in sheet.derived.items() if table_id not in stored}
+    old = [id for id, at in stored.items() if id not in sheet.derived and (replace or at in times)]
+    if old and times:
+        summary.warn_of_source(
+            f"{sheet.name}: without a table_id column, a corrected row is a new game and the old"
+            f" row stays. Stored, but not in this sheet: {len(old):,}, such as {old[0]}"
+        )
 
 
 def _describe_failure(source: _Source) -> str:

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine, Table, delete, func, insert, select
 
 from fairplay._records.addresses import hide_addresses
-from fairplay._records.causes import CONFLICT
+from fairplay._records.causes import CONFLICT, FUTURE
 from fairplay._records.derived_ids import PREFIX, lasting_part
 from fairplay._records.times import to_microseconds
 from fairplay._store import schema
 from fairplay._store.database import in_groups, insert_rows, reading
 from fairplay._store.prepared import PreparedTable, digest_of
 from fairplay._store.quarantine import Rejected, release, set_aside
+
+_CLOCK_SLACK = 86_400 * 10**6  # A day, which is enough for a time given in the wrong zone.
 
 
 class Arrival(NamedTuple):
@@ -86,6 +88,19 @@ def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
         )
 
 
+def read_derived_ids(db: Engine, before: int, games: Iterable[str]) -> list[tuple[str, int]]:
+    """The id and end of each table of these games that a sheet without ids gave before then."""
+    tables = schema.tables.c
+    query = select(tables.table_id, tables.ended_at).order_by(tables.id)
+    query = query.where(tables.table_id.startswith(PREFIX), tables.imported_at < before)
+    with reading(db) as tx:
+        return [
+            (table_id, ended_at)
+            for group in in_groups(games)
+            for table_id, ended_at in tx.execute(query.where(tables.game.in_(group)))
+        ]
+
+
 def read_batch_names(db: Engine) -> set[str]:
     with reading(db) as tx:
         return set(tx.scalars(select(schema.batches.c.contents)))
@@ -107,12 +122,13 @@ def store_chunk(
 ) -> Intake:
     """Store or quarantine each record, with the outcome of taking them one at a time.
 
-    ``text_of`` gives the text of the record at a position, for the few that conflict.
+    ``text_of`` gives the text of the record at a position, for the few that are refused here.
     """
     intake = Intake()
     arrivals = _under_stored_ids(tx, arrivals)
     known = _read_known(tx, [arrival.table.table_id for arrival in arrivals if arrival.table])
     accepted: dict[str, tuple[int, PreparedTable]] = {}
+    latest = to_microseconds(now) + _CLOCK_SLACK
     for position, (line, table, rejection) in enumerate(arrivals):
         before = known.get(table.table_id) if table else None
         difference = before.difference(table) if before and table else None
@@ -121,14 +137,15 @@ def store_chunk(
             intake.kept.append(table)
         elif rejection:
             intake.rejected.append(_without_erased(rejection, before))
-        elif table and before and not replace:
-            reason = (
+        elif table and (table.ended_at > latest or (before and not replace)):
+            conflicts = (
                 f"{CONFLICT}: this table_id is already stored, with {difference};"
                 " import with --replace to overwrite it"
             )
+            reason = FUTURE if table.ended_at > latest else conflicts
             found = table.table_id, None, reason, table.ended_at, table.fingerprint
-            conflict = Rejected(line, *found, text_of(position))
-            intake.rejected.append(_without_erased(conflict, before))
+            refused = Rejected(line, *found, text_of(position))
+            intake.rejected.append(_without_erased(refused, before))
         elif table:
             intake.kept.append(table)
             intake.replaced += before is not None

@@ -1,7 +1,9 @@
 """Records that were set aside."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -85,11 +87,13 @@ def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: int) 
             del new[known]
         rows = list(new.values())
         if rows and tx.scalar(select(mark).where(mark.is_not(None)).limit(1)):
-            own = [erased_mark(row.text) for row in rows]
-            found = tx.execute(select(quarantine.c.id, mark).where(mark.in_(own))).all()
-            met_again += [id for id, _ in found]
-            erased = {known for _, known in found}
-            rows = [row for row, its in zip(rows, own, strict=True) if its not in erased]
+            own = [{erased_mark(row.text), *_earlier_marks(row.text)} for row in rows]
+            erased = set()
+            for marks in in_groups(set().union(*own)):
+                for id, known in tx.execute(select(quarantine.c.id, mark).where(mark.in_(marks))):
+                    met_again.append(id)
+                    erased.add(known)
+            rows = [row for row, its in zip(rows, own, strict=True) if not its & erased]
         if rows:
             source = {"file": storable(file), "quarantined_at": now}
             tx.execute(insert(quarantine), [row._asdict() | source for row in rows])
@@ -156,8 +160,23 @@ def remove(tx: Connection, ids: Sequence[int]) -> int:
 
 
 def erased_mark(text: str) -> str:
-    """Recognises a text, yet confirms no guess at the addresses that were in it."""
-    return digest_of(hide_addresses(text))
+    """Recognises a text however it is spaced, yet confirms no guess at its addresses."""
+    with suppress(ValueError, RecursionError):
+        text = json.dumps(json.loads(text), sort_keys=True, ensure_ascii=False)
+    return digest_of("".join(hide_addresses(text).split()))
+
+
+def _earlier_marks(text: str) -> set[str]:
+    """Release 0.1 marked a text as it was spelt, so try the spellings that programs write."""
+    spellings = [text]
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text)
+        spellings += [
+            json.dumps(value, separators=separators, ensure_ascii=escaped)
+            for separators in ((",", ":"), (", ", ": "))
+            for escaped in (False, True)
+        ]
+    return {digest_of(hide_addresses(spelling)) for spelling in spellings}
 
 
 def last_row(tx: Connection) -> int:

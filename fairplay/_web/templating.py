@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fairplay._messages.catalog import catalog, message, render
+from fairplay._messages.catalog import catalog, local_time, message, render
 from fairplay._moderation.bases import group_by_basis
 from fairplay._records.causes import refusal_cause
 from fairplay._records.summary import house_rules_hint, title_of, title_of_discrepancy
@@ -45,7 +45,7 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
 
     def when(time: datetime | str, form: str = "%Y-%m-%d %H:%M") -> str:
         time = datetime.fromisoformat(time) if isinstance(time, str) else time
-        return time.astimezone(zone).strftime(form)
+        return local_time(time, zone).strftime(form)
 
     templates = Environment(
         loader=PackageLoader("fairplay._web.console"),

@@ -105,11 +105,18 @@ def test_with_moves_a_given_rank_must_be_the_exact_place(rank, valid):
     assert (result.outcome and result.outcome.chips) == ([44, 56] if valid else None)
 
 
-@pytest.mark.parametrize("ip", ["unknown", "198.51.100.7:80", "198.51.100", 3325256711, {}])
+@pytest.mark.parametrize("ip", ["unknown", "198.51.100.0/24", "198.51.100", 3325256711, {}])
 def test_an_unreadable_ip_is_absent_with_a_warning(ip):
     record = replay_one(seated(ip=ip)).record
     assert record.seats[0].ip is None
     assert record.warnings == ("the ip of 'ann' cannot be read; counted as absent",)
+
+
+def test_whole_numbers_may_be_written_as_floats():
+    floats = played_table(rules={"chips": 50.0, "ante": 1.0, "rounds": 1.0})
+    assert replay_one(floats) == replay_one(played_table())
+    assert type(replay_one(floats).record.play.rules.chips) is int
+    assert replay_one(played_table(rules={"chips": 50.5, "ante": 1, "rounds": 1})).error
 
 
 def test_a_player_cannot_spoil_a_record_by_the_choice_of_a_name():

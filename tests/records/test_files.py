@@ -16,7 +16,7 @@ from fairplay._records.files import read_entries
 from fairplay._records.limits import MAX_RECORD_BYTES
 from fairplay._records.options import DateOrder
 from fairplay._records.record import SourceError
-from tests.records.reading import replay_bytes, replay_one
+from tests.records.reading import replay_bytes, replay_one, results_of
 from tests.support import json_lines, played_table, results_table
 
 RECORDS = [results_table("t1", ["치", "007"]), results_table("t2", ["서연", "NA"])]
@@ -204,6 +204,37 @@ def test_another_encoding_is_refused_until_it_is_named():
     text = HEADER + "t1,2026-03-01,Müller,1\nt1,2026-03-01,Curaçao,2\n"
     assert "--encoding" in replay_bytes(text.encode("cp1252"))[0].error.reason
     assert replay_bytes(text.encode("cp1252"), encoding="cp1252") == replay_bytes(text)
+
+
+@pytest.mark.parametrize("name", ["José", "Ángel", "★타짜★", "똠방ㅋㅋㅋ", "😀", "coding: cp949 é"])
+def test_an_odd_name_is_never_misread(name):
+    text = HEADER + f"t1,2026-03-01,{name},1\nt1,2026-03-01,bo,2\n"
+    for encoding in "utf-8", "utf-16", "cp949":
+        with suppress(UnicodeEncodeError):
+            assert results_of(text.encode(encoding))[0][1] == {name: 1, "bo": 2}
+
+
+def test_a_byte_order_mark_outranks_the_named_encoding():
+    for encoding in "utf-8-sig", "utf-16":
+        assert replay_bytes(CSV.encode(encoding), encoding="cp1252") == replay_bytes(CSV)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp949", "utf-16"])
+@pytest.mark.parametrize("shift", range(3))
+def test_the_sample_may_end_within_a_character(monkeypatch, encoding, shift):
+    monkeypatch.setattr("fairplay._records.text._SAMPLE_BYTES", 1)
+    record = results_table(accounts=["민준", "서연"], note="가을 대회 " + "가나다라마바사" * 900)
+    text = " " * shift + (json.dumps(record, ensure_ascii=False) + "\n") * 9
+    assert replay_bytes(text.encode(encoding)) == [replay_one(record)] * 9
+
+
+def test_any_number_of_blank_lines_is_counted():
+    assert lines_of(b"{}\n" + b" \r\n\n" * 1_000_000 + b"{}") == [1, 2_000_002]
+
+
+def test_a_quoted_cell_keeps_its_empty_lines():
+    text = 'date,winner,loser\n2026-03-01,"a\n\n\nb",c\n'
+    assert results_of(text)[0][1] == {"a\n\n\nb": 1, "c": 2}
 
 
 def test_options_reach_json_records():

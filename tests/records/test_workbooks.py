@@ -46,6 +46,33 @@ def test_cells_are_read_as_excel_shows_them(from_1904):
     assert replay_bytes(saved(workbook))[0].record.table_id == "1042"
 
 
+def test_a_serial_date_follows_the_workbooks_epoch():
+    workbook = workbook_of(March=[TITLES, [46082 - 1462, *GAME[1:]]])
+    workbook.epoch = CALENDAR_MAC_1904
+    assert results_of(saved(workbook)) == results_of(PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "winner"),
+    [("", "<v>900</v>", None), ("<v/>", "<v>9</v>", None), ("<v>0</v>", "<v>0</v>", None),
+     ("<v>0</v>", "<v>900</v>", "서연"), ("<v>901</v>", "<v>900</v>", "민준")],
+)  # fmt: skip
+def test_a_formula_counts_only_by_a_saved_value(ours, theirs, winner):
+    def with_formulas(xml):
+        xml = xml.replace(b"<v>900</v>", f"<f>B9</f>{theirs}".encode())
+        return xml.replace(b"<v>1.25</v>", f"<f>A9</f>{ours}".encode())
+
+    [result] = results_of(edited(SHEET, with_formulas))
+    assert result[1][winner] == 1 if winner else "formula with no saved value" in result
+
+
+def test_an_unsaved_formula_spoils_only_a_row_that_needs_it():
+    third = [*GAME, "=A9", "=B9"]
+    rows = [[*TITLES, "선수3", "점수3", "비고"], third, [*GAME, None, None, "=1+1"]]
+    bad, good = replay_bytes(saved(workbook_of(March=rows)))
+    assert (bad.error.line, good.error) == (2, None)
+
+
 def test_merged_titles_and_dates():
     evening = [[date(2026, 3, 1), time(21, 5), "a", "b"], [None, time(22), "b", "a"]]
     rows = [["봄 대회"], [], ["날짜", "시간", "승자", "패자"], *evening, [None, None, "a", "b"]]

@@ -5,17 +5,20 @@ from fairplay._store import frames
 from fairplay._store.database import reading
 from fairplay._store.frames import read_frames, read_site
 from fairplay._store.tables import read_table
-from tests.support import import_records, minute, played_table, results_table
+from tests.support import import_records, minute, played_table, results_table, store_long_ago
 
 
 def test_tables_are_in_order_of_time_and_then_of_code_point(workspace):
     ids = ["B", "a", "t10", "t9", "é", "\uff5e", "😀"]
+    began = pd.Timestamp.now("UTC")
     first = results_table("first", ended_at="0001-01-01")
     last = results_table("!", ended_at="9999-12-31T23:59:59.999999Z")
-    import_records(workspace, [last, *(results_table(i, [i, "bo"]) for i in ids[::-1]), first])
+    import_records(workspace, [*(results_table(i, [i, "bo"]) for i in ids[::-1]), first])
+    store_long_ago(workspace, [last])
     tables, seats = read_site(workspace.db)
     assert tables["table_id"].tolist() == ["first", *ids, "!"]
-    assert tables["ended_at"].dt.year.tolist() == [1, *[2026] * 7, 9999]
+    assert tables["ended_at"].dt.year.tolist()[:-1] == [1, *[2026] * 7]
+    assert began <= tables["ended_at"].iloc[-1] <= pd.Timestamp.now("UTC")
     assert seats["table"].tolist() == sorted([*range(9)] * 2)
     assert seats["account"].tolist()[::2] == ["ann", *ids, "ann"]
 
