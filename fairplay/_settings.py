@@ -64,6 +64,8 @@ class RatingSettings(_Section):
 
 class DetectSettings(_Section):
     false_flag_share: float = Field(default=0.02, gt=0, le=0.5)
+    window_days: int = Field(default=0, ge=0, le=36_500)  # 0 is all.
+    detectors: Annotated[tuple[str, ...], Strict(False)] = ()
 
 
 class ScanSettings(_Section):
@@ -93,6 +95,7 @@ class PrivacySettings(_Section):
 class ServiceSettings(_Section):
     max_tables_mib: int = Field(default=16, ge=1, le=1024)
     max_page_size: int = Field(default=1000, ge=1, le=100_000)
+    lock_timeout_seconds: float = Field(default=15, gt=0, le=3600)
     stale_after_hours: int = Field(default=36, ge=1, le=100_000)
 
 

@@ -11,14 +11,6 @@ from typing import Any, TypedDict
 LANGUAGES = ("en", "ko")
 
 
-def local_time(time: datetime, zone: tzinfo) -> datetime:
-    """A time at either end of the calendar stays in UTC, where the zone has no day for it."""
-    try:
-        return time.astimezone(zone)
-    except OverflowError:
-        return time
-
-
 class Message(TypedDict):
     """Plain JSON. A value is text, a number, a message, or a list of those."""
 
@@ -37,6 +29,19 @@ def render(said: Message, language: str = "en", zone: tzinfo = UTC) -> str:
     'The evidence comes from only 1 table.'
     """
     return _Wording(language, zone).format(catalog(language)[said["key"]], **said["values"])
+
+
+def in_zone(time: datetime, zone: tzinfo) -> datetime:
+    """One at the very end of the calendar, as in a suspension for good, stays in its own zone."""
+    try:
+        return time.astimezone(zone)
+    except OverflowError:
+        return time
+
+
+def time_in_words(time: datetime, zone: tzinfo) -> str:
+    local = in_zone(time, zone)
+    return f"{local:%Y-%m-%d %H:%M} ({local.tzinfo})"
 
 
 @cache
@@ -74,8 +79,7 @@ class _Wording(Formatter):
                 return ", ".join([*first, last])
             return self._words["list.and"].format(first=", ".join(first), last=last)
         if format_spec == "time":
-            local = local_time(datetime.fromisoformat(value), self._zone)
-            return f"{local:%Y-%m-%d %H:%M} ({local.tzinfo})"
+            return time_in_words(datetime.fromisoformat(value), self._zone)
         if format_spec.startswith("#"):
             form = "one" if value == 1 else "many"
             return self._words[f"{form}.{format_spec[1:]}"].format(f"{value:,}")
