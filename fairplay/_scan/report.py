@@ -46,7 +46,7 @@ class ScanReport:
     detector_errors: dict[str, str] = field(default_factory=dict)  # By the detector's name.
     rounds: int = 0  # Of the tables with moves.
     unjudged_rounds: int = 0  # Those of them whose cards are not all known.
-    failed_detectors: list[str] = field(default_factory=list)
+    failed_detectors: list[str] = field(default_factory=list)  # Analysts' own, which raised.
 
 
 def to_json(result: ScanReport | Flag) -> Any:
