@@ -7,6 +7,7 @@ Without --site it simulates a site of 37,000 tables. `million` runs only when it
 
 import argparse
 import gzip
+import io
 import json
 import os
 import shutil
@@ -15,10 +16,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import repeat
 
 from measure import Cost, best_seconds, disk_mb, fairplay, watch
 
-_PARTS = ("engine", "help", "scan", "tenfold", "million")
+_PARTS = ("engine", "help", "blank", "scan", "tenfold", "million")
 _JUST_READ = "import gzip, json, sys\nfor line in gzip.open(sys.argv[1]): json.loads(line)"
 _NIGHT = 0.01
 _MILLION = 1_000_000
@@ -49,6 +51,8 @@ def main() -> None:
                 best_seconds(c, 20) for c in ([sys.executable, "-c", "pass"], fairplay("--help"))
             )
             report(f"--help: {helped * 1000:.0f} ms, {helped / bare:.1f} times `python -c pass`")
+        if "blank" in parts:
+            _blank_lines()
         if {"scan", "tenfold"} & set(parts):
             reading = best_seconds([sys.executable, "-c", _JUST_READ, str(site)], 3)
             first = watch(fairplay("scan", site), scratch / "once")
@@ -71,6 +75,17 @@ def _engine(name: str, site: Path) -> None:
     ours, pokerkit = measure(site)
     beside = f"{ours / pokerkit:.0f} times PokerKit's {pokerkit:,.0f}"
     report(f"engine, on {name}: {ours:,.0f} decisions/s, {beside}")
+
+
+def _blank_lines() -> None:
+    from fairplay._records.files import read_entries
+
+    def seconds(lines: int) -> float:
+        body = b"\n" * lines + b"{}" + b" \r\n" * lines
+        return min(repeat(lambda: list(read_entries(io.BytesIO(body).read)), number=1))
+
+    few, many = seconds(_MILLION // 4), seconds(10 * _MILLION // 4)
+    report(f"5 million blank lines in a body: {many:.2f} s, {many / few:.1f} times a tenth of them")
 
 
 def _copies(site: Path, copies: int) -> Iterator[bytes]:

@@ -23,13 +23,8 @@ _CARDS, _TIME = r"\d+[GYT](?: \d+[GYT])*", "(?:started|ended)_at"
 _BET = r"seat \d+ may not (?:die|check|call|raise|quit)"
 _FIELD = r"(?:a |rules\.)?\w+"
 
-
-def _compiled(*patterns: tuple[str, str]) -> list[tuple[str, re.Pattern[str]]]:
-    return [(cause, re.compile(text, re.DOTALL)) for cause, text in patterns]
-
-
 # The first that matches the start of a reason names its cause.
-_REFUSALS = _compiled(
+_REFUSALS = (
     (CONFLICT, f"{CONFLICT}: "),
     # The rule book.
     ("card_twice", f"{_CARDS} is dealt a second time|{_QUOTE} deals one card twice"),
@@ -84,7 +79,7 @@ _REFUSALS = _compiled(
     ("missing_field", f"{_FIELD} is missing|rules and rounds come together"),
     ("wrong_value", f"{_FIELD} must be"),
 )
-_WARNINGS = _compiled(
+_WARNINGS = (
     ("unread_ip", "the ip of "),
     ("late_start", "started_at is later than ended_at"),
     ("ignored_rule", "rules has "),
@@ -117,6 +112,6 @@ def warning_cause(warning: str) -> str:
 def _named(text: str, *, refused: bool) -> str:
     text = _PLACE.sub("", text)
     for cause, pattern in _REFUSALS if refused else _WARNINGS:
-        if pattern.match(text):
+        if re.match(pattern, text, re.DOTALL):
             return cause
     return _PARTICULARS.sub("…", text)[:200]

@@ -1,6 +1,7 @@
 """A record's fields, read from JSON values. Rows of a CSV file or a query become such values."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from decimal import Decimal
@@ -13,7 +14,7 @@ from fairplay._records.play import LoggedPlay, RuledPlay
 from fairplay._records.play_fields import SEE_LOGGED_ROUNDS, read_play
 from fairplay._records.record import SEOTDA, InvalidRecordError, Seat, TableRecord
 from fairplay._records.times import read_time
-from fairplay._records.values import normal_text, quoted, whole, wrong
+from fairplay._records.values import normal_text, quoted, wrong
 
 # At four bytes for each character, this still fits in a PostgreSQL index entry.
 MAX_ID_LENGTH = 512
@@ -93,7 +94,7 @@ class Seating:
         account = read_id(fields, "account")
         if account in self._seats:
             raise InvalidRecordError(f"account {quoted(account)} has two seats at the table")
-        rank = _read_rank(fields.get("rank"))
+        rank = _read_count(fields, "rank", 1)
         if rank is None and not self._has_moves:
             raise InvalidRecordError("rank is missing; a table without moves needs every rank")
         given = fields.get("ip")
@@ -101,7 +102,7 @@ class Seating:
         if ip is None and given not in (None, ""):
             self._warnings.append(f"the ip of {quoted(account)} cannot be read; counted as absent")
         name, device = _read_label(fields, "name"), _read_label(fields, "device")
-        final_chips = _read_final_chips(fields.get("final_chips")) if self._has_moves else None
+        final_chips = _read_count(fields, "final_chips", 0) if self._has_moves else None
         self._gives_chips |= fields.get("chips") is not None
         self._seats[account] = Seat(account, rank, name, ip, device, final_chips)
 
@@ -150,10 +151,8 @@ def standard_ranks(ranks: Sequence[int | Decimal]) -> list[int]:
     >>> standard_ranks([1, 2, 1, 40])
     [1, 3, 1, 4]
     """
-    place: dict[int | Decimal, int] = {}
-    for position, rank in enumerate(sorted(ranks), 1):
-        place.setdefault(rank, position)
-    return [place[rank] for rank in ranks]
+    order = sorted(ranks)
+    return [bisect_left(order, rank) + 1 for rank in ranks]
 
 
 def _is_plain(text: str) -> bool:
@@ -173,18 +172,12 @@ def _read_time(
         raise InvalidRecordError(f"{key} {quoted(value)} {error}") from None
 
 
-def _read_rank(value: object) -> int | None:
-    rank = int(value) if isinstance(value, float) and value.is_integer() else value
-    if rank is None or (type(rank) is int and rank > 0):
-        return rank
-    raise wrong("rank", "a whole number from 1 up", value)
-
-
-def _read_final_chips(value: object) -> int | None:
-    chips = whole(value)
-    if chips is None or (type(chips) is int and chips >= 0):
-        return chips
-    raise wrong("final_chips", "a whole number from 0 up", value)
+def _read_count(fields: Mapping[str, object], key: str, least: int) -> int | None:
+    value = fields.get(key)
+    count = int(value) if isinstance(value, float) and value.is_integer() else value
+    if count is None or (type(count) is int and count >= least):
+        return count
+    raise wrong(key, f"a whole number from {least} up", value)
 
 
 def _read_label(fields: Mapping[str, object], key: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from calendar import month_name
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -10,19 +9,21 @@ from functools import lru_cache
 
 from fairplay._records.options import DateOrder
 
-_MONTHS = {name[:n].lower(): at for at, name in enumerate(month_name) if name for n in (3, 4, 9)}
 _WEEKDAY = re.compile(
     r"\(?\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?\)?,?|\(?[월화수목금토일]요일\)?|\([월화수목금토일]\)"
 )
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_MONTH = r"(?P<b>[a-z]{3})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_YEAR = r"(?:(?P<Y>\d{4})|(?P<y>\d\d))"
+# A group of one letter is named for its code in strptime.
 _DATES = (
-    r"(?P<year>\d{4}) ?[-/.년] ?(?P<month>\d\d?) ?[-/.월] ?(?P<day>\d\d?)[.일]?",
-    r"(?P<year>\d\d)년 ?(?P<month>\d\d?)월 ?(?P<day>\d\d?)일",
-    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
-    r"(?P<year>\d{4})-?w(?P<week>\d\d)-?(?P<day>\d)",
-    r"(?P<year>\d{4})-(?P<ordinal>\d{3})",
-    _DAY + r"[- ](?P<month>[a-z]{3,9})\.?,?[- ](?P<year>\d{4}|\d\d)",
-    r"(?P<month>[a-z]{3,9})\.? " + _DAY + r",? (?P<year>\d{4})",
+    r"(?P<Y>\d{4}) ?[-/.년] ?(?P<m>\d\d?) ?[-/.월] ?(?P<d>\d\d?)[.일]?",
+    r"(?P<y>\d\d)년 ?(?P<m>\d\d?)월 ?(?P<d>\d\d?)일",
+    r"(?P<Y>\d{4})(?P<m>\d\d)(?P<d>\d\d)",
+    r"(?P<G>\d{4})-?w(?P<V>\d\d)-?(?P<u>\d)",
+    r"(?P<Y>\d{4})-(?P<j>\d{3})",
+    f"{_DAY}[- ]{_MONTH},?[- ]{_YEAR}",
+    rf"{_MONTH} {_DAY},? (?P<Y>\d{{4}})",
 )
 _HALF = r"오전|오후|[ap]\.?m\.?"
 _CLOCK = (
@@ -87,9 +88,9 @@ def date_readings(text: str) -> Mapping[DateOrder, date]:
         return {}
     readings = {}
     for order in DateOrder:
-        numbers = dict(zip(order, match.group("first", "middle", "last"), strict=True))
+        codes = order.replace("y", "Y") if len(match["last"]) == 4 else order
         with suppress(ValueError):
-            readings[order] = date(_year(numbers["y"]), int(numbers["m"]), int(numbers["d"]))
+            readings[order] = _day(dict(zip(codes, match.groups(), strict=False)))
     return readings
 
 
@@ -136,24 +137,13 @@ def _ordered_day(text: str, order: DateOrder | None) -> date:
     return readings[order or next(iter(readings))]
 
 
-def _year(digits: str) -> int:
-    if len(digits) == 2:  # As POSIX reads them.
-        return int(digits) + (2000 if digits < "69" else 1900)
-    if len(digits) != 4:
-        raise ValueError
-    return int(digits)
-
-
 def _day(parts: dict[str, str]) -> date:
-    year = _year(parts["year"])
-    if "week" in parts:
-        return date.fromisocalendar(year, int(parts["week"]), int(parts["day"]))
-    if "ordinal" in parts:
-        day = date(year, 1, 1) + timedelta(int(parts["ordinal"]) - 1)
-        if day.year != year:
-            raise ValueError
-        return day
-    return date(year, _MONTHS.get(parts["month"]) or int(parts["month"]), int(parts["day"]))
+    codes = {f"%{code}": text for code, text in parts.items() if text and len(code) == 1}
+    form, text = " ".join(codes), " ".join(codes.values())
+    day = datetime.strptime(text, form).date()  # noqa: DTZ007
+    if "%d" not in codes and day.strftime(form) != text:  # Day 366 or week 53 ran into next year.
+        raise ValueError
+    return day
 
 
 def _since_midnight(parts: dict[str, str]) -> timedelta:

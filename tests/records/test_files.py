@@ -206,12 +206,22 @@ def test_another_encoding_is_refused_until_it_is_named():
     assert replay_bytes(text.encode("cp1252"), encoding="cp1252") == replay_bytes(text)
 
 
-@pytest.mark.parametrize("name", ["José", "Ángel", "★타짜★", "똠방ㅋㅋㅋ", "😀", "coding: cp949 é"])
+@pytest.mark.parametrize(
+    "name",
+    ["José", "Faë Môlî-Guçlésô", "çëîöÉôüñüüü" * 3, "★타짜★", "똠방ㅋㅋㅋ", "😀", "coding: cp949 é"],
+)
 def test_an_odd_name_is_never_misread(name):
     text = HEADER + f"t1,2026-03-01,{name},1\nt1,2026-03-01,bo,2\n"
     for encoding in "utf-8", "utf-16", "cp949":
         with suppress(UnicodeEncodeError):
             assert results_of(text.encode(encoding))[0][1] == {name: 1, "bo": 2}
+
+
+@pytest.mark.parametrize("padding", [b"", b" "])
+def test_a_stray_byte_among_accents_costs_one_table(padding):
+    data = "date,winner,loser\n2026-03-01,Éric,Conceição\n2026-03-01,Søren,".encode()
+    good, bad = results_of(data + b"b\xe7\n" + padding)
+    assert (good[1], "--encoding" in bad) == ({"Éric": 1, "Conceição": 2}, True)
 
 
 def test_a_byte_order_mark_outranks_the_named_encoding():

@@ -59,7 +59,7 @@ def test_edges_of_the_clock(text, zone, instant):
     [
         *((text, "never guessed") for text in ("01/03/2026", "1.3.2026", "26-03-01")),
         *((text, "number of days or seconds") for text in ("46082", "1772366400")),
-        *((text, "exists") for text in ("2026-02-30", "2026-03-01T25:00", "2026-366")),
+        *((text, "exists") for text in ("2026-02-30", "2026-03-01T25:00", "2026-366", "2025-W53-1")),
         *((text, "exists") for text in ("0001-01-01", "9999-12-31T23:00-05:00")),
         *((text, "not a time") for text in ("2026-03", "2026-03-01+09:00", "2026-03-01 9:00 CST")),
     ],

@@ -42,3 +42,11 @@ def test_a_night_adds_up_the_causes_of_all_its_files(tmp_path):
     found = [(each.cause, each.count, each.table_id) for each in night.causes + night.warnings]
     assert found == [("out_of_turn", 2, "b"), ("ignored_rule", 2, "a")]
     assert night.released == 1
+
+
+def test_the_answer_warns_of_what_was_read_past(service, cast):
+    table = cast.table({"account": cast.ann, "ip": "unknown"}, cast.bo)
+    assert [each["cause"] for each in service.send([table])["warnings"]] == ["unread_ip"]
+    sheet = b"date,winner,loser\n2026-03-01,ann,BYE\n"
+    [warning] = service.request("server", "POST", "/tables", content=sheet).json()["warnings"]
+    assert warning["reason"] == "line 2: byes are not rated"

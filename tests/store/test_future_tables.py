@@ -64,7 +64,7 @@ def test_one_that_is_stored_breaks_no_page_or_command_and_defeats_no_reset(fairp
         desk, db = desk_of(workspace), workspace.db
         acting = {"by": OPERATOR, "now": datetime.now(UTC)}
         reports.file_report(desk, "cy", ["ann", "bo"], "other", "far", 7, "odd", **acting)
-        case = casework.open_case_by_hand(desk, ["ann"], "A hunch.", tables=["far"], **acting)
+        case = casework.open_case_by_hand(desk, ["ann", "bo"], "Hm.", tables=["far"], **acting)
         users.add_user(db, "mina", Role.ADMIN, PASSWORD, **acting)
         cookies = {"fairplay": sign_in(db, "mina", PASSWORD, "", acting["now"])}
         token = {"Authorization": f"Bearer {create_token(db, 'ours', Role.ADMIN, **acting)}"}
@@ -82,9 +82,3 @@ def test_one_that_is_stored_breaks_no_page_or_command_and_defeats_no_reset(fairp
             actions = client.get("/api/v1/actions", headers=token).json()["items"]
     assert 1500 in [each.get("rating") for each in actions]
     assert "9999-12-31" in fairplay("replay", "--table", "far").stdout
-
-
-def test_a_sheet_that_is_sent_gets_its_warnings(workspace):
-    body = b"date,winner,loser\n2026-03-01,ann,BYE\n"
-    [warning] = deliver_tables(workspace, body, by=OPERATOR, now=datetime.now(UTC)).warnings
-    assert warning.reason == "line 2: byes are not rated"
