@@ -7,6 +7,7 @@ from itertools import zip_longest
 from shlex import quote
 from typing import NamedTuple
 
+from fairplay._records.encodings import UNDECODED
 from fairplay._records.limits import MAX_COLUMNS
 from fairplay._records.options import ReadOptions
 from fairplay._records.record import SourceError, UnknownFormatError
@@ -93,6 +94,9 @@ class Layout(NamedTuple):
         if not missing:
             twice = f"line {line}: the column {self.doubled} appears twice; rename one of them"
             return SourceError(twice) if self.doubled else None
+        if UNDECODED.search("".join(self.header.cells)):
+            kind = UnknownFormatError if self.likeness[1] < 2 else SourceError
+            return kind(f"line {line} is no known header, or its encoding needs --encoding")
         titles = [quoted(title.strip()) for title in self.header.cells if title.strip()]
         found = f"line {line} has {', '.join(titles[:12])}{', ...' if titles[12:] else ''}"
         advice = f"say which column is which, as in --column {missing[0].split()[-1]}=TITLE"

@@ -1,4 +1,7 @@
-"""Times as people and programs write them. The order of day and month is never guessed."""
+"""Times as people and programs write them. The order of day and month is never guessed.
+
+dateutil will not do: it guesses that order, fills in a missing day, and reads UTC+1 as -01:00.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,7 @@
-"""Results in an Excel workbook. Each cell becomes the text that a CSV file would hold."""
+"""Results in an Excel workbook. Each cell becomes the text that a CSV file would hold.
+
+python-calamine will not do: it gives an unsaved formula as an empty cell, and the id 007 as 7.
+"""
 
 import re
 import tempfile

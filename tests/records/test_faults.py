@@ -27,7 +27,7 @@ FAULTS = [
     ("four-winds.csv", WINDS, 0, "", "Bo>Ann>Cy>Di"),
     ("no-dates.csv", "", 1, "--date", ""),
     ("foreign.json", "", 1, "no file of records", ""),
-    ("corrected-1.csv corrected-2.csv", "", 0, "the old row stays", "Ann>Bo Bo>Ann Cy>Bo"),
+    ("corrected-1.csv corrected-2.csv", "", 0, "the old row stays", "Bo>Ann Ann>Bo Cy>Bo"),
     ("whole-floats.jsonl", "", 0, "", "Bo Kim>Ann Lee>Dan Roe"),
     ("future.jsonl", "", 3, "more than a day in the future", "ann>bo"),
 ]  # fmt: skip

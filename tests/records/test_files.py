@@ -224,6 +224,14 @@ def test_a_stray_byte_among_accents_costs_one_table(padding):
     assert (good[1], "--encoding" in bad) == ({"Éric": 1, "Conceição": 2}, True)
 
 
+def test_damaged_cp949_asks_for_its_encoding():
+    data = "날짜,승자,패자\n2026-03-01,민준,서연\n2026-03-01,민준,".encode("cp949") + b"\xff"
+    with pytest.raises(SourceError, match="--encoding"):
+        results_of(data)
+    good, bad = results_of(data, encoding="cp949")
+    assert (good[1], "unknown encoding" in bad) == ({"민준": 1, "서연": 2}, True)
+
+
 def test_a_byte_order_mark_outranks_the_named_encoding():
     for encoding in "utf-8-sig", "utf-16":
         assert replay_bytes(CSV.encode(encoding), encoding="cp1252") == replay_bytes(CSV)
