@@ -14,8 +14,8 @@ from unittest.mock import patch
 
 import pytest
 
-from fairplay._scan.importing import ImportReport, import_files
-from fairplay._scan.workspace import Workspace
+from fairplay._ingest.importing import ImportReport, import_files
+from fairplay._workspace import Workspace
 
 Record = dict[str, Any]
 

@@ -1,9 +1,9 @@
 """Inputs that once went wrong in silence. Those about detection are with the detector's tests."""
 
 import pytest
+from fairplay._ingest.importing import import_files
 
 from fairplay._records.options import ReadOptions
-from fairplay._scan.importing import import_files
 from fairplay._store.frames import read_site
 
 WINDS = " ".join(f"player{n}={wind} rank{n}=Rk-{wind}" for n, wind in enumerate("ESWN", 1))

@@ -208,7 +208,15 @@ def test_another_encoding_is_refused_until_it_is_named():
 
 @pytest.mark.parametrize(
     "name",
-    ["José", "Faë Môlî-Guçlésô", "çëîöÉôüñüüü" * 3, "★타짜★", "똠방ㅋㅋㅋ", "😀", "coding: cp949 é"],
+    [
+        "José",
+        "Faë Môlî-Guçlésô",
+        "çëîöÉôüñüüü" * 3,
+        "★타짜★",
+        "똠방ㅋㅋㅋ",
+        "😀",
+        "coding: cp949 é",
+    ],
 )
 def test_an_odd_name_is_never_misread(name):
     text = HEADER + f"t1,2026-03-01,{name},1\nt1,2026-03-01,bo,2\n"

@@ -5,24 +5,25 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from fairplay._moderation.decisions.requests import DecisionRequest
+from fairplay._moderation.access.sign_ins import sign_in
+from fairplay._moderation.access.tokens import create_token
+from fairplay._ingest.deliveries import deliver_tables
+from fairplay._ingest.importing import import_sql
+from fairplay._workspace import open_workspace
 from fastapi.testclient import TestClient
+from tests.web.console.harness import PASSWORD
 
-from fairplay._moderation import casework, decisions, reports, users
-from fairplay._moderation.access import OPERATOR, Role
-from fairplay._moderation.rulings import Ruling
-from fairplay._moderation.sign_ins import sign_in
-from fairplay._moderation.tokens import create_token
+from fairplay._moderation.access import users
+from fairplay._moderation.cases import casework, reports
+from fairplay._moderation.decisions.deciding import decide_case
+from fairplay._moderation.access.roles import OPERATOR, Role
 from fairplay._records.sql_source import SqlSource
 from fairplay._records.urls import read_url
-from fairplay._scan.deliveries import deliver_tables
-from fairplay._scan.desks import desk_of
-from fairplay._scan.importing import import_sql
 from fairplay._scan.pipeline import run_scan
-from fairplay._scan.workspace import open_workspace
 from fairplay._settings import Environment, load_settings
 from fairplay._store.quarantine import read_quarantine
 from fairplay._web.app import create_app
-from tests.console.harness import PASSWORD
 from tests.support import import_records, json_lines, played_table, results_table, store_long_ago
 
 
@@ -61,10 +62,10 @@ def test_one_that_is_stored_breaks_no_page_or_command_and_defeats_no_reset(fairp
         store_long_ago(workspace, [*farm, played_table("far", **last)])
         assert import_records(workspace, farm).unchanged == len(farm)
         run_scan(workspace)
-        desk, db = desk_of(workspace), workspace.db
+        db = workspace.db
         acting = {"by": OPERATOR, "now": datetime.now(UTC)}
-        reports.file_report(desk, "cy", ["ann", "bo"], "other", "far", 7, "odd", **acting)
-        case = casework.open_case_by_hand(desk, ["ann", "bo"], "Hm.", tables=["far"], **acting)
+        reports.file_report(workspace, "cy", ["ann", "bo"], "other", "far", 7, "odd", **acting)
+        case = casework.open_case_by_hand(workspace, ["ann", "bo"], "Hm.", tables=["far"], **acting)
         users.add_user(db, "mina", Role.ADMIN, PASSWORD, **acting)
         cookies = {"fairplay": sign_in(db, "mina", PASSWORD, "", acting["now"])}
         token = {"Authorization": f"Bearer {create_token(db, 'ours', Role.ADMIN, **acting)}"}
@@ -75,8 +76,8 @@ def test_one_that_is_stored_breaks_no_page_or_command_and_defeats_no_reset(fairp
         with TestClient(create_app(workspace), "http://localhost", cookies=cookies) as client:
             for decided in False, True:
                 if decided:
-                    ruling = Ruling("reset", "Boosted.", accounts=["ann"], primary="ann")
-                    decisions.decide_case(desk, case, ruling, **acting)
+                    reset = DecisionRequest("reset", "Boosted.", accounts=["ann"], primary="ann")
+                    decide_case(workspace, case, reset, **acting)
                 for path in paths:
                     assert client.get(path, headers=token).status_code == 200, path
             actions = client.get("/api/v1/actions", headers=token).json()["items"]
