@@ -12,8 +12,6 @@ import numpy as np
 from fairplay._cache.moves import write_cache
 from fairplay._ingest.chunks import CheckedChunk, Checker, Unchecked
 from fairplay._records.derived_ids import PREFIX
-from fairplay._cache.moves import write_cache
-from fairplay._ingest.chunks import CheckedChunk, Checker, Unchecked
 from fairplay._records.entries import Entry
 from fairplay._records.files import STANDARD_INPUT, files_in, read_parts
 from fairplay._records.options import AS_FOUND, ReadOptions

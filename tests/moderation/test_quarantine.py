@@ -38,7 +38,7 @@ def test_a_night_adds_up_the_causes_of_all_its_files(tmp_path):
     write_records(folder / "b", [played_table("b", rules=rules), broken_table("c")])
     settings = Settings(nightly=NightlySettings(folder=str(folder)))
     with open_workspace(Environment(tmp_path / "home", None, settings)) as workspace:
-        night = import_what_is_new(workspace)
+        night = import_what_is_new(workspace, NOW.date())
     found = [(each.cause, each.count, each.table_id) for each in night.causes + night.warnings]
     assert found == [("out_of_turn", 2, "b"), ("ignored_rule", 2, "a")]
     assert night.released == 1

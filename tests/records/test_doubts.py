@@ -5,8 +5,8 @@ import shlex
 from datetime import date
 
 import pytest
-from fairplay._ingest.importing import import_files
 
+from fairplay._ingest.importing import import_files
 from fairplay._records.files import read_parts
 from fairplay._records.options import ReadOptions
 from fairplay._records.record import SourceError

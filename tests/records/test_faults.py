@@ -1,8 +1,8 @@
 """Inputs that once went wrong in silence. Those about detection are with the detector's tests."""
 
 import pytest
-from fairplay._ingest.importing import import_files
 
+from fairplay._ingest.importing import import_files
 from fairplay._records.options import ReadOptions
 from fairplay._store.frames import read_site
 

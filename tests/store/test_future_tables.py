@@ -5,26 +5,26 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.access.sign_ins import sign_in
-from fairplay._moderation.access.tokens import create_token
+from fastapi.testclient import TestClient
+
 from fairplay._ingest.deliveries import deliver_tables
 from fairplay._ingest.importing import import_sql
-from fairplay._workspace import open_workspace
-from fastapi.testclient import TestClient
-from tests.web.console.harness import PASSWORD
-
 from fairplay._moderation.access import users
+from fairplay._moderation.access.roles import OPERATOR, Role
+from fairplay._moderation.access.sign_ins import sign_in
+from fairplay._moderation.access.tokens import create_token
 from fairplay._moderation.cases import casework, reports
 from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.access.roles import OPERATOR, Role
+from fairplay._moderation.decisions.requests import DecisionRequest
 from fairplay._records.sql_source import SqlSource
 from fairplay._records.urls import read_url
 from fairplay._scan.pipeline import run_scan
 from fairplay._settings import Environment, load_settings
 from fairplay._store.quarantine import read_quarantine
 from fairplay._web.app import create_app
+from fairplay._workspace import open_workspace
 from tests.support import import_records, json_lines, played_table, results_table, store_long_ago
+from tests.web.console.harness import PASSWORD
 
 
 def ahead(table_id: str, hours: int):
