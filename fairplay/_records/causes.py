@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 
 CONFLICT = "conflict"  # Also how such a reason starts.
+FUTURE = "ended_at is more than a day in the future; check the date, and the site's clock"
 
 # Refusals that the rule book would also give a faithful log of another house's game.
 HOUSE_RULES = frozenset((
@@ -22,13 +23,8 @@ _CARDS, _TIME = r"\d+[GYT](?: \d+[GYT])*", "(?:started|ended)_at"
 _BET = r"seat \d+ may not (?:die|check|call|raise|quit)"
 _FIELD = r"(?:a |rules\.)?\w+"
 
-
-def _compiled(*patterns: tuple[str, str]) -> list[tuple[str, re.Pattern[str]]]:
-    return [(cause, re.compile(text, re.DOTALL)) for cause, text in patterns]
-
-
 # The first that matches the start of a reason names its cause.
-_REFUSALS = _compiled(
+_REFUSALS = (
     (CONFLICT, f"{CONFLICT}: "),
     # The rule book.
     ("card_twice", f"{_CARDS} is dealt a second time|{_QUOTE} deals one card twice"),
@@ -77,12 +73,13 @@ _REFUSALS = _compiled(
     ("rows_disagree", r"\w+ is .* here, but .* in (?:the table's first|an earlier) row"),
     ("seated_twice", "account .* has two seats at the table"),
     ("too_few_seats", "a table needs two or more seats"),
+    ("future", FUTURE),
     ("time", f"{_TIME} (?!is missing$)"),
     ("no_result", "rank is missing|a score must be|the score of |the winner .* did not play"),
     ("missing_field", f"{_FIELD} is missing|rules and rounds come together"),
     ("wrong_value", f"{_FIELD} must be"),
 )
-_WARNINGS = _compiled(
+_WARNINGS = (
     ("unread_ip", "the ip of "),
     ("late_start", "started_at is later than ended_at"),
     ("ignored_rule", "rules has "),
@@ -115,6 +112,6 @@ def warning_cause(warning: str) -> str:
 def _named(text: str, *, refused: bool) -> str:
     text = _PLACE.sub("", text)
     for cause, pattern in _REFUSALS if refused else _WARNINGS:
-        if pattern.match(text):
+        if re.match(pattern, text, re.DOTALL):
             return cause
     return _PARTICULARS.sub("…", text)[:200]
