@@ -70,7 +70,10 @@ def replay(
     source, check = sql_source_of(sql, query, moves_query, reading), _Check()
     name = source.name if source else file
     if source is not None:
-        results = check.parts([(source.name, (entry for entry, _ in source.read()))], table)
+        from fairplay._settings import load_environment
+
+        read = source.read(load_environment().settings.site.zone)
+        results = check.parts([(source.name, (entry for entry, _ in read))], table)
     elif file is not None:
         from fairplay._records.files import read_parts
 

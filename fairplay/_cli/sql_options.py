@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 SqlOption: TypeAlias = Annotated[
     str | None,
-    typer.Option(metavar="URL", help="Read a site's SQLite or PostgreSQL database instead."),
+    typer.Option(metavar="URL", help="Read a site's SQLite, PostgreSQL or MySQL database instead."),
 ]
 QueryOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A SELECT with a row for each seat.")
@@ -38,15 +38,15 @@ def sql_source_of(
         )
 
     from fairplay._records.sql_source import SqlSource, read_query
-    from fairplay._records.urls import read_url
+    from fairplay._records.urls import read_source_url
 
     moves = read_query(moves_query) if moves_query else None
-    return SqlSource(read_url(sql, "--sql"), read_query(query), moves)
+    return SqlSource(read_source_url(sql, "--sql"), read_query(query), moves)
 
 
 def refuse_urls(paths: Sequence[Path], command: str) -> None:
     """Reporting a database's address as a missing file would print its password."""
-    if any(re.match(r"(postgres|sqlite|mysql)[\w+]*:/", str(path)) for path in paths):
+    if any(re.match(r"(postgres|sqlite|mysql|mariadb)[\w+]*:/", str(path)) for path in paths):
         raise typer.BadParameter(
             f"to read a database, use `fairplay {command} --sql URL --query FILE`"
         )

@@ -18,11 +18,12 @@ _SEAT_COLUMNS = (
     *("final_chips", "cash"),
 )
 _EVENT_COLUMNS = ("table_id", "round", "move", "event")
+_MYSQL_TIMESTAMP = 7  # The protocol's number for that type.
 _REQUIRED_IN_LOG = ("table_id", "round", "step", "seat", "verb", "amount")
 
 
 class Selection(NamedTuple):
-    """A query cut down to its known columns, under their standard names."""
+    """A query cut down to its known columns, under their standard names and in our order."""
 
     sql: str
     columns: tuple[str, ...]
@@ -48,12 +49,15 @@ def select_columns(
 
 class _Query:
     def __init__(self, site: Connection, what: str, sql: str) -> None:
+        sql += "\n"  # It may end in one of MySQL's # comments.
         try:
             with site.exec_driver_sql(f"SELECT * FROM ({sql}) AS q LIMIT 0") as empty:
-                self._titles = {plain_title(title): title for title in empty.keys()}  # noqa: SIM118
+                types = {column[0]: column[1] for column in empty.cursor.description}
         except DBAPIError as error:
             raise SourceError(f"{what} must be one SELECT that works: {cause_of(error)}") from None
         self._what, self._sql = what, sql
+        self._titles = {plain_title(title): title for title in types}
+        self._types = types if site.dialect.name == "mysql" else {}
         self._quote = site.dialect.identifier_preparer.quote_identifier
 
     def among(self, names: Sequence[str]) -> list[str]:
@@ -72,8 +76,16 @@ class _Query:
         }
         if missing := [name for name in required if name not in title_of]:
             raise SourceError(f"{self._what} gives no column {', '.join(missing)}")
-        columns = ", ".join(f'q.{self._quote(title_of[name])} AS "{name}"' for name in title_of)
+        columns = ", ".join(f"{self._value(title_of[n])} AS {self._quote(n)}" for n in title_of)
         return Selection(f"SELECT {columns} FROM ({self._sql}) AS q", tuple(title_of))
+
+    def _value(self, title: str) -> str:
+        column = f"q.{self._quote(title)}"
+        if self._types.get(title) != _MYSQL_TIMESTAMP:
+            return column
+        # MySQL would give it with no offset, though a clock change repeats an hour.
+        seconds = f"NULLIF(UNIX_TIMESTAMP({column}), 0)"
+        return f"CONCAT(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL {seconds} SECOND, 'Z')"
 
 
 def _select_log(moves: _Query) -> Selection:

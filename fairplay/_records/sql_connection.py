@@ -1,34 +1,40 @@
 """Opening a site's own database, so that nothing can change it."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL, Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
 
 from fairplay._records.record import SourceError
+from fairplay._records.sql_file import read_only_file
+from fairplay._records.urls import cause_of
+
+
+def read_only(url: URL, zone: ZoneInfo) -> AbstractContextManager[Connection]:
+    """One snapshot, on a connection where the database itself refuses every write.
+
+    A time that the server strips of its offset is in ``zone``, which is how it will be read.
+    """
+    backend = url.get_backend_name()
+    if backend == "sqlite":
+        return read_only_file(url)
+    return _postgresql(url, zone) if backend == "postgresql" else _mysql(url, zone)
 
 
 @contextmanager
-def read_only(url: URL) -> Iterator[Connection]:
-    """A connection on which the database itself refuses every write."""
-    if url.get_backend_name() == "sqlite":
-        path = Path(url.database or "").expanduser().absolute()
-        if not path.is_file():
-            raise SourceError("cannot be read: there is no such file")
-        engine = create_engine(url, creator=lambda: _open_sqlite(path), poolclass=NullPool)
-        with engine.connect() as site:
-            site.exec_driver_sql("BEGIN")
-            yield site
-        return
+def _postgresql(url: URL, zone: ZoneInfo) -> Iterator[Connection]:
     from psycopg.types.string import TextLoader
 
     engine = create_engine(url, poolclass=NullPool, client_encoding="utf8")
     with engine.connect() as site:
         site.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-        site.exec_driver_sql("SET DateStyle = ISO; SET TimeZone = UTC")
+        site.exec_driver_sql("SELECT set_config('TimeZone', %s, true)", (zone.key,))
+        # A cursor is otherwise planned for its first rows, and we read them all.
+        site.exec_driver_sql("SET DateStyle = ISO; SET cursor_tuple_fraction = 1")
         # As text, a time such as 'infinity' spoils one table and not the whole query.
         driver: Any = site.connection.driver_connection
         for kind in ("date", "timestamp", "timestamptz"):
@@ -37,28 +43,37 @@ def read_only(url: URL) -> Iterator[Connection]:
         yield site.execution_options(stream_results=True, no_parameters=True)
 
 
-def by_table_id(site: Connection, query: str) -> str:
-    """What to write after JOIN for a query's rows. No other query may be open.
+@contextmanager
+def _mysql(url: URL, zone: ZoneInfo) -> Iterator[Connection]:
+    try:
+        from pymysql.constants import FIELD_TYPE
+    except ImportError:
+        raise SourceError("MySQL and MariaDB need `pip install 'fairplay[mysql]'`") from None
 
-    SQLite takes such a result for a few rows, and may then read a whole log for each table. So it
-    goes into the connection's own temporary file, with an index. The site's file stays read-only.
+    engine = create_engine(url, poolclass=NullPool, isolation_level="REPEATABLE READ")
+    try:
+        site = engine.connect()
+    except (TypeError, OSError) as error:
+        raise SourceError(f"the URL has a wrong option: {cause_of(error)}") from None
+    with site:
+        try:
+            site.exec_driver_sql("SET time_zone = %s", (_offset_or_name(zone),))
+        except DBAPIError as error:
+            remedy = "load the server's zones with mariadb-tzinfo-to-sql or mysql_tzinfo_to_sql"
+            raise SourceError(f"site.time_zone: {cause_of(error)}; {remedy}") from None
+        site.exec_driver_sql("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+        driver: Any = site.connection.driver_connection
+        driver.decoders[FIELD_TYPE.BIT] = int.from_bytes
+        yield site.execution_options(stream_results=True, no_parameters=True)
+
+
+def _offset_or_name(zone: ZoneInfo) -> str:
+    """Few servers know zones by name, so one whose clocks stood since 2000 goes by its offset.
+
+    >>> [_offset_or_name(ZoneInfo(name)) for name in ("UTC", "Asia/Seoul", "Europe/Berlin")]
+    ['+00:00', '+09:00', 'Europe/Berlin']
     """
-    if site.dialect.name != "sqlite":
-        return f"({query})"
-    for statement in (
-        "PRAGMA query_only = OFF",
-        "DROP TABLE IF EXISTS temp.fairplay_tables",
-        f"CREATE TABLE temp.fairplay_tables AS {query}",
-        "CREATE INDEX temp.fairplay_table_ids ON fairplay_tables (table_id)",
-        "ANALYZE temp.fairplay_tables",
-        "PRAGMA query_only = ON",
-    ):
-        site.exec_driver_sql(statement)
-    return "temp.fairplay_tables"
-
-
-def _open_sqlite(path: Path) -> sqlite3.Connection:
-    site = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=60, isolation_level=None)
-    site.text_factory = lambda raw: raw.decode(errors="surrogateescape")
-    site.execute("PRAGMA query_only = ON")
-    return site
+    years = range(2000, datetime.now(UTC).year + 2)
+    months = (datetime(year, month, 1, tzinfo=zone) for year in years for month in range(1, 13))
+    offsets = {month.isoformat()[-6:] for month in months}
+    return offsets.pop() if len(offsets) == 1 else zone.key

@@ -2,22 +2,27 @@
 
 import hashlib
 import re
-from collections.abc import Generator, Iterator, Mapping
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
+from fairplay._records.encodings import UNDECODED
 from fairplay._records.entries import Row, SeatRows
 from fairplay._records.limits import MAX_RECORD_BYTES, TOO_LARGE
 from fairplay._records.record import SourceError
 from fairplay._records.sql_cells import cell_of, number_in, plain_cell_of
-from fairplay._records.sql_columns import select_columns
-from fairplay._records.sql_connection import by_table_id, read_only
+from fairplay._records.sql_columns import Selection, select_columns
+from fairplay._records.sql_connection import read_only
 from fairplay._records.sql_log import LogRows
+from fairplay._records.sql_spool import Place, Spool
 from fairplay._records.text import read_pieces, unpacked
 from fairplay._records.urls import cause_of, shown_url
 from fairplay._records.values import quoted
@@ -25,13 +30,17 @@ from fairplay._records.values import quoted
 _NUMBER_COLUMNS = ("seat", "final_chips", "opening_bet")
 _MAX_LOG_SIZE = 8 * MAX_RECORD_BYTES  # Rows repeat what a record says once.
 _MAX_ROWS = MAX_RECORD_BYTES // 4  # More rows than this are over the limit, whatever they hold.
+_MOST_IDS = 30_000  # That one statement can name.
+# A site's collation may take ids that differ in case for one.
+_EXACT_ID = {"sqlite": "hex(table_id)", "mysql": "hex(table_id)", "postgresql": "table_id::text"}
 
 
 class Bookmark(NamedTuple):
-    """A place in the source: this many seat rows lie up to the end of this table."""
+    """A table that was read, with this many moves. One read again for its moves has no place."""
 
-    rows: int
     table_id: str
+    moves: int
+    place: Place | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,18 +58,32 @@ class SqlSource:
         """Tells one source from another. A new password does not change it."""
         return hashlib.sha256(repr((self.name, self.query, self.moves_query)).encode()).hexdigest()
 
-    def read(self, after: Bookmark | None = None) -> Iterator[tuple[SeatRows, Bookmark]]:
+    def read(
+        self, zone: ZoneInfo, after: Place | None = None, moves_read: Iterable[tuple[str, int]] = ()
+    ) -> Iterator[tuple[SeatRows, Bookmark]]:
         """Yield tables in order of (ended_at, table_id), all from one snapshot.
 
         A row's line is its number in that order. If rows have come or gone before ``after``,
         the count no longer leads to its table, and reading starts over: so a table that arrives
-        late, or shares its time with the last one read, is never skipped.
+        late, or shares its time with the last one read, is never skipped. Nor is one that has
+        more moves than ``moves_read`` counts for it.
         """
         try:
-            with read_only(self.url) as site:
-                yield from _Reader(site, self).tables(after)
+            with closing(Spool()) as spool:
+                with read_only(self.url, zone) as site:
+                    seats, moves = select_columns(site, self.query, self.moves_query)
+                    # Bookmarks count rows in the order that the site's database would give.
+                    spool.add_seats(_rows(site, seats.sql), site.dialect.name == "sqlite")
+                    if after and not spool.pass_over(after, moves_read if moves else ()):
+                        after = None
+                    if moves:
+                        ids = _wanted_ids(site, moves, spool) if after else None
+                        spool.add_moves(_moves(site, moves, ids))
+                yield from _tables(spool, seats, moves, after.rows if after else 0)
         except DBAPIError as error:
             raise SourceError(cause_of(error)) from None
+        except sqlite3.OperationalError as error:
+            raise SourceError(f"cannot sort its rows in the temporary folder: {error}") from None
 
 
 def read_query(path: Path) -> str:
@@ -78,80 +101,69 @@ def read_query(path: Path) -> str:
     return query
 
 
-class _Reader:
-    def __init__(self, site: Connection, source: SqlSource) -> None:
-        self._site = site
-        (seats, self._columns), self._moves = select_columns(site, source.query, source.moves_query)
-        # A table's rows stay together even where they disagree about its end.
-        self._seats = (
-            "SELECT timed.*, count(*) OVER (ORDER BY last_end, table_id) AS rows_so_far FROM"
-            " (SELECT given.*, max(ended_at) OVER (PARTITION BY table_id) AS last_end"
-            f" FROM ({seats}) AS given) AS timed"
+def _rows(site: Connection, query: str, values: Sequence[object] = ()) -> Iterator[Sequence[Any]]:
+    with site.exec_driver_sql(query, tuple(values)) as result:
+        yield from chain.from_iterable(result.partitions(1000))
+
+
+def _wanted_ids(site: Connection, moves: Selection, spool: Spool) -> list[object] | None:
+    """The tables whose moves are needed. None if a statement cannot name them."""
+    counts = (
+        f"SELECT table_id, count(*) FROM ({moves.sql}) AS moves"
+        f" GROUP BY table_id, {_EXACT_ID[site.dialect.name]}"
+    )
+    ids = [table_id for table_id, count in _rows(site, counts) if spool.wants(table_id, count)]
+    unnamed = any(isinstance(each, str) and UNDECODED.search(each) for each in ids)
+    return None if unnamed or len(ids) > _MOST_IDS else ids
+
+
+def _moves(site: Connection, moves: Selection, ids: list[object] | None) -> Iterable[Sequence[Any]]:
+    if ids == []:
+        return ()
+    query = f"SELECT * FROM ({moves.sql}) AS moves"
+    if ids:
+        mark = "?" if site.dialect.name == "sqlite" else "%s"
+        query = query if mark == "?" else query.replace("%", "%%")
+        query += f" WHERE table_id IN ({', '.join([mark] * len(ids))})"
+    # By table, round and move. A log is sorted as it is parsed, where its numbers may be text.
+    return _rows(site, query + " ORDER BY 1, 2, 3" * ("event" in moves.columns), ids or ())
+
+
+def _tables(
+    spool: Spool, seats: Selection, moves: Selection | None, done: int
+) -> Iterator[tuple[SeatRows, Bookmark]]:
+    for place in spool.places():
+        found = sorted(
+            (_cells(seats.columns, row) for row in spool.seats(place.table_id)), key=_seat
         )
-
-    def tables(self, after: Bookmark | None) -> Iterator[tuple[SeatRows, Bookmark]]:
-        done = after.rows if after else 0
-        moves = groupby(self._moves_after(done), key=lambda row: row["rows_so_far"])
-        order = '"seat", "account"' if "seat" in self._columns else '"account"'
-        found = self._stream(
-            f"SELECT * FROM ({self._seats}) AS seats WHERE rows_so_far >= {done:d}"
-            f" ORDER BY rows_so_far, {order}"
-        )
-        tables = groupby(found, key=lambda row: row["rows_so_far"])
-        if after:
-            reached, rows = next(tables, (0, iter(())))
-            if reached != done or cell_of(next(rows)["table_id"]) != after.table_id:
-                found.close()
-                yield from self.tables(None)
-                return
-        moves_at, move_rows = next(moves, (0, iter(())))
-        for reached, rows in tables:
-            first = next(rows)
-            bookmark = Bookmark(reached, cell_of(first["table_id"]))
-            seats = (
-                self._row(line, row) for line, row in enumerate(chain([first], rows), done + 1)
-            )
-            if not bookmark.table_id:
-                yield from ((SeatRows([row]), bookmark) for row in seats)
-            elif moves_at != reached or not self._moves:
-                yield SeatRows(_within_limit(seats)), bookmark
-            elif "event" in self._moves.columns:
-                yield _ruled_table(seats, move_rows), bookmark
-            else:
-                yield _logged_table(seats, move_rows, self._moves.columns[1:]), bookmark
-            if moves_at == reached:
-                moves_at, move_rows = next(moves, (0, iter(())))
-            done = reached
-
-    def _moves_after(self, done: int) -> Iterator[Mapping[Any, Any]]:
-        """Its query starts only when the first row is asked for."""
-        if not self._moves:
-            return iter(())
-        wanted = by_table_id(
-            self._site,
-            f"SELECT DISTINCT table_id, rows_so_far FROM ({self._seats}) AS seats"
-            f" WHERE rows_so_far > {done:d}",
-        )
-        # A log is sorted as it is parsed, where its numbers may be text.
-        order = ', "round", "move"' if "event" in self._moves.columns else ""
-        return self._stream(
-            f"SELECT rows_so_far, moves.* FROM ({self._moves.sql}) AS moves JOIN {wanted} AS wanted"
-            f" ON moves.table_id = wanted.table_id ORDER BY rows_so_far{order}"
-        )
-
-    def _row(self, line: int, found: Mapping[Any, Any]) -> Row:
-        cells = {
-            name: (plain_cell_of if name in _NUMBER_COLUMNS else cell_of)(found[name])
-            for name in self._columns
-        }
-        return Row(line, {name: cell for name, cell in cells.items() if cell})
-
-    def _stream(self, query: str) -> Generator[Mapping[Any, Any], None, None]:
-        with self._site.exec_driver_sql(query) as result:
-            yield from result.mappings()
+        rows = [Row(line, cells) for line, cells in enumerate(found, place.rows - len(found) + 1)]
+        played = list(islice(spool.moves(place.table_id), _MAX_ROWS))
+        bookmark = Bookmark(place.table_id, len(played), place if place.rows > done else None)
+        if not place.table_id:
+            yield from ((SeatRows([row]), bookmark) for row in rows)
+        elif not played or not moves:
+            yield SeatRows(_within_limit(rows)), bookmark
+        elif "event" in moves.columns:
+            yield _ruled_table(rows, played), bookmark
+        else:
+            yield _logged_table(rows, played, moves.columns[1:]), bookmark
 
 
-def _within_limit(seats: Iterator[Row], size: int = 0) -> list[Row]:
+def _cells(columns: Sequence[str], row: Sequence[Any]) -> dict[str, str]:
+    return {
+        name: cell
+        for name, value in zip(columns, row, strict=True)
+        if (cell := (plain_cell_of if name in _NUMBER_COLUMNS else cell_of)(value))
+    }
+
+
+def _seat(cells: dict[str, str]) -> tuple[object, ...]:
+    """Numbers first, and then text, whatever the column's type and the database's collation."""
+    number = number_in(label := cells.get("seat", ""))
+    return number is None, number or 0, label, cells.get("account", "")
+
+
+def _within_limit(seats: list[Row], size: int = 0) -> list[Row]:
     rows: list[Row] = []
     for row in seats:
         size += sum(len(cell.encode(errors="replace")) + 1 for cell in row.cells.values())
@@ -161,10 +173,10 @@ def _within_limit(seats: Iterator[Row], size: int = 0) -> list[Row]:
     return rows
 
 
-def _ruled_table(seats: Iterator[Row], moves: Iterator[Mapping[Any, Any]]) -> SeatRows:
+def _ruled_table(seats: list[Row], moves: list[Sequence[Any]]) -> SeatRows:
     rounds = [
-        [event if isinstance(event := move["event"], str) else cell_of(event) for move in events]
-        for _, events in groupby(islice(moves, _MAX_ROWS), key=lambda move: move["round"])
+        [event if isinstance(event, str) else cell_of(event) for _, _, event in events]
+        for _, events in groupby(moves, key=lambda move: move[0])
     ]
     rows = _within_limit(seats, sum(len(event) + 3 for events in rounds for event in events))
     if rows[-1].fault:
@@ -177,29 +189,23 @@ def _ruled_table(seats: Iterator[Row], moves: Iterator[Mapping[Any, Any]]) -> Se
 
 
 def _logged_table(
-    seats: Iterator[Row], moves: Iterator[Mapping[Any, Any]], columns: tuple[str, ...]
+    seats: list[Row], moves: list[Sequence[Any]], columns: tuple[str, ...]
 ) -> SeatRows:
-    rows = _in_order_of_labels(_within_limit(seats))
+    rows = _with_own_labels(_within_limit(seats))
     log, size = [], 0
     for move in moves:
-        log.append(cells := tuple([plain_cell_of(move[name]) for name in columns]))
+        log.append(cells := tuple(map(plain_cell_of, move)))
         size += len(columns) + sum(map(len, cells))
-        if size > _MAX_LOG_SIZE:
+        if size > _MAX_LOG_SIZE or len(log) == _MAX_ROWS:
             fault = "the moves query gives over 8 MiB for one table"
             return SeatRows([rows[0]._replace(fault=fault), *rows[1:]])
     return SeatRows(rows, log=LogRows(columns, log))
 
 
-def _in_order_of_labels(rows: list[Row]) -> list[Row]:
-    """Numbers first, and then text, whatever the column's type and the database's collation."""
-
-    def order(row: Row) -> tuple[object, ...]:
-        number = number_in(label := row.cells.get("seat", ""))
-        return number is None, number or 0, label
-
+def _with_own_labels(rows: list[Row]) -> list[Row]:
     taken: dict[str | None, Row] = {}
     ordered = []
-    for row in sorted(rows, key=order):
+    for row in rows:
         if (label := row.cells.get("seat")) is None:
             row = row._replace(fault="the seats query gives this row no seat")
         elif taken.setdefault(label, row) is not row:

@@ -6,10 +6,21 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from fairplay._errors import FairplayError
 
 _EXAMPLES = "sqlite:///path/to/file.db or postgresql://user:password@host/name"
+_POSTGRESQL = dict.fromkeys(("postgresql", "postgres"), "postgresql+psycopg")
+_MYSQL = dict.fromkeys(("mysql", "mariadb"), "mysql+pymysql")
 
 
 def read_url(text: str, what: str) -> URL:
     """Read a SQLite or PostgreSQL URL. ``what`` names it in errors, which never quote it."""
+    return _read(text, what, _POSTGRESQL, "SQLite or PostgreSQL")
+
+
+def read_source_url(text: str, what: str) -> URL:
+    """The same for a site's own database, which may also be MySQL or MariaDB."""
+    return _read(text, what, _POSTGRESQL | _MYSQL, "SQLite, PostgreSQL, MySQL or MariaDB")
+
+
+def _read(text: str, what: str, drivers: dict[str, str], kinds: str) -> URL:
     try:
         url = make_url(text.strip())
     except (ArgumentError, ValueError):
@@ -19,12 +30,12 @@ def read_url(text: str, what: str) -> URL:
         if url.database in (None, "", ":memory:") or url.host or url.username:
             raise FairplayError(f"{what} names no file; write sqlite:///path/to/file.db")
         return URL.create("sqlite", database=url.database)
-    if backend not in ("postgresql", "postgres"):
-        raise FairplayError(f"{what} must name SQLite or PostgreSQL, as in {_EXAMPLES}")
+    if backend not in drivers:
+        raise FairplayError(f"{what} must name {kinds}, as in {_EXAMPLES}")
     # The rest of such a password would be taken for the host, and shown in errors.
     if "@" in f"{url.host}{url.database}":
         raise FairplayError(f"{what} has an @ in its password; write that as %40")
-    return url.set(drivername="postgresql+psycopg")
+    return url.set(drivername=drivers[backend])
 
 
 def shown_url(url: URL) -> str:

@@ -20,7 +20,7 @@ from fairplay._scan.batches import write_cache
 from fairplay._scan.chunks import CheckedChunk, Checker, Unchecked
 from fairplay._scan.workers import working_through
 from fairplay._scan.workspace import Workspace
-from fairplay._store.bookmarks import read_bookmark, save_bookmark
+from fairplay._store.bookmarks import read_move_counts, read_place, save_bookmarks
 from fairplay._store.database import writing
 from fairplay._store.intake import Intake, read_alias_key, read_replayed, store_chunk
 from fairplay._store.quarantine import release_mended
@@ -118,9 +118,21 @@ def import_sql(
     """Import what is new in a site's database; with ``restart`` or ``replace``, all of it."""
     # Tables that were refused without the fallback deserve a second reading with it.
     key = source.key + ("+fallback" if results_fallback else "")
-    after = None if restart or replace else read_bookmark(workspace.db, key)
-    sources = [_Source(source.name, source.read(after), key)]
+    if _is_own_file(workspace, source):
+        return ImportReport(failures=[f"{source.name}: is Fairplay's own database, not the site's"])
+    after = None if restart or replace else read_place(workspace.db, key)
+    read = source.read(workspace.settings.site.zone, after, read_move_counts(workspace.db, key))
+    sources = [_Source(source.name, read, key)]
     return _import(workspace, sources, ImportReport(), replace, results_fallback, progress)
+
+
+def _is_own_file(workspace: Workspace, source: SqlSource) -> bool:
+    """Closing it as a source would drop the locks that this process holds on it."""
+    urls = workspace.db.url, source.url
+    files = [
+        Path(u.database or "").expanduser().resolve() for u in urls if u.drivername == "sqlite"
+    ]
+    return len(set(files)) < len(files)
 
 
 class _Meter:
@@ -197,16 +209,23 @@ def _store(workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: 
     now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
     # A table with a wrong or future time may sort last for good, and is no place to resume from.
     passed = [
-        bookmark
+        bookmark.place
         for bookmark, (_, table, _) in zip(chunk.bookmarks, arrivals, strict=True)
         if bookmark and table and table.ended_at <= to_microseconds(now)
     ]
     with writing(workspace.db) as tx:
         intake = store_chunk(
-            tx, source.name, arrivals, lambda at: chunk.entries[at].text, replace=replace, now=now
+            tx,
+            source.name,
+            arrivals,
+            lambda at: chunk.entries[at].text,
+            replace=replace,
+            late_moves=source.bookmark_key is not None,
+            now=now,
         )
-        if source.bookmark_key and passed:
-            save_bookmark(tx, source.bookmark_key, passed[-1])
+        if source.bookmark_key:
+            read = list(filter(None, chunk.bookmarks))
+            save_bookmarks(tx, source.bookmark_key, passed[-1] if passed else None, read)
     if intake.batch_contents and intake.batch_contents != checked.cached:
         keep = np.isin(checked.replayed_at, intake.batch_members)
         # A copy that was not replayed is stored after all if its original was replaced meanwhile.

@@ -9,7 +9,7 @@ from fairplay._records.fields import storable
 from fairplay._records.files import files_in
 from fairplay._records.sql_source import SqlSource, read_query
 from fairplay._records.summary import merged
-from fairplay._records.urls import read_url
+from fairplay._records.urls import read_source_url
 from fairplay._scan.importing import ImportReport, import_files, import_sql
 from fairplay._scan.report import Imported
 from fairplay._scan.workspace import Workspace
@@ -27,7 +27,7 @@ def import_what_is_new(workspace: Workspace) -> Imported:
     if nightly.sql_url:
         reports.append(_import_site(workspace))
     return Imported(
-        stored=sum(report.stored for report in reports),
+        stored=sum(report.stored + report.replaced for report in reports),
         unchanged=sum(report.unchanged for report in reports),
         quarantined=sum(report.quarantined for report in reports),
         failures=[storable(failure) for report in reports for failure in report.failures],
@@ -69,7 +69,7 @@ def _import_site(workspace: Workspace) -> ImportReport:
     try:
         moves = read_query(Path(nightly.moves_query).expanduser()) if nightly.moves_query else None
         seats = read_query(Path(nightly.query).expanduser())
-        source = SqlSource(read_url(nightly.sql_url, "nightly.sql_url"), seats, moves)
+        source = SqlSource(read_source_url(nightly.sql_url, "nightly.sql_url"), seats, moves)
         return import_sql(workspace, source, results_fallback=nightly.results_fallback)
     except FairplayError as error:
         return ImportReport(failures=[str(error)])

@@ -1,21 +1,48 @@
-"""How far each SQL source has been read."""
+"""How far each SQL source has been read.
 
-from sqlalchemy import Connection, Engine, delete, insert, select
+A source's own row counts its seat rows. The rows under ``source/`` count each table's moves.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, Engine, delete, literal, select
 
 from fairplay._records.sql_source import Bookmark
-from fairplay._store.database import reading
-from fairplay._store.schema import bookmarks
+from fairplay._records.sql_spool import Place
+from fairplay._store.database import in_groups, insert_rows, reading
+from fairplay._store.prepared import digest_of
+from fairplay._store.schema import bookmarks, tables
+
+_ALL_MOVES = 2**31 - 1
 
 
-def read_bookmark(db: Engine, source: str) -> Bookmark | None:
+def read_place(db: Engine, source: str) -> Place | None:
     query = select(bookmarks.c.rows_read, bookmarks.c.table_id).where(bookmarks.c.source == source)
     with reading(db) as tx:
         found = tx.execute(query).first()
-    return Bookmark(*found) if found else None
+    return Place(*found) if found else None
 
 
-def save_bookmark(tx: Connection, source: str, bookmark: Bookmark) -> None:
-    """Call this in the transaction that stores the tables up to the bookmark."""
-    tx.execute(delete(bookmarks).where(bookmarks.c.source == source))
-    place = {"rows_read": bookmark.rows, "table_id": bookmark.table_id}
-    tx.execute(insert(bookmarks).values(source=source, **place))
+def read_move_counts(db: Engine, source: str) -> Iterator[tuple[str, int]]:
+    """How many moves were read, by table. Of a table's two counts, the later one holds."""
+    # A table that replays under the rule book lacks nothing. Release 0.1 kept no counts.
+    whole = select(tables.c.table_id, literal(_ALL_MOVES)).where(tables.c.ante > 0)
+    counted = select(bookmarks.c.table_id, bookmarks.c.rows_read).where(
+        bookmarks.c.source.startswith(f"{source}/")
+    )
+    with reading(db) as tx:
+        for query in (whole, counted):
+            for table_id, count in tx.execute(query.execution_options(yield_per=10_000)):
+                yield table_id, count
+
+
+def save_bookmarks(
+    tx: Connection, source: str, place: Place | None, read: Sequence[Bookmark]
+) -> None:
+    """Call this in the transaction that stores the tables."""
+    rows = {f"{source}/{digest_of(b.table_id)}": (b.moves, b.table_id) for b in read if b.moves}
+    if place:
+        rows[source] = place
+    for keys in in_groups(rows):
+        tx.execute(delete(bookmarks).where(bookmarks.c.source.in_(keys)))
+    insert_rows(tx, bookmarks, [(key, *row) for key, row in rows.items()])

@@ -13,6 +13,7 @@ from fairplay._records.derived_ids import PREFIX, lasting_part
 from fairplay._records.times import to_microseconds
 from fairplay._store import schema
 from fairplay._store.database import in_groups, insert_rows, reading
+from fairplay._store.late_moves import only_adds_moves
 from fairplay._store.prepared import PreparedTable, digest_of
 from fairplay._store.quarantine import Rejected, release, set_aside
 
@@ -64,8 +65,16 @@ class _Known:
             return "other content"
         if table.replays != self.replays:  # All else that decides this is in the digest.
             return "other final_chips"
+        return None if self._has_origins_of(table) else "another ip or device"
+
+    def is_completed_by(self, tx: Connection, table: PreparedTable) -> bool:
+        if self.row is None or not self._has_origins_of(table):
+            return False
+        return only_adds_moves(tx, self.row, table)
+
+    def _has_origins_of(self, table: PreparedTable) -> bool:
         given = {a: origin for a, origin in _origins_of(table).items() if a not in self.erased}
-        return None if given == self.origins else "another ip or device"
+        return given == self.origins
 
 
 def read_alias_key(db: Engine) -> bytes:
@@ -103,11 +112,13 @@ def store_chunk(
     text_of: Callable[[int], str],
     *,
     replace: bool,
+    late_moves: bool = False,
     now: datetime,
 ) -> Intake:
     """Store or quarantine each record, with the outcome of taking them one at a time.
 
-    ``text_of`` gives the text of the record at a position, for the few that conflict.
+    ``text_of`` gives the text of the record at a position, for the few that conflict. With
+    ``late_moves``, a table that has only gained moves is no conflict.
     """
     intake = Intake()
     arrivals = _under_stored_ids(tx, arrivals)
@@ -121,7 +132,9 @@ def store_chunk(
             intake.kept.append(table)
         elif rejection:
             intake.rejected.append(_without_erased(rejection, before))
-        elif table and before and not replace:
+        elif (
+            table and before and not (replace or (late_moves and before.is_completed_by(tx, table)))
+        ):
             reason = (
                 f"{CONFLICT}: this table_id is already stored, with {difference};"
                 " import with --replace to overwrite it"
