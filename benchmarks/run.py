@@ -1,6 +1,6 @@
 """Measure Fairplay's speed and memory. Each ratio's two sides are measured in the same run.
 
-    python benchmarks/run.py [PART]... [--site tables.jsonl.gz]
+    python benchmarks/run.py [PART]... [--site tables.jsonl.gz] [--sql URL]...
 
 Without --site it simulates a site of 37,000 tables. `million` runs only when it is named.
 """
@@ -16,9 +16,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import sql_import
 from measure import Cost, best_seconds, disk_mb, fairplay, watch
 
-_PARTS = ("engine", "help", "scan", "tenfold", "million")
+_PARTS = ("engine", "help", "scan", "tenfold", "sql", "million")
 _JUST_READ = "import gzip, json, sys\nfor line in gzip.open(sys.argv[1]): json.loads(line)"
 _NIGHT = 0.01
 _MILLION = 1_000_000
@@ -28,6 +29,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(_PARTS))
     parser.add_argument("--site", type=Path, help="gzipped JSON Lines with moves, in order of time")
+    parser.add_argument(
+        "--sql", action="append", default=[], metavar="URL", help="an empty database for `sql`"
+    )
     arguments = parser.parse_args()
     parts = arguments.parts or _PARTS[:-1]
     if unknown := set(parts) - set(_PARTS):
@@ -35,7 +39,7 @@ def main() -> None:
 
     with TemporaryDirectory(prefix="fairplay-benchmark-") as name:
         scratch, site = Path(name), arguments.site
-        if site is None:
+        if site is None and set(parts) - {"help", "sql"}:
             watch(fairplay("simulate", scratch, "--preset", "site"))
             site = scratch / "tables.jsonl.gz"
         report(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
@@ -57,6 +61,9 @@ def main() -> None:
             )
             if "tenfold" in parts:
                 _tenfold(site, scratch, first)
+        if "sql" in parts:
+            for line in sql_import.measure(scratch / "room", arguments.sql):
+                report(line)
         if "million" in parts:
             _million(site, scratch)
 

@@ -1,7 +1,5 @@
 """What importing from a site's database costs, beside its two queries and a file of its tables.
 
-python benchmarks/sql_import.py [TABLES [URL...]]
-
 The site is the room of docs/cash-room.md, in SQLite and in each empty database that a URL names.
 Figures are CPU seconds. They include a server's, which must run on this machine.
 """
@@ -12,9 +10,8 @@ import runpy
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -24,6 +21,7 @@ from sqlalchemy import Engine, NullPool, create_engine
 
 from fairplay._records.urls import read_source_url
 
+TABLES = 4200
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/cash-room.md").read_text("utf-8")
 SQL = dict(re.findall(r"```sql\n-- (\w+)\.sql\n(.*?)```", PAGE, re.S))
@@ -72,14 +70,14 @@ def run_queries(site: Engine) -> None:
                 pass
 
 
-def main(folder: Path, tables: str = "4200", *urls: str) -> None:
-    fairplay(folder, "simulate", folder, "--preset", "cash", "--tables", tables, "--seed", 1)
+def measure(folder: Path, urls: Sequence[str]) -> Iterator[str]:
+    fairplay(folder, "simulate", folder, "--preset", "cash", "--tables", TABLES, "--seed", 1)
     for name, sql in SQL.items():
         (folder / f"{name}.sql").write_text(sql)
     records, room = folder / "tables.jsonl.gz", folder / "room.db"
     runpy.run_path(str(ROOT / "examples/cash_room.py"))["main"](folder / "room.sql", records, room)
     file = cpu_seconds(partial(fairplay, folder / "file", "import", records), [])
-    print(f"a file of {tables} tables: {file:.1f} s")
+    yield f"importing a file of {TABLES:,} tables: {file:.1f} CPU s"
     options = "--query", folder / "seats.sql", "--moves-query", folder / "moves.sql"
     for number, url in enumerate((f"sqlite:///{room}", *urls)):
         site = create_engine(read_source_url(url, "URL"), poolclass=NullPool)
@@ -89,13 +87,7 @@ def main(folder: Path, tables: str = "4200", *urls: str) -> None:
         queries = cpu_seconds(partial(run_queries, site), server)
         run = partial(fairplay, folder / str(number), "import", "--sql", url, *options)
         first, again = cpu_seconds(run, server), cpu_seconds(run, server)
-        print(
+        yield (
             f"{site.name}: queries {queries:.1f} s; import {first:.1f} s, which is"
-            f" {first / (queries + file):.1f} times queries and file; nothing new {again:.1f} s",
-            flush=True,
+            f" {first / (queries + file):.1f} times queries and file; nothing new {again:.1f} s"
         )
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary), *sys.argv[1:])

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from fairplay._scan.workspace import Workspace, open_workspace
 from fairplay._settings import Environment, Settings
+from tests import mariadb
 from tests.postgres import empty_database, find_binaries, throwaway_server
 from tests.support import Command, missing
 
@@ -55,6 +56,28 @@ def database_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'own.db'}"
     return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture(scope="session")
+def mariadb_server() -> Iterator[str]:
+    if not mariadb.MARIADBD.exists():
+        missing("MariaDB is not installed")
+    with mariadb.throwaway_server() as url:
+        yield url
+
+
+@pytest.fixture
+def mariadb_url(mariadb_server: str) -> str:
+    """An empty MariaDB database."""
+    return mariadb.empty_database(mariadb_server)
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
+def site_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
+    """An empty database of each kind that a site may keep its games in."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'site.db'}"
+    return request.getfixturevalue(f"{request.param}_url")
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def _mysql(url: URL, zone: ZoneInfo) -> Iterator[Connection]:
     try:
         from pymysql.constants import FIELD_TYPE
     except ImportError:
-        raise SourceError("MySQL and MariaDB need `pip install 'fairplay[mysql]'`") from None
+        raise SourceError("MySQL and MariaDB need Fairplay's `mysql` extra") from None
 
     engine = create_engine(url, poolclass=NullPool, isolation_level="REPEATABLE READ")
     try:

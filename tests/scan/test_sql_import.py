@@ -5,7 +5,7 @@ from sqlalchemy import NullPool, create_engine, text
 
 from fairplay._records.record import SourceError
 from fairplay._records.sql_source import SqlSource, read_query
-from fairplay._records.urls import read_url
+from fairplay._records.urls import read_source_url
 from fairplay._scan import importing
 from fairplay._scan.importing import import_sql
 from fairplay._store.frames import read_site
@@ -13,44 +13,48 @@ from fairplay._store.quarantine import read_quarantine
 from tests.support import ROUND, import_records, minute, played_table, results_table
 
 SEATS = """
-SELECT match AS "Table ID", finished AS ended_at, player AS account, place AS rank, seat,
+SELECT bout AS "Table ID", finished AS ended_at, player AS account, place AS rank, seat,
        50 AS chips, 1 AS ante, 1 AS rounds
 FROM results WHERE player NOT LIKE 'bot:%' OR player IS NULL
 """
-MOVES = "SELECT match AS table_id, 1 AS round, step AS move, event FROM log"
+MOVES = "SELECT bout AS table_id, 1 AS round, step AS move, event FROM log"
 
 
 class Site:
     """A game site's own database."""
 
     def __init__(self, url):
-        self.source = SqlSource(read_url(url, "url"), SEATS)
+        self.source = SqlSource(read_source_url(url, "url"), SEATS)
         self.db = create_engine(self.source.url, poolclass=NullPool)
+        time = "TEXT" if self.db.name == "mysql" else "TIMESTAMPTZ"
         self.run(
             "CREATE TABLE results"
-            " (match TEXT, finished TIMESTAMPTZ, player TEXT, place INTEGER, seat INTEGER)"
+            f" (bout TEXT, finished {time}, player TEXT, place INTEGER, seat INTEGER)"
         )
-        self.run("CREATE TABLE log (match TEXT, step INTEGER, event TEXT)")
+        self.run("CREATE TABLE log (bout TEXT, step INTEGER, event TEXT)")
 
     def run(self, statement, rows=None):
         with self.db.begin() as tx:
             result = tx.execute(text(statement), rows)
             return result.all() if result.returns_rows else None
 
-    def seat(self, match, finished, player, place, seat=None):
-        row = {"m": match, "f": finished, "p": player, "r": place, "s": seat}
+    def seat(self, bout, finished, player, place, seat=None):
+        row = {"m": bout, "f": finished, "p": player, "r": place, "s": seat}
         self.run("INSERT INTO results VALUES (:m, :f, :p, :r, :s)", row)
 
-    def table(self, match, at=0, events=()):
-        self.seat(match, minute(at), "bo", 1, 1)
-        self.seat(match, minute(at), "ann", 2, 0)
-        for step, event in reversed(list(enumerate(events))):
-            self.run("INSERT INTO log VALUES (:m, :s, :e)", {"m": match, "s": step, "e": event})
+    def table(self, bout, at=0, events=()):
+        self.seat(bout, minute(at), "bo", 1, 1)
+        self.seat(bout, minute(at), "ann", 2, 0)
+        self.log(bout, events)
+
+    def log(self, bout, events, first=0):
+        for step, event in reversed(list(enumerate(events, first))):
+            self.run("INSERT INTO log VALUES (:m, :s, :e)", {"m": bout, "s": step, "e": event})
 
 
 @pytest.fixture
-def site(database_url):
-    return Site(database_url)
+def site(site_url):
+    return Site(site_url)
 
 
 def stored(workspace):
@@ -86,7 +90,7 @@ def test_only_what_is_new_is_read_unless_asked(site, sqlite_workspace):
     site.table("a", 1)
     assert import_sql(sqlite_workspace, site.source).records == 2
     assert import_sql(sqlite_workspace, site.source, restart=True).unchanged == 3
-    site.run("UPDATE results SET place = 1 WHERE match = 'b'")
+    site.run("UPDATE results SET place = 1 WHERE bout = 'b'")
     assert import_sql(sqlite_workspace, site.source, replace=True).replaced == 1
 
 
@@ -96,6 +100,43 @@ def test_a_table_that_arrives_behind_the_bookmark_is_not_skipped(site, sqlite_wo
     import_sql(sqlite_workspace, site.source)
     site.table("a", at)
     assert import_sql(sqlite_workspace, site.source).stored == 1
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_moves_that_commit_after_their_seats_are_read(site, sqlite_workspace, restart):
+    source = replace(site.source, moves_query=f"{MOVES} WHERE event NOT LIKE '%!'")
+    site.table("none")
+    site.table("some", 0, ROUND[:5])
+    site.table("whole", 1, ROUND)
+    assert import_sql(sqlite_workspace, source).quarantined == 1
+    assert import_sql(sqlite_workspace, source).records == 0
+    site.log("none", ROUND)
+    site.log("some", ROUND[5:], first=5)
+    report = import_sql(sqlite_workspace, source, restart=restart)
+    assert (report.replaced, report.stored, report.unchanged) == (1, 1, restart)
+    assert not list(read_quarantine(sqlite_workspace.db))
+    assert import_records(sqlite_workspace, map(played_table, ["none", "some"])).unchanged == 2
+    assert import_sql(sqlite_workspace, source).records == 0
+
+
+def test_late_moves_do_not_bring_in_other_changes(site, sqlite_workspace):
+    source = replace(site.source, moves_query=MOVES)
+    site.table("t1")
+    import_sql(sqlite_workspace, source)
+    site.log("t1", ROUND)
+    site.run("UPDATE results SET player = 'cy' WHERE player = 'bo'")
+    [problem] = import_sql(sqlite_workspace, source).problems
+    assert "already stored, with other content" in problem
+
+
+def test_ids_that_differ_in_case_are_two_tables(site, sqlite_workspace):
+    source = replace(site.source, moves_query=MOVES)
+    site.table("a", 0, ROUND)
+    import_sql(sqlite_workspace, source)
+    site.table("A", 1, ROUND)
+    assert import_sql(sqlite_workspace, source).records == 1
+    same = played_table("a"), played_table("A", ended_at=minute(1))
+    assert import_records(sqlite_workspace, same).unchanged == 2
 
 
 def test_an_interrupted_import_resumes_among_tables_of_one_time(
@@ -136,7 +177,7 @@ def test_bad_rows_quarantine_their_whole_table(site, sqlite_workspace):
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ("SELECT match AS table_id, player AS account FROM results", "no column ended_at, rank"),
+        ("SELECT bout AS table_id, player AS account FROM results", "no column ended_at, rank"),
         ("SELECT * FROM absent", "absent"),
         ("DELETE FROM results", "must be one SELECT"),
         (f"{SEATS}; DELETE FROM results", "must be one SELECT"),

@@ -4,14 +4,15 @@ import gzip
 import json
 from decimal import Decimal
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 import pytest
 from sqlalchemy import NullPool, create_engine, text
 
-from fairplay._records import sql_connection, sql_source
+from fairplay._records import sql_file, sql_source
 from fairplay._records.causes import refusal_cause
 from fairplay._records.sql_source import SqlSource
-from fairplay._records.urls import read_url
+from fairplay._records.urls import read_source_url
 from fairplay._scan.importing import import_sql
 from fairplay._store.quarantine import read_quarantine
 from seotda import parse_logged_event
@@ -51,7 +52,7 @@ class Site:
     """A site's database, which keeps records as rows."""
 
     def __init__(self, url, workspace):
-        self.url, self.workspace = read_url(url, "url"), workspace
+        self.url, self.workspace = read_source_url(url, "url"), workspace
         self.db = create_engine(self.url, poolclass=NullPool)
         for name, columns in _TABLES.items():
             self.run(f"CREATE TABLE {name} ({columns.replace(',', ' TEXT,')} TEXT)")
@@ -121,7 +122,8 @@ def test_another_servers_tables_come_back_from_rows_as_they_were(site, shared):
     site.assert_reads(*records)
 
 
-def test_a_cash_table_with_two_variants_and_korean_words(site):
+def test_a_cash_table_with_two_variants_and_korean_words(site_url, sqlite_workspace):
+    site = Site(site_url, sqlite_workspace)
     record = logged_table(opening_bet=100) | {"cash": True}
     korean = ["1 deal 3G 8G", "2 deal ? ?", "1 체크", "2 하프 700 @2", "1 콜", "2 다이"]
     record["rounds"].append({"variant": "three-card", "stacks": [None, 900, 800], "events": korean})
@@ -174,6 +176,18 @@ def test_the_types_of_postgresql(postgres_url, sqlite_workspace):
     )
     seats = "SELECT table_id, ended_at, account, seat::numeric(4, 1), true AS cash,"
     site.assert_reads(record, moves=moves, seats=f"{seats} final_chips::numeric FROM seats")
+
+
+def test_the_types_of_mariadb(mariadb_url, sqlite_workspace):
+    site = Site(mariadb_url, sqlite_workspace)
+    record = logged_table() | {"cash": True}
+    site.add(record)
+    site.run("UPDATE seats SET cash = NULL")
+    site.run("ALTER TABLE seats MODIFY cash BIT, MODIFY account VARBINARY(9), MODIFY seat TINYINT")
+    site.run("UPDATE seats SET cash = 1")
+    site.run("ALTER TABLE actions MODIFY amount DECIMAL(18, 3), MODIFY seconds TIME(1)")
+    moves = moves_with(cards="JSON_ARRAY(cards)", stack="CAST(stack AS DOUBLE)")
+    site.assert_reads(record, moves=f"{moves} # the usual")
 
 
 @pytest.mark.parametrize(
@@ -334,10 +348,10 @@ def test_a_table_with_too_many_rows_is_not_cut_short(site, monkeypatch):
 
 def test_sqlite_does_not_go_through_the_whole_log_for_each_table(tmp_path, monkeypatch):
     site = Site(f"sqlite:///{tmp_path / 'site.db'}", None)
-    open_sqlite, ticks = sql_connection._open_sqlite, []
+    open_sqlite, ticks = sql_file._open, []
 
-    def watched(path):
-        connection = open_sqlite(path)
+    def watched(*how):
+        connection = open_sqlite(*how)
         connection.set_progress_handler(lambda: ticks.append(1), 1000)
         return connection
 
@@ -346,10 +360,10 @@ def test_sqlite_does_not_go_through_the_whole_log_for_each_table(tmp_path, monke
         site.run("ANALYZE")
         ticks.clear()
         source = SqlSource(site.url, SEATS, "SELECT actions.*, 1 AS stack FROM actions")
-        assert all(table.log for table, _ in source.read())
+        assert all(table.log for table, _ in source.read(ZoneInfo("UTC")))
         return len(ticks)
 
-    monkeypatch.setattr(sql_connection, "_open_sqlite", watched)
+    monkeypatch.setattr(sql_file, "_open", watched)
     few = work_with(range(100))
     assert work_with(range(100, 400)) < 5 * few
 
@@ -363,6 +377,21 @@ def test_a_late_table_is_read_and_the_sites_file_is_left_as_it_was(tmp_path, sql
         report = site.read()
         assert (report.stored, report.failures) == (1, [])
         assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_round_that_commits_late_completes_its_table(site, edited):
+    record = logged_table() | {"cash": True}
+    record["rounds"] *= 2
+    site.add(record)
+    site.run("UPDATE actions SET table_id = 'uncommitted' WHERE round = '10'")
+    assert site.read().stored == 1
+    site.run("UPDATE actions SET table_id = 't1'")
+    if edited:
+        site.run("UPDATE actions SET amount = '150' WHERE verb = 'pay'")
+    report = site.read()
+    assert (report.replaced, report.quarantined) == (not edited, edited)
+    assert import_records(site.workspace, [record]).unchanged == (not edited)
 
 
 def test_final_chips_are_checked_under_the_rule_book_too(site):
