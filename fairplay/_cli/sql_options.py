@@ -10,7 +10,7 @@ import typer
 from fairplay._records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
-    from fairplay._records.sql_source import SqlSource
+    from fairplay._records.sql.source import SqlSource
 
 SqlOption: TypeAlias = Annotated[
     str | None,
@@ -37,7 +37,7 @@ def sql_source_of(
             "--column, --game and the like are for files; with --sql, let the query do that"
         )
 
-    from fairplay._records.sql_source import SqlSource, read_query
+    from fairplay._records.sql.source import SqlSource, read_query
     from fairplay._records.urls import read_source_url
 
     moves = read_query(moves_query) if moves_query else None

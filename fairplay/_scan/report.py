@@ -6,21 +6,8 @@ from typing import Any
 import msgspec
 
 from fairplay._detect.flags import Flag, Threshold
-from fairplay._records.summary import Cause, DiscrepancyCause
+from fairplay._records.summary import DiscrepancyCause, Imported
 from fairplay._store.scans import FlagRow, Scan
-
-
-@dataclass(frozen=True, slots=True)
-class Imported:
-    """What a night imported first. ``failures`` names the sources that could not be read."""
-
-    stored: int
-    unchanged: int
-    quarantined: int
-    failures: list[str]
-    causes: list[Cause] = field(default_factory=list)  # Of the quarantined.
-    warnings: list[Cause] = field(default_factory=list)
-    released: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +33,7 @@ class ScanReport:
     detector_errors: dict[str, str] = field(default_factory=dict)  # By the detector's name.
     rounds: int = 0  # Of the tables with moves.
     unjudged_rounds: int = 0  # Those of them whose cards are not all known.
-    failed_detectors: list[str] = field(default_factory=list)
+    failed_detectors: list[str] = field(default_factory=list)  # Analysts' own, which raised.
 
 
 def to_json(result: ScanReport | Flag) -> Any:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection, Engine, delete, literal, select
 
-from fairplay._records.sql_source import Bookmark
-from fairplay._records.sql_spool import Place
+from fairplay._records.sql.source import Bookmark
+from fairplay._records.sql.spool import Place
 from fairplay._store.database import in_groups, insert_rows, reading
 from fairplay._store.prepared import digest_of
 from fairplay._store.schema import bookmarks, tables
