@@ -16,10 +16,10 @@ from fairplay._records.entries import Entry
 from fairplay._records.files import STANDARD_INPUT, files_in, read_parts
 from fairplay._records.options import AS_FOUND, ReadOptions
 from fairplay._records.record import SourceError
-from fairplay._records.sql_source import Bookmark, SqlSource
+from fairplay._records.sql.source import Bookmark, SqlSource
 from fairplay._records.summary import Summary
 from fairplay._records.times import to_microseconds
-from fairplay._store.bookmarks import read_bookmark, save_bookmark
+from fairplay._store.bookmarks import read_move_counts, read_place, save_bookmarks
 from fairplay._store.database import writing
 from fairplay._store.influxes import Channel, Influx
 from fairplay._store.intake import (
@@ -134,9 +134,21 @@ def import_sql(
     """Import what is new in a site's database; with ``restart`` or ``replace``, all of it."""
     # Tables that were refused without the fallback deserve a second reading with it.
     key = source.key + ("+fallback" if results_fallback else "")
-    after = None if restart or replace else read_bookmark(workspace.db, key)
-    sources = [_Source(source.name, source.read(after), key)]
+    if _is_own_file(workspace, source):
+        return ImportReport(failures=[f"{source.name}: is Fairplay's own database, not the site's"])
+    after = None if restart or replace else read_place(workspace.db, key)
+    read = source.read(workspace.settings.site.zone, after, read_move_counts(workspace.db, key))
+    sources = [_Source(source.name, read, key)]
     return _import(workspace, sources, ImportReport(), replace, results_fallback, progress, influx)
+
+
+def _is_own_file(workspace: Workspace, source: SqlSource) -> bool:
+    """Closing it as a source would drop the locks that this process holds on it."""
+    urls = workspace.db.url, source.url
+    files = [
+        Path(u.database or "").expanduser().resolve() for u in urls if u.drivername == "sqlite"
+    ]
+    return len(set(files)) < len(files)
 
 
 class _Meter:
@@ -219,7 +231,7 @@ def _store(
     now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
     # A table with a wrong or future time may sort last for good, and is no place to resume from.
     passed = [
-        bookmark
+        bookmark.place
         for bookmark, (_, table, _) in zip(chunk.bookmarks, arrivals, strict=True)
         if bookmark and table and table.ended_at <= to_microseconds(now)
     ]
@@ -230,11 +242,13 @@ def _store(
             arrivals,
             lambda at: chunk.entries[at].text,
             replace=replace,
+            late_moves=source.bookmark_key is not None,
             influx=influx,
             now=now,
         )
-        if source.bookmark_key and passed:
-            save_bookmark(tx, source.bookmark_key, passed[-1])
+        if source.bookmark_key:
+            read = list(filter(None, chunk.bookmarks))
+            save_bookmarks(tx, source.bookmark_key, passed[-1] if passed else None, read)
     if intake.batch_contents and intake.batch_contents != checked.cached:
         keep = np.isin(checked.replayed_at, intake.batch_members)
         # A copy that was not replayed is stored after all if its original was replaced meanwhile.

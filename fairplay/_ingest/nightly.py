@@ -10,9 +10,9 @@ from fairplay._errors import FairplayError
 from fairplay._ingest.importing import ImportReport, import_files, import_sql
 from fairplay._records.fields import storable
 from fairplay._records.files import files_in
-from fairplay._records.sql_source import SqlSource, read_query
+from fairplay._records.sql.source import SqlSource, read_query
 from fairplay._records.summary import Imported, merged
-from fairplay._records.urls import read_url
+from fairplay._records.urls import read_source_url
 from fairplay._store.database import reading, writing
 from fairplay._store.influxes import Channel, Influx
 from fairplay._store.schema import nights, watched_files
@@ -34,7 +34,7 @@ def import_what_is_new(workspace: Workspace, night: date) -> Imported:
         counted = update(nights).values(failed_sources=len(failures))
         tx.execute(counted.where(nights.c.day == night.isoformat()))
     return Imported(
-        stored=sum(report.stored for report in reports),
+        stored=sum(report.stored + report.replaced for report in reports),
         unchanged=sum(report.unchanged for report in reports),
         quarantined=sum(report.quarantined for report in reports),
         failures=failures,
@@ -80,7 +80,7 @@ def _import_site(workspace: Workspace, influx: Influx) -> ImportReport:
     try:
         moves = read_query(Path(nightly.moves_query).expanduser()) if nightly.moves_query else None
         seats = read_query(Path(nightly.query).expanduser())
-        source = SqlSource(read_url(nightly.sql_url, "nightly.sql_url"), seats, moves)
+        source = SqlSource(read_source_url(nightly.sql_url, "nightly.sql_url"), seats, moves)
         return import_sql(
             workspace, source, results_fallback=nightly.results_fallback, influx=influx
         )

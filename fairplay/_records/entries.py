@@ -14,7 +14,7 @@ from fairplay._records.numbers import whole_number
 from fairplay._records.options import AS_FOUND, DateOrder, ReadOptions
 from fairplay._records.play_fields import RULE_TERMS
 from fairplay._records.record import InvalidRecordError, TableRecord
-from fairplay._records.sql_log import ROUND_TERMS, LogRows, read_log
+from fairplay._records.sql.action_log import ROUND_TERMS, LogRows, read_log
 from fairplay._records.values import normal_text, quoted
 
 _UNKNOWN_ENCODING = "in an unknown encoding; save the file as UTF-8, or use --encoding"

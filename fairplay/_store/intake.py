@@ -14,6 +14,7 @@ from fairplay._records.times import to_microseconds
 from fairplay._store import schema
 from fairplay._store.database import in_groups, insert_rows, reading
 from fairplay._store.influxes import Influx, count_influx
+from fairplay._store.late_moves import only_adds_moves
 from fairplay._store.prepared import PreparedTable, digest_of
 from fairplay._store.quarantine import Rejected, last_row, release, set_aside
 
@@ -67,8 +68,16 @@ class _Known:
             return "other content"
         if table.replays != self.replays:  # All else that decides this is in the digest.
             return "other final_chips"
+        return None if self._has_origins_of(table) else "another ip or device"
+
+    def is_completed_by(self, tx: Connection, table: PreparedTable) -> bool:
+        if self.row is None or not self._has_origins_of(table):
+            return False
+        return only_adds_moves(tx, self.row, table)
+
+    def _has_origins_of(self, table: PreparedTable) -> bool:
         given = {a: origin for a, origin in _origins_of(table).items() if a not in self.erased}
-        return None if given == self.origins else "another ip or device"
+        return given == self.origins
 
 
 def read_alias_key(db: Engine) -> bytes:
@@ -119,13 +128,19 @@ def store_chunk(
     text_of: Callable[[int], str],
     *,
     replace: bool,
+    late_moves: bool = False,
     influx: Influx,
     now: datetime,
 ) -> Intake:
     """Store or quarantine each record, with the outcome of taking them one at a time.
 
     ``text_of`` gives the text of the record at a position, for the few that are refused here.
+    With ``late_moves``, a table that has only gained moves is no conflict.
     """
+
+    def may_write(table: PreparedTable, before: _Known | None) -> bool:
+        return before is None or replace or (late_moves and before.is_completed_by(tx, table))
+
     intake = Intake()
     arrivals = _under_stored_ids(tx, arrivals)
     known = _read_known(tx, [arrival.table.table_id for arrival in arrivals if arrival.table])
@@ -139,7 +154,7 @@ def store_chunk(
             intake.kept.append(table)
         elif rejection:
             intake.rejected.append(_without_erased(rejection, before))
-        elif table and (table.ended_at > latest or (before and not replace)):
+        elif table and (table.ended_at > latest or not may_write(table, before)):
             conflicts = (
                 f"{CONFLICT}: this table_id is already stored, with {difference};"
                 " import with --replace to overwrite it"

@@ -159,7 +159,7 @@ influxes = Table(
     Column("stored", BigInteger, nullable=False),
 )
 
-# How far each SQL source has been read.
+# How far each SQL source has been read, and how many moves each of its tables had.
 bookmarks = Table(
     "bookmarks",
     metadata,

@@ -16,7 +16,7 @@ from fairplay._moderation.access.tokens import create_token
 from fairplay._moderation.cases import casework, reports
 from fairplay._moderation.decisions.deciding import decide_case
 from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._records.sql_source import SqlSource
+from fairplay._records.sql.source import SqlSource
 from fairplay._records.urls import read_url
 from fairplay._scan.pipeline import run_scan
 from fairplay._settings import Environment, load_settings

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import seotda
 from fairplay._records.encodings import UNDECODED
 from fairplay._records.record import InvalidRecordError
-from fairplay._records.sql_cells import items_in, number_in
+from fairplay._records.sql.cells import items_in, number_in
 from fairplay._records.values import normal_text, quoted, wrong
 
 STACK_COLUMNS = ("stack", "stack_before", "stack_after", "stacks")
