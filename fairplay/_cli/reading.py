@@ -48,7 +48,7 @@ def _read_options(
         ),
     ] = None,
 ) -> ReadOptions:
-    from fairplay._records.titles import read_mapping
+    from fairplay._records.sheets.titles import read_mapping
 
     try:
         columns = tuple(map(read_mapping, column or ()))

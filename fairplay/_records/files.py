@@ -9,14 +9,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from fairplay._records.csv_files import find_header, rows_below, usual_mark
 from fairplay._records.entries import Entry
 from fairplay._records.json_files import is_document, read_json_document, read_json_lines
-from fairplay._records.layout import find_layout
 from fairplay._records.limits import MAX_RECORD_BYTES, MAX_TITLE_ROWS
 from fairplay._records.options import AS_FOUND, DecimalMark, ReadOptions
 from fairplay._records.record import SourceError, UnknownFormatError
-from fairplay._records.sheets import read_sheet
+from fairplay._records.sheets.csv_files import find_header, rows_below, usual_mark
+from fairplay._records.sheets.layout import find_layout
+from fairplay._records.sheets.tables import read_sheet
 from fairplay._records.text import Unpacked, look_ahead, raising, read_lines, read_pieces
 
 STANDARD_INPUT = Path("-")
@@ -115,7 +115,7 @@ def _stream_parts(
 
 def _worksheets(file: str, stream: Unpacked, options: ReadOptions, warn: _Warn) -> Iterator[Part]:
     # openpyxl takes a fifth of a second to load, in every worker.
-    from fairplay._records.workbooks import read_workbook
+    from fairplay._records.sheets.workbooks import read_workbook
 
     refused: list[tuple[str, SourceError]] = []
     usable = False

@@ -10,7 +10,7 @@ from fairplay._ingest.importing import import_files
 from fairplay._records.files import read_parts
 from fairplay._records.options import ReadOptions
 from fairplay._records.record import SourceError
-from fairplay._records.titles import read_mapping
+from fairplay._records.sheets.titles import read_mapping
 from fairplay._store.frames import read_site
 from tests.records.reading import replay_bytes, results_of
 from tests.support import json_lines, results_table

@@ -8,8 +8,8 @@ from sqlalchemy.exc import DBAPIError
 
 from fairplay._records.play_fields import RULE_TERMS
 from fairplay._records.record import SourceError
+from fairplay._records.sheets.titles import plain_title
 from fairplay._records.sql.action_log import CARD_COLUMNS, LOG_COLUMNS, ROUND_TERMS, STACK_COLUMNS
-from fairplay._records.titles import plain_title
 from fairplay._records.urls import cause_of
 
 _IDENTITY = ("table_id", "ended_at", "account")

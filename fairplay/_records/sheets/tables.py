@@ -12,13 +12,13 @@ from operator import itemgetter
 
 from fairplay._records.derived_ids import with_derived_ids
 from fairplay._records.entries import Row, SeatRows
-from fairplay._records.layout import RIVAL, Layout, SheetRow
 from fairplay._records.limits import MAX_RECORD_BYTES, MAX_SEATS, TOO_LARGE
 from fairplay._records.options import DecimalMark, ReadOptions
-from fairplay._records.results import ranked
-from fairplay._records.spelling import Spelling
+from fairplay._records.sheets.layout import RIVAL, Layout, SheetRow
+from fairplay._records.sheets.results import ranked
+from fairplay._records.sheets.spelling import Spelling
+from fairplay._records.sheets.titles import plain_title
 from fairplay._records.times import EXCEL_EPOCH, from_excel_serial
-from fairplay._records.titles import plain_title
 from fairplay._records.values import plain_cell, quoted
 
 UNSAVED = "\0="  # Stands for a formula whose value the workbook does not hold.

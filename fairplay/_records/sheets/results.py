@@ -2,9 +2,9 @@
 
 from fairplay._records.entries import TRUTH, Row
 from fairplay._records.fields import standard_ranks
-from fairplay._records.layout import RESULTS, RIVAL, Layout
 from fairplay._records.numbers import read_score, whole_number
 from fairplay._records.options import DecimalMark
+from fairplay._records.sheets.layout import RESULTS, RIVAL, Layout
 from fairplay._records.values import plain_cell, quoted
 
 _DRAWS = ("draw", "tie", "무", "무승부", "1/2-1/2", "½-½", "0.5-0.5")

@@ -4,9 +4,9 @@ import csv
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from fairplay._records.layout import Layout, SheetRow, find_layout
 from fairplay._records.limits import MAX_LINES_OF_A_ROW, MAX_RECORD_BYTES, TOO_LARGE
 from fairplay._records.options import DecimalMark, ReadOptions
+from fairplay._records.sheets.layout import Layout, SheetRow, find_layout
 from fairplay._records.text import Line
 
 _DELIMITERS = ",;\t|"

@@ -5,10 +5,10 @@ from shlex import quote
 from typing import Any
 
 from fairplay._records.entries import Row
-from fairplay._records.layout import GAME_NUMBER
 from fairplay._records.numbers import score_readings
 from fairplay._records.options import DateOrder, DecimalMark
 from fairplay._records.record import SourceError
+from fairplay._records.sheets.layout import GAME_NUMBER
 from fairplay._records.times import date_readings, either_order
 from fairplay._records.values import plain_cell, quoted
 

@@ -11,7 +11,14 @@ from fairplay._records.encodings import UNDECODED
 from fairplay._records.limits import MAX_COLUMNS
 from fairplay._records.options import ReadOptions
 from fairplay._records.record import SourceError, UnknownFormatError
-from fairplay._records.titles import SEAT_NAMES, SORT, WINNER, Meaning, meaning_of, plain_title
+from fairplay._records.sheets.titles import (
+    SEAT_NAMES,
+    SORT,
+    WINNER,
+    Meaning,
+    meaning_of,
+    plain_title,
+)
 from fairplay._records.values import plain_cell, quoted
 
 RESULTS = ("rank", "score", WINNER, "result")

@@ -20,9 +20,9 @@ from openpyxl.utils import column_index_from_string
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from fairplay._records import limits
-from fairplay._records.layout import SheetRow
 from fairplay._records.record import SourceError, UnknownFormatError
-from fairplay._records.sheets import UNSAVED
+from fairplay._records.sheets.layout import SheetRow
+from fairplay._records.sheets.tables import UNSAVED
 
 _BLOCK = 1 << 18
 _LAST_ROW = 1 << 20
