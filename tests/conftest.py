@@ -26,10 +26,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared() -> Path:
-    """The folder of data sets that lies beside the checkout."""
+    """The folder of data sets beside the checkout. Where it is, a set that it lacks is an error."""
     folder = Path(__file__).resolve().parents[2] / "shared"
-    if not (folder / "data").is_dir():
-        missing(f"no data sets in {folder}")
+    if not folder.exists():
+        pytest.skip(f"no data sets in {folder}")
     return folder
 
 

@@ -8,6 +8,7 @@ import pytest
 from matplotlib import pyplot
 
 from fairplay import charts
+from tests.support import missing
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # Such as a missing glyph.
 
@@ -31,7 +32,7 @@ def test_a_reset_is_marked_and_any_account_is_named_as_it_is(demo):
 
 def test_hangul_is_drawn_with_a_korean_font():
     if not shutil.which("fc-list") or not subprocess.check_output(["fc-list", "NanumGothic"]):
-        pytest.skip("the font NanumGothic is not installed")
+        missing("the font NanumGothic is not installed")
     estimates = pd.DataFrame({"value": 2, "low": 1, "high": 3}, index=["민준", "서연"])
     assert {"민준", "서연", "섯다"} <= set(draw(charts.intervals(estimates, "섯다")))
 

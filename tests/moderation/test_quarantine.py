@@ -2,7 +2,7 @@ from fairplay._ingest.nightly import import_what_is_new
 from fairplay._settings import Environment, NightlySettings, Settings
 from fairplay._workspace import open_workspace
 from tests.causes import UPSET, logged_table
-from tests.support import broken_table, played_table, write_records
+from tests.support import NOW, broken_table, played_table, write_records
 
 
 def test_an_admin_discards_what_was_shown_and_no_more(service, cast):

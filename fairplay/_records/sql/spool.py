@@ -42,7 +42,8 @@ class Spool:
         self._db.executescript(f"""
             CREATE INDEX seat_ids ON seats (id);
             INSERT INTO tables SELECT id, sum(count(*)) OVER (
-                ORDER BY max(ended_at) NULLS {"FIRST" if timeless_first else "LAST"}, max(number), id
+                ORDER BY max(ended_at) NULLS {"FIRST" if timeless_first else "LAST"},
+                max(number), id
             ), 0, true FROM seats GROUP BY id;
         """)
 

@@ -48,7 +48,7 @@ def read_only_file(url: URL) -> Iterator[Connection]:
 
 
 def _keep_wal(file: BinaryIO) -> None:
-    """Lock as a reader does. The site writes on, but closing neither folds in nor deletes its WAL."""
+    """Lock as a reader does. The site writes on, but keeps its WAL when it closes."""
     import fcntl
 
     for _ in range(10 * _PATIENCE):

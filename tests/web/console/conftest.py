@@ -37,8 +37,7 @@ def console(tmp_path_factory):
                     re.search(r"http://127\.0\.0\.1:\d+", printed)[0],
                     re.search(r"Password: (\S+)", printed)[1],
                     workspace,
-                    workspace,
-                    plant_hostile_text(workspace, workspace),
+                    plant_hostile_text(workspace),
                 )
         finally:
             demo.terminate()

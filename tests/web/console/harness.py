@@ -41,7 +41,6 @@ class Console:
     origin: str
     password: str  # Of the user "demo".
     workspace: Workspace
-    workspace: Workspace
     pages: dict[str, str]  # Every page that shows hostile text, by the route that serves it.
 
     @contextmanager
