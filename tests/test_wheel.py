@@ -1,41 +1,59 @@
 """Fairplay as a user gets it: installed from a wheel, away from the checkout."""
 
-import json
-import os
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-from tests.detect.sites import farm
+import pytest
+
+from fairplay._web.console.links import url
+from tests.detect.sites import farm, manuals_detector, walkovers
+from tests.served import command_in, serving
 from tests.support import write_records
+from tests.web.console.harness import Visitor
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_wheel_holds_all_that_a_scan_and_the_demo_need(tmp_path):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT]
     subprocess.run(build, check=True, capture_output=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "installed")
-        packed = set(wheel.namelist())
+    [file] = folder.glob("*.whl")
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
+    subprocess.run([*install, "--target", folder / "lib", file], check=True, capture_output=True)
+    return file
+
+
+@pytest.fixture
+def installed(wheel, tmp_path):
+    command, lib = command_in(tmp_path, None), str(wheel.with_name("lib"))
+    command.env |= {"PYTHONPATH": lib, "TMPDIR": str(tmp_path)}
+    asked = [sys.executable, "-c", "import fairplay, seotda; print(fairplay, seotda)"]
+    assert subprocess.check_output(asked, cwd=tmp_path, env=command.env, text=True).count(lib) == 2
+    return command
+
+
+def test_the_wheel_holds_all_that_a_scan_and_the_demo_need(wheel, installed, tmp_path):
     sources = (path for path in (ROOT / "fairplay").rglob("*.*") if path.suffix != ".pyc")
-    cached = (".nbi", ".nbc")
-    assert {p.relative_to(ROOT).as_posix() for p in sources if p.suffix not in cached} <= packed
-
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    env |= {"PYTHONPATH": str(tmp_path / "installed"), "FAIRPLAY_HOME": str(tmp_path / "home")}
-
-    def python(*arguments):
-        command = [sys.executable, *map(str, arguments)]
-        return subprocess.check_output(
-            command, cwd=tmp_path, env=env | {"TMPDIR": str(tmp_path)}, text=True
-        )
-
-    places = python("-c", "import fairplay, seotda; print(fairplay.__file__, seotda.__file__)")
-    assert places.count(str(tmp_path / "installed")) == 2
-    assert "provable groups caught, and 0 innocent accounts" in python("-m", "fairplay", "demo")
-    assert not (tmp_path / "home").exists()  # The demo has a home of its own.
-    site = write_records(tmp_path / "site.jsonl", farm())
-    (flag,) = json.loads(python("-m", "fairplay", "scan", site, "--format", "json"))
+    with zipfile.ZipFile(wheel) as packed:
+        assert {path.relative_to(ROOT).as_posix() for path in sources} <= set(packed.namelist())
+    assert "provable groups caught, and 0 innocent accounts" in installed("demo").stdout
+    assert not installed.home.exists()  # The demo has a home of its own.
+    (flag,) = installed.json("scan", write_records(tmp_path / "site.jsonl", farm()))
     assert flag["beneficiary"] == "boss"
+
+
+def test_the_lead_of_the_manuals_detector_reaches_the_console(installed, tmp_path):
+    installed.configure(f"[detect]\ndetectors = ['{manuals_detector(tmp_path)}']\n")
+    installed("scan", write_records(tmp_path / "site.jsonl", walkovers()))
+    password = installed("user", "add", "ann", "--role", "moderator", "--generate").stdout.strip()
+    with (
+        serving(installed) as service,
+        Visitor(base_url=service.client.base_url.join(url("")), timeout=120) as visitor,
+    ):
+        visitor.submit("/sign-in", name="ann", password=password)
+        for page in visitor.get("/leads"), visitor.get("/account", params={"id": "pupil"}):
+            assert "pupil finished behind at 12 of 12 tables." in page.text

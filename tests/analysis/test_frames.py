@@ -11,6 +11,9 @@ import fairplay
 import seotda
 from fairplay._moderation.access.roles import OPERATOR
 from fairplay._moderation.cases.casework import open_case_by_hand
+from fairplay._moderation.cases.labels import add_label
+from fairplay._moderation.cases.reports import file_report
+from fairplay._moderation.decisions.appeals import file_appeal
 from fairplay._moderation.decisions.deciding import decide_case
 from fairplay._moderation.decisions.requests import DecisionRequest
 from fairplay._moderation.decisions.reversals import reverse_decision
@@ -175,3 +178,50 @@ def test_a_wrong_argument_is_named(sqlite_workspace, call, complaint):
 def test_a_misspelt_filter_is_not_ignored(sqlite_workspace):
     with fairplay.open() as site, pytest.raises(TypeError, match="'acount' is not a filter"):
         site.tables(acount="ann")
+
+
+def test_chips_and_flows_under_the_rule_book(site):
+    assert rows(site.chips(), "table_id", "account", "net") == [
+        ["t1", "ann", -6],
+        ["t1", "민준", 6],
+    ]
+    assert site.flows(account="민준").to_numpy().tolist() == [["ann", "민준", 6, 6, 1]]
+    assert site.flows(since="2026-03-02").empty
+
+
+def test_the_rake_goes_to_nobody_and_losers_pay_in_proportion(site, workspace):
+    events = [f"{seat} ante 10" for seat in range(3)]
+    events += ["0 deal 3G 8G", "1 deal 2Y 6T", "2 deal 4Y 7T", "0 raise 20", "1 call", "2 die"]
+    events += ["rake 6", "0 win 64", "2 pay 0 5"]
+    logged = {"variant": "two-card", "stacks": [100] * 3, "events": events}
+    seated = [{"account": name} for name in "abc"]
+    table = {"table_id": "c", "ended_at": minute(9), "cash": True, "seats": seated}
+    assert import_records(workspace, [table | {"rounds": [logged]}]).stored == 1
+    assert site.chips(table_id="c")["net"].tolist() == [39, -30, -15]
+    assert rows(site.flows(table_id="c"), "giver", "taker", "chips") == [
+        ["b", "a", 34 * 30 / 40],
+        ["c", "a", 34 * 10 / 40 + 5],
+    ]
+
+
+def test_a_moderators_day_as_frames(site, workspace):
+    def on(day):
+        return {"by": OPERATOR, "now": datetime(2026, 4, day, tzinfo=UTC)}
+
+    file_report(workspace, "007", ["ann", "민준"], "same_ip", None, None, "at 192.0.2.7", **on(1))
+    case = open_case_by_hand(workspace, ["ann", "민준"], "why", **on(2))
+    decide_case(workspace, case, DecisionRequest("warn", "why"), **on(5))
+    file_appeal(workspace, "ann", case, "not me", **on(6))
+    add_label(workspace, "watched", ["7"], "why", **on(7))
+
+    cases = site.cases(account="ann")
+    assert (cases["decided_at"] - cases["opened_at"]).dt.days.tolist() == [3]
+    assert rows(cases, "case_id", "action") == [[case, "warn"]]
+    assert site.cases(account="7").empty
+    assert site.cases(since="2026-04-03").empty
+    assert rows(site.reports(account="민준"), "reporter", "status") == [["007", "closed"]]
+    assert rows(site.appeals(), "account", "case_id", "text") == [["ann", case, "not me"]]
+    assert rows(site.labels(until="2026-04-08"), "label", "accounts") == [["watched", ["7"]]]
+    assert rows(site.scans(), "status", "tables", "flags") == [["done", 3, 0]]
+    assert "warn" in site.audit(since="2026-04-05", until="2026-04-06")["action"].tolist()
+    assert HOUSE["ip"] not in site.reports().to_csv() + site.audit().to_csv()

@@ -42,7 +42,9 @@ def test_the_notebooks_run_on_a_small_honest_site_of_results(sqlite_workspace, d
     tables = [results_table(n, [f"a{n % 3}", f"b{n % 2}"], ended_at=minute(n)) for n in range(4)]
     import_records(sqlite_workspace, tables)
     run_scan(sqlite_workspace)
-    cells = [cell for path in NOTEBOOKS[:4] for cell in nbformat.read(path, 4).cells]
+    cells = [
+        cell for path in NOTEBOOKS[:4] + NOTEBOOKS[5:] for cell in nbformat.read(path, 4).cells
+    ]
     joined = nbformat.v4.new_notebook()
     joined.cells = [nbformat.v4.new_code_cell(c.source) for c in cells if c.cell_type == "code"]
     printed = "".join(output.get("text", "") for output in outputs_of(joined, tmp_path))
@@ -59,15 +61,16 @@ def test_the_examples_in_the_manual_run(tmp_path, monkeypatch, capsys):
 
 def test_the_manual_lists_just_the_columns_of_each_frame(demo):
     sections = re.findall(r"### `(\w+)\(.*?\n(.*?)(?=\n##)", MANUAL, re.DOTALL)
-    assert len(sections) == 8
+    assert len(sections) == 16
     for name, section in sections:
         listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| `.*?\|", section, re.MULTILINE)))
         options = {"odds": True} if name == "decisions" else {}
-        assert sorted(listed) == sorted(getattr(demo, name)(account=[], **options))
+        options |= {} if name in ("scans", "audit") else {"account": []}
+        assert sorted(listed) == sorted(getattr(demo, name)(**options))
 
 
 def test_the_command_restores_missing_notebooks_and_spares_edited_ones(fairplay, tmp_path):
-    assert "Copied 5 notebooks" in fairplay("notebooks", "--copy-only").stderr
+    assert "Copied 6 notebooks" in fairplay("notebooks", "--copy-only").stderr
     edited, deleted = (tmp_path / "notebooks" / path.name for path in NOTEBOOKS[:2])
     edited.write_text("mine")
     deleted.unlink()

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -52,3 +53,17 @@ def farm(booster="boss", throwaways=3, each=8, **fields) -> list[dict]:
         | fields
         for i in range(throwaways * each)
     ]
+
+
+def walkovers() -> list[dict]:
+    """A pupil who always loses to one ace, and holds its own against others."""
+    pairs = [("ace", "pupil")] * 12
+    pairs += [(own, f"r{i // 2}")[:: i % 2 or -1] for own in ("ace", "pupil") for i in range(30)]
+    return [results_table(f"walk{i}", pair, ended_at=minute(i)) for i, pair in enumerate(pairs)]
+
+
+def manuals_detector(folder: Path) -> str:
+    """Save the example of the manual, and give its name for the settings."""
+    page = (Path(__file__).parents[2] / "docs" / "own-detectors.md").read_text("utf-8")
+    (folder / "walkovers.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    return f"{folder / 'walkovers.py'}:Walkovers"

@@ -1,0 +1,89 @@
+"""Cached results may change only with their version in `fairplay/_cache/keys.py`.
+
+When one of these fails, raise that version and put the new fingerprint under the new number.
+Only a change to the simulator, which makes the input, calls for a new one under the old number.
+"""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fairplay import open as open_site
+from fairplay._cache import keys
+from fairplay._cache.ledgers import read_ledger
+from fairplay._cache.moves import load_batches
+from fairplay._detect import priors
+from fairplay._detect.data.site import SiteArrays
+from fairplay._scan.detection import with_runner
+from fairplay._scan.pipeline import run_scan
+from fairplay._simulate.plan import PRESETS
+from fairplay._simulate.world import World
+from fairplay._store.basis import published_basis
+from fairplay._store.database import reading
+from fairplay._store.frames import read_site
+from tests.detect.sites import opened
+from tests.support import import_records
+
+MOVES = {3: ""}
+RATINGS = {1: ""}
+PRIORS = {1: ""}
+DETECTION = {1: []}
+
+
+def digest(*parts):
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    small = {"tables": 250, "accounts": 30, "cheats": 3}
+    records = [
+        record | {"table_id": f"{name}-{record['table_id']}"}
+        for name in ("club", "cash")
+        for record in World(replace(PRESETS[name], **small)).records()
+    ]
+    with opened(tmp_path_factory.mktemp("versions")) as workspace:
+        import_records(workspace, records)
+        run_scan(workspace)
+        yield workspace
+
+
+def test_moves(scanned):
+    batches = load_batches(scanned, read_site(scanned.db)[0])
+    found = digest(*(rows.to_csv() for each in batches for rows in (each.decisions, each.hands)))
+    assert found == MOVES[keys.MOVES]
+
+
+def test_ratings(scanned):
+    with reading(scanned.db) as tx:
+        ledger = read_ledger(tx, scanned.home, published_basis(tx, scanned.settings.rating))
+    with open_site(scanned.home) as site:
+        ratings = site.ratings().round(4).to_csv()
+    columns = ledger.table_ids, ledger.ended_at, ledger.first_seat, ledger.player, ledger.rank
+    assert digest(ratings, *(each.tolist() for each in columns)) == RATINGS[keys.RATINGS]
+
+
+def test_the_numbers_that_detection_is_given():
+    given = {
+        name: np.asarray(value, object).tolist()
+        for name, value in vars(priors).items()
+        if name.isupper()
+    }
+    assert digest(sorted(given.items())) == PRIORS[keys.DETECTION]
+
+
+def test_detection(scanned):
+    """Processors round differently, so these are sums with a tolerance and not a digest."""
+    with open_site(scanned.home) as site:
+        scores = site.flags(leads=True)["score"]
+    arrays = SiteArrays(*read_site(scanned.db), scores[:0])
+
+    def stored(runner, load):
+        rows, _ = runner.fitted.play.store.fetch(runner.places[arrays.seats_at(arrays.with_moves)])
+        return [float(np.abs(rows[name].astype(float)).sum()) for name in rows.dtype.names]
+
+    found = [len(scores), scores.sum(), *with_runner(scanned, arrays, stored)]
+    print("FOUND", found)
+    assert found == pytest.approx(DETECTION[keys.DETECTION], rel=1e-3)
