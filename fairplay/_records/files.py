@@ -20,6 +20,7 @@ from fairplay._records.sheets.tables import read_sheet
 from fairplay._records.text import Unpacked, look_ahead, raising, read_lines, read_pieces
 
 STANDARD_INPUT = Path("-")
+_FIRST_LOOK = 1 << 18  # A pipe's records are not held back for longer, unless its lines are long.
 _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 _JSON_FIELD = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:')
 # Hidden files, the locks that Excel keeps on open workbooks, and what desktops leave behind.
@@ -142,7 +143,10 @@ def _worksheets(file: str, stream: Unpacked, options: ReadOptions, warn: _Warn) 
 
 def _text_part(name: str, stream: Unpacked, options: ReadOptions, warn: _Warn) -> Part:
     """Raises `SourceError` at once if the format is unknown."""
-    head, rest = look_ahead(read_pieces(stream, options.encoding), 2 * MAX_RECORD_BYTES)
+    head, rest = look_ahead(read_pieces(stream, options.encoding), _FIRST_LOOK)
+    if next(islice(read_lines(head), MAX_TITLE_ROWS, None), None) is None:
+        more, rest = look_ahead(rest, 2 * MAX_RECORD_BYTES)
+        head += more
     whole, start = chain(head, rest), "".join(head).lstrip()
     # A request's body has no name, and is records whatever it holds.
     if name and _JSON_FIELD.match(start) and not re.search('"(table_id|ended_at|seats)"', start):

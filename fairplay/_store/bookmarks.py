@@ -32,7 +32,8 @@ def read_move_counts(db: Engine, source: str) -> Iterator[tuple[str, int]]:
     )
     with reading(db) as tx:
         for query in (whole, counted):
-            yield from tx.execute(query.execution_options(yield_per=10_000)).tuples()
+            for table_id, count in tx.execute(query.execution_options(yield_per=10_000)):
+                yield table_id, count
 
 
 def save_bookmarks(

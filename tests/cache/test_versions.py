@@ -7,6 +7,7 @@ Only a change to the simulator, which makes the input, calls for a new one under
 import hashlib
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -40,7 +41,7 @@ def digest(*parts):
 def scanned(tmp_path_factory):
     small = {"tables": 250, "accounts": 30, "cheats": 3}
     records = [
-        record | {"table_id": f"{name}-{record['table_id']}"}
+        msgspec.to_builtins(record) | {"table_id": f"{name}-{record['table_id']}"}
         for name in ("club", "cash")
         for record in World(replace(PRESETS[name], **small)).records()
     ]

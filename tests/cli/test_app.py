@@ -41,8 +41,7 @@ def test_a_home_that_cannot_be_made_is_one_line(fairplay):
     assert "(FAIRPLAY_HOME): it is a file" in line
 
 
-def test_a_damaged_database_is_one_line(fairplay):
-    fairplay("quarantine")
+def test_a_damaged_database_is_one_line(fairplay, sqlite_workspace):
     with closing(sqlite3.connect(fairplay.home / "fairplay.db")) as db:
         db.execute("DROP TABLE quarantine")
     [line] = fairplay("quarantine", status=1).stderr.splitlines()

@@ -60,6 +60,8 @@ def test_an_invalid_table_is_told_up_to_its_bad_move(fairplay):
 def test_a_table_that_is_not_there_is_a_failure(fairplay, tmp_path):
     path = write_records(tmp_path / "in", [played_table()])
     assert "holds no table 'x'" in fairplay("replay", path, "--table", "x", status=1).stderr
+    assert "holds no Fairplay database" in fairplay("replay", "--table", "x", status=1).stderr
+    fairplay("import", path)
     assert "no table 'x' is stored" in fairplay("replay", "--table", "x", status=1).stderr
     assert fairplay("replay", "absent", "--format", "json", status=1).stdout == ""
 

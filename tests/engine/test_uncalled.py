@@ -31,11 +31,11 @@ def _discrepancies(hands, wins):
     return [found.kind for found in table.discrepancies]
 
 
-@pytest.mark.parametrize("wins", permutations(["0 win 150", "1 win 300"]))
+@pytest.mark.parametrize("wins", list(permutations(["0 win 150", "1 win 300"])))
 def test_a_bet_that_is_handed_back_does_not_hide_a_pot_paid_to_the_worse_hand(wins):
     assert _discrepancies(["9Y 9T", "2Y 5Y"], wins) == ["showdown"]
 
 
-@pytest.mark.parametrize("wins", permutations(["0 win 150", "0 win 150", "1 win 150"]))
+@pytest.mark.parametrize("wins", list(permutations(["0 win 150", "0 win 150", "1 win 150"])))
 def test_a_share_of_a_split_pot_is_won_even_if_it_equals_the_uncalled_bet(wins):
     assert _discrepancies(["4T 9T", "2Y 5Y"], wins) == []

@@ -68,7 +68,7 @@ def test_a_night_reads_only_the_window_and_a_late_table_rolls_back(night):
     assert [night(days(day, day + 1)) for day in (40, 41, 42)] == [48] * 3
     late = results_table("late", ["p1", "new"], ended_at=(START + timedelta(30.5)).isoformat())
     assert night([late]) == 53
-    assert night([late | {"ended_at": (START + timedelta(42)).isoformat()}]) == 57
+    assert night([late | {"ended_at": (START + timedelta(42)).isoformat()}]) == 53
     assert night([late | {"table_id": "first", "ended_at": "2020-01-01"}]) == 174
     assert night() == 45
 

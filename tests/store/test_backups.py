@@ -32,6 +32,6 @@ def test_a_backup_of_a_running_service_restores_into_the_other_kind_of_database(
 
 def test_a_backup_overwrites_nothing_and_only_a_backup_is_restored(fairplay, tmp_path):
     (tmp_path / "notes").write_text("mine")
-    assert "exists already" in fairplay("backup", "notes", status=1).stderr
     assert "not a backup" in fairplay("restore", "notes", status=1).stderr
+    assert "exists already" in fairplay("backup", "notes", status=1).stderr
     assert (tmp_path / "notes").read_text() == "mine"

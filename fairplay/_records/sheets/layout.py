@@ -102,8 +102,10 @@ class Layout(NamedTuple):
             twice = f"line {line}: the column {self.doubled} appears twice; rename one of them"
             return SourceError(twice) if self.doubled else None
         if UNDECODED.search("".join(self.header.cells)):
-            kind = UnknownFormatError if self.likeness[1] < 2 else SourceError
-            return kind(f"line {line} is no known header, or its encoding needs --encoding")
+            cause = f"line {line} is no known header, or its encoding needs --encoding"
+            if self.likeness[1] < 2:
+                return UnknownFormatError(f"no known format: {cause}")
+            return SourceError(cause)
         titles = [quoted(title.strip()) for title in self.header.cells if title.strip()]
         found = f"line {line} has {', '.join(titles[:12])}{', ...' if titles[12:] else ''}"
         advice = f"say which column is which, as in --column {missing[0].split()[-1]}=TITLE"
