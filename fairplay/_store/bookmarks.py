@@ -32,8 +32,7 @@ def read_move_counts(db: Engine, source: str) -> Iterator[tuple[str, int]]:
     )
     with reading(db) as tx:
         for query in (whole, counted):
-            for table_id, count in tx.execute(query.execution_options(yield_per=10_000)):
-                yield table_id, count
+            yield from map(tuple, tx.execute(query.execution_options(yield_per=10_000)))
 
 
 def save_bookmarks(

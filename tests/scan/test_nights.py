@@ -102,7 +102,7 @@ def test_two_services_make_up_for_downtime_with_one_scan(
 
 def test_a_scan_that_dies_or_fails_says_why(tmp_path):
     with serving(command_in(tmp_path, None, "nightly.enabled = false")) as service:
-        dead = start_scan(service.workspace.db, NOW)
+        dead = start_scan(service.workspace.db, datetime.now(UTC))
         wait_until(lambda: service.get(f"/scans/{dead}")["status"] == "failed")
         (service.workspace.home / "cache").write_text("in the way")
         scan = service.ask_for_scan()
