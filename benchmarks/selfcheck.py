@@ -44,9 +44,8 @@ def compare(folder: Path) -> None:
     groups = json.loads((folder / "truth.json").read_bytes())["cheats"]
     queued = flags.query("kind in ['boosting', 'kingmaking']")["accounts"].map(set)
     guilty = {account for group in groups for account in group["accounts"]}
-    print(
-        f"flags that name an honest account: {sum(not f <= guilty for f in queued)} of {len(queued)}"
-    )
+    wrong = sum(not flag <= guilty for flag in queued)
+    print(f"flags that name an honest account: {wrong} of {len(queued)}")
     for row in check.query("part == 'false_flags'").itertuples():
         print(f"with {row.group}: {row.count:.0f} of {row.of:.0f}; promised {row.promised:.2f}")
     print("problems:", check.query("part == 'problems'")["group"].tolist())

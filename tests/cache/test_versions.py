@@ -27,10 +27,14 @@ from fairplay._store.frames import read_site
 from tests.detect.sites import opened
 from tests.support import import_records
 
-MOVES = {3: ""}
-RATINGS = {1: ""}
-PRIORS = {1: ""}
-DETECTION = {1: []}
+MOVES = {3: "7213dd995d84b3fe"}
+RATINGS = {1: "38c72b50bd34fca9"}
+PRIORS = {1: "5c6bec0585fddbb1"}
+# The sum of each column of the decision store, then the sum of the flags' scores.
+DETECTION = {
+    1: """3225660 37966 31992 35226 49129 105053 139783 290413 51689 202468 32278 28186 11408 1435
+    14913.63 2422.917 28559.19 2379.011 14021.45 9045502 9019628 10885464 257300 259"""
+}
 
 
 def digest(*parts):
@@ -85,6 +89,9 @@ def test_detection(scanned):
         rows, _ = runner.fitted.play.store.fetch(runner.places[arrays.seats_at(arrays.with_moves)])
         return [float(np.abs(rows[name].astype(float)).sum()) for name in rows.dtype.names]
 
-    found = [len(scores), scores.sum(), *with_runner(scanned, arrays, stored)]
-    print("FOUND", found)
-    assert found == pytest.approx(DETECTION[keys.DETECTION], rel=1e-3)
+    *given, fitted = with_runner(scanned, arrays, stored)
+    *expected, expected_fitted, expected_scores = map(float, DETECTION[keys.DETECTION].split())
+    assert given == pytest.approx(expected, rel=1e-5)
+    # Across BLAS kernels the fit moves by 0.1%, and the scores on so small a site by 2%.
+    assert fitted == pytest.approx(expected_fitted, rel=0.005)
+    assert scores.sum() == pytest.approx(expected_scores, rel=0.05)
