@@ -1,7 +1,8 @@
 """The frames of play, which a site and a detector's view of it both have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Unpack
 
 import pandas as pd
@@ -12,6 +13,7 @@ from fairplay._errors import FairplayError
 from fairplay._frames import chips, play, ratings
 from fairplay._frames.decisions import read_decisions
 from fairplay._frames.filters import Choice, Filters, Ids, choice_of
+from fairplay._settings import changed_settings
 from fairplay._store.basis import Basis, published_basis
 from fairplay._store.database import explained, reading
 from fairplay._workspace import Workspace
@@ -60,11 +62,19 @@ class Frames:
         with self._reading() as tx:
             return ratings.read_ratings(tx, self._choice({"game": game, "account": account}))
 
-    def history(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each rated seat and each decision's line, in the order in which they count."""
+    def history(
+        self, *, k: Sequence[Sequence[float]] | None = None, **filters: Unpack[Filters]
+    ) -> pd.DataFrame:
+        """A row for each rated seat and each decision's line, in the order in which they count.
+
+        With ``k``, they are as they would be under that value of the setting ``rating.k``.
+        """
         with self._reading() as tx:
-            home, choice = self._workspace.home, self._choice(filters)
-            return self._local(ratings.read_history(tx, home, self._basis(tx), choice))
+            home, choice, basis = self._workspace.home, self._choice(filters), self._basis(tx)
+            if basis and k is not None:
+                steps = changed_settings(self._workspace.settings, {"rating.k": k}).rating.k
+                basis = replace(basis, rating=basis.rating.model_copy(update={"k": steps}))
+            return self._local(ratings.read_history(tx, home, basis, choice))
 
     def _basis(self, tx: Connection) -> Basis | None:
         return published_basis(tx, self._workspace.settings.rating)

@@ -100,6 +100,13 @@ def test_pairs_count_results_from_each_side(site):
     assert rows(site.pairs(account="007"), "opponent", "behind") == [["ann", 1], ["민준", 1]]
 
 
+def test_history_under_another_k_leaves_the_ratings_as_they_are(site):
+    assert site.history(k=[[0, 10]], table_id="t1")["change"].tolist() == [-5, 5]
+    assert site.history(table_id="t1")["change"].tolist() == [-30, 30]
+    with pytest.raises(fairplay.FairplayError, match=r"rating\.k.*must start at 0"):
+        site.history(k=[[5, 10]])
+
+
 def test_history_adds_up_to_the_ratings_through_a_reset_and_its_reversal(site, workspace):
     original = site.ratings()
     who = {"by": OPERATOR, "now": datetime(2026, 3, 1, 0, 30, tzinfo=UTC)}
