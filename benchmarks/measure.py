@@ -22,13 +22,29 @@ class Cost:
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.peak_mb:,.0f} MB"
 
+    def beside(self, other: "Cost") -> str:
+        time, memory = self.seconds / other.seconds, self.peak_mb / other.peak_mb
+        return f"{time:.2f} times the time and {memory:.2f} times the memory"
+
+
+def environment(home: Path | None) -> dict[str, str]:
+    """For a command on this home, with the settings in its settings.toml if it has one."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
+    if home and (home / "settings.toml").exists():
+        env["FAIRPLAY_CONFIG"] = str(home / "settings.toml")
+    return env | {"FAIRPLAY_HOME": str(home)}
+
+
+def listing(home: Path, *arguments: object) -> bytes:
+    command = fairplay(*arguments, "--format", "json")
+    return subprocess.run(command, env=environment(home), capture_output=True, check=True).stdout
+
 
 def watch(command: Sequence[object], home: Path | None = None) -> Cost:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
     began, peak = time.perf_counter(), 0
     process = psutil.Popen(
         [str(part) for part in command],
-        env=env | {"FAIRPLAY_HOME": str(home)},
+        env=environment(home),
         stdout=subprocess.DEVNULL,
     )
     while True:

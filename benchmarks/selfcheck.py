@@ -7,27 +7,21 @@ self-check caught of its family, in the band that holds its number of bent decis
 """
 
 import json
-import os
-import subprocess
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from measure import fairplay
+from measure import listing
 
 LIKE = dict.fromkeys(("blatant", "subtle", "thrown"), "throwing")
 LIKE |= {"dump": "dumping", "soft": "soft_play", "sharing": "card_sharing"}
 
 
-def run(home: str, *arguments: object) -> tuple[pd.DataFrame, float]:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    began, command = time.perf_counter(), fairplay(*arguments, "--format", "json")
-    done = subprocess.run(
-        command, env=env | {"FAIRPLAY_HOME": home}, capture_output=True, check=True
-    )
-    return pd.DataFrame(json.loads(done.stdout)), time.perf_counter() - began
+def run(home: str, command: str, *files: Path) -> tuple[pd.DataFrame, float]:
+    began, rows = time.perf_counter(), json.loads(listing(Path(home), command, *files))
+    return pd.DataFrame(rows), time.perf_counter() - began
 
 
 def estimate(check: pd.DataFrame, family: str, bent: int) -> float:

@@ -4,12 +4,9 @@ The site is the room of docs/cash-room.md, in SQLite and in each empty database 
 Figures are CPU seconds. They include a server's, which must run on this machine.
 """
 
-import os
 import re
 import runpy
 import sqlite3
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -17,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+from measure import fairplay, listing, watch
 from sqlalchemy import Engine, NullPool, create_engine
 
 from fairplay._records.urls import read_source_url
@@ -25,12 +23,6 @@ TABLES = 4200
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/cash-room.md").read_text("utf-8")
 SQL = dict(re.findall(r"```sql\n-- (\w+)\.sql\n(.*?)```", PAGE, re.S))
-
-
-def fairplay(home: Path, *arguments: object) -> None:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    command = [sys.executable, "-m", "fairplay", *map(str, arguments)]
-    subprocess.run(command, env=env | {"FAIRPLAY_HOME": str(home)}, check=True, capture_output=True)
 
 
 def server_of(site: Engine) -> list[psutil.Process]:
@@ -71,12 +63,12 @@ def run_queries(site: Engine) -> None:
 
 
 def measure(folder: Path, urls: Sequence[str]) -> Iterator[str]:
-    fairplay(folder, "simulate", folder, "--preset", "cash", "--tables", TABLES, "--seed", 1)
+    watch(fairplay("simulate", folder, "--preset", "cash", "--tables", TABLES, "--seed", 1))
     for name, sql in SQL.items():
         (folder / f"{name}.sql").write_text(sql)
     records, room = folder / "tables.jsonl.gz", folder / "room.db"
     runpy.run_path(str(ROOT / "examples/cash_room.py"))["main"](folder / "room.sql", records, room)
-    file = cpu_seconds(partial(fairplay, folder / "file", "import", records), [])
+    file = cpu_seconds(partial(listing, folder / "file", "import", records), [])
     yield f"importing a file of {TABLES:,} tables: {file:.1f} CPU s"
     options = "--query", folder / "seats.sql", "--moves-query", folder / "moves.sql"
     for number, url in enumerate((f"sqlite:///{room}", *urls)):
@@ -85,7 +77,7 @@ def measure(folder: Path, urls: Sequence[str]) -> Iterator[str]:
             copy_room(room, site)
         server = server_of(site)
         queries = cpu_seconds(partial(run_queries, site), server)
-        run = partial(fairplay, folder / str(number), "import", "--sql", url, *options)
+        run = partial(listing, folder / str(number), "import", "--sql", url, *options)
         first, again = cpu_seconds(run, server), cpu_seconds(run, server)
         yield (
             f"{site.name}: queries {queries:.1f} s; import {first:.1f} s, which is"

@@ -1,7 +1,8 @@
 """Every decision with the model's view of it, in files that are read a sitting at a time.
 
 Detection follows players, while tables arrive by time. Rather than sort a whole site by player,
-each sitting is a block of its own.
+each sitting is a block of its own. Arrow IPC will not do: it has no checksums, and the header of a
+record batch is larger than most sittings.
 """
 
 from collections.abc import Sequence
