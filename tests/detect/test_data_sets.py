@@ -22,10 +22,15 @@ def marks_on(fairplay, shared, name):
     return json.loads(subprocess.check_output(marking, input=flags, text=True))
 
 
-def test_the_simulated_practice_site(fairplay, shared):
+def test_the_simulated_practice_site_and_a_newcomer_to_it_who_dies_to_everyone(fairplay, shared):
     marks = marks_on(fairplay, shared, "practice")
     assert {name: marks[name] for name, target in TARGETS.items() if marks[name] < target} == {}
     assert marks["families"]["blatant"] == marks["families"]["soft"] == "12/12"
+
+    flags = fairplay.json("scan", shared / "data" / "faults" / "loses-to-all.jsonl.gz")
+    found = {(flag["kind"], *flag["accounts"]) for flag in flags}
+    assert {each for each in found if "tanker" in each} == {("sandbagging", "tanker")}
+    assert ("boosting", "main", "second") in found
 
 
 @pytest.mark.parametrize("name", ["town/clean", "town/club"])
@@ -48,14 +53,6 @@ def test_a_sandbagger_hides_no_booster_and_beginners_against_a_bot_are_left_alon
         ("multi_account", "booster", "feeder"),
         ("sandbagging", "sandbag"),
     }
-
-
-def test_whoever_dies_to_everyone_implicates_nobody(fairplay, shared):
-    files = "practice/tables.jsonl.gz", "faults/loses-to-all.jsonl.gz"
-    flags = fairplay.json("scan", *(shared / "data" / name for name in files))
-    found = {(flag["kind"], *flag["accounts"]) for flag in flags}
-    assert {each for each in found if "tanker" in each} == {("sandbagging", "tanker")}
-    assert ("boosting", "main", "second") in found
 
 
 @pytest.mark.parametrize("name", ["chess-ladder", "bga-tokaido", "football"])
