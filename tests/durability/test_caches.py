@@ -60,7 +60,7 @@ def test_damaged_files_are_made_again(small_site, sqlite_workspace):
     assert {"model", "null", "results"} < {path.name for path in whole}
     assert scan_mends({path: flipped(data) for path, data in whole.items()})
 
-    # The model and the null model are slow to learn, and are read just as the memory is.
+    # The model and the null model are slow to learn, and are read just as the results are.
     quick = {path: data for path, data in whole.items() if path.name not in ("model", "null")}
     assert scan_mends({path: data[: len(data) // 2] for path, data in quick.items()})
     assert scan_mends(dict.fromkeys(quick, b""))
@@ -162,14 +162,14 @@ def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_worksp
     for start in range(0, len(earlier), 200):
         import_records(sqlite_workspace, earlier[start : start + 200])
     model = run_scan(sqlite_workspace).model
-    in_full, shelf = study.call_count, cached(sqlite_workspace.home).keys()
+    in_full, before = study.call_count, cached(sqlite_workspace.home).keys()
 
     study.reset_mock()
     replayed.reset_mock()
     import_records(sqlite_workspace, night)
     assert run_scan(sqlite_workspace).model == model
     assert 0 < study.call_count < in_full / 3
-    assert len(cached(sqlite_workspace.home).keys() - shelf) == 1
+    assert len(cached(sqlite_workspace.home).keys() - before) == 1
     assert len(night) <= replayed.call_count < len(earlier) / 10
     results = shown(sqlite_workspace)
     forget(sqlite_workspace.home, "results")

@@ -100,8 +100,8 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     other_code = shutil.copytree(package.__path__[0], tmp_path / "other" / "fairplay")
-    with (other_code / "_detect" / "honest" / "network.py").open("a") as source:
-        source.write("# Another release.\n")
+    keys = other_code / "_cache" / "keys.py"
+    keys.write_text(keys.read_text().replace("\nDETECTION = ", "\nDETECTION = 1 + "))
 
     with open_cluster(dask.address) as cluster:
         with pytest.raises(FairplayError, match="has no workers"):

@@ -35,7 +35,7 @@ def test_an_import_that_is_killed_again_and_again_loses_nothing(fairplay, site, 
     command = "import", *site.files
     kill_at(fairplay, "CREATE TABLE seats", *command)
     assert kill_at(fairplay, "^INSERT INTO quarantine", *command) == 2
-    kill_at(fairplay, r"^rename .*\.hands\.", "import", *site.files[:2])  # Too few for workers.
+    kill_at(fairplay, r"^rename .*/moves/", "import", *site.files[:2])  # Too few for workers.
     assert drafts(fairplay.home)
     assert kill_at(fairplay, "^COMMIT", *command, count=4) == 2
 
@@ -56,7 +56,7 @@ def test_a_scan_that_is_killed_while_it_fills_caches_loses_nothing(
     forget(fairplay.home, "null")
     kill_at(fairplay, "^rename .*/ledgers/", "scan")
     assert kill_at(fairplay, WORKERS_BUSY, "scan") == 2
-    kill_at(fairplay, "^rename .*/memory$", "scan")
+    kill_at(fairplay, "^rename .*/results$", "scan")
     assert [draft.parent.parent.name for draft in drafts(fairplay.home / "cache")] == ["models"]
     assert shown(sqlite_workspace) is None
     assert scanned(sqlite_workspace) == site.results

@@ -12,6 +12,7 @@ _ARGUMENTS = {
     "backup": "copy",
     "erase": "--account ann",
     "explain": "ann",
+    "export": "1",
     "history": "ann",
     "import": "records.jsonl",
     "replay": "--table t1",

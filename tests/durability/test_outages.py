@@ -52,7 +52,7 @@ def test_a_full_disk_under_the_home(fairplay, site, tmp_path):
         assert "disk is full" in run("ratings", status=1)  # Even a reader needs SQLite's index.
         disk.leave_free(600)
         said = run("scan", status=1)
-        assert "/shelf/" in said and "the disk is full" in said
+        assert "/decisions/" in said and "the disk is full" in said
         assert not drafts(disk.from_outside)
         shutil.copytree(disk.from_outside, tmp_path / "roomy")
     with opened(tmp_path / "roomy") as workspace:
