@@ -2,11 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+QUICK := engine fairplay $(addprefix tests/,engine records replay rating cache workers releases \
+	detect/test_statistics.py test_docs.py test_policy.py test_settings.py test_units.py)
 
-.PHONY: demo test lint benchmark
+# The tests start hundreds of processes, and each would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo check test lint benchmark
 
 demo: $(READY)
 	$(BIN)/fairplay demo --serve
+
+check: lint
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 $(QUICK)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadgroup $(ARGS)

@@ -95,12 +95,20 @@ def _require_current(db: Engine) -> None:
         revision = _revision(tx)
     if revision is None:
         raise NoDatabaseError(db.url)
-    if revision != REVISION:
-        advice = "Run `fairplay scan` to upgrade it" if revision < REVISION else "Upgrade Fairplay"
+    if revision > REVISION:
+        raise _too_new(db, revision)
+    if revision < REVISION:
         raise StoreError(
             f"{shown_url(db.url)} has schema {revision}, and this release reads {REVISION}."
-            f" {advice}."
+            " Run `fairplay scan` to upgrade it."
         )
+
+
+def _too_new(db: Engine, revision: str) -> StoreError:
+    return StoreError(
+        f"{shown_url(db.url)} was written by a newer release of Fairplay (schema {revision};"
+        f" this release knows up to {REVISION}). Upgrade Fairplay to use it."
+    )
 
 
 @contextmanager
@@ -263,10 +271,7 @@ def _make_current(db: Engine, create: bool) -> None:
     config.set_main_option("script_location", "fairplay._store:migrations")
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     if revision is not None and revision not in known:
-        raise StoreError(
-            f"{shown_url(db.url)} was written by a newer release of Fairplay (schema {revision};"
-            f" this release knows up to {REVISION}). Upgrade Fairplay to use it."
-        )
+        raise _too_new(db, revision)
     if is_sqlite(db):
         _use_wal(db)
     # Alembic reads the revision again under the lock, so the loser of a race has nothing to do.

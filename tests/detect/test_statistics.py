@@ -60,7 +60,7 @@ def queued(*pairs):
     for *players, _, odds in pairs:
         accounts[players] = np.maximum(accounts[players], odds)
     found = [Finding(0, (a, b), (), moves, {"ring": odds - moves}) for a, b, moves, odds in pairs]
-    rings = rings_to_queue(Findings(found, accounts, 0, Threshold(0, 0, 1)), 0.02)
+    rings = rings_to_queue(Findings(found, accounts, 0, Threshold(0, 0, 1), WEIGHTS), 0.02)
     return [sorted({player for finding in ring for player in finding.players}) for ring in rings]
 
 
