@@ -15,6 +15,13 @@ TARGETS = {"recall": 0.93, "precision": 0.98, "link_recall": 0.85, "link_precisi
 TARGETS |= dict.fromkeys(("beneficiary", "evidence", "one_case", "ring_named"), 0.95)
 
 
+@pytest.fixture
+def fairplay(fairplay):
+    """The other tests keep the cores busy, so workers would only add the cost of starting them."""
+    fairplay.configure("scan.workers = 1")
+    return fairplay
+
+
 def marks_on(fairplay, shared, name):
     folder = shared / "data" / name
     flags = fairplay("scan", folder / "tables.jsonl.gz", "--format", "json").stdout
@@ -23,6 +30,7 @@ def marks_on(fairplay, shared, name):
 
 
 def test_the_simulated_practice_site_and_a_newcomer_to_it_who_dies_to_everyone(fairplay, shared):
+    fairplay.configure("scan.workers = 2")
     marks = marks_on(fairplay, shared, "practice")
     assert {name: marks[name] for name, target in TARGETS.items() if marks[name] < target} == {}
     assert marks["families"]["blatant"] == marks["families"]["soft"] == "12/12"

@@ -190,6 +190,8 @@ def test_the_documentation_needs_nothing_from_elsewhere(service):
     assert all(service.client.get(f"/{asset}").status_code == 200 for asset in assets)
 
 
+# PostgreSQL is the stricter about integers and text.
+@pytest.mark.parametrize("service", ["postgresql"], indirect=True)
 def test_schemathesis_finds_no_server_error(service, cast, tmp_path):
     service.scan(cast.farm())
     command = [
