@@ -5,8 +5,9 @@ READY := .venv/.ready
 QUICK := engine fairplay $(addprefix tests/,engine records replay rating cache workers releases \
 	detect/test_statistics.py test_docs.py test_policy.py test_settings.py test_units.py)
 
-# The tests start hundreds of processes, and each would compile the source anew.
+# The tests start hundreds of processes. Spare each compiling the source and starting idle threads.
 unexport PYTHONDONTWRITEBYTECODE
+check test: export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo check test lint benchmark
 
@@ -17,7 +18,7 @@ check: lint
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 $(QUICK)
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,8 @@ from tests.postgres import empty_database, find_binaries, throwaway_server
 from tests.support import Command, missing
 
 pytest_plugins = ["tests.served_fixtures"]
+
+_COSTLY = {"club", "console", "demo_cache", "service", "site"}  # Fixtures.
 
 # The same examples on every run, however busy the machine is.
 settings.register_profile(
@@ -105,9 +108,13 @@ def fairplay(tmp_path: Path) -> Command:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """A folder's tests share a simulated site or a server, so they go to one parallel worker."""
+    """Tests that share a simulated site or a server go to one parallel worker, as do a file's."""
     for item in items:
-        group = (
-            "service" if "service" in getattr(item, "fixturenames", ()) else item.path.parent.name
-        )
+        costly = _COSTLY.intersection(getattr(item, "fixturenames", ()))
+        group = min(costly) if costly else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_collection_finish() -> None:
+    """Looking for cycles among all that the tests have loaded is slow, and finds none."""
+    gc.freeze()

@@ -12,5 +12,5 @@ def test_every_test_has_the_same_name_in_every_process(request):
         env=os.environ | {"PYTHONHASHSEED": "random"},
         text=True,
     )
-    here = {item.nodeid.removesuffix(f"@{item.path.parent.name}") for item in request.session.items}
+    here = {item.nodeid for item in request.session.items}
     assert here - set(listed.splitlines()) == set()

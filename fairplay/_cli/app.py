@@ -1,5 +1,7 @@
 """The ``fairplay`` command: its subcommands, and how it ends."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -89,6 +91,9 @@ def _options(
 
 def main() -> None:
     """Run a command. A failure with a known cause ends in one line, and not in a traceback."""
+    # Looking for cycles while libraries load, and again at exit, is a quarter of a small command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
