@@ -111,7 +111,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Tests that share a simulated site or a server go to one parallel worker, as do a file's."""
     for item in items:
         costly = _COSTLY.intersection(getattr(item, "fixturenames", ()))
-        group = min(costly) if costly else item.nodeid.partition("::")[0]
+        folder = "" if "service" in costly else item.path.parent.name
+        group = folder + min(costly) if costly else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
 
 

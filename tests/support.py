@@ -16,6 +16,7 @@ import pytest
 
 from fairplay._ingest.importing import ImportReport, import_files
 from fairplay._workspace import Workspace
+from tests.forked import can_fork, run_forked
 
 Record = dict[str, Any]
 
@@ -112,11 +113,15 @@ class Command:
         self, *args: object, status: int | None = 0, stdin: str = ""
     ) -> subprocess.CompletedProcess[str]:
         """Run it, and check that it ends with ``status`` (None: any) and without a traceback."""
-        process = self.start(*args)
-        out, err = process.communicate(stdin)
+        if not stdin and can_fork(self.env):
+            code, out, err = run_forked([*map(str, args)], self.folder, self.env)
+        else:
+            process = self.start(*args)
+            out, err = process.communicate(stdin)
+            code = process.returncode
         assert "Traceback" not in err, err
-        assert status in (None, process.returncode), f"exit {process.returncode}: {err}"
-        return subprocess.CompletedProcess(args, process.returncode, out, err)
+        assert status in (None, code), f"exit {code}: {err}"
+        return subprocess.CompletedProcess(args, code, out, err)
 
     def json(self, *args: object, status: int | None = 0) -> Any:
         return json.loads(self(*args, "--format", "json", status=status).stdout)

@@ -36,12 +36,10 @@ def installed(wheel, tmp_path):
     return command
 
 
-def test_the_wheel_holds_all_that_a_scan_and_the_demo_need(wheel, installed, tmp_path):
+def test_the_wheel_holds_every_file_and_scans(wheel, installed, tmp_path):
     sources = (path for path in (ROOT / "fairplay").rglob("*.*") if path.suffix != ".pyc")
     with zipfile.ZipFile(wheel) as packed:
         assert {path.relative_to(ROOT).as_posix() for path in sources} <= set(packed.namelist())
-    assert "provable groups caught, and 0 innocent accounts" in installed("demo").stdout
-    assert not installed.home.exists()  # The demo has a home of its own.
     (flag,) = installed.json("scan", write_records(tmp_path / "site.jsonl", farm()))
     assert flag["beneficiary"] == "boss"
 

@@ -6,6 +6,7 @@ PLAIN_SCHEMES = "blatant", "farm", "plain", "service"
 
 
 def test_a_simulated_town_keeps_its_honest_people_and_loses_its_plain_cheats(fairplay):
+    fairplay.configure("scan.workers = 1")
     rows = fairplay.json("evaluate", "--preset", "town", "--seed", "11", "--no-blind")
     marks = {row["family"] or row["measure"]: row["share"] for row in rows}
     floors = FLOORS | dict.fromkeys(PLAIN_SCHEMES, 1)

@@ -19,7 +19,8 @@ def console(tmp_path_factory):
     """One demo for all. Besides its own user it has one named for each role."""
     folder = tmp_path_factory.mktemp("console")
     env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    command = Command(folder, env | {"TMPDIR": str(folder), "PYTHONUTF8": "1"})
+    env |= {"FAIRPLAY_HOME": str(folder / "home"), "TMPDIR": str(folder), "PYTHONUTF8": "1"}
+    command = Command(folder, env)
     with (folder / "log").open("w") as log:
         demo = command.start("demo", "--serve", stdin=subprocess.DEVNULL, stderr=log)
     with demo:
@@ -28,6 +29,8 @@ def console(tmp_path_factory):
             while "Password" not in printed:
                 printed += (line := demo.stdout.readline())
                 assert line, (folder / "log").read_text()
+            assert "provable groups caught, and 0 innocent accounts" in printed
+            assert not command.home.exists()  # The demo has a home of its own.
             (home,) = folder.glob("fairplay-demo-*")
             settings = Settings(scan=ScanSettings(workers=1))
             with open_workspace(Environment(home, None, settings)) as workspace:
