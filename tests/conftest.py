@@ -14,7 +14,7 @@ from tests.support import Command, missing
 
 pytest_plugins = ["tests.served_fixtures"]
 
-_COSTLY = {"club", "console", "demo_cache", "service", "site"}  # Fixtures.
+_SHARED_IN_A_FOLDER = {"club", "console", "demo_cache", "site"}  # Costly fixtures.
 
 # The same examples on every run, however busy the machine is.
 settings.register_profile(
@@ -102,17 +102,20 @@ def sqlite_workspace(tmp_path: Path) -> Iterator[Workspace]:
 @pytest.fixture
 def fairplay(tmp_path: Path) -> Command:
     """The real command, run in ``tmp_path`` with a new home."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    return Command(tmp_path, env | {"FAIRPLAY_HOME": str(tmp_path / "home"), "PYTHONUTF8": "1"})
+    return Command.in_folder(tmp_path)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Tests that share a simulated site or a server go to one parallel worker, as do a file's."""
     for item in items:
-        costly = _COSTLY.intersection(getattr(item, "fixturenames", ()))
-        folder = "" if "service" in costly else item.path.parent.name
-        group = folder + min(costly) if costly else item.nodeid.partition("::")[0]
+        fixtures = set(getattr(item, "fixturenames", ()))
+        if "service" in fixtures:
+            group = "service"
+        elif fixtures & _SHARED_IN_A_FOLDER:
+            group = item.path.parent.name
+        else:
+            group = item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 _SERVER = multiprocessing.get_context("forkserver")
 _SERVER.set_forkserver_preload(
     [
-        *("alembic.command", "msgspec", "pandas", "psycopg", "pyarrow.parquet", "pydantic"),
-        *("scipy.cluster.hierarchy", "scipy.stats", "sklearn.neural_network", "typer"),
+        *("alembic.command", "msgspec", "pandas", "psycopg", "pyarrow", "pydantic"),
+        *("scipy.cluster.hierarchy", "sklearn.neural_network", "typer"),
     ]
 )
 

@@ -1,7 +1,6 @@
 """A real ``fairplay serve``, and small casts of players to try it with."""
 
 import json
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -138,10 +137,8 @@ def _checked(response, expect):
 
 
 def command_in(folder: Path, url: str | None, toml: str = "") -> Command:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    env |= {"FAIRPLAY_HOME": str(folder / "home"), "FAIRPLAY_DATABASE_URL": url or ""}
     folder.mkdir(exist_ok=True)
-    command = Command(folder, env | {"PYTHONUTF8": "1"})
+    command = Command.in_folder(folder, FAIRPLAY_DATABASE_URL=url or "")
     command.configure(toml)
     return command
 

@@ -105,6 +105,13 @@ class Command:
     folder: Path
     env: dict[str, str]
 
+    @classmethod
+    def in_folder(cls, folder: Path, **variables: str) -> "Command":
+        """With a new home there, and none of the settings of whoever runs the tests."""
+        env = {name: v for name, v in os.environ.items() if not name.startswith("FAIRPLAY_")}
+        own = {"FAIRPLAY_HOME": str(folder / "home"), "PYTHONUTF8": "1"}
+        return cls(folder, env | own | variables)
+
     @property
     def home(self) -> Path:
         return Path(self.env["FAIRPLAY_HOME"])

@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 import subprocess
@@ -18,9 +17,7 @@ from tests.web.console.harness import PASSWORD, Console, now, plant_hostile_text
 def console(tmp_path_factory):
     """One demo for all. Besides its own user it has one named for each role."""
     folder = tmp_path_factory.mktemp("console")
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    env |= {"FAIRPLAY_HOME": str(folder / "home"), "TMPDIR": str(folder), "PYTHONUTF8": "1"}
-    command = Command(folder, env)
+    command = Command.in_folder(folder, TMPDIR=str(folder))
     with (folder / "log").open("w") as log:
         demo = command.start("demo", "--serve", stdin=subprocess.DEVNULL, stderr=log)
     with demo:
