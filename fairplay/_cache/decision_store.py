@@ -1,8 +1,8 @@
 """Every decision with the model's view of it, in files that are read a sitting at a time.
 
 Detection follows players, while tables arrive by time. Rather than sort a whole site by player,
-each sitting is a block of its own. Arrow IPC will not do: it has no checksums, and the header of a
-record batch is larger than most sittings.
+each sitting is a block of its own, and a last block has their deaths. Arrow IPC will not do: it has
+no checksums, and the header of a record batch is larger than most sittings.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from fairplay._cache.keys import key_of
 from fairplay._detect.data.seotda_game import read_decisions
 from fairplay._detect.data.site import MovesLoader, SiteArrays
 from fairplay._detect.honest.network import OrdinaryPlay
-from fairplay._detect.honest.store import Rows, pack, row_type
+from fairplay._detect.honest.store import DEATHS, Rows, deaths_by_sitting, pack, row_type
 from fairplay._detect.runner import Mapper
 from fairplay._detect.stats.arrays import Ints
 from fairplay._records.moves import Moves
@@ -44,14 +44,16 @@ class FileStore:
 
 def fill_store(
     folder: Path, site: SiteArrays, model: OrdinaryPlay, load: MovesLoader, mapper: Mapper
-) -> tuple[FileStore, Ints]:
-    """Make the files that are missing. Gives the store, and the place of each seat of the site."""
+) -> tuple[FileStore, Ints, Ints]:
+    """Make the files that are missing. Gives the store, and each seat's place and deaths."""
     groups = _groups(site)
     names = [key_of(site.stamp[tables].tobytes()) for tables in groups]
     places, missing = np.zeros((len(site.player), 4), np.uint32), []
+    deaths = np.zeros((len(site.player), *DEATHS.shape), np.uint16)
 
     def place(i: int, index: Index) -> None:
-        places[site.seats_at(groups[i])] = np.insert(index, 0, i, 1)
+        seats, [last] = site.seats_at(groups[i]), read_blocks(str(folder / names[i]), index[-1:])
+        places[seats], deaths[seats] = np.insert(index[:-1], 0, i, 1), np.frombuffer(last, DEATHS)
 
     def task(i: int) -> tuple[Path, pd.DataFrame, list[Moves]]:
         tables = site.tables.iloc[groups[i]]
@@ -65,7 +67,7 @@ def fill_store(
     made = mapper(partial(_write, model, site.width), map(task, missing))
     for i, index in zip(missing, made, strict=True):
         place(i, index)
-    return FileStore(folder, names, site.width), places
+    return FileStore(folder, names, site.width), places, deaths
 
 
 def _groups(site: SiteArrays) -> list[Ints]:
@@ -91,4 +93,5 @@ def _write(model: OrdinaryPlay, width: int, task: tuple[Path, pd.DataFrame, list
     sitting = first_seat[table] + rows["seat"]
     body = rows.view(f"V{rows.itemsize}")[np.argsort(sitting, kind="stable")].tobytes()
     ends = np.cumsum(np.bincount(sitting, minlength=first_seat[-1])) * rows.itemsize
-    return write_blocks(path, [body[start:end] for start, end in pairwise([0, *ends.tolist()])])
+    blocks = [body[start:end] for start, end in pairwise([0, *ends.tolist()])]
+    return write_blocks(path, [*blocks, deaths_by_sitting(rows, sitting, len(ends)).tobytes()])

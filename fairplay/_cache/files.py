@@ -23,7 +23,6 @@ Index = NDArray[np.int64]  # By block: its offset, size and checksum.
 DRAFT = ".part"
 _TRIES = 3
 _WORD = np.dtype("<u4")
-_TO_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class DamagedCacheError(Exception):
@@ -55,14 +54,13 @@ def read_index(path: Path) -> Index | None:
 def read_blocks(path: str, index: Iterable[Sequence[int]]) -> list[bytes]:
     """Some blocks of a file. Raises `DamagedCacheError`."""
     try:
-        file = os.open(path, _TO_READ)  # A file object costs more than the reading does.
+        file = os.open(path, os.O_RDONLY)  # A file object costs more than the reading does.
     except FileNotFoundError:
         raise DamagedCacheError(path) from None
     try:
         blocks = []
         for offset, size, checksum in index:
-            os.lseek(file, offset, os.SEEK_SET)
-            blocks.append(os.read(file, size))
+            blocks.append(os.pread(file, size, offset))
             if zlib.crc32(blocks[-1]) != checksum:
                 raise DamagedCacheError(path)
         return blocks

@@ -14,7 +14,7 @@ from fairplay._detect.honest.network import OrdinaryPlay, fit_ordinary_play
 from fairplay._detect.honest.null_model import FittedModel, JudgedPlay, NullModel
 from fairplay._detect.honest.player_effects import EFFECTS, default_population
 from fairplay._detect.honest.quits import fit_quit_hazard
-from fairplay._detect.honest.store import MemoryStore, pack
+from fairplay._detect.honest.store import MemoryStore, deaths_by_sitting, pack
 from fairplay._detect.linkage.likeness import learn_sizes, profile, styles_of
 from fairplay._detect.runner import Mapper, Progress, Runner, in_chunks
 from fairplay._detect.stats.arrays import Ints, evenly
@@ -35,7 +35,9 @@ def fit_in_memory(site: SiteArrays, decisions: Decisions, inputs: Inputs) -> Run
     places = np.stack([np.cumsum(counts) - counts, counts], 1)
     play = JudgedPlay(MemoryStore(rows[np.argsort(sitting, kind="stable")]), network.knots)
     null = fit_null_model(site, tables, play, places, map, lambda caption, share: None)
-    return Runner(site, FittedModel(play, null), places)
+    return Runner(
+        site, FittedModel(play, null), places, deaths_by_sitting(rows, sitting, len(places))
+    )
 
 
 def training_tables(site: SiteArrays) -> Ints:

@@ -39,7 +39,8 @@ def cache_key(*parts: object) -> int:
 
 @dataclass(frozen=True)
 class Runner:
-    """``places`` tells where in the decision store each seat of the site is.
+    """``places`` tells where in the decision store each seat of the site is, and ``deaths`` has
+    each one's `deaths_by_sitting`.
 
     ``cache`` must be emptied whenever anything in ``fitted`` but the store changes.
     """
@@ -47,6 +48,7 @@ class Runner:
     site: SiteArrays
     fitted: FittedModel
     places: Ints
+    deaths: Ints
     mapper: Mapper = map
     cache: MutableMapping[int, bytes] = field(default_factory=dict)
     progress: Progress = lambda caption, share: None

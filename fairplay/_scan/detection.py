@@ -124,13 +124,13 @@ def _runner(
             return None
         write_value(folder / "model", model)
     progress("reading the moves", None)
-    store, places = fill_store(folder / "decisions", site, model, load, mapper)
+    store, places, deaths = fill_store(folder / "decisions", site, model, load, mapper)
     play = JudgedPlay(store, model.knots)
     null = read_value(folder / "null", NullModel)
     if null is None:
         null = fit_null_model(site, tables(), play, places, mapper, progress)
         write_value(folder / "null", null)
-    return Runner(site, FittedModel(play, null), places, mapper, progress=progress)
+    return Runner(site, FittedModel(play, null), places, deaths, mapper, progress=progress)
 
 
 def tidy_detection(home: Path, report: ScanReport) -> None:

@@ -125,7 +125,10 @@ def test_a_players_history_is_found_where_players_times_tables_passes_32_bits():
     seats = pd.DataFrame({"account": range(2 * count), "rank": 1, "address": None, "device": None})
     tables = tables.assign(cash=False, variants=None, rounds=1, unjudged=0)
     site = SiteArrays(tables, seats.assign(table=seats.index // 2, net=0), pd.Series(dtype=float))
-    runner, meetings = Runner(site, None, np.zeros((2 * count, 4))), Meetings(site, site.with_moves)
+    runner, meetings = (
+        Runner(site, None, np.zeros((2 * count, 4)), None),
+        Meetings(site, site.with_moves),
+    )
     last = len(meetings.a) - 1
     assert meetings.players(last) == (2 * count - 2, 2 * count - 1)
     sides = (Sides(runner, meetings).of(Request(p, (last,))) for p in meetings.players(last))

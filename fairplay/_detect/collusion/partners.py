@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -12,34 +13,87 @@ from fairplay._detect.collusion.battery import WEIGHTS, SideResult, test_side
 from fairplay._detect.collusion.context import worth_testing
 from fairplay._detect.collusion.findings import Findings, Tested, weigh
 from fairplay._detect.collusion.sides import Request, Sides
-from fairplay._detect.collusion.site_schemes import Example, example_of, site_prior, site_weights
+from fairplay._detect.collusion.site_schemes import (
+    Example,
+    Lesson,
+    example_of,
+    site_prior,
+    site_weights,
+)
+from fairplay._detect.data.meetings import Meetings
+from fairplay._detect.runner import Runner, cache_key
 from fairplay._detect.stats.groups import members_by_player, rings_of
 
 
 def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float) -> Findings:
-    def test(requests: list[Request], caption: str, examples: Sequence[Example] = ()) -> Tested:
-        work = partial(test_side, prior=site_prior(examples))
-        results = sides.run(SideResult, work, requests, caption, examples)
-        return {r.side: (r, result) for r, result in zip(requests, results, strict=True)}
-
-    pairs = np.flatnonzero(worth_testing(sides.meetings)).tolist()
-    requests = [Request(player, (i,)) for i in pairs for player in sides.meetings.players(i)]
-    tested = test(requests, "testing pairs")
-    circles = [*test([*_circles(sides, sandbaggers)], "testing rings").values()]
-    first = weigh(sides, tested, circles, WEIGHTS, sandbaggers, false_share)
-
+    tested, circles, first = _first_look(sides, sandbaggers, false_share)
     sure = {p.request.side: tested[p.request.side] for f in first.sure() for p in f.parts}
     teachers = [*sure.values(), *(c for c in circles if c[1].overall() >= first.threshold.score)]
-    examples = sides.run(Example, example_of, [r for r, _ in teachers], "learning the schemes")
-    suspect = [circle for circle, result in circles if result.overall() >= priors.OWN_EVIDENCE]
-    again = [*_second_look(sides, first, suspect)]
-    # No pair is judged by a prior that it taught.
-    tested |= test([r for r in again if r.side in sure and len(r.left_out)], "looking again")
-    others = (r for r in again if examples or len(r.left_out) or r.side not in tested)
-    tested |= test([r for r in others if r.side not in sure], "looking again", examples)
     weights = site_weights([result for _, result in teachers])
+
+    site, meetings = sides.runner.site, sides.meetings
+    lessons = [
+        lesson
+        for lesson in _lessons(sides.runner, false_share)
+        if site.player_of[lesson.accounts[0]] not in sandbaggers
+    ]
+    examples = [lesson.example for lesson in lessons]
+    taught = {frozenset(map(site.player_of.get, lesson.accounts)) for lesson in lessons}
+    suspect = [circle for circle, result in circles if result.overall() >= priors.OWN_EVIDENCE]
+    by_default, by_site = list[Request](), list[Request]()
+    for request in _second_look(sides, first, suspect):
+        # No pair is judged by a prior that it taught.
+        own = request.side in sure or frozenset(meetings.players(request.pairs[0])) in taught
+        (by_default if own else by_site).append(request)
+    tested |= _test(sides, by_default, "looking again")
+    tested |= _test(sides, by_site, "looking again", examples)
     last = weigh(sides, tested, circles, weights, sandbaggers, false_share)
     return replace(last, examples=examples)
+
+
+def _test(
+    sides: Sides, requests: list[Request], caption: str, examples: Sequence[Example] = ()
+) -> Tested:
+    work = partial(test_side, prior=site_prior(examples))
+    results = sides.run(SideResult, work, requests, caption, list(examples))
+    return {r.side: (r, result) for r, result in zip(requests, results, strict=True)}
+
+
+def _first_look(
+    sides: Sides, sandbaggers: Collection[int], false_share: float
+) -> tuple[Tested, list[tuple[Request, SideResult]], Findings]:
+    pairs = np.flatnonzero(worth_testing(sides.meetings)).tolist()
+    requests = [Request(player, (i,)) for i in pairs for player in sides.meetings.players(i)]
+    tested = _test(sides, requests, "testing pairs")
+    circles = [*_test(sides, [*_circles(sides, sandbaggers)], "testing rings").values()]
+    return tested, circles, weigh(sides, tested, circles, WEIGHTS, sandbaggers, false_share)
+
+
+def _lessons(runner: Runner, false_share: float) -> list[Lesson]:
+    """From the sure findings at the tables that the model was learned from, ruled on or not.
+
+    So they change only with the model. Every result of the second look depends on them.
+    """
+    site = copy(runner.site)
+
+    def learn() -> list[Lesson]:
+        site.device = np.full_like(site.device, -1)  # Devices can be erased under the same model.
+        meetings = Meetings(site, site.training_pool, heed_verdicts=False)
+        sides = Sides(runner, meetings, site.history_at(site.training_pool))
+        _, circles, found = _first_look(sides, (), false_share)
+        sure = [part.request for finding in found.sure() for part in finding.parts]
+        sure += [circle for circle, result in circles if result.overall() >= found.threshold.score]
+        examples = sides.run(Example, example_of, sure, "learning the schemes")
+        return sorted(map(Lesson, map(partial(_accounts, meetings), sure), examples))
+
+    stamp = cache_key(false_share, sorted(site.accounts[player] for player in site.house))
+    return runner.recall(list[Lesson], [stamp], lambda new: [learn() for _ in new])[0]
+
+
+def _accounts(meetings: Meetings, request: Request) -> list[str]:
+    """The player, and its partner unless it is a circle."""
+    players = [request.player, sum(meetings.players(request.pairs[0])) - request.player]
+    return [meetings.site.accounts[p] for p in players[: 1 if request.pairs[1:] else 2]]
 
 
 def _circles(sides: Sides, sandbaggers: Collection[int]) -> Iterator[Request]:

@@ -4,9 +4,11 @@ An account cheats with one partner, or plays one scheme with several: as their g
 or both in turn. The second lets weak pairs add up. It is belief propagation over the pairs.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from fairplay._detect import priors
 from fairplay._detect.collusion.battery import SCHEMES
@@ -16,7 +18,7 @@ _MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for 
 # By role: how much the account's own play counts, and how much its partner's.
 _ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
 _CERTAIN = 25.0  # Nats. Beyond this, leaving one term out of a sum would lose the rest to rounding.
-_PASSES = 2
+_PASSES, _TINY = 2, 1e-300
 
 
 def with_partner(evidence: Floats, weights: Floats) -> Floats:
@@ -37,12 +39,14 @@ def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles
     """``players`` are by pair and side, ``evidence`` is from `with_partner`, and ``odds`` are each
     pair's before any move is seen. ``circles`` is by player: the Bayes factor of its play with all
     of its regular rivals at once, or 0."""
-    count = len(circles)
+    accounts = np.full(len(circles), np.log(_TINY))
+    seen, players = np.unique(players, return_inverse=True)
+    count, circles, ends_at = len(seen), circles[seen], np.arange(players.size)
+    owner = csr_array((np.ones(players.size), (players.ravel(), ends_at)), (count, players.size))
 
     def by_player(values: Floats) -> Floats:
-        sums = np.zeros((count, *values.shape[2:]))
-        np.add.at(sums, players, values)
-        return sums
+        sums = owner @ values.reshape(players.size, math.prod(values.shape[2:]))
+        return np.asarray(sums).reshape(count, *values.shape[2:])
 
     factors = np.exp(np.minimum(evidence, _CERTAIN))
     # By pair, the side whose account is in view, its role, and scheme.
@@ -69,7 +73,8 @@ def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles
         others = np.maximum(by_player(one_partner)[players] - one_partner, 0)
         belief = hub[players][..., None, None] * several_besides
         belief /= (1 + others + belief.sum((2, 3)))[..., None, None]
-        told = np.einsum("pers,rw->pews", belief * (share / (1 - share))[..., None, None], _ROLES)
+        told = _ROLES.T @ belief * (share / (1 - share))[..., None, None]
         told[:, 1] = told[:, 1, ::-1].copy()
     cheats = by_player(one_partner) + hub * (several.sum((1, 2)) + circles / len(_ROLES))
-    return Pooled(alone + told.sum(1), np.log(cheats + 1e-300))
+    accounts[seen] = np.log(cheats + _TINY)
+    return Pooled(alone + told.sum(1), accounts)

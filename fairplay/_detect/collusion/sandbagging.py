@@ -7,13 +7,14 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fairplay._detect import priors
-from fairplay._detect.data.history import mixed
 from fairplay._detect.data.meetings import Meetings
 from fairplay._detect.honest import dying
 from fairplay._detect.honest.null_model import FittedModel
-from fairplay._detect.runner import Runner
+from fairplay._detect.runner import Runner, cache_key
 from fairplay._detect.stats.arrays import Floats, Ints, log_sum
 from fairplay._detect.stats.selection import sure_log_odds
+
+_FOR_THROWING = dying.THROWING - dying.ORDINARY
 
 
 class Throwing(NamedTuple):
@@ -31,28 +32,32 @@ class Sandbagger(NamedTuple):
 def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> list[Sandbagger]:
     """Those to queue, and the leads. What is thrown to one main partner is that pair's matter."""
     site, (fewest, most) = runner.site, priors.SANDBAG_TABLES
-    met, regular = np.zeros((2, len(site.player)))
-    for rows in meetings.row_a, meetings.row_b:
-        np.maximum.at(met, rows, meetings.met[meetings.pair])
-        np.maximum.at(regular, rows, (meetings.regular | meetings.devoted)[meetings.pair])
-    counts = site.at_stake[site.table] & (met <= priors.MAIN_PARTNER * meetings.played[site.player])
+    main = meetings.met > priors.MAIN_PARTNER * meetings.played[[meetings.a, meetings.b]]
+    counts = site.at_stake[site.table]
     counts &= ~np.isin(site.table, site.table[np.isin(site.player, site.house)])
-    seats = {}
-    for player in np.flatnonzero(meetings.played >= fewest).tolist():
-        own = runner.sittings(player)
-        own = own[counts[own] & ~np.isin(site.table[own], [*site.judged.get((player,), ())])]
-        if len(own) >= fewest:
-            seats[player] = own[-most:]
+    regular = np.zeros_like(counts)
+    for rows, is_main in zip((meetings.row_a, meetings.row_b), main, strict=True):
+        counts[rows[is_main[meetings.pair]]] = False
+        regular[rows[(meetings.regular | meetings.devoted)[meetings.pair]]] = True
+    for group, judged in site.judged.items():
+        if len(group) == 1:
+            counts[site.seats_of(*group)[np.isin(site.tables_played(*group), [*judged])]] = False
+    sittings = site.history.seats[counts[site.history.seats]]
+    owns = np.split(sittings, np.flatnonzero(np.diff(site.player[sittings])) + 1)
+    seats = {int(site.player[own[0]]): own[-most:] for own in owns if len(own) >= fewest}
 
     def test(owns: list[Ints]) -> list[Throwing]:
-        stamps = [mixed(site.stamp[site.table[own]], site.seat_number(own)).sum() for own in owns]
-        task, caption = lambda i: runner.places[owns[i]], "testing accounts"
-        return runner.results(Throwing, _test, stamps, task, caption)
+        odd = [i for i, own in enumerate(owns) if _stands_out(runner.deaths[own])]
+        deaths = [runner.deaths[owns[i]] for i in odd]
+        stamps = [cache_key(each.tobytes()) for each in deaths]
+        found = runner.results(Throwing, _test, stamps, deaths.__getitem__, "testing accounts")
+        by_position = dict(zip(odd, found, strict=True))
+        return [by_position.get(i, Throwing(0, [])) for i in range(len(owns))]
 
     found, base, results = [], float(logit(priors.USUALLY_SANDBAGGING)), test([*seats.values()])
     for (player, own), (evidence, thrown) in zip(seats.items(), results, strict=True):
         # Whoever throws only to its regulars may be serving them. Strangers tell which it is.
-        if thrown and len(strangers := own[regular[own] == 0]):
+        if thrown and len(strangers := own[~regular[own]]):
             (among_strangers,) = test([strangers])
             odds = min(evidence + base, among_strangers.evidence)
             if among_strangers.thrown and expit(odds) >= priors.LEAD_CHANCE:
@@ -61,16 +66,16 @@ def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> 
     return found
 
 
-def _test(fitted: FittedModel, places: Ints) -> Throwing:
-    rows, counts = fitted.play.store.fetch(places)
-    run, tables, runs = priors.ODD_RUN, len(counts), math.ceil(len(counts) / priors.ODD_RUN)
-    columns = (rows[name] for name in ("choice", "price", "strength", "safety"))
-    seen = dying.count_deaths(np.repeat(np.arange(tables), counts), runs * run, *columns)
-    seen = seen.reshape(runs, run, -1)
+def _stands_out(deaths: Ints) -> bool:
+    """Most accounts end here, and cheaply."""
+    by_run = np.add.reduceat(deaths, np.arange(0, len(deaths), priors.ODD_RUN), dtype=float)
+    return bool(np.maximum((by_run @ _FOR_THROWING).max(1), 0).sum() >= 2 * priors.OWN_EVIDENCE)
 
+
+def _test(fitted: FittedModel, deaths: Ints) -> Throwing:
+    run, tables, runs = priors.ODD_RUN, len(deaths), math.ceil(len(deaths) / priors.ODD_RUN)
+    seen = np.pad(deaths, [(0, runs * run - tables), (0, 0)]).reshape(runs, run, -1).astype(float)
     ordinary, thrown = seen @ dying.ORDINARY, seen @ dying.THROWING
-    if np.maximum((thrown - ordinary).sum(1).max(1), 0).sum() < 2 * priors.OWN_EVIDENCE:
-        return Throwing(0, [])  # Most accounts end here, and cheaply.
 
     def at_some_tables(ways: Floats) -> Floats:
         shares = priors.THROWN_TABLES

@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from fairplay._detect import priors
-from fairplay._detect.data.history import mixed
+from fairplay._detect.data.history import History, mixed, sums
 from fairplay._detect.data.meetings import Meetings
 from fairplay._detect.honest.baseline import Side
 from fairplay._detect.honest.null_model import FittedModel
 from fairplay._detect.runner import Runner, cache_key
-from fairplay._detect.stats.arrays import Ints
+from fairplay._detect.stats.arrays import Ints, ranges
 
 _Result = TypeVar("_Result")
 
@@ -29,8 +29,10 @@ class Request(NamedTuple):
 
 
 class Sides:
-    def __init__(self, runner: Runner, meetings: Meetings) -> None:
-        self.runner, self.meetings = runner, meetings
+    """A player is compared with its other tables in ``history``, which is by default the site's."""
+
+    def __init__(self, runner: Runner, meetings: Meetings, history: History | None = None) -> None:
+        self.runner, self.meetings, self._history = runner, meetings, history or runner.site.history
         # A pair is judged by what was known when it last met, or when the model was learned. So
         # its result stands until it meets again, however much each of the two plays with others.
         last_met = meetings.table[meetings.starts[1:] - 1]
@@ -49,7 +51,7 @@ class Sides:
     def of(self, request: Request) -> Side:
         site, places = self.runner.site, self.runner.places
         own, partner = self.seats(request)
-        sittings = self.runner.sittings(request.player, self._horizon[[*request.pairs]].max())
+        sittings = self._history.sittings(request.player, self._horizon[[*request.pairs]].max())
         shared = self.meetings.table[self._entries(request)]
         others = sittings[~np.isin(site.table[sittings], np.append(shared, request.left_out))]
         others = nearest(others, own, int(np.clip(len(own), *priors.ELSEWHERE_TABLES)))
@@ -65,8 +67,7 @@ class Sides:
         given: object = None,
     ) -> list[_Result]:
         """``given`` is whatever else the work depends on."""
-        shared = cache_key(given)
-        stamps = [cache_key(shared, self._key(request)) for request in requests]
+        stamps = mixed(cache_key(given), self._stamps(requests))
         return self.runner.results(kind, work, stamps, lambda i: self.of(requests[i]), caption)
 
     def _entries(self, request: Request) -> Ints:
@@ -74,16 +75,29 @@ class Sides:
         entries = np.concatenate([np.arange(starts[p], starts[p + 1]) for p in request.pairs])
         return entries[np.argsort(self.meetings.table[entries], kind="stable")]
 
-    def _key(self, request: Request) -> list[object]:
-        """It changes with anything that could change what `of` fetches."""
-        site, (own, partner) = self.runner.site, self.seats(request)
-        horizon = self._horizon[[*request.pairs]].max()
-        tables = self.meetings.table[self._entries(request)], site.table[own], request.left_out
-        return [
-            site.history.stamps(np.array([request.player]), horizon),
-            site.seat_number(partner).tobytes(),
-            *(site.stamp[each].tobytes() for each in tables),
-        ]
+    def _stamps(self, requests: Sequence[Request]) -> Ints:
+        """Each changes with anything that could change what `of` fetches."""
+        site, meetings = self.runner.site, self.meetings
+        players = np.array([request.player for request in requests], np.intp)
+        pairs, of_pair = _flat([request.pairs for request in requests])
+        horizon = np.zeros_like(players)
+        np.maximum.at(horizon, of_pair, self._horizon[pairs])
+
+        entries = ranges(meetings.starts[pairs], meetings.starts[pairs + 1])
+        seats = sum(site.seat_number(rows[entries]) for rows in (meetings.row_a, meetings.row_b))
+        shared = mixed(site.stamp[meetings.table[entries]], seats, meetings.open[entries])
+        left_out, of_table = _flat([request.left_out for request in requests])
+        return mixed(
+            self._history.stamps(players, horizon),
+            sums(of_pair.repeat(meetings.met[pairs]), shared, len(players)),
+            sums(of_table, site.stamp[left_out] * (left_out < horizon[of_table]), len(players)),
+        )
+
+
+def _flat(lists: Sequence[Sequence[int] | Ints]) -> tuple[Ints, Ints]:
+    """Their items end to end, and which list each is from."""
+    items = np.concatenate([np.empty(0, np.intp), *lists])
+    return items, np.repeat(np.arange(len(lists)), [len(each) for each in lists])
 
 
 def nearest(seats: Ints, to: Ints, count: int) -> Ints:

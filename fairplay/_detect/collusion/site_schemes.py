@@ -26,6 +26,11 @@ class Example(NamedTuple):
     patterns: list[list[float]]
 
 
+class Lesson(NamedTuple):
+    accounts: list[str]  # Whose play it is, and then its partner if it had just one.
+    example: Example
+
+
 def example_of(fitted: FittedModel, task: Side) -> Example:
     side = baseline_of(fitted, task)
     allowed = np.array([scheme.family not in fitted.without for scheme in CHEATING])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fairplay._detect.stats.arrays import Ints
+from fairplay._detect.stats.arrays import Bools, Ints
 
 
-def mixed(*parts: Ints | int) -> Ints:
+def mixed(*parts: Ints | Bools | int) -> Ints:
     """A 64-bit hash of the parts, in order (SplitMix64's finaliser)."""
     total = np.zeros(1, np.uint64)
     for part in parts:
@@ -15,11 +15,18 @@ def mixed(*parts: Ints | int) -> Ints:
     return total
 
 
+def sums(groups: Ints, stamps: Ints, count: int) -> Ints:
+    """A stamp for each group, whatever the order of its members."""
+    totals = np.zeros(count, np.uint64)
+    np.add.at(totals, groups, stamps)
+    return totals
+
+
 class History:
     """``seats`` are in order of player and table. The next three arrays are by seat in them."""
 
     def __init__(self, seats: Ints, player: Ints, table: Ints, stamps: Ints, tables: int) -> None:
-        self._seats, self._span = seats, tables + 1
+        self.seats, self._span = seats, tables + 1
         self._keys = player.astype(np.int64) * self._span + table
         self._running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(stamps)])
 
@@ -27,7 +34,7 @@ class History:
         """The player's seats at the tables before that row."""
         first = int(player) * self._span  # Beyond 32 bits on a large site.
         bounds = first, first + (self._span if before is None else int(before))
-        return self._seats[slice(*np.searchsorted(self._keys, bounds))]
+        return self.seats[slice(*np.searchsorted(self._keys, bounds))]
 
     def stamps(self, players: Ints, before: Ints | int) -> Ints:
         """A stamp of each one's `sittings`."""

@@ -95,9 +95,11 @@ class SiteArrays:
 
     @cached_property
     def history(self) -> History:
-        """Of the seats at the tables `with_moves`."""
+        return self.history_at(self.with_moves)
+
+    def history_at(self, tables: Ints) -> History:
         played = np.zeros(len(self.tables), np.bool_)
-        played[self.with_moves] = True
+        played[tables] = True
         rows = self.by_player[played[self.table[self.by_player]]]
         table = self.table[rows]
         stamps = mixed(self.stamp[table], self.seat_number(rows))

@@ -12,6 +12,7 @@ from fairplay._detect.honest.logits import DIES, RAISES, conditional_logits
 from fairplay._detect.stats.arrays import Floats, Ints
 
 _INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
+_ROWS_AT_ONCE = 1000  # So that a layer stays in the processor's cache.
 _KNOT_QUANTILES, _KNOT_SAMPLE = (0.1, 0.5, 0.9), 50_000
 
 
@@ -29,11 +30,15 @@ class OrdinaryPlay:
 
     def logits(self, inputs: Floats) -> Floats:
         """The log-odds of each gate, for an average player of the site."""
+        parts = np.array_split(inputs, len(inputs) // _ROWS_AT_ONCE + 1)
+        return conditional_logits(np.concatenate([*map(self._scores, parts)]))
+
+    def _scores(self, inputs: Floats) -> Floats:
         # In single precision the last bits would vary with a row's place in its batch.
         layer = ((inputs - self.centre) / self.scale).clip(-_INPUT_LIMIT, _INPUT_LIMIT, dtype=float)
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             layer = np.maximum(layer @ weights + biases, 0)
-        return conditional_logits(layer @ self.weights[-1] + self.biases[-1])
+        return np.asarray(layer @ self.weights[-1] + self.biases[-1])
 
 
 def fit_ordinary_play(decisions: Decisions, seen: Inputs) -> OrdinaryPlay:

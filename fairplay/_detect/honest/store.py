@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairplay._detect.data.decisions import QUIT, Decisions, Inputs
+from fairplay._detect.honest.dying import HONEST, count_deaths
 from fairplay._detect.honest.logits import LOGITS
 from fairplay._detect.honest.network import OrdinaryPlay
 from fairplay._detect.honest.player_effects import effect_design
@@ -18,6 +19,7 @@ from fairplay._detect.stats.logistic import Design
 _PARTS = dict.fromkeys(("seems", "ahead", "holding"), 127)
 _STORED = [field.name for field in fields(Decisions)][1:]  # All but the table.
 Rows = NDArray[np.void]
+DEATHS = np.dtype(("<u2", len(HONEST)))  # Of one sitting.
 
 
 @cache
@@ -75,6 +77,12 @@ def pack(decisions: Decisions, inputs: Inputs, model: OrdinaryPlay) -> tuple[Int
     sitting = decisions.table[away].astype(np.int64) * width + decisions.seat[away]
     keep[np.delete(away, np.unique(sitting, return_index=True)[1])] = False
     return (decisions.table, rows) if keep.all() else (decisions.table[keep], rows[keep])
+
+
+def deaths_by_sitting(rows: Rows, sitting: Ints, sittings: int) -> Ints:
+    """A summary that is small enough to keep in memory for a whole site."""
+    columns = (rows[name] for name in ("choice", "price", "strength", "safety"))
+    return count_deaths(sitting, sittings, *columns).astype(DEATHS.base)
 
 
 def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:

@@ -7,22 +7,18 @@ many tables that was, and by whether those were *private*, with no outsider.
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
-from scipy.special import gammaln, log_expit
+from scipy.special import gammaln
 
 from fairplay._detect import priors
 from fairplay._detect.data.meetings import Meetings
 from fairplay._detect.data.site import SiteArrays
 from fairplay._detect.stats.arrays import Bools, Floats, Ints, log_sum
-from fairplay._detect.stats.bradley_terry import Records, fit_strengths
+from fairplay._detect.stats.bradley_terry import Records, Skill, fit_strengths
 
-_GRID = np.linspace(-4, 4, 33)  # Strengths, in the site's standard deviations.
 _FARM_COUNTS = np.log(priors.FARM_WEIGHTS / priors.FARM_WEIGHTS.sum())
-# Three points stand in for the normal spread of matchups.
-_MATCHUPS, _MATCHUP_CHANCES = priors.MATCHUP * 3**0.5 * np.arange(-1, 2), -np.log([6, 1.5, 6])
-_LOG_NORMAL = -(_GRID**2) / 2 - log_sum(-(_GRID**2) / 2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +78,7 @@ class Results:
         self._private = self._without_outsiders(order)
         no_farm = np.bincount(records.pair, self._throwaway, count)[records.pair] == 0
         open_play = replace(records, games=records.games * no_farm, losses=records.losses * no_farm)
-        self._strength, self._spread = fit_strengths(open_play, len(site.accounts))
+        self._skill = Skill(records, *fit_strengths(open_play, len(site.accounts)))
         self._loses = (records.games > 0) & (records.losses <= (1 - priors.LOSER) * records.games)
         self._regular = self._throwaway | meetings.acquainted[records.pair]
         self._open_games = np.bincount(records.player, records.games * ~self._throwaway)
@@ -131,28 +127,10 @@ class Results:
         by_own = priors.FOR_EACH_HONEST * honest * np.bincount(self._size[own], minlength=sizes)
         return np.asarray(by_site + by_own / max(len(own), 1))
 
-    def _belief(self, rows: Ints) -> Floats:
-        """The log-chance of each strength on the grid, from these records of one player."""
-        records = self._records
-        edge = self._spread * _GRID[:, None] - self._strength[records.rival[rows]]
-        losses = records.losses[rows]
-        belief = log_expit(edge) @ (records.games[rows] - losses) + log_expit(-edge) @ losses
-        return np.asarray(belief + _LOG_NORMAL - log_sum(belief + _LOG_NORMAL))
-
-    def _honest(self, player: int, row: int) -> tuple[Floats, Floats]:
-        """For each strength of ``player``: the log-chance of this record, and the chance to win."""
-        records = self._records
-        theirs = records.of(records.rival[row])
-        rival = self._belief(theirs.start + np.flatnonzero(records.rival[theirs] != player))
-        edge = self._spread * (_GRID[:, None] - _GRID)[..., None] + _MATCHUPS
-        prior, losses = rival[:, None] + _MATCHUP_CHANCES, records.losses[row]
-        record = log_expit(edge) * (records.games[row] - losses) + log_expit(-edge) * losses
-        return log_sum(record + prior, (1, 2)), np.exp(log_expit(edge) + prior).sum((1, 2))
-
     def _judge(self, player: int, rows: Ints, losers: Ints) -> Fed | None:
         records = self._records
-        elsewhere = self._belief(np.setdiff1d(rows, losers))
-        honest, wins = np.array([self._honest(player, row) for row in losers]).swapaxes(0, 1)
+        elsewhere = self._skill.belief(player, without=losers)
+        honest, wins = self._skill.against(losers)
         losses = records.losses[losers]
         thrown = np.outer(np.log(priors.FEEDER_LOSES), records.games[losers] - losses)
         thrown += np.outer(np.log1p(-priors.FEEDER_LOSES), losses)
@@ -161,21 +139,23 @@ class Results:
         belief -= log_sum(belief)
 
         own = rows[self._throwaway[rows] & (records.games[rows] > 0)]
-        expected = [self._expected_followers(player, own, p) for p in (False, True)]
+        expected = cache(partial(self._expected_followers, player, own))
         apart = np.array([self._arrived_apart(row) for row in losers])
         regulars = max(int(np.sum(self._regular[rows] & ~self._throwaway[rows])), 1)
 
         def evidence(ratios: Floats, among: Bools) -> float:
             farmed, open_ = among & self._throwaway[losers], among & ~self._throwaway[losers]
-            farms = []
+            farms = [np.full((1, len(ratios), len(belief)), -np.inf)]
             for private, chance in enumerate((1 - priors.PRIVATE_FARMS, priors.PRIVATE_FARMS)):
                 alike = farmed & (self._private[losers] == private)
-                rarity = priors.FARM_SIZES - np.log(expected[private])
+                if not alike.any():
+                    continue
+                rarity = priors.FARM_SIZES - np.log(expected(private))
                 rarity = rarity[:, self._size[losers[alike]]]
                 rarity = np.minimum(rarity, rarity * apart[alike])
                 terms = np.moveaxis(ratios[:, alike] + rarity[:, None, :, None], 2, 0)
                 followers = int(np.sum(self._private[own] == private))
-                farm = _some_of(terms, partial(_farm, followers, expected[private].sum()))
+                farm = _some_of(terms, partial(_farm, followers, expected(private).sum()))
                 farms.append(farm + priors.LASTING[:, None, None] + np.log(chance))
             farm = np.logaddexp.reduce(np.concatenate(farms)) + np.log(priors.FARM_SHARE)
             others = _some_of(np.moveaxis(ratios[:, open_], 1, 0), partial(_feeding, regulars))
