@@ -50,31 +50,29 @@ def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles
 
     factors = np.exp(np.minimum(evidence, _CERTAIN))
     # By pair, the side whose account is in view, its role, and scheme.
-    in_role = _ROLES[:, :1] * factors[:, :, None] + _ROLES[:, 1:] * factors[:, ::-1, None]
+    in_role = _ROLES @ np.stack([factors, factors[:, ::-1]], 2)
     ends = np.repeat(odds[:, None], 2, 1)
     share = np.minimum(priors.IN_ON_IT, priors.MOST_PARTNERS * ends / by_player(ends)[players])
     terms = np.log1p(share[..., None, None] * (in_role - 1))
     totals, prior = by_player(terms), weights / len(_ROLES)
-    several = np.exp(np.minimum(totals, 2 * _CERTAIN)) * prior
-    several_besides = np.exp(np.minimum(totals[players] - terms, 2 * _CERTAIN)) * prior
+    several = (np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior).sum(1)
+    besides = np.exp(np.minimum(totals[players] - terms, 2 * _CERTAIN, out=terms), out=terms)
     # A circle's evidence may all come from the pair in view.
-    own = np.maximum(factors.max(2), 1)
-    several_besides[:, :, 0] += (circles[players] / own)[..., None] * prior
+    besides[:, :, 0] += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
+    # What each end tells the pair, of each side and scheme. The passes only scale it.
+    told = _ROLES.T @ besides * prior
+    told[:, 1] = told[:, 1, ::-1].copy()
+    told_chance, told_evidence = told.sum((2, 3)), np.einsum("pesk,psk->pe", told, factors)
 
-    alone = ends[..., None] * weights / 2
-    told = np.zeros((*players.shape, *alone.shape[1:]))  # By each end, of each side and scheme.
+    alone, scale = ends[..., None] * weights / 2, np.zeros(players.shape)
+    alone_evidence = np.einsum("psk,psk->p", alone, factors)[:, None]
     for _ in range(_PASSES):
-        given = alone[:, None] + told[:, ::-1]
-        one_partner = (given * factors[:, None]).sum((2, 3))
-        chance = np.minimum(given.sum((2, 3)), 1)
+        one_partner = alone_evidence + (scale * told_evidence)[:, ::-1]
         likeliest = np.zeros(count)
-        np.maximum.at(likeliest, players, chance)
+        np.maximum.at(likeliest, players, np.minimum(ends + (scale * told_chance)[:, ::-1], 1))
         hub = priors.SEVERAL_PARTNERS * likeliest
         others = np.maximum(by_player(one_partner)[players] - one_partner, 0)
-        belief = hub[players][..., None, None] * several_besides
-        belief /= (1 + others + belief.sum((2, 3)))[..., None, None]
-        told = _ROLES.T @ belief * (share / (1 - share))[..., None, None]
-        told[:, 1] = told[:, 1, ::-1].copy()
-    cheats = by_player(one_partner) + hub * (several.sum((1, 2)) + circles / len(_ROLES))
+        scale = hub[players] / (1 + others + hub[players] * told_chance) * share / (1 - share)
+    cheats = by_player(one_partner) + hub * (several + circles / len(_ROLES))
     accounts[seen] = np.log(cheats + _TINY)
-    return Pooled(alone + told.sum(1), accounts)
+    return Pooled(alone + np.einsum("pe,pesk->psk", scale, told), accounts)

@@ -96,12 +96,12 @@ class Results:
 
     def _without_outsiders(self, order: Ints) -> Bools:
         """For each record: whether at most of its tables the player faced only its throwaways."""
-        meetings = self._meetings
-        record = np.argsort(order)[np.concatenate([meetings.pair, meetings.pair + len(meetings.a)])]
+        meetings, throwaway = self._meetings, np.empty_like(self._throwaway)
+        throwaway[order] = self._throwaway
+        record = np.concatenate([meetings.pair, meetings.pair + len(meetings.a)])
         seat = np.concatenate([meetings.row_a, meetings.row_b])
-        seat = np.unique(seat, return_inverse=True)[1]
-        outsiders = np.bincount(seat, ~self._throwaway[record])
-        return np.asarray(np.bincount(record, np.where(outsiders[seat], -1, 1), len(order)) > 0)
+        faced = np.isin(seat, seat[~throwaway[record]])
+        return np.asarray(np.bincount(record, np.where(faced, -1, 1), len(order))[order] > 0)
 
     def _expected_followers(self, player: int, own: Ints, private: bool) -> Floats:
         """How many throwaways of each size the player would honestly have. ``own`` are its own."""
