@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -13,9 +14,12 @@ import fairplay as package
 from fairplay._cache import decision_store
 from fairplay._cache.moves import load_batches
 from fairplay._detect import priors
-from fairplay._detect.collusion import battery
+from fairplay._detect.collusion import battery, site_schemes
 from fairplay._errors import FairplayError
 from fairplay._ingest.importing import import_files
+from fairplay._moderation.access.roles import OPERATOR
+from fairplay._moderation.decisions.deciding import decide_case
+from fairplay._moderation.decisions.requests import DecisionRequest
 from fairplay._records.moves import MovesRecorder
 from fairplay._scan.pipeline import run_scan
 from fairplay._settings import DetectSettings, RatingSettings
@@ -189,3 +193,28 @@ def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_worksp
     forget(sqlite_workspace.home, "decisions")
     shutil.rmtree(sqlite_workspace.home / "cache" / "moves")
     assert scanned(sqlite_workspace) == replaced
+
+
+def test_what_a_site_taught_of_its_schemes_outlasts_more_cheating_and_a_decision(
+    site, sqlite_workspace, monkeypatch
+):
+    """Or every night would repeat the whole second look."""
+    monkeypatch.setattr(priors, "LEARNS_FROM_ALL", 900)
+    learn = Mock(wraps=site_schemes.baseline_of)
+    monkeypatch.setattr(site_schemes, "baseline_of", learn)
+    import_records(sqlite_workspace, site.records)
+    before = scanned(sqlite_workspace)
+    assert learn.called
+
+    learn.reset_mock()
+    surest = next(flag for flag in before.flags if flag.body["moves_checked"])
+    [thrown] = (r for r in site.records if r["table_id"] == surest.body["tables"][0])
+    again = {"table_id": "again", "ended_at": site.records[-1]["ended_at"]}
+    import_records(sqlite_workspace, [thrown | again])
+    assert scanned(sqlite_workspace).flags != before.flags
+    dismissal = DecisionRequest("dismiss", "friends")
+    decide_case(sqlite_workspace, 1, dismissal, by=OPERATOR, now=datetime.now(UTC))
+    results = scanned(sqlite_workspace)
+    assert not learn.called
+    forget(sqlite_workspace.home, "results")
+    assert scanned(sqlite_workspace) == results

@@ -61,9 +61,10 @@ class Skill:
 
     def __init__(self, records: Records, strength: Floats, spread: float) -> None:
         self._records, self._strength, self._grid = records, strength, spread * _GRID
-        starts = np.flatnonzero(np.diff(records.player, prepend=-1, append=-1))
+        starts = np.flatnonzero(np.diff(records.player, prepend=-1, append=len(strength)))
         self._seen = seen = records.player[starts[:-1]]
-        games = csr_array((records.games, seen.searchsorted(records.rival), starts))
+        by_player = records.games, seen.searchsorted(records.rival), starts
+        games = csr_array(by_player, shape=(len(seen), len(seen)))
         losses = np.add.reduceat(records.losses, starts[:-1])
         wins = log_expit(self._grid - strength[seen, None])
         self._beliefs = _LOG_NORMAL + games @ wins - np.outer(losses, self._grid)
