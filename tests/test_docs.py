@@ -5,6 +5,7 @@ import pytest
 from typer.main import get_command
 
 from fairplay._cli.app import app
+from fairplay._store.schema import metadata
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,5 +23,17 @@ def test_the_readme_leads_to_every_page():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not heading or heading in anchors(target), (name, heading)
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+def test_every_table_of_the_database_is_described():
+    page = (ROOT / "docs/storage.md").read_text("utf-8")
+    assert [name for name in metadata.tables if f"`{name}`" not in page] == []
