@@ -61,13 +61,13 @@ def fairplay(*arguments: object) -> list[str]:
     return [str(Path(sys.executable).with_name("fairplay")), *map(str, arguments)]
 
 
-def best_seconds(command: Sequence[str], runs: int) -> float:
+def timings(command: Sequence[str], runs: int) -> list[float]:
     def once() -> float:
         began = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return time.perf_counter() - began
 
-    return min(once() for _ in range(runs))
+    return [once() for _ in range(runs)]
 
 
 def disk_mb(folder: Path) -> float:

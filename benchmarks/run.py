@@ -10,13 +10,14 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import growth
 import nights
 import sites
 import sql_import
-from measure import best_seconds, disk_mb, fairplay, watch
+from measure import Cost, disk_mb, fairplay, timings, watch
 
 _PARTS = ("engine", "help", "growth", "scan", "tenfold", "window", "late", "sql", "million")
 _JUST_READ = "import gzip, json, sys\nfor line in gzip.open(sys.argv[1]): json.loads(line)"
@@ -48,17 +49,13 @@ def main() -> None:
                 _engine(f"simulated {preset} logs", scratch / preset / "tables.jsonl.gz")
         if "help" in parts:
             bare, helped = (
-                best_seconds(c, 20) for c in ([sys.executable, "-c", "pass"], fairplay("--help"))
+                min(timings(c, 20)) for c in ([sys.executable, "-c", "pass"], fairplay("--help"))
             )
             report(f"--help: {helped * 1000:.0f} ms, {helped / bare:.1f} times `python -c pass`")
         if "growth" in parts:
             report_each(growth.measure(site))
         if {"scan", "tenfold"} & set(parts):
-            reading = best_seconds([sys.executable, "-c", _JUST_READ, str(site)], 3)
-            first = watch(fairplay("scan", site), scratch / "once")
-            report(
-                f"first scan: {first}, {first.seconds / reading:.1f} times {reading:.2f} s to read"
-            )
+            first = _first_scan(site, scratch)
             if "tenfold" in parts:
                 report_each(nights.tenfold(site, scratch, first))
         if "window" in parts:
@@ -86,6 +83,18 @@ def _engine(name: str, site: Path) -> None:
     ours, pokerkit = measure(site)
     beside = f"{ours / pokerkit:.0f} times PokerKit's {pokerkit:,.0f}"
     report(f"engine, on {name}: {ours:,.0f} decisions/s, {beside}")
+
+
+def _first_scan(site: Path, scratch: Path) -> Cost:
+    """The median of three. Reading is timed around each, since a machine's speed drifts."""
+    read, scans = [sys.executable, "-c", _JUST_READ, str(site)], []
+    for number in range(3):
+        before = timings(read, 3)
+        scans.append(watch(fairplay("scan", site), scratch / f"first-{number}"))
+        reading = median(before + timings(read, 3))
+        ratio = scans[-1].seconds / reading
+        report(f"first scan: {scans[-1]}, {ratio:.1f} times {reading:.2f} s to read")
+    return sorted(scans, key=lambda cost: cost.seconds)[1]
 
 
 def _million(site: Path, scratch: Path) -> None:
