@@ -77,10 +77,8 @@ def learn_ordinary_play(site: SiteArrays, tables: Ints, load: MovesLoader) -> Or
     ]
     if sum(len(decisions) for decisions, _ in parts) < priors.MIN_DECISIONS:
         return None
-    decisions = Decisions.joined([decisions for decisions, _ in parts])
-    order = np.argsort(decisions.table, kind="stable")
-    inputs = Inputs.joined([inputs for _, inputs in parts])
-    return fit_ordinary_play(decisions.take(order), inputs.take(order))
+    decisions, inputs = zip(*parts, strict=True)
+    return fit_ordinary_play(Decisions.joined(decisions), Inputs.joined(inputs))
 
 
 def _sample(site: SiteArrays, tables: Ints) -> Ints:

@@ -134,7 +134,7 @@ def read_decisions(
         *(shown[rows, seat] > 0, d["pot"] == 0),
     )
     setting = 4 * variant + 2 * rematch + cash
-    return decisions, Inputs(np.array(values, np.float32).T, setting)
+    return decisions, Inputs(np.array(values, np.float32).T.copy(), setting)
 
 
 def _usable(decisions: Rows, deals: Deals) -> tuple[Rows, Ints]:

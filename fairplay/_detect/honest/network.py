@@ -42,50 +42,54 @@ class OrdinaryPlay:
 
 
 def fit_ordinary_play(decisions: Decisions, seen: Inputs) -> OrdinaryPlay:
-    """Learn from unlabelled decisions. The same rows, in the same order, give the same model."""
+    """Learn from unlabelled decisions. The order of the tables makes no difference."""
     # A second's import, which a scan with a stored model is spared.
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
-    played = decisions.choice != QUIT
-    inputs, decisions = seen.values[played], decisions.take(played)
-    choices, known = decisions.choice, np.bincount(seen.setting[played])
-    centre = inputs.mean(0, dtype=np.float64).astype(np.float32)
-    spread = inputs.std(0, dtype=np.float64)
+    # The inputs are a hundred megabytes, so they are picked by row and never copied whole.
+    inputs, counts = seen.values, decisions.choice != QUIT
+    played = np.flatnonzero(counts)[np.argsort(decisions.table[counts], kind="stable")]
+    mean = np.einsum("i,ij->j", counts, inputs, dtype=float) / len(played)
+    squares = np.einsum("i,ij,ij->j", counts, inputs, inputs, dtype=float) / len(played)
+    centre, spread = mean.astype(np.float32), np.sqrt(np.maximum(squares - mean**2, 0))
     varies = spread > 1e-4
     scale = np.where(varies, spread, np.inf).astype(np.float32)
-    scaled = np.clip((inputs - centre) / scale, -_INPUT_LIMIT, _INPUT_LIMIT)[:, varies]
 
     network = MLPClassifier(
         priors.HIDDEN_LAYERS,
-        alpha=priors.WEIGHT_PRECISION * priors.BATCH / len(choices),
+        alpha=priors.WEIGHT_PRECISION * priors.BATCH / len(played),
         batch_size=priors.BATCH,
         max_iter=1,
         shuffle=False,
         warm_start=True,
         random_state=0,
     )
-    order = np.random.default_rng(0).permutation(len(choices))
+    order = np.random.default_rng(0).permutation(played)
     for steps, rate in priors.SCHEDULE:
         rows = np.resize(order, steps * priors.BATCH)
         order = np.roll(order, -len(rows))
-        stage = choices[rows]
+        scaled, stage = inputs[np.ix_(rows, varies)], decisions.choice[rows]
+        scaled -= centre[varies]
+        np.divide(scaled, scale[varies], out=scaled).clip(-_INPUT_LIMIT, _INPUT_LIMIT, out=scaled)
         stage[:QUIT] = range(QUIT)  # Every choice needs an output, even one that nobody makes.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             # scikit-learn turns Ctrl-C into this warning, and would return half a model.
             warnings.filterwarnings("error", "Training interrupted")
             try:
-                network.set_params(learning_rate_init=rate).fit(scaled[rows], stage)
+                network.set_params(learning_rate_init=rate).fit(scaled, stage)
             except UserWarning:
                 raise KeyboardInterrupt from None
 
     first = np.zeros((len(varies), priors.HIDDEN_LAYERS[0]), np.float32)
     first[varies] = network.coefs_[0]
+    known = np.bincount(seen.setting[played])
     settings = np.flatnonzero(known >= priors.DECISIONS_TO_KNOW_A_SETTING)
     layers = [first, *network.coefs_[1:]], network.intercepts_
     model = OrdinaryPlay(centre, scale, *layers, np.zeros((2, 2, 3), np.float32), settings)
-    logits, sample = model.logits(inputs[:_KNOT_SAMPLE]), decisions.take(slice(_KNOT_SAMPLE))
+    some = played[:_KNOT_SAMPLE]
+    logits, sample = model.logits(inputs[some]), decisions.take(some)
     for gate, faced in product((DIES, RAISES), (0, 1)):
         rows = ((sample.bettor >= 0) == faced) & (sample.can_raise | (gate == DIES))
         knots = np.quantile(logits[rows, gate] if rows.any() else [0], _KNOT_QUANTILES)
