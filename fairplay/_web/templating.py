@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairplay._messages.catalog import catalog, in_zone, message, render
 from fairplay._moderation.views.bases import group_by_basis
-from fairplay._policy import ACTIONS, CASE_KINDS, FLAG_KINDS, PARTNER_KINDS
+from fairplay._policy import ACTIONS, CASE_KINDS, FLAG_KINDS, PARTNER_KINDS, policy_cited
 from fairplay._records.causes import refusal_cause
 from fairplay._records.summary import house_rules_hint, title_of, title_of_discrepancy
 from fairplay._settings import SiteSettings
@@ -59,7 +59,11 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
         t=words, url=url, language=language, zone=zone.key, site_language=site.language
     )
     templates.globals.update(
-        ACTIONS=ACTIONS, CASE_KINDS=CASE_KINDS, FLAG_KINDS=FLAG_KINDS, PARTNER_KINDS=PARTNER_KINDS
+        ACTIONS=ACTIONS,
+        CASE_KINDS=CASE_KINDS,
+        FLAG_KINDS=FLAG_KINDS,
+        PARTNER_KINDS=PARTNER_KINDS,
+        policy_cited=policy_cited,
     )
     templates.filters.update(
         say=partial(render, language=language, zone=zone),

@@ -57,7 +57,8 @@ def standing_of(account: str, standing: Iterable[Decision], now: datetime) -> St
     own = [decision for decision in standing if account in decision.sanctions]
     if any(each.sanctions[account] in REMOVALS for each in own):
         return Standing("removed")
-    until = max((each.terms.until for each in own if each.terms.until), default=now)
+    ends = (each.terms.until for each in own if ACTIONS[each.sanctions[account]].suspends)
+    until = max(filter(None, ends), default=now)
     return Standing("suspended", until) if until > now else Standing("active")
 
 

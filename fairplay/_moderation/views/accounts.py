@@ -21,6 +21,7 @@ from fairplay._moderation.decisions.refolding import Refolder
 from fairplay._moderation.refusals import NotFoundError
 from fairplay._moderation.seating import has_played
 from fairplay._moderation.texts import as_id
+from fairplay._policy import ACTIONS
 from fairplay._rating.elo import Ratings
 from fairplay._rating.history import Line, history_of
 from fairplay._store.case_schema import case_accounts
@@ -76,7 +77,8 @@ def read_marks(
     for decision in standing:
         for account, verb in decision.sanctions.items():
             is_over = decision.terms.until is not None and decision.terms.until <= now
-            marks.setdefault(account, {})["was_suspended" if is_over else verb] = None
+            if not is_over or ACTIONS[verb].suspends:
+                marks.setdefault(account, {})["was_suspended" if is_over else verb] = None
     for label in labels:
         for account in label.accounts if own.isdisjoint(label.accounts) else ():
             marks.setdefault(account, {})[label.label] = None
