@@ -20,6 +20,7 @@ from fairplay._detect.runner import Mapper, Progress, Runner, in_chunks
 from fairplay._detect.stats.arrays import Ints, evenly
 from fairplay._detect.stats.logistic import Gaussian
 from fairplay._detect.stats.populations import Likelihoods, fit_population
+from fairplay._records.moves import Moves
 
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over 0 to 1, with no seed.
 
@@ -68,17 +69,21 @@ def training_tables(site: SiteArrays) -> Ints:
     return np.sort(tables[np.argsort(turn, kind="stable")[:count]])
 
 
-def learn_ordinary_play(site: SiteArrays, tables: Ints, load: MovesLoader) -> OrdinaryPlay | None:
+def learn_ordinary_play(
+    site: SiteArrays, tables: Ints, load: MovesLoader, mapper: Mapper = map
+) -> OrdinaryPlay | None:
     """Fit the network, or return None where there are too few decisions."""
-    parts = [
-        read_decisions(moves, site.tables_of(moves), site.width)
-        for moves in load(site.tables.iloc[_sample(site, tables)])
-        if len(moves.decisions)
-    ]
+    batches = load(site.tables.iloc[_sample(site, tables)])
+    tasks = ((moves, site.tables_of(moves)) for moves in batches if len(moves.decisions))
+    parts = list(mapper(partial(_read, site.width), tasks))
     if sum(len(decisions) for decisions, _ in parts) < priors.MIN_DECISIONS:
         return None
     decisions, inputs = zip(*parts, strict=True)
     return fit_ordinary_play(Decisions.joined(decisions), Inputs.joined(inputs))
+
+
+def _read(width: int, task: tuple[Moves, pd.DataFrame]) -> tuple[Decisions, Inputs]:
+    return read_decisions(*task, width)
 
 
 def _sample(site: SiteArrays, tables: Ints) -> Ints:

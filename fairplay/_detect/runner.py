@@ -29,6 +29,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 Progress = Callable[[str, float | None], None]
 
 _TASKS_AT_ONCE = 40
+_FEWEST_CHUNKS = 8  # So that a short list, too, is shared out.
 
 
 def cache_key(*parts: object) -> int:
@@ -93,8 +94,9 @@ def in_chunks(
     count: int,
     progress: Callable[[float], None],
 ) -> Iterator[_Result]:
-    tasks, starts = iter(tasks), range(0, count, _TASKS_AT_ONCE)
-    chunks = (list(islice(tasks, _TASKS_AT_ONCE)) for _ in starts)
+    size = min(_TASKS_AT_ONCE, count // _FEWEST_CHUNKS + 1)
+    tasks, starts = iter(tasks), range(0, count, size)
+    chunks = (list(islice(tasks, size)) for _ in starts)
     for start, results in zip(starts, mapper(partial(_each, work), chunks), strict=True):
         progress(start / count)
         yield from results

@@ -119,7 +119,7 @@ def _runner(
     model = stored_model(home, name)
     if model is None:
         progress("learning ordinary play", None)
-        model = learn_ordinary_play(site, tables(), load)
+        model = learn_ordinary_play(site, tables(), load, mapper)
         if model is None:
             return None
         write_value(folder / "model", model)
