@@ -114,9 +114,12 @@ def labels_in_force(tx: Connection, now: datetime, *chosen: ColumnElement[bool])
     return list(map(_label, tx.execute(query)))
 
 
-def labels_on(tx: Connection, accounts: Collection[str], by: Actor, now: datetime) -> list[Label]:
-    """Those that hold, and that this reader may see."""
-    return labels_in_force(tx, now, _on(accounts), ~_on(own_accounts(by)))
+def labels_on(
+    tx: Connection, accounts: Collection[str] | None, by: Actor, now: datetime
+) -> list[Label]:
+    """Those that hold, and that this reader may see. None is any account."""
+    chosen = [] if accounts is None else [_on(accounts)]
+    return labels_in_force(tx, now, *chosen, ~_on(own_accounts(by)))
 
 
 def heeding_trust(flags: Iterable[Flag], held: Iterable[Label]) -> list[Flag]:

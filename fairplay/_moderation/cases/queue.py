@@ -106,7 +106,9 @@ def list_cases(
             last = tx.execute(select(*_PRIORITY).where(cases.c.id == paging.after)).first()
             query = query.where(tuple_(*_PRIORITY) < tuple(last) if last else false())
         page = cut_page(tx, query, cases.c.id, paging.limit, lambda row: _case(row, now))
-        return Page([_marked(tx, case, by, now) for case in page.items], page.next)
+        # Moderators make these by hand, so all of them are fewer than a page's accounts.
+        labels, different = labels_on(tx, None, by, now), read_different_people(tx)
+    return Page([_marked(case, labels, different) for case in page.items], page.next)
 
 
 def every_case(
@@ -138,7 +140,8 @@ def readable_case(tx: Connection, case_id: int, by: Actor, now: datetime) -> Cas
     require_uninvolved(tx, by, case.accounts)
     if case.merged_into:
         readable_case(tx, case.merged_into, by, now)
-    return _marked(tx, case, by, now)
+    labels = labels_on(tx, case.accounts, by, now)
+    return _marked(case, labels, read_different_people(tx, case.accounts))
 
 
 def related_cases(tx: Connection, case: Case, by: Actor, now: datetime) -> list[Case]:
@@ -216,9 +219,13 @@ def _citing(tx: Connection, table_id: str) -> list[int]:
     return [*found, *filter(None, reported)]
 
 
-def _marked(tx: Connection, case: Case, by: Actor, now: datetime) -> Case:
-    different = sorted(read_different_people(tx, case.accounts))
-    return replace(case, labels=labels_on(tx, case.accounts, by, now), different_people=different)
+def _marked(case: Case, labels: list[Label], different: set[tuple[str, str]]) -> Case:
+    accounts = set(case.accounts)
+    return replace(
+        case,
+        labels=[label for label in labels if not accounts.isdisjoint(label.accounts)],
+        different_people=sorted(filter(accounts.issuperset, different)),
+    )
 
 
 def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
