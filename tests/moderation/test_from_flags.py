@@ -1,9 +1,11 @@
 """How flags of each kind become cases, with flags made to order."""
 
 import pytest
+from sqlalchemy import event
 
 from fairplay._moderation.access.roles import OPERATOR
 from fairplay._moderation.cases.casework import mark_different_people
+from fairplay._moderation.cases.labels import add_label
 from fairplay._moderation.cases.reports import file_report
 from fairplay._moderation.decisions.deciding import decide_case
 from fairplay._moderation.decisions.requests import DecisionRequest
@@ -24,6 +26,23 @@ def test_the_queue_goes_by_score_then_harm_then_the_beneficiarys_rating(site):
     flags = flag("ab"), flag("cd"), flag("ef", harm=5.0), flag("gh", score=21.0)
     publish(site, *flags, ratings=[RatingRow("go", "a", 1600, 9), RatingRow("go", "c", 1700, 9)])
     assert [case.beneficiary for case in queue(site)] == list("geca")
+
+
+def test_a_longer_queue_takes_no_more_queries_and_each_case_has_only_its_own_marks(site):
+    queries = []
+
+    def listed(*pairs):
+        publish(site, *map(flag, pairs))
+        queries.clear()
+        return queue(site), len(queries)
+
+    event.listen(site.db, "before_cursor_execute", lambda *given: queries.append(given))
+    label = add_label(site, "watched", ["a"], "why", **AS_ADMIN)
+    mark_different_people(site, ["b", "c", "d"], "cousins", **AS_ADMIN)
+    (_, for_one), (cases, for_three) = listed("ab"), listed("ab", "cd", "ef")
+    assert for_three == for_one
+    marks = [(case.labels, case.different_people) for case in cases]
+    assert marks == [([label], []), ([], [("c", "d")]), ([], [])]
 
 
 def test_flags_about_the_same_people_share_a_case(site):
