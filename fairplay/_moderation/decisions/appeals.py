@@ -1,5 +1,6 @@
 """Appeals: taking them in, and listing them. `reversals` judges them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -22,6 +23,8 @@ from fairplay._workspace import Workspace
 
 # What became of the decision, not of the appeal.
 AppealStatus = Literal["open", "upheld", "reversed"]
+
+_LISTED = select(appeals, cases.c.version).join(cases, cases.c.id == appeals.c.case_id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +51,12 @@ def file_appeal(
         decision = decision_on(tx, case_id, now)
         if account not in decision.terms.sanctions:
             raise InvalidError("not_sanctioned", account=account, case=case_id)
-        key = {"decision_id": decision.id, "account": account}
-        same = select(appeals).filter_by(**key)
+        same = _LISTED.where(appeals.c.decision_id == decision.id, appeals.c.account == account)
         if tx.execute(same).first() is None:
-            row = key | {"at": to_microseconds(now), "case_id": case_id, "text": text}
-            tx.execute(insert(appeals).values(**row, status="open"))
+            row = {"decision_id": decision.id, "case_id": case_id, "account": account, "text": text}
+            tx.execute(insert(appeals).values(**row, at=to_microseconds(now), status="open"))
             audit.log(tx, "appeal", case_id, by, now, text, account=account)
-        return _appeal(tx, tx.execute(same).one())
+        return _appeals(tx, tx.execute(same).all())[0]
 
 
 def read_appeal(workspace: Workspace, appeal_id: int, *, by: Actor) -> Appeal:
@@ -72,11 +74,10 @@ def list_appeals(
     newest_first: bool = False,
 ) -> Page[Appeal]:
     by.require(Permission.MODERATE)
-    query = select(appeals).where(*_chosen(by, status))
+    query = _LISTED.where(*_chosen(by, status))
     with reading(workspace.db) as tx:
-        return read_page(
-            tx, query, appeals.c.id, paging, lambda row: _appeal(tx, row), descending=newest_first
-        )
+        page = read_page(tx, query, appeals.c.id, paging, lambda row: row, descending=newest_first)
+        return Page(_appeals(tx, page.items), page.next)
 
 
 def count_waiting_appeals(workspace: Workspace, *, by: Actor) -> int:
@@ -86,8 +87,8 @@ def count_waiting_appeals(workspace: Workspace, *, by: Actor) -> int:
 
 
 def appeals_of(tx: Connection, case_id: int) -> list[Appeal]:
-    query = select(appeals).where(appeals.c.case_id == case_id).order_by(appeals.c.id)
-    return [_appeal(tx, row) for row in tx.execute(query).all()]
+    query = _LISTED.where(appeals.c.case_id == case_id).order_by(appeals.c.id)
+    return _appeals(tx, tx.execute(query).all())
 
 
 def decision_on(tx: Connection, case_id: int, now: datetime) -> Decision:
@@ -108,10 +109,10 @@ def outcome_of(appeal: Appeal, outcome: AppealStatus) -> feed.PlannedAction:
 
 
 def find_appeal(tx: Connection, appeal_id: int, by: Actor) -> Appeal:
-    row = tx.execute(select(appeals).where(appeals.c.id == appeal_id)).first()
+    row = tx.execute(_LISTED.where(appeals.c.id == appeal_id)).first()
     if row is None:
         raise NotFoundError("no_appeal", appeal=appeal_id)
-    appeal = _appeal(tx, row)
+    [appeal] = _appeals(tx, [row])
     require_uninvolved(tx, by, appeal.decision.terms.suspects)
     return appeal
 
@@ -121,8 +122,14 @@ def _chosen(by: Actor, status: AppealStatus | None) -> list[ColumnElement[bool]]
     return [others, appeals.c.status == status] if status else [others]
 
 
-def _appeal(tx: Connection, row: Row[Any]) -> Appeal:
-    [decision] = read_decisions(tx, decisions.c.id == row.decision_id)
-    version = tx.execute(select(cases.c.version).where(cases.c.id == row.case_id)).scalar_one()
+def _appeals(tx: Connection, rows: Sequence[Row[Any]]) -> list[Appeal]:
+    if not rows:
+        return []
+    against = decisions.c.id.in_([row.decision_id for row in rows])
+    made = {decision.id: decision for decision in read_decisions(tx, against)}
+    return [_appeal(row, made[row.decision_id]) for row in rows]
+
+
+def _appeal(row: Row[Any], decision: Decision) -> Appeal:
     at = from_microseconds(row.at)
-    return Appeal(row.id, at, row.case_id, version, decision, row.account, row.text, row.status)
+    return Appeal(row.id, at, row.case_id, row.version, decision, row.account, row.text, row.status)
