@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -103,6 +104,11 @@ def sqlite_workspace(tmp_path: Path) -> Iterator[Workspace]:
 def fairplay(tmp_path: Path) -> Command:
     """The real command, run in ``tmp_path`` with a new home."""
     return Command.in_folder(tmp_path)
+
+
+def pytest_configure() -> None:
+    """A shell's background job ignores Ctrl-C, and so would every process that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
