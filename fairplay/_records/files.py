@@ -5,9 +5,10 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from io import BufferedReader
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple, cast
 
 from fairplay._records.entries import Entry
 from fairplay._records.json_files import is_document, read_json_document, read_json_lines
@@ -56,7 +57,7 @@ def read_parts(
             with _opened(file) as stream:
 
                 def read(size: int) -> bytes:
-                    on_bytes(len(block := stream.read(size)))
+                    on_bytes(len(block := _read_block(stream, size)))
                     return block
 
                 for part in _stream_parts(str(file), read, options, warn):
@@ -97,11 +98,21 @@ def _is_folder(path: Path) -> bool:
     return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112 - Path.is_dir may raise.
 
 
-def _opened(path: Path) -> AbstractContextManager[BinaryIO]:
+def _opened(path: Path) -> AbstractContextManager[BufferedReader]:
+    if path == STANDARD_INPUT:
+        return nullcontext(cast(BufferedReader, sys.stdin.buffer))
     try:
-        return nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+        return path.open("rb")
     except OSError as error:
         raise SourceError(f"cannot be read: {error.strerror}") from None
+
+
+def _read_block(stream: BufferedReader, size: int) -> bytes:
+    """`read` would loop in C, where a Ctrl-C between two reads of a pipe waits for more input."""
+    block = b""
+    while len(block) < size and (more := stream.read1(size - len(block))):
+        block += more
+    return block
 
 
 def _stream_parts(
