@@ -8,6 +8,9 @@ QUICK := engine fairplay $(addprefix tests/,engine records replay rating cache w
 # The tests start hundreds of processes. Spare each compiling the source and starting idle threads.
 unexport PYTHONDONTWRITEBYTECODE
 check test: export OPENBLAS_NUM_THREADS := 1
+# Page faults are dear on a virtual machine, so glibc keeps what it frees and asks for huge pages.
+MALLOC := hugetlb=1 mmap_threshold=33554432 trim_threshold=268435456 top_pad=16777216
+check test: export GLIBC_TUNABLES := $(subst $() ,:,$(addprefix glibc.malloc.,$(MALLOC)))
 
 .PHONY: demo check test lint benchmark
 

@@ -25,8 +25,10 @@ class Site:
 
     def __init__(self, url):
         self.source = SqlSource(read_source_url(url, "url"), SEATS)
-        self.db = create_engine(self.source.url, poolclass=NullPool)
-        time = "TEXT" if self.db.name == "mysql" else "TIMESTAMPTZ"
+        on_mysql = self.source.url.get_backend_name() == "mysql"
+        plain = {"ssl_disabled": True} if on_mysql else {}  # Or each statement loads certificates.
+        self.db = create_engine(self.source.url, poolclass=NullPool, connect_args=plain)
+        time = "TEXT" if on_mysql else "TIMESTAMPTZ"
         self.run(
             "CREATE TABLE results"
             f" (bout TEXT, finished {time}, player TEXT, place INTEGER, seat INTEGER)"
