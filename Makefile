@@ -3,8 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 INSTALL := $(BIN)/pip install
-QUICK := engine fairplay $(addprefix tests/,engine records replay rating cache workers releases \
-	detect/test_statistics.py test_docs.py test_policy.py test_settings.py test_units.py)
+QUICK := engine fairplay $(addprefix tests/,engine records replay rating core releases \
+	detection/test_statistics.py test_docs.py test_units.py)
 
 # The tests start hundreds of processes. Spare each compiling the source and starting idle threads.
 unexport PYTHONDONTWRITEBYTECODE

@@ -15,13 +15,13 @@ from tempfile import TemporaryDirectory
 
 import sites
 
-from fairplay._ingest.deliveries import deliver_tables
-from fairplay._ingest.importing import import_files
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._records.files import read_entries
-from fairplay._scan.pipeline import run_scan
-from fairplay._settings import Environment, ScanSettings, Settings
-from fairplay._workspace import Workspace, open_workspace
+from fairplay.core.settings import Environment, ScanSettings, Settings
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.pipeline.importing.deliveries import deliver_tables
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.records.files import read_entries
+from fairplay.store.workspace import Workspace, open_workspace
 
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -17,11 +17,11 @@ import numpy as np
 import pandas as pd
 from phevaluator import evaluate_7cards, evaluate_cards
 
-from fairplay._detect.data import decisions as terms
-from fairplay._detect.data.decisions import Decisions, Inputs
-from fairplay._detect.data.scoreboard import recent_shares
-from fairplay._detect.data.site import SiteArrays
-from fairplay._detect.stats.arrays import Floats, Ints
+from fairplay.detection.data import decisions as terms
+from fairplay.detection.data.decisions import Decisions, Inputs
+from fairplay.detection.data.scoreboard import recent_shares
+from fairplay.detection.data.site import SiteArrays
+from fairplay.detection.stats.arrays import Floats, Ints
 
 SEATS, BLINDS, STACK = 6, (50, 100), 10_000
 HANDS_AT_A_TABLE = 10

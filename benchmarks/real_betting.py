@@ -16,13 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from holdem import Hand, live_chances, read_hands, read_site, tables_of, turns
 
-from fairplay._detect.collusion.findings import look_at
-from fairplay._detect.collusion.partners import find_partners
-from fairplay._detect.collusion.queue import rings_to_queue
-from fairplay._detect.collusion.sandbagging import find_sandbaggers
-from fairplay._detect.collusion.sides import Sides
-from fairplay._detect.data.meetings import Meetings
-from fairplay._detect.fitting import fit_in_memory
+from fairplay.detection.collusion.findings import look_at
+from fairplay.detection.collusion.partners import find_partners
+from fairplay.detection.collusion.queue import rings_to_queue
+from fairplay.detection.collusion.sandbagging import find_sandbaggers
+from fairplay.detection.collusion.sides import Sides
+from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.fitting import fit_in_memory
 
 FALSE_SHARE = 0.02  # The default of `false_flag_share`.
 TRIALS, FOLDS, TO_CATCH = 10, 10, 7

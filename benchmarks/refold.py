@@ -14,14 +14,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairplay._cache.ledgers import Checkpoint, read_ledger, write_checkpoint, write_ledger
-from fairplay._moderation.decisions.refolding import rating_rows
-from fairplay._rating.elo import NO_ADJUSTMENTS, Adjustments, Annulment, Reset, fold
-from fairplay._rating.ledger import Ledger, ledger_of
-from fairplay._settings import RatingSettings
-from fairplay._store.basis import Basis
-from fairplay._store.database import open_database, reading, writing
-from fairplay._store.scans import replace_ratings, start_scan
+from fairplay.core.settings import RatingSettings
+from fairplay.moderation.decisions.refolding import rating_rows
+from fairplay.rating.elo import NO_ADJUSTMENTS, Adjustments, Annulment, Reset, fold
+from fairplay.rating.ledger import Ledger, ledger_of
+from fairplay.store.cache.ledgers import Checkpoint, read_ledger, write_checkpoint, write_ledger
+from fairplay.store.database import open_database, reading, writing
+from fairplay.store.scan_inputs import ScanInputs
+from fairplay.store.scans import replace_ratings, start_scan
 
 TABLES_FOR_EACH_ACCOUNT = 12
 
@@ -58,7 +58,7 @@ def main() -> None:
             home, "scan", Checkpoint([], "", [], [], np.zeros(0), np.zeros(0, np.int64))
         )
         with timed("reading the ledger, once after each scan"), reading(db) as tx:
-            ledger = read_ledger(tx, home, Basis(1, "scan", 0, settings))
+            ledger = read_ledger(tx, home, ScanInputs(1, "scan", 0, settings))
         with timed("the first fold of a process"):
             ratings = fold(ledger, settings, decided)
         with timed("a preview, which is two folds"):

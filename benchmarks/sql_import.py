@@ -17,7 +17,7 @@ import psutil
 from measure import fairplay, listing, watch
 from sqlalchemy import Engine, NullPool, create_engine
 
-from fairplay._records.urls import read_source_url
+from fairplay.records.urls import read_source_url
 
 TABLES = 4200
 ROOT = Path(__file__).parents[1]

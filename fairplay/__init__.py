@@ -1,30 +1,30 @@
 """Fairplay: ratings and collusion detection for a Seotda site.
 
 The public interface is the command line, the ``seotda`` package, `fairplay.charts`,
-`fairplay.detect` and the names in ``__all__``; `open` is the place to start. Every module whose
-name starts with an underscore is private, and may change in any release.
+`fairplay.detect` and the names in ``__all__``; `open` is the place to start. Every other module is
+private, and may change in any release.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fairplay._errors import FairplayError
+from fairplay.core.errors import FairplayError
 
 __all__ = ["Backtest", "FairplayError", "SelfCheck", "Site", "open", "open_demo"]
 
 if TYPE_CHECKING:
-    from fairplay._analysis.backtest import Backtest
-    from fairplay._analysis.opening import open, open_demo
-    from fairplay._analysis.site import Site
-    from fairplay._selfcheck.report import SelfCheck
+    from fairplay.analysis.backtest import Backtest
+    from fairplay.analysis.opening import open, open_demo
+    from fairplay.analysis.selfcheck.report import SelfCheck
+    from fairplay.analysis.site import Site
 else:
     # These need pandas and SQLAlchemy, which `fairplay --help` must not wait for.
     _MODULES = {
-        "Backtest": "_analysis.backtest",
-        "SelfCheck": "_selfcheck.report",
-        "Site": "_analysis.site",
-        "open": "_analysis.opening",
-        "open_demo": "_analysis.opening",
+        "Backtest": "analysis.backtest",
+        "SelfCheck": "analysis.selfcheck.report",
+        "Site": "analysis.site",
+        "open": "analysis.opening",
+        "open_demo": "analysis.opening",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,6 +1,6 @@
 """``python -m fairplay`` is the ``fairplay`` command."""
 
-from fairplay._cli.app import main
+from fairplay.cli.app import main
 
 if __name__ == "__main__":
     main()

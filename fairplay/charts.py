@@ -21,7 +21,7 @@ except ModuleNotFoundError as error:
     ) from None
 
 if TYPE_CHECKING:
-    from fairplay._selfcheck.report import SelfCheck
+    from fairplay.analysis.selfcheck.report import SelfCheck
 
 __all__ = ["calibration", "intervals", "rating_history", "selfcheck", "signals", "use_style"]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fairplay._settings import Environment, Settings
-from fairplay._workspace import Workspace, open_workspace
+from fairplay.core.settings import Environment, Settings
+from fairplay.store.workspace import Workspace, open_workspace
 from tests import mariadb
 from tests.postgres import empty_database, find_binaries, throwaway_server
 from tests.support import Command, missing

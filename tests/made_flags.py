@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from fairplay._detect.flags import Flag, Harm, Signal
-from fairplay._messages.catalog import message
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.decided import standing_decisions
-from fairplay._moderation.cases.from_flags import update_cases
-from fairplay._moderation.cases.queue import CaseFilter, list_cases
-from fairplay._scan.report import ScanReport, to_json
-from fairplay._store.database import reading
-from fairplay._store.scans import FlagRow, publish_scan, start_scan
-from fairplay._store.schema import scans, site
+from fairplay.core.messages.catalog import message
+from fairplay.detection.flags import Flag, FlagSignal, Harm
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.decided import standing_decisions
+from fairplay.moderation.cases.from_flags import update_cases
+from fairplay.moderation.cases.queue import CaseFilter, list_cases
+from fairplay.pipeline.scan.report import ScanReport, to_json
+from fairplay.store.database import reading
+from fairplay.store.scans import FlagRow, publish_scan, start_scan
+from fairplay.store.schema import scans, site
 from tests.support import NOW
 
 AS_ADMIN = {"by": OPERATOR, "now": NOW}
@@ -22,7 +22,7 @@ SAID = message("innocent.friends")
 
 def flag(accounts, kind="kingmaking", score=20.0, harm=0.0, queued=True, tables=("t1",)):
     roles = {name: "feeder" if at else "beneficiary" for at, name in enumerate(accounts)}
-    signals, losses = [Signal(SAID, score)], Harm({}, {"victim": harm})
+    signals, losses = [FlagSignal(SAID, score)], Harm({}, {"victim": harm})
     return Flag(kind, "any", roles, queued, True, list(tables), SAID, signals, [], [], [], losses)
 
 
@@ -33,7 +33,9 @@ def sandbagging(account, lost=30.0, **options):
 
 def with_signals(made, **weights):
     """A signal for each basis that is named."""
-    return replace(made, signals=[Signal(SAID, weight, basis) for basis, weight in weights.items()])
+    return replace(
+        made, signals=[FlagSignal(SAID, weight, basis) for basis, weight in weights.items()]
+    )
 
 
 def publish(workspace, *flags, ratings=(), known=None):

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import httpx
 
-from fairplay._moderation.access.roles import OPERATOR, Role
-from fairplay._moderation.access.tokens import create_token
-from fairplay._scan.pipeline import run_scan
-from fairplay._settings import Environment, load_settings
-from fairplay._workspace import Workspace, open_workspace
+from fairplay.core.settings import Environment, load_settings
+from fairplay.moderation.access.roles import OPERATOR, Role
+from fairplay.moderation.access.tokens import create_token
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.workspace import Workspace, open_workspace
 from tests.support import NOW, Command, json_lines, results_table, wait_until
 
 STAFF = {role.value: role for role in Role} | {"second": Role.MODERATOR}

@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import pytest
 
+from tests.pipeline.receiver import receiving
 from tests.postgres import empty_database
-from tests.scan.receiver import receiving
 from tests.served import Cast, Service, command_in, serving
 
 _SETTINGS = """

@@ -14,8 +14,8 @@ from unittest.mock import patch
 
 import pytest
 
-from fairplay._ingest.importing import ImportReport, import_files
-from fairplay._workspace import Workspace
+from fairplay.pipeline.importing.importer import ImportReport, import_files
+from fairplay.store.workspace import Workspace
 from tests.forked import can_fork, run_forked
 
 Record = dict[str, Any]
@@ -81,7 +81,7 @@ def import_records(
 
 def store_long_ago(workspace: Workspace, records: Iterable[Record]) -> None:
     """Store tables as release 0.1 did, however far ahead they end."""
-    with patch("fairplay._store.intake._CLOCK_SLACK", 1 << 62):
+    with patch("fairplay.store.intake._CLOCK_SLACK", 1 << 62):
         assert not import_records(workspace, records).quarantined
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from fairplay._cli.app import app
-from fairplay._store.schema import metadata
+from fairplay.cli.app import app
+from fairplay.store.schema import metadata
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,7 +7,7 @@ import pytest
 from holdem import parse_hand, read_hands, read_site, tables_of, turns
 from real_betting import FOLDS, plant, spots_to_fold
 
-from fairplay._detect.data.decisions import BIG_RAISE, DIE, PASS, RAISE, SMALL_RAISE
+from fairplay.detection.data.decisions import BIG_RAISE, DIE, PASS, RAISE, SMALL_RAISE
 
 # Bo's aces lead Flo's kings until the river.
 SHOWDOWN = {

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from fairplay._web.console.links import url
-from tests.detect.sites import farm, manuals_detector, walkovers
+from fairplay.web.console.links import url
+from tests.detection.sites import farm, manuals_detector, walkovers
 from tests.served import command_in, serving
 from tests.support import write_records
 from tests.web.console.harness import Visitor

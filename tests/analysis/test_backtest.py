@@ -4,13 +4,13 @@ from dataclasses import replace
 import pandas as pd
 
 import fairplay
-from fairplay._analysis.backtest import compare
-from fairplay._detect.flags import Flag, Harm
-from fairplay._messages.catalog import message
-from fairplay._moderation.cases.decided import Decision, Terms
-from fairplay._scan.pipeline import run_scan
-from fairplay._settings import Environment, ScanSettings, Settings
-from fairplay._workspace import open_workspace
+from fairplay.analysis.backtest import compare
+from fairplay.core.messages.catalog import message
+from fairplay.core.settings import Environment, ScanSettings, Settings
+from fairplay.detection.flags import Flag, Harm
+from fairplay.moderation.cases.decided import Decision, Terms
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.workspace import open_workspace
 from tests.support import NOW
 
 

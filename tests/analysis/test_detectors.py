@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 import fairplay
-from fairplay._scan.pipeline import run_scan
-from fairplay._settings import changed_settings
+from fairplay.core.settings import changed_settings
 from fairplay.detect import Citation, Finding, Signal
-from tests.detect.sites import farm, manuals_detector, walkovers
+from fairplay.pipeline.scan.stages import run_scan
+from tests.detection.sites import farm, manuals_detector, walkovers
 from tests.support import import_records, minute, results_table
 
 SOUND = {"accounts": ["ace", "pupil"], "summary": "odd", "signals": [Signal("because", 3.0)]}

@@ -9,17 +9,17 @@ from sqlalchemy.exc import DBAPIError
 
 import fairplay
 import seotda
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.casework import open_case_by_hand
-from fairplay._moderation.cases.labels import add_label
-from fairplay._moderation.cases.reports import file_report
-from fairplay._moderation.decisions.appeals import file_appeal
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.decisions.reversals import reverse_decision
-from fairplay._scan.pipeline import run_scan
-from fairplay._store.database import writing
-from fairplay._store.schema import seats
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.labels import add_label
+from fairplay.moderation.cases.reports import file_report
+from fairplay.moderation.decisions.appeals import file_appeal
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.decisions.reversals import reverse_decision
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.database import writing
+from fairplay.store.schema import seats
 from tests.support import import_records, minute, played_table, results_table
 
 FRAMES = ("tables", "seats", "decisions", "pairs", "ratings", "history", "flags", "verdicts")

@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from fairplay._scan.pipeline import run_scan
+from fairplay.pipeline.scan.stages import run_scan
 from tests.support import import_records, minute, results_table
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -79,9 +79,7 @@ def test_the_command_restores_missing_notebooks_and_spares_edited_ones(fairplay,
 
 
 def test_the_command_explains_a_missing_extra(tmp_path):
-    code = (
-        "import sys; sys.modules['jupyterlab'] = None; from fairplay._cli.app import main; main()"
-    )
+    code = "import sys; sys.modules['jupyterlab'] = None; from fairplay.cli.app import main; main()"
     command = [sys.executable, "-c", code, "notebooks"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1

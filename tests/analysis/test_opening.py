@@ -5,12 +5,12 @@ import pytest
 from sqlalchemy import text
 
 import fairplay
-from fairplay._scan.pipeline import run_scan
-from fairplay._store.database import reading, writing
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.database import reading, writing
 
 
 def test_importing_the_package_loads_no_heavy_library():
-    code = "import fairplay._cli.app, sys; print({'pandas', 'sqlalchemy'} & set(sys.modules))"
+    code = "import fairplay.cli.app, sys; print({'pandas', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

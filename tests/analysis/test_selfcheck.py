@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from fairplay import open as open_site
-from fairplay._cache.files import read_value, sweep, write_value
-from fairplay._detect.honest.network import OrdinaryPlay
-from fairplay._scan.pipeline import run_scan
-from fairplay._selfcheck import running
-from fairplay._selfcheck.misses import PLANTED
-from tests.detect.sites import farm
+from fairplay.analysis.selfcheck import running
+from fairplay.analysis.selfcheck.misses import PLANTED
+from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.cache.files import read_value, sweep, write_value
+from tests.detection.sites import farm
 from tests.support import import_records
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from fairplay._cache.moves import load_batches
-from fairplay._store import schema
-from fairplay._store.database import reading
-from fairplay._store.frames import read_site
+from fairplay.pipeline.move_cache import load_batches
+from fairplay.store import schema
+from fairplay.store.database import reading
+from fairplay.store.frames import read_site
 from tests.support import (
     broken_table,
     json_lines,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fairplay._cli.output import Format, print_rows
+from fairplay.cli.output import Format, print_rows
 
 COLUMNS = ("account", "rating", "note")
 

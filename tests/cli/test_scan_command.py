@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from fairplay._simulate.site import PRESETS, write_site
+from fairplay.simulator.site import PRESETS, write_site
 from tests.causes import UPSET, logged_round, logged_table
-from tests.detect.sites import farm
+from tests.detection.sites import farm
 from tests.support import broken_table, minute, played_table, results_table, write_records
 
 

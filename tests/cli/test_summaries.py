@@ -4,9 +4,9 @@ import os
 import pty
 import tracemalloc
 
-from fairplay._cli import causes
-from fairplay._cli.commands.replay import _Check, _print_summary_first
-from fairplay._records.files import read_parts
+from fairplay.cli import causes
+from fairplay.cli.commands.replay import _Check, _print_summary_first
+from fairplay.records.files import read_parts
 from tests.causes import UNPAID, UPSET, logged_table
 from tests.support import broken_table, played_table, results_table, write_records
 

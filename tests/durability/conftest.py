@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from fairplay._ingest.importing import import_files
-from fairplay._simulate.site import SitePlan, write_site
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.simulator.site import SitePlan, write_site
 from seotda import Rules
 from tests.durability.trials import ONE_PROCESS, Site, opened, scanned
 from tests.postgres import find_binaries, throwaway_server

@@ -16,8 +16,8 @@ PAUSED = "paused\n"
 def main() -> None:
     from sqlalchemy import Engine, event
 
-    from fairplay._cli import app
-    from fairplay._cli.commands import scan
+    from fairplay.cli import app
+    from fairplay.cli.commands import scan
 
     pattern, left = re.compile(sys.argv.pop(1)), int(sys.argv.pop(1))
 

@@ -1,6 +1,6 @@
 import json
 
-from fairplay._scan.pipeline import run_scan
+from fairplay.pipeline.scan.stages import run_scan
 from tests.durability.trials import (
     WORKERS_BUSY,
     drafts,

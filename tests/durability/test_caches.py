@@ -11,21 +11,21 @@ from unittest.mock import Mock
 import pytest
 
 import fairplay as package
-from fairplay._cache import decision_store
-from fairplay._cache.moves import load_batches
-from fairplay._detect import priors
-from fairplay._detect.collusion import battery, site_schemes
-from fairplay._errors import FairplayError
-from fairplay._ingest.importing import import_files
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._records.moves import MovesRecorder
-from fairplay._scan.pipeline import run_scan
-from fairplay._settings import DetectSettings, RatingSettings
-from fairplay._store.frames import read_site
-from fairplay._store.intake import read_batch_names
-from fairplay._store.small_batches import join_small_batches
+from fairplay.core.errors import FairplayError
+from fairplay.core.settings import DetectSettings, RatingSettings
+from fairplay.detection import priors
+from fairplay.detection.collusion import battery, site_schemes
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.pipeline.move_cache import load_batches
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.records.moves import MovesRecorder
+from fairplay.store.cache import decision_store
+from fairplay.store.frames import read_site
+from fairplay.store.intake import read_batch_names
+from fairplay.store.small_batches import join_small_batches
 from tests.durability.trials import Site, forget, opened, scanned, shown
 from tests.support import import_records, played_table, results_table, write_records
 
@@ -106,11 +106,11 @@ def test_a_new_version_reads_nothing_that_the_old_wrote_and_a_new_comment_reads_
     old = cached(fairplay.home)
     other = shutil.copytree(package.__path__[0], tmp_path / "other" / "fairplay")
     fairplay.env["PYTHONPATH"] = os.pathsep.join([str(other.parent), *sys.path])
-    with (other / "_detect" / "priors.py").open("a") as source:
+    with (other / "detection" / "priors.py").open("a") as source:
         source.write("# Another release.\n")
     fairplay("scan")
     assert cached(fairplay.home) == old
-    keys = other / "_cache" / "keys.py"
+    keys = other / "store" / "cache" / "keys.py"
     keys.write_text(keys.read_text().replace("MOVES = ", "MOVES = 1000 + "))
     fairplay("scan")
     assert shown(sqlite_workspace) == small_site.results

@@ -11,9 +11,9 @@ import pytest
 from distributed import Client
 
 import fairplay as package
-from fairplay._errors import FairplayError
-from fairplay._ingest.importing import import_files
-from fairplay._scan.cluster import open_cluster
+from fairplay.core.errors import FairplayError
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.pipeline.workers.cluster import open_cluster
 from tests.durability.disks import small_disk
 from tests.durability.trials import WORKERS_BUSY, ended, forget, paused, shown
 from tests.support import wait_until
@@ -100,7 +100,7 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     other_code = shutil.copytree(package.__path__[0], tmp_path / "other" / "fairplay")
-    keys = other_code / "_cache" / "keys.py"
+    keys = other_code / "store" / "cache" / "keys.py"
     keys.write_text(keys.read_text().replace("\nDETECTION = ", "\nDETECTION = 1 + "))
 
     with open_cluster(dask.address) as cluster:

@@ -4,8 +4,8 @@ import signal
 import psutil
 import pytest
 
-from fairplay._ingest.importing import import_files
-from fairplay._store.scans import STOPPED, latest_scan
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.store.scans import STOPPED, latest_scan
 from tests.durability.trials import (
     SWITCHING,
     WORKERS_BUSY,

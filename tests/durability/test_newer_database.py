@@ -2,9 +2,9 @@ import pytest
 from sqlalchemy import inspect
 from typer.main import get_command
 
-from fairplay._cli.app import app
-from fairplay._store.database import StoreError, reading, writing
-from fairplay._store.schema import VERSION_TABLE
+from fairplay.cli.app import app
+from fairplay.store.database import StoreError, reading, writing
+from fairplay.store.schema import VERSION_TABLE
 from tests.support import import_records, results_table
 
 _WITHOUT_THE_DATABASE = {"demo", "evaluate", "notebooks", "simulate"}

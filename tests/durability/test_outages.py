@@ -11,8 +11,8 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from fairplay._ingest.importing import import_files
-from fairplay._store.scans import latest_scan
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.store.scans import latest_scan
 from tests.durability.disks import PLENTY, small_disk
 from tests.durability.trials import (
     SWITCHING,

@@ -10,14 +10,14 @@ import psycopg
 from anyio.to_thread import current_default_thread_limiter
 from sqlalchemy import make_url
 
-from fairplay._moderation.access.roles import OPERATOR, Role
-from fairplay._moderation.access.sign_ins import sign_in
-from fairplay._moderation.access.tokens import create_token
-from fairplay._moderation.access.users import add_user
-from fairplay._settings import Environment, ServiceSettings, Settings
-from fairplay._store.database import reading, writing
-from fairplay._web.app import create_app
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, ServiceSettings, Settings
+from fairplay.moderation.access.roles import OPERATOR, Role
+from fairplay.moderation.access.sign_ins import sign_in
+from fairplay.moderation.access.tokens import create_token
+from fairplay.moderation.access.users import add_user
+from fairplay.store.database import reading, writing
+from fairplay.store.workspace import open_workspace
+from fairplay.web.app import create_app
 from tests.support import import_records, results_table
 from tests.web.console.harness import PASSWORD, now
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import psutil
 
-from fairplay._ingest.importing import import_files
-from fairplay._scan.pipeline import run_scan
-from fairplay._settings import Environment, ScanSettings, Settings
-from fairplay._store.quarantine import read_quarantine
-from fairplay._store.scans import published
-from fairplay._workspace import Workspace, open_workspace
+from fairplay.core.settings import Environment, ScanSettings, Settings
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.quarantine import read_quarantine
+from fairplay.store.scans import published
+from fairplay.store.workspace import Workspace, open_workspace
 from tests.durability import pausing
 from tests.support import Command, Record
 

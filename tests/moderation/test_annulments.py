@@ -9,21 +9,21 @@ import pytest
 from pytest import approx
 from sqlalchemy import select, update
 
-from fairplay._moderation.access.roles import OPERATOR, Actor, Role
-from fairplay._moderation.cases.casework import open_case_by_hand
-from fairplay._moderation.cases.decided import standing_decisions
-from fairplay._moderation.decisions.appeals import file_appeal
-from fairplay._moderation.decisions.deciding import decide_case, preview_decision
-from fairplay._moderation.decisions.feed import list_actions
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.decisions.reversals import Review, reverse_decision, review_decision
-from fairplay._moderation.pages import PageRequest
-from fairplay._moderation.refusals import ConflictError
-from fairplay._moderation.views.accounts import current_ratings, read_rating_history
-from fairplay._moderation.views.findings import list_ratings
-from fairplay._scan.pipeline import run_scan
-from fairplay._store.case_schema import decisions
-from fairplay._store.database import reading, writing
+from fairplay.moderation.access.roles import OPERATOR, Actor, Role
+from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.decided import standing_decisions
+from fairplay.moderation.decisions.appeals import file_appeal
+from fairplay.moderation.decisions.deciding import decide_case, preview_decision
+from fairplay.moderation.decisions.feed import list_actions
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.decisions.reversals import Review, reverse_decision, review_decision
+from fairplay.moderation.pages import PageRequest
+from fairplay.moderation.refusals import ConflictError
+from fairplay.moderation.views.accounts import current_ratings, read_rating_history
+from fairplay.moderation.views.findings import list_ratings
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.case_schema import decisions
+from fairplay.store.database import reading, writing
 from tests.support import NOW, import_records, minute, results_table
 
 NAMES = [f"p{number}" for number in range(14)]

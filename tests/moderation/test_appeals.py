@@ -1,10 +1,10 @@
 from sqlalchemy import event
 
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.decisions.appeals import file_appeal, list_appeals
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.views.case_files import read_case
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.decisions.appeals import file_appeal, list_appeals
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.views.case_files import read_case
 from tests.made_flags import AS_ADMIN, flag, publish, queue
 from tests.support import import_records, results_table
 

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
-from fairplay._moderation.access.roles import OPERATOR, Actor, Role
-from fairplay._moderation.access.staff import link_account
-from fairplay._moderation.cases.casework import claim_case
+from fairplay.moderation.access.roles import OPERATOR, Actor, Role
+from fairplay.moderation.access.staff import link_account
+from fairplay.moderation.cases.casework import claim_case
 from tests.served import Cast, soon
 from tests.support import NOW
 

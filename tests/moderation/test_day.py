@@ -6,20 +6,20 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fairplay._detect.flags import Evidence
-from fairplay._ingest.importing import import_files
-from fairplay._messages.catalog import message
-from fairplay._moderation.access.roles import OPERATOR, Role
-from fairplay._moderation.access.staff import link_account
-from fairplay._moderation.access.tokens import create_token
-from fairplay._moderation.cases.casework import open_case_by_hand
-from fairplay._moderation.cases.labels import add_label
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.decisions.reversals import reverse_decision
-from fairplay._moderation.views.week import KindCount, read_week
-from fairplay._scan.pipeline import run_scan
-from fairplay._web.export import export_case
+from fairplay.core.messages.catalog import message
+from fairplay.detection.flags import Evidence
+from fairplay.moderation.access.roles import OPERATOR, Role
+from fairplay.moderation.access.staff import link_account
+from fairplay.moderation.access.tokens import create_token
+from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.labels import add_label
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.decisions.reversals import reverse_decision
+from fairplay.moderation.views.activity import KindCount, read_week
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.web.export import export_case
 from tests.made_flags import AS_ADMIN, flag, publish, queue
 from tests.served import THROWN, command_in, serving, soon
 from tests.showcase import RULED

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import pytest
 from pytest import approx
 
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._settings import ModerationSettings, Settings
+from fairplay.core.settings import ModerationSettings, Settings
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
 from tests.served import soon
 
 

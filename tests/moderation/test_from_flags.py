@@ -3,15 +3,15 @@
 import pytest
 from sqlalchemy import event
 
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.casework import mark_different_people
-from fairplay._moderation.cases.labels import add_label
-from fairplay._moderation.cases.reports import file_report
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.decisions.reversals import reverse_decision
-from fairplay._moderation.views.findings import list_flags
-from fairplay._store.scans import RatingRow
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.casework import mark_different_people
+from fairplay.moderation.cases.labels import add_label
+from fairplay.moderation.cases.reports import file_report
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.decisions.reversals import reverse_decision
+from fairplay.moderation.views.findings import list_flags
+from fairplay.store.scans import RatingRow
 from tests.made_flags import AS_ADMIN, flag, publish, queue
 from tests.support import import_records, results_table
 

@@ -1,6 +1,6 @@
-from fairplay._ingest.nightly import import_what_is_new
-from fairplay._settings import Environment, NightlySettings, Settings
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, NightlySettings, Settings
+from fairplay.pipeline.importing.nightly import import_what_is_new
+from fairplay.store.workspace import open_workspace
 from tests.causes import UPSET, logged_table
 from tests.support import NOW, broken_table, played_table, write_records
 

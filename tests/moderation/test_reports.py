@@ -1,9 +1,9 @@
 import pytest
 
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.reports import file_report, list_reports
-from fairplay._settings import Environment, Settings
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, Settings
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.reports import file_report, list_reports
+from fairplay.store.workspace import open_workspace
 from tests.served import CALLED, THROWN, command_in
 from tests.support import NOW, import_records, json_lines, wait_until
 

@@ -2,15 +2,15 @@
 
 import pytest
 
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.casework import open_case_by_hand
-from fairplay._moderation.cases.reports import file_report
-from fairplay._moderation.decisions.deciding import decide_case, preview_decision
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.decisions.reversals import reverse_decision
-from fairplay._moderation.refusals import ConflictError, InvalidError
-from fairplay._moderation.views.findings import list_flags
-from fairplay._scan.pipeline import run_scan
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.reports import file_report
+from fairplay.moderation.decisions.deciding import decide_case, preview_decision
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.decisions.reversals import reverse_decision
+from fairplay.moderation.refusals import ConflictError, InvalidError
+from fairplay.moderation.views.findings import list_flags
+from fairplay.pipeline.scan.stages import run_scan
 from tests.made_flags import AS_ADMIN, flag, publish, queue, sandbagging
 from tests.served import THROWN
 from tests.support import import_records, played_table, results_table

@@ -2,13 +2,13 @@
 
 import pytest
 
-from fairplay._moderation.cases.casework import open_case_by_hand
-from fairplay._moderation.cases.queue import CaseFilter, list_cases
-from fairplay._moderation.cases.reports import file_report
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.pages import PageRequest
-from fairplay._moderation.views.case_files import read_case
+from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.queue import CaseFilter, list_cases
+from fairplay.moderation.cases.reports import file_report
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.pages import PageRequest
+from fairplay.moderation.views.case_files import read_case
 from tests.made_flags import AS_ADMIN, flag, publish, queue, sandbagging
 from tests.served import THROWN
 from tests.support import import_records, played_table, results_table

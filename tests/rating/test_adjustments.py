@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairplay._rating import loop
-from fairplay._rating.elo import Adjustments, Annulment, Reset, fold
-from fairplay._rating.history import history_of
-from fairplay._rating.ledger import ledger_of
-from fairplay._settings import RatingSettings
+from fairplay.core.settings import RatingSettings
+from fairplay.rating import loop
+from fairplay.rating.elo import Adjustments, Annulment, Reset, fold
+from fairplay.rating.history import history_of
+from fairplay.rating.ledger import ledger_of
 
 ADJUSTMENTS = Adjustments(
     frozenset({Reset(150, "a", 1), Reset(999, "b", 2, (("go", 1400.0),)), Reset(20, "a", 3)}),

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairplay._scan.pipeline import run_scan
-from fairplay._store.scans import published
-from tests.detect.sites import opened
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.scans import published
+from tests.detection.sites import opened
 from tests.support import import_records, minute
 
 

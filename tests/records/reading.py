@@ -6,9 +6,9 @@ from typing import Any
 
 from openpyxl import Workbook
 
-from fairplay._records.checking import Replayed, replay_entries
-from fairplay._records.files import read_entries
-from fairplay._records.options import ReadOptions
+from fairplay.records.checking import Replayed, replay_entries
+from fairplay.records.files import read_entries
+from fairplay.records.options import ReadOptions
 from tests.support import Record, json_lines
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairplay._records.addresses import hide_addresses, normal_address, shared_part
+from fairplay.core.addresses import hide_addresses, normal_address, shared_part
 
 
 @pytest.mark.parametrize(

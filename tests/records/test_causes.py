@@ -4,10 +4,10 @@ from itertools import chain
 
 import pytest
 
-from fairplay._messages.catalog import read_words, render
-from fairplay._records import causes
-from fairplay._records.causes import HOUSE_RULES, refusal_cause
-from fairplay._records.summary import Summary, house_rules_hint, merged, title_of_discrepancy
+from fairplay.core.messages.catalog import read_words, render
+from fairplay.records import causes
+from fairplay.records.causes import HOUSE_RULES, refusal_cause
+from fairplay.records.summary import Summary, house_rules_hint, merged, title_of_discrepancy
 from seotda._discrepancies import _sort_of
 from seotda._hands import STRENGTHS
 from tests.records.reading import replay_bytes, replay_one

@@ -6,12 +6,12 @@ from datetime import date
 
 import pytest
 
-from fairplay._ingest.importing import import_files
-from fairplay._records.files import read_parts
-from fairplay._records.options import ReadOptions
-from fairplay._records.record import SourceError
-from fairplay._records.sheets.titles import read_mapping
-from fairplay._store.frames import read_site
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.records.files import read_parts
+from fairplay.records.options import ReadOptions
+from fairplay.records.record import SourceError
+from fairplay.records.sheets.titles import read_mapping
+from fairplay.store.frames import read_site
 from tests.records.reading import replay_bytes, results_of
 from tests.support import json_lines, results_table
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from fairplay._ingest.importing import import_files
-from fairplay._records.options import ReadOptions
-from fairplay._store.frames import read_site
+from fairplay.pipeline.importing.importer import import_files
+from fairplay.records.options import ReadOptions
+from fairplay.store.frames import read_site
 
 WINDS = " ".join(f"player{n}={wind} rank{n}=Rk-{wind}" for n, wind in enumerate("ESWN", 1))
 

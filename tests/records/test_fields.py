@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from fairplay._records.record import InvalidRecordError
+from fairplay.records.record import InvalidRecordError
 from tests.records.reading import replay_one
 from tests.support import ROUND, broken_table, minute, played_table, results_table
 

@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairplay._records.files import read_entries
-from fairplay._records.limits import MAX_RECORD_BYTES
-from fairplay._records.options import DateOrder
-from fairplay._records.record import SourceError
+from fairplay.records.files import read_entries
+from fairplay.records.limits import MAX_RECORD_BYTES
+from fairplay.records.options import DateOrder
+from fairplay.records.record import SourceError
 from tests.records.reading import replay_bytes, replay_one, results_of
 from tests.support import json_lines, played_table, results_table
 
@@ -248,7 +248,7 @@ def test_a_byte_order_mark_outranks_the_named_encoding():
 @pytest.mark.parametrize("encoding", ["utf-8", "cp949", "utf-16"])
 @pytest.mark.parametrize("shift", range(3))
 def test_the_sample_may_end_within_a_character(monkeypatch, encoding, shift):
-    monkeypatch.setattr("fairplay._records.text._SAMPLE_BYTES", 1)
+    monkeypatch.setattr("fairplay.records.text._SAMPLE_BYTES", 1)
     record = results_table(accounts=["민준", "서연"], note="가을 대회 " + "가나다라마바사" * 900)
     text = " " * shift + (json.dumps(record, ensure_ascii=False) + "\n") * 9
     assert replay_bytes(text.encode(encoding)) == [replay_one(record)] * 9

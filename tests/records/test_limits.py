@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from fairplay._records import limits
-from fairplay._records.record import SourceError
+from fairplay.records import limits
+from fairplay.records.record import SourceError
 from tests.records.reading import replay_bytes, replay_one, results_of
 from tests.support import played_table, results_table
 

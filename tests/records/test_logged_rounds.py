@@ -4,9 +4,9 @@ import unicodedata
 
 import pytest
 
-from fairplay._moderation.cases.cited_moves import read_reported_move, study_stored_move
-from fairplay._store.frames import read_site
-from fairplay._store.tables import read_table
+from fairplay.moderation.cases.cited_moves import read_reported_move, study_stored_move
+from fairplay.store.frames import read_site
+from fairplay.store.tables import read_table
 from tests.records.reading import replay_one
 from tests.support import import_records, minute, played_table, write_records
 

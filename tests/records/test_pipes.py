@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fairplay._records.files import read_parts
+from fairplay.records.files import read_parts
 from tests.support import json_lines, results_table
 
 

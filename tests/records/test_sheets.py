@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairplay._records.options import DateOrder, DecimalMark
-from fairplay._records.record import SourceError
+from fairplay.records.options import DateOrder, DecimalMark
+from fairplay.records.record import SourceError
 from tests.records.reading import replay_bytes, results_of
 
 CLUB = "date,player1,score1,player2,score2\n"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairplay._records.options import DateOrder
-from fairplay._records.times import from_microseconds, read_time, to_microseconds
+from fairplay.records.options import DateOrder
+from fairplay.records.times import from_microseconds, read_time, to_microseconds
 
 SEOUL = ZoneInfo("Asia/Seoul")
 

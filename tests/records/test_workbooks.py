@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from fairplay._records.record import SourceError
+from fairplay.records.record import SourceError
 from tests.records.reading import replay_bytes, results_of, saved, workbook_of
 
 TITLES = ["날짜", "선수1", "점수1", "선수2", "점수2"]

@@ -11,30 +11,30 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fairplay._moderation.access.audit import list_audit
-from fairplay._moderation.access.roles import Actor, Role
-from fairplay._moderation.access.tokens import create_token, list_tokens
-from fairplay._moderation.access.users import add_user, list_users, new_password
-from fairplay._moderation.cases.casework import (
+from fairplay.moderation.access.audit import list_audit
+from fairplay.moderation.access.roles import Actor, Role
+from fairplay.moderation.access.tokens import create_token, list_tokens
+from fairplay.moderation.access.users import add_user, list_users, new_password
+from fairplay.moderation.cases.casework import (
     comment_on_case,
     mark_different_people,
     open_case_by_hand,
 )
-from fairplay._moderation.cases.queue import CaseFilter, list_cases
-from fairplay._moderation.cases.reports import file_report
-from fairplay._moderation.decisions.appeals import file_appeal
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.feed import list_actions
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.decisions.reversals import reverse_decision
-from fairplay._moderation.views.case_files import read_case
-from fairplay._scan.pipeline import run_scan
-from fairplay._simulate.site import PRESETS, write_site
-from fairplay._store.backups import back_up
-from fairplay._store.erasure import erase_account
-from fairplay._store.quarantine import read_quarantine
-from fairplay._store.scans import published
-from tests.detect.sites import farm, opened, read_records
+from fairplay.moderation.cases.queue import CaseFilter, list_cases
+from fairplay.moderation.cases.reports import file_report
+from fairplay.moderation.decisions.appeals import file_appeal
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.feed import list_actions
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.decisions.reversals import reverse_decision
+from fairplay.moderation.views.case_files import read_case
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.simulator.site import PRESETS, write_site
+from fairplay.store.backups import back_up
+from fairplay.store.erasure import erase_account
+from fairplay.store.quarantine import read_quarantine
+from fairplay.store.scans import published
+from tests.detection.sites import farm, opened, read_records
 from tests.support import broken_table, import_records, played_table
 
 FOLDER = Path(__file__).parent

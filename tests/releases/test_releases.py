@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from fairplay._moderation.access.roles import Actor, Role
-from fairplay._moderation.decisions.reversals import reverse_decision
-from fairplay._scan.pipeline import run_scan
-from fairplay._store.backups import restore_backup
-from tests.detect.sites import opened
+from fairplay.moderation.access.roles import Actor, Role
+from fairplay.moderation.decisions.reversals import reverse_decision
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.backups import restore_backup
+from tests.detection.sites import opened
 from tests.releases.freeze import FOLDER, KEPT_RECORDS, NOW, shown
 from tests.support import import_records
 

@@ -5,9 +5,9 @@ from itertools import islice
 import pytest
 
 import seotda
-from fairplay._records.play_fields import read_play
-from fairplay._replay.positions import Sight
-from fairplay._replay.steps import BETTING, net_by_round, round_at, step_through
+from fairplay.records.play_fields import read_play
+from fairplay.replay.positions import Sight
+from fairplay.replay.steps import BETTING, net_by_round, round_at, step_through
 from tests.showcase import CASH_ROOM, logged_round
 
 _DEALT = "0 ante 10, 1 ante 10, 2 ante 10, 0 deal 9Y 9T, 1 deal 8G 8Y, 2 deal 2T 5T"

@@ -9,10 +9,10 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import NullPool, create_engine, func, insert, inspect, make_url, select
 from sqlalchemy.exc import IntegrityError
 
-from fairplay._errors import FairplayError
-from fairplay._records.urls import read_url, shown_url
-from fairplay._store import case_schema, schema
-from fairplay._store.database import StoreError, insert_rows, open_database, reading, writing
+from fairplay.core.errors import FairplayError
+from fairplay.records.urls import read_url, shown_url
+from fairplay.store import case_schema, schema
+from fairplay.store.database import StoreError, insert_rows, open_database, reading, writing
 
 
 def test_the_migrations_make_exactly_the_tables_of_the_schema(workspace):
@@ -29,7 +29,7 @@ def test_the_migrations_make_exactly_the_tables_of_the_schema(workspace):
 
 def test_the_schema_names_the_last_migration():
     config = Config()
-    config.set_main_option("script_location", "fairplay._store:migrations")
+    config.set_main_option("script_location", "fairplay.store:migrations")
     assert ScriptDirectory.from_config(config).get_heads() == [schema.REVISION]
 
 

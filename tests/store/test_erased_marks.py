@@ -5,12 +5,12 @@ import json
 import pytest
 from sqlalchemy import update
 
-from fairplay._records.addresses import hide_addresses
-from fairplay._store.database import writing
-from fairplay._store.erasure import erase_account
-from fairplay._store.prepared import digest_of
-from fairplay._store.quarantine import read_quarantine
-from fairplay._store.schema import quarantine
+from fairplay.core.addresses import hide_addresses
+from fairplay.store.database import writing
+from fairplay.store.erasure import erase_account
+from fairplay.store.prepared import digest_of
+from fairplay.store.quarantine import read_quarantine
+from fairplay.store.schema import quarantine
 from tests.support import NOW, import_records, results_table
 
 RECORD = results_table("t1", [{"account": "ann", "name": "민준", "ip": "198.51.100.7"}])

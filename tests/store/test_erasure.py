@@ -3,11 +3,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from fairplay._store import schema
-from fairplay._store.database import reading
-from fairplay._store.erasure import erase_account, erase_before, scrub
-from fairplay._store.frames import read_site
-from fairplay._store.quarantine import erased_mark, read_quarantine
+from fairplay.store import schema
+from fairplay.store.database import reading
+from fairplay.store.erasure import erase_account, erase_before, scrub
+from fairplay.store.frames import read_site
+from fairplay.store.quarantine import erased_mark, read_quarantine
 from tests.support import NOW, import_records, minute, played_table, results_table
 
 IP, DEVICE = "198.51.100.77", "minjuns-phone"

@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from fairplay._store import frames
-from fairplay._store.database import reading
-from fairplay._store.frames import read_frames, read_site
-from fairplay._store.tables import read_table
+from fairplay.store import frames
+from fairplay.store.database import reading
+from fairplay.store.frames import read_frames, read_site
+from fairplay.store.tables import read_table
 from tests.support import import_records, minute, played_table, results_table, store_long_ago
 
 

@@ -7,22 +7,22 @@ from pathlib import Path
 
 from fastapi.testclient import TestClient
 
-from fairplay._ingest.deliveries import deliver_tables
-from fairplay._ingest.importing import import_sql
-from fairplay._moderation.access import users
-from fairplay._moderation.access.roles import OPERATOR, Role
-from fairplay._moderation.access.sign_ins import sign_in
-from fairplay._moderation.access.tokens import create_token
-from fairplay._moderation.cases import casework, reports
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._records.sql.source import SqlSource
-from fairplay._records.urls import read_url
-from fairplay._scan.pipeline import run_scan
-from fairplay._settings import Environment, load_settings
-from fairplay._store.quarantine import read_quarantine
-from fairplay._web.app import create_app
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, load_settings
+from fairplay.moderation.access import users
+from fairplay.moderation.access.roles import OPERATOR, Role
+from fairplay.moderation.access.sign_ins import sign_in
+from fairplay.moderation.access.tokens import create_token
+from fairplay.moderation.cases import casework, reports
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.pipeline.importing.deliveries import deliver_tables
+from fairplay.pipeline.importing.importer import import_sql
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.records.sql.source import SqlSource
+from fairplay.records.urls import read_url
+from fairplay.store.quarantine import read_quarantine
+from fairplay.store.workspace import open_workspace
+from fairplay.web.app import create_app
 from tests.support import import_records, json_lines, played_table, results_table, store_long_ago
 from tests.web.console.harness import PASSWORD
 

@@ -3,9 +3,9 @@
 import psycopg
 import pytest
 
-from fairplay._settings import Environment, Settings
-from fairplay._store.database import NoDatabaseError
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, Settings
+from fairplay.store.database import NoDatabaseError
+from fairplay.store.workspace import open_workspace
 
 
 @pytest.mark.parametrize("command", ["backup copy.db", "erase --account ann", "token revoke ann"])

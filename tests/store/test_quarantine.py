@@ -3,20 +3,20 @@ import json
 import pytest
 from sqlalchemy import insert, select
 
-from fairplay._ingest import importing
-from fairplay._ingest.deliveries import deliver_tables
-from fairplay._moderation.access.audit import list_audit
-from fairplay._moderation.access.roles import OPERATOR, Actor, Role
-from fairplay._moderation.operations.quarantine import discard, list_quarantine, read_overview
-from fairplay._moderation.operations.scans import list_scans
-from fairplay._moderation.pages import PageRequest
-from fairplay._moderation.refusals import ForbiddenError
-from fairplay._scan.pipeline import run_scan
-from fairplay._scan.report import report_of
-from fairplay._store import schema
-from fairplay._store.database import reading, writing
-from fairplay._store.erasure import erase_account
-from fairplay._store.quarantine import Selection, read_quarantine
+from fairplay.moderation.access.audit import list_audit
+from fairplay.moderation.access.roles import OPERATOR, Actor, Role
+from fairplay.moderation.operations.quarantine_review import discard, list_quarantine, read_overview
+from fairplay.moderation.operations.scans import list_scans
+from fairplay.moderation.pages import PageRequest
+from fairplay.moderation.refusals import ForbiddenError
+from fairplay.pipeline.importing import importer
+from fairplay.pipeline.importing.deliveries import deliver_tables
+from fairplay.pipeline.scan.report import report_of
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store import schema
+from fairplay.store.database import reading, writing
+from fairplay.store.erasure import erase_account
+from fairplay.store.quarantine import QuarantineFilter, read_quarantine
 from tests.causes import UNPAID, UPSET, logged_table, now
 from tests.support import broken_table, import_records, json_lines, played_table, results_table
 
@@ -26,7 +26,7 @@ def left(workspace):
 
 
 def drop(workspace, **chosen):
-    return discard(workspace.db, Selection(**chosen), by=OPERATOR, now=now())
+    return discard(workspace.db, QuarantineFilter(**chosen), by=OPERATOR, now=now())
 
 
 def everything_in_quarantine(workspace):
@@ -53,7 +53,7 @@ def test_a_later_broken_copy_stays_until_its_table_is_replaced_and_a_conflict_ev
 @pytest.mark.parametrize("chunk", [1, 1000])
 @pytest.mark.parametrize("earlier", [[], [broken_table()]])
 def test_a_record_that_the_same_import_refuses_stays(workspace, monkeypatch, chunk, earlier):
-    monkeypatch.setattr(importing, "CHUNK_RECORDS", chunk)
+    monkeypatch.setattr(importer, "CHUNK_RECORDS", chunk)
     import_records(workspace, earlier)
     for records in [broken_table(), played_table()], [played_table()], []:
         assert import_records(workspace, records).released == 0
@@ -93,7 +93,7 @@ def test_causes_have_their_oldest_example_and_pages_keep_to_a_cause(workspace):
     pages, after = [], None
     for _ in range(3):
         page = list_quarantine(
-            workspace.db, PageRequest(2, after), Selection("out_of_turn"), by=OPERATOR
+            workspace.db, PageRequest(2, after), QuarantineFilter("out_of_turn"), by=OPERATOR
         )
         pages.append([record.table_id for record in page.items])
         after = page.next
@@ -104,7 +104,7 @@ def test_discarding_takes_just_the_chosen_and_is_audited(workspace):
     records = [broken_table("é"), broken_table("t2"), results_table("t2", ["a"]), "{"]
     import_records(workspace, records)
     with pytest.raises(ForbiddenError):
-        discard(workspace.db, Selection(), by=Actor("yuna", Role.MODERATOR), now=now())
+        discard(workspace.db, QuarantineFilter(), by=Actor("yuna", Role.MODERATOR), now=now())
     assert drop(workspace, file="another") == drop(workspace, cause="") == 0
     assert drop(workspace, cause="out_of_turn", table_id="t2") == 1
     assert drop(workspace, table_id="e\u0301") == drop(workspace, cause="not_json") == 1

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
-from fairplay._store import schema
-from fairplay._store.database import StoreError, reading
-from fairplay._store.scan_lock import ScanRunningError, scan_lock
-from fairplay._store.scans import (
+from fairplay.store import schema
+from fairplay.store.database import StoreError, reading
+from fairplay.store.scan_lock import ScanRunningError, scan_lock
+from fairplay.store.scans import (
     FlagRow,
     NoticeRow,
     RatingRow,
@@ -104,8 +104,8 @@ def test_an_abandoned_scan_is_failed_by_the_next_and_cannot_publish(workspace):
 
 _HOLDER = """
 import pathlib, sys
-from fairplay._store.database import open_database
-from fairplay._store.scan_lock import scan_lock
+from fairplay.store.database import open_database
+from fairplay.store.scan_lock import scan_lock
 with scan_lock(open_database(pathlib.Path(), sys.argv[1])):
     print("held", flush=True)
     input()

@@ -9,14 +9,14 @@ import pytest
 from sqlalchemy import func, insert, make_url, select
 from sqlalchemy.exc import OperationalError
 
-from fairplay._scan.pipeline import run_scan
-from fairplay._scan.schedule import _Watch
-from fairplay._settings import Environment, Settings
-from fairplay._store import schema
-from fairplay._store.database import reading, writing
-from fairplay._store.scan_lock import ScanRunningError, grace_seconds, scan_lock
-from fairplay._store.scans import latest_scan, start_scan
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, Settings
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.pipeline.schedule.scheduler import _Watch
+from fairplay.store import schema
+from fairplay.store.database import reading, writing
+from fairplay.store.scan_lock import ScanRunningError, grace_seconds, scan_lock
+from fairplay.store.scans import latest_scan, start_scan
+from fairplay.store.workspace import open_workspace
 from tests.postgres import pooled
 from tests.support import import_records, results_table, wait_until
 

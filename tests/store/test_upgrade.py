@@ -2,15 +2,15 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import NullPool, create_engine
 
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.casework import open_case_by_hand
-from fairplay._moderation.decisions.deciding import decide_case
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._moderation.operations.health import read_health
-from fairplay._moderation.views.findings import list_ratings
-from fairplay._records.urls import read_url
-from fairplay._settings import Environment, Settings
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, Settings
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.operations.health import read_health
+from fairplay.moderation.views.findings import list_ratings
+from fairplay.records.urls import read_url
+from fairplay.store.workspace import open_workspace
 from tests.support import NOW
 
 _ONE_SCANNED_TABLE = (
@@ -26,7 +26,7 @@ _ONE_SCANNED_TABLE = (
 
 def write_old_database(database_url, revision, statements):
     config = Config()
-    config.set_main_option("script_location", "fairplay._store:migrations")
+    config.set_main_option("script_location", "fairplay.store:migrations")
     with create_engine(read_url(database_url, "url"), poolclass=NullPool).begin() as tx:
         config.attributes["connection"] = tx
         command.upgrade(config, revision)

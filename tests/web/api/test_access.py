@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 import pytest
 
-from fairplay._moderation.operations.erasure import erase_expired
-from fairplay._settings import PrivacySettings
-from fairplay._web.api.guard import guarded_router
+from fairplay.core.settings import PrivacySettings
+from fairplay.moderation.operations.erasure import erase_expired
+from fairplay.web.api.guard import guarded_router
 from tests.served import CALLED
 from tests.support import broken_table, json_lines
 

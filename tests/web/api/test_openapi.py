@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from fairplay._records.checking import replay_record
-from fairplay._records.fields import read_record
-from fairplay._records.record import InvalidRecordError
+from fairplay.records.checking import replay_record
+from fairplay.records.fields import read_record
+from fairplay.records.record import InvalidRecordError
 from tests.served import command_in, serving
 from tests.support import ROUND, minute
 

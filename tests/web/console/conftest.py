@@ -5,10 +5,10 @@ import subprocess
 import pytest
 from playwright.sync_api import sync_playwright
 
-from fairplay._moderation.access.roles import OPERATOR, Role
-from fairplay._moderation.access.users import add_user
-from fairplay._settings import Environment, ScanSettings, Settings
-from fairplay._workspace import open_workspace
+from fairplay.core.settings import Environment, ScanSettings, Settings
+from fairplay.moderation.access.roles import OPERATOR, Role
+from fairplay.moderation.access.users import add_user
+from fairplay.store.workspace import open_workspace
 from tests.support import Command, missing
 from tests.web.console.harness import PASSWORD, Console, now, plant_hostile_text
 

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 
 import httpx
 
-from fairplay._moderation.access.roles import OPERATOR, Actor, Role
-from fairplay._moderation.cases import casework, labels, reports
-from fairplay._moderation.decisions import appeals, deciding
-from fairplay._moderation.decisions.requests import DecisionRequest
-from fairplay._scan.pipeline import run_scan
-from fairplay._web.console.links import url
-from fairplay._workspace import Workspace
+from fairplay.moderation.access.roles import OPERATOR, Actor, Role
+from fairplay.moderation.cases import casework, labels, reports
+from fairplay.moderation.decisions import appeals, deciding
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.workspace import Workspace
+from fairplay.web.console.links import url
 from tests.support import broken_table, import_records, played_table, results_table
 
 PASSWORD = "a long enough password"

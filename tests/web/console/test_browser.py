@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from fairplay._web.console.links import url
+from fairplay.web.console.links import url
 from tests.web.console.harness import HOSTILE, SCRIPT
 
 expect.set_options(timeout=120_000)

@@ -7,13 +7,13 @@ from fastapi.testclient import TestClient
 from markupsafe import escape
 
 import fairplay as library
-from fairplay._detect.flags import Harm
-from fairplay._messages.catalog import catalog
-from fairplay._moderation.access.roles import Role
-from fairplay._moderation.access.sign_ins import sign_in
-from fairplay._moderation.access.tokens import create_token
-from fairplay._moderation.access.users import add_user
-from fairplay._web.app import create_app
+from fairplay.core.messages.catalog import catalog
+from fairplay.detection.flags import Harm
+from fairplay.moderation.access.roles import Role
+from fairplay.moderation.access.sign_ins import sign_in
+from fairplay.moderation.access.tokens import create_token
+from fairplay.moderation.access.users import add_user
+from fairplay.web.app import create_app
 from tests.made_flags import AS_ADMIN, flag, publish, sandbagging, with_signals
 from tests.support import import_records, played_table
 from tests.web.console.harness import PASSWORD, now

@@ -2,7 +2,7 @@ from string import Formatter
 
 import pytest
 
-from fairplay._messages.catalog import message, read_words, render
+from fairplay.core.messages.catalog import message, read_words, render
 
 
 def placeholders(words: dict[str, str]) -> dict[str, set[str]]:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from fairplay._moderation.access.roles import Role
-from fairplay._moderation.access.users import add_user
-from fairplay._web.console.links import url
+from fairplay.moderation.access.roles import Role
+from fairplay.moderation.access.users import add_user
+from fairplay.web.console.links import url
 from tests.made_flags import AS_ADMIN
 from tests.postgres import empty_database
 from tests.served import Cast, command_in, serving

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from fairplay._web.console.app import ROUTERS
-from fairplay._web.console.guard import guarded_router
+from fairplay.web.console.app import ROUTERS
+from fairplay.web.console.guard import guarded_router
 from tests.web.console.harness import PASSWORD
 
 ROLES = ("analyst", "moderator", "admin")

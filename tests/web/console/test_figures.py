@@ -2,11 +2,11 @@
 
 import pytest
 
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.cited_moves import read_reported_move, study_stored_move
-from fairplay._moderation.views.flows import read_flows
-from fairplay._moderation.views.standings import read_careers, read_leaderboard
-from fairplay._scan.pipeline import run_scan
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.cited_moves import read_reported_move, study_stored_move
+from fairplay.moderation.views.accounts import read_careers, read_leaderboard
+from fairplay.moderation.views.flows import read_flows
+from fairplay.pipeline.scan.stages import run_scan
 from tests.showcase import logged_round, table_of
 from tests.support import import_records, played_table, results_table
 from tests.web.console.harness import HOSTILE

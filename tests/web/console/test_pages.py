@@ -7,16 +7,16 @@ from fastapi.testclient import TestClient
 from markupsafe import escape
 from sqlalchemy import update
 
-from fairplay._moderation.access import users
-from fairplay._moderation.access.roles import OPERATOR, Role
-from fairplay._moderation.access.sign_ins import sign_in
-from fairplay._moderation.cases import casework, queue
-from fairplay._moderation.decisions import appeals
-from fairplay._moderation.views.case_files import read_case
-from fairplay._scan.pipeline import run_scan
-from fairplay._store import scans, schema
-from fairplay._store.database import writing
-from fairplay._web.app import create_app
+from fairplay.moderation.access import users
+from fairplay.moderation.access.roles import OPERATOR, Role
+from fairplay.moderation.access.sign_ins import sign_in
+from fairplay.moderation.cases import casework, queue
+from fairplay.moderation.decisions import appeals
+from fairplay.moderation.views.case_files import read_case
+from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store import scans, schema
+from fairplay.store.database import writing
+from fairplay.web.app import create_app
 from tests.support import import_records, played_table
 from tests.web.console.harness import FORMULA, HOSTILE, PASSWORD, SCRIPT, TEMPLATE, now
 

@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
-from fairplay._records.summary import Cause, Imported
-from fairplay._scan.pipeline import carry_out_scan
-from fairplay._store.quarantine import Selection, read_quarantine
-from fairplay._store.scan_lock import scan_lock
-from fairplay._store.scans import start_scan
+from fairplay.pipeline.scan.stages import carry_out_scan
+from fairplay.records.summary import Cause, Imported
+from fairplay.store.quarantine import QuarantineFilter, read_quarantine
+from fairplay.store.scan_lock import scan_lock
+from fairplay.store.scans import start_scan
 from tests.causes import UPSET, logged_round, logged_table, now
 from tests.support import import_records, played_table
 from tests.web.console.harness import HOSTILE, PASSWORD
@@ -16,7 +16,9 @@ def seven_seats(table_id):
 
 def test_an_admin_discards_a_record_and_then_the_cause_as_it_was_shown(console, browser):
     def left():
-        return [each.table_id for each in read_quarantine(console.workspace.db, Selection(cause))]
+        return [
+            each.table_id for each in read_quarantine(console.workspace.db, QuarantineFilter(cause))
+        ]
 
     cause = "seat_count"
     import_records(console.workspace, map(seven_seats, ("s1", "s2", "s3")))

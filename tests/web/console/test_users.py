@@ -3,10 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from fairplay._moderation.access import users
-from fairplay._moderation.access.roles import OPERATOR, Actor, Role
-from fairplay._moderation.access.sign_ins import SIGN_IN_LASTS, sign_in, signed_in_as
-from fairplay._moderation.refusals import TooManyError, UnknownActorError
+from fairplay.moderation.access import users
+from fairplay.moderation.access.roles import OPERATOR, Actor, Role
+from fairplay.moderation.access.sign_ins import SIGN_IN_LASTS, sign_in, signed_in_as
+from fairplay.moderation.refusals import TooManyError, UnknownActorError
 from tests.support import NOW
 from tests.web.console.harness import PASSWORD, now
 

@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 import seotda
-from fairplay._moderation.access.roles import OPERATOR
-from fairplay._moderation.cases.casework import open_case_by_hand
-from fairplay._moderation.cases.reports import file_report
-from fairplay._web.console.links import url
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.reports import file_report
+from fairplay.web.console.links import url
 from tests.showcase import CASH_ROOM, FULL_TABLE, RULED
 from tests.support import import_records
 from tests.web.console.harness import SCRIPT, now

@@ -1,4 +1,0 @@
-"""The interface of a detector, the built-in ones, and running them all.
-
-It reads frames and calls `_detect`. It publishes nothing and starts no process.
-"""

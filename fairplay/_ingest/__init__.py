@@ -1,4 +1,0 @@
-"""Importing: files, SQL sources and HTTP bodies are checked in chunks and stored.
-
-It reads through `_records`, and writes tables, quarantine and the cache of moves.
-"""

@@ -1,4 +1,0 @@
-"""How often detection is wrong on this site, and what it misses, with no labels.
-
-It runs the tests of `_detect` on altered copies of stored decisions, and publishes nothing.
-"""

@@ -1,4 +1,0 @@
-"""Simulated sites, for the demo and for measuring the detectors: who meets whom, and the truth.
-
-It touches no database, and neither it nor `_detect` imports the other.
-"""

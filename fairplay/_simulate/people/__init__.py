@@ -1,4 +1,0 @@
-"""Simulated people: their styles, habits, memories and networks.
-
-It imports only the engine and `_errors`.
-"""

@@ -1,0 +1,130 @@
+"""Would this pair be queued, if it had played so and the rest of the site as it did?"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fairplay.analysis.selfcheck.alterations import Altered, Sittings
+from fairplay.detection import priors
+from fairplay.detection.collusion.battery import test_side
+from fairplay.detection.collusion.context import context_weights, worth_testing
+from fairplay.detection.collusion.findings import Findings, PairFinding
+from fairplay.detection.collusion.overrides import SchemePrior
+from fairplay.detection.collusion.partners import find_partners
+from fairplay.detection.collusion.pooling import with_partner
+from fairplay.detection.collusion.queue import rings_to_queue
+from fairplay.detection.collusion.sandbagging import find_sandbaggers
+from fairplay.detection.collusion.sides import Sides
+from fairplay.detection.collusion.site_schemes import site_prior
+from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.null_model.baseline import Side
+from fairplay.detection.null_model.model import FittedModel
+from fairplay.detection.null_model.store import DecisionStore, Rows
+from fairplay.detection.runner import Runner, in_chunks
+from fairplay.detection.stats.arrays import Ints, log_sum
+
+Alteration = Callable[[Sittings, np.random.Generator], Altered]
+
+_CERTAIN = 50.0  # Nats.
+
+
+class Trial(NamedTuple):
+    """The two sides, each with what is done to its decisions. ``pair`` lends its context."""
+
+    pair: int
+    sides: Sequence[tuple[Side, Alteration | None]]
+    seed: int = 0
+
+
+class TrialResult(NamedTuple):
+    queued: bool
+    bent: int
+
+
+class Trials:
+    """Judges the site as a scan would, and then trials by that scan's priors and threshold.
+
+    ``unflagged`` are the tested pairs with no account in a queued flag on moves.
+    """
+
+    def __init__(self, runner: Runner, false_share: float) -> None:
+        self.runner, self.meetings = runner, Meetings(runner.site, runner.site.with_moves)
+        self.sides = Sides(runner, self.meetings)
+        sandbaggers = {each.player for each in find_sandbaggers(runner, self.meetings, false_share)}
+        self._findings = find_partners(self.sides, sandbaggers, false_share)
+        rings = rings_to_queue(self._findings, false_share)
+        suspects = [*sandbaggers, *(p for ring in rings for f in ring for p in f.players)]
+        self.flags, self.suspects = len(rings), np.array([*suspects, *runner.site.house], np.intp)
+        clear = ~np.isin(self.meetings.a, self.suspects) & ~np.isin(self.meetings.b, self.suspects)
+        self.unflagged: Ints = np.flatnonzero(worth_testing(self.meetings) & clear)
+        self._least_odds = _least_odds(self._findings, false_share)
+        weight = np.prod([*context_weights(self.meetings).values()], 0)
+        self._prior_odds = (
+            np.log(weight / self._findings.threshold.mean_weight) + self._findings.base
+        )
+
+    def run(self, trials: Iterable[Trial], pairs: Sequence[int], caption: str) -> list[TrialResult]:
+        """``pairs`` are those of the trials."""
+        runner, weights = self.runner, self._findings.weights
+        work = partial(_test, runner.fitted, site_prior(self._findings.examples))
+        results = in_chunks(
+            runner.mapper, work, trials, len(pairs), partial(runner.progress, caption)
+        )
+        outcomes = []
+        for pair, (evidence, bent) in zip(pairs, results, strict=True):
+            moves = float(
+                log_sum(with_partner(np.array([evidence]), weights) + np.log(weights / 2))
+            )
+            # As in the queue, context never counts for more than even odds.
+            odds = moves + min(self._prior_odds[pair], 0)
+            outcomes.append(
+                TrialResult(odds >= self._least_odds and moves >= priors.OWN_EVIDENCE, bent)
+            )
+        return outcomes
+
+
+def _least_odds(findings: Findings, false_share: float) -> float:
+    """The log-odds from which the queue would take in one more pair."""
+    one, low, high = len(findings.accounts), 0.0, _CERTAIN
+    while high - low > 0.01:
+        odds = (low + high) / 2
+        added = PairFinding(
+            -1, (one, one + 1), (), _CERTAIN, {"rest": odds - findings.base - _CERTAIN}
+        )
+        accounts = np.append(findings.accounts, [odds, odds])
+        rings = rings_to_queue(
+            replace(findings, pairs=[*findings.pairs, added], accounts=accounts), false_share
+        )
+        low, high = (low, odds) if any(ring[0] is added for ring in rings) else (odds, high)
+    return high
+
+
+@dataclass(frozen=True, slots=True)
+class _WithAltered:
+    """A store in which the sittings at some places have other rows."""
+
+    store: DecisionStore
+    places: Ints
+    altered: tuple[Rows, Ints]
+
+    def fetch(self, places: Ints) -> tuple[Rows, Ints]:
+        return self.altered if places is self.places else self.store.fetch(places)
+
+
+def _test(fitted: FittedModel, prior: SchemePrior, trial: Trial) -> tuple[list[list[float]], int]:
+    random, evidence, bent = np.random.default_rng([trial.pair, trial.seed]), [], 0
+    for side, alter in trial.sides:
+        store = fitted.play.store
+        if alter:
+            rows, counts = store.fetch(side.together)
+            table = np.repeat(np.arange(len(counts)), counts)
+            rows, kept, changed = alter(Sittings(rows, table, side.partner_seats[table]), random)
+            counts, bent = np.bincount(table[kept], minlength=len(counts)), bent + changed
+            store = _WithAltered(store, side.together, (rows[kept], counts))
+        evidence.append(
+            test_side(replace(fitted, play=replace(fitted.play, store=store)), side, prior).evidence
+        )
+    return evidence, bent

@@ -1,0 +1,165 @@
+"""The public, read-only view of a site."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from fairplay.analysis import finding_frames, moderation_frames
+from fairplay.analysis.backtest import Backtest, BacktestRunner, compare
+from fairplay.analysis.demo import SIMULATION
+from fairplay.analysis.selfcheck.report import SelfCheck
+from fairplay.analysis.selfcheck.running import run_selfcheck
+from fairplay.core.errors import FairplayError
+from fairplay.core.settings import changed_settings
+from fairplay.moderation.cases.decided import standing_decisions
+from fairplay.pipeline.detectors.interface import Detector
+from fairplay.pipeline.frames.filters import Ids, Moment, read_ids
+from fairplay.pipeline.frames.frames import Frames, plain_failures
+from fairplay.store.scans import published
+from fairplay.store.workspace import Workspace
+
+
+class Site(Frames):
+    """A site's data as DataFrames, from `fairplay.open`. Each call reads what is stored then.
+
+    The filters are ``game``, ``account`` and ``table_id``, each one id or many, and ``since``
+    and ``until``, which keep the tables that ended at or after the one and before the other.
+    Times, both given and returned, are in the site's time zone. Failures are `FairplayError`.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._trials = BacktestRunner(workspace)
+
+    @property
+    def home(self) -> Path:
+        return self._workspace.home
+
+    @property
+    def simulated(self) -> bool:
+        """Whether this is a demo's home, whose play is simulated."""
+        return (self.home / SIMULATION / "truth.json").exists()
+
+    @property
+    def scanned_at(self) -> datetime | None:
+        """When the last scan finished. Until one has, there are no ratings and no flags."""
+        with plain_failures(), published(self._workspace.db) as last:
+            finished = last.scan.finished_at if last else None
+        return finished and finished.astimezone(self._zone)
+
+    def flags(self, *, kind: Ids = None, account: Ids = None, leads: bool = False) -> pd.DataFrame:
+        """The flags that await a verdict, strongest first; with ``leads``, then the weaker ones.
+
+        For the decided ones too, see `backtest`.
+        """
+        kinds, accounts = read_ids("kind", kind), read_ids("account", account)
+        with self._reading() as tx:
+            return finding_frames.read_flags(tx, kinds, accounts, leads=leads)
+
+    def verdicts(self, *, account: Ids = None) -> pd.DataFrame:
+        """A row for each decision on a case, oldest first, with those that were reversed."""
+        with self._reading() as tx:
+            return self._local(finding_frames.read_verdicts(tx, read_ids("account", account)))
+
+    def cases(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each case, with the decision that stands. Times go by when it opened."""
+        return self._listed(moderation_frames.read_cases, "opened_at", since, until, account)
+
+    def reports(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each player's report. ``account`` is one that was reported."""
+        return self._listed(moderation_frames.read_reports, "at", since, until, account)
+
+    def appeals(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each appeal. Its ``status`` is what became of the decision."""
+        return self._listed(moderation_frames.read_appeals, "at", since, until, account)
+
+    def labels(
+        self, *, account: Ids = None, since: Moment = None, until: Moment = None
+    ) -> pd.DataFrame:
+        """A row for each label, with those that were lifted or have ended."""
+        return self._listed(moderation_frames.read_labels, "at", since, until, account)
+
+    def scans(self, *, since: Moment = None, until: Moment = None) -> pd.DataFrame:
+        """A row for each scan, with its figures if it finished."""
+        return self._listed(moderation_frames.read_scans, "started_at", since, until)
+
+    def audit(self, *, since: Moment = None, until: Moment = None) -> pd.DataFrame:
+        """A row for each entry of the audit log, and for what Fairplay did to a case by itself."""
+        return self._listed(moderation_frames.read_audit, "at", since, until)
+
+    def selfcheck(self, progress: Callable[[str, float | None], None] | None = None) -> SelfCheck:
+        """Estimate how often detection is wrong here, and what it misses. Nothing is published.
+
+        ``progress`` is told what is being done, and the share of that done if it is known.
+        """
+        with plain_failures():
+            return run_selfcheck(self._workspace, progress or (lambda caption, share: None))
+
+    def backtest(
+        self, settings: Mapping[str, object] | None = None, *, detectors: Iterable[Detector] = ()
+    ) -> Backtest:
+        """Detect under the current settings and under others, and compare. Nothing is published.
+
+        ``settings`` is such as ``{"detect.false_flag_share": 0.1}``. The trial also runs the
+        ``detectors``. Both runs ignore all verdicts, so with no arguments this gives every flag,
+        decided or not, under one model.
+        """
+        for key in settings or ():
+            if not key.startswith(("detect.", "rating.")):
+                raise FairplayError(
+                    f"a backtest takes settings of detect and rating, such as"
+                    f" 'detect.false_flag_share', not {key!r}"
+                )
+        other = changed_settings(self._workspace.settings, settings or {})
+        with plain_failures():
+            current, trial = self._trials.current_and_other(other, [*detectors])
+        for name, why in trial.failures.items():
+            warnings.warn(f"the detector {name} failed: {why}", stacklevel=2)
+        with self._reading() as tx:
+            found = compare(current.flags, trial.flags, standing_decisions(tx))
+        return Backtest(found.flags, self._local(found.verdicts), trial.failures)
+
+    def close(self) -> None:
+        """Let go of the database. A later call connects again."""
+        self._workspace.db.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Fairplay site in {self.home}{', simulated' if self.simulated else ''}>"
+
+    def _listed(
+        self,
+        read: Callable[[Connection], pd.DataFrame],
+        time: str,
+        since: Moment,
+        until: Moment,
+        account: Ids = None,
+    ) -> pd.DataFrame:
+        choice = self._choice({"since": since, "until": until, "account": account})
+        with self._reading() as tx:
+            frame = read(tx)
+        at, keep = frame[time].astype("int64"), pd.Series(True, frame.index)
+        if choice.since is not None:
+            keep &= at >= choice.since
+        if choice.until is not None:
+            keep &= at < choice.until
+        if choice.accounts is not None:
+            named = frame["accounts"].explode() if "accounts" in frame else frame["account"]
+            keep &= named.isin(choice.accounts).groupby(level=0).any()
+        return self._local(frame[keep].reset_index(drop=True))

@@ -1,0 +1,121 @@
+"""The ``fairplay`` command: its subcommands, and how it ends."""
+
+import atexit
+import gc
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from fairplay.cli.commands import (
+    backups,
+    cases,
+    demo,
+    erase,
+    evaluate,
+    explain,
+    flags,
+    importing,
+    notebooks,
+    quarantine,
+    ratings,
+    replay,
+    scan,
+    selfcheck,
+    serve,
+    simulate,
+    staff,
+    user,
+)
+from fairplay.cli.exits import describe_failure
+from fairplay.cli.output import note
+
+app = typer.Typer(
+    name="fairplay",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Plain help prints in a third of the time.
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+app.command("scan")(scan.scan)
+app.command("flags")(flags.flags)
+app.command("explain")(explain.explain)
+app.command("cases")(cases.cases)
+app.command("export")(cases.export)
+app.command("ratings")(ratings.ratings)
+app.command("history")(ratings.history)
+app.command("import")(importing.import_records)
+app.command("quarantine")(quarantine.quarantine)
+app.command("replay")(replay.replay)
+app.command("erase")(erase.erase)
+app.command("serve")(serve.serve)
+app.add_typer(user.user, name="user")
+app.add_typer(staff.token, name="token")
+app.add_typer(staff.staff, name="staff")
+app.command("backup")(backups.backup)
+app.command("restore")(backups.restore)
+app.command("notebooks")(notebooks.notebooks)
+app.command("selfcheck")(selfcheck.selfcheck)
+app.command("demo")(demo.demo)
+app.command("evaluate")(evaluate.evaluate)
+app.command("simulate")(simulate.simulate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"fairplay {version('fairplay')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Replay stored Seotda games, rate the players, and find and explain collusion.
+
+    FAIRPLAY_HOME is the folder for the database and caches (default: ~/.fairplay).
+    FAIRPLAY_DATABASE_URL names another database, and FAIRPLAY_CONFIG a TOML settings file.
+
+    Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some records were invalid.
+    """
+
+
+def main() -> None:
+    """Run a command. A failure with a known cause ends in one line, and not in a traceback."""
+    # Looking for cycles while libraries load, and again at exit, is a quarter of a small command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            app(prog_name="fairplay")
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        _drop_output()
+        sys.exit(1)
+    except Exception as error:
+        message = describe_failure(error)
+        if message is None:
+            raise
+        note(f"error: {message}")
+        _drop_output()
+        sys.exit(1)
+
+
+def _drop_output() -> None:
+    # Python flushes again as it exits, and would complain of the same full disk or closed pipe.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,92 @@
+"""``fairplay cases`` and ``fairplay export``."""
+
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from fairplay.cli.listing import AccountOption, LimitOption, open_for_listing
+from fairplay.cli.output import Format, FormatOption, note, print_rows
+from fairplay.core.policy import CaseKind
+
+if TYPE_CHECKING:
+    from fairplay.moderation.cases.queue import Case
+
+
+_COLUMNS = ("id", "status", "score", "kinds", "opened_at", "claimed_by", "notes", "summary")
+
+
+def cases(
+    status: Annotated[Literal["open", "decided", "merged", "all"], typer.Option()] = "open",
+    kind: Annotated[CaseKind | None, typer.Option(help="Only this kind.")] = None,
+    account: AccountOption = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only those opened then or later.")
+    ] = None,
+    limit: LimitOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """List the cases, in the order of the queue."""
+    from fairplay.core.settings import load_environment
+    from fairplay.moderation.access.roles import OPERATOR
+    from fairplay.moderation.cases.queue import CaseFilter, every_case
+    from fairplay.records.times import read_time
+
+    environment = load_environment()
+    zone = environment.settings.site.zone
+    try:
+        start = None if since is None else read_time(since, zone)
+    except ValueError as error:
+        raise typer.BadParameter(f"{since!r} {error}", param_hint="--since") from None
+    wanted = CaseFilter(None if status == "all" else status, account, kind, since=start)
+    with open_for_listing() as workspace:
+        found = every_case(workspace, wanted, by=OPERATOR, now=datetime.now(UTC))
+        rows = (
+            _row(case) | {"opened_at": case.opened_at.astimezone(zone).isoformat("T", "seconds")}
+            for case in islice(found, limit)
+        )
+        columns = (*_COLUMNS, "accounts") if format is Format.CSV else _COLUMNS
+        print_rows(rows, columns, format, empty="No case matches.")
+
+
+def export(
+    case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=10**15)],
+    lang: Annotated[Literal["en", "ko"] | None, typer.Option(help="By default the site's.")] = None,
+    audience: Annotated[
+        Literal["staff", "player"], typer.Option(help="A player's copy names no outsider.")
+    ] = "staff",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Or standard output.")
+    ] = None,
+) -> None:
+    """Write a case's evidence file: one page of HTML, to print or to send."""
+    from fairplay.core.settings import load_environment
+    from fairplay.moderation.access.roles import OPERATOR
+    from fairplay.store.workspace import open_workspace
+    from fairplay.web.export import export_case
+
+    with open_workspace(load_environment(), create=False) as workspace:
+        now = datetime.now(UTC)
+        page = export_case(workspace, case, lang, audience, by=OPERATOR, now=now).encode()
+    if output is None:
+        typer.get_binary_stream("stdout").write(page)
+    else:
+        output.write_bytes(page)
+        note(f"Wrote {output}.")
+
+
+def _row(case: "Case") -> dict[str, Any]:
+    from fairplay.core.messages.catalog import render
+
+    names = "id version status kinds accounts beneficiary score harm harm_chips claimed_by"
+    labels = sorted({label.label for label in case.labels})
+    notes = ["unsupported"] * case.unsupported + ["different people"] * bool(case.different_people)
+    return {name: getattr(case, name) for name in names.split()} | {
+        "unsupported": case.unsupported,
+        "different_people": case.different_people,
+        "labels": labels,
+        "notes": [*notes, *labels],
+        "summary": render(case.summary),
+    }

@@ -1,0 +1,177 @@
+"""``fairplay explain``."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fairplay.cli.listing import NO_SCAN, last_scan
+from fairplay.cli.output import Format, FormatOption, counted, print_rows, say
+from fairplay.core.errors import FairplayError
+from fairplay.core.policy import IDENTITY_KINDS
+
+if TYPE_CHECKING:
+    from fairplay.store.workspace import Workspace
+
+_VICTIMS_SHOWN = 5
+_WORTH_DETAIL = (
+    0.0  # The score below which an unflagged pair gets one line, when there are several.
+)
+
+
+def explain(
+    account: Annotated[str, typer.Argument(metavar="ACCOUNT")],
+    other: Annotated[str | None, typer.Argument(metavar="[ACCOUNT]")] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show what speaks for and against an account, or a pair, flagged or not."""
+    from fairplay.pipeline.scan.inquiries import examine_accounts
+    from fairplay.pipeline.scan.report import flag_of, report_of
+    from fairplay.records.fields import storable
+    from fairplay.records.values import normal_text
+
+    accounts = [storable(normal_text(name)) for name in (account, other) if name is not None]
+    if len(set(accounts)) < len(accounts):
+        raise typer.BadParameter("give two different accounts, or just one")
+    with last_scan() as (workspace, last):
+        if last is None:
+            raise FairplayError(NO_SCAN)
+        report = report_of(last.scan)
+        rows = last.flags(account=accounts[0], leads=True)
+        flags = [flag_of(row) for row in rows if set(accounts) <= set(row.accounts)]
+        sandbaggers = [n for n in accounts if any(last.flags(kind="sandbagging", account=n))]
+        on_moves = [
+            set(f.accounts) for f in flags if f.moves_checked and f.kind not in IDENTITY_KINDS
+        ]
+        examined = [] if on_moves else examine_accounts(workspace, report, accounts)
+        decisions, labels = _standing(workspace, accounts)
+
+    found = [flag.in_words() | {"status": "flag" if flag.queued else "lead"} for flag in flags]
+    found += [flag.in_words() | {"status": "clear"} for flag in examined]
+    if format is not Format.TABLE:
+        found = [finding | {"decisions": decisions, "labels": labels} for finding in found]
+        print_rows(found, ("status", "kind", "score", "accounts", "beneficiary", "summary"), format)
+        return
+    for line in (*decisions, *labels):
+        say(line)
+    if not flags:
+        which = "undecided flag" if decisions else "flag"
+        say(f"The last scan has no {which} and no lead on {' and '.join(accounts)}.")
+    for name in sandbaggers if other is not None else ():
+        say(f"{name} is flagged for sandbagging, which implicates nobody who beat it.")
+    if not found:
+        why = "no such table has any" if report.model else "the scan had too few to learn from"
+        say(f"There are no moves to compare: {why}.")
+    for finding in found:
+        say()
+        print_finding(finding, brief=len(examined) > 1 and finding["status"] == "clear")
+    if examined and report.bar:
+        say()
+        say(f"In this scan a pair needed a score of {report.bar.score:.1f} to be flagged.")
+
+
+def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:
+    """The decisions that stand on these accounts, and their labels, each as a sentence."""
+    from fairplay.core.messages.catalog import time_in_words
+    from fairplay.moderation.access.roles import OPERATOR
+    from fairplay.moderation.cases.decided import standing_decisions
+    from fairplay.moderation.cases.labels import labels_on
+    from fairplay.store.database import reading
+
+    zone = workspace.settings.site.zone
+    with reading(workspace.db) as tx:
+        made, held = (
+            standing_decisions(tx, accounts),
+            labels_on(tx, accounts, OPERATOR, datetime.now(UTC)),
+        )
+
+    decisions = []
+    for each in made:
+        parts = [f"{verb} {name}" for name, verb in each.sanctions.items()] or ["dismissed"]
+        parts += [f"until {time_in_words(each.terms.until, zone)}"] if each.terms.until else []
+        parts += [f"{counted(len(each.terms.annulled), 'table')} annulled"] * bool(
+            each.terms.annulled
+        )
+        parts += [f"lifted for {name}" for name in each.lifted]
+        decided = (
+            f"Decision on case {each.case_id}, by {each.actor} at {time_in_words(each.at, zone)}"
+        )
+        decisions.append(f"{decided}: {', '.join(parts)}. Reason: {each.reason}")
+    labels = [
+        f"Label {x.label} on {', '.join(x.accounts)}, by {x.author}: {x.reason}" for x in held
+    ]
+    return decisions, labels
+
+
+def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
+    """Lay out what `Flag.in_words` gives, for a person."""
+    status = flag.get("status", "flag")
+    title = {
+        "flag": f"Flag: {flag['kind']}",
+        "lead": f"Lead: {flag['kind']}",
+        "clear": "Not flagged",
+    }
+    say(f"{title[status]}, score {flag['score']:.1f}")
+    say(f"  {flag['summary']}")
+    if brief and flag["score"] < _WORTH_DETAIL:
+        return
+    harm = flag["harm"]
+    sections = {
+        "Roles": [f"{name}: {role}" for name, role in flag["roles"].items()] * (status != "clear"),
+        "What each signal adds": _signals(flag["signals"]),
+        "Together, and with others": [line for c in flag["comparisons"] for line in _compared(c)],
+        "The innocent reading": flag["innocent"],
+        "Rating at these tables": _harm(harm["gains"], harm["losses"]) * (status != "clear"),
+        "Chips at these tables": _harm(harm["chip_gains"], harm["chip_losses"])
+        * (status != "clear"),
+        "Where to look": [_cited(evidence) for evidence in flag["evidence"]],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            say()
+            say(f"  {heading}")
+            for line in lines:
+                say(f"    {line}")
+
+
+def _signals(signals: list[dict[str, Any]]) -> list[str]:
+    from fairplay.core.messages.catalog import catalog
+    from fairplay.moderation.views.findings import group_by_basis
+
+    def line(signal: Mapping[str, Any]) -> str:
+        return f"{signal['weight']:+6.1f}  {signal['label']}"
+
+    words, lines = catalog("en"), []
+    for basis, subtotal, own in group_by_basis(signals):
+        title, hint = words[f"console.basis.{basis}"], words[f"console.basis_hint.{basis}"]
+        lines += [f"{title}, {subtotal:+.1f} in all. {hint}", *map(line, own)]
+    return lines or list(map(line, signals))
+
+
+def _compared(comparison: dict[str, Any]) -> list[str]:
+    def share(counts: dict[str, int]) -> str:
+        times, chances = counts["times"], counts["chances"]
+        return f"{times:,} of {chances:,} ({times / chances:.0%})" if chances else "never came up"
+
+    together, elsewhere = share(comparison["together"]), share(comparison["elsewhere"])
+    return [
+        comparison["behaviour"],
+        f"  with {comparison['partner']}: {together}; with others: {elsewhere}",
+    ]
+
+
+def _harm(gains: dict[str, float], by_outsider: dict[str, float]) -> list[str]:
+    lines = [", ".join(f"{name} {gain:+,.0f}" for name, gain in gains.items())]
+    if losses := list(by_outsider.items()):
+        most = ", ".join(f"{name} {-lost:+,.0f}" for name, lost in losses[:_VICTIMS_SHOWN])
+        total = sum(by_outsider.values())
+        lines.append(
+            f"{counted(len(losses), 'outsider')} lost {total:,.0f} in all; most of all {most}"
+        )
+    return list(filter(None, lines))
+
+
+def _cited(evidence: dict[str, Any]) -> str:
+    move = f" move {evidence['move']}" if evidence["move"] else ""
+    return f"{evidence['table_id']}{move}: {evidence['note']}"

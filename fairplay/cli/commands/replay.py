@@ -1,0 +1,223 @@
+"""``fairplay replay``."""
+
+import pickle
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fairplay.cli.causes import SummaryOption, print_listing, print_summary_rows, summary_lines
+from fairplay.cli.output import (
+    Format,
+    FormatOption,
+    Row,
+    counted,
+    note,
+    print_rows,
+    progress_bar,
+    say,
+)
+from fairplay.cli.source_options import (
+    MovesQueryOption,
+    QueryOption,
+    SqlOption,
+    refuse_urls,
+    sql_source_of,
+    with_read_options,
+)
+from fairplay.core.errors import FairplayError
+from fairplay.records.options import AS_FOUND, ReadOptions
+
+if TYPE_CHECKING:
+    from fairplay.records.checking import Replayed
+    from fairplay.records.entries import Entry
+
+_COLUMNS = ("table_id", "valid", "chips", "ranks", "move", "reason", "net", "unpaid")
+
+
+@with_read_options
+def replay(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="FILE", readable=False, help="Records to check; - is standard input."
+        ),
+    ] = None,
+    table: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Show this table: from FILE, or else from the store."),
+    ] = None,
+    sql: SqlOption = None,
+    query: QueryOption = None,
+    moves_query: MovesQueryOption = None,
+    summary: SummaryOption = False,
+    format: FormatOption = Format.TABLE,
+    reading: ReadOptions = AS_FOUND,
+) -> None:
+    """Check records against the rules, or show one table move by move.
+
+    Stores nothing. Several records are summed up by cause, and then listed a line for each.
+    """
+    from fairplay.cli.walkthrough import print_walkthrough
+
+    if file is not None and sql is not None:
+        raise typer.BadParameter("give either a FILE, or --sql URL with --query FILE")
+    source, check = sql_source_of(sql, query, moves_query, reading), _Check()
+    name = source.name if source else file
+    if source is not None:
+        from fairplay.core.settings import load_environment
+
+        read = source.read(load_environment().settings.site.zone)
+        results = check.parts([(source.name, (entry for entry, _ in read), None)], table)
+    elif file is not None:
+        from fairplay.records.files import read_parts
+
+        refuse_urls([file], "replay")
+        parts = read_parts(file, reading, check.found.warn_of_source)
+        results = check.parts(parts, table)
+    elif table is not None:
+        results = iter([check.counted(_from_store(table), "the store", None)])
+    else:
+        raise typer.BadParameter("give a FILE, --sql URL, or --table ID for a stored table")
+    first = list(islice(results, 2))
+    results = chain(first, results)
+    if not first and (check.failures or table is not None):
+        check.tell(note)
+        check.raise_any()
+        raise FairplayError(f"{name} holds no table {table!r}")
+
+    if format is not Format.TABLE and not summary:
+        print_rows(map(_row, results), _COLUMNS, format)
+        check.tell(note)
+    elif format is not Format.TABLE:
+        deque(results, maxlen=0)
+        found = check.found
+        print_summary_rows(found.refusals, found.warnings, found.discrepancies, format)
+    elif not first:
+        check.tell(note)
+        note(f"{name} holds no records.")
+    elif (len(first) == 1 or table is not None) and not summary:
+        for result in results:
+            print_walkthrough(result)
+        sys.stdout.flush()
+        check.tell(note)
+    else:
+        _print_summary_first(check, results, listed=not summary)
+    check.raise_any()
+    raise typer.Exit(3 if check.invalid else 0)
+
+
+class _Check:
+    """What the records that have been replayed so far come to."""
+
+    def __init__(self) -> None:
+        from fairplay.records.summary import Summary
+
+        self.found = Summary()
+        self.records = self.invalid = 0
+        self.failures: list[FairplayError] = []
+
+    def parts(
+        self, parts: Iterable[tuple[str, Iterable["Entry"], str | None]], table: str | None
+    ) -> Iterator["Replayed"]:
+        """A part that breaks off adds to ``failures``, so that the listing is still closed."""
+        from fairplay.core.settings import load_environment
+        from fairplay.records.checking import replay_entries
+        from fairplay.records.record import SourceError
+
+        zone = load_environment().settings.site.zone
+        for name, entries, columns in parts:
+            if columns:
+                note(f"{name}: {columns}")
+            try:
+                for entry in entries:
+                    for result in replay_entries([entry], zone, table):
+                        yield self.counted(result, name, entry.line)
+            except SourceError as error:
+                self.failures.append(SourceError(f"{name}: {error}"))
+
+    def counted(self, result: "Replayed", file: str, line: int | None) -> "Replayed":
+        record, outcome, error = result
+        self.records += 1
+        if error:
+            self.invalid += 1
+            self.found.refuse(file, error.line or line, error.table_id, error.move, error.reason)
+        if record:
+            for warning in record.warnings:
+                self.found.warn(file, line, record.table_id, warning)
+            self.found.note(record.table_id, outcome.discrepancies if outcome else ())
+        return result
+
+    def tell(self, tell: Callable[[str], None]) -> None:
+        found = self.found
+        causes = found.refusals, found.warnings, found.discrepancies
+        for line in summary_lines(*causes, refused="invalid"):
+            tell(line)
+
+    def raise_any(self) -> None:
+        for failure in self.failures[:-1]:
+            note(f"error: {failure}")
+        if self.failures:
+            raise self.failures[-1]
+
+
+def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed: bool) -> None:
+    """The rows wait in a file of their own until the last record has been counted."""
+    with tempfile.SpooledTemporaryFile(1 << 20) as rows:
+        with progress_bar("Checking") as show:
+            for result in results:
+                if listed:
+                    pickle.dump(_row(result), rows)
+                if not check.records % 500:
+                    show(counted(check.records, "record"), None)
+        verdicts = f"{check.records - check.invalid:,} valid, {check.invalid:,} invalid"
+        say(f"Checked {counted(check.records, 'record')}: {verdicts}.")
+        say()
+        check.tell(say)
+        if listed:
+            rows.seek(0)
+            print_listing(
+                (pickle.load(rows) for _ in range(check.records)), check.records, _COLUMNS
+            )
+            sys.stdout.flush()
+            note(f"{check.invalid:,} invalid. Add --table ID to see one table move by move.")
+
+
+def _from_store(table: str) -> "Replayed":
+    from fairplay.core.settings import load_environment
+    from fairplay.records.checking import Replayed, replay_record
+    from fairplay.records.record import InvalidRecordError
+    from fairplay.store.tables import read_fallback_reason, read_table
+    from fairplay.store.workspace import open_workspace
+
+    with open_workspace(load_environment(), create=False) as workspace:
+        record = read_table(workspace.db, table)
+        reason = read_fallback_reason(workspace.db, record.table_id) if record else None
+    if record is None:
+        raise FairplayError(f"no table {table!r} is stored; it may be in `fairplay quarantine`")
+    result = replay_record(record)
+    if reason and not result.error:
+        return Replayed(record, error=InvalidRecordError(reason, record.table_id))
+    return result
+
+
+def _row(result: "Replayed") -> Row:
+    record, outcome, error = result
+    if error:
+        return {
+            "table_id": error.table_id,
+            "valid": False,
+            "move": error.move,
+            "reason": error.reason,
+        }
+    assert record is not None
+    ranks = [seat.rank for seat in record.seats]
+    row: Row = {"table_id": record.table_id, "valid": True, "chips": outcome and outcome.chips}
+    if outcome and outcome.net:
+        return {**row, "net": outcome.net, "ranks": ranks, "unpaid": outcome.unpaid}
+    return {**row, "ranks": ranks}

@@ -1,0 +1,111 @@
+"""``fairplay scan``."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fairplay.cli.causes import summary_lines
+from fairplay.cli.commands.importing import (
+    FallbackOption,
+    FilesArgument,
+    ReplaceOption,
+    note_released,
+    run_import,
+)
+from fairplay.cli.exits import stoppable
+from fairplay.cli.output import Format, FormatOption, counted, note, progress_bar
+from fairplay.cli.source_options import with_read_options
+from fairplay.records.options import AS_FOUND, ReadOptions
+
+if TYPE_CHECKING:
+    from fairplay.store.workspace import Workspace
+
+_SHOWN = 10
+
+
+@with_read_options
+def scan(
+    files: FilesArgument = None,
+    replace: ReplaceOption = False,
+    results_fallback: FallbackOption = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Detect on the Dask cluster with this scheduler."),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    reading: ReadOptions = AS_FOUND,
+) -> None:
+    """Import any files given, then rate every table and look for cheats.
+
+    It prints the strongest flags; as JSON or CSV, all that are queued.
+    """
+    from fairplay.core.settings import load_environment
+    from fairplay.store.workspace import open_workspace
+
+    status, environment = 0, load_environment()
+    if cluster is not None:
+        own = environment.settings.scan.model_copy(update={"cluster": cluster})
+        settings = environment.settings.model_copy(update={"scan": own})
+        environment = dataclasses.replace(environment, settings=settings)
+    with open_workspace(environment) as workspace:
+        if files:
+            imported = run_import(
+                workspace,
+                files,
+                replace=replace,
+                results_fallback=results_fallback,
+                reading=reading,
+                with_discrepancies=False,  # The scan tells those of every table.
+            )
+            status = imported.exit_status
+            if imported.failures:
+                note("Nothing was scanned. Mend that, or run `fairplay scan` on what is stored.")
+                raise typer.Exit(status)
+        scan_and_show(workspace, format)
+    raise typer.Exit(status)
+
+
+def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None:
+    from fairplay.cli.commands.flags import print_flags
+    from fairplay.detection.priors import MIN_DECISIONS
+    from fairplay.pipeline.scan.stages import run_scan
+    from fairplay.store.scans import published
+
+    with stoppable("The last finished scan is still shown."), progress_bar("Scanning") as show:
+        report = run_scan(workspace, show)
+    for line in summary_lines(discrepancies=report.discrepancies):
+        note(line)
+    note_released(report.released)
+    note(
+        f"Scanned {counted(report.tables, 'table')} of {counted(report.accounts, 'account')};"
+        f" {report.without_moves:,} had no moves to check."
+    )
+    if report.older_tables:
+        note(f"{counted(report.older_tables, 'older table')} counted only for ratings.")
+    for name, error in report.detector_errors.items():
+        note(f"warning: the detector {name} failed, and the scan went on without it: {error}")
+    if report.unjudged_rounds:
+        note(
+            f"No moves were judged in {report.unjudged_rounds:,} of"
+            f" {counted(report.rounds, 'round')}: the log lacks cards, or the variant is `other`."
+            " Where most of a table's rounds are such, only its result is judged, if it is rated."
+        )
+    if report.model is None and report.without_moves < report.tables:
+        note(
+            f"There is too little data to learn what ordinary play is (that takes {MIN_DECISIONS:,}"
+            " betting decisions), so no moves were checked: tables were judged by their results."
+        )
+    queued = sum(report.queued.values())
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(report.queued.items()))
+    note(
+        f"Found {counted(queued, 'flag')}{f' ({kinds})' if kinds else ''},"
+        f" {counted(report.leads, 'weaker lead')} and {counted(report.notices, 'same-IP notice')}."
+    )
+    if queued or format is not Format.TABLE:
+        with published(workspace.db) as last:
+            print_flags(
+                last.flags() if last else (), format, _SHOWN if format is Format.TABLE else None
+            )
+    if queued and format is Format.TABLE:
+        note("`fairplay flags` lists them all, and `fairplay explain ACCOUNT` shows the moves.")

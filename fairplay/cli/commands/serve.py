@@ -1,0 +1,19 @@
+"""``fairplay serve``."""
+
+from typing import Annotated
+
+import typer
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+) -> None:
+    """Run the console, the API and the nightly scans.
+
+    It speaks plain HTTP; to reach it from other machines, put a proxy with TLS in front.
+    """
+    from fairplay.core.settings import load_environment
+    from fairplay.web.server import run_service
+
+    run_service(load_environment(), host, port)

@@ -1,0 +1,59 @@
+"""How a command ends early: after a failure with a known cause, on Ctrl-C, or on SIGTERM."""
+
+import errno
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from fairplay.cli.output import note
+from fairplay.core.errors import FairplayError
+
+_TRY_AGAIN = "What was stored stays stored; run the command again once that is mended."
+
+
+def describe_failure(error: Exception) -> str | None:
+    """The cause in plain words, or None for an error that only a traceback can explain."""
+    if isinstance(error, FairplayError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"out of memory. {_TRY_AGAIN}"
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return f"{where}the disk is full. {_TRY_AGAIN}"
+        return f"{where}{error.strerror or error}"
+
+    import sqlite3
+
+    import psycopg
+    from sqlalchemy.exc import DBAPIError
+
+    from fairplay.store.database import explained
+
+    if isinstance(error, DBAPIError | sqlite3.Error | psycopg.Error):
+        return f"the database failed: {explained(error)}. {_TRY_AGAIN}"
+    return None
+
+
+class _Terminated(KeyboardInterrupt):
+    """Libraries and our own clean-up already know what to do on an interrupt."""
+
+
+@contextmanager
+def stoppable(what_remains: str) -> Iterator[None]:
+    """On either signal, unwind, say what remains, and exit with the shell's status for it."""
+
+    def terminate(number: int, frame: object) -> None:
+        raise _Terminated
+
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        note(f"Interrupted. {what_remains}")
+        number = signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT
+        raise typer.Exit(128 + number) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,60 @@
+"""Open the database, or the last published scan, for a command that only reads."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+from fairplay.cli.output import note
+
+if TYPE_CHECKING:
+    from fairplay.store.workspace import Workspace
+
+
+@contextmanager
+def open_for_listing() -> Iterator["Workspace"]:
+    """Where there is no database, say so and make none. Scripts still get their empty list."""
+    from fairplay.core.settings import load_environment
+    from fairplay.store.database import NoDatabaseError
+    from fairplay.store.workspace import open_workspace
+
+    environment = load_environment()
+    with ExitStack() as stack:
+        try:
+            workspace = stack.enter_context(open_workspace(environment, create=False))
+        except NoDatabaseError as error:
+            note(f"warning: {error}")
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fairplay-")))
+            empty = replace(environment, home=folder, database_url=None)
+            workspace = stack.enter_context(open_workspace(empty))
+        yield workspace
+
+
+if TYPE_CHECKING:
+    from fairplay.store.scans import Published
+    from fairplay.store.workspace import Workspace
+
+NO_SCAN = "No scan has finished yet. Run `fairplay scan FILE`."
+
+AccountOption: TypeAlias = Annotated[
+    str | None, typer.Option("--account", metavar="ID", help="Only this account.")
+]
+GameOption: TypeAlias = Annotated[
+    str | None, typer.Option("--game", metavar="NAME", help="Only this game.")
+]
+LimitOption: TypeAlias = Annotated[
+    int | None,
+    typer.Option("--limit", min=0, max=10**9, metavar="N", help="Only the first N rows."),
+]
+
+
+@contextmanager
+def last_scan() -> Iterator[tuple["Workspace", "Published | None"]]:
+    from fairplay.store.scans import published
+
+    with open_for_listing() as workspace, published(workspace.db) as last:
+        yield workspace, last

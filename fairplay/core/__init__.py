@@ -1,0 +1,1 @@
+"""Settings, errors, the site's policy, messages and logging. Every other package may use them."""

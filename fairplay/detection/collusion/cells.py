@@ -1,0 +1,102 @@
+"""Counts of a player's answers by cell, and the Bayes factor of each pattern of overrides.
+
+A *cell* is one logit (die or raise) in one situation. In each, honest play has a pair effect with
+heavy tails. A *pattern* is what a scheme forces in a cell, for each class of its condition.
+"""
+
+import math
+from functools import cache
+from itertools import product
+
+import numpy as np
+from scipy.special import expit
+
+from fairplay.detection import priors
+from fairplay.detection.collusion.schemes import NO, WHOLE, YES, Scheme
+from fairplay.detection.data.conditions import HIGH, LOW, SITUATIONS
+from fairplay.detection.null_model.baseline import Expected
+from fairplay.detection.null_model.logits import DIES, RAISES
+from fairplay.detection.stats.arrays import Floats, Ints
+
+GATES = [DIES, RAISES]
+CELLS = len(GATES) * len(SITUATIONS)
+_SHIFTS = np.array([-3, -1.9, -1.2, -0.7, -0.3, 0, 0.3, 0.7, 1.2, 1.9, 3])
+_STEPS = np.gradient(_SHIFTS)[:, None]
+_BIN, _HALF_BINS = 0.5, 12
+_LOGITS = np.repeat(np.arange(-_HALF_BINS, _HALF_BINS + 1) * _BIN, 2)  # By bin and answer.
+_IS_YES = np.arange(len(_LOGITS)) % 2 == 1
+_BANDS = np.digitize(_LOGITS, (-1.9, 1.9))[:, None] == np.arange(3)
+_VARIANCE, _SQUARED_RESIDUAL = expit(_LOGITS) * expit(-_LOGITS), (_IS_YES - expit(_LOGITS)) ** 2
+PATTERNS = np.array(list(product((0, YES, NO), repeat=3)))  # By class.
+_RATES = len(priors.RATES)
+
+
+def _log_ratios() -> Floats:
+    """By bin and answer; then by what is forced (nothing, yes or no at each rate) and shift."""
+    yes = expit(_LOGITS[:, None, None] + _SHIFTS).clip(priors.RAREST, 1 - priors.RAREST)
+    rates = priors.RATES[:, None]
+    yes = np.concatenate([yes, yes + rates * (1 - yes), yes * (1 - rates)], 1)
+    logs = np.log(np.where(_IS_YES[:, None, None], yes, 1 - yes))
+    return np.asarray(logs - logs[:, :1, len(_SHIFTS) // 2, None]).reshape(len(logs), -1)
+
+
+_LOG_RATIOS = _log_ratios()
+_FORCED = np.stack([np.zeros(_RATES, int), *(1 + np.arange(2 * _RATES).reshape(2, -1))], 1)
+
+
+@cache
+def pattern_prior(scheme: Scheme) -> Floats:
+    """The chance of each pattern in each cell."""
+    prior = np.zeros((len(GATES), len(SITUATIONS), 3, 3, 3))
+    for gate, situation in np.ndindex(prior.shape[:2]):
+        here = [o for o in scheme.overrides if (o.act.logit, o.situation) == (gate, situation)]
+        low, high, blind = ([o.act.answer for o in here if o.cards == c] for c in (LOW, HIGH, None))
+        options = [[(a, a, a)] for a in blind]
+        # Where a scheme draws its line is unknown, so the middle class may go either way.
+        ends = [pair for pair in product([0, *low], [0, *high]) if any(pair)]
+        if scheme.share == WHOLE:
+            ends = [pair for pair in ends if np.count_nonzero(pair) == bool(low) + bool(high)]
+        options += [[(a, middle, b) for middle in {0, a, b}] for a, b in ends]
+        for patterns in options:
+            for pattern in patterns:
+                prior[gate, situation][pattern] += scheme.share / len(options) / len(patterns)
+        prior[gate, situation, 0, 0, 0] = 1 - prior[gate, situation].sum()
+    return prior.reshape(CELLS, len(PATTERNS))
+
+
+def count_answers(
+    play: Expected, rows: Ints, situation: Ints, classes: Ints, group: Ints, groups: int
+) -> Floats:
+    """By group, cell, condition, class, and bin and answer. All but ``play`` go with ``rows``."""
+    answers = play.answers[: len(GATES), rows]
+    bins = np.rint(play.logits[: len(GATES), rows] / _BIN + _HALF_BINS).clip(0, 2 * _HALF_BINS)
+    shape = groups, CELLS, len(classes), 3, len(_LOGITS)
+    cell = np.arange(len(GATES))[:, None] * len(SITUATIONS) + situation + group * CELLS
+    first = cell * (3 * len(classes) * len(_LOGITS)) + 2 * bins.astype(np.intp) + (answers > 0)
+    within = (3 * np.arange(len(classes))[:, None] + classes) * len(_LOGITS)
+    weights = np.abs(answers)[:, None].repeat(len(classes), 1).ravel()
+    counts = np.bincount((first[:, None] + within).ravel(), weights, math.prod(shape))
+    return np.asarray(counts, float).reshape(shape)
+
+
+def pattern_ratios(counts: Floats, spread: Floats) -> Floats:
+    """The Bayes factor by selection, cell, condition, rate and pattern."""
+    ratios = np.ones((*counts.shape[:3], _RATES, len(PATTERNS)))
+    totals = counts[:, :, 0].sum(2)
+    used = totals.any(-1)
+    counts, totals = counts[used], totals[used]
+    # No model is exact. Beyond this much information, more play says little more.
+    information = np.maximum((totals * _VARIANCE) @ _BANDS, (totals * _SQUARED_RESIDUAL) @ _BANDS)
+    weights = np.maximum(information / priors.MOST_INFORMATION, 1) ** -priors.TEMPERING @ _BANDS.T
+    # The cells and conditions go last, where NumPy is quick.
+    size = len(counts) * counts.shape[1]
+    tempered = (counts * weights[:, None, None]).reshape(size, 3, len(_LOGITS)).transpose(1, 2, 0)
+    fits = np.exp(_LOG_RATIOS.T @ tempered).reshape(3, 1 + 2 * _RATES, len(_SHIFTS), size)
+    tails = priors.PAIR_TAILS
+    shifts = (1 + _SHIFTS[:, None] ** 2 / spread / tails) ** (-(tails + 1) / 2) * _STEPS
+    fits[0] *= shifts[:, np.nonzero(used)[1].repeat(counts.shape[1])]
+    low, middle, high = fits[:, _FORCED]
+    joint = np.einsum("rabsn,rcsn->rabcn", low[:, :, None] * middle[:, None], high)
+    joint = joint.reshape(_RATES, len(PATTERNS), *counts.shape[:2])
+    ratios[used] = (joint / joint[:, :1]).transpose(2, 3, 0, 1)
+    return ratios

@@ -1,0 +1,86 @@
+"""Do a player's choices follow its partner's hidden cards? No mood or read can make them.
+
+The statistic is a generalised covariance (Shah and Peters, 2020): what the model of honest play
+misses in a choice, times what the visible play misses in the cards. It has mean zero if *either*
+model is right, and its variance is summed by round, since one hidden hand lasts a round.
+"""
+
+import numpy as np
+
+from fairplay.detection import priors
+from fairplay.detection.collusion.schemes import Scheme
+from fairplay.detection.data.conditions import Company, Condition
+from fairplay.detection.data.decisions import has_seat
+from fairplay.detection.null_model.baseline import Baseline, Expected
+from fairplay.detection.null_model.logits import DIES, GOES_BIG, RAISES
+from fairplay.detection.stats.arrays import Floats
+from fairplay.detection.stats.populations import Likelihoods
+
+_GATES = [DIES, RAISES, GOES_BIG]
+# Being ahead of the partner in each company, and the partner's own hand in a crowd.
+_HINTS = len(Company) + 1
+_RIDGE = 0.05
+
+
+def _response(ahead: tuple[float, float, float], spread: float) -> tuple[Floats, Floats]:
+    """A prior on logits per unit of each hint. ``ahead`` is by company, and positive where the
+    player dies less and raises more with the better hand."""
+    mean = priors.CARD_RESPONSE * np.outer([-1, 1, 0], [*ahead, 0]).ravel()
+    own = (spread * priors.CARD_RESPONSE) ** 2 + priors.CARD_ALLOWANCE**2
+    return mean, np.linalg.inv(np.outer(mean, mean) / 3 + own * np.eye(len(mean)))
+
+
+_RESPONSES = {
+    Scheme("hidden_cards", 0.5, Condition.AHEAD): _response((0, 0, 0), 1),
+    Scheme("card_sharing", 1.5, Condition.AHEAD): _response((0, 1, 1), priors.CARD_SPREAD),
+    Scheme("dumping", 2, Condition.AHEAD): _response((0, -1, -0.5), priors.CARD_SPREAD),
+    Scheme("throwing", 3, Condition.AHEAD): _response((-1, 0, 0), priors.CARD_SPREAD),
+}
+SCHEMES = tuple(_RESPONSES)
+# The last row is the null: people see tells that the regression does not.
+_MEANS, _PRECISIONS = map(np.array, zip(*_RESPONSES.values(), _response((0, 0, 0), 0), strict=True))
+
+
+def _hints(play: Expected) -> Floats:
+    """By hint and decision: the hidden cards, less their regression on what the player saw."""
+    d, partner = play.decisions, play.partner
+    at = np.arange(len(d)), partner
+    seems, its_bet = d.seems[at], d.bettor == partner
+    acts = [has_seat(d.raisers, partner), its_bet, its_bet * d.price, has_seat(d.acted, partner)]
+    acts += [d.last_street, d.last_street & acts[0], d.last_street & acts[3], np.ones(len(d))]
+    # A bet moves a chance most where it is even.
+    doubt = 4 * seems * (1 - seems)
+    seen = np.array([seems, d.holding[at[0], d.seat], *acts], np.float32)
+    hidden = [d.ahead[at] - seems] * len(Company) + [2 * d.holding[at] - 1]
+    hints = np.zeros((_HINTS, len(d)))
+    for i, company in enumerate([*Company, Company.CROWD]):
+        if (rows := play.situation // 2 - (play.situation == 6) == company).any():
+            x = seen[:, rows] * (doubt[rows] if i < len(Company) else 1)
+            fitted = np.linalg.solve(x @ x.T + _RIDGE * np.eye(len(x)), x @ hidden[i][rows])
+            hints[i, rows] = hidden[i][rows] - fitted @ x
+    return hints
+
+
+def _statistic(play: Expected) -> tuple[Likelihoods, Floats]:
+    hints, d = _hints(play), play.decisions
+    terms = (play.residuals[_GATES, None] * hints).reshape(len(_GATES) * _HINTS, len(d))
+    starts = np.flatnonzero(np.diff(d.table, prepend=-1) | np.diff(d.round, prepend=-1))
+    by_round = np.add.reduceat(terms, starts, 1) if len(d) else terms
+    variances = (play.chances * (1 - play.chances) * np.abs(play.answers))[_GATES]
+    curvature = (variances @ np.square(hints).T).ravel() + 1e-9
+    # Where the terms scatter more than the model expects, the evidence is scaled down to match.
+    scatter = np.square(by_round).sum(1) - np.square(by_round.sum(1)) / max(len(starts), 1)
+    scale = curvature / np.maximum(scatter, curvature)
+    return Likelihoods(np.diag(curvature * scale), by_round.sum(1) * scale), terms
+
+
+def evidence(side: Baseline) -> Floats:
+    averages = _statistic(side.together)[0].log_averages(_MEANS, _PRECISIONS)
+    return np.asarray(averages[:-1] - averages[-1])
+
+
+def telling(side: Baseline, scheme: int) -> Floats:
+    (curvature, pull), terms = _statistic(side.together)
+    precision = _PRECISIONS[scheme]
+    response = np.linalg.solve(curvature + precision, pull + precision @ _MEANS[scheme])
+    return np.asarray(np.maximum(-np.expm1(-response @ terms), 0))

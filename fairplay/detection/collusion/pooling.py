@@ -1,0 +1,78 @@
+"""From each player's evidence to the odds that a pair, and an account, cheats.
+
+An account cheats with one partner, or plays one scheme with several: as their giver, their taker,
+or both in turn. The second lets weak pairs add up. It is belief propagation over the pairs.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fairplay.detection import priors
+from fairplay.detection.collusion.battery import SCHEMES
+from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+
+_MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for scheme in SCHEMES])
+# By role: how much the account's own play counts, and how much its partner's.
+_ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+_CERTAIN = 25.0  # Nats. Beyond this, leaving one term out of a sum would lose the rest to rounding.
+_PASSES, _TINY = 2, 1e-300
+
+
+def with_partner(evidence: Floats, weights: Floats) -> Floats:
+    """By pair, side and scheme: that side plays it, and the other plays along or does not."""
+    other = evidence[:, ::-1]
+    anything = log_sum(other + np.log(weights), 2)[..., None]
+    same = priors.SAME_SCHEME
+    along = np.logaddexp(other + np.log(same), anything + np.log(1 - same))
+    return np.asarray(evidence + np.logaddexp(np.log(1 - _MUTUAL), np.log(_MUTUAL) + along))
+
+
+class Pooled(NamedTuple):
+    priors: Floats  # Odds, by pair, side and scheme, given all other pairs.
+    accounts: Floats  # By player: the log-odds that it cheats.
+
+
+def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles: Floats) -> Pooled:
+    """``players`` are by pair and side, ``evidence`` is from `with_partner`, and ``odds`` are each
+    pair's before any move is seen. ``circles`` is by player: the Bayes factor of its play with all
+    of its regular rivals at once, or 0."""
+    accounts = np.full(len(circles), np.log(_TINY))
+    seen, players = np.unique(players, return_inverse=True)
+    count, circles, ends_at = len(seen), circles[seen], np.arange(players.size)
+    owner = csr_array((np.ones(players.size), (players.ravel(), ends_at)), (count, players.size))
+
+    def by_player(values: Floats) -> Floats:
+        sums = owner @ values.reshape(players.size, math.prod(values.shape[2:]))
+        return np.asarray(sums).reshape(count, *values.shape[2:])
+
+    factors = np.exp(np.minimum(evidence, _CERTAIN))
+    # By pair, the side whose account is in view, its role, and scheme.
+    in_role = _ROLES @ np.stack([factors, factors[:, ::-1]], 2)
+    ends = np.repeat(odds[:, None], 2, 1)
+    share = np.minimum(priors.IN_ON_IT, priors.MOST_PARTNERS * ends / by_player(ends)[players])
+    terms = np.log1p(share[..., None, None] * (in_role - 1))
+    totals, prior = by_player(terms), weights / len(_ROLES)
+    several = (np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior).sum(1)
+    besides = np.exp(np.minimum(totals[players] - terms, 2 * _CERTAIN, out=terms), out=terms)
+    # A circle's evidence may all come from the pair in view.
+    besides[:, :, 0] += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
+    # What each end tells the pair, of each side and scheme. The passes only scale it.
+    told = _ROLES.T @ besides * prior
+    told[:, 1] = told[:, 1, ::-1].copy()
+    told_chance, told_evidence = told.sum((2, 3)), np.einsum("pesk,psk->pe", told, factors)
+
+    alone, scale = ends[..., None] * weights / 2, np.zeros(players.shape)
+    alone_evidence = np.einsum("psk,psk->p", alone, factors)[:, None]
+    for _ in range(_PASSES):
+        one_partner = alone_evidence + (scale * told_evidence)[:, ::-1]
+        likeliest = np.zeros(count)
+        np.maximum.at(likeliest, players, np.minimum(ends + (scale * told_chance)[:, ::-1], 1))
+        hub = priors.SEVERAL_PARTNERS * likeliest
+        others = np.maximum(by_player(one_partner)[players] - one_partner, 0)
+        scale = hub[players] / (1 + others + hub[players] * told_chance) * share / (1 - share)
+    cheats = by_player(one_partner) + hub * (several + circles / len(_ROLES))
+    accounts[seen] = np.log(cheats + _TINY)
+    return Pooled(alone + np.einsum("pe,pesk->psk", scale, told), accounts)

@@ -1,0 +1,102 @@
+"""Does an account lose on purpose, to whoever sits down?"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fairplay.detection import priors
+from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.null_model import dying
+from fairplay.detection.null_model.model import FittedModel
+from fairplay.detection.runner import Runner, cache_key
+from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+from fairplay.detection.stats.selection import sure_log_odds
+
+_FOR_THROWING = dying.THROWING - dying.ORDINARY
+
+
+class Throwing(NamedTuple):
+    evidence: float
+    thrown: list[int]  # Positions among the sittings that were judged.
+
+
+class Sandbagger(NamedTuple):
+    player: int
+    evidence: float
+    thrown: Ints  # Seats.
+    queued: bool
+
+
+def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> list[Sandbagger]:
+    """Those to queue, and the leads. What is thrown to one main partner is that pair's matter."""
+    site, (fewest, most) = runner.site, priors.SANDBAG_TABLES
+    main = meetings.met > priors.MAIN_PARTNER * meetings.played[[meetings.a, meetings.b]]
+    counts = site.at_stake[site.table]
+    counts &= ~np.isin(site.table, site.table[np.isin(site.player, site.house)])
+    regular = np.zeros_like(counts)
+    for rows, is_main in zip((meetings.row_a, meetings.row_b), main, strict=True):
+        counts[rows[is_main[meetings.pair]]] = False
+        regular[rows[(meetings.regular | meetings.devoted)[meetings.pair]]] = True
+    for group, judged in site.judged.items():
+        if len(group) == 1:
+            counts[site.seats_of(*group)[np.isin(site.tables_played(*group), [*judged])]] = False
+    sittings = site.history.seats[counts[site.history.seats]]
+    owns = np.split(sittings, np.flatnonzero(np.diff(site.player[sittings])) + 1)
+    seats = {int(site.player[own[0]]): own[-most:] for own in owns if len(own) >= fewest}
+
+    def test(owns: list[Ints]) -> list[Throwing]:
+        odd = [i for i, own in enumerate(owns) if _stands_out(runner.deaths[own])]
+        deaths = [runner.deaths[owns[i]] for i in odd]
+        stamps = [cache_key(each.tobytes()) for each in deaths]
+        found = runner.results(Throwing, _test, stamps, deaths.__getitem__, "testing accounts")
+        by_position = dict(zip(odd, found, strict=True))
+        return [by_position.get(i, Throwing(0, [])) for i in range(len(owns))]
+
+    found, base, results = [], float(logit(priors.USUALLY_SANDBAGGING)), test([*seats.values()])
+    for (player, own), (evidence, thrown) in zip(seats.items(), results, strict=True):
+        # Whoever throws only to its regulars may be serving them. Strangers tell which it is.
+        if thrown and len(strangers := own[~regular[own]]):
+            (among_strangers,) = test([strangers])
+            odds = min(evidence + base, among_strangers.evidence)
+            if among_strangers.thrown and expit(odds) >= priors.LEAD_CHANCE:
+                queued = odds >= sure_log_odds(false_share)
+                found.append(Sandbagger(player, odds - base, own[thrown], queued))
+    return found
+
+
+def _stands_out(deaths: Ints) -> bool:
+    """Most accounts end here, and cheaply."""
+    by_run = np.add.reduceat(deaths, np.arange(0, len(deaths), priors.ODD_RUN), dtype=float)
+    return bool(np.maximum((by_run @ _FOR_THROWING).max(1), 0).sum() >= 2 * priors.OWN_EVIDENCE)
+
+
+def _test(fitted: FittedModel, deaths: Ints) -> Throwing:
+    run, tables, runs = priors.ODD_RUN, len(deaths), math.ceil(len(deaths) / priors.ODD_RUN)
+    seen = np.pad(deaths, [(0, runs * run - tables), (0, 0)]).reshape(runs, run, -1).astype(float)
+    ordinary, thrown = seen @ dying.ORDINARY, seen @ dying.THROWING
+
+    def at_some_tables(ways: Floats) -> Floats:
+        shares = priors.THROWN_TABLES
+        mixed_in = [np.logaddexp(np.log(at) + ways, np.log1p(-at) + ordinary) for at in shares]
+        return np.asarray(np.concatenate(mixed_in, -1).sum(1))
+
+    throwing, away = at_some_tables(thrown), at_some_tables(seen @ dying.AWAY)
+    # Anyone may be away, or drunk, for a few tables running.
+    odd = log_sum(away, 1)[:, None] + np.log(priors.ODD_RUNS / away.shape[1])
+    honest = np.logaddexp(seen.sum(1) @ dying.HONEST + np.log1p(-priors.ODD_RUNS), odd)
+
+    edges = np.unique(np.linspace(0, runs, 17).round().astype(np.intp))
+    start, end = edges[np.array(np.triu_indices(len(edges), 1))]
+    throwing, honest = (np.insert(each.cumsum(0), 0, 0, 0) for each in (throwing, honest))
+    ways = throwing[end] - throwing[start]
+    null = log_sum(honest[end] - honest[start] + dying.HONEST_PRIOR, 1)
+    periods = log_sum(ways, 1) - np.log(ways.shape[1]) - null
+    evidence = float(log_sum(periods) - np.log(len(periods)))
+    if evidence < priors.OWN_EVIDENCE:
+        return Throwing(round(evidence, 2), [])
+    best = periods.argmax()
+    likelier = (thrown[..., ways[best].argmax() % thrown.shape[-1]] > ordinary[..., 0]).ravel()
+    positions = np.arange(start[best] * run, min(end[best] * run, tables))
+    return Throwing(round(evidence, 2), positions[likelier[positions]].tolist())

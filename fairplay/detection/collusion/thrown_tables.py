@@ -1,0 +1,61 @@
+"""Does a player throw whole tables of two to its partner, more often than it is away elsewhere?"""
+
+import numpy as np
+from scipy.special import expit
+
+from fairplay.detection import priors
+from fairplay.detection.collusion.schemes import Scheme
+from fairplay.detection.data.decisions import DIE, Decisions
+from fairplay.detection.null_model import dying
+from fairplay.detection.null_model.baseline import Baseline
+from fairplay.detection.stats.arrays import Floats, log_sum
+
+SCHEMES = (Scheme("throwing", 1.5),)
+_AWAY, _AWAY_PRIOR = np.array([*priors.AWAY_AT_TABLES.items()]).T
+_THROWN = np.array(priors.THROWN_TABLES)
+
+
+def _counts(d: Decisions, tables: int) -> Floats:
+    return dying.count_deaths(d.table, tables, d.choice, d.price, d.strength, d.safety)
+
+
+def _duels(side: Baseline) -> Floats:
+    decisions = side.together.decisions
+    return _counts(decisions, side.tables) * (side.by_table(decisions.seated == 2) > 0)[:, None]
+
+
+def _odd(counts: Floats) -> Floats:
+    """By table: the log-chance of its play, if it was thrown."""
+    return log_sum(counts @ dying.AT_ANY_TURN - np.log(dying.AT_ANY_TURN.shape[1]), 1)
+
+
+def _by_share(counts: Floats, shares: Floats) -> Floats:
+    """The log-chance of the play, by the share of tables thrown and the style at the rest."""
+    counts = counts[counts.any(1)]
+    odd, usual = _odd(counts)[:, None, None], (counts @ dying.HONEST)[:, None]
+    top = np.maximum(odd, usual)
+    either = shares[:, None] * np.exp(odd - top) + (1 - shares[:, None]) * np.exp(usual - top)
+    return np.asarray((np.log(either) + top).sum(0))
+
+
+def evidence(side: Baseline) -> Floats:
+    here = _duels(side)
+    if np.maximum(_odd(here) - (here @ dying.ORDINARY)[:, 0], 0).sum() < priors.ONE_TABLE:
+        return np.array([-np.log1p(here.any(1).sum())])  # No table looks thrown.
+    there = _counts(side.elsewhere.decisions, len(side.shared_before))
+    own = _by_share(there, _AWAY) + np.log(_AWAY_PRIOR)[:, None] + dying.HONEST_PRIOR
+    # People play otherwise with friends.
+    other_style = log_sum(own, 1)[:, None] + dying.HONEST_PRIOR + np.log(priors.OTHER_STYLE)
+    own = np.logaddexp(own, other_style)
+    # Moods last, so the tables of a long history say no more than so many of them.
+    weight = min(priors.MOST_DUELS / here.any(1).sum(), 1)
+    honest = log_sum(own + weight * _by_share(here, _AWAY))
+    thrown = log_sum(log_sum(own, 0) + weight * _by_share(here, _THROWN)) - np.log(len(_THROWN))
+    return np.array([thrown - honest])
+
+
+def telling(side: Baseline, scheme: int) -> Floats:
+    here, play = _duels(side), side.together
+    thrown = expit(_odd(here) - (here @ dying.ORDINARY)[:, 0]) * here.any(1)
+    needless = (play.decisions.choice == DIE) * (1 - play.chances[0] / 2) * (play.usual[0] < 0)
+    return np.asarray(thrown[play.decisions.table] * needless)

@@ -1,0 +1,43 @@
+"""Each player's sittings in order of time, and a stamp of those before any table."""
+
+import numpy as np
+
+from fairplay.detection.stats.arrays import Bools, Ints
+
+
+def mixed(*parts: Ints | Bools | int) -> Ints:
+    """A 64-bit hash of the parts, in order (SplitMix64's finaliser)."""
+    total = np.zeros(1, np.uint64)
+    for part in parts:
+        total = (total ^ np.asarray(part).astype(np.uint64)) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            total = (total ^ total >> np.uint64(shift)) * np.uint64(factor)
+    return total
+
+
+def sums(groups: Ints, stamps: Ints, count: int) -> Ints:
+    """A stamp for each group, whatever the order of its members."""
+    totals = np.zeros(count, np.uint64)
+    np.add.at(totals, groups, stamps)
+    return totals
+
+
+class History:
+    """``seats`` are in order of player and table. The next three arrays are by seat in them."""
+
+    def __init__(self, seats: Ints, player: Ints, table: Ints, stamps: Ints, tables: int) -> None:
+        self.seats, self._span = seats, tables + 1
+        self._keys = player.astype(np.int64) * self._span + table
+        self._running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(stamps)])
+
+    def sittings(self, player: int, before: int | None = None) -> Ints:
+        """The player's seats at the tables before that row."""
+        first = int(player) * self._span  # Beyond 32 bits on a large site.
+        bounds = first, first + (self._span if before is None else int(before))
+        return self.seats[slice(*np.searchsorted(self._keys, bounds))]
+
+    def stamps(self, players: Ints, before: Ints | int) -> Ints:
+        """A stamp of each one's `sittings`."""
+        first = players.astype(np.int64) * self._span
+        start, end = (np.searchsorted(self._keys, key) for key in (first, first + before))
+        return np.asarray(self._running[end] - self._running[start])

@@ -1,0 +1,83 @@
+"""Who has met whom."""
+
+import numpy as np
+from scipy.special import xlogy
+
+from fairplay.detection import priors
+from fairplay.detection.data.site import Pair, SiteArrays
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
+
+# A larger table is a tournament's standings, and says nothing about any two of its players.
+MAX_PAIRED_SEATS = 12
+
+
+class Meetings:
+    """Every pair that shared one of the given tables.
+
+    For each: its players ``a`` < ``b``; at how many tables they ``met``, and how many of those were
+    ``duels``; whether they are ``regular`` rivals, or even ``acquainted``, having met more often
+    than chance explains; and the ``share`` of the less active one's tables that they met at, which
+    is most if it is ``devoted``. None of that is ever a case on its own.
+    """
+
+    def __init__(self, site: SiteArrays, tables: Ints, *, heed_verdicts: bool = True) -> None:
+        self.site, self.tables = site, tables
+        count = max(len(site.accounts), 1)
+        # An *entry* is one pair at one table: the two seats, in order of pair and time.
+        row_a, row_b = _seat_pairs(site, tables)
+        key = site.player[row_a].astype(np.int64) * count + site.player[row_b]
+        order = np.argsort(key, kind="stable")
+        key, self.row_a, self.row_b = key[order], row_a[order], row_b[order]
+        self.table: Ints = site.table[self.row_a]
+        self.starts: Ints = np.flatnonzero(np.diff(key, prepend=-1, append=-1))
+        keys = key[self.starts[:-1]]
+        self.a, self.b = (side.astype(np.int32) for side in np.divmod(keys, count))
+        self.met: Ints = np.diff(self.starts).astype(np.int32)
+        self.pair: Ints = np.repeat(np.arange(len(keys), dtype=np.int32), self.met)
+
+        self.duels: Ints = np.bincount(self.pair[site.size[self.table] == 2], minlength=len(keys))
+
+        self.open: Bools = np.ones(len(key), np.bool_)  # The entry may still count as evidence.
+        for group, judged in site.judged.items() if heed_verdicts else ():
+            if len(group) == 2:
+                entries = slice(*key.searchsorted(group[0] * count + group[1] + np.arange(2)))
+                self.open[entries] = ~np.isin(self.table[entries], list(judged))
+
+        self.played: Ints = np.bincount(site.player[site.seats_at(tables)], minlength=count)
+        self.share: Floats = self.met / np.minimum(self.played[self.a], self.played[self.b])
+        self.devoted: Bools = self.share > 0.5
+        surprise, in_duels = (self._surprise(met, count) for met in (self.met, self.duels))
+        self.regular: Bools = np.maximum(surprise, in_duels) > priors.REGULAR_NATS
+        self.acquainted: Bools = (surprise > priors.ACQUAINTED_NATS) & (self.met > 2)
+
+    def players(self, pair: int) -> Pair:
+        return int(self.a[pair]), int(self.b[pair])
+
+    def entries(self, pair: int) -> slice:
+        return slice(self.starts[pair], self.starts[pair + 1])
+
+    def tables_of(self, pair: int) -> Ints:
+        return self.table[self.entries(pair)]
+
+    def _surprise(self, times: Ints, players: int) -> Floats:
+        """Poisson's log-likelihood ratio for meeting more often than expected."""
+        # One very busy pair must not make everyone else's meetings look like no accident.
+        usual = np.minimum(times, max(np.quantile(np.append(times, 0), 0.99), priors.MOST_TABLES))
+        reach = np.bincount(self.a, usual, players) + np.bincount(self.b, usual, players)
+        often = times > 1
+        met = times[often]
+        chance = reach[self.a[often]] * reach[self.b[often]] / max(reach.sum(), 1)
+        expected = priors.SAME_HOURS * chance
+        surprise = np.zeros(len(often), np.float32)
+        surprise[often] = (met > expected) * (xlogy(met, met / expected) - met + expected)
+        return surprise
+
+
+def _seat_pairs(site: SiteArrays, tables: Ints) -> tuple[Ints, Ints]:
+    """Every two seats at a table, in order of time, the lower player's seat first."""
+    seats = site.seats_at(tables[site.size[tables] <= MAX_PAIRED_SEATS])
+    ends = site.first_seat[site.table[seats] + 1]
+    one = np.repeat(seats.astype(np.int32), ends - seats - 1)
+    other = ranges(seats + 1, ends).astype(np.int32)
+    flip = site.player[one] > site.player[other]
+    return np.where(flip, other, one), np.where(flip, one, other)

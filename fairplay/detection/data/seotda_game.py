@@ -1,0 +1,163 @@
+"""Seotda's decisions in general terms, and as the inputs of the model."""
+
+import numpy as np
+import pandas as pd
+
+import seotda
+from fairplay.detection import priors
+from fairplay.detection.data.decisions import (
+    BIG_RAISE,
+    DIE,
+    PASS,
+    QUIT,
+    RAISE,
+    SIZE_CLASSES,
+    SMALL_RAISE,
+    Decisions,
+    Inputs,
+)
+from fairplay.detection.data.scoreboard import read_scoreboard, recent_shares
+from fairplay.detection.stats.arrays import Floats, Ints
+from fairplay.records.moves import Moves
+from fairplay.replay.deals import Deals, Rows, can_be_weighed, columns_of, read_deals
+from fairplay.replay.heads_up import hand_size, heads_up, holdings_of
+
+_CHOICE_BY_ACTION = np.array([DIE, PASS, PASS, RAISE, QUIT, QUIT], np.int8)
+_SIZE_CLASSES = np.append(0, np.geomspace(0.23, 1.4, SIZE_CLASSES - 2))
+
+
+def room_for(seats: int) -> int:
+    """How many columns a value has that is given for each seat, where no table has more."""
+    return seotda.MAX_SEATS if seats <= seotda.MAX_SEATS else seotda.MAX_LOGGED_SEATS
+
+
+def read_decisions(
+    moves: Moves, tables: pd.DataFrame, width: int | None = None
+) -> tuple[Decisions, Inputs]:
+    """Each decision that can be weighed, and what the model is told about it.
+
+    ``tables`` has the row of `Site.tables` for each of ``moves.table_ids``.
+    """
+    seats = np.arange(width or room_for(tables["seats"].max()), dtype=np.int16)
+    deals = read_deals(columns_of(moves.hands), len(seats))
+    d, deal = _usable(columns_of(moves.decisions), deals)
+    rows, seat = np.arange(len(deal)), d["seat"]
+    me = 1 << seat
+    rivals = (d["live"] & ~me).astype(np.int16)
+    is_rival = (rivals[:, None] >> seats & 1).astype(np.bool_)
+    rival_count = np.bitwise_count(rivals).astype(np.float32)
+
+    odds, first_row = heads_up(d["variant"])
+    cards = deals.cards.astype(np.int32)[deal] & d["dealt"].astype(np.int32)[:, None]
+    held, shown = holdings_of(cards), holdings_of(cards & d["face_up"].astype(np.int32)[:, None])
+    first_row = first_row.astype(np.int16)[:, None]
+    held_row = held + first_row
+    own = held_row[rows, seat]
+    seems, ahead = odds.against[own[:, None], shown], odds.against[own[:, None], held]
+    against_rivals = np.where(is_rival, seems, np.float32(1))
+    chance, worst = against_rivals.prod(1), against_rivals.min(1)
+
+    start, chips = _chips_by_winnings(deals)
+    stake = _stakes(deals, start)[deal]
+    pot = np.where(d["pot"] > 0, d["pot"], stake)
+    to_call = np.minimum(d["owed"], d["stack"])
+    price = to_call / (pot + to_call)
+    size = (d["spent"] - d["owed"]) / (pot + d["owed"])
+    all_in = d["spent"] == d["stack"]
+    choice = _CHOICE_BY_ACTION[d["action"]]
+    raised = choice == RAISE
+    choice[raised & (size < priors.SMALL_BELOW)] = SMALL_RAISE
+    choice[raised & (size > priors.BIG_ABOVE)] = BIG_RAISE
+
+    # No round of a cash table is known to be its last.
+    cash = tables["cash"].to_numpy(np.bool_)[d["table"]]
+    rounds = tables["rounds"].to_numpy()[d["table"]]
+    to_come = hand_size(d["variant"]) - np.bitwise_count(cards[rows, seat])
+    left = rounds - d["round"]
+    is_playing = (deals.cards[deals.opening] != 0)[deal] | is_rival
+    board = read_scoreboard(
+        chips[deal], is_playing, seat, start[deal], np.where(cash, np.inf, left * stake), pot
+    )
+    strength = chance ** (1 / rival_count)
+    own_cards, own_shown = cards[rows, seat], cards[rows, seat] & d["face_up"]
+    has_shown = (np.bitwise_count(own_cards) == 2) & (np.bitwise_count(own_shown) == 1)
+    is_first = np.zeros(len(rows), np.bool_)
+    is_first[np.unique(deal * len(seats) + seat, return_index=True)[1]] = True
+    third = np.digitize(odds.blind[own], priors.THIRDS_OF_HANDS)
+    shown_class = 1 + 2 * third + (2 * own_shown < own_cards)
+    decisions = Decisions(
+        table=tables.index.to_numpy(np.int32)[d["table"]],
+        move=d["move"].astype(np.int32),
+        round=d["round"].astype(np.int16),
+        seat=seat.astype(np.int8),
+        choice=choice,
+        size_class=np.digitize(size, _SIZE_CLASSES).astype(np.int8) * (raised & ~all_in),
+        shown_class=shown_class.astype(np.int8) * (has_shown & is_first),
+        can_raise=(d["stack"] > d["owed"]) & (d["funded"] != me),
+        seated=tables["seats"].to_numpy(np.int8)[d["table"]],
+        rivals=rivals,
+        raisers=d["raisers"].astype(np.int16),
+        acted=d["acted"].astype(np.int16),
+        bettor=d["bettor"].astype(np.int8),
+        last_street=to_come == 0,
+        last_round=(left == 1) & ~cash,
+        progress=np.where(cash, 0.5, (d["round"] + 1) / rounds).astype(np.float32),
+        price=price.astype(np.float32),
+        standing=board.standing.astype(np.float32),
+        safety=board.safety.astype(np.float32),
+        strength=strength,
+        seems=seems,
+        ahead=ahead,
+        holding=odds.blind[held_row],
+    )
+    away, paid = (choice == DIE) | (choice == QUIT), d["spent"] > 0
+    odd_death = away & ((d["owed"] == 0) | (strength > priors.GOOD))
+    acts = [away, raised, odd_death, paid & (strength < priors.BAD)]
+    previous = np.maximum(deals.opening[deal] - 1, 0)
+    last_won = (deals.after - deals.before)[previous, seat] * (d["round"] > 0) / start[deal]
+    variant, rematch = deals.variant[deal], d["rematch"] > 0
+    values = (
+        *(chance, decisions.strength, worst, odds.blind[own], odds.rank[own]),
+        np.where(d["bettor"] >= 0, seems[rows, d["bettor"]], worst),
+        *(price, chance - price, d["owed"] > 0, decisions.can_raise, decisions.last_street),
+        *(np.log(rival_count), rival_count == 1, np.count_nonzero(deals.cards, 1)[deal]),
+        *(np.minimum(d["raises"], 3), d["raisers"] & me > 0, d["acted"] == 0),
+        *(np.bitwise_count(d["raisers"] & rivals), np.bitwise_count(rivals & ~d["acted"])),
+        *(to_call / d["stack"], pot / (pot + d["stack"]), d["paid"] / pot, np.log(pot / stake)),
+        *(decisions.progress, np.where(cash, 4, np.minimum(left, 4)), decisions.last_round),
+        *(board.standing, *board.inputs, np.arcsinh(4 * last_won), decisions.seated == 2),
+        *recent_shares(d["table"] * len(seats) + seat, acts, priors.RECENT),
+        deals.before[deal, seat] / np.maximum(deals.before.max(1), 1)[deal],
+        # These never vary under the rule book.
+        *(variant == 1, variant == 2, rematch, cash, to_come > 1),
+        *(np.minimum(d["street"], 3) - decisions.last_street, (d["owed"] > 0) & (d["bettor"] < 0)),
+        *(shown[rows, seat] > 0, d["pot"] == 0),
+    )
+    setting = 4 * variant + 2 * rematch + cash
+    return decisions, Inputs(np.array(values, np.float32).T.copy(), setting)
+
+
+def _usable(decisions: Rows, deals: Deals) -> tuple[Rows, Ints]:
+    """The decisions that can be weighed, and the row of each one's deal."""
+    deal = deals.row_of(decisions)
+    keep = can_be_weighed(decisions, deals, deal)
+    if keep.all():
+        return decisions, deal
+    return {name: column[keep] for name, column in decisions.items()}, deal[keep]
+
+
+def _chips_by_winnings(deals: Deals) -> tuple[Floats, Floats]:
+    """For each deal: the chips that a seat began the table with, and for each seat that plus
+    what it won before this round. Its stack would not do, since that may have been bought."""
+    first = deals.table.searchsorted(deals.table)
+    stacks = deals.before[first]
+    start = np.maximum(stacks.sum(1), 1) / np.maximum(np.count_nonzero(stacks, 1), 1)
+    won = (deals.after - deals.before) * (deals.rematch == 0)[:, None]
+    earlier = np.cumsum(won, 0) - won
+    return start, (start[:, None] + (earlier[deals.opening] - earlier[first])).astype(np.float32)
+
+
+def _stakes(deals: Deals, start: Floats) -> Floats:
+    """For each deal, its round's ante."""
+    ante = deals.sunk.max(1)[deals.opening]
+    return np.where(ante > 0, ante, priors.USUAL_ANTE * start)

@@ -1,0 +1,164 @@
+"""A site's tables as detection sees them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from fairplay.detection.data.history import History, mixed
+from fairplay.detection.data.seotda_game import room_for
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
+from fairplay.records.moves import Moves
+
+Pair = tuple[int, int]  # Players, the lower first.
+# Gives the moves of some rows of `Site.tables`, a batch at a time.
+MovesLoader = Callable[[pd.DataFrame], Iterable[Moves]]
+
+
+@dataclass(frozen=True, slots=True)
+class Exclusions:
+    """What moderators have already decided, and detection must respect."""
+
+    # Accounts, and the ids of tables that are no longer evidence against any two of them.
+    settled: Sequence[tuple[Collection[str], Collection[str]]] = ()
+    different_people: Collection[tuple[str, str]] = ()
+    house: Collection[str] = ()  # Nobody is suspected for losing to these.
+
+
+NO_EXCLUSIONS = Exclusions()
+
+
+class SiteArrays:
+    """Tables in order of time, and their seats in order of table and seat.
+
+    Accounts become ``player`` numbers in order of first appearance, so that no result can
+    depend on how an id is spelt. ``change`` is the rating that each rated seat gained.
+    """
+
+    def __init__(
+        self,
+        tables: pd.DataFrame,
+        seats: pd.DataFrame,
+        change: "pd.Series[float]",
+        exclusions: Exclusions = NO_EXCLUSIONS,
+    ) -> None:
+        player, accounts = pd.factorize(seats["account"])
+        self._verdicts = exclusions
+        self.accounts: list[str] = accounts.tolist()
+        self.tables = tables.assign(seats=np.bincount(seats["table"], minlength=len(tables)))
+        self.table_ids: list[str] = tables["table_id"].tolist()
+        self.first_seat: Ints = np.searchsorted(seats["table"], np.arange(len(tables) + 1))
+        self.size: Ints = np.diff(self.first_seat)
+        self.rated: Bools = tables["rated"].to_numpy(np.bool_)
+        self.cash: Bools = tables["cash"].to_numpy(np.bool_)
+        self.at_stake: Bools = self.rated | self.cash
+        # A table of two with nothing at stake has no outsider either, so it is nobody's business.
+        matters = self.at_stake | (self.size > 2)
+        # Where the cards of most rounds are unknown, results tell more than moves.
+        readable = tables["batch"].notna() & (2 * tables["unjudged"] <= tables["rounds"])
+        self.with_moves: Ints = np.flatnonzero(readable.to_numpy() & matters)
+        self.training_pool: Ints = self.with_moves  # A scan narrows it, to keep it steady.
+        self.width = room_for(self.size[self.with_moves].max(initial=0))
+
+        # By seat. An address or a device is a number here, and -1 where it is unknown.
+        self.player: Ints = player.astype(np.int32)
+        self.table: Ints = seats["table"].to_numpy(np.int32)
+        self.rank: Ints = seats["rank"].to_numpy(np.int32)
+        self.change: Floats = change.reindex(seats.index, fill_value=0.0).to_numpy(float)
+        self.net: Ints = seats["net"].to_numpy(np.int64, na_value=0)
+        self.address: Ints = pd.factorize(seats["address"])[0].astype(np.int32)
+        self.device: Ints = pd.factorize(seats["device"])[0].astype(np.int32)
+
+    @cached_property
+    def key(self) -> Ints:
+        """For each player, a number that stays the same when a late table renumbers them."""
+        return np.asarray(pd.util.hash_array(np.array(self.accounts, object)))
+
+    @cached_property
+    def played(self) -> Ints:
+        return np.bincount(self.player)
+
+    @cached_property
+    def kind(self) -> Ints:
+        """For each table, a number for its variants and whether it is a cash one."""
+        return np.asarray(2 * pd.factorize(self.tables["variants"])[0] + self.cash)
+
+    @cached_property
+    def stamp(self) -> Ints:
+        """For each table, 64 bits of the digest of its content."""
+        digits = "".join(self.tables["digest"].str.slice(0, 16).tolist())
+        return np.frombuffer(bytes.fromhex(digits), "<u8")
+
+    @cached_property
+    def history(self) -> History:
+        return self.history_at(self.with_moves)
+
+    def history_at(self, tables: Ints) -> History:
+        played = np.zeros(len(self.tables), np.bool_)
+        played[tables] = True
+        rows = self.by_player[played[self.table[self.by_player]]]
+        table = self.table[rows]
+        stamps = mixed(self.stamp[table], self.seat_number(rows))
+        return History(rows, self.player[rows], table, stamps, len(self.tables))
+
+    def seat_number(self, rows: Ints) -> Ints:
+        return (rows - self.first_seat[self.table[rows]]).astype(np.int16)
+
+    def players_at(self, table: int) -> Ints:
+        return self.player[self.first_seat[table] : self.first_seat[table + 1]]
+
+    def seats_at(self, tables: Ints) -> Ints:
+        """The seats at these tables."""
+        return ranges(self.first_seat[tables], self.first_seat[tables + 1])
+
+    def seats_of(self, player: int) -> Ints:
+        return self.by_player[self._starts[player] : self._starts[player + 1]]
+
+    def tables_played(self, player: int) -> Ints:
+        return self.table[self.seats_of(player)]
+
+    @cached_property
+    def judged(self) -> dict[tuple[int, ...], set[int]]:
+        """For each player, as a group of one, and each pair: the tables already ruled on."""
+        judged: dict[tuple[int, ...], set[int]] = defaultdict(set)
+        for accounts, table_ids in self._verdicts.settled:
+            rows = {self.row_of[table_id] for table_id in table_ids if table_id in self.row_of}
+            for group in (*self._groups(accounts, 1), *self._groups(accounts, 2)):
+                judged[group] |= rows
+        return dict(judged)
+
+    @cached_property
+    def different_people(self) -> set[tuple[int, ...]]:
+        return {pair for both in self._verdicts.different_people for pair in self._groups(both, 2)}
+
+    @cached_property
+    def house(self) -> list[int]:
+        return [player for (player,) in self._groups(self._verdicts.house, 1)]
+
+    def _groups(self, accounts: Collection[str], size: int) -> Iterable[tuple[int, ...]]:
+        players = {self.player_of[account] for account in accounts if account in self.player_of}
+        return combinations(sorted(players), size)
+
+    @cached_property
+    def player_of(self) -> dict[str, int]:
+        return {account: player for player, account in enumerate(self.accounts)}
+
+    @cached_property
+    def by_player(self) -> Ints:
+        """Every seat, in order of player and time."""
+        return np.argsort(self.player, kind="stable")
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.cumsum(np.append(0, self.played))
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return {table_id: row for row, table_id in enumerate(self.table_ids)}
+
+    def tables_of(self, moves: Moves) -> pd.DataFrame:
+        return self.tables.iloc[[self.row_of[table_id] for table_id in moves.table_ids]]

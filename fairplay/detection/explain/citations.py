@@ -1,0 +1,72 @@
+"""The best moves of a finding, in plain words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from fairplay.detection.data.site import MovesLoader
+from fairplay.detection.explain.notes import move_note, shown_note
+from fairplay.detection.flags import Evidence
+from fairplay.detection.runner import Runner, cache_key
+from fairplay.records.moves import Moves
+from fairplay.replay.cost import read_move
+
+_MOST_CITED, _MOST_AT_A_TABLE = 8, 2
+
+
+class CitedDecision(NamedTuple):
+    table: int  # A row of `Site.tables`.
+    move: int
+    player: int
+    partner_seat: int
+    usual: float
+    shown: bool = False  # The evidence is the card that the player had shown by this move.
+
+
+def best_citations(found: Iterable[tuple[float, CitedDecision]]) -> list[CitedDecision]:
+    """The most telling first, spread over tables, and with a move of everyone who made any."""
+    cited: dict[tuple[int, int], CitedDecision] = {}
+    at_table, by_player = Counter[int](), Counter[int]()
+    for _, citation in sorted(found, key=lambda each: -each[0]):
+        has_room = len(cited) < _MOST_CITED and at_table[citation.table] < _MOST_AT_A_TABLE
+        if has_room or not by_player[citation.player]:
+            cited.setdefault((citation.table, citation.move), citation)
+            at_table[citation.table] += 1
+            by_player[citation.player] += 1
+    return list(cited.values())
+
+
+def in_words(
+    runner: Runner, load: MovesLoader, citations: Sequence[CitedDecision]
+) -> list[Evidence]:
+    site = runner.site
+    stamps = [cache_key(site.stamp[c.table], c._replace(table=0, player=0)) for c in citations]
+
+    def find(new: list[int]) -> list[Evidence]:
+        by_table = defaultdict(list)
+        for i in new:
+            names = [site.accounts[player] for player in site.players_at(citations[i].table)]
+            by_table[site.table_ids[citations[i].table]].append((i, citations[i], names))
+        batches = load(site.tables.iloc[sorted({citations[i].table for i in new})])
+        tasks = ((moves, [by_table[name] for name in moves.table_ids]) for moves in batches)
+        found = dict(each for results in runner.mapper(_word_batch, tasks) for each in results)
+        return [found[i] for i in new]
+
+    return runner.recall(Evidence, stamps, find)
+
+
+_Wanted = list[tuple[int, CitedDecision, list[str]]]
+
+
+def _word_batch(task: tuple[Moves, list[_Wanted]]) -> list[tuple[int, Evidence]]:
+    moves, by_table = task
+    found = []
+    for position, wanted in enumerate(by_table):
+        for i, citation, names in wanted:
+            reading = read_move(moves, position, citation.move)
+            assert reading is not None  # Detection sees only moves that can be weighed.
+            note = move_note(reading, names, citation.partner_seat, citation.usual)
+            if citation.shown:
+                note = shown_note(reading, names)
+            found.append((i, Evidence(moves.table_ids[position], citation.move, note)))
+    return found

@@ -1,0 +1,151 @@
+"""Findings about pairs become flags about rings, which explain themselves."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.detection import priors
+from fairplay.detection.collusion.findings import PairFinding, PlayerFinding
+from fairplay.detection.collusion.sides import Sides
+from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.data.site import MovesLoader
+from fairplay.detection.explain.accusations import accusation_of, family_of, roles_in
+from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
+from fairplay.detection.explain.descriptions import ActionCount, Description, describe
+from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm
+
+_FEW_TABLES = 5
+_WORTH_SHOWING = 0.05  # Nats.
+
+_Told = Mapping[PlayerFinding, Description]
+
+
+def partner_flags(
+    sides: Sides,
+    load: MovesLoader,
+    queued: Sequence[list[PairFinding]],
+    leads: Sequence[PairFinding],
+) -> list[Flag]:
+    """A flag for each ring, whose strongest finding comes first, and then one for each lead."""
+    rings = [*queued, *([lead] for lead in leads)]
+    told = describe(sides, (part for ring in rings for f in ring for part in f.parts))
+    cited = [best_citations(_citations(sides, ring, told)) for ring in rings]
+    words = iter(in_words(sides.runner, load, [citation for own in cited for citation in own]))
+    return [
+        _flag(sides, ring, told, i < len(queued), [next(words) for _ in cited[i]])
+        for i, ring in enumerate(rings)
+    ]
+
+
+def comparison(tally: ActionCount, who: str, partner: str) -> Comparison:
+    parts = [message(f"when.{name}") for name in tally.when]
+    when = {"when": message("when.all", parts=parts)} if parts else {}
+    behaviour = message(f"act.{tally.act}", who=who, **when)
+    return Comparison(who, partner, behaviour, tally.together, tally.elsewhere)
+
+
+def _citations(
+    sides: Sides, ring: Sequence[PairFinding], told: _Told
+) -> Iterator[tuple[float, CitedDecision]]:
+    site = sides.runner.site
+    for part in (part for finding in ring for part in finding.parts):
+        seats = sides.seats(part.request)[1]
+        tables, partner = site.table[seats].tolist(), site.seat_number(seats).tolist()
+        player, shown = part.request.player, family_of(part) == "signalling"
+        for at, move, telling, usual in told[part].moves:
+            yield telling, CitedDecision(tables[at], move, player, partner[at], usual, shown)
+
+
+def _flag(
+    sides: Sides, ring: list[PairFinding], told: _Told, queued: bool, evidence: list[Evidence]
+) -> Flag:
+    site, roles = sides.runner.site, roles_in(ring)
+    names = site.accounts
+    # A table that is cited is suspect, however the rest of it went.
+    suspect = {site.row_of[each.table_id] for each in evidence}
+    in_private, families, comparisons = 0.0, Counter[str](), []
+    for finding in ring:
+        for part in finding.parts:
+            shared, player = site.table[sides.seats(part.request)[0]], part.request.player
+            suspect.update(shared[told[part].tables].tolist())
+            private = np.array([roles.keys() >= {*site.players_at(table)} for table in shared])
+            in_private += float((2 * private - 1) @ told[part].telling)
+            families[family_of(part)] += round(part.evidence)
+            both = names[player], names[sum(finding.players) - player]
+            comparisons += [comparison(tally, *both) for tally in told[part].tallies]
+    tables = np.array(sorted(suspect), np.intp)
+    harm, accusation = harm_at(site, tables, roles), accusation_of(ring, names)
+    gain = _gain(harm, next((names[p] for p, role in roles.items() if role == "beneficiary"), None))
+    return Flag(
+        kind="boosting" if in_private > 0 else "kingmaking",
+        scheme=families.most_common(1)[0][0],
+        roles={names[player]: role for player, role in roles.items()},
+        queued=queued,
+        moves_checked=True,
+        tables=[site.table_ids[table] for table in tables],
+        summary=message("summary.moves", accusation=accusation, tables=len(tables), gain=gain),
+        signals=list(_signals(ring, names)),
+        evidence=evidence,
+        comparisons=comparisons,
+        innocent=_innocent(sides.meetings, ring, len(tables)),
+        harm=harm,
+    )
+
+
+def _signals(ring: Sequence[PairFinding], names: Sequence[str]) -> Iterator[FlagSignal]:
+    for finding in ring:
+        seeing = [part for part in finding.parts if part.cards >= priors.LEAD_EVIDENCE]
+        cards = max(min(sum(part.cards for part in seeing), finding.evidence), 0)
+        if cards:
+            accounts = [names[part.request.player] for part in seeing]
+            yield FlagSignal(message("signal.cards", accounts=accounts), cards, "cards")
+        said = message("signal.moves", accusation=accusation_of([finding], names))
+        yield FlagSignal(said, finding.evidence - cards, "behaviour")
+    # Context counts once, for the strongest pair: the others' company is the same fact.
+    for name, nats in ring[0].context.items():
+        if abs(nats) >= _WORTH_SHOWING:
+            yield FlagSignal(message(f"signal.{name}"), nats, "context")
+
+
+def _gain(harm: Harm, beneficiary: str | None) -> Message:
+    if beneficiary is None:
+        points, chips = (round(sum(gains.values())) for gains in (harm.gains, harm.chip_gains))
+        in_rating = message("summary.shared_gain", points=points)
+        in_chips = message("summary.shared_chips", chips=chips)
+    else:
+        points, chips = (round(won.get(beneficiary, 0)) for won in (harm.gains, harm.chip_gains))
+        key = "summary.gain" if points > 0 else "summary.no_gain"
+        in_rating = message(key, beneficiary=beneficiary, points=points)
+        key = "summary.chips" if chips > 0 else "summary.no_chips"
+        in_chips = message(key, beneficiary=beneficiary, chips=chips)
+    if harm.gains and harm.chip_gains:
+        return message("summary.both", rating=in_rating, chips=in_chips)
+    return in_chips if harm.chip_gains else in_rating
+
+
+def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: int) -> list[Message]:
+    site, parts = meetings.site, [part for finding in ring for part in finding.parts]
+    keys = {"connection" if family_of(part) == "quitting" else "friends" for part in parts}
+    readings = [message(f"innocent.{key}") for key in sorted(keys)]
+    players = {player for finding in ring for player in finding.players}
+    if idle := sorted(players - {part.request.player for part in parts}):
+        readings.append(message("innocent.unaware", who=[site.accounts[player] for player in idle]))
+    unknown = {
+        site.accounts[part.request.player]: None
+        for part in parts
+        if meetings.played[part.request.player] - meetings.met[part.request.pairs[0]] < _FEW_TABLES
+    }
+    if unknown:
+        readings.append(message("innocent.no_history", who=list(unknown)))
+    if tables < _FEW_TABLES:
+        readings.append(message("innocent.few_tables", tables=tables))
+    entries = np.r_[tuple(meetings.entries(finding.pair) for finding in ring)]
+    address = site.address[meetings.row_a[entries]]
+    same = (address >= 0) & (address == site.address[meetings.row_b[entries]])
+    if same.any():
+        shared = len(np.unique(meetings.table[entries][same]))
+        readings.append(message("innocent.same_address", tables=shared))
+    return readings

@@ -1,0 +1,104 @@
+"""One move that a player reported: what it cost, whom it paid, and how usual it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from fairplay.core.messages.catalog import message
+from fairplay.detection import priors
+from fairplay.detection.data.decisions import QUIT, Decisions
+from fairplay.detection.data.seotda_game import read_decisions
+from fairplay.detection.explain.notes import move_note
+from fairplay.detection.flags import MoveReport
+from fairplay.detection.null_model.logits import DIES, RAISES, usual_chances
+from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.detection.stats.arrays import Floats
+from fairplay.records.moves import Moves
+from fairplay.replay.cost import MoveReading, read_move
+
+
+@dataclass(frozen=True, slots=True)
+class MoveStudy:
+    """One decision with every card known. Chips are expected values."""
+
+    chance: float
+    cost: float
+    gains: dict[int, float]  # By seat.
+    ordinary: dict[str, float]  # The share of players who die, pass and raise; given a model.
+    exact: bool  # False where the chance comes from a sample of the deals.
+
+
+def read_reported(
+    moves: Moves, table: pd.DataFrame, names: Sequence[str], move: int, model: OrdinaryPlay | None
+) -> MoveReport | None:
+    """``moves`` and ``table`` are of one table. None if that move is no betting decision."""
+    makers = moves.decisions["seat"][moves.decisions["move"] == move]
+    if makers.empty:
+        return None
+    judged = _judge(moves, table, move, model)
+    if judged is None:
+        who = names[makers.iloc[0]]
+        return MoveReport(who, 0, None, 0, None, False, message("note.not_judged", who=who))
+    reading, decisions, logits = judged
+    usual = None
+    if logits is not None and decisions.choice[0] != QUIT:
+        usual = float(usual_chances(logits.T, decisions)[0])
+    shares = reading.shares()
+    gainer = max(shares, key=shares.__getitem__)
+    cost = max(reading.cost, 0)
+    pays_one = cost > 0 and shares[gainer] >= priors.MOST_OF_IT
+    seems = float(decisions.strength[0] ** np.bitwise_count(decisions.rivals[0]))
+    return MoveReport(
+        account=names[reading.seat],
+        cost=cost,
+        paid=names[gainer] if pays_one else None,
+        gain=cost * shares[gainer] if pays_one else 0,
+        usual=usual,
+        thrown=pays_one and _is_plain(reading, seems, usual),
+        note=move_note(reading, names, gainer, usual),
+    )
+
+
+def study_move(
+    moves: Moves, table: pd.DataFrame, move: int, model: OrdinaryPlay | None
+) -> MoveStudy | None:
+    """The figures behind `read_reported`. None too for a move that is not judged."""
+    judged = _judge(moves, table, move, model)
+    if judged is None:
+        return None
+    reading, decisions, logits = judged
+    ordinary = {}
+    if logits is not None:
+        dies, raises = expit(logits[0, [DIES, RAISES]]).tolist()
+        raises *= bool(decisions.can_raise[0])
+        ordinary = {"die": dies, "pass": (1 - dies) * (1 - raises), "raise": (1 - dies) * raises}
+    cost = max(reading.cost, 0)
+    gains = {seat: cost * share for seat, share in reading.shares().items()}
+    return MoveStudy(reading.chance.value, cost, gains, ordinary, reading.chance.exact)
+
+
+def _judge(
+    moves: Moves, table: pd.DataFrame, move: int, model: OrdinaryPlay | None
+) -> tuple[MoveReading, Decisions, Floats | None] | None:
+    """The move's reading, its decision, and its logits if the model knows that kind of play."""
+    reading = read_move(moves, 0, move)
+    if reading is None or reading.verb == "timeout":
+        return None
+    decisions, inputs = read_decisions(moves, table)
+    rows = decisions.move == move
+    known = model and inputs.setting[rows][0] in model.settings
+    logits = model.logits(inputs.values[rows]) if model and known else None
+    return reading, decisions.take(rows), logits
+
+
+def _is_plain(move: MoveReading, seems: float, usual: float | None) -> bool:
+    """Whether the seat could see for itself that the move gave chips away."""
+    if move.verb in ("die", "quit"):
+        rare = usual is not None and usual < priors.RARE_MOVE
+        return seems >= (priors.FAVOURITE if rare or not move.owed else priors.SURE_WINNER)
+    unbet = max(move.pot - move.owed, 0)
+    ruinous = 2 * move.risked >= move.stack and move.risked >= priors.RECKLESS_POTS * unbet
+    return seems <= priors.HOPELESS and ruinous

@@ -1,0 +1,125 @@
+"""Learning what is ordinary from the site's own tables, with no labels."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from fairplay.detection import priors
+from fairplay.detection.data.decisions import Decisions, Inputs
+from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.data.seotda_game import read_decisions
+from fairplay.detection.data.site import MovesLoader, SiteArrays
+from fairplay.detection.linkage.likeness import learn_sizes, profile, styles_of
+from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel
+from fairplay.detection.null_model.network import OrdinaryPlay, fit_ordinary_play
+from fairplay.detection.null_model.player_effects import EFFECTS, default_population
+from fairplay.detection.null_model.quits import fit_quit_hazard
+from fairplay.detection.null_model.store import MemoryStore, deaths_by_sitting, pack
+from fairplay.detection.runner import Mapper, Progress, Runner, in_chunks
+from fairplay.detection.stats.arrays import Ints, evenly
+from fairplay.detection.stats.logistic import Gaussian
+from fairplay.detection.stats.populations import Likelihoods, fit_population
+from fairplay.records.moves import Moves
+
+_GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over 0 to 1, with no seed.
+
+
+def fit_in_memory(site: SiteArrays, decisions: Decisions, inputs: Inputs) -> Runner:
+    """Everything that a scan learns, from all of a site's decisions at once and with no files."""
+    tables = training_tables(site)
+    taught = np.isin(decisions.table, _sample(site, tables))
+    network = fit_ordinary_play(decisions.take(taught), inputs.take(taught))
+    table, rows = pack(decisions, inputs, network)
+    sitting = site.first_seat[table] + rows["seat"]
+    counts = np.bincount(sitting, minlength=len(site.player))
+    places = np.stack([np.cumsum(counts) - counts, counts], 1)
+    play = JudgedPlay(MemoryStore(rows[np.argsort(sitting, kind="stable")]), network.knots)
+    null = fit_null_model(site, tables, play, places, map, lambda caption, share: None)
+    return Runner(
+        site, FittedModel(play, null), places, deaths_by_sitting(rows, sitting, len(places))
+    )
+
+
+def training_tables(site: SiteArrays) -> Ints:
+    """The tables to learn from, thinned so that no pair and no account has many of them.
+
+    Exclusions change nothing that is learned.
+    """
+    tables = site.training_pool
+    if not len(tables):
+        return tables
+    meetings = Meetings(site, tables, heed_verdicts=False)
+    played = meetings.played
+    regular = np.quantile(played[played > 0], 0.75)
+    most = max(2 * regular, priors.SHARE_AN_ACCOUNT_TEACHES * len(tables))
+    # In a club every pair meets often.
+    pair_most = max(priors.TABLES_A_PAIR_TEACHES, np.quantile(np.append(meetings.met, 0), 0.75))
+    # By how many times each pair, or the busier of its two, exceeds its share.
+    busier = np.maximum(played[meetings.a], played[meetings.b])
+    excess = np.maximum(meetings.met / pair_most, busier / most)
+    # An account that plays mostly one rival teaches only where there is too little else.
+    reach = np.bincount(np.append(meetings.a, meetings.b), np.tile(meetings.met, 2))
+    devoted = meetings.met > np.maximum(np.minimum(reach[meetings.a], reach[meetings.b]) / 2, 2)
+    worst, last = np.zeros((2, len(site.tables)))
+    np.maximum.at(worst, meetings.table, excess[meetings.pair])
+    np.maximum.at(last, meetings.table, devoted[meetings.pair])
+    turn = (np.arange(len(tables)) * _GOLDEN % 1) * worst[tables] + last[tables]
+    count = max(np.count_nonzero(turn < 1), priors.FEWEST_TRAINING_TABLES)
+    return np.sort(tables[np.argsort(turn, kind="stable")[:count]])
+
+
+def learn_ordinary_play(
+    site: SiteArrays, tables: Ints, load: MovesLoader, mapper: Mapper = map
+) -> OrdinaryPlay | None:
+    """Fit the network, or return None where there are too few decisions."""
+    batches = load(site.tables.iloc[_sample(site, tables)])
+    tasks = ((moves, site.tables_of(moves)) for moves in batches if len(moves.decisions))
+    parts = list(mapper(partial(_read, site.width), tasks))
+    if sum(len(decisions) for decisions, _ in parts) < priors.MIN_DECISIONS:
+        return None
+    decisions, inputs = zip(*parts, strict=True)
+    return fit_ordinary_play(Decisions.joined(decisions), Inputs.joined(inputs))
+
+
+def _read(width: int, task: tuple[Moves, pd.DataFrame]) -> tuple[Decisions, Inputs]:
+    return read_decisions(*task, width)
+
+
+def _sample(site: SiteArrays, tables: Ints) -> Ints:
+    """An even sample, in which a rare kind of table still has enough."""
+    sample, enough = evenly(tables, priors.TRAINING_TABLES), priors.TRAINING_TABLES_OF_A_KIND
+    for kind in np.unique(site.kind[tables]):
+        if np.count_nonzero(site.kind[sample] == kind) < enough:
+            sample = np.union1d(sample, evenly(tables[site.kind[tables] == kind], enough))
+    return sample
+
+
+def fit_null_model(
+    site: SiteArrays,
+    tables: Ints,
+    play: JudgedPlay,
+    places: Ints,
+    mapper: Mapper,
+    progress: Progress,
+) -> NullModel:
+    """Learn how players differ, from their play at these tables. Each player counts once."""
+    taught = np.zeros(len(site.player), np.bool_)
+    taught[site.seats_at(tables)] = True
+    pooled = pd.unique(site.player[site.seats_at(site.training_pool)])
+    players = evenly(pooled[np.isin(pooled, site.player[taught])], priors.SAMPLE_PLAYERS).tolist()
+    sittings = map(site.history.sittings, players)
+    own = [places[seats[taught[seats]][-priors.STYLE_TABLES :]] for seats in sittings]
+
+    default, told = default_population(), partial(progress, "learning how players differ")
+    profiles = list(in_chunks(mapper, partial(profile, play, default), own, len(own), told))
+    seen = Likelihoods.between([default] * len(own), [each.effects for each in profiles])
+    mean, precision = fit_population(seen, default, priors.DEFAULT_PLAYERS)
+    some = evenly(np.arange(len(own)), priors.REFERENCE_PLAYERS)
+    return NullModel(
+        # A spread learned from a few dozen players is too sure of itself.
+        population=Gaussian(mean, precision / (1 + EFFECTS / len(own))),
+        quits=fit_quit_hazard(np.array([each.quits for each in profiles])),
+        sizes=learn_sizes(np.array([each.sizes for each in profiles])),
+        reference=styles_of(site.key[players][some].tolist(), [profiles[i] for i in some], default),
+    )

@@ -1,0 +1,61 @@
+"""Looking at chosen accounts, flagged or not, by the model of the last scan."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairplay.core.messages.catalog import message
+from fairplay.detection.collusion.findings import PairFinding, look_at
+from fairplay.detection.collusion.sides import Request, Sides
+from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.data.site import MovesLoader
+from fairplay.detection.explain.accusations import accusation_of
+from fairplay.detection.explain.descriptions import overview
+from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.explain.partner_flags import comparison, partner_flags
+from fairplay.detection.flags import Flag, FlagSignal, Threshold
+from fairplay.detection.runner import Runner
+
+_MOST_PARTNERS = 5
+
+
+def inquire(
+    runner: Runner, load: MovesLoader, threshold: Threshold, players: Sequence[int]
+) -> list[Flag]:
+    """How two players play together, or one with each of its commonest opponents.
+
+    Each answer has the form of a flag that is not queued, however little it shows.
+    """
+    meetings = Meetings(runner.site, runner.site.with_moves, heed_verdicts=False)
+    involved = np.isin(meetings.a, players).astype(int) + np.isin(meetings.b, players)
+    pairs, sides = np.flatnonzero(involved == len(players)), Sides(runner, meetings)
+    commonest = pairs[np.argsort(-meetings.met[pairs], kind="stable")[:_MOST_PARTNERS]]
+    findings = look_at(sides, commonest.tolist(), threshold.mean_weight)
+    flags = partner_flags(sides, load, [], findings)
+    return [_cleared(sides, *both, threshold) for both in zip(findings, flags, strict=True)]
+
+
+def _cleared(sides: Sides, finding: PairFinding, flag: Flag, threshold: Threshold) -> Flag:
+    """Reword the flag of a pair that was only looked at, so that it accuses nobody."""
+    site, tables = sides.runner.site, sides.meetings.tables_of(finding.pair)
+    names = [site.accounts[player] for player in finding.players]
+    key = "summary.unclear" if finding.evidence > 0 else "summary.ordinary"
+    if finding.score >= threshold.score:  # It was decided, explained by another pair, or is new.
+        key = "summary.unqueued"
+    closest = message("signal.closest", accusation=accusation_of([finding], site.accounts))
+    context = [signal for signal in flag.signals if signal.basis == "context"]
+    return replace(
+        flag,
+        roles=dict.fromkeys(names, "partner"),
+        tables=[site.table_ids[table] for table in tables],
+        summary=message(key, accounts=names, tables=len(tables)),
+        signals=[FlagSignal(closest, finding.evidence, "behaviour"), *context],
+        evidence=flag.evidence if finding.evidence > 0 else [],
+        comparisons=[
+            comparison(tally, names[side], names[1 - side])
+            for side, player in enumerate(finding.players)
+            for tally in overview(sides.runner.fitted, sides.of(Request(player, (finding.pair,))))
+        ],
+        harm=harm_at(site, tables, finding.players),
+    )

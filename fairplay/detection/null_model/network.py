@@ -1,0 +1,98 @@
+"""The model of ordinary play: how likely each choice is, given only what the seat can see."""
+
+import warnings
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from fairplay.detection import priors
+from fairplay.detection.data.decisions import QUIT, Decisions, Inputs
+from fairplay.detection.null_model.logits import DIES, RAISES, conditional_logits
+from fairplay.detection.stats.arrays import Floats, Ints
+
+_INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
+_ROWS_AT_ONCE = 1000  # So that a layer stays in the processor's cache.
+_KNOT_QUANTILES, _KNOT_SAMPLE = (0.1, 0.5, 0.9), 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class OrdinaryPlay:
+    """A small neural network, kept as plain arrays so that a stored one holds no code."""
+
+    centre: Floats
+    scale: Floats
+    weights: list[Floats]
+    biases: list[Floats]
+    # By gate (die, raise) and whether a bet is faced: a low, a middling and a high logit.
+    knots: Floats
+    settings: Ints  # Those of which it has seen enough to judge them.
+
+    def logits(self, inputs: Floats) -> Floats:
+        """The log-odds of each gate, for an average player of the site."""
+        parts = np.array_split(inputs, len(inputs) // _ROWS_AT_ONCE + 1)
+        return conditional_logits(np.concatenate([*map(self._scores, parts)]))
+
+    def _scores(self, inputs: Floats) -> Floats:
+        # In single precision the last bits would vary with a row's place in its batch.
+        layer = ((inputs - self.centre) / self.scale).clip(-_INPUT_LIMIT, _INPUT_LIMIT, dtype=float)
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            layer = np.maximum(layer @ weights + biases, 0)
+        return np.asarray(layer @ self.weights[-1] + self.biases[-1])
+
+
+def fit_ordinary_play(decisions: Decisions, seen: Inputs) -> OrdinaryPlay:
+    """Learn from unlabelled decisions. The order of the tables makes no difference."""
+    # A second's import, which a scan with a stored model is spared.
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    # The inputs are a hundred megabytes, so they are picked by row and never copied whole.
+    inputs, counts = seen.values, decisions.choice != QUIT
+    played = np.flatnonzero(counts)[np.argsort(decisions.table[counts], kind="stable")]
+    mean = np.einsum("i,ij->j", counts, inputs, dtype=float) / len(played)
+    squares = np.einsum("i,ij,ij->j", counts, inputs, inputs, dtype=float) / len(played)
+    centre, spread = mean.astype(np.float32), np.sqrt(np.maximum(squares - mean**2, 0))
+    varies = spread > 1e-4
+    scale = np.where(varies, spread, np.inf).astype(np.float32)
+
+    network = MLPClassifier(
+        priors.HIDDEN_LAYERS,
+        alpha=priors.WEIGHT_PRECISION * priors.BATCH / len(played),
+        batch_size=priors.BATCH,
+        max_iter=1,
+        shuffle=False,
+        warm_start=True,
+        random_state=0,
+    )
+    order = np.random.default_rng(0).permutation(played)
+    for steps, rate in priors.SCHEDULE:
+        rows = np.resize(order, steps * priors.BATCH)
+        order = np.roll(order, -len(rows))
+        scaled, stage = inputs[np.ix_(rows, varies)], decisions.choice[rows]
+        scaled -= centre[varies]
+        np.divide(scaled, scale[varies], out=scaled).clip(-_INPUT_LIMIT, _INPUT_LIMIT, out=scaled)
+        stage[:QUIT] = range(QUIT)  # Every choice needs an output, even one that nobody makes.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            # scikit-learn turns Ctrl-C into this warning, and would return half a model.
+            warnings.filterwarnings("error", "Training interrupted")
+            try:
+                network.set_params(learning_rate_init=rate).fit(scaled, stage)
+            except UserWarning:
+                raise KeyboardInterrupt from None
+
+    first = np.zeros((len(varies), priors.HIDDEN_LAYERS[0]), np.float32)
+    first[varies] = network.coefs_[0]
+    known = np.bincount(seen.setting[played])
+    settings = np.flatnonzero(known >= priors.DECISIONS_TO_KNOW_A_SETTING)
+    layers = [first, *network.coefs_[1:]], network.intercepts_
+    model = OrdinaryPlay(centre, scale, *layers, np.zeros((2, 2, 3), np.float32), settings)
+    some = played[:_KNOT_SAMPLE]
+    logits, sample = model.logits(inputs[some]), decisions.take(some)
+    for gate, faced in product((DIES, RAISES), (0, 1)):
+        rows = ((sample.bettor >= 0) == faced) & (sample.can_raise | (gate == DIES))
+        knots = np.quantile(logits[rows, gate] if rows.any() else [0], _KNOT_QUANTILES)
+        # Knots stay apart even where the site's logits hardly vary.
+        model.knots[gate, faced] = knots + np.array([-0.1, 0, 0.1])
+    return model

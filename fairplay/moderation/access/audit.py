@@ -1,0 +1,102 @@
+"""The audit log, which is also each case's history. It is only ever added to."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, insert, select
+
+from fairplay.moderation.access.conflicts import own_accounts, own_cases
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, dated, read_page
+from fairplay.moderation.texts import as_id
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import audit
+from fairplay.store.database import reading
+from fairplay.store.workspace import Workspace
+
+_DOUBLE_CLICK = timedelta(seconds=10)
+_LOOKED_BACK = 100  # Entries.
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """``actor`` is None for what Fairplay did to a case by itself, which only its history shows."""
+
+    id: int
+    at: datetime
+    actor: str | None
+    action: str
+    case_id: int | None
+    reason: str | None
+    details: dict[str, Any]
+
+
+def log(
+    tx: Connection,
+    action: str,
+    case_id: int | None,
+    by: Actor | None,
+    now: datetime,
+    reason: str | None = None,
+    **details: object,
+) -> None:
+    entry = {"at": to_microseconds(now), "actor": by and by.name, "action": action}
+    tx.execute(insert(audit).values(**entry, case_id=case_id, reason=reason, details=details))
+
+
+def was_just_done(
+    tx: Connection,
+    action: str,
+    case_id: int | None,
+    by: Actor,
+    now: datetime,
+    reason: str | None = None,
+    *,
+    within: timedelta = _DOUBLE_CLICK,
+    **details: object,
+) -> bool:
+    """Whether `log` would repeat this actor's last entry, and so soon that it is the same act."""
+    recent = select(audit).order_by(audit.c.id.desc()).limit(_LOOKED_BACK)
+    last = next(
+        (dated(Entry)(row) for row in tx.execute(recent).all() if row.actor == by.name), None
+    )
+    return (
+        last is not None
+        and (last.action, last.case_id, last.reason) == (action, case_id, reason)
+        and details.items() <= last.details.items()
+        and now - last.at < within
+    )
+
+
+def list_audit(
+    workspace: Workspace,
+    paging: PageRequest = FIRST_PAGE,
+    *,
+    by: Actor,
+    case_id: int | None = None,
+    actor: str | None = None,
+    since: datetime | None = None,
+    newest_first: bool = False,
+) -> Page[Entry]:
+    by.require(Permission.MODERATE)
+    query = select(audit).where(audit.c.actor.is_not(None))
+    query = query.where(audit.c.case_id.is_(None) | audit.c.case_id.not_in(own_cases(by)))
+    if since is not None:
+        query = query.where(audit.c.at >= to_microseconds(since))
+    if case_id is not None:
+        query = query.where(audit.c.case_id == case_id)
+    if actor is not None:
+        query = query.where(audit.c.actor == as_id(actor))
+    with reading(workspace.db) as tx:
+        page = read_page(tx, query, audit.c.id, paging, dated(Entry), descending=newest_first)
+        own = set(tx.scalars(own_accounts(by)))
+    return Page([e for e in page.items if own.isdisjoint(e.details.get("accounts", ()))], page.next)
+
+
+def history_of(tx: Connection, case_id: int, merged: Collection[int] = ()) -> list[Entry]:
+    """With the comments on the cases that were ``merged`` into it."""
+    carried = audit.c.case_id.in_(merged) & (audit.c.action == "comment")
+    query = select(audit).where((audit.c.case_id == case_id) | carried).order_by(audit.c.id)
+    return list(map(dated(Entry), tx.execute(query)))

@@ -1,0 +1,78 @@
+"""Bearer tokens. Only a digest is stored; 256 random bits need no salt and no slow hash."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Engine, insert, select, update
+
+from fairplay.moderation.access import audit
+from fairplay.moderation.access.roles import Actor, Permission, Role
+from fairplay.moderation.access.staff import staff_name
+from fairplay.moderation.refusals import NotFoundError, UnknownActorError
+from fairplay.moderation.texts import as_id
+from fairplay.records.times import from_microseconds, to_microseconds
+from fairplay.store.case_schema import tokens
+from fairplay.store.database import reading, writing
+
+_LIVE = tokens.c.revoked_at.is_(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: int
+    name: str
+    role: str
+    created_at: datetime
+    revoked: bool
+
+
+def create_token(db: Engine, name: str, role: Role, *, by: Actor, now: datetime) -> str:
+    """A name may have several tokens, so that one can be changed without a gap."""
+    by.require(Permission.ADMINISTER)
+    name, secret = staff_name(name), f"fp_{secrets.token_urlsafe(32)}"
+    row = {"name": name, "role": role.value, "created_at": to_microseconds(now)}
+    with writing(db) as tx:
+        tx.execute(insert(tokens).values(**row, digest=_digest(secret)))
+        audit.log(tx, "token_created", None, by, now, name=name, role=role.value)
+    return secret
+
+
+def revoke_tokens(
+    db: Engine, name: str, token_id: int | None = None, *, by: Actor, now: datetime
+) -> int:
+    """Revoke all of a name's tokens, or just one, and give their number."""
+    by.require(Permission.ADMINISTER)
+    name = as_id(name)
+    revoke = update(tokens).where(_LIVE, tokens.c.name == name)
+    if token_id is not None:
+        revoke = revoke.where(tokens.c.id == token_id)
+    with writing(db) as tx:
+        count = tx.execute(revoke.values(revoked_at=to_microseconds(now))).rowcount
+        if not count:
+            raise NotFoundError("no_token", name=name)
+        audit.log(tx, "token_revoked", None, by, now, name=name, tokens=count)
+    return count
+
+
+def list_tokens(db: Engine, *, by: Actor) -> list[Token]:
+    by.require(Permission.ADMINISTER)
+    with reading(db) as tx:
+        return [
+            Token(t.id, t.name, t.role, from_microseconds(t.created_at), t.revoked_at is not None)
+            for t in tx.execute(select(tokens).order_by(tokens.c.id))
+        ]
+
+
+def holder_of(db: Engine, secret: str) -> Actor:
+    query = select(tokens.c.name, tokens.c.role).where(_LIVE, tokens.c.digest == _digest(secret))
+    with reading(db) as tx:
+        found = tx.execute(query).first()
+    if found is None:
+        raise UnknownActorError("token")
+    return Actor(found.name, Role(found.role))
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

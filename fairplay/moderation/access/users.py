@@ -1,0 +1,133 @@
+"""The people who may sign in to the console."""
+
+import hmac
+import secrets
+import threading
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import Connection, Engine, delete, insert, select, update
+
+from fairplay.moderation.access import audit
+from fairplay.moderation.access.roles import Actor, Permission, Role
+from fairplay.moderation.access.staff import staff_name
+from fairplay.moderation.refusals import ConflictError, InvalidError, NotFoundError
+from fairplay.records.times import from_microseconds, to_microseconds
+from fairplay.store.case_schema import sign_in_attempts, sign_ins, users
+from fairplay.store.database import reading, writing
+from fairplay.store.schema import site
+
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 1000
+
+_HASHER = PasswordHasher()
+_HASHING = threading.Semaphore(2)  # Each hash takes 64 MiB.
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    name: str
+    role: str
+    created_at: datetime
+
+
+def new_password() -> str:
+    return secrets.token_urlsafe(15)
+
+
+def add_user(db: Engine, name: str, role: Role, password: str, *, by: Actor, now: datetime) -> None:
+    by.require(Permission.ADMINISTER)
+    name = staff_name(name)
+    row = {"name": name, "role": _human(role), "password_hash": _hash(password)}
+    with writing(db) as tx:
+        if tx.scalar(select(users.c.name).where(users.c.name == name)):
+            raise ConflictError("user_exists", name=name)
+        tx.execute(insert(users).values(**row, created_at=to_microseconds(now)))
+        audit.log(tx, "user_added", None, by, now, name=name, role=role.value)
+
+
+def set_password(db: Engine, name: str, password: str, *, by: Actor, now: datetime) -> None:
+    """This signs the user out everywhere, and ends a lock-out. Users may set their own."""
+    name = staff_name(name)
+    if by.name != name:
+        by.require(Permission.ADMINISTER)
+    hashed = _hash(password)
+    with writing(db) as tx:
+        _require_user(tx, name)
+        tx.execute(update(users).where(users.c.name == name).values(password_hash=hashed))
+        tx.execute(delete(sign_ins).where(sign_ins.c.name == name))
+        failed = sign_in_attempts.c.name_alias == sign_in_alias(tx, name)
+        tx.execute(delete(sign_in_attempts).where(failed))
+        audit.log(tx, "password_set", None, by, now, name=name)
+
+
+def set_role(db: Engine, name: str, role: Role, *, by: Actor, now: datetime) -> None:
+    by.require(Permission.ADMINISTER)
+    name = staff_name(name)
+    with writing(db) as tx:
+        _require_user(tx, name)
+        tx.execute(update(users).where(users.c.name == name).values(role=_human(role)))
+        audit.log(tx, "role_set", None, by, now, name=name, role=role.value)
+
+
+def remove_user(db: Engine, name: str, *, by: Actor, now: datetime) -> None:
+    by.require(Permission.ADMINISTER)
+    name = staff_name(name)
+    with writing(db) as tx:
+        _require_user(tx, name)
+        tx.execute(delete(sign_ins).where(sign_ins.c.name == name))
+        tx.execute(delete(users).where(users.c.name == name))
+        audit.log(tx, "user_removed", None, by, now, name=name)
+
+
+def list_users(db: Engine, *, by: Actor) -> list[User]:
+    by.require(Permission.ADMINISTER)
+    with reading(db) as tx:
+        rows = tx.execute(select(users).order_by(users.c.name))
+        return [User(row.name, row.role, from_microseconds(row.created_at)) for row in rows]
+
+
+def sign_in_alias(tx: Connection, text: str) -> str:
+    """An address is personal data, and a "name" may be a password typed in the wrong box."""
+    key = tx.execute(select(site.c.alias_key)).scalar_one()
+    return hmac.new(key, f"sign-in {text}".encode(), "sha256").hexdigest()
+
+
+def is_password(password: str, hashed: str | None) -> bool:
+    """Without a hash it takes as long to say no, so that timing does not tell who is a user."""
+    with _HASHING:
+        try:
+            return _HASHER.verify(hashed or _decoy(), _normal(password))
+        except VerificationError:
+            return False
+
+
+@cache
+def _decoy() -> str:
+    return _HASHER.hash(new_password())
+
+
+def _hash(password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise InvalidError("password_length", least=SHORTEST_PASSWORD, most=LONGEST_PASSWORD)
+    with _HASHING:
+        return _HASHER.hash(_normal(password))
+
+
+def _normal(password: str) -> bytes:
+    # A terminal and a browser may compose Hangul differently.
+    return unicodedata.normalize("NFKC", password).encode(errors="replace")
+
+
+def _human(role: Role) -> str:
+    if role is Role.SERVER:
+        raise InvalidError("server_user")
+    return role.value
+
+
+def _require_user(tx: Connection, name: str) -> None:
+    if tx.scalar(select(users.c.name).where(users.c.name == name)) is None:
+        raise NotFoundError("no_user", name=name)

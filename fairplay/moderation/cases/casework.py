@@ -1,0 +1,143 @@
+"""Working a case short of deciding it."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import combinations
+
+from sqlalchemy import insert, select, update
+
+from fairplay.core.messages.catalog import message
+from fairplay.core.policy import SOLO_KINDS, CaseKind
+from fairplay.moderation.access import audit
+from fairplay.moderation.access.conflicts import require_impartial, require_uninvolved
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.decided import are_different, read_different_people, settle_flags
+from fairplay.moderation.cases.evidence import (
+    CaseEvidence,
+    Ground,
+    add_ground,
+    open_case,
+    open_case_about,
+    twins_of,
+)
+from fairplay.moderation.cases.merging import take_in_twins
+from fairplay.moderation.cases.queue import readable_case, require_unclaimed, workable_case
+from fairplay.moderation.cases.versions import note_version
+from fairplay.moderation.refusals import ConflictError, InvalidError
+from fairplay.moderation.seating import require_accounts, require_tables
+from fairplay.moderation.texts import as_ids, as_reason
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import case_accounts, cases, different_people
+from fairplay.store.database import writing
+from fairplay.store.workspace import Workspace
+
+
+def claim_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> None:
+    """Claiming it again makes the claim last longer."""
+    by.require(Permission.MODERATE)
+    until = to_microseconds(now + timedelta(minutes=workspace.settings.moderation.claim_minutes))
+    with writing(workspace.db) as tx:
+        case = workable_case(tx, workspace, case_id, by, now)
+        this = update(cases).where(cases.c.id == case_id)
+        tx.execute(this.values(claimed_by=by.name, claimed_until=until))
+        if case.claimed_by is None:
+            audit.log(tx, "claim", case_id, by, now)
+
+
+def release_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> None:
+    """Give up one's claim. An admin may end anyone's."""
+    by.require(Permission.MODERATE)
+    with writing(workspace.db) as tx:
+        case = readable_case(tx, case_id, by, now)
+        if not by.may(Permission.ADMINISTER):
+            require_unclaimed(case, by)
+        if case.claimed_by is not None:
+            tx.execute(update(cases).where(cases.c.id == case_id).values(claimed_by=None))
+            audit.log(tx, "release", case_id, by, now, holder=case.claimed_by)
+
+
+def comment_on_case(
+    workspace: Workspace, case_id: int, text: str, *, by: Actor, now: datetime
+) -> None:
+    by.require(Permission.MODERATE)
+    with writing(workspace.db) as tx:
+        case, text = readable_case(tx, case_id, by, now), as_reason(text)
+        if not audit.was_just_done(tx, "comment", case.id, by, now, text):
+            audit.log(tx, "comment", case.id, by, now, text)
+
+
+def open_case_by_hand(
+    workspace: Workspace,
+    accounts: Sequence[str],
+    reason: str,
+    *,
+    kind: CaseKind = "other",
+    tables: Sequence[str] = (),
+    always_join: bool = False,
+    by: Actor,
+    now: datetime,
+) -> int:
+    """Open a case, or join the open one on the same suspects, and give its id.
+
+    If that has all of these accounts already, it is a conflict, unless ``always_join``.
+    """
+    by.require(Permission.MODERATE)
+    accounts, tables, reason = as_ids(accounts), as_ids(tables), as_reason(reason)
+    if kind in SOLO_KINDS and len(accounts) > 1:
+        raise InvalidError("one_account")
+    ground = Ground(kind, accounts, tables, message("ground.by_hand", who=by.name, reason=reason))
+    with writing(workspace.db) as tx:
+        require_accounts(tx, accounts)
+        require_tables(tx, tables, accounts)
+        require_uninvolved(tx, by, accounts)
+        twins = twins_of(tx, accounts, solo=kind in SOLO_KINDS)
+        if not twins:
+            case_id = open_case(tx, CaseEvidence(grounds=[ground]), now, by, reason)
+        else:
+            for twin in twins:
+                held = readable_case(tx, twin, by, now).accounts
+                if set(accounts) <= set(held) and not always_join:
+                    raise ConflictError("already_open", case=twin)
+            if add_ground(tx, case_id := twins[0], ground, now):
+                audit.log(tx, "joined", case_id, by, now, reason, accounts=accounts)
+            take_in_twins(tx, case_id, now)
+        note_version(tx, case_id, now)
+        return case_id
+
+
+def mark_different_people(
+    workspace: Workspace,
+    accounts: Sequence[str],
+    reason: str,
+    *,
+    different: bool = True,
+    case_id: int | None = None,
+    by: Actor,
+    now: datetime,
+) -> None:
+    """Record that no two of these accounts are one person, or take that back.
+
+    Different people can still cheat together, so this silences only `multi_account`.
+    """
+    by.require(Permission.MODERATE)
+    accounts, reason = sorted(as_ids(accounts)), as_reason(reason)
+    if len(accounts) < 2:
+        raise InvalidError("two_accounts")
+    pairs = [{"one": a, "other": b, "different": different} for a, b in combinations(accounts, 2)]
+    with writing(workspace.db) as tx:
+        require_accounts(tx, accounts)
+        require_impartial(tx, workspace, by, accounts)
+        case_id = open_case_about(tx, accounts) if case_id is None else case_id
+        if case_id is not None:
+            readable_case(tx, case_id, by, now)
+        action = "different_people" if different else "different_people_withdrawn"
+        if audit.was_just_done(tx, action, case_id, by, now, reason, accounts=accounts) and (
+            are_different(accounts, read_different_people(tx, accounts)) == different
+        ):
+            return
+        tx.execute(insert(different_people), pairs)
+        settle_flags(tx)
+        audit.log(tx, action, case_id, by, now, reason, accounts=accounts)
+        named = select(case_accounts.c.case_id).join(cases).where(cases.c.status != "merged")
+        for each in set(tx.scalars(named.where(case_accounts.c.account.in_(accounts)))):
+            note_version(tx, each, now)

@@ -1,0 +1,140 @@
+"""What moderators have decided, and what follows from it for flags."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import combinations
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from fairplay.core.policy import ACTIONS, IDENTITY_KINDS, DecisionAction
+from fairplay.records.times import from_microseconds
+from fairplay.store.case_schema import (
+    STANDING,
+    case_accounts,
+    decisions,
+    different_people,
+    lifted_sanctions,
+    reversals,
+)
+from fairplay.store.schema import flags, site
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """A decision with every default filled in. This is stored, so a new field needs a default."""
+
+    action: DecisionAction
+    suspects: list[str]  # All the accounts of the case.
+    kinds: list[str]
+    sanctions: dict[str, DecisionAction]  # By account.
+    until: datetime | None
+    annulled: list[str]  # Table ids, as are the next.
+    covered: list[str]
+    # For a reset that may not raise: the games in which the primary keeps a lower rating.
+    lower: dict[str, float] = field(default_factory=dict)
+    dated_lines: bool = False  # Whether it annuls by those, or else at the tables themselves.
+    version: int | None = None  # Of the case, as it was decided.
+
+    @property
+    def primary(self) -> str | None:
+        return next((name for name, verb in self.sanctions.items() if ACTIONS[verb].resets), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """``lifted`` are the accounts for which alone it was reversed."""
+
+    id: int
+    case_id: int
+    at: datetime
+    actor: str
+    reason: str
+    terms: Terms
+    reversed: bool = False
+    lifted: list[str] = field(default_factory=list)
+
+    @property
+    def sanctions(self) -> dict[str, DecisionAction]:
+        """Those that were not lifted."""
+        return {name: v for name, v in self.terms.sanctions.items() if name not in self.lifted}
+
+
+def read_decisions(tx: Connection, *chosen: ColumnElement[bool]) -> list[Decision]:
+    """Oldest first."""
+    columns = (column for column in decisions.c if column.name != "flags")
+    query = select(*columns, reversals.c.at.label("reversed_at")).outerjoin(reversals)
+    rows = tx.execute(query.where(*chosen).order_by(decisions.c.id)).all()
+    lifted: dict[int, list[str]] = {}
+    for row in tx.execute(select(lifted_sanctions).order_by(lifted_sanctions.c.at)):
+        lifted.setdefault(row.decision_id, []).append(row.account)
+    return [_decision(row, lifted.get(row.id, [])) for row in rows]
+
+
+def decision_of(tx: Connection, case_id: int) -> Decision | None:
+    """The one that stands."""
+    return next(iter(read_decisions(tx, STANDING, decisions.c.case_id == case_id)), None)
+
+
+def standing_decisions(tx: Connection, about: Collection[str] | None = None) -> list[Decision]:
+    """Those that were not reversed; if asked, only those on a case with one of some accounts."""
+    return read_decisions(tx, STANDING, *([] if about is None else [concerning(about)]))
+
+
+def concerning(accounts: Collection[str]) -> ColumnElement[bool]:
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
+    return decisions.c.case_id.in_(named)
+
+
+def read_different_people(
+    tx: Connection, among: Collection[str] | None = None
+) -> set[tuple[str, str]]:
+    """Pairs, each in sorted order."""
+    query = select(different_people).order_by(different_people.c.id)
+    if among is not None:
+        query = query.where(different_people.c.one.in_(among), different_people.c.other.in_(among))
+    rows = tx.execute(query)
+    latest = {(row.one, row.other): row.different for row in rows}
+    return {pair for pair, different in latest.items() if different}
+
+
+def are_different(accounts: Collection[str], different: Collection[tuple[str, str]]) -> bool:
+    return len(accounts) > 1 and all(p in different for p in combinations(sorted(accounts), 2))
+
+
+def is_judged(
+    kind: str, accounts: Collection[str], tables: Collection[str], standing: Iterable[Decision]
+) -> bool:
+    """Whether decisions on all of these accounts already cover this evidence."""
+    on_all = [each.terms for each in standing if set(accounts) <= set(each.terms.suspects)]
+    # That two accounts look like one person does not become news by their playing on.
+    if kind in IDENTITY_KINDS and any(kind in terms.kinds for terms in on_all):
+        return True
+    return bool(on_all) and not set(tables).difference(*(terms.covered for terms in on_all))
+
+
+def settle_flags(tx: Connection) -> None:
+    """Hide the published flags that decisions have dealt with, and show all the others."""
+    different = read_different_people(tx)
+    by_suspect: dict[str, list[Decision]] = {}
+    for decision in standing_decisions(tx):
+        for account in decision.terms.suspects:
+            by_suspect.setdefault(account, []).append(decision)
+    shown = flags.c.scan == select(site.c.published_scan).scalar_subquery()
+    listed = select(flags.c.position, flags.c.kind, flags.c.accounts, flags.c.settled).where(shown)
+    for position, kind, accounts, was_settled in tx.execute(listed).all():
+        this = shown & (flags.c.position == position)
+        settled = kind in IDENTITY_KINDS and are_different(accounts, different)
+        if not settled and all(account in by_suspect for account in accounts):
+            tables: Sequence[str] = tx.execute(select(flags.c.body).where(this)).one()[0]["tables"]
+            settled = is_judged(kind, accounts, tables, by_suspect[accounts[0]])
+        if settled != was_settled:
+            tx.execute(update(flags).where(this).values(settled=settled))
+
+
+def _decision(row: Any, lifted: list[str]) -> Decision:
+    at, terms = from_microseconds(row.at), msgspec.convert(row.terms, Terms)
+    undone = row.reversed_at is not None
+    return Decision(row.id, row.case_id, at, row.actor, row.reason, terms, undone, lifted)

@@ -1,0 +1,229 @@
+"""The evidence that a case holds, and keeping its row in step with it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.core.policy import IDENTITY_KINDS, SOLO_KINDS
+from fairplay.detection.flags import Flag
+from fairplay.moderation.access import audit
+from fairplay.moderation.access.roles import Actor
+from fairplay.moderation.cases.support import note_ground
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import case_accounts, cases, report_accounts, reports
+from fairplay.store.schema import ratings, site
+
+# Built once, since a scan runs them for every open case.
+_THE_CASE = cases.c.id == bindparam("case_id")
+_ACCOUNTS = select(cases.c.accounts).where(_THE_CASE)
+_GROUNDS = select(cases.c.grounds).where(_THE_CASE)
+_UPDATE = update(cases).where(_THE_CASE)
+_BEST_RATING = select(func.max(ratings.c.rating)).where(
+    ratings.c.account == bindparam("account"),
+    # Adding 0 keeps SQLite from the index of scans, by which it would read every rating.
+    ratings.c.scan + 0 == select(site.c.published_scan).scalar_subquery(),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Ground:
+    """A reason for a case that is no flag: a thrown move, a return, or a moderator's word."""
+
+    kind: str
+    accounts: list[str]
+    tables: list[str]
+    note: Message
+    beneficiary: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CaseEvidence:
+    """Copies of flags, strongest first, and other grounds. Reports add nothing to the score."""
+
+    flags: list[Flag] = field(default_factory=list)
+    grounds: list[Ground] = field(default_factory=list)
+    scan: int | None = None  # Where the flags came from.
+
+    @property
+    def accounts(self) -> list[str]:
+        return list(dict.fromkeys(name for part in self._parts for name in part.accounts))
+
+    @property
+    def kinds(self) -> list[str]:
+        return sorted({part.kind for part in self._parts})
+
+    @property
+    def beneficiary(self) -> str | None:
+        return next((part.beneficiary for part in self._parts if part.beneficiary), None)
+
+    @property
+    def score(self) -> float:
+        return max((flag.score for flag in self.flags), default=0.0)
+
+    @property
+    def harm(self) -> float:
+        """The rating that outsiders lost, or that suspects gained if that is more.
+
+        A sandbagger's harm is what it gave away.
+        """
+        return _harm([(flag, flag.harm.gains, flag.harm.losses) for flag in self.flags])
+
+    @property
+    def harm_chips(self) -> float:
+        """The chips that suspects won at cash tables, or that a sandbagger gave away.
+
+        What outsiders lost is no measure here, since most of it went to other outsiders.
+        """
+        return _harm([(flag, flag.harm.chip_gains, {}) for flag in self.flags])
+
+    @property
+    def suspect_tables(self) -> list[str]:
+        """The flags' tables, or else those that its grounds cite. The tables of a
+        `multi_account` flag only show a shared device: nobody need have cheated there."""
+        on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
+        parts: list[Flag] | list[Ground] = on_play or self.grounds
+        return list(dict.fromkeys(table for part in parts for table in part.tables))
+
+    @property
+    def cited_tables(self) -> set[str]:
+        return {table for part in self._parts for table in part.tables}
+
+    def kinds_of(self, account: str) -> list[str]:
+        return sorted({part.kind for part in self._parts if account in part.accounts})
+
+    @property
+    def _parts(self) -> list[Flag | Ground]:
+        return [*self.flags, *self.grounds]
+
+
+def is_about(named: Collection[str], suspects: Collection[str]) -> bool:
+    """Whether a report is about these suspects. Naming one beside a stranger is not enough."""
+    return len(set(named) & set(suspects)) >= min(2, len(named), len(suspects))
+
+
+def is_solo(kinds: Collection[str], accounts: Collection[str]) -> bool:
+    """Whether a case is about one account's sandbagging. No other account ever joins it."""
+    return not SOLO_KINDS.isdisjoint(kinds) and len(accounts) == 1
+
+
+def read_evidence(tx: Connection, case_id: int) -> CaseEvidence:
+    query = select(cases.c.flags, cases.c.grounds, cases.c.scan).where(cases.c.id == case_id)
+    return msgspec.convert(tx.execute(query).one(), CaseEvidence, from_attributes=True)
+
+
+def read_grounds(tx: Connection, case_id: int) -> list[Ground]:
+    return msgspec.convert(tx.execute(_GROUNDS, {"case_id": case_id}).scalar_one(), list[Ground])
+
+
+def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
+    """The oldest that could take in a ground on these accounts."""
+    fitting = (
+        case_id
+        for case_id, suspects, solo in _open_cases(tx, accounts)
+        if is_about(accounts, suspects) and (len(accounts) == 1 or not solo)
+    )
+    return next(fitting, None)
+
+
+def twins_of(tx: Connection, accounts: Collection[str], solo: bool) -> list[int]:
+    """The open cases that are about the same suspects as a case on these accounts, oldest first."""
+    found = _open_cases(tx, accounts)
+    return [case_id for case_id, held, alone in found if alone == solo and is_about(accounts, held)]
+
+
+def solo_case_of(tx: Connection, accounts: Collection[str]) -> int | None:
+    """The oldest open case about the sandbagging of one of these accounts."""
+    return next((case_id for case_id, _, solo in _open_cases(tx, accounts) if solo), None)
+
+
+def open_case(
+    tx: Connection,
+    evidence: CaseEvidence,
+    now: datetime,
+    by: Actor | None = None,
+    reason: str | None = None,
+    **details: object,
+) -> int:
+    """The caller gives it its first version."""
+    new = insert(cases).values(
+        status="open", opened_at=to_microseconds(now), version=0, **_row(tx, evidence)
+    )
+    case_id: int = tx.execute(new.returning(cases.c.id)).scalar_one()
+    audit.log(tx, "opened", case_id, by, now, reason, accounts=evidence.accounts, **details)
+    _name_accounts(tx, case_id, evidence.accounts)
+    return case_id
+
+
+def update_case(tx: Connection, case_id: int, evidence: CaseEvidence, now: datetime) -> None:
+    known = tx.execute(_ACCOUNTS, {"case_id": case_id}).scalar_one()
+    tx.execute(_UPDATE, {"case_id": case_id, **_row(tx, evidence)})
+    if set(evidence.accounts) != set(known):
+        grew = set(evidence.accounts) > set(known)
+        audit.log(
+            tx, "extended" if grew else "revised", case_id, None, now, accounts=evidence.accounts
+        )
+        _name_accounts(tx, case_id, evidence.accounts)
+
+
+def add_ground(tx: Connection, case_id: int, ground: Ground, now: datetime) -> bool:
+    """Whether it was news."""
+    held = read_evidence(tx, case_id)
+    if ground in held.grounds:
+        return False
+    update_case(tx, case_id, CaseEvidence(held.flags, [*held.grounds, ground], held.scan), now)
+    note_ground(tx, case_id, now)
+    return True
+
+
+def take_in_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> None:
+    """Move the noted reports about these accounts into their case."""
+    named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
+    noted = select(reports.c.id, reports.c.accounts).where(reports.c.status == "noted")
+    joined = update(reports).values(status="open", case_id=case_id, message=message("report.open"))
+    for report, reported in tx.execute(noted.where(reports.c.id.in_(named))).all():
+        if is_about(reported, accounts):
+            tx.execute(joined.where(reports.c.id == report))
+
+
+def _open_cases(tx: Connection, accounts: Collection[str]) -> list[tuple[int, list[str], bool]]:
+    """The id, the accounts and `is_solo` of each that names one of these, oldest first."""
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
+    query = select(cases.c.id, cases.c.accounts, cases.c.kinds).where(cases.c.status == "open")
+    found = tx.execute(query.where(cases.c.id.in_(named)).order_by(cases.c.id))
+    return [(case_id, held, is_solo(kinds.split(), held)) for case_id, held, kinds in found]
+
+
+def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
+    tx.execute(delete(case_accounts).where(case_accounts.c.case_id == case_id))
+    tx.execute(insert(case_accounts), [{"case_id": case_id, "account": a} for a in accounts])
+    take_in_reports(tx, case_id, accounts)
+
+
+def _harm(by_flag: list[tuple[Flag, dict[str, float], dict[str, float]]]) -> float:
+    moved = sum(
+        max(-gain if flag.kind in SOLO_KINDS else gain, 0)
+        for flag, gains, _ in by_flag
+        for gain in gains.values()
+    )
+    return float(max(moved, sum(sum(losses.values()) for *_, losses in by_flag)))
+
+
+def _row(tx: Connection, evidence: CaseEvidence) -> dict[str, Any]:
+    return {
+        "kinds": " ".join(evidence.kinds),
+        "accounts": evidence.accounts,
+        "beneficiary": evidence.beneficiary,
+        "score": evidence.score,
+        "harm": evidence.harm,
+        "harm_chips": evidence.harm_chips,
+        "beneficiary_rating": tx.scalar(_BEST_RATING, {"account": evidence.beneficiary}) or 0.0,
+        "summary": evidence.flags[0].summary if evidence.flags else evidence.grounds[0].note,
+        "flags": evidence.flags,
+        "grounds": evidence.grounds,
+        "scan": evidence.scan,
+    }

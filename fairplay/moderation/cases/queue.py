@@ -1,0 +1,250 @@
+"""Cases as the queue lists them, and who holds each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, false, func, or_, select, tuple_
+from sqlalchemy import case as sql_case
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.core.policy import CaseKind
+from fairplay.moderation.access.conflicts import own_cases, require_impartial, require_uninvolved
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.decided import decision_of, read_different_people
+from fairplay.moderation.cases.evidence import is_solo, read_evidence
+from fairplay.moderation.cases.labels import Label, labels_on
+from fairplay.moderation.cases.support import UNSUPPORTED
+from fairplay.moderation.cases.versions import require_version
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, cut_page
+from fairplay.moderation.refusals import ConflictError, NotFoundError
+from fairplay.moderation.texts import as_id
+from fairplay.records.times import from_microseconds, to_microseconds
+from fairplay.store.case_schema import case_accounts, cases, reports
+from fairplay.store.database import reading
+from fairplay.store.schema import seats, tables
+from fairplay.store.workspace import Workspace
+
+CaseStatus = Literal["open", "decided", "merged"]
+
+
+_LISTED = select(
+    *(column for column in cases.c if column.name not in ("flags", "grounds")),
+    UNSUPPORTED.label("unsupported"),
+)
+# Support, then strength of evidence, then harm done, then the beneficiary's rating, then age.
+_PRIORITY = (
+    sql_case((UNSUPPORTED, 0), else_=1),
+    cases.c.score,
+    cases.c.harm,
+    cases.c.harm_chips,
+    cases.c.beneficiary_rating,
+    -cases.c.id,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """``scan`` is the last that flagged it. A claim that has lapsed is not shown.
+
+    ``unsupported`` marks an open case that rests on scans alone, and that the latest did not queue.
+    The last two fields are filled in only for a reader.
+    """
+
+    id: int
+    status: CaseStatus
+    kinds: list[str]
+    accounts: list[str]
+    beneficiary: str | None
+    score: float
+    harm: float
+    harm_chips: float
+    summary: Message
+    opened_at: datetime
+    scan: int | None
+    claimed_by: str | None
+    claimed_until: datetime | None
+    merged_into: int | None
+    unsupported: bool
+    version: int
+    labels: list[Label] = field(default_factory=list)
+    different_people: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def solo(self) -> bool:
+        return is_solo(self.kinds, self.accounts)
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFilter:
+    """``search`` is a case's id, a table's id, or part of an account's id or name."""
+
+    status: CaseStatus | None = None  # Without it, all but the merged.
+    account: str | None = None
+    kind: CaseKind | None = None
+    search: str | None = None
+    claimed_by: str | None = None
+    unclaimed: bool = False
+    since: datetime | None = None  # Opened then or later.
+
+
+def list_cases(
+    workspace: Workspace,
+    wanted: CaseFilter,
+    paging: PageRequest = FIRST_PAGE,
+    *,
+    by: Actor,
+    now: datetime,
+) -> Page[Case]:
+    """In the order of the queue."""
+    by.require(Permission.READ_CASES)
+    with reading(workspace.db) as tx:
+        query = _LISTED.where(*_conditions(tx, wanted, by, now))
+        query = query.order_by(*(key.desc() for key in _PRIORITY))
+        if paging.after is not None:
+            last = tx.execute(select(*_PRIORITY).where(cases.c.id == paging.after)).first()
+            query = query.where(tuple_(*_PRIORITY) < tuple(last) if last else false())
+        page = cut_page(tx, query, cases.c.id, paging.limit, lambda row: _case(row, now))
+        # Moderators make these by hand, so all of them are fewer than a page's accounts.
+        labels, different = labels_on(tx, None, by, now), read_different_people(tx)
+    return Page([_marked(case, labels, different) for case in page.items], page.next)
+
+
+def every_case(
+    workspace: Workspace, wanted: CaseFilter, after: int | None = None, *, by: Actor, now: datetime
+) -> Iterator[Case]:
+    while True:
+        found = list_cases(workspace, wanted, PageRequest(after=after), by=by, now=now)
+        yield from found.items
+        if (after := found.next) is None:
+            return
+
+
+def count_cases(workspace: Workspace, wanted: CaseFilter, *, by: Actor, now: datetime) -> int:
+    by.require(Permission.READ_CASES)
+    with reading(workspace.db) as tx:
+        query = select(func.count()).select_from(cases).where(*_conditions(tx, wanted, by, now))
+        return tx.execute(query).scalar_one()
+
+
+def find_case(tx: Connection, case_id: int, now: datetime) -> Case:
+    row = tx.execute(_LISTED.where(cases.c.id == case_id)).first()
+    if row is None:
+        raise NotFoundError("no_case", case=case_id)
+    return _case(row, now)
+
+
+def readable_case(tx: Connection, case_id: int, by: Actor, now: datetime) -> Case:
+    case = find_case(tx, case_id, now)
+    require_uninvolved(tx, by, case.accounts)
+    if case.merged_into:
+        readable_case(tx, case.merged_into, by, now)
+    labels = labels_on(tx, case.accounts, by, now)
+    return _marked(case, labels, read_different_people(tx, case.accounts))
+
+
+def related_cases(tx: Connection, case: Case, by: Actor, now: datetime) -> list[Case]:
+    """The other open cases that name one of its accounts."""
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(case.accounts))
+    query = _LISTED.where(cases.c.id.in_(named), cases.c.id != case.id, cases.c.status == "open")
+    query = query.where(cases.c.id.not_in(own_cases(by))).order_by(cases.c.id)
+    return [_case(row, now) for row in tx.execute(query)]
+
+
+def workable_case(
+    tx: Connection,
+    workspace: Workspace,
+    case_id: int,
+    by: Actor,
+    now: datetime,
+    version: int | None = None,
+) -> Case:
+    """The case, if it is open and this moderator may claim or decide it."""
+    case = find_case(tx, case_id, now)
+    require_impartial(tx, workspace, by, case.accounts)
+    require_version(tx, case_id, version)
+    if case.merged_into:
+        raise ConflictError("merged", case=case_id, into=case.merged_into)
+    if made := decision_of(tx, case_id):
+        action, at = message(f"console.verb.{made.terms.action}"), made.at.isoformat()
+        raise ConflictError("decided", case=case_id, who=made.actor, action=action, at=at)
+    require_unclaimed(case, by)
+    return case
+
+
+def require_unclaimed(case: Case, by: Actor) -> None:
+    if case.claimed_until and case.claimed_by != by.name:
+        until = case.claimed_until.isoformat()
+        raise ConflictError("claimed", case=case.id, holder=case.claimed_by, until=until)
+
+
+def _conditions(
+    tx: Connection, wanted: CaseFilter, by: Actor, now: datetime
+) -> list[ColumnElement[bool]]:
+    def has_account(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+        return cases.c.id.in_(select(case_accounts.c.case_id).where(condition))
+
+    account = case_accounts.c.account
+    claimed = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > to_microseconds(now))
+    chosen = [cases.c.status == wanted.status if wanted.status else cases.c.status != "merged"]
+    chosen.append(cases.c.id.not_in(own_cases(by)))
+    if wanted.since is not None:
+        chosen.append(cases.c.opened_at >= to_microseconds(wanted.since))
+    if wanted.account is not None:
+        chosen.append(has_account(account == as_id(wanted.account)))
+    if wanted.kind:
+        chosen.append(cases.c.kinds.contains(wanted.kind, autoescape=True))
+    if wanted.claimed_by is not None:
+        chosen.append(claimed & (cases.c.claimed_by == as_id(wanted.claimed_by)))
+    if wanted.unclaimed:
+        chosen.append(~claimed)
+    if text := as_id(wanted.search or "").strip():
+        named = seats.c.account == account, seats.c.name.icontains(text, autoescape=True)
+        has_name = select(seats.c.seat).where(*named).exists()
+        ways = [has_account(account.icontains(text, autoescape=True) | has_name)]
+        ways.append(cases.c.id.in_(_citing(tx, text)))
+        if (number := text.removeprefix("#")).isdecimal() and len(number) < 19:
+            ways.append(cases.c.id == int(number))
+        chosen.append(or_(*ways))
+    return chosen
+
+
+def _citing(tx: Connection, table_id: str) -> list[int]:
+    """The cases whose evidence or reports name a table."""
+    seated = select(seats.c.account).join(tables).where(tables.c.table_id == table_id)
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(seated)).distinct()
+    found = [i for i in tx.scalars(named).all() if table_id in read_evidence(tx, i).cited_tables]
+    reported = tx.scalars(select(reports.c.case_id).where(reports.c.table_id == table_id))
+    return [*found, *filter(None, reported)]
+
+
+def _marked(case: Case, labels: list[Label], different: set[tuple[str, str]]) -> Case:
+    accounts = set(case.accounts)
+    return replace(
+        case,
+        labels=[label for label in labels if not accounts.isdisjoint(label.accounts)],
+        different_people=sorted(filter(accounts.issuperset, different)),
+    )
+
+
+def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
+    held = row.claimed_by is not None and row.claimed_until > to_microseconds(now)
+    return Case(
+        id=row.id,
+        status=row.status,
+        kinds=row.kinds.split(),
+        accounts=row.accounts,
+        beneficiary=row.beneficiary,
+        score=row.score,
+        harm=row.harm,
+        harm_chips=row.harm_chips,
+        summary=row.summary,
+        opened_at=from_microseconds(row.opened_at),
+        scan=row.scan,
+        claimed_by=row.claimed_by if held else None,
+        claimed_until=from_microseconds(row.claimed_until) if held else None,
+        merged_into=row.merged_into,
+        unsupported=row.unsupported,
+        version=row.version,
+    )

@@ -1,0 +1,151 @@
+"""Players' reports: taking them in, and listing them. `triage` says what becomes of each."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+
+from fairplay.core.messages.catalog import Message
+from fairplay.detection.flags import MoveReport
+from fairplay.moderation.access.conflicts import own_accounts, own_cases
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.merging import take_in_twins
+from fairplay.moderation.cases.triage import Complaint, Reason, look_up_move, triage
+from fairplay.moderation.cases.versions import note_version
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, dated, read_page
+from fairplay.moderation.refusals import InvalidError, TooManyError
+from fairplay.moderation.texts import as_id, as_ids, as_prose
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import report_accounts, reports
+from fairplay.store.database import reading, writing
+from fairplay.store.prepared import digest_of
+from fairplay.store.schema import tables
+from fairplay.store.workspace import Workspace
+
+ReportStatus = Literal["closed", "waiting", "open", "noted"]
+
+_MOST_BESIDE_A_CASE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """``message`` may be shown to the reporter. ``reading`` is the engine's, of the cited move."""
+
+    id: int
+    at: datetime
+    reporter: str
+    accounts: list[str]
+    reason: Reason
+    table_id: str | None
+    move: int | None
+    text: str | None
+    status: ReportStatus
+    case_id: int | None
+    message: Message
+    reading: MoveReport | None
+
+
+def file_report(
+    workspace: Workspace,
+    reporter: str,
+    accounts: Sequence[str],
+    reason: Reason,
+    table_id: str | None = None,
+    move: int | None = None,
+    text: str | None = None,
+    *,
+    by: Actor,
+    now: datetime,
+) -> Report:
+    """Store and judge a report. The same report again gets the first one back."""
+    by.require(Permission.SEND)
+    if not accounts:
+        raise InvalidError("no_accounts")
+    complaint = Complaint(
+        as_id(reporter), sorted(as_ids(accounts)), reason, table_id and as_id(table_id), move
+    )
+    text = as_prose(text) if text else None
+    fingerprint = digest_of(json.dumps([*complaint, text]))
+    same = select(reports).where(reports.c.fingerprint == fingerprint)
+    cited = look_up_move(workspace, complaint)
+    with writing(workspace.db) as tx:
+        if tx.execute(same).first() is None:
+            _require_allowance(tx, workspace, complaint.reporter, now)
+            given = complaint._asdict() | {"text": text, "at": to_microseconds(now)}
+            outcome = triage(tx, complaint, cited, now)._asdict()
+            new = insert(reports).values(fingerprint=fingerprint, **given, **outcome)
+            report = tx.execute(new.returning(reports.c.id)).scalar_one()
+            named = [{"report_id": report, "account": name} for name in complaint.accounts]
+            tx.execute(insert(report_accounts), named)
+            _joined(tx, outcome["case_id"], now)
+        return dated(Report)(tx.execute(same).one())
+
+
+def judge_waiting_reports(workspace: Workspace, now: datetime) -> None:
+    """Judge the reports whose table has arrived."""
+    waiting = reports.c.status == "waiting"
+    arrived = select(reports).join(tables, tables.c.table_id == reports.c.table_id).where(waiting)
+    with reading(workspace.db) as tx:
+        due = tx.execute(arrived.order_by(reports.c.id)).all()
+    for row in due:
+        complaint = Complaint(row.reporter, row.accounts, row.reason, row.table_id, row.move)
+        cited, this = look_up_move(workspace, complaint), reports.c.id == row.id
+        with writing(workspace.db) as tx:
+            if tx.scalar(select(reports.c.id).where(this, waiting)):
+                outcome = triage(tx, complaint, cited, now)
+                tx.execute(update(reports).where(this).values(outcome._asdict()))
+                _joined(tx, outcome.case_id, now)
+
+
+def list_reports(
+    workspace: Workspace,
+    paging: PageRequest = FIRST_PAGE,
+    *,
+    by: Actor,
+    status: ReportStatus | None = None,
+    account: str | None = None,
+    since: datetime | None = None,
+    newest_first: bool = False,
+) -> Page[Report]:
+    by.require(Permission.READ_CASES)
+    query = select(reports).where(readable_reports(by))
+    if since is not None:
+        query = query.where(reports.c.at >= to_microseconds(since))
+    if status is not None:
+        query = query.where(reports.c.status == status)
+    if account is not None:
+        query = query.join(report_accounts).where(report_accounts.c.account == as_id(account))
+    with reading(workspace.db) as tx:
+        return read_page(tx, query, reports.c.id, paging, dated(Report), descending=newest_first)
+
+
+def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Actor) -> list[Report]:
+    """Those in the case, and then the latest on any of its accounts that are in none."""
+    readable = select(reports).where(readable_reports(by))
+    named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
+    own = readable.where(reports.c.case_id == case_id).order_by(reports.c.id)
+    others = readable.where(reports.c.case_id.is_(None), reports.c.id.in_(named))
+    others = others.order_by(reports.c.id.desc()).limit(_MOST_BESIDE_A_CASE)
+    return [dated(Report)(row) for query in (own, others) for row in tx.execute(query)]
+
+
+def readable_reports(by: Actor) -> ColumnElement[bool]:
+    own = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(own_accounts(by)))
+    in_own_case = func.coalesce(reports.c.case_id, 0).in_(own_cases(by))
+    return ~reports.c.id.in_(own.correlate(None)) & ~in_own_case
+
+
+def _joined(tx: Connection, case_id: int | None, now: datetime) -> None:
+    if case_id is not None:
+        take_in_twins(tx, case_id, now)
+        note_version(tx, case_id, now)
+
+
+def _require_allowance(tx: Connection, workspace: Workspace, reporter: str, now: datetime) -> None:
+    recent = reports.c.at > to_microseconds(now - timedelta(days=1))
+    made = tx.execute(select(func.count()).where(reports.c.reporter == reporter, recent))
+    if made.scalar_one() >= workspace.settings.moderation.reports_per_day:
+        raise TooManyError("reports")

@@ -1,0 +1,176 @@
+"""What becomes of a report. No number of reports opens a case; only what the play shows does."""
+
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain
+from typing import Literal, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.core.policy import SOLO_KINDS
+from fairplay.detection.flags import Flag, MoveReport
+from fairplay.moderation.cases.decided import (
+    are_different,
+    is_judged,
+    read_different_people,
+    standing_decisions,
+)
+from fairplay.moderation.cases.evidence import (
+    CaseEvidence,
+    Ground,
+    add_ground,
+    is_about,
+    is_solo,
+    open_case,
+    open_case_about,
+    solo_case_of,
+)
+from fairplay.store.labels import labelled
+from fairplay.store.schema import flag_accounts, flags, site
+from fairplay.store.tables import read_table
+from fairplay.store.workspace import Workspace
+
+Reason = Literal["same_ip", "kingmaking", "boosting", "multi_account", "other"]
+
+_NEED_A_MOVE = ("same_ip", "kingmaking")
+_OTHER_CHOICES = ("show", "pick", "rejoin")  # A player's moves too, though they are no bets.
+
+
+class Complaint(NamedTuple):
+    reporter: str
+    accounts: list[str]
+    reason: Reason
+    table_id: str | None
+    move: int | None
+
+
+class ReportedMove(NamedTuple):
+    """The move that a report names. ``maker`` is None if no player made such a move."""
+
+    awaited: bool = False  # Its table has not arrived.
+    maker: str | None = None
+    reading: MoveReport | None = None
+    has_outsiders: bool = False
+
+
+class TriageResult(NamedTuple):
+    status: str
+    message: Message
+    case_id: int | None = None
+    reading: MoveReport | None = None
+
+
+def look_up_move(workspace: Workspace, complaint: Complaint) -> ReportedMove:
+    """This replays a table, so it is done before taking the write lock."""
+    if complaint.table_id is None:
+        return ReportedMove()
+    table = read_table(workspace.db, complaint.table_id)
+    if table is None or complaint.move is None:
+        return ReportedMove(awaited=table is None)
+    from fairplay.moderation.cases.cited_moves import read_reported_move
+
+    if reading := read_reported_move(workspace, complaint.table_id, complaint.move):
+        return ReportedMove(False, reading.account, reading, len(table.seats) > 2)
+    events = chain(*table.play.events) if table.play else ()
+    event = str(dict(enumerate(events, 1)).get(complaint.move))
+    makers = (
+        seat.account
+        for at, seat in enumerate(table.seats)
+        if event.startswith(tuple(f"{at} {verb} " for verb in _OTHER_CHOICES))
+    )
+    return ReportedMove(maker=next(makers, None))
+
+
+def triage(
+    tx: Connection, complaint: Complaint, cited: ReportedMove, now: datetime
+) -> TriageResult:
+    """Judge a report, and open or extend its case if it has one."""
+    reason, own_move = complaint.reason, cited.maker in complaint.accounts
+    may_have_move = own_move or (cited.awaited and complaint.move is not None)
+    if reason in _NEED_A_MOVE and not may_have_move:
+        return TriageResult("closed", message(f"report.closed_{reason}"), reading=cited.reading)
+    if cited.awaited:
+        return TriageResult("waiting", message("report.waiting"))
+    ground = _thrown(tx, complaint, cited, now) if own_move else None
+    about_one_person = reason == "multi_account" and not ground
+    if about_one_person and are_different(complaint.accounts, read_different_people(tx)):
+        return TriageResult("noted", message("report.noted"), reading=cited.reading)
+    case_id = _case_for(tx, complaint.accounts, ground, now)
+    status = "open" if case_id else "noted"
+    return TriageResult(status, message(f"report.{status}"), case_id, cited.reading)
+
+
+def _thrown(
+    tx: Connection, complaint: Complaint, cited: ReportedMove, now: datetime
+) -> Ground | None:
+    """A thrown move that no decision covers. It accuses its maker and whom it paid, and no more."""
+    move, table_id = cited.reading, complaint.table_id or ""
+    if move is None or move.paid is None or not move.thrown:
+        return None
+    if move.paid in tx.scalars(labelled("house", now)).all():
+        return None
+    paid = [] if move.paid == complaint.reporter else [move.paid]
+    accounts, kind = [*paid, move.account], "kingmaking" if cited.has_outsiders else "boosting"
+    if complaint.reason in ("kingmaking", "boosting"):
+        kind = complaint.reason
+    standing = standing_decisions(tx, accounts)
+    solo = [each for each in standing if is_solo(each.terms.kinds, each.terms.suspects)]
+    if is_judged(kind, accounts, [table_id], standing):
+        return None
+    if is_judged("sandbagging", [move.account], [table_id], solo):
+        return None
+    note = message("ground.thrown", table=table_id, move=complaint.move, note=move.note)
+    return Ground(kind, accounts, [table_id], note, *paid)
+
+
+def _case_for(
+    tx: Connection, accounts: list[str], ground: Ground | None, now: datetime
+) -> int | None:
+    suspects = ground.accounts if ground else accounts
+    if len(suspects) == 1 and ground and (case_id := _join_solo_case(tx, accounts, ground, now)):
+        return case_id
+    if case_id := open_case_about(tx, suspects):
+        if ground:
+            add_ground(tx, case_id, ground, now)
+        return case_id
+    scan = tx.scalar(select(site.c.published_scan))
+    leads = _leads_on(tx, scan, suspects)
+    if not leads and (case_id := _join_solo_case(tx, accounts, ground, now)):
+        return case_id
+    if ground:
+        return open_case(tx, CaseEvidence(leads, [ground], scan if leads else None), now)
+    return open_case(tx, CaseEvidence(leads, [], scan), now, lead_of_scan=scan) if leads else None
+
+
+def _join_solo_case(
+    tx: Connection, accounts: list[str], ground: Ground | None, now: datetime
+) -> int | None:
+    """A sandbagger throws to whoever is there, so its thrown move accuses nobody else."""
+    if ground is None:
+        return solo_case_of(tx, accounts)
+    maker = [name for name in ground.accounts if name != ground.beneficiary]
+    if case_id := solo_case_of(tx, maker):
+        own = replace(ground, kind="sandbagging", accounts=maker, beneficiary=None)
+        add_ground(tx, case_id, own, now)
+    return case_id
+
+
+def _leads_on(tx: Connection, scan: int | None, accounts: list[str]) -> list[Flag]:
+    """The strongest finding on these accounts, and any other on the same people.
+
+    Sandbagging is found only of an account that is named alone, and shares a case with no other.
+    """
+    named = select(flag_accounts.c.position).where(
+        flag_accounts.c.scan == scan, flag_accounts.c.account.in_(accounts)
+    )
+    query = select(flags.c.body).where(
+        flags.c.scan == scan, ~flags.c.settled, flags.c.position.in_(named)
+    )
+    found = msgspec.convert(tx.scalars(query.order_by(flags.c.position)).all(), list[Flag])
+    leads = [flag for flag in found if is_about(accounts, flag.accounts)]
+    if leads and leads[0].kind in SOLO_KINDS and len(accounts) == 1:
+        return leads[:1]
+    leads = [flag for flag in leads if flag.kind not in SOLO_KINDS]
+    return [flag for flag in leads if set(flag.accounts) <= set(leads[0].accounts)]

@@ -1,0 +1,144 @@
+"""A case's version rises whenever a decision on it would mean something else."""
+
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, insert, select, update
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.core.settings import RatingSettings
+from fairplay.moderation.cases.decided import decision_of, read_different_people
+from fairplay.moderation.cases.evidence import CaseEvidence, is_solo, read_evidence
+from fairplay.moderation.cases.support import UNSUPPORTED
+from fairplay.moderation.refusals import ConflictError
+from fairplay.moderation.seating import tables_seating
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import case_versions, cases, reports
+from fairplay.store.prepared import digest_of
+from fairplay.store.scan_inputs import published_basis
+from fairplay.store.schema import scans
+
+
+@dataclass(frozen=True, slots=True)
+class _State:
+    """This is stored. A set of tables is its size and its digest."""
+
+    merged_into: int | None
+    decision: int | None
+    lifted: list[str]
+    accounts: list[str]
+    kinds: list[str]
+    beneficiary: str | None
+    suspect_tables: tuple[int, str]
+    covered_tables: tuple[int, str]
+    different_people: list[tuple[str, str]]
+    unsupported: bool
+
+
+def note_version(tx: Connection, case_id: int, now: datetime) -> None:
+    """Call this after whatever may have changed a case."""
+    this = cases.c.id == case_id
+    version, state = (
+        tx.execute(select(cases.c.version).where(this)).scalar_one(),
+        _state(tx, case_id),
+    )
+    if state != _stored(tx, case_id, version):
+        tx.execute(update(cases).where(this).values(version=version + 1))
+        row = {"case_id": case_id, "version": version + 1, "at": to_microseconds(now)}
+        tx.execute(insert(case_versions).values(**row, state=msgspec.to_builtins(state)))
+
+
+def require_version(tx: Connection, case_id: int, seen: int | None) -> None:
+    """Refuse a request that was made on another version, and say what has changed since."""
+    version = tx.scalar(select(cases.c.version).where(cases.c.id == case_id))
+    if seen is not None and seen != version:
+        then = _stored(tx, case_id, seen) if seen < (version or 0) else None
+        changes = [*_changes(tx, case_id, seen, then, _state(tx, case_id))] or [
+            message("change.other")
+        ]
+        raise ConflictError("case_changed", case=case_id, changes=changes)
+
+
+def covered_tables(tx: Connection, case_id: int, evidence: CaseEvidence) -> set[str]:
+    """Every table that the evidence was drawn from, the innocent ones too.
+
+    Were only the suspect ones settled, a dismissed couple's next table could reopen their case.
+    """
+    if basis := tx.scalar(select(scans.c.basis).where(scans.c.id == evidence.scan)):
+        last_row = basis["last_row"]
+    else:
+        published = published_basis(tx, RatingSettings())
+        last_row = published.last_row if published else 0
+    least = 1 if is_solo(evidence.kinds, evidence.accounts) else 2
+    reported = tx.scalars(select(reports.c.table_id).where(reports.c.case_id == case_id))
+    cited = evidence.cited_tables.union(filter(None, reported))
+    return cited.union(tables_seating(tx, least, evidence.accounts, last_row))
+
+
+def _state(tx: Connection, case_id: int) -> _State:
+    query = select(cases.c.merged_into, UNSUPPORTED).where(cases.c.id == case_id)
+    merged_into, unsupported = tx.execute(query).one()
+    evidence, decision = read_evidence(tx, case_id), decision_of(tx, case_id)
+    covered = decision.terms.covered if decision else covered_tables(tx, case_id, evidence)
+    return _State(
+        merged_into,
+        decision.id if decision else None,
+        decision.lifted if decision else [],
+        sorted(evidence.accounts),
+        evidence.kinds,
+        evidence.beneficiary,
+        _summary(evidence.suspect_tables),
+        _summary(covered),
+        sorted(read_different_people(tx, evidence.accounts)),
+        bool(unsupported),
+    )
+
+
+def _summary(tables: Collection[str]) -> tuple[int, str]:
+    return len(tables), digest_of(json.dumps(sorted(tables)))
+
+
+def _stored(tx: Connection, case_id: int, version: int) -> _State | None:
+    state = tx.scalar(select(case_versions.c.state).filter_by(case_id=case_id, version=version))
+    return None if state is None else msgspec.convert(state, _State)
+
+
+def _changes(
+    tx: Connection, case_id: int, seen: int, then: _State | None, now: _State
+) -> Iterator[Message]:
+    """Without ``then``, only what is plain from the case as it is."""
+    if now.merged_into:
+        yield message("change.merged", into=now.merged_into)
+    if then and then.decision not in (None, now.decision):
+        yield message("change.reversed")
+    if (made := decision_of(tx, case_id)) and (then is None or then.decision != made.id):
+        action = message(f"console.verb.{made.terms.action}")
+        yield message("change.decided", who=made.actor, action=action, at=made.at.isoformat())
+    if then is None:
+        return
+    later = select(case_versions.c.state).where(
+        case_versions.c.case_id == case_id, case_versions.c.version > seen
+    )
+    if {state["decision"] for state in tx.scalars(later)} - {None, then.decision, now.decision}:
+        yield message("change.decided_and_reversed")
+    for key, more, fewer in (
+        ("lifted", now.lifted, then.lifted),
+        ("joined", now.accounts, then.accounts),
+        ("left", then.accounts, now.accounts),
+    ):
+        if accounts := sorted(set(more) - set(fewer)):
+            yield message(f"change.{key}", accounts=accounts)
+    if now.kinds != then.kinds:
+        yield message("change.kinds", kinds=[message(f"console.kind.{kind}") for kind in now.kinds])
+    if now.beneficiary != then.beneficiary:
+        yield message("change.beneficiary")
+    for name in "suspect_tables", "covered_tables":
+        if (old := getattr(then, name)) != (new := getattr(now, name)):
+            yield message(f"change.{name}", before=old[0], after=new[0])
+    if now.different_people != then.different_people:
+        yield message("change.different_people")
+    if now.unsupported and not then.unsupported:
+        yield message("change.unsupported")

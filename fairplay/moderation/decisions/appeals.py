@@ -1,0 +1,135 @@
+"""Appeals: taking them in, and listing them. `reversals` judges them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
+
+from fairplay.moderation.access import audit
+from fairplay.moderation.access.conflicts import own_cases, require_uninvolved
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.decided import Decision, decision_of, read_decisions
+from fairplay.moderation.cases.queue import find_case
+from fairplay.moderation.decisions import feed
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
+from fairplay.moderation.refusals import ConflictError, InvalidError, NotFoundError
+from fairplay.moderation.texts import as_id, as_reason
+from fairplay.records.times import from_microseconds, to_microseconds
+from fairplay.store.case_schema import appeals, cases, decisions
+from fairplay.store.database import reading, writing
+from fairplay.store.workspace import Workspace
+
+# What became of the decision, not of the appeal.
+AppealStatus = Literal["open", "upheld", "reversed"]
+
+_LISTED = select(appeals, cases.c.version).join(cases, cases.c.id == appeals.c.case_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Appeal:
+    """``decision`` is the one that it is against, and ``version`` is its case's."""
+
+    id: int
+    at: datetime
+    case_id: int
+    version: int
+    decision: Decision
+    account: str
+    text: str
+    status: AppealStatus
+
+
+def file_appeal(
+    workspace: Workspace, account: str, case_id: int, text: str, *, by: Actor, now: datetime
+) -> Appeal:
+    """An account may appeal a decision once; asking again gets the first appeal back."""
+    by.require(Permission.SEND)
+    account, text = as_id(account), as_reason(text)
+    with writing(workspace.db) as tx:
+        decision = decision_on(tx, case_id, now)
+        if account not in decision.terms.sanctions:
+            raise InvalidError("not_sanctioned", account=account, case=case_id)
+        same = _LISTED.where(appeals.c.decision_id == decision.id, appeals.c.account == account)
+        if tx.execute(same).first() is None:
+            row = {"decision_id": decision.id, "case_id": case_id, "account": account, "text": text}
+            tx.execute(insert(appeals).values(**row, at=to_microseconds(now), status="open"))
+            audit.log(tx, "appeal", case_id, by, now, text, account=account)
+        return _appeals(tx, tx.execute(same).all())[0]
+
+
+def read_appeal(workspace: Workspace, appeal_id: int, *, by: Actor) -> Appeal:
+    by.require(Permission.MODERATE)
+    with reading(workspace.db) as tx:
+        return find_appeal(tx, appeal_id, by)
+
+
+def list_appeals(
+    workspace: Workspace,
+    paging: PageRequest = FIRST_PAGE,
+    *,
+    by: Actor,
+    status: AppealStatus | None = None,
+    newest_first: bool = False,
+) -> Page[Appeal]:
+    by.require(Permission.MODERATE)
+    query = _LISTED.where(*_chosen(by, status))
+    with reading(workspace.db) as tx:
+        page = read_page(tx, query, appeals.c.id, paging, lambda row: row, descending=newest_first)
+        return Page(_appeals(tx, page.items), page.next)
+
+
+def count_waiting_appeals(workspace: Workspace, *, by: Actor) -> int:
+    by.require(Permission.MODERATE)
+    with reading(workspace.db) as tx:
+        return tx.execute(select(func.count(appeals.c.id)).where(*_chosen(by, "open"))).scalar_one()
+
+
+def appeals_of(tx: Connection, case_id: int) -> list[Appeal]:
+    query = _LISTED.where(appeals.c.case_id == case_id).order_by(appeals.c.id)
+    return _appeals(tx, tx.execute(query).all())
+
+
+def decision_on(tx: Connection, case_id: int, now: datetime) -> Decision:
+    """The decision that stands on a case."""
+    find_case(tx, case_id, now)
+    if (standing := decision_of(tx, case_id)) is None:
+        raise ConflictError("undecided", case=case_id)
+    return standing
+
+
+def close_appeal(tx: Connection, appeal: Appeal, outcome: AppealStatus) -> None:
+    tx.execute(update(appeals).where(appeals.c.id == appeal.id).values(status=outcome))
+
+
+def outcome_of(appeal: Appeal, outcome: AppealStatus) -> feed.PlannedAction:
+    details = {"appeal_id": appeal.id, "outcome": outcome}
+    return feed.plan_action("appeal_outcome", appeal.account, f"appeal_{outcome}", **details)
+
+
+def find_appeal(tx: Connection, appeal_id: int, by: Actor) -> Appeal:
+    row = tx.execute(_LISTED.where(appeals.c.id == appeal_id)).first()
+    if row is None:
+        raise NotFoundError("no_appeal", appeal=appeal_id)
+    [appeal] = _appeals(tx, [row])
+    require_uninvolved(tx, by, appeal.decision.terms.suspects)
+    return appeal
+
+
+def _chosen(by: Actor, status: AppealStatus | None) -> list[ColumnElement[bool]]:
+    others = appeals.c.case_id.not_in(own_cases(by))
+    return [others, appeals.c.status == status] if status else [others]
+
+
+def _appeals(tx: Connection, rows: Sequence[Row[Any]]) -> list[Appeal]:
+    if not rows:
+        return []
+    against = decisions.c.id.in_([row.decision_id for row in rows])
+    made = {decision.id: decision for decision in read_decisions(tx, against)}
+    return [_appeal(row, made[row.decision_id]) for row in rows]
+
+
+def _appeal(row: Row[Any], decision: Decision) -> Appeal:
+    at = from_microseconds(row.at)
+    return Appeal(row.id, at, row.case_id, row.version, decision, row.account, row.text, row.status)

@@ -1,0 +1,172 @@
+"""Deciding a case. The decision, the ratings, the actions and the audit entry commit together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, insert, select, update
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.core.policy import ACTIONS
+from fairplay.moderation.access import audit
+from fairplay.moderation.access.conflicts import own_cases
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.decided import Decision, Terms, decision_of, standing_decisions
+from fairplay.moderation.cases.evidence import read_evidence
+from fairplay.moderation.cases.queue import Case, find_case, readable_case, workable_case
+from fairplay.moderation.cases.versions import note_version
+from fairplay.moderation.decisions.adjustments import after_all, read_adjustments
+from fairplay.moderation.decisions.effects import Effects, apply_effects, effects_of_making
+from fairplay.moderation.decisions.feed import PlannedAction
+from fairplay.moderation.decisions.refolding import RatingChange, Refolder, commit_decision
+from fairplay.moderation.decisions.requests import DecisionRequest, terms_of
+from fairplay.moderation.refusals import ConflictError, InvalidError
+from fairplay.moderation.texts import as_reason
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import cases, decisions, sanctions
+from fairplay.store.database import reading
+from fairplay.store.workspace import Workspace
+
+_NEW = 0  # The id of a decision that is not stored yet.
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    version: int
+    digest: str
+    terms: Terms
+    changes: list[RatingChange]
+    actions: list[PlannedAction]
+    warnings: list[Message]
+
+
+def preview_decision(
+    workspace: Workspace, case_id: int, request: DecisionRequest, *, by: Actor, now: datetime
+) -> Preview:
+    """What `decide_case` would do now, or its refusal. Nothing is written."""
+    by.require(Permission.MODERATE)
+    if request.reason is not None:
+        as_reason(request.reason)
+    with reading(workspace.db) as tx:
+        decision, effects = _plan(tx, workspace, Refolder(workspace), case_id, request, by, now)
+        case, terms = readable_case(tx, case_id, by, now), decision.terms
+        warnings = [*_rating_warnings(terms, effects.changes), *_case_warnings(tx, case, terms, by)]
+    digest = _digest(terms, effects)
+    return Preview(case.version, digest, terms, effects.changes, effects.actions, warnings)
+
+
+def decide_case(
+    workspace: Workspace, case_id: int, request: DecisionRequest, *, by: Actor, now: datetime
+) -> None:
+    """The same request again, for the same version, changes nothing and is no error."""
+    by.require(Permission.MODERATE)
+    request = replace(request, reason=as_reason(request.reason or ""))
+
+    def plan(tx: Connection, refolder: Refolder) -> tuple[Decision, Effects] | None:
+        if _is_repeated(tx, case_id, request, by, now):
+            return None
+        return _plan(tx, workspace, refolder, case_id, request, by, now)
+
+    def carry_out(tx: Connection, planned: tuple[Decision, Effects]) -> None:
+        decision, effects = planned
+        made = _record(tx, decision, by)
+        lines = [line._replace(decision_id=made) for line in effects.lines]
+        apply_effects(tx, case_id, replace(effects, lines=lines), now)
+        note_version(tx, case_id, now)
+
+    commit_decision(workspace, plan, carry_out)
+
+
+def _is_repeated(
+    tx: Connection, case_id: int, request: DecisionRequest, by: Actor, now: datetime
+) -> bool:
+    made = decision_of(tx, case_id)
+    if made is None or request.version is None or made.lifted:
+        return False
+    if (made.actor, made.reason, made.terms.version) != (by.name, request.reason, request.version):
+        return False
+    try:
+        again = terms_of(tx, find_case(tx, case_id, now), read_evidence(tx, case_id), request, now)
+    except InvalidError:
+        return False
+    asked = "action", "sanctions", "until", "annulled"
+    return all(getattr(again, name) == getattr(made.terms, name) for name in asked)
+
+
+def _plan(
+    tx: Connection,
+    workspace: Workspace,
+    refolder: Refolder,
+    case_id: int,
+    request: DecisionRequest,
+    by: Actor,
+    now: datetime,
+) -> tuple[Decision, Effects]:
+    case = workable_case(tx, workspace, case_id, by, now, request.version)
+    evidence, adjustments = read_evidence(tx, case_id), read_adjustments(tx)
+    terms = terms_of(tx, case, evidence, request, now)
+    if terms.primary and workspace.settings.moderation.reset_never_raises:
+        held, start = (
+            refolder.rater(tx, [], [terms.primary])(adjustments),
+            refolder.basis(tx).rating.start,
+        )
+        own = {held.ledger.games[p]: held.rating[p] for p in held.ledger.players_of(terms.primary)}
+        terms = replace(terms, lower={game: float(r) for game, r in own.items() if r < start})
+    at = after_all(adjustments, now)
+    decision = Decision(_NEW, case_id, at, by.name, request.reason or "", terms)
+    offences = {account: evidence.kinds_of(account) for account in terms.sanctions}
+    effects = effects_of_making(tx, refolder, decision, offences)
+    if request.digest not in (None, _digest(terms, effects)):
+        raise ConflictError("preview_changed")
+    return decision, effects
+
+
+def _digest(terms: Terms, effects: Effects) -> str:
+    return effects.digest(
+        terms.action, terms.suspects, terms.sanctions, terms.annulled, terms.covered
+    )
+
+
+def _rating_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Message]:
+    for c in changes:
+        if c.account == terms.primary and c.after > c.before:
+            yield message(
+                "preview.raises", account=c.account, game=c.game, before=c.before, after=c.after
+            )
+    for game, rating in terms.lower.items():
+        yield message("preview.stays", account=terms.primary, game=game, rating=rating)
+
+
+def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Iterator[Message]:
+    if case.solo and ACTIONS[terms.action].is_for_self_play:
+        yield message("preview.self_play_only")
+    for pair in case.different_people:
+        if terms.primary and set(pair) <= set(terms.sanctions):
+            yield message("preview.different_people", accounts=list(pair))
+    hidden = set(tx.scalars(own_cases(by)))
+    for other in standing_decisions(tx, terms.sanctions):
+        twice = [account for account in terms.sanctions if account in other.sanctions]
+        if twice and other.at > case.opened_at and other.case_id not in hidden:
+            yield message("preview.sanctioned_since", accounts=twice, case=other.case_id)
+
+
+def _record(tx: Connection, decision: Decision, by: Actor) -> int:
+    terms, this = decision.terms, cases.c.id == decision.case_id
+    new = insert(decisions).values(
+        case_id=decision.case_id,
+        at=to_microseconds(decision.at),
+        actor=decision.actor,
+        reason=decision.reason,
+        terms=msgspec.to_builtins(terms),
+        flags=select(cases.c.flags).where(this).scalar_subquery(),
+    )
+    made: int = tx.execute(new.returning(decisions.c.id)).scalar_one()
+    until = terms.until and to_microseconds(terms.until)
+    for account, verb in terms.sanctions.items():
+        row = {"decision_id": made, "account": account, "kind": verb, "until": until}
+        tx.execute(insert(sanctions).values(row))
+    tx.execute(update(cases).where(this).values(status="decided", claimed_by=None))
+    details = {"sanctions": terms.sanctions, "until": terms.until, "annulled": len(terms.annulled)}
+    audit.log(tx, terms.action, decision.case_id, by, decision.at, decision.reason, **details)
+    return made

@@ -1,0 +1,57 @@
+"""The action feed: what the site must carry out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, insert, select
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, dated, read_page
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import actions
+from fairplay.store.database import reading
+from fairplay.store.workspace import Workspace
+
+
+class PlannedAction(NamedTuple):
+    """An action that is not in the feed yet. ``message`` is for the account's owner."""
+
+    type: str
+    account: str
+    message: Message
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    id: int
+    at: datetime
+    type: str
+    account: str
+    case_id: int
+    message: Message
+    details: dict[str, Any]
+
+
+def plan_action(
+    type: str, account: str, wording: str | None = None, **details: object
+) -> PlannedAction:
+    return PlannedAction(type, account, message(f"action.{wording or type}", **details), details)
+
+
+def send(tx: Connection, case_id: int, planned: Iterable[PlannedAction], now: datetime) -> None:
+    """Writers take turns, so ids rise in commit order."""
+    rows = [each._asdict() | {"case_id": case_id, "at": to_microseconds(now)} for each in planned]
+    if rows:
+        tx.execute(insert(actions), rows)
+
+
+def list_actions(
+    workspace: Workspace, paging: PageRequest = FIRST_PAGE, *, by: Actor
+) -> Page[Action]:
+    by.require(Permission.READ_FEED)
+    with reading(workspace.db) as tx:
+        return read_page(tx, select(actions), actions.c.id, paging, dated(Action))

@@ -1,0 +1,216 @@
+"""Judging a decision again, on appeal or by an admin's own motion."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, insert, select, update
+
+from fairplay.moderation.access import audit
+from fairplay.moderation.access.conflicts import require_impartial
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.decided import Decision
+from fairplay.moderation.cases.evidence import take_in_reports
+from fairplay.moderation.cases.merging import take_in_twins
+from fairplay.moderation.cases.queue import find_case
+from fairplay.moderation.cases.versions import note_version, require_version
+from fairplay.moderation.decisions.appeals import (
+    Appeal,
+    appeals_of,
+    close_appeal,
+    decision_on,
+    find_appeal,
+    outcome_of,
+)
+from fairplay.moderation.decisions.effects import Effects, apply_effects, effects_of_reversing
+from fairplay.moderation.decisions.feed import PlannedAction
+from fairplay.moderation.decisions.refolding import RatingChange, Refolder, commit_decision
+from fairplay.moderation.refusals import ConflictError, ForbiddenError
+from fairplay.moderation.texts import as_reason
+from fairplay.records.times import to_microseconds
+from fairplay.store import case_schema
+from fairplay.store.case_schema import cases, lifted_sanctions, reversals
+from fairplay.store.database import reading
+from fairplay.store.workspace import Workspace
+
+Outcome = Literal["upheld", "reversed"]
+Scope = Literal["everyone", "appellant"]
+
+_RETRY = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """A request to judge the decision on a case, or the one that an appeal is against.
+
+    ``version`` is the case's, and ``digest`` the preview's, as the moderator saw them.
+    """
+
+    case_id: int | None = None
+    appeal_id: int | None = None
+    outcome: Outcome = "reversed"
+    scope: Scope = "everyone"
+    reason: str | None = None  # A preview needs none.
+    version: int | None = None
+    digest: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewPreview:
+    """``lifted`` are the accounts whose sanctions would end."""
+
+    version: int
+    digest: str
+    decision: Decision
+    lifted: list[str]
+    reopens: bool
+    changes: list[RatingChange]
+    actions: list[PlannedAction]
+
+
+class _Plan(NamedTuple):
+    decision: Decision
+    appeals: list[Appeal]  # Those that it answers.
+    lifted: list[str]
+    effects: Effects
+
+    @property
+    def reopens(self) -> bool:
+        """With its last sanction gone, nothing of a decision stands."""
+        return self.lifted == list(self.decision.sanctions)
+
+    @property
+    def digest(self) -> str:
+        return self.effects.digest(self.decision.id, self.lifted)
+
+
+def preview_review(
+    workspace: Workspace, review: Review, *, by: Actor, now: datetime
+) -> ReviewPreview:
+    """What `review_decision` would do now, or its refusal. Nothing is written."""
+    by.require(Permission.MODERATE)
+    if review.reason is not None:
+        as_reason(review.reason)
+    with reading(workspace.db) as tx:
+        plan = _plan(tx, workspace, Refolder(workspace), review, by, now)
+        version = find_case(tx, plan.decision.case_id, now).version
+    told = plan.effects.changes, plan.effects.actions
+    return ReviewPreview(version, plan.digest, plan.decision, plan.lifted, plan.reopens, *told)
+
+
+def review_decision(workspace: Workspace, review: Review, *, by: Actor, now: datetime) -> None:
+    """Uphold the decision, lift it for the appellant, or undo it and open the case again.
+
+    With an open appeal, any moderator but the decider may; without one, only an admin.
+    The same request again, for the same version, changes nothing and is no error.
+    """
+    by.require(Permission.MODERATE)
+    reason = as_reason(review.reason or "")
+    asked = {"version": review.version, "appeal": review.appeal_id, "scope": review.scope}
+
+    def plan(tx: Connection, refolder: Refolder) -> _Plan | None:
+        case_id, upholds = _case_of(tx, review, by), review.outcome == "upheld"
+        left_at = None if review.version is None else review.version + (not upholds)
+        if left_at == tx.scalar(select(cases.c.version).where(cases.c.id == case_id)) and any(
+            audit.was_just_done(tx, action, case_id, by, now, reason, within=_RETRY, **asked)
+            for action in (["upheld"] if upholds else ["reversal", "lifted"])
+        ):
+            return None
+        return _plan(tx, workspace, refolder, review, by, now)
+
+    def carry_out(tx: Connection, planned: _Plan) -> None:
+        decision, case_id = planned.decision, planned.decision.case_id
+        row = {"decision_id": decision.id, "at": to_microseconds(now), "actor": by.name}
+        details: dict[str, object] = {**asked}
+        if review.outcome == "upheld":
+            action, details["account"] = "upheld", planned.appeals[0].account
+        elif planned.reopens:
+            action, details["undone"] = "reversal", decision.terms.action
+            tx.execute(insert(reversals).values(**row, reason=reason))
+            tx.execute(update(cases).where(cases.c.id == case_id).values(status="open"))
+            take_in_reports(tx, case_id, decision.terms.suspects)
+        else:
+            action, details["account"] = "lifted", planned.lifted[0]
+            tx.execute(
+                insert(lifted_sanctions).values(**row, reason=reason, account=planned.lifted[0])
+            )
+        apply_effects(tx, case_id, planned.effects, now)
+        for appeal in planned.appeals:
+            close_appeal(tx, appeal, review.outcome)
+        audit.log(tx, action, case_id, by, now, reason, **details)
+        if action == "reversal":
+            take_in_twins(tx, case_id, now)
+        if action != "upheld":
+            note_version(tx, case_id, now)
+
+    commit_decision(workspace, plan, carry_out)
+
+
+def reverse_decision(
+    workspace: Workspace,
+    case_id: int,
+    reason: str,
+    *,
+    version: int | None = None,
+    digest: str | None = None,
+    by: Actor,
+    now: datetime,
+) -> None:
+    review = Review(case_id, reason=reason, version=version, digest=digest)
+    review_decision(workspace, review, by=by, now=now)
+
+
+def _case_of(tx: Connection, review: Review, by: Actor) -> int:
+    if review.appeal_id is None:
+        return review.case_id or 0
+    return find_appeal(tx, review.appeal_id, by).case_id
+
+
+def _plan(
+    tx: Connection,
+    workspace: Workspace,
+    refolder: Refolder,
+    review: Review,
+    by: Actor,
+    now: datetime,
+) -> _Plan:
+    case_id = _case_of(tx, review, by)
+    waiting = [appeal for appeal in appeals_of(tx, case_id) if appeal.status == "open"]
+    own = [appeal for appeal in waiting if appeal.id == review.appeal_id]
+    is_unappealed = review.appeal_id is None and not waiting
+    if is_unappealed and not by.may(Permission.ADMINISTER):
+        raise ForbiddenError("unappealed")
+    require_impartial(tx, workspace, by, find_case(tx, case_id, now).accounts)
+    require_version(tx, case_id, review.version)
+    if review.appeal_id is not None and not own:
+        raise ConflictError(
+            "appeal_judged", appeal=review.appeal_id, who=_judge(tx, case_id, review.appeal_id)
+        )
+    decision = decision_on(tx, case_id, now)
+    if waiting and by.name == decision.actor:
+        raise ForbiddenError("own_decision")
+
+    if review.outcome == "upheld":
+        answered, lifted, effects = own, list[str](), Effects([], [], [], 0, None)
+    else:
+        alone = (
+            own[0].account if review.scope == "appellant" and len(decision.sanctions) > 1 else None
+        )
+        answered, lifted = (waiting, [*decision.sanctions]) if alone is None else (own, [alone])
+        effects = effects_of_reversing(tx, refolder, decision, alone, now)
+    told = [*effects.actions, *(outcome_of(appeal, review.outcome) for appeal in answered)]
+    plan = _Plan(decision, answered, lifted, replace(effects, actions=told))
+    if review.digest not in (None, plan.digest):
+        raise ConflictError("preview_changed")
+    return plan
+
+
+def _judge(tx: Connection, case_id: int, appeal_id: int) -> str:
+    """Whoever answered an appeal, by judging it or by reversing the decision for everyone."""
+    entry = case_schema.audit.c
+    query = select(entry.actor, entry.details).where(
+        entry.case_id == case_id, entry.action.in_(("upheld", "lifted", "reversal"))
+    )
+    rows = tx.execute(query.order_by(entry.id.desc())).all()
+    actor: str = next((r for r in rows if r.details.get("appeal") == appeal_id), rows[0]).actor
+    return actor

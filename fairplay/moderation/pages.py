@@ -1,0 +1,67 @@
+"""Lists, a page at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Select, literal
+
+from fairplay.records.times import from_microseconds
+
+_Item = TypeVar("_Item")
+
+
+class PageRequest(NamedTuple):
+    """``after`` is the ``next`` of the page before."""
+
+    limit: int = 100
+    after: int | None = None
+
+
+FIRST_PAGE = PageRequest()
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Generic[_Item]):
+    items: list[_Item]
+    next: int | None
+
+
+def read_page(
+    tx: Connection,
+    query: Select[Any],
+    key: ColumnElement[int],
+    paging: PageRequest,
+    item: Callable[[Row[Any]], _Item],
+    *,
+    descending: bool = False,
+) -> Page[_Item]:
+    """Page in order of ``key``, which the query selects."""
+    if paging.after is not None:
+        after = literal(paging.after, BigInteger)  # It need not fit the key's own type.
+        query = query.where(key < after if descending else key > after)
+    query = query.order_by(key.desc() if descending else key)
+    return cut_page(tx, query, key, paging.limit, item)
+
+
+def cut_page(
+    tx: Connection,
+    ordered: Select[Any],
+    key: ColumnElement[int],
+    limit: int,
+    item: Callable[[Row[Any]], _Item],
+) -> Page[_Item]:
+    rows = tx.execute(ordered.limit(limit + 1)).all()
+    last = rows[limit - 1]._mapping[key] if len(rows) > limit else None
+    return Page([item(row) for row in rows[:limit]], last)
+
+
+def dated(kind: type[_Item]) -> Callable[[Any], _Item]:
+    """Make a dataclass from the like-named columns of a row that has the time ``at``."""
+
+    def convert(row: Any) -> _Item:
+        fields = {str(name): value for name, value in row._asdict().items()}
+        return msgspec.convert(fields | {"at": from_microseconds(row.at)}, kind)
+
+    return convert

@@ -1,0 +1,57 @@
+"""Who sat where, asked of the stored tables."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, func, select
+
+from fairplay.moderation.refusals import InvalidError
+from fairplay.store.database import in_groups
+from fairplay.store.schema import seats, tables
+
+_NAMED_IN_A_REFUSAL = 5
+
+
+def has_played(tx: Connection, account: str) -> bool:
+    return tx.scalar(select(seats.c.seat).where(seats.c.account == account).limit(1)) is not None
+
+
+def require_accounts(tx: Connection, accounts: Collection[str]) -> None:
+    if not accounts:
+        raise InvalidError("no_accounts")
+    if unknown := [account for account in accounts if not has_played(tx, account)]:
+        raise InvalidError("unknown_accounts", accounts=unknown[:_NAMED_IN_A_REFUSAL])
+
+
+def require_tables(tx: Connection, table_ids: Collection[str], accounts: Collection[str]) -> None:
+    """Refuse a table that is not stored, or at which none of these accounts sat."""
+    seated = select(tables.c.table_id).join(seats).where(seats.c.account.in_(accounts))
+    for group in in_groups(table_ids):
+        if wrong := set(group).difference(tx.scalars(seated.where(tables.c.table_id.in_(group)))):
+            raise InvalidError("unknown_tables", tables=sorted(wrong)[:_NAMED_IN_A_REFUSAL])
+
+
+def tables_seating(
+    tx: Connection, least: int, accounts: Collection[str], last_row: int
+) -> list[str]:
+    """Where at least so many of them sat, among the tables stored up to ``last_row``."""
+    query = select(tables.c.table_id).join(seats).group_by(tables.c.table_id)
+    query = query.where(seats.c.account.in_(accounts), tables.c.id <= last_row)
+    return list(tx.scalars(query.having(func.count() >= least)))
+
+
+def games_of(tx: Connection, account: str) -> list[str]:
+    """Those in which it has a rated table, whether or not a scan has seen it."""
+    query = select(tables.c.game).join(seats).where(seats.c.account == account, tables.c.rated)
+    return sorted(tx.scalars(query.distinct()))
+
+
+def has_tables_since(
+    tx: Connection, last_row: int, table_ids: Collection[str], accounts: Collection[str]
+) -> bool:
+    """Whether one of these tables, or one of these accounts', was stored after ``last_row``."""
+    later = select(tables.c.id).where(tables.c.id > last_row, tables.c.rated).limit(1)
+    queries = [later.where(tables.c.table_id.in_(group)) for group in in_groups(table_ids)]
+    queries += [
+        later.join(seats).where(seats.c.account.in_(group)) for group in in_groups(accounts)
+    ]
+    return any(tx.scalar(query) is not None for query in queries)

@@ -1,0 +1,185 @@
+"""An account's status and ratings, and the opponents that its rating came from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from fairplay.core.policy import ACTIONS
+from fairplay.moderation.access.conflicts import own_accounts, own_cases
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.decided import (
+    Decision,
+    concerning,
+    read_decisions,
+    standing_decisions,
+)
+from fairplay.moderation.cases.labels import Label, labels_in_force, labels_on
+from fairplay.moderation.decisions.adjustments import read_adjustments
+from fairplay.moderation.decisions.effects import standing_of
+from fairplay.moderation.decisions.refolding import Refolder
+from fairplay.moderation.refusals import NotFoundError
+from fairplay.moderation.seating import has_played
+from fairplay.moderation.texts import as_id
+from fairplay.rating.elo import Ratings
+from fairplay.rating.history import HistoryLine, Source, history_of, sources_of
+from fairplay.store.case_schema import case_accounts
+from fairplay.store.database import reading
+from fairplay.store.schema import ratings, seats, site, tables
+from fairplay.store.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """``decisions`` are those on its cases, whether or not they sanctioned it."""
+
+    account: str
+    name: str | None
+    status: str
+    suspended_until: datetime | None
+    ratings: dict[str, float]  # By game; none for a removed account.
+    cases: list[int]
+    decisions: list[Decision]
+    labels: list[Label]
+
+
+def read_account(workspace: Workspace, account: str, *, by: Actor, now: datetime) -> Account:
+    by.require(Permission.READ_CASES)
+    account = as_id(account)
+    shown = ratings.c.scan == select(site.c.published_scan).scalar_subquery()
+    rated = select(ratings.c.game, ratings.c.rating).where(shown, ratings.c.account == account)
+    in_cases = select(case_accounts.c.case_id).where(case_accounts.c.account == account)
+    with reading(workspace.db) as tx:
+        _require_known(tx, account)
+        made = read_decisions(tx, concerning([account]))
+        hidden = set(tx.scalars(own_cases(by)))
+        return Account(
+            account,
+            _names(tx, [account]).get(account),
+            *standing_of(account, (each for each in made if not each.reversed), now),
+            dict(sorted((game, rating) for game, rating in tx.execute(rated))),
+            sorted(set(tx.scalars(in_cases)) - hidden),
+            [each for each in made if each.case_id not in hidden],
+            labels_on(tx, [account], by, now),
+        )
+
+
+def read_marks(
+    workspace: Workspace, accounts: Collection[str], *, by: Actor, now: datetime
+) -> dict[str, list[str]]:
+    """For each that has any: the sanctions that stand on it, and its labels."""
+    by.require(Permission.READ_CASES)
+    marks: dict[str, dict[str, None]] = {}
+    with reading(workspace.db) as tx:
+        standing, labels = standing_decisions(tx), labels_in_force(tx, now)
+        own = set(tx.scalars(own_accounts(by)))
+    for decision in standing:
+        for account, verb in decision.sanctions.items():
+            is_over = decision.terms.until is not None and decision.terms.until <= now
+            if not is_over or ACTIONS[verb].suspends:
+                marks.setdefault(account, {})["was_suspended" if is_over else verb] = None
+    for label in labels:
+        for account in label.accounts if own.isdisjoint(label.accounts) else ():
+            marks.setdefault(account, {})[label.label] = None
+    return {account: list(marks[account]) for account in accounts if account in marks}
+
+
+def read_annulled(workspace: Workspace, *, by: Actor) -> set[str]:
+    """The tables that standing decisions annul."""
+    by.require(Permission.READ_CASES)
+    with reading(workspace.db) as tx:
+        return {table for each in standing_decisions(tx) for table in each.terms.annulled}
+
+
+def read_names(workspace: Workspace, accounts: Collection[str], *, by: Actor) -> dict[str, str]:
+    """The name that each last played under, for those that have one."""
+    by.require(Permission.READ_PLAY)
+    with reading(workspace.db) as tx:
+        return _names(tx, accounts)
+
+
+def read_rating_history(workspace: Workspace, account: str, *, by: Actor) -> list[HistoryLine]:
+    """As of the last scan and the decisions made since. A removed account keeps its history."""
+    account, folded = as_id(account), current_ratings(workspace, by=by)
+    with reading(workspace.db) as tx:
+        _require_known(tx, account)
+    return history_of(folded, account)
+
+
+def current_ratings(workspace: Workspace, *, by: Actor) -> Ratings:
+    """The whole fold, with every seat's change: the last scan and the decisions made since."""
+    by.require(Permission.READ_CASES)
+    with reading(workspace.db) as tx:
+        return Refolder(workspace).rater(tx)(read_adjustments(tx))
+
+
+def _require_known(tx: Connection, account: str) -> None:
+    if not has_played(tx, account):
+        raise NotFoundError("no_account", account=account)
+
+
+def _names(tx: Connection, accounts: Collection[str]) -> dict[str, str]:
+    """By when the tables ended, since an old one may be imported late."""
+    newest = func.row_number().over(
+        partition_by=seats.c.account, order_by=(tables.c.ended_at.desc(), tables.c.id.desc())
+    )
+    named = select(seats.c.account, seats.c.name, newest.label("nth")).join(tables)
+    found = named.where(seats.c.account.in_(accounts), seats.c.name.is_not(None)).subquery()
+    return {row.account: row.name for row in tx.execute(select(found).where(found.c.nth == 1))}
+
+
+_LEADERS, _BEST_SOURCES = 50, 3
+
+
+@dataclass(frozen=True, slots=True)
+class Career:
+    """One account in one game."""
+
+    game: str
+    rating: float
+    lines: list[HistoryLine]
+    sources: list[Source]
+
+
+@dataclass(frozen=True, slots=True)
+class Leader:
+    account: str
+    rating: float
+    tables: int
+    best_sources: list[Source]
+    share: float | None  # Of what it gained at tables. Losses to others can take it past 1.
+
+
+class Leaderboard(NamedTuple):
+    games: list[str]
+    game: str | None
+    leaders: list[Leader]
+
+
+def read_careers(workspace: Workspace, account: str, *, by: Actor) -> list[Career]:
+    account, ratings = as_id(account), current_ratings(workspace, by=by)
+    lines, careers = history_of(ratings, account), []
+    for player in ratings.ledger.players_of(account):
+        game = ratings.ledger.games[player]
+        own = [line for line in lines if line.game == game]
+        sources = sources_of(ratings, player, workspace.settings.rating.weight_seats)
+        careers.append(Career(game, float(ratings.rating[player]), own, sources))
+    return sorted(careers, key=lambda career: -len(career.lines))
+
+
+def read_leaderboard(workspace: Workspace, game: str | None, *, by: Actor) -> Leaderboard:
+    """Without a game that has ratings, that of the game with the most players."""
+    ratings, settings = current_ratings(workspace, by=by), workspace.settings.rating
+    games = ratings.final["game"].value_counts().index.tolist()
+    game = game if game in games else next(iter(games), None)
+    top, leaders = ratings.final[ratings.final["game"] == game].head(_LEADERS), []
+    columns = (top[name].tolist() for name in ("account", "rating", "tables"))
+    for player, account, rating, table_count in zip(top.index, *columns, strict=True):
+        sources = sources_of(ratings, player, settings.weight_seats)
+        best = [source for source in sources[:_BEST_SOURCES] if source.points > 0]
+        gained = sum(source.points for source in sources)
+        share = sum(source.points for source in best) / gained if gained >= 1 else None
+        leaders.append(Leader(account, rating, table_count, best, share))
+    return Leaderboard(games, game, leaders)

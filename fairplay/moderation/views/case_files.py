@@ -1,0 +1,76 @@
+"""Everything about one case, from one snapshot."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from fairplay.detection.flags import Flag
+from fairplay.moderation.access.audit import Entry, history_of
+from fairplay.moderation.access.conflicts import own_cases
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.decided import (
+    Decision,
+    concerning,
+    read_decisions,
+)
+from fairplay.moderation.cases.evidence import Ground, read_evidence
+from fairplay.moderation.cases.merging import merged_into
+from fairplay.moderation.cases.queue import Case, readable_case, related_cases
+from fairplay.moderation.cases.reports import Report, reports_of
+from fairplay.moderation.decisions.appeals import Appeal, appeals_of
+from fairplay.store.case_schema import decisions
+from fairplay.store.database import reading
+from fairplay.store.schema import site
+from fairplay.store.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFile:
+    case: Case
+    flags: list[Flag]
+    grounds: list[Ground]
+    suspect_tables: list[str]  # What an annulment takes, unless it is given others.
+    reports: list[Report]  # Its own, and then the others on its accounts that are in no case.
+    history: list[Entry]  # With the comments.
+    decision: Decision | None  # The one that stands.
+    earlier_decisions: list[Decision]  # On any of these accounts, reversed ones included.
+    appeals: list[Appeal]
+    related: list[Case]  # The other open cases on any of its accounts.
+    latest_scan: int | None
+
+    @property
+    def outdated(self) -> bool:
+        """Whether it is open, and its flags are from a scan before the latest."""
+        return self.case.status == "open" and self.case.scan not in (None, self.latest_scan)
+
+    @property
+    def related_cases(self) -> list[int]:
+        return [case.id for case in self.related]
+
+    @property
+    def earlier_cases(self) -> list[int]:
+        return sorted({decision.case_id for decision in self.earlier_decisions} - {self.case.id})
+
+
+def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> CaseFile:
+    by.require(Permission.READ_CASES)
+    with reading(workspace.db) as tx:
+        case, evidence = readable_case(tx, case_id, by, now), read_evidence(tx, case_id)
+        made = read_decisions(
+            tx, concerning(case.accounts), decisions.c.case_id.not_in(own_cases(by))
+        )
+        own = next((each for each in made if each.case_id == case_id and not each.reversed), None)
+        return CaseFile(
+            case,
+            evidence.flags,
+            evidence.grounds,
+            evidence.suspect_tables,
+            reports_of(tx, case_id, case.accounts, by),
+            history_of(tx, case_id, merged_into(tx, case_id)),
+            own,
+            [each for each in made if own is None or each.id < own.id],
+            appeals_of(tx, case_id),
+            related_cases(tx, case, by, now),
+            tx.scalar(select(site.c.published_scan)),
+        )

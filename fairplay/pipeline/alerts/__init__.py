@@ -1,0 +1,1 @@
+"""Alerts about finished nights, health problems and new actions, and their delivery."""

@@ -1,0 +1,121 @@
+"""What the webhook has to say: nights that have ended, changes in the problems, and new actions.
+
+It compares the database with what it said last. So scans and decisions do nothing for it, a night
+whose process was killed is told like any other, and of several services only one finds the news.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Engine, Row, func, insert, select, update
+
+from fairplay.core.messages.catalog import Message, message, render
+from fairplay.core.settings import Settings, SiteSettings
+from fairplay.moderation.operations.health import HealthProblem, ProblemKind, find_problems
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import actions, cases
+from fairplay.store.database import json_text, reading, writing
+from fairplay.store.outbox import add_message, withdraw_messages
+from fairplay.store.schema import nights, scans, webhook
+from fairplay.store.workspace import Workspace
+
+_NIGHT, _PROBLEMS, _ACTIONS = "night.ended", "problems.changed", "actions.waiting"
+_CALM = timedelta(minutes=10)  # Between telling problems and telling that one has ended.
+_LONGEST_NIGHT = timedelta(hours=1)  # For so long, problems wait to be told with the night.
+
+_NIGHTS = select(nights.c.day, scans).join(scans, scans.c.id == nights.c.scan)
+
+
+class _Event(NamedTuple):
+    type: str
+    headline: Message
+    data: dict[str, Any]
+    problems: list[HealthProblem] | None
+    marks: dict[str, Any]  # What changes in the `webhook` row once it is in the outbox.
+
+
+def begin_announcing(db: Engine) -> None:
+    """The nights and actions from before the webhook was first set are no news."""
+    with writing(db) as tx:
+        if tx.scalar(select(webhook.c.id)) is None:
+            night = _last_ended_night(tx)
+            action = tx.scalar(select(func.max(actions.c.id))) or 0
+            tx.execute(insert(webhook).values((1, night.id if night else 0, action, [], 0, 0)))
+
+
+def announce(workspace: Workspace, now: datetime) -> None:
+    """Put what is new into the outbox."""
+    db, settings = workspace.db, workspace.settings
+    with reading(db) as tx:
+        told = tx.execute(select(webhook)).one()
+        events = list(_events(tx, told, settings, now))
+    if not events:
+        return
+    with writing(db) as tx:
+        if tx.execute(select(webhook)).one() != told:  # Another service was first.
+            return
+        for event in events:
+            if event.problems is not None:  # A retry of an older list would mislead.
+                withdraw_messages(tx, _PROBLEMS)
+            add_message(tx, event.type, _body(event, settings.site, now), now)
+            tx.execute(update(webhook).values(event.marks))
+
+
+def _events(tx: Connection, told: Row[Any], settings: Settings, now: datetime) -> Iterator[_Event]:
+    problems = find_problems(tx, settings, now)
+    # A message that arrives shows this one to be over.
+    problems = [each for each in problems if each.kind is not ProblemKind.WEBHOOK_FAILING]
+    wordings = sorted(problem.said["key"] for problem in problems)
+    marks = {"problems": wordings, "problems_at": to_microseconds(now)}
+    calm = told.problems_at <= to_microseconds(now - _CALM)  # Or one at its limit would flap.
+    changed = set(wordings) - set(told.problems) or (calm and wordings != told.problems)
+
+    night = _last_ended_night(tx)
+    if night and night.id > told.scan:
+        yield _Event(_NIGHT, *_outcome(tx, night), problems, marks | {"scan": night.id})
+    elif changed and not _night_is_running(tx, now):
+        headline = message("webhook.problems" if problems else "webhook.all_well")
+        yield _Event(_PROBLEMS, headline, {}, problems, marks)
+
+    new = select(func.count(), func.max(actions.c.id)).where(actions.c.id > told.action)
+    count, last = tx.execute(new).one()
+    if count:
+        data = {"count": count, "last_action_id": last}
+        yield _Event(
+            _ACTIONS, message("webhook.actions", count=count), data, None, {"action": last}
+        )
+
+
+def _outcome(tx: Connection, night: Row[Any]) -> tuple[Message, dict[str, Any]]:
+    """Not why it failed, which may name a path or a host."""
+    report = night.report or {}
+    imported = report.get("imported") or {}
+    data = {
+        "night": night.day,
+        "scan": night.id,
+        "status": night.status,
+        "stored": imported.get("stored"),
+        "quarantined": imported.get("quarantined"),
+        "tables": report.get("tables"),
+        "new_cases": report.get("new_cases"),
+        "open_cases": tx.scalar(select(func.count()).where(cases.c.status == "open")),
+    }
+    return message(f"webhook.night_{night.status}", **data), data
+
+
+def _last_ended_night(tx: Connection) -> Row[Any] | None:
+    ended = _NIGHTS.where(scans.c.status.in_(("done", "failed")))
+    return tx.execute(ended.order_by(nights.c.day.desc()).limit(1)).first()
+
+
+def _night_is_running(tx: Connection, now: datetime) -> bool:
+    lately = scans.c.started_at > to_microseconds(now - _LONGEST_NIGHT)
+    return tx.execute(_NIGHTS.where(scans.c.status == "running", lately)).first() is not None
+
+
+def _body(event: _Event, site: SiteSettings, now: datetime) -> str:
+    problems = [problem.told(site.language, site.zone) for problem in event.problems or ()]
+    lines = [render(event.headline, site.language), *(f"• {each.text}" for each in problems)]
+    data = event.data if event.problems is None else event.data | {"problems": problems}
+    return json_text({"type": event.type, "timestamp": now, "text": "\n".join(lines), "data": data})

@@ -1,0 +1,119 @@
+"""Betting decisions in words: who did what, holding which cards."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import select
+
+import seotda
+from fairplay.detection.data import seotda_game
+from fairplay.detection.stats.arrays import Ints
+from fairplay.pipeline.frames.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
+from fairplay.pipeline.frames.filters import Choice
+from fairplay.pipeline.move_cache import load_batches
+from fairplay.records.moves import Moves
+from fairplay.replay.cost import read_move
+from fairplay.replay.deals import (
+    ACTIONS,
+    are_judged,
+    can_be_weighed,
+    cards_of,
+    columns_of,
+    read_deals,
+)
+from fairplay.store.database import reading
+from fairplay.store.schema import seats, tables
+from fairplay.store.workspace import Workspace
+
+_CHIPS = ("spent", "owed", "pot", "stack")
+_DECISIONS = (
+    {"table_id": TEXT, "ended_at": TIME}
+    | dict.fromkeys(("move", "round", "street", "seat"), WHOLE)
+    | {"account": TEXT, "action": TEXT}
+    | dict.fromkeys((*_CHIPS, "rivals"), WHOLE)
+    | dict.fromkeys(("bettor", "cards", "shown", "hand"), TEXT)
+    | {"strength": NUMBER, "variant": TEXT, "rematch": WHOLE, "judged": YES_NO}
+)
+_ODDS = {"win_chance": NUMBER, "cost": NUMBER}
+_TABLE = {"table_id": TEXT, "ended_at": TIME, "batch": WHOLE, "cash": YES_NO, "rounds": WHOLE}
+
+
+def read_decisions(workspace: Workspace, choice: Choice, *, odds: bool) -> pd.DataFrame:
+    with reading(workspace.db) as tx:
+        query = select(*(tables.c[name] for name in _TABLE), seats.c.seat, seats.c.account)
+        query = query.join(seats).where(tables.c.batch.is_not(None))
+        # Every seat of the chosen tables, because the bettor may be anybody.
+        rows = select(tables.c.id).where(*choice.of_tables(tx)).correlate(None)
+        types = _TABLE | {"seat": WHOLE, "account": TEXT}
+        seated = read_frame(tx, query.where(tables.c.id.in_(rows)), types, "table_id", "seat")
+    first = np.flatnonzero(seated["seat"] == 0)
+    played = seated.iloc[first].assign(first=first, seats=np.diff(first, append=len(seated)))
+    played.index = pd.RangeIndex(len(played))
+    by_id, accounts = pd.Index(played["table_id"]), seated["account"].to_numpy()
+
+    empty = frame_of([], _DECISIONS | _ODDS if odds else _DECISIONS)
+    parts = []
+    for moves in load_batches(workspace, played):
+        part = _in_words(moves, played.iloc[by_id.get_indexer(pd.Index(moves.table_ids))], accounts)
+        if choice.accounts is not None:
+            part = part[part["account"].isin(choice.accounts)]
+        parts.append((_with_odds(part, moves) if odds else part).astype(empty.dtypes.to_dict()))
+    whole = pd.concat(parts)[empty.columns] if parts else empty
+    return whole.sort_values(["ended_at", "table_id", "move"], ignore_index=True)
+
+
+def _in_words(moves: Moves, played: pd.DataFrame, accounts: Any) -> pd.DataFrame:
+    """``played`` has a row for each table of ``moves``, with its ``first`` place in accounts."""
+    made, deals = columns_of(moves.decisions), read_deals(columns_of(moves.hands))
+    deal = deals.row_of(made)
+    cards = deals.cards[deal, made["seat"]] & made["dealt"]
+    weighed, strength = can_be_weighed(made, deals, deal), np.full(len(deal), np.nan)
+    strength[weighed] = seotda_game.read_decisions(moves, played)[0].strength
+    at = played.iloc[made["table"]].reset_index(drop=True)
+    return pd.DataFrame({name: made[name] for name in ("move", "seat", "rematch", *_CHIPS)}).assign(
+        table_id=at["table_id"],
+        ended_at=at["ended_at"],
+        round=made["round"] + 1,
+        street=made["street"] + 1,
+        account=accounts[at["first"] + made["seat"]],
+        action=np.array(ACTIONS)[made["action"]],
+        rivals=np.bitwise_count(made["live"]) - 1,
+        bettor=np.where(made["bettor"] < 0, np.array(None), accounts[at["first"] + made["bettor"]]),
+        cards=_named(_format, cards),
+        shown=_named(_format, cards & made["face_up"]),
+        hand=np.where(
+            deals.known[deal], _named(_hand, cards << 2 | made["variant"]), np.array(None)
+        ),
+        strength=strength,
+        variant=np.array(seotda.VARIANTS)[deals.variant[deal]],
+        judged=are_judged(made, deals, deal),
+    )
+
+
+def _named(name: Callable[[int], str | None], keys: Ints) -> Any:
+    codes, distinct = pd.factorize(keys)
+    return np.array([name(int(key)) for key in distinct], object)[codes]
+
+
+def _format(mask: int) -> str | None:
+    return seotda.format_cards(cards_of(mask)) or None
+
+
+def _hand(key: int) -> str | None:
+    """``key`` is the cards' mask, and below it the variant."""
+    cards, variant = cards_of(key >> 2), seotda.VARIANTS[key & 3]
+    return seotda.hand_of(cards, variant).name if cards[1:] and variant != "other" else None
+
+
+def _with_odds(part: pd.DataFrame, moves: Moves) -> pd.DataFrame:
+    positions = moves.decisions["table"].to_numpy()[part.index]
+    readings = [
+        read_move(moves, table, move) if judged else None
+        for table, move, judged in zip(positions, part["move"], part["judged"], strict=True)
+    ]
+    return part.assign(
+        win_chance=[reading.chance.value if reading else np.nan for reading in readings],
+        cost=[reading.cost if reading else np.nan for reading in readings],
+    )

@@ -1,0 +1,128 @@
+"""Tables that a game server sends, checked and stored in the thread of its request."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from fairplay.core.addresses import hide_addresses
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.reports import judge_waiting_reports
+from fairplay.moderation.refusals import InvalidError, TooLargeError
+from fairplay.pipeline.importing.chunks import Checker, Unchecked
+from fairplay.pipeline.importing.importer import CHUNK_RECORDS, summarise
+from fairplay.records.entries import Entry
+from fairplay.records.files import read_entries
+from fairplay.records.json_files import read_json_lines
+from fairplay.records.options import AS_FOUND
+from fairplay.records.record import SourceError, UnknownFormatError
+from fairplay.records.summary import Cause, DiscrepancyCause, Summary
+from fairplay.records.text import Unpacked, read_pieces
+from fairplay.records.times import to_microseconds
+from fairplay.store.database import in_groups, writing
+from fairplay.store.influxes import Channel, Influx
+from fairplay.store.intake import Intake, read_alias_key, store_chunk
+from fairplay.store.quarantine import release_mended
+from fairplay.store.small_batches import SMALL_BATCH
+from fairplay.store.workspace import Workspace
+
+_MOST_RECORDS = 50_000
+_PROBLEMS_TOLD = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    line: int
+    table_id: str | None
+    move: int | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """`problems` are the first few of the records that were quarantined.
+
+    `warnings` and `discrepancies` are by cause. `released` counts earlier records that have left
+    quarantine, since their tables are now stored.
+    """
+
+    stored: int
+    unchanged: int
+    quarantined: int
+    problems: list[Problem]
+    warnings: list[Cause]
+    discrepancies: list[DiscrepancyCause]
+    released: int
+
+
+def deliver_tables(
+    workspace: Workspace, body: bytes, *, results_fallback: bool = False, by: Actor, now: datetime
+) -> Receipt:
+    """Everything that the receipt counts has been committed."""
+    by.require(Permission.SEND)
+    settings, db = workspace.settings, workspace.db
+    alias_key, source = read_alias_key(db), f"API ({by.name})"
+    summary, at = Summary(), to_microseconds(now)
+    influx = Influx(Channel.HTTP, now.replace(second=0, microsecond=0))
+
+    def store(entries: list[Entry]) -> Intake:
+        with tempfile.TemporaryDirectory() as scratch:
+            # A scan will join a small batch to others, so a cache of it would only be litter.
+            home = Path(scratch) if len(entries) < SMALL_BATCH else workspace.home
+            checker = Checker(home, settings.site.zone, alias_key, results_fallback)
+            checked = checker(Unchecked(entries))
+        with writing(db) as tx:
+            intake = store_chunk(
+                tx,
+                source,
+                checked.arrivals,
+                lambda n: entries[n].text,
+                replace=False,
+                influx=influx,
+                now=now,
+            )
+        summarise(summary, source, checked, intake)
+        return intake
+
+    entries = _read_whole(body, settings.service.max_tables_mib << 20, summary)
+    intakes = [store(chunk) for chunk in in_groups(entries, CHUNK_RECORDS)]
+    met_again = {row for intake in intakes for row in intake.met_again}
+    table_ids = {table.table_id for intake in intakes for table in intake.kept}
+    released = release_mended(db, at, at, met_again, table_ids)
+    judge_waiting_reports(workspace, now)
+    rejected = [record for intake in intakes for record in intake.rejected]
+    return Receipt(
+        sum(intake.stored for intake in intakes),
+        sum(intake.unchanged for intake in intakes),
+        len(rejected),
+        [Problem(r.line, r.table_id, r.move, r.reason) for r in rejected[:_PROBLEMS_TOLD]],
+        summary.warnings,
+        summary.discrepancies,
+        released + sum(intake.released for intake in intakes),
+    )
+
+
+def _read_whole(body: bytes, most: int, summary: Summary) -> list[Entry]:
+    """A body that is refused stores nothing. The limit holds again once gzip is unpacked."""
+    entries, size = [], 0
+    try:
+        for entry in _entries_of(body, summary):
+            entries.append(entry)
+            size += entry.size
+            if size > most:
+                raise TooLargeError("body_size", most=most)
+            if len(entries) > _MOST_RECORDS:
+                raise TooLargeError("records", most=_MOST_RECORDS)
+    except SourceError as error:
+        raise InvalidError("unreadable", why=hide_addresses(str(error))) from None
+    return entries
+
+
+def _entries_of(body: bytes, summary: Summary) -> Iterator[Entry]:
+    """A body is JSON Lines unless it shows otherwise, so even its only line is quarantined."""
+    try:
+        yield from read_entries(io.BytesIO(body).read, warn=summary.warn_of_source)
+    except UnknownFormatError:
+        yield from read_json_lines(read_pieces(Unpacked(io.BytesIO(body).read)), AS_FOUND)

@@ -1,0 +1,304 @@
+"""Importing files and SQL sources: read in chunks, check in workers, store in order."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from fairplay.pipeline.importing.chunks import CheckedChunk, Checker, Unchecked
+from fairplay.pipeline.move_cache import write_cache
+from fairplay.pipeline.workers.executors import working_through
+from fairplay.records.derived_ids import PREFIX
+from fairplay.records.entries import Entry
+from fairplay.records.files import STANDARD_INPUT, files_in, read_parts
+from fairplay.records.options import AS_FOUND, ReadOptions
+from fairplay.records.record import SourceError
+from fairplay.records.sql.source import Bookmark, SqlSource
+from fairplay.records.summary import Summary
+from fairplay.records.times import to_microseconds
+from fairplay.store.bookmarks import read_move_counts, read_place, save_bookmarks
+from fairplay.store.database import writing
+from fairplay.store.influxes import Channel, Influx
+from fairplay.store.intake import (
+    Intake,
+    read_alias_key,
+    read_derived_ids,
+    read_replayed,
+    store_chunk,
+)
+from fairplay.store.quarantine import release_mended
+from fairplay.store.workspace import Workspace
+
+CHUNK_RECORDS = 1000  # Stored in about a tenth of a second, which is how long other writers wait.
+_CHUNK_CHARACTERS = 8 << 20
+
+# Told the records done so far, and the share of the input that they are, if that is known.
+Progress: TypeAlias = Callable[[int, float | None], None]
+
+
+@dataclass(slots=True)
+class ImportReport:
+    """What an import did. ``fallbacks`` are among the stored and the replaced.
+
+    ``released`` counts the records that left quarantine. ``failures`` names every source that
+    could not be read to its end. ``columns`` says how each sheet was read.
+    """
+
+    stored: int = 0
+    unchanged: int = 0
+    replaced: int = 0
+    quarantined: int = 0
+    fallbacks: int = 0
+    released: int = 0
+    summary: Summary = field(default_factory=Summary)
+    failures: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+
+    @property
+    def records(self) -> int:
+        return self.stored + self.unchanged + self.replaced + self.quarantined
+
+    @property
+    def problems(self) -> list[str]:
+        """An example of each cause of refusal."""
+        return [cause.example for cause in self.summary.refusals]
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.failures else 3 if self.quarantined else 0
+
+
+@dataclass(slots=True)
+class _Source:
+    name: str
+    entries: Iterable[tuple[Entry, Bookmark | None]]
+    bookmark_key: str | None = None
+    share_read: Callable[[], float | None] = lambda: None
+    failure: SourceError | None = None
+    records: int = 0
+    stored: int = 0
+    derived: dict[str, tuple[str, int]] = field(default_factory=dict)  # Game and end, by id.
+
+
+class _Chunk(NamedTuple):
+    """A part of one source. A source's last chunk may be empty."""
+
+    source: _Source
+    entries: list[Entry]
+    bookmarks: list[Bookmark | None]
+    share_read: float | None
+    is_last: bool
+
+
+def import_files(
+    workspace: Workspace,
+    paths: Sequence[Path],
+    *,
+    replace: bool = False,
+    results_fallback: bool = False,
+    reading: ReadOptions = AS_FOUND,
+    progress: Progress | None = None,
+    influx: Influx | None = None,
+) -> ImportReport:
+    """Import files and folders in order.
+
+    One that cannot be read is reported, and does not stop the others.
+    """
+    report, meter = ImportReport(), _Meter([file for path in paths for file in files_in(path)])
+
+    def sources() -> Iterator[_Source]:
+        for path in paths:
+            for part in read_parts(path, reading, report.summary.warn_of_source, meter.add):
+                if part.columns:
+                    report.columns.append(f"{part.name}: {part.columns}")
+                entries = ((entry, None) for entry in part.entries)
+                yield _Source(part.name, entries, share_read=meter.share)
+
+    return _import(workspace, sources(), report, replace, results_fallback, progress, influx)
+
+
+def import_sql(
+    workspace: Workspace,
+    source: SqlSource,
+    *,
+    restart: bool = False,
+    replace: bool = False,
+    results_fallback: bool = False,
+    progress: Progress | None = None,
+    influx: Influx | None = None,
+) -> ImportReport:
+    """Import what is new in a site's database; with ``restart`` or ``replace``, all of it."""
+    # Tables that were refused without the fallback deserve a second reading with it.
+    key = source.key + ("+fallback" if results_fallback else "")
+    if _is_own_file(workspace, source):
+        return ImportReport(failures=[f"{source.name}: is Fairplay's own database, not the site's"])
+    after = None if restart or replace else read_place(workspace.db, key)
+    read = source.read(workspace.settings.site.zone, after, read_move_counts(workspace.db, key))
+    sources = [_Source(source.name, read, key)]
+    return _import(workspace, sources, ImportReport(), replace, results_fallback, progress, influx)
+
+
+def _is_own_file(workspace: Workspace, source: SqlSource) -> bool:
+    """Closing it as a source would drop the locks that this process holds on it."""
+    urls = workspace.db.url, source.url
+    files = [
+        Path(u.database or "").expanduser().resolve() for u in urls if u.drivername == "sqlite"
+    ]
+    return len(set(files)) < len(files)
+
+
+class _Meter:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._read = 0
+        sized = all(path != STANDARD_INPUT and os.path.isfile(path) for path in paths)  # noqa: PTH113
+        self._total = sum(path.stat().st_size for path in paths) if sized else 0
+
+    def add(self, size: int) -> None:
+        self._read += size
+
+    def share(self) -> float | None:
+        return min(self._read / self._total, 1.0) if self._total else None
+
+
+def _import(
+    workspace: Workspace,
+    sources: Iterable[_Source],
+    report: ImportReport,
+    replace: bool,
+    results_fallback: bool,
+    progress: Progress | None,
+    influx: Influx | None,
+) -> ImportReport:
+    settings, began = workspace.settings, to_microseconds(datetime.now(UTC))
+    influx = influx or Influx(Channel.COMMAND, datetime.now(UTC))
+    met_again: set[int] = set()
+    checker = Checker(
+        workspace.home, settings.site.zone, read_alias_key(workspace.db), results_fallback
+    )
+    chunks = (chunk for source in sources for chunk in _chunks_of(source))
+
+    def unchecked(chunk: _Chunk) -> Unchecked:
+        table_ids = filter(None, (entry.likely_id for entry in chunk.entries))
+        return Unchecked(chunk.entries, read_replayed(workspace.db, table_ids))
+
+    with working_through(checker, chunks, settings.scan.processes, unchecked) as checked_chunks:
+        for chunk, checked in checked_chunks:
+            intake = _store(workspace, chunk, checked, replace, influx)
+            met_again.update(intake.met_again)
+            _tally(report, chunk, checked, intake)
+            if chunk.is_last and chunk.source.derived and chunk.source.stored:
+                _warn_of_old_rows(workspace, chunk.source, began, replace, report.summary)
+            if progress:
+                progress(report.records, chunk.share_read)
+    now = to_microseconds(datetime.now(UTC))
+    report.released += release_mended(workspace.db, began, now, met_again)
+    return report
+
+
+def summarise(summary: Summary, file: str, checked: CheckedChunk, intake: Intake) -> None:
+    for bad in intake.rejected:
+        summary.refuse(file, bad.line, bad.table_id, bad.move, bad.reason)
+    for warning in checked.warnings:
+        summary.warn(file, *warning)
+    for table in intake.kept:
+        summary.note(table.table_id, table.discrepancies)
+
+
+def _chunks_of(source: _Source) -> Iterator[_Chunk]:
+    entries: list[Entry] = []
+    bookmarks: list[Bookmark | None] = []
+    size = 0
+    try:
+        for entry, bookmark in source.entries:
+            entries.append(entry)
+            bookmarks.append(bookmark)
+            size += entry.size
+            if len(entries) >= CHUNK_RECORDS or size >= _CHUNK_CHARACTERS:
+                yield _Chunk(source, entries, bookmarks, source.share_read(), is_last=False)
+                entries, bookmarks, size = [], [], 0
+    except SourceError as error:
+        source.failure = error
+    yield _Chunk(source, entries, bookmarks, source.share_read(), is_last=True)
+
+
+def _store(
+    workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: bool, influx: Influx
+) -> Intake:
+    now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
+    # A table with a wrong or future time may sort last for good, and is no place to resume from.
+    passed = [
+        bookmark.place
+        for bookmark, (_, table, _) in zip(chunk.bookmarks, arrivals, strict=True)
+        if bookmark and table and table.ended_at <= to_microseconds(now)
+    ]
+    with writing(workspace.db) as tx:
+        intake = store_chunk(
+            tx,
+            source.name,
+            arrivals,
+            lambda at: chunk.entries[at].text,
+            replace=replace,
+            late_moves=source.bookmark_key is not None,
+            influx=influx,
+            now=now,
+        )
+        if source.bookmark_key:
+            read = list(filter(None, chunk.bookmarks))
+            save_bookmarks(tx, source.bookmark_key, passed[-1] if passed else None, read)
+    if intake.batch_contents and intake.batch_contents != checked.cached:
+        keep = np.isin(checked.replayed_at, intake.batch_members)
+        # A copy that was not replayed is stored after all if its original was replaced meanwhile.
+        # The first scan then makes the batch's cache.
+        if keep.sum() == len(intake.batch_members):
+            moves = checked.moves if keep.all() else checked.moves.only(keep)
+            write_cache(workspace.home, intake.batch_contents, moves)
+    return intake
+
+
+def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: Intake) -> None:
+    source = chunk.source
+    source.records += len(chunk.entries)
+    source.stored += intake.stored + intake.replaced
+    source.derived.update(
+        (t.table_id, (t.game, t.ended_at)) for t in intake.kept if t.table_id.startswith(PREFIX)
+    )
+    report.stored += intake.stored
+    report.unchanged += intake.unchanged
+    report.replaced += intake.replaced
+    report.fallbacks += intake.fallbacks
+    report.quarantined += len(intake.rejected)
+    report.released += intake.released
+    summarise(report.summary, source.name, checked, intake)
+    if chunk.is_last and source.failure:
+        report.failures.append(_describe_failure(source))
+    elif chunk.is_last and not source.records and not source.bookmark_key:
+        report.summary.warn_of_source(f"{source.name}: holds no records")
+
+
+def _warn_of_old_rows(
+    workspace: Workspace, sheet: _Source, began: int, replace: bool, summary: Summary
+) -> None:
+    """A sheet without ids has brought new games, which may be corrections of stored ones."""
+    if not replace and sheet.stored == len(sheet.derived):
+        return  # Nothing says that it was imported before.
+    stored = dict(
+        read_derived_ids(workspace.db, began, {game for game, _ in sheet.derived.values()})
+    )
+    times = {time for table_id, (_, time) in sheet.derived.items() if table_id not in stored}
+    old = [id for id, at in stored.items() if id not in sheet.derived and (replace or at in times)]
+    if old and times:
+        summary.warn_of_source(
+            f"{sheet.name}: without a table_id column, a corrected row is a new game and the old"
+            f" row stays. Stored, but not in this sheet: {len(old):,}, such as {old[0]}"
+        )
+
+
+def _describe_failure(source: _Source) -> str:
+    what = f"{source.name}: {source.failure}. {source.stored} tables were stored from it"
+    if not source.records:
+        return what
+    return f"{what}, of {source.records} records read; importing all of it later adds the rest"

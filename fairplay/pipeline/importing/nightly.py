@@ -1,0 +1,88 @@
+"""What a night imports before it scans: the watched folder, and the site's SQL source."""
+
+import os
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from sqlalchemy import delete, insert, select, update
+
+from fairplay.core.errors import FairplayError
+from fairplay.pipeline.importing.importer import ImportReport, import_files, import_sql
+from fairplay.records.fields import storable
+from fairplay.records.files import files_in
+from fairplay.records.sql.source import SqlSource, read_query
+from fairplay.records.summary import Imported, merged
+from fairplay.records.urls import read_source_url
+from fairplay.store.database import reading, writing
+from fairplay.store.influxes import Channel, Influx
+from fairplay.store.schema import nights, watched_files
+from fairplay.store.workspace import Workspace
+
+_BEING_WRITTEN = (".part", ".tmp")
+
+
+def import_what_is_new(workspace: Workspace, night: date) -> Imported:
+    """A source that fails is reported and tried again the next night. It stops nothing."""
+    nightly, reports = workspace.settings.nightly, []
+    influx = Influx(Channel.NIGHT, datetime.now(UTC))
+    if nightly.folder:
+        reports += _import_folder(workspace, Path(nightly.folder).expanduser(), influx)
+    if nightly.sql_url:
+        reports.append(_import_site(workspace, influx))
+    failures = [storable(failure) for report in reports for failure in report.failures]
+    with writing(workspace.db) as tx:  # Apart from the report, which a scan that fails never has.
+        counted = update(nights).values(failed_sources=len(failures))
+        tx.execute(counted.where(nights.c.day == night.isoformat()))
+    return Imported(
+        stored=sum(report.stored + report.replaced for report in reports),
+        unchanged=sum(report.unchanged for report in reports),
+        quarantined=sum(report.quarantined for report in reports),
+        failures=failures,
+        causes=merged(cause for report in reports for cause in report.summary.refusals),
+        warnings=merged(cause for report in reports for cause in report.summary.warnings),
+        released=sum(report.released for report in reports),
+    )
+
+
+def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[ImportReport]:
+    if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir may raise.
+        return [
+            ImportReport(
+                failures=[f"{folder}: the watched folder is not there, or is out of reach"]
+            )
+        ]
+    with reading(workspace.db) as tx:
+        known = {(path, version) for path, version in tx.execute(select(watched_files))}
+    reports, fallback = [], workspace.settings.nightly.results_fallback
+    for file in files_in(folder):
+        # Taken before reading, so that a file which grows meanwhile is read again.
+        path, version = storable(str(file.absolute())), _version(file)
+        if (path, version) in known or file.suffix in _BEING_WRITTEN:
+            continue
+        reports.append(import_files(workspace, [file], results_fallback=fallback, influx=influx))
+        if not reports[-1].failures:
+            with writing(workspace.db) as tx:
+                tx.execute(delete(watched_files).where(watched_files.c.path == path))
+                tx.execute(insert(watched_files).values(path=path, version=version))
+    return reports
+
+
+def _version(file: Path) -> str:
+    try:
+        status = file.stat()
+    except OSError:  # Importing it will say why.
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _import_site(workspace: Workspace, influx: Influx) -> ImportReport:
+    nightly = workspace.settings.nightly
+    try:
+        moves = read_query(Path(nightly.moves_query).expanduser()) if nightly.moves_query else None
+        seats = read_query(Path(nightly.query).expanduser())
+        source = SqlSource(read_source_url(nightly.sql_url, "nightly.sql_url"), seats, moves)
+        return import_sql(
+            workspace, source, results_fallback=nightly.results_fallback, influx=influx
+        )
+    except FairplayError as error:
+        return ImportReport(failures=[str(error)])

@@ -1,0 +1,41 @@
+"""Asking the last scan about accounts that it may not have flagged."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fairplay.core.errors import FairplayError
+from fairplay.core.settings import ScanSettings
+from fairplay.detection.flags import Flag
+from fairplay.detection.inquiry import inquire
+from fairplay.moderation.seating import has_played
+from fairplay.pipeline.scan.detection import with_runner
+from fairplay.pipeline.scan.report import ScanReport
+from fairplay.pipeline.scan.window import read_window
+from fairplay.rating.elo import NO_ADJUSTMENTS
+from fairplay.store.database import reading
+from fairplay.store.frames import last_table_row
+from fairplay.store.workspace import Workspace
+
+_ONE_PROCESS = ScanSettings(workers=1)
+
+
+def examine_accounts(
+    workspace: Workspace, report: ScanReport, accounts: Sequence[str]
+) -> list[Flag]:
+    """`inquire` about one account or two. It is empty where the scan had no model."""
+    with reading(workspace.db) as tx:
+        for account in accounts:
+            if not has_played(tx, account):
+                raise FairplayError(f"no stored table has the account {account!r}")
+        site = read_window(
+            tx, workspace.home, workspace.settings, last_table_row(tx), NO_ADJUSTMENTS
+        ).site
+    if report.model is None or report.bar is None or not set(accounts) <= set(site.player_of):
+        return []
+    bar, players = report.bar, [site.player_of[account] for account in accounts]
+    alone = replace(
+        workspace, settings=workspace.settings.model_copy(update={"scan": _ONE_PROCESS})
+    )
+    return with_runner(
+        alone, site, lambda runner, load: inquire(runner, load, bar, players) if runner else []
+    )

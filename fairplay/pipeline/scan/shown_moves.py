@@ -1,0 +1,29 @@
+"""Citing the move at which a card was shown. Detection knows only the decision that followed it."""
+
+from dataclasses import replace
+
+from fairplay.detection.flags import Evidence, Flag
+from fairplay.replay.steps import round_at
+from fairplay.store.tables import read_table
+from fairplay.store.workspace import Workspace
+
+
+def citing_shown_cards(workspace: Workspace, flag: Flag) -> Flag:
+    evidence = [
+        _at_show(workspace, cited) if cited.note["key"] == "note.shown" else cited
+        for cited in flag.evidence
+    ]
+    return replace(flag, evidence=evidence)
+
+
+def _at_show(workspace: Workspace, cited: Evidence) -> Evidence:
+    record = read_table(workspace.db, cited.table_id)
+    if record is None or record.play is None or cited.move is None:
+        return cited
+    steps = [
+        s
+        for s in round_at(record.play, len(record.seats), cited.move).steps
+        if s.move <= cited.move
+    ]
+    shows = [step.move for step in steps if step.verb == "show" and step.seat == steps[-1].seat]
+    return replace(cited, move=max(shows, default=cited.move))

@@ -1,0 +1,1 @@
+"""The service's schedule, which starts the nightly scan and the scans that admins request."""

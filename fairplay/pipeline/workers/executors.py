@@ -1,0 +1,94 @@
+"""Running work in other processes, or in this one when that is quicker."""
+
+import gc
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from fairplay.core.errors import FairplayError
+from fairplay.pipeline.workers.processes import Processes
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+# Starting a worker takes about as long as this many tasks of a batch's size.
+_FEW_TASKS = 4
+# Bulk work makes millions of small objects and few cycles. At Python's default of 700, looking
+# for cycles takes a sixth of its time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Executor]:
+    """An executor for about ``tasks`` pieces of work, if that is known.
+
+    Leaving the block drops the work that is not done, and ends the workers.
+    """
+    inline = processes < 2 or (tasks is not None and tasks <= _FEW_TASKS)
+    collect_seldom = partial(gc.set_threshold, _OBJECTS_BETWEEN_COLLECTIONS)
+    executor = _Inline() if inline else Processes(processes, collect_seldom)
+    try:
+        with collecting_seldom():
+            yield executor
+    except BrokenExecutor:
+        raise FairplayError(
+            "a worker process died, perhaps for lack of memory; run the command again,"
+            " or lower the setting scan.workers"
+        ) from None
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def working_through(
+    work: Callable[[Any], _Result],
+    tasks: Iterable[_Task],
+    processes: int,
+    sent: Callable[[_Task], object] = lambda task: task,
+) -> Iterator[Iterator[tuple[_Task, _Result]]]:
+    """Give each task with its result, in order. Only a few are in memory at once.
+
+    ``sent`` picks the part of a task that ``work`` is given.
+    """
+    tasks = iter(tasks)
+    first = list(islice(tasks, _FEW_TASKS + 1))
+    with open_executor(processes, tasks=len(first)) as executor:
+        started = ((task, executor.submit(work, sent(task)).result) for task in chain(first, tasks))
+        yield in_order(started, ahead=0 if isinstance(executor, _Inline) else 2 * processes)
+
+
+def in_order(
+    started: Iterator[tuple[_Task, Callable[[], _Result]]], ahead: int
+) -> Iterator[tuple[_Task, _Result]]:
+    """Wait for each task's result in turn, with this many more under way."""
+    pending = deque(islice(started, ahead))
+    while True:
+        pending.extend(islice(started, 1))
+        if not pending:
+            return
+        task, result = pending.popleft()
+        yield task, result()
+
+
+class _Inline(Executor):
+    def submit(self, fn: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> Future[_Result]:
+        future: Future[_Result] = Future()
+        try:
+            future.set_result(fn(*args, **kwargs))
+        except Exception as error:
+            future.set_exception(error)
+        return future

@@ -1,0 +1,114 @@
+"""An account's rating history, and how much of each change came from each opponent.
+
+In each game, the starting rating plus every change equals the current rating. A table's change is
+a sum over opponents, so it can be split among them exactly.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fairplay.rating.elo import AppliedAdjustment, Floats, Ratings, Reset
+from fairplay.records.times import from_microseconds
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryLine:
+    """``ended_at`` is the table's end, or the time of a decision or its reversal."""
+
+    kind: Literal["table", "annulment", "reset", "reversal"]
+    game: str
+    account: str
+    ended_at: datetime
+    before: float
+    change: float
+    rating: float
+    table_id: str | None = None
+    rank: int | None = None
+    k: float | None = None
+    case_id: int | None = None
+
+
+def history_of(ratings: Ratings, account: str) -> list[HistoryLine]:
+    """By game, and then in the order in which they count."""
+    ledger = ratings.ledger
+    players = sorted(ledger.players_of(account), key=lambda player: ledger.games[player])
+    return [line for player in players for line in _lines(ratings, player)]
+
+
+def _lines(ratings: Ratings, player: int) -> Iterator[HistoryLine]:
+    ledger = ratings.ledger
+    who = ledger.games[player], ledger.accounts[player]
+    seats = np.flatnonzero(ledger.player == player)
+    steps = [step for step in ratings.steps if step.player == player]
+    for seat, table in zip(seats, ledger.first_seat.searchsorted(seats, "right") - 1, strict=True):
+        while steps and steps[0].table <= table:
+            yield _step_line(*who, steps.pop(0))
+        at, table_id = from_microseconds(int(ledger.ended_at[table])), ledger.table_ids[table]
+        before, earned = float(ratings.before[seat]), float(ratings.earned[seat])
+        rank, k = int(ledger.rank[seat]), float(ratings.k[seat])
+        yield HistoryLine("table", *who, at, before, earned, before + earned, table_id, rank, k)
+        if ratings.change[seat] != earned:
+            yield HistoryLine("annulment", *who, at, before + earned, -earned, before, table_id)
+    yield from (_step_line(*who, step) for step in steps)
+
+
+def _step_line(game: str, account: str, step: AppliedAdjustment) -> HistoryLine:
+    cause, _, _, before, rating = step
+    at, change = from_microseconds(cause.at), rating - before
+    return HistoryLine(cause.kind, game, account, at, before, change, rating, case_id=cause.case_id)
+
+
+_SLOPE = np.log(10) / 800
+
+
+class Source(NamedTuple):
+    opponent: str
+    points: float
+    tables: int
+
+
+def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]:
+    """Best first, since the last reset that stands. Dated lines are no opponent's."""
+    ledger = ratings.ledger
+    resets = (s for s in ratings.steps if s.player == player and isinstance(s.cause, Reset))
+    since = max((reset.table for reset in resets), default=0)
+    seats = np.flatnonzero((ledger.player == player) & (ratings.change == ratings.earned))
+    points: dict[int, float] = defaultdict(float)
+    met: Counter[int] = Counter()
+    for seat, table in zip(seats, ledger.first_seat.searchsorted(seats, "right") - 1, strict=True):
+        if table < since:
+            continue
+        others = range(ledger.first_seat[table], ledger.first_seat[table + 1])
+        won = _points_from(ratings, int(seat), others, weight_seats)
+        for opponent, gain in zip(ledger.player[others].tolist(), won.tolist(), strict=True):
+            points[opponent] += gain
+            met[opponent] += 1
+    del met[player]
+    found = (Source(ledger.accounts[other], points[other], met[other]) for other in met)
+    return sorted(found, key=lambda source: -source.points)
+
+
+def exchanges_at(
+    ratings: Ratings, table_id: str, weight_seats: int
+) -> Iterator[tuple[str, str, float]]:
+    """Giver, taker and the points that the taker earned, for each such pair at a table."""
+    ledger = ratings.ledger
+    seats = ledger.seats_at(table_id)
+    accounts = ledger.accounts.take(ledger.player[seats]).tolist()
+    for seat, taker in zip(seats, accounts, strict=True):
+        won = _points_from(ratings, seat, seats, weight_seats).tolist()
+        yield from ((giver, taker, p) for giver, p in zip(accounts, won, strict=True) if p > 0)
+
+
+def _points_from(ratings: Ratings, seat: int, seats: range, weight_seats: int) -> Floats:
+    """What one seat earned from each seat of its table, as in the fold."""
+    rank, before = ratings.ledger.rank, ratings.before
+    surprise = np.sign(rank[seats] - rank[seat]) - np.tanh((before[seat] - before[seats]) * _SLOPE)
+    weight = min(len(seats), weight_seats) / 2 / (len(seats) - 1)
+    points: Floats = ratings.k[seat] * weight * surprise / 2
+    return points

@@ -1,0 +1,94 @@
+"""From a well-formed record to one whose every rank is known and agrees with its moves."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import tzinfo
+from typing import NamedTuple
+
+import seotda
+from fairplay.records.entries import Entry
+from fairplay.records.fields import standard_ranks
+from fairplay.records.play import LoggedPlay, ReplayResult
+from fairplay.records.record import InvalidRecordError, Seat, TableRecord
+from fairplay.records.values import normal_text, quoted
+
+
+class Replayed(NamedTuple):
+    """``record`` is None if even its shape is wrong, and ``outcome`` without valid moves."""
+
+    record: TableRecord | None
+    outcome: ReplayResult | None = None
+    error: InvalidRecordError | None = None
+
+
+def replay_entries(
+    entries: Iterable[Entry], zone: tzinfo, table_id: str | None = None
+) -> Iterator[Replayed]:
+    """Check each entry on its own, or only those with this id."""
+    wanted = table_id and normal_text(table_id)
+    for entry in entries:
+        try:
+            record = entry.parse(zone)
+        except InvalidRecordError as error:
+            if wanted in (None, error.table_id):
+                yield Replayed(None, error=error)
+        else:
+            if wanted in (None, record.table_id):
+                yield replay_record(record)
+
+
+def replay_record(record: TableRecord) -> Replayed:
+    if record.play is None:
+        return Replayed(by_results(record))
+    try:
+        outcome = outcome_of(record, record.play.replay)
+        return Replayed(with_places(record, outcome), outcome)
+    except InvalidRecordError as error:
+        return Replayed(record, error=error)
+
+
+def outcome_of(record: TableRecord, replay: Callable[[int], ReplayResult]) -> ReplayResult:
+    """Replay the record's seats. Raises `InvalidRecordError` where its moves cannot be used."""
+    try:
+        outcome = replay(len(record.seats))
+    except seotda.SeotdaError as error:
+        row = record.move_rows[error.move - 1 : error.move] if error.move else ()
+        reason = ": ".join((*row, error.reason))
+        raise InvalidRecordError(reason, record.table_id, error.move) from None
+    for number, (seat, chips) in enumerate(zip(record.seats, outcome.chips, strict=True)):
+        if seat.final_chips is not None and seat.final_chips != (chips or 0):
+            given = f"seat {number} has final_chips {quoted(seat.final_chips)}"
+            raise InvalidRecordError(f"{given}, but the moves give {chips or 0}", record.table_id)
+    return outcome
+
+
+def with_places(record: TableRecord, outcome: ReplayResult) -> TableRecord:
+    """Take the ranks from a replay. Raises `InvalidRecordError` where a given rank differs.
+
+    A log that ranks every seat is believed, since a house may rank by more than chips.
+    """
+    if isinstance(record.play, LoggedPlay) and (ranked := by_results(record)):
+        return ranked
+    for number, (seat, place) in enumerate(zip(record.seats, outcome.places, strict=True)):
+        if seat.rank is not None and seat.rank != place:
+            raise InvalidRecordError(
+                f"seat {number} has rank {quoted(seat.rank)}, but the moves give place {place}",
+                record.table_id,
+            )
+    return _ranked(record, outcome.places)
+
+
+def by_results(record: TableRecord) -> TableRecord | None:
+    """Take the given ranks, in the form 1, 1, 3. None if a seat has no rank."""
+    ranks = [seat.rank for seat in record.seats if seat.rank is not None]
+    return _ranked(record, standard_ranks(ranks)) if len(ranks) == len(record.seats) else None
+
+
+def _ranked(record: TableRecord, ranks: Sequence[int]) -> TableRecord:
+    if all(seat.rank == rank for seat, rank in zip(record.seats, ranks, strict=True)):
+        return record
+    seats = (
+        Seat(seat.account, rank, seat.name, seat.ip, seat.device)
+        for seat, rank in zip(record.seats, ranks, strict=True)
+    )
+    return replace(record, seats=tuple(seats))

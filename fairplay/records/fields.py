@@ -1,0 +1,192 @@
+"""A record's fields, read from JSON values. Rows of a CSV file or a query become such values."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+from decimal import Decimal
+from typing import NamedTuple
+
+from fairplay.core.addresses import normal_address
+from fairplay.records.limits import MAX_SEATS
+from fairplay.records.options import AS_FOUND, DateOrder, ReadOptions
+from fairplay.records.play import LoggedPlay, RuledPlay
+from fairplay.records.play_fields import SEE_LOGGED_ROUNDS, read_play
+from fairplay.records.record import SEOTDA, InvalidRecordError, Seat, TableRecord
+from fairplay.records.times import read_time
+from fairplay.records.values import normal_text, quoted, wrong
+
+# At four bytes for each character, this still fits in a PostgreSQL index entry.
+MAX_ID_LENGTH = 512
+
+# PostgreSQL cannot hold a NUL, and half of a surrogate pair is not text at all.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Ambiguous:
+    """Stands for a key that one JSON object gives twice, with different values."""
+
+    def __repr__(self) -> str:
+        return "two different values"
+
+
+class Heading(NamedTuple):
+    """The fields that belong to the table and not to a seat."""
+
+    table_id: str
+    game: str
+    rated: bool
+    started_at: datetime | None
+    ended_at: datetime
+
+
+def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -> TableRecord:
+    """Check the shape of a decoded JSON record. Raises `InvalidRecordError`."""
+    if not isinstance(fields, dict):
+        raise InvalidRecordError(f"a record must be a JSON object, not {quoted(fields)}")
+    table_id = read_id(fields, "table_id")
+    try:
+        has_moves = fields.get("rules") is not None or fields.get("rounds") is not None
+        if options.game and fields.get("game") is None and not has_moves:
+            fields = fields | {"game": options.game}
+        heading = read_heading(fields, zone, options.date_order)
+        given = fields.get("seats")
+        if not isinstance(given, list):
+            raise wrong("seats", "a list", given)
+        seating = Seating(has_moves=has_moves)
+        for number, seat in enumerate(given):
+            try:
+                seating.add(seat)
+            except InvalidRecordError as error:
+                raise InvalidRecordError(f"seat {number}: {error.reason}") from None
+        return seating.record(heading, *map(fields.get, ("rules", "rounds", "cash")))
+    except InvalidRecordError as error:
+        raise InvalidRecordError(error.reason, table_id) from None
+
+
+def read_heading(fields: Mapping[str, object], zone: tzinfo, order: DateOrder | None) -> Heading:
+    rated = fields.get("rated")
+    if not isinstance(rated, bool | None):
+        raise wrong("rated", "true or false", rated)
+    return Heading(
+        read_id(fields, "table_id"),
+        SEOTDA if fields.get("game") is None else read_id(fields, "game"),
+        rated is not False,
+        None if fields.get("started_at") is None else _read_time(fields, "started_at", zone, order),
+        _read_time(fields, "ended_at", zone, order),
+    )
+
+
+class Seating:
+    """Gathers a table's seats one at a time, so that a fault is laid at the right one."""
+
+    def __init__(self, *, has_moves: bool) -> None:
+        self._has_moves = has_moves
+        self._gives_chips = False
+        self._seats: dict[str, Seat] = {}
+        self._warnings: list[str] = []
+
+    def add(self, fields: object) -> None:
+        if not isinstance(fields, dict):
+            raise InvalidRecordError("a seat must be a JSON object with an account")
+        if len(self._seats) == MAX_SEATS:
+            raise InvalidRecordError(f"a table may have at most {MAX_SEATS:,} seats")
+        account = read_id(fields, "account")
+        if account in self._seats:
+            raise InvalidRecordError(f"account {quoted(account)} has two seats at the table")
+        rank = _read_count(fields, "rank", 1)
+        if rank is None and not self._has_moves:
+            raise InvalidRecordError("rank is missing; a table without moves needs every rank")
+        given = fields.get("ip")
+        ip = normal_address(given) if isinstance(given, str) and len(given) < 100 else None
+        if ip is None and given not in (None, ""):
+            self._warnings.append(f"the ip of {quoted(account)} cannot be read; counted as absent")
+        name, device = _read_label(fields, "name"), _read_label(fields, "device")
+        final_chips = _read_count(fields, "final_chips", 0) if self._has_moves else None
+        self._gives_chips |= fields.get("chips") is not None
+        self._seats[account] = Seat(account, rank, name, ip, device, final_chips)
+
+    def record(self, heading: Heading, rules: object, rounds: object, cash: object) -> TableRecord:
+        if len(self._seats) < 2:
+            raise InvalidRecordError(f"a table needs two or more seats, not {len(self._seats)}")
+        if heading.started_at and heading.started_at > heading.ended_at:
+            self._warnings.append("started_at is later than ended_at; both are kept as given")
+        warn = self._warnings.append
+        play = read_play(rules, rounds, warn)
+        is_logged = isinstance(play, LoggedPlay)
+        if is_logged and not isinstance(cash, bool | None):
+            raise wrong("cash", "true or false", cash)
+        if cash and not is_logged:
+            warn("cash is ignored, since it needs logged rounds (docs/logged-rounds.md)")
+        if self._gives_chips and isinstance(play, RuledPlay):
+            start = "every seat starts with the chips in rules"
+            warn(f"chips on a seat is ignored, and {start}; {SEE_LOGGED_ROUNDS}")
+        seats = tuple(self._seats.values())
+        return TableRecord(*heading, seats, play, is_logged and cash is True, tuple(self._warnings))
+
+
+def read_id(fields: Mapping[str, object], key: str) -> str:
+    value = fields.get(key)
+    if type(value) is str and _is_plain(value):
+        return value
+    text = str(value) if type(value) is int else value
+    if not isinstance(text, str) or not text:
+        raise wrong(key, "text that is not empty, or an integer", value)
+    # Normalising a long run of combining marks takes quadratic time, so measure first.
+    if len(text) > 4 * MAX_ID_LENGTH or len(text := normal_text(text)) > MAX_ID_LENGTH:
+        raise InvalidRecordError(f"{key} is longer than {MAX_ID_LENGTH} characters")
+    if _UNSTORABLE.search(text):
+        raise InvalidRecordError(f"{key} holds a NUL or a broken character: {text[:40]!a}")
+    return text
+
+
+def storable(text: str) -> str:
+    """Text that any database can hold: what it cannot is written as an escape."""
+    return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def standard_ranks(ranks: Sequence[int | Decimal]) -> list[int]:
+    """Keep only the order.
+
+    >>> standard_ranks([1, 2, 1, 40])
+    [1, 3, 1, 4]
+    """
+    order = sorted(ranks)
+    return [bisect_left(order, rank) + 1 for rank in ranks]
+
+
+def _is_plain(text: str) -> bool:
+    """Whether text needs neither normalising nor any further check, as nearly all does."""
+    return text.isascii() and 0 < len(text) <= MAX_ID_LENGTH and "\0" not in text
+
+
+def _read_time(
+    fields: Mapping[str, object], key: str, zone: tzinfo, order: DateOrder | None
+) -> datetime:
+    value = fields.get(key)
+    if not isinstance(value, str) or len(value) > 100:
+        raise wrong(key, "a time such as 2026-03-01T12:00:00Z", value)
+    try:
+        return read_time(value, zone, order)
+    except ValueError as error:
+        raise InvalidRecordError(f"{key} {quoted(value)} {error}") from None
+
+
+def _read_count(fields: Mapping[str, object], key: str, least: int) -> int | None:
+    value = fields.get(key)
+    count = int(value) if isinstance(value, float) and value.is_integer() else value
+    if count is None or (type(count) is int and count >= least):
+        return count
+    raise wrong(key, f"a whole number from {least} up", value)
+
+
+def _read_label(fields: Mapping[str, object], key: str) -> str | None:
+    value = fields.get(key)
+    if value is None:
+        return None
+    if type(value) is str and _is_plain(value):
+        return value
+    if not isinstance(value, str) and type(value) is not int:
+        raise InvalidRecordError(f"{key} must be text")
+    # Players choose these. Refusing a strange one would let them keep their tables unexamined.
+    return normal_text(_UNSTORABLE.sub("\ufffd", str(value)[: 4 * MAX_ID_LENGTH])) or None

@@ -1,0 +1,227 @@
+"""The rows of a site's action log, made into the logged rounds that a JSON record would give."""
+
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
+
+import seotda
+from fairplay.records.encodings import UNDECODED
+from fairplay.records.record import InvalidRecordError
+from fairplay.records.sql.cells import items_in, number_in
+from fairplay.records.values import normal_text, quoted, wrong
+
+STACK_COLUMNS = ("stack", "stack_before", "stack_after", "stacks")
+CARD_COLUMNS = ("card1", "card2", "card3")
+ROUND_TERMS = ("variant", "opening_bet")
+LOG_COLUMNS = (
+    *("round", "step", "seat", "verb", "amount", "cards", *CARD_COLUMNS, "to_seat", "seconds"),
+    *STACK_COLUMNS,
+    *ROUND_TERMS,
+)
+
+_OF_NO_SEAT = frozenset(("rake", "rematch"))
+_WITH_CARDS = frozenset(("deal", "show", "pick"))
+_WITHOUT_AMOUNT = _WITH_CARDS | {"check", "die", "timeout", "quit", "rematch", "체크", "다이"}
+_WORD = re.compile(r"[^\s@\0]+")
+_CHIPS = re.compile(r"([0-9]{1,18})(?:\.(?!000$)0+)?")  # As text, 1.000 may be a thousand.
+_SECONDS = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?")
+_MOST_DECIMALS = 20
+
+_Cells = Mapping[str, str]
+
+
+class LogRows(NamedTuple):
+    """One table's rows of the moves query, in any order. An empty cell was NULL."""
+
+    columns: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+    def cells(self) -> list[dict[str, str]]:
+        """Each row's filled cells, in an order that does not depend on the database's."""
+        return [
+            {name: cell for name, cell in zip(self.columns, row, strict=True) if cell}
+            for row in sorted(self.rows)
+        ]
+
+
+def read_log(
+    log: LogRows, seats: Sequence[str], terms: _Cells
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """The rounds, and the name of each move's row. Raises `InvalidRecordError`.
+
+    ``seats`` are the site's labels, in order. ``terms`` hold for a round that gives none.
+    """
+    numbers = {label: number for number, label in enumerate(seats)}
+    placed = sorted(((_place_of(row), row) for row in log.cells()), key=lambda each: each[0])
+    for (before, _), (place, row) in pairwise(placed):
+        if place == before and "step" in row:
+            raise _at(row, "the step is given twice, so the order of moves is in doubt")
+    rounds, names = [], []
+    for _, rows in groupby(placed, key=lambda each: each[0][0]):
+        building = _Round(numbers)
+        for _, row in rows:
+            try:
+                names += [_name_of(row)] * building.add(row)
+            except InvalidRecordError as error:
+                raise _at(row, error.reason) from None
+        try:
+            rounds.append(building.fields(terms))
+        except InvalidRecordError as error:
+            raise _at({"round": row["round"]}, error.reason) from None
+    return rounds, names
+
+
+class _Round:
+    """Takes a round's rows in order. What an event must look like is left to the engine."""
+
+    def __init__(self, numbers: Mapping[str, int]) -> None:
+        self._numbers = numbers
+        self._events: list[str] = []
+        self._stacks: dict[int, int] = {}
+        self._shared: dict[str, str] = {}  # What all the round's rows must agree on.
+        self._acted: set[int] = set()
+        self._received = [0] * len(numbers)  # Directly from other seats.
+
+    def add(self, row: _Cells) -> int:
+        """Returns how many moves the row makes."""
+        for name in (*ROUND_TERMS, "stacks"):
+            if name in row and (first := self._shared.setdefault(name, row[name])) != row[name]:
+                both = f"{quoted(row[name])} here, but {quoted(first)}"
+                raise InvalidRecordError(f"{name} is {both} in an earlier row of the round")
+        if "step" not in row:
+            self._note_stack(self._seat(row, "seat"), row)
+            return 0
+        verb, amount = _verb_of(row), _chips("amount", row.get("amount"))
+        if verb in _WITHOUT_AMOUNT:
+            if amount:
+                raise InvalidRecordError(f"{verb} takes no amount, but has {amount}")
+            amount = None
+        words: list[object] = [verb]
+        if verb not in _OF_NO_SEAT:
+            if "seat" not in row:
+                raise InvalidRecordError(
+                    f"{quoted(verb)} has no seat, as only rake and rematch may"
+                )
+            seat = self._seat(row, "seat")
+            self._note_stack(seat, row)
+            if seat not in self._acted:
+                self._acted.add(seat)
+                self._note_running_stack(seat, row, verb, amount)
+            words.insert(0, seat)
+        if verb == "pay":
+            words.append(to := self._seat(row, "to_seat"))
+            self._received[to] += amount or 0
+        if amount is not None:
+            words.append(amount)
+        cards, time = _cards_of(row, verb), _time_of(row)
+        # A move shows one card, and a showdown's row has the whole hand.
+        moves = [[card] for card in cards] if verb == "show" and cards else [cards]
+        self._events += [" ".join(map(str, [*words, *each, *time])) for each in moves]
+        return len(moves)
+
+    def fields(self, terms: _Cells) -> dict[str, Any]:
+        given = {**terms, **self._shared}
+        variant = given.get("variant", "").lower().replace("_", "-")
+        if variant not in seotda.VARIANTS:
+            raise wrong("variant", f"one of {', '.join(seotda.VARIANTS)}", given.get("variant"))
+        stacks = [self._stacks.get(seat) for seat in range(len(self._numbers))]
+        if "stacks" in given:
+            stacks = [_chips("a stack", item) for item in items_in(given["stacks"])]
+            if len(stacks) != len(self._numbers):
+                raise InvalidRecordError(f"{len(stacks)} stacks for {len(self._numbers)} seats")
+        opening_bet = _chips("opening_bet", given.get("opening_bet"))
+        return {
+            "variant": variant,
+            "stacks": stacks,
+            "events": self._events,
+            "opening_bet": opening_bet,
+        }
+
+    def _seat(self, row: _Cells, column: str) -> int:
+        label = row.get(column)
+        if label is None or label not in self._numbers:
+            raise wrong(column, "a seat that the seats query gives for this table", label)
+        return self._numbers[label]
+
+    def _note_stack(self, seat: int, row: _Cells) -> None:
+        stack = _chips("stack", row.get("stack"))
+        # A running balance may be from before each move or after it, and only the site knows which.
+        if stack is not None and (first := self._stacks.setdefault(seat, stack)) != stack:
+            raise InvalidRecordError(
+                f"stack is {stack} here, but {first} in the seat's earlier row of the round;"
+                " name a running balance stack_before or stack_after"
+            )
+
+    def _note_running_stack(self, seat: int, row: _Cells, verb: str, amount: int | None) -> None:
+        """Work back from a seat's first move. Until then, even a raise's total is what it pays."""
+        stack = _chips("stack_before", row.get("stack_before"))
+        if (after := _chips("stack_after", row.get("stack_after"))) is not None:
+            if amount is None and verb in ("call", "콜"):
+                raise InvalidRecordError("stack_after needs the amount of a seat's first move")
+            stack = after + (amount or 0) * (-1 if verb == "win" else 1)
+        if stack is not None:
+            self._stacks[seat] = stack - self._received[seat]
+
+
+def _place_of(row: _Cells) -> tuple[int | Decimal, bool, int | Decimal]:
+    """Round, then step. A row that only gives a seat's stack has no step, and comes first."""
+    number, step = number_in(row.get("round", "")), number_in(row.get("step", ""))
+    if number is None:
+        raise _at(row, wrong("round", "a number", row.get("round")).reason)
+    if step is None and ("step" in row or "verb" in row or "stack" not in row):
+        raise _at(row, wrong("step", "a number", row.get("step")).reason)
+    return number, step is not None, step or 0
+
+
+def _name_of(row: _Cells) -> str:
+    name = "the moves query"
+    for column in ("round", "step"):
+        if cell := row.get(column):
+            name += f", {column} {cell if number_in(cell) is not None else quoted(cell)}"
+    return name
+
+
+def _at(row: _Cells, reason: str) -> InvalidRecordError:
+    return InvalidRecordError(f"{_name_of(row)}: {reason}")
+
+
+def _verb_of(row: _Cells) -> str:
+    verb = row.get("verb")
+    if verb is None or not _is_word(verb):
+        raise wrong("verb", "one word in UTF-8, such as bet", verb)
+    return normal_text(verb[:100]).lower()
+
+
+def _chips(name: str, cell: str | None) -> int | None:
+    if cell is None:
+        return None
+    if match := _CHIPS.fullmatch(cell):
+        return int(match[1])
+    raise wrong(name, "a whole number of chips from 0 up", cell)
+
+
+def _cards_of(row: _Cells, verb: str) -> list[str]:
+    cells = (row[name] for name in ("cards", *CARD_COLUMNS) if name in row)
+    cards = [card for cell in cells for card in items_in(cell) if card]
+    if cards and verb not in _WITH_CARDS:
+        raise InvalidRecordError(f"{quoted(verb)} has cards, as only deal, show and pick may")
+    for card in cards:
+        if not _is_word(card):
+            raise wrong("a card", "one word in UTF-8, such as 3G", card)
+    return [card.upper() if card.upper() in seotda.DECK else card for card in cards]
+
+
+def _time_of(row: _Cells) -> list[str]:
+    if (seconds := row.get("seconds")) is None:
+        return []
+    if not _SECONDS.fullmatch(seconds):
+        raise wrong("seconds", "a number from 0 up", seconds)
+    whole, point, fraction = seconds.partition(".")
+    return [f"@{whole}{point}{fraction[:_MOST_DECIMALS]}"]
+
+
+def _is_word(text: str) -> bool:
+    """A space or an @ would make it another event."""
+    return bool(_WORD.fullmatch(text)) and (text.isascii() or not UNDECODED.search(text))

@@ -1,0 +1,85 @@
+"""Reading a site's SQLite file, and leaving nothing beside it.
+
+Even a read-only connection makes the -wal and -shm files of a database in WAL mode. They would
+belong to our user, and the site could then not write.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from sqlalchemy import URL, Connection, NullPool, create_engine
+
+from fairplay.records.record import SourceError
+
+_PATIENCE = 60  # Seconds.
+_SHARED_LOCK = 510, 0x40000002  # The length and start of the bytes that SQLite's readers lock.
+
+
+@contextmanager
+def read_only_file(url: URL) -> Iterator[Connection]:
+    """Whatever is read counts only once the block has ended without an error."""
+    path = Path(url.database or "").expanduser().resolve()
+    try:
+        file = path.open("rb")
+    except FileNotFoundError:
+        raise SourceError("cannot be read: there is no such file") from None
+    except OSError as error:
+        raise SourceError(f"cannot be read: {error.strerror}") from None
+    with file:
+        in_wal_mode = file.read(20)[18:] == b"\2\2"
+        if in_wal_mode:
+            _keep_wal(file)
+        before = _version(file)
+        idle = in_wal_mode and _is_idle(path)
+        engine = create_engine(url, creator=lambda: _open(path, idle), poolclass=NullPool)
+        with engine.connect() as site:
+            site.exec_driver_sql("BEGIN")
+            site.exec_driver_sql("PRAGMA schema_version")  # A file's fault is not the query's.
+            try:
+                yield site
+            finally:
+                if idle and _version(file) != before:
+                    raise SourceError("the site rewrote the file while it was read; import again")
+
+
+def _keep_wal(file: BinaryIO) -> None:
+    """Lock as a reader does. The site writes on, but keeps its WAL when it closes."""
+    import fcntl
+
+    for _ in range(10 * _PATIENCE):
+        with suppress(BlockingIOError):
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, *_SHARED_LOCK)
+            return
+        time.sleep(0.1)
+    raise SourceError("database is locked")
+
+
+def _is_idle(path: Path) -> bool:
+    """Whether the file alone is the whole database."""
+    wal, shm = Path(f"{path}-wal"), Path(f"{path}-shm")
+    if not wal.exists():
+        return True
+    pending = wal.stat().st_size > 0
+    if shm.exists():
+        return False
+    if pending and os.geteuid() not in (0, path.stat().st_uid):
+        raise SourceError(f"{wal.name} has no {shm.name}; open the database once as its owner")
+    return not pending
+
+
+def _version(file: BinaryIO) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_size, status.st_mtime_ns
+
+
+def _open(path: Path, immutable: bool) -> sqlite3.Connection:
+    uri = f"{path.as_uri()}?mode=ro&immutable={immutable:d}"
+    site = sqlite3.connect(uri, uri=True, timeout=_PATIENCE, isolation_level=None)
+    site.text_factory = lambda raw: raw.decode(errors="surrogateescape")
+    site.execute("PRAGMA query_only = ON")
+    return site

@@ -1,0 +1,83 @@
+"""Exact chances between two seats, for every holding of up to three known cards."""
+
+from functools import cache
+from itertools import combinations
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+import seotda
+from fairplay.replay.deals import Ints
+
+_Floats: TypeAlias = NDArray[np.floating[Any]]
+
+_CARDS = range(len(seotda.DECK))
+_HOLDINGS = [cards for size in range(4) for cards in combinations(_CARDS, size)]
+_MASKS = np.array([sum(1 << card for card in cards) for cards in _HOLDINGS])
+
+
+class HeadsUp(NamedTuple):
+    """Each has a row for every holding, variant after variant."""
+
+    against: _Floats  # With a column for each holding of the rival.
+    blind: _Floats  # Against unknown cards.
+    rank: _Floats  # The plain hand's rank, from 0 to 1.
+
+
+def holdings_of(masks: Ints) -> Ints:
+    """The number of the holding that each set of cards is."""
+    return np.asarray(_holding_by_mask()[masks])
+
+
+def heads_up(variants: Ints) -> tuple[HeadsUp, Ints]:
+    """The odds for these variants, and for each the row at which its holdings start."""
+    played = np.flatnonzero(np.bincount(variants))
+    return _joined(tuple(played.tolist()) or (0,)), played.searchsorted(variants) * len(_HOLDINGS)
+
+
+def hand_size(variants: Ints) -> Ints:
+    return np.where(variants == seotda.VARIANTS.index("two-card"), 2, 3)
+
+
+@cache
+def _holding_by_mask() -> Ints:
+    holding = np.zeros(1 << len(_CARDS), np.int16)
+    holding[_MASKS] = np.arange(len(_MASKS))
+    return holding
+
+
+@cache
+def _joined(variants: tuple[int, ...]) -> HeadsUp:
+    parts = list(map(_odds, variants))
+    return HeadsUp(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+
+
+@cache
+def _odds(number: int) -> HeadsUp:
+    variant, size = seotda.VARIANTS[number], hand_size(np.array(number))
+    full = [cards for cards in _HOLDINGS if len(cards) == size]
+    full_masks = _MASKS[np.bitwise_count(_MASKS) == size]
+    possible = (full_masks[:, None] & full_masks) == 0
+
+    # Hands with one name and the same specials fare alike, so one showdown serves them all.
+    kind, kinds = pd.factorize(pd.Series([seotda.hand_of(cards, variant) for cards in full]))
+    own, rival = np.nonzero(possible)
+    _, examples, matchup = np.unique(
+        kind[own] * len(kinds) + kind[rival], return_index=True, return_inverse=True
+    )
+    survivors = (seotda.showdown([full[own[i]], full[rival[i]]], variant) for i in examples)
+    won = np.zeros(possible.shape, np.float32)
+    won[own, rival] = np.array([(0 in left) / len(left) for left in survivors])[matchup]
+
+    grows_into = ((_MASKS[:, None] & full_masks) == _MASKS[:, None]).astype(np.float32)
+    wins, deals = grows_into @ won, grows_into @ possible.astype(np.float32)
+    rank = np.array(
+        [
+            seotda.hand_of(cards, variant).rank if 1 < len(cards) <= size else 0
+            for cards in _HOLDINGS
+        ]
+    )
+    against = (wins @ grows_into.T) / np.maximum(deals @ grows_into.T, 1)
+    return HeadsUp(against, wins.sum(1) / np.maximum(deals.sum(1), 1), rank / rank.max())

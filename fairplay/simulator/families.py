@@ -1,0 +1,228 @@
+"""The families of cheats: who is in a group, when it meets, and how boldly it plays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
+from random import Random
+from typing import Literal, TypeAlias
+
+from fairplay.simulator.circles import Circle, befriend, meet
+from fairplay.simulator.people.clock import DAY, WEEK
+from fairplay.simulator.people.population import Population, SimulatedAccount
+from fairplay.simulator.play import tactics, unseen
+from fairplay.simulator.play.plots import Kind, Plot, Signal, Tactic
+from fairplay.simulator.play.signals import CODES
+from fairplay.simulator.sittings import Sitting, arrange, draw_stretch
+
+Cast: TypeAlias = Literal[
+    "secondaries", "throwaways", "partners", "old friends", "strangers", "clients", "rota"
+]
+
+_MOST_THROWAWAY_TABLES = 3
+_MOST_FEEDERS = 4  # In a boosting service. Its other accounts are clients.
+_FRIENDS_SHARE = 0.4  # Partners who also have friends' innocent habits.
+_NEIGHBOUR_SHARE = 0.25  # Partners who often play from one home.
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    """The ranges from which each group of a family is drawn."""
+
+    kind: Kind
+    tactics: tuple[Tactic, ...]
+    rate: tuple[float, float]
+    tables: tuple[int, int]  # Not for throwaways, each of which brings its own few.
+    accounts: tuple[int, int] = (2, 2)
+    cast: Cast = "partners"
+    one_way: float = 1.0  # Share of groups that have a beneficiary.
+    careful: float = 0.0  # Share of owners who keep their other accounts' devices apart.
+    cover: float = 0.0  # The most lobby activity that a secondary has.
+
+
+_THROWS = (tactics.throw, tactics.give_up)
+DEFAULT_FAMILIES = {
+    "blatant": Family(
+        "boosting", _THROWS, (0.85, 0.99), (8, 30), (2, 4), "secondaries", careful=0.2
+    ),
+    "dump": Family("kingmaking", (tactics.dump,), (0.15, 0.8), (12, 45)),
+    "subtle": Family(
+        "boosting", (tactics.throw_carefully,), (0.25, 0.75), (10, 40), (2, 4), "secondaries",
+        careful=0.65, cover=0.5,
+    ),
+    "soft": Family(
+        "kingmaking", (tactics.play_softly, tactics.check_down), (0.7, 0.98), (25, 65), one_way=0
+    ),
+    "sharing": Family("kingmaking", (tactics.share_cards,), (0.6, 0.98), (18, 55), one_way=0),
+    "farm": Family("boosting", _THROWS, (0.6, 0.98), (0, 0), (6, 14), "throwaways", careful=0.4),
+    "squeeze": Family("kingmaking", (tactics.squeeze,), (0.15, 0.8), (12, 45), one_way=0),
+    "quit": Family(
+        "boosting", (tactics.forfeit,), (0.15, 0.8), (6, 25), (2, 4), "secondaries",
+        careful=0.4, cover=0.15,
+    ),
+    "handover": Family("kingmaking", (tactics.hand_over,), (0.5, 0.98), (14, 45)),
+    "ring": Family("kingmaking", (tactics.dump,), (0.25, 0.8), (25, 70), (3, 5), one_way=0.6),
+    "episode": Family("kingmaking", (tactics.dump,), (0.6, 0.95), (10, 25), cast="old friends"),
+    "trading": Family("boosting", _THROWS, (0.5, 0.95), (8, 30), one_way=0),
+    "magpie": Family("kingmaking", (tactics.shill,), (0.15, 0.75), (15, 55)),
+    "heron": Family("kingmaking", (tactics.attack_rival,), (0.25, 0.9), (15, 55)),
+    "cuckoo": Family("kingmaking", (tactics.prop_up,), (0.25, 0.9), (15, 55), one_way=0),
+}  # fmt: skip
+UNSEEN_FAMILIES = {
+    "avocet": Family("kingmaking", (unseen.avocet,), (0.5, 0.85), (20, 55), one_way=0),
+    "dunlin": Family("kingmaking", (unseen.dunlin,), (0.18, 0.42), (10, 28)),
+    "linnet": Family("kingmaking", (unseen.linnet,), (0.28, 0.58), (10, 28), one_way=0),
+    "pipit": Family("boosting", (unseen.pipit,), (0.18, 0.42), (6, 18)),
+    "siskin": Family("kingmaking", (unseen.siskin,), (0.28, 0.62), (12, 32), one_way=0),
+    "wren": Family("kingmaking", (unseen.wren,), (0.42, 0.75), (13, 36)),
+}
+TOWN_FAMILIES = {
+    "service": Family("boosting", _THROWS, (0.5, 0.95), (50, 110), (10, 18), "clients", one_way=0),
+    "rota": Family(
+        "kingmaking", (tactics.dump,), (0.4, 0.85), (50, 110), (5, 8), "rota", one_way=0
+    ),
+    "gifts": Family(
+        "kingmaking", (tactics.give_at_the_end,), (0.8, 0.98), (30, 70), (7, 12), "strangers"
+    ),
+    "signal": Family(
+        "kingmaking", tuple(code.heed for code in CODES), (0.75, 0.98), (25, 70), one_way=0
+    ),
+    "plain": Family(
+        "boosting", (tactics.give_up,), (0.9, 1), (20, 200), cast="secondaries", careful=0.5
+    ),
+}  # fmt: skip
+FAMILIES = DEFAULT_FAMILIES | UNSEEN_FAMILIES | TOWN_FAMILIES
+_SIGNALS: dict[Tactic, Signal] = {code.heed: code.card_to_show for code in CODES}
+
+# Cash has no places to play for. Nor is a lead ever enough, and dying at once moves only antes.
+_FOR_PLACES = ("quit", "handover", "trading", "heron", "cuckoo", "service", "gifts", "plain")
+_CASH_TACTICS = {"blatant": (tactics.throw,), "farm": (tactics.throw,), "subtle": (tactics.leak,)}
+CASH_FAMILIES = {
+    name: replace(family, tactics=_CASH_TACTICS.get(name, family.tactics))
+    for name, family in FAMILIES.items()
+    if name not in _FOR_PLACES
+}
+
+
+def hatch(population: Population, name: str, *, cash: bool = False) -> tuple[Plot, list[Sitting]]:
+    """Recruit one group of a family, and arrange all its tables."""
+    return _hatch(population, name, (CASH_FAMILIES if cash else FAMILIES)[name])
+
+
+def hatch_booster(population: Population, tables: int, dies: float) -> tuple[Plot, list[Sitting]]:
+    """A plain booster with just so many tables, whose second account dies at this rate."""
+    family = replace(FAMILIES["plain"], rate=(dies, dies), tables=(tables, tables))
+    return _hatch(population, "plain", family)
+
+
+def hatch_sandbagger(population: Population, tables: int) -> tuple[Plot, list[Sitting]]:
+    """Someone who loses on purpose for a while, to whoever sits down."""
+    rng, alone = population.rng, population.recruit(1)
+    tactic = rng.choice((tactics.lie_down, tactics.spill))
+    plot = Plot("sandbag", "sandbagging", alone, None, tactic, rng.uniform(0.6, 1))
+    stretch = draw_stretch(rng, population.span, WEEK, 10 * WEEK)
+    return plot, arrange(rng, tables, stretch, lambda: alone, closed=0, plot=plot)
+
+
+def _hatch(population: Population, name: str, family: Family) -> tuple[Plot, list[Sitting]]:
+    rng = population.rng
+    first, *others = members = population.recruit(rng.randint(*family.accounts))
+    beneficiary = first if rng.random() < family.one_way else None
+    tactic, rate = rng.choice(family.tactics), rng.uniform(*family.rate)
+    plot = Plot(name, family.kind, members, beneficiary, tactic, rate, _SIGNALS.get(tactic))
+    fewest, most = family.tables
+    tables = round(rng.triangular(fewest, most, fewest))  # Short careers are the commonest.
+    stretch = draw_stretch(rng, population.span, WEEK, 10 * WEEK)
+    sittings = []
+
+    if family.cast in ("clients", "rota"):
+        plot.first_host_gains = True
+        spread = _serve_clients if family.cast == "clients" else _follow_rota
+        return plot, spread(population, plot, tables, stretch)
+
+    if family.cast == "old friends":
+        befriend(population, members)
+        stretch = draw_stretch(rng, population.span, WEEK - DAY, WEEK - DAY)
+        circle = Circle(members, appetite=1, closed=0.2)
+        sittings += meet(population, circle, 3 * tables, (0, population.span))
+    elif family.cast == "partners":
+        if rng.random() < _FRIENDS_SHARE:
+            befriend(population, members)
+        if rng.random() < _NEIGHBOUR_SHARE:
+            phone = others[0].outlets[-1]
+            others[0].outlets.append(phone.moved(first.home).scaled(4))
+    elif family.cast != "strangers":
+        population.make_one_person(first, others, careful=rng.random() < family.careful)
+        for secondary in others:
+            secondary.activity = rng.uniform(0.3, 1) * family.cover
+            # `arrange` widens this to the account's own tables.
+            secondary.joins, secondary.leaves = stretch if family.cover else (inf, -inf)
+
+    if family.cast == "throwaways":
+        for throwaway in others:
+            sittings += _use_once(population, plot, throwaway, stretch)
+        return plot, sittings
+
+    def present() -> list[SimulatedAccount]:
+        count = 2 if family.kind == "boosting" else rng.randint(2, min(3, len(members)))
+        return (
+            [first, *rng.sample(others, count - 1)] if beneficiary else rng.sample(members, count)
+        )
+
+    closed = float(family.kind == "boosting")
+    return plot, sittings + arrange(rng, tables, stretch, present, closed=closed, plot=plot)
+
+
+def _serve_clients(
+    population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
+) -> list[Sitting]:
+    """One operator's accounts lose to each client in turn, so that no pair meets often."""
+    rng = population.rng
+    count = rng.randint(1, _MOST_FEEDERS)
+    feeders, clients = plot.members[:count], plot.members[count:]
+    population.make_one_person(feeders[0], feeders[1:], careful=True)
+    for feeder in feeders:
+        feeder.activity *= 0.2
+    return _take_turns(
+        rng, plot, clients, tables, stretch, lambda client: [client, rng.choice(feeders)]
+    )
+
+
+def _follow_rota(
+    population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
+) -> list[Sitting]:
+    """Each member has a spell as the gainer, so that over time the chips go round."""
+    rng = population.rng
+
+    def present(gainer: SimulatedAccount) -> list[SimulatedAccount]:
+        donors = [member for member in plot.members if member is not gainer]
+        return [gainer, *rng.sample(donors, rng.randint(1, 2))]
+
+    return _take_turns(rng, plot, plot.members, tables, stretch, present)
+
+
+def _take_turns(
+    rng: Random,
+    plot: Plot,
+    gainers: list[SimulatedAccount],
+    tables: int,
+    stretch: tuple[float, float],
+    present: Callable[[SimulatedAccount], list[SimulatedAccount]],
+) -> list[Sitting]:
+    since, until = stretch
+    spell, closed = (until - since) / len(gainers), float(plot.kind == "boosting")
+    sittings = []
+    for turn, gainer in enumerate(gainers):
+        own = since + turn * spell, since + (turn + 1) * spell
+        share, hosts = (tables + turn) // len(gainers), partial(present, gainer)
+        sittings += arrange(rng, share, own, hosts, closed=closed, plot=plot)
+    return sittings
+
+
+def _use_once(
+    population: Population, plot: Plot, throwaway: SimulatedAccount, stretch: tuple[float, float]
+) -> list[Sitting]:
+    rng, hosts = population.rng, [plot.members[0], throwaway]
+    day = rng.uniform(*stretch)
+    tables = rng.randint(1, _MOST_THROWAWAY_TABLES)
+    return arrange(rng, tables, (day, day), lambda: hosts, closed=1, plot=plot)

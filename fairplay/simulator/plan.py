@@ -1,0 +1,204 @@
+"""What site to simulate."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import cycle, islice
+from typing import Any, NamedTuple
+
+from fairplay.core.errors import FairplayError
+from fairplay.simulator.families import (
+    CASH_FAMILIES,
+    DEFAULT_FAMILIES,
+    FAMILIES,
+    TOWN_FAMILIES,
+    UNSEEN_FAMILIES,
+)
+from seotda import Rules, Variant
+
+_VARIANTS = ("three-card", "two-card", "three-card-pick")
+_TABLES_PER_ACCOUNT = 12
+_TABLES_PER_GROUP = 620
+_FEWEST_ACCOUNTS = 20
+_MOST_ACCOUNTS = 2_000_000
+_MOST_DAILY_TABLES_PER_ACCOUNT = 10
+_MOST_DAYS = 3650
+_MOST_WILDNESS = 4
+_SHAPES = ("couple", "club", "ladder", "makeovers")
+_EXTRAS = ("lifelike", "boosters", "sandbaggers", *_SHAPES)
+
+
+class Booster(NamedTuple):
+    tables: int
+    dies: float  # Share of turns at which the second account dies, whatever it holds.
+
+
+@dataclass(frozen=True, slots=True)
+class SitePlan:
+    """A simulated site. Equal plans give equal files. An impossible one is a `FairplayError`."""
+
+    seed: int = 0
+    tables: int = 4000
+    accounts: int | None = None  # None: in proportion to the tables.
+    days: int = 90
+    cheats: int | None = None  # Groups. None: in proportion; 0: no multi-accounts either.
+    families: tuple[str, ...] = tuple(DEFAULT_FAMILIES)  # The groups take these in turn.
+    stakes: tuple[Rules, ...] = (Rules(40, 1, 6), Rules(60, 1, 8), Rules(100, 2, 10))
+    wildness: float = 1.0  # How far honest players stray from their types.
+    results_only: bool = False
+    variant: Variant | None = None  # None: the rule book, or three-card if for cash.
+    cash: bool = False
+    lifelike: bool = False  # Whether players have habits, moods and memories.
+    boosters: tuple[Booster, ...] = ()  # Beside the groups that ``cheats`` counts.
+    sandbaggers: tuple[int, ...] = ()  # The tables that each throws.
+    couple: int = 0  # Tables of two who play nobody else.
+    club: int = 0  # Tables among regulars.
+    ladder: int = 0  # Tables among the strongest players.
+    makeovers: int = 0  # Busy players who change their whole style midway.
+
+    @property
+    def is_logged(self) -> bool:
+        """Whether the records hold logged rounds, and not the rule book's."""
+        return self.cash or self.variant is not None
+
+    @property
+    def families_in_play(self) -> tuple[str, ...]:
+        """Those of the families that have something to gain on this site."""
+        return tuple(name for name in self.families if not self.objection_to(name))
+
+    def objection_to(self, family: str) -> FairplayError | None:
+        """Why the family cannot play on this site, if it cannot."""
+        if self.cash and family not in CASH_FAMILIES:
+            return no_gain_for_cash(family)
+        if self.variant == "two-card" and family == "signal":
+            return FairplayError("'signal' needs a shown card, which two-card does not have")
+        return None
+
+    @property
+    def account_count(self) -> int:
+        if self.accounts is None:
+            return max(2 * _FEWEST_ACCOUNTS, self.tables // _TABLES_PER_ACCOUNT)
+        return self.accounts
+
+    @property
+    def group_count(self) -> int:
+        return round(self.tables / _TABLES_PER_GROUP) if self.cheats is None else self.cheats
+
+    def sizes_for(self, tables: int) -> dict[str, Any]:
+        """The fields that give this site's proportions at another size.
+
+        >>> PRESETS["club"].sizes_for(2400)
+        {'tables': 2400, 'accounts': 200, 'cheats': 10}
+        """
+        extras: dict[str, Any] = {
+            name: size * tables // self.tables for name in _SHAPES if (size := getattr(self, name))
+        }
+        if self.sandbaggers:
+            count = len(self.sandbaggers) * tables // self.tables
+            extras["sandbaggers"] = tuple(islice(cycle(self.sandbaggers), count))
+        return {
+            **extras,
+            "tables": tables,
+            "accounts": max(_FEWEST_ACCOUNTS, self.account_count * tables // self.tables),
+            "cheats": self.group_count * tables // self.tables,
+        }
+
+    def as_record(self) -> dict[str, Any]:
+        """The plan as a truth file holds it. A rule-book site has no house to describe."""
+        fields = {
+            name: value for name, value in asdict(self).items() if value or name not in _EXTRAS
+        }
+        if not self.is_logged:
+            del fields["variant"], fields["cash"]
+        return fields
+
+    def __post_init__(self) -> None:
+        if self.tables < 1:
+            raise FairplayError(f"a site needs at least one table, not {self.tables}")
+        _check_range("accounts", self.account_count, _FEWEST_ACCOUNTS, _MOST_ACCOUNTS)
+        _check_range("days", self.days, 1, _MOST_DAYS)
+        _check_range("wildness", self.wildness, 0, _MOST_WILDNESS)
+        if self.group_count < 0:
+            raise FairplayError(f"the number of cheating groups cannot be {self.cheats}")
+        if self.tables > self.account_count * self.days * _MOST_DAILY_TABLES_PER_ACCOUNT:
+            raise FairplayError(
+                f"{self.account_count} accounts cannot play {self.tables} tables in "
+                f"{self.days} days; ask for more accounts, more days or fewer tables"
+            )
+        for family in self.families:
+            if family not in FAMILIES:
+                raise FairplayError(
+                    f"{family!r} is not a family; choose from {', '.join(FAMILIES)}"
+                )
+        if self.group_count and not self.families:
+            raise FairplayError("cheating groups need at least one family")
+        objections = [error for error in map(self.objection_to, self.families) if error]
+        if self.group_count and len(objections) == len(self.families):
+            raise objections[0]
+        if self.variant not in (None, *_VARIANTS):
+            raise FairplayError(
+                f"{self.variant!r} is not a variant to simulate; choose from {', '.join(_VARIANTS)}"
+            )
+        if not self.stakes:
+            raise FairplayError("a site needs at least one set of stakes")
+        self._check_extras()
+
+    def _check_extras(self) -> None:
+        for name in _SHAPES:
+            _check_range(name, getattr(self, name), 0, self.tables)
+        for tables, dies in self.boosters:
+            _check_range("a booster's tables", tables, 1, self.tables)
+            _check_range("a booster's share of turns", dies, 0, 1)
+        for tables in self.sandbaggers:
+            _check_range("a sandbagger's tables", tables, 1, self.tables)
+
+
+def no_gain_for_cash(family: str) -> FairplayError:
+    return FairplayError(
+        f"{family!r} cheats for places, which a cash site does not have; "
+        f"choose from {', '.join(CASH_FAMILIES)}"
+    )
+
+
+def _check_range(name: str, value: float, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise FairplayError(f"{name} must be from {least} to {most}, not {value}")
+
+
+def _interleave_unseen() -> tuple[str, ...]:
+    """Each unseen family and then two default ones, so that a site of any size has both sorts."""
+    known = iter(DEFAULT_FAMILIES)
+    return tuple(name for new in UNSEEN_FAMILIES for name in (new, next(known), next(known)))
+
+
+_WILD_STAKES = (Rules(20, 1, 5), Rules(1000, 25, 12), Rules(100_000, 500, 7), Rules(300, 10, 4))
+_TWO_CARD_STAKES = (Rules(4000, 100, 8), Rules(30_000, 500, 10), Rules(50_000, 1000, 12))
+_CASH_STAKES = (Rules(5000, 100, 10), Rules(30_000, 500, 12), Rules(100_000, 1000, 16))
+_CLEAN_TOWN = SitePlan(
+    tables=8000,
+    accounts=700,
+    cheats=0,
+    lifelike=True,
+    couple=2000,
+    club=600,
+    ladder=500,
+    makeovers=4,
+)
+PRESETS = {
+    "demo": SitePlan(tables=4000, accounts=400, days=45, cheats=12),
+    "club": SitePlan(tables=1200, accounts=100, cheats=5),
+    "site": SitePlan(tables=37_000, accounts=3000, cheats=60),
+    "wild": SitePlan(tables=37_000, accounts=3000, cheats=60, stakes=_WILD_STAKES, wildness=1.7),
+    "clean": SitePlan(tables=37_000, accounts=3000, cheats=0),
+    "unseen": SitePlan(tables=37_000, accounts=3000, cheats=60, families=_interleave_unseen()),
+    "two-card": SitePlan(
+        tables=6000, accounts=500, cheats=12, stakes=_TWO_CARD_STAKES, variant="two-card"
+    ),
+    "cash": SitePlan(tables=6000, accounts=500, cheats=12, stakes=_CASH_STAKES, cash=True),
+    "town": replace(
+        _CLEAN_TOWN,
+        cheats=25,
+        families=(*TOWN_FAMILIES, *DEFAULT_FAMILIES),
+        sandbaggers=(15, 25, 40, 60),
+    ),
+    "town-clean": _CLEAN_TOWN,
+    "town-club": SitePlan(tables=1600, accounts=60, cheats=0, lifelike=True, club=200, makeovers=1),
+}

@@ -1,0 +1,103 @@
+"""Playing one table for cash: people come and go and buy chips, and the house takes its cut."""
+
+from collections.abc import Sequence
+from random import Random
+
+from fairplay.simulator.people.population import SimulatedAccount
+from fairplay.simulator.play.logged_dealer import LoggedDealer
+from fairplay.simulator.play.payout import Hands, winners
+from seotda import Rules, Variant, hand_of, parse_cards
+
+_BUY_INS = {0.4: 15, 0.6: 15, 1.0: 45, 1.5: 13, 2.0: 12}  # Weights, by multiple of the usual.
+_LATE_SHARE = 0.15
+# Chances for each seat, between rounds.
+_LEAVES, _SITS_OUT, _STAYS_OUT = 0.015, 0.02, 0.5
+_REBUYS, _TOPS_UP = 0.7, 0.3  # When broke; when short.
+_SHORT = 0.25  # Of the usual buy-in.
+# The bounty in antes, by the lowest rank that earns it.
+_BOUNTIES = {
+    hand_of(parse_cards(cards)).rank: antes
+    for cards, antes in (("1G 1T", 1), ("10Y 10T", 2), ("1G 3G", 3))
+}
+
+
+class CashDealer(LoggedDealer):
+    """``rules.chips`` is the usual buy-in. Cheats come, go and buy chips as anyone else does."""
+
+    _rake_percent, _most_rake_in_antes = 4, 3
+    _for_places = False  # No lead is safe, and no last round is worth a gamble.
+
+    def __init__(
+        self,
+        players: Sequence[SimulatedAccount],
+        rules: Rules,
+        variant: Variant,
+        age: float,
+        rng: Random,
+    ) -> None:
+        super().__init__(players, rules, variant, age, rng)
+        self._chips = [self._buy_in() for _ in players]
+        # For each seat that has not yet played, how many rounds it means to miss.
+        self._due = {
+            seat: rng.randint(0, rules.rounds // 2) if rng.random() < _LATE_SHARE else 0
+            for seat in range(len(players))
+        }
+        self._resting: set[int] = set()
+
+    def places(self) -> list[int]:
+        """By net chips: to leave a cash table is no forfeit."""
+        return self.table.places()
+
+    def _buy_in(self) -> int:
+        (multiple,) = self._rng.choices(list(_BUY_INS), list(_BUY_INS.values()))
+        return max(1, round(multiple * self.table.rules.chips))
+
+    def _go_broke(self, seat: int) -> None:
+        if self._rng.random() < _REBUYS:
+            self._chips[seat] = self._buy_in()
+        else:
+            super()._go_broke(seat)
+
+    def _take_seats(self) -> list[int]:
+        for seat in super()._take_seats():
+            if seat not in self._due:
+                self._between_rounds(seat)
+        here = super()._take_seats()
+        ready = [
+            seat
+            for seat in here
+            if seat not in self._resting and self._due.get(seat, 0) <= self.table.round
+        ]
+        # A table that would stall waits for those who are away.
+        seated = ready if len(ready) > 1 else here
+        self._resting.difference_update(seated)
+        self._due = {seat: due for seat, due in self._due.items() if seat not in seated}
+        return seated
+
+    def _between_rounds(self, seat: int) -> None:
+        """A player may leave, sit the next round out, or buy more chips."""
+        random = self._rng.random
+        if not self._due and random() < _LEAVES:  # Or a latecomer might find the table gone.
+            self._leave(seat)
+        elif random() < (_STAYS_OUT if seat in self._resting else _SITS_OUT):
+            self._resting.add(seat)
+        else:
+            self._resting.discard(seat)
+            if self._chips[seat] < _SHORT * self.table.rules.chips and random() < _TOPS_UP:
+                self._chips[seat] += self._buy_in()
+
+    def _settle(self, hands: Hands) -> None:
+        super()._settle(hands)
+        if len(hands) > 1:
+            self._pay_bounty(hands)
+
+    def _pay_bounty(self, hands: Hands) -> None:
+        """땡값: those who died pay a ttaeng or better that wins the showdown alone."""
+        table = self.table
+        winner, *tied = winners(hands, self._variant)
+        rank = hand_of(hands[winner], self._variant).rank
+        antes = max((antes for least, antes in _BOUNTIES.items() if rank >= least), default=0)
+        for seat in range(table.seats):
+            chips = min(antes * table.rules.ante, table.chips[seat])
+            if chips and not tied and table.presence(seat) == "died":
+                self._apply([f"{seat} pay {winner} {chips}"])

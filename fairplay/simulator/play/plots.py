@@ -1,0 +1,132 @@
+"""A cheating group at work: how it bends its members' honest policy, and what that proves."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import log
+from random import Random
+from typing import Literal, TypeAlias
+
+from fairplay.simulator.people.odds import odds_at
+from fairplay.simulator.people.population import SimulatedAccount
+from fairplay.simulator.people.styles import Style
+from fairplay.simulator.play.house import HouseTable
+from fairplay.simulator.play.policy import Choice, View, pick
+from seotda import Card, Table
+
+Kind: TypeAlias = Literal["boosting", "kingmaking", "sandbagging"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What a cheat decides from: the honest view, and the partners' seats and cards."""
+
+    table: Table | HouseTable
+    seat: int
+    style: Style
+    view: View
+    honest: Choice
+    partners: Sequence[int]  # The group's other seats that are live.
+    gainer: int  # The seat that is meant to win this table.
+    hands: Sequence[int]  # A tactic may read only the group's own.
+    bettor: int  # The last seat to raise in this round, or -1.
+
+    @property
+    def outsiders(self) -> list[int]:
+        """The live seats that are not in the group."""
+        return [s for s in self.table.live if s != self.seat and s not in self.partners]
+
+    @property
+    def can_feed(self) -> bool:
+        """Whether this seat is a donor, in a pot with the gainer."""
+        return self.gainer in self.partners
+
+    @property
+    def is_last_street(self) -> bool:
+        """Whether the hands are whole. A rematch has only one street."""
+        return bool(self.table.street or self.table.rematches)
+
+    def chance_against(self, partner: int) -> float:
+        return odds_at(self.table).against_hand(self.hands[self.seat], self.hands[partner])
+
+    def chance_against_outsiders(self, member: int) -> float:
+        """A member's chance against the outsiders' shown cards."""
+        shown = [self.table.shown(seat) for seat in self.outsiders]
+        return odds_at(self.table).against_rivals(self.hands[member], shown)
+
+    def holding(self, seat: int) -> int:
+        """A seat's chips before this round."""
+        return self.table.chips[seat] + self.table.paid[seat]
+
+
+# What the scheme calls for at a turn, or None where it leaves the player to play honestly.
+Tactic: TypeAlias = Callable[[Turn], Choice | None]
+# Which of the first two cards the scheme would have shown, or None where either will do.
+Signal: TypeAlias = Callable[[Card, Card], Card | None]
+
+
+@dataclass(slots=True, eq=False)
+class Plot:
+    """One cheating group, with the record of what it has done so far."""
+
+    family: str
+    kind: Kind
+    members: list[SimulatedAccount]
+    beneficiary: SimulatedAccount | None
+    tactic: Tactic
+    rate: float  # Chance of following the tactic, where it calls for something.
+    signal: Signal | None = None
+    first_host_gains: bool = False  # Where each sitting is arranged for someone else's sake.
+    gainers: set[str] = field(default_factory=set)  # Those first hosts' ids.
+    took_part: set[str] = field(default_factory=set)  # The members' ids.
+    tables: list[str] = field(default_factory=list)
+    moves: list[tuple[str, int]] = field(default_factory=list)
+    proof: float = 0.0
+
+    def begin_table(self, table_id: str, hosts: Sequence[SimulatedAccount]) -> SimulatedAccount:
+        """Note a table and name its gainer. With no beneficiary, the members take turns."""
+        self.tables.append(table_id)
+        self.took_part.update(host.id for host in hosts)
+        if self.first_host_gains:
+            self.gainers.add(hosts[0].id)
+            return hosts[0]
+        in_order = [member for member in self.members if member in hosts]
+        return self.beneficiary or in_order[len(self.tables) % len(in_order)]
+
+    def follows_tactic(self, rng: Random) -> bool:
+        return rng.random() < self.rate
+
+    def decide(self, turn: Turn, moves: Sequence[str], rng: Random) -> str:
+        """Choose among ``moves``, one for each action, and add the choice to the proof."""
+        # One draw serves both policies, so that they differ only where the scheme makes them.
+        draw = rng.random()
+        move = honest_move = moves[pick(turn.honest, draw)]
+        intent = self.tactic(turn)
+        if intent is None:
+            return move
+        if self.follows_tactic(rng):
+            move = moves[pick(intent, draw)]
+        if move != honest_move:
+            self.moves.append((self.tables[-1], turn.table.move + 1))
+        # Several actions can come to one move, and an observer sees only the move.
+        alike = [action for action, other in enumerate(moves) if other == move]
+        honest = sum(turn.honest[action] for action in alike)
+        intended = sum(intent[action] for action in alike)
+        self._weigh(intended, honest)
+        return move
+
+    def show(
+        self, cards: tuple[Card, Card], honest: Card, chance: float, move: int, rng: Random
+    ) -> Card:
+        """The card that a member shows, who would else show ``honest``, as had this ``chance``."""
+        intent = self.signal(*cards) if self.signal else None
+        if intent is None:
+            return honest
+        shown = intent if self.follows_tactic(rng) else honest
+        if shown != honest:
+            self.moves.append((self.tables[-1], move))
+        self._weigh(shown == intent, chance if shown == honest else 1 - chance)
+        return shown
+
+    def _weigh(self, intended: float, honest: float) -> None:
+        """Add a move to the proof, from its chances under the tactic and under honest play."""
+        self.proof += log(1 - self.rate + self.rate * intended / honest)

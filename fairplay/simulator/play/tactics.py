@@ -1,0 +1,185 @@
+"""What cheats do at the table. Each tactic names the actions that its scheme calls for."""
+
+from dataclasses import replace
+
+from fairplay.simulator.play.plots import Turn
+from fairplay.simulator.play.policy import (
+    BIG,
+    DIE,
+    PASS,
+    QUIT,
+    SHOVE,
+    SMALL,
+    USUAL,
+    Choice,
+    honest_choice,
+    mix,
+)
+
+DYING, PASSING, _QUITTING = mix({DIE: 1}), mix({PASS: 1}), mix({QUIT: 1})
+BETTING = mix({SMALL: 0.15, USUAL: 0.6, BIG: 0.25})
+_BAITING = mix({SMALL: 1})
+_OVERBETTING = mix({USUAL: 0.2, BIG: 0.55, SHOVE: 0.25})
+
+_HOPELESS, AHEAD, STRONG = 0.2, 0.5, 0.6  # Win chances.
+_SAFE_LEAD = 1.25  # Of the starting chips: a careful booster stops throwing here.
+_LAST_ROUNDS = 3
+_MOST_SQUEEZES = 4
+_UNEVEN = 1.15  # One partner's chips over the other's.
+_WORTH_A_SHOT = 0.2
+
+
+def _without_raises(choice: Choice) -> Choice:
+    return mix({QUIT: choice[QUIT], DIE: choice[DIE], PASS: sum(choice[PASS:])})
+
+
+def _lose_to(turn: Turn, partner: int, bet: Choice) -> Choice:
+    """Put chips in behind the partner, and never show down ahead."""
+    chance = turn.chance_against(partner)
+    if chance < AHEAD:
+        return bet if chance < _HOPELESS else PASSING  # The last card may yet turn it round.
+    if turn.view.owed or turn.is_last_street:
+        return DYING
+    return PASSING
+
+
+def give_up(turn: Turn) -> Choice | None:
+    """The lazy way to throw a table: the donor dies whatever it holds."""
+    return DYING if turn.can_feed else None
+
+
+def throw(turn: Turn) -> Choice | None:
+    """The fast way to throw a table: big bets with the worse hand, which the gainer calls."""
+    if turn.can_feed:
+        return _lose_to(turn, turn.gainer, _OVERBETTING)
+    if turn.view.owed and turn.partners and turn.chance_against(turn.partners[0]) > AHEAD:
+        return PASSING
+    return None
+
+
+def throw_carefully(turn: Turn) -> Choice | None:
+    """Leak chips only until the gainer is safely ahead."""
+    return None if turn.holding(turn.gainer) >= _SAFE_LEAD * turn.table.rules.chips else leak(turn)
+
+
+def leak(turn: Turn) -> Choice | None:
+    """Lose only in ways that a poor player might."""
+    if not turn.can_feed:
+        return None
+    if turn.chance_against(turn.gainer) > AHEAD:
+        return DYING if turn.view.owed else _without_raises(turn.honest)
+    return PASSING if turn.view.owed else None
+
+
+def forfeit(turn: Turn) -> Choice | None:
+    """Play a round for show, then leave."""
+    return _QUITTING if turn.can_feed and turn.table.round > 1 else None
+
+
+def feed(turn: Turn, partner: int, bet: Choice = BETTING) -> Choice | None:
+    """Pass chips to a partner, where the outsiders are unlikely to take them instead."""
+    if not turn.outsiders:
+        return _lose_to(turn, partner, bet)
+    if turn.chance_against_outsiders(partner) < STRONG:
+        return None
+    if turn.chance_against(partner) < AHEAD:
+        return PASSING if turn.view.owed else bet
+    return DYING if turn.bettor == partner and turn.view.owed else None
+
+
+def dump(turn: Turn) -> Choice | None:
+    return feed(turn, turn.gainer) if turn.can_feed else None
+
+
+def hand_over(turn: Turn) -> Choice | None:
+    """Play to win until the last rounds, then give the gainer what it lacks for first place."""
+    table = turn.table
+    if table.rules.rounds - table.round >= _LAST_ROUNDS or not turn.can_feed:
+        return None
+    if all(turn.holding(turn.gainer) >= turn.holding(seat) for seat in range(table.seats)):
+        return None
+    return feed(turn, turn.gainer, _OVERBETTING) or PASSING
+
+
+def give_at_the_end(turn: Turn) -> Choice | None:
+    """Play to win until the very last round, and then give the gainer all one can."""
+    if turn.table.round < turn.table.rules.rounds or not turn.partners:
+        return None
+    if turn.can_feed:
+        return feed(turn, turn.gainer, _OVERBETTING) or PASSING
+    return PASSING if turn.seat == turn.gainer and turn.bettor in turn.partners else None
+
+
+def lie_down(turn: Turn) -> Choice:
+    """A sandbagger who dies to everybody."""
+    return DYING
+
+
+def spill(turn: Turn) -> Choice:
+    """A sandbagger who pays to see poor hands lose, and throws good ones away."""
+    if turn.view.chance < AHEAD / turn.view.rivals:
+        return PASSING if turn.view.owed else BETTING
+    return DYING if turn.view.owed or turn.is_last_street else PASSING
+
+
+def play_softly(turn: Turn) -> Choice | None:
+    """Never raise while a partner is in the pot."""
+    return _without_raises(turn.honest) if turn.partners else None
+
+
+def check_down(turn: Turn) -> Choice | None:
+    """Bet as usual against outsiders, but never once only partners are left."""
+    return None if turn.outsiders else _without_raises(turn.honest)
+
+
+def share_cards(turn: Turn) -> Choice | None:
+    """Play one's own game, knowing the partners' cards."""
+    if not turn.partners:
+        return None
+    chance = turn.chance_against_outsiders(turn.seat)
+    for partner in turn.partners:
+        chance *= turn.chance_against(partner)
+    return honest_choice(turn.style, replace(turn.view, chance=chance))
+
+
+def squeeze(turn: Turn) -> Choice | None:
+    """Raise each other until the outsiders die, then stop betting."""
+    if not turn.partners:
+        return None
+    if not turn.outsiders:
+        return PASSING if turn.view.raises else None
+    if turn.bettor in turn.partners:
+        return BETTING if turn.view.raises < _MOST_SQUEEZES else PASSING
+    return None
+
+
+def shill(turn: Turn) -> Choice | None:
+    """A shill: it builds the pot with small bets, while the gainer hides a strong hand."""
+    if not turn.partners or not turn.outsiders:
+        return None
+    if turn.chance_against_outsiders(turn.gainer if turn.can_feed else turn.seat) < STRONG:
+        return None
+    if turn.can_feed:
+        return PASSING if turn.view.owed else _BAITING
+    return PASSING if turn.seat == turn.gainer and not turn.table.street else None
+
+
+def attack_rival(turn: Turn) -> Choice | None:
+    """A hired hand: it attacks the gainer's closest rival, in pots that the gainer has left."""
+    table = turn.table
+    if turn.seat == turn.gainer:
+        return None
+    if turn.can_feed:
+        return DYING if turn.view.owed and turn.bettor == turn.gainer else None
+    others = [seat for seat in range(table.seats) if seat not in (turn.seat, turn.gainer)]
+    if max(others, key=turn.holding) in turn.outsiders and turn.view.chance > _WORTH_A_SHOT:
+        return BETTING if turn.view.raises < 2 else PASSING
+    return None
+
+
+def prop_up(turn: Turn) -> Choice | None:
+    """Insurance: the richer partner props up the poorer, so that neither finishes last."""
+    for partner in turn.partners:
+        if turn.holding(turn.seat) > _UNEVEN * turn.holding(partner):
+            return feed(turn, partner)
+    return None

@@ -1,0 +1,18 @@
+"""Which labels hold at a time."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Select, select
+
+from fairplay.records.times import to_microseconds
+from fairplay.store.case_schema import label_accounts, labels
+
+
+def in_force(now: datetime) -> ColumnElement[bool]:
+    unexpired = labels.c.until.is_(None) | (labels.c.until > to_microseconds(now))
+    return labels.c.lifted_at.is_(None) & unexpired
+
+
+def labelled(label: str, now: datetime) -> Select[str]:
+    accounts = select(label_accounts.c.account).join(labels)
+    return accounts.where(labels.c.label == label, in_force(now))

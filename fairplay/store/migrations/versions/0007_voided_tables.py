@@ -1,0 +1,8 @@
+"""Reserved for the next release."""
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    pass

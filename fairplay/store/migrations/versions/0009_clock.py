@@ -1,0 +1,8 @@
+"""Reserved for the next release."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass

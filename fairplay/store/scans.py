@@ -1,0 +1,282 @@
+"""Scans and their results. A scan writes out of sight, then publishes by switching one pointer."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Table,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from fairplay.records.fields import storable
+from fairplay.records.times import from_microseconds, to_microseconds
+from fairplay.records.values import normal_text
+from fairplay.store import schema
+from fairplay.store.database import (
+    StoreError,
+    in_groups,
+    insert_rows,
+    json_text,
+    reading,
+    writing,
+)
+from fairplay.store.labels import labelled
+from fairplay.store.schema import scans, site
+
+_ROWS_AT_ONCE = 5000  # About a twentieth of a second under the write lock.
+_FLAGS_AT_ONCE = 200
+STOPPED = "it was stopped before it finished"
+NEVER_BEGAN = "its process ended before the scan began"
+DATABASE_FAILED = "the database failed"
+
+
+class RatingRow(NamedTuple):
+    game: str
+    account: str
+    rating: float
+    tables: int
+
+
+class FlagRow(NamedTuple):
+    kind: str
+    score: float
+    queued: bool
+    accounts: Sequence[str]
+    body: Any  # Whatever can be written as JSON; it comes back as plain lists and dicts.
+
+
+class NoticeRow(NamedTuple):
+    """Seats at one table that share an address."""
+
+    table_id: str
+    accounts: Sequence[str]
+
+
+class Scan(NamedTuple):
+    id: int
+    status: str
+    started_at: datetime
+    finished_at: datetime | None
+    reason: str | None
+    report: Any
+
+
+def start_scan(db: Engine, now: datetime) -> int:
+    """Begin the scan that is queued, or a new one.
+
+    The caller holds the scan lock, so any other that is "running" has died.
+    """
+    with writing(db) as tx:
+        return begin_scan(tx, now)
+
+
+def begin_scan(tx: Connection, now: datetime) -> int:
+    """`start_scan` within a transaction."""
+    fail_scans(tx, "running", STOPPED)
+    scan = queue_scan(tx, now)
+    begun = update(scans).values(status="running", started_at=to_microseconds(now))
+    tx.execute(begun.where(scans.c.id == scan))
+    return scan
+
+
+def queue_scan(tx: Connection, now: datetime) -> int:
+    """Ask for a scan. All who ask before it starts get the same one."""
+    new = insert(scans).values(status="queued", started_at=to_microseconds(now))
+    return scan_with(tx, "queued") or tx.execute(new.returning(scans.c.id)).scalar_one()
+
+
+def scan_with(tx: Connection, status: str) -> int | None:
+    scan: int | None = tx.scalar(select(func.max(scans.c.id)).where(scans.c.status == status))
+    return scan
+
+
+def fail_scans(tx: Connection, status: str, reason: str) -> None:
+    tx.execute(update(scans).where(scans.c.status == status).values(status="failed", reason=reason))
+
+
+def fail_scan(db: Engine, scan: int, reason: str, now: datetime) -> None:
+    with writing(db) as tx:
+        _finish(tx, scan, now, status="failed", reason=storable(reason))
+
+
+def publish_scan(
+    db: Engine,
+    scan: int,
+    *,
+    ratings: Iterable[RatingRow],
+    flags: Iterable[FlagRow],
+    notices: Iterable[NoticeRow],
+    report: Mapping[str, Any],
+    now: datetime,
+    basis: Mapping[str, Any] | None = None,
+    conclude: Callable[[Connection], Mapping[str, Any]] = lambda tx: {},
+) -> None:
+    """Write the results, which are read back in the order given, and show them all at once.
+
+    ``conclude`` runs in the transaction that shows them, and gives more fields for the report.
+    """
+    _write(db, schema.ratings, _rating_values(scan, ratings))
+    _write(
+        db,
+        schema.notices,
+        ((scan, at, row.table_id, json_text(row.accounts)) for at, row in enumerate(notices)),
+    )
+    for group in in_groups(enumerate(flags), _FLAGS_AT_ONCE):
+        _write(db, schema.flags, ((scan, at, *_flag_values(flag)) for at, flag in group))
+        suspects = ((scan, at, str(name)) for at, flag in group for name in set(flag.accounts))
+        _write(db, schema.flag_accounts, suspects)
+    with writing(db) as tx:
+        # Only a scan that lost its lock, say when the server restarted, can have been failed.
+        if not _finish(tx, scan, now, status="done", basis=basis):
+            raise StoreError(f"scan {scan} was overtaken by a later one, and is not published")
+        tx.execute(update(site).values(published_scan=scan))
+        whole = {**report, **conclude(tx)}
+        tx.execute(update(scans).where(scans.c.id == scan).values(report=whole))
+
+
+def replace_ratings(tx: Connection, scan: int, ratings: Iterable[RatingRow]) -> None:
+    """Give a scan the ratings that follow from a decision made since."""
+    tx.execute(delete(schema.ratings).where(schema.ratings.c.scan == scan))
+    insert_rows(tx, schema.ratings, list(_rating_values(scan, ratings)))
+
+
+def prune_scans(db: Engine) -> None:
+    """Delete the results of scans that are neither published nor running. Reports stay."""
+    kept = select(scans.c.id).where(
+        (scans.c.status == "running") | scans.c.id.in_(select(site.c.published_scan))
+    )
+    for table in (schema.ratings, schema.flags, schema.flag_accounts, schema.notices):
+        ends = select(table.c.scan, func.max(table.c.position)).group_by(table.c.scan)
+        with reading(db) as tx:
+            stale = tx.execute(ends.where(table.c.scan.not_in(kept))).all()
+        for scan, last in stale:
+            for start in range(0, last + 1, _ROWS_AT_ONCE):
+                part = table.c.scan == scan, table.c.position < start + _ROWS_AT_ONCE
+                with writing(db) as tx:
+                    tx.execute(delete(table).where(*part))
+
+
+def latest_scan(db: Engine) -> Scan | None:
+    """The scan that started last, whatever became of it."""
+    with reading(db) as tx:
+        found = tx.execute(select(scans).order_by(scans.c.id.desc()).limit(1)).first()
+    return scan_of(found) if found else None
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    """The last finished scan. Its rows are streamed, so read them inside the `published` block."""
+
+    scan: Scan
+    _tx: Connection
+
+    def ratings(
+        self, *, game: str | None = None, account: str | None = None
+    ) -> Iterator[RatingRow]:
+        chosen = _equal(schema.ratings, game=game, account=account)
+        return map(RatingRow._make, self._rows(schema.ratings, RatingRow._fields, chosen))
+
+    def flags(
+        self,
+        *,
+        kind: str | None = None,
+        account: str | None = None,
+        leads: bool = False,
+        watched_at: datetime | None = None,
+    ) -> Iterator[FlagRow]:
+        """As `flag_filters` chooses them."""
+        chosen = flag_filters(
+            self.scan.id, kind=kind, account=account, leads=leads, watched_at=watched_at
+        )
+        return map(FlagRow._make, self._rows(schema.flags, FlagRow._fields, chosen))
+
+    def notices(self, *, account: str | None = None) -> Iterator[NoticeRow]:
+        rows = map(NoticeRow._make, self._rows(schema.notices, NoticeRow._fields, []))
+        wanted = account and normal_text(account)
+        return (row for row in rows if wanted is None or wanted in row.accounts)
+
+    def _rows(
+        self, table: Table, names: Sequence[str], chosen: list[ColumnElement[bool]]
+    ) -> Iterator[Sequence[Any]]:
+        query = select(*(table.c[name] for name in names)).order_by(table.c.position)
+        query = query.where(table.c.scan == self.scan.id, *chosen)
+        return iter(self._tx.execute(query.execution_options(yield_per=1000)))
+
+
+@contextmanager
+def published(db: Engine) -> Iterator[Published | None]:
+    """The last finished scan, or None before the first. A later scan cannot show through it."""
+    with reading(db) as tx:
+        found = tx.execute(select(scans).join(site)).first()
+        yield Published(scan_of(found), tx) if found else None
+
+
+def flag_filters(
+    scan: int,
+    *,
+    kind: str | None,
+    account: str | None,
+    leads: bool,
+    watched_at: datetime | None = None,
+) -> list[ColumnElement[bool]]:
+    """The queued flags and the leads on accounts that are ``watched_at`` that time, or with
+    ``leads`` all; but none that is settled."""
+    flags, suspects = schema.flags, schema.flag_accounts
+    chosen = [flags.c.scan == scan, ~flags.c.settled, *_equal(flags, kind=kind)]
+    if not leads and watched_at:
+        on_watched = (
+            suspects.c.scan == scan,
+            suspects.c.account.in_(labelled("watched", watched_at)),
+        )
+        chosen.append(
+            flags.c.queued | flags.c.position.in_(select(suspects.c.position).where(*on_watched))
+        )
+    elif not leads:
+        chosen.append(flags.c.queued)
+    if account is not None:
+        named = select(suspects.c.position).where(*_equal(suspects, account=account))
+        chosen.append(flags.c.position.in_(named.where(suspects.c.scan == scan)))
+    return chosen
+
+
+def _equal(table: Table, **wanted: str | None) -> list[ColumnElement[bool]]:
+    given = {name: text for name, text in wanted.items() if text is not None}
+    return [table.c[name] == storable(normal_text(text)) for name, text in given.items()]
+
+
+def _rating_values(scan: int, ratings: Iterable[RatingRow]) -> Iterator[Sequence[object]]:
+    # The drivers do not know NumPy's types; SQLite would store such an integer as bytes.
+    for at, (game, account, rating, tables) in enumerate(ratings):
+        yield scan, at, str(game), str(account), float(rating), int(tables)
+
+
+def _flag_values(flag: FlagRow) -> tuple[str, float, bool, str, str, bool]:
+    accounts, body = json_text(flag.accounts), json_text(flag.body)
+    return str(flag.kind), float(flag.score), bool(flag.queued), accounts, body, False
+
+
+def _write(db: Engine, table: Table, rows: Iterable[Sequence[object]]) -> None:
+    for group in in_groups(rows, _ROWS_AT_ONCE):
+        with writing(db) as tx:
+            insert_rows(tx, table, group)
+
+
+def _finish(tx: Connection, scan: int, now: datetime, **outcome: object) -> bool:
+    running = update(scans).where(scans.c.id == scan, scans.c.status == "running")
+    return tx.execute(running.values(finished_at=to_microseconds(now), **outcome)).rowcount == 1
+
+
+def scan_of(row: Sequence[Any]) -> Scan:
+    scan, status, started_at, finished_at, reason, report, _basis = row
+    finished = None if finished_at is None else from_microseconds(finished_at)
+    return Scan(scan, status, from_microseconds(started_at), finished, reason, report)

@@ -1,0 +1,264 @@
+"""The tables of records and scans. A change here or in `case_schema` needs a migration.
+
+Every time is a count of microseconds since 1970 began in UTC, which both databases store,
+compare and hand back alike, for any year.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    false,
+)
+
+REVISION = "0011"
+VERSION_TABLE = "fairplay_version"
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# SQLite numbers rows by itself only in a column declared as INTEGER, which holds 64 bits there.
+Id = BigInteger().with_variant(Integer(), "sqlite")
+
+# One row.
+site = Table(
+    "site",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("alias_key", LargeBinary, nullable=False),
+    Column("published_scan", Id, ForeignKey("scans.id")),
+)
+
+# Facts.
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("contents", Text, nullable=False),  # A digest of its tables' digests.
+)
+
+# Rows here never change, and outlive a replaced table. So a batch's cache cannot go stale, and
+# a scan that is under way finds the moves of the tables as it saw them.
+plays = Table(
+    "plays",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null if it does not replay.
+    Column("table_id", Text, nullable=False),
+    Column("seats", Integer, nullable=False),
+    Column("packed", LargeBinary, nullable=False),  # The moves, in either form: JSON, under zlib.
+)
+
+tables = Table(
+    "tables",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("table_id", Text, nullable=False, unique=True),
+    Column("game", Text, nullable=False),
+    Column("rated", Boolean, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger, nullable=False, index=True),
+    Column("digest", Text, nullable=False),  # Of everything but addresses and devices.
+    Column("play", Id, ForeignKey("plays.id")),
+    Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null for a results-only table.
+    Column("ante", Integer, nullable=False),  # 0 unless it is under the rule book.
+    Column("rounds", Integer, nullable=False),
+    Column("fallback_reason", Text),  # Why its moves were not used.
+    Column("imported_at", BigInteger, nullable=False),
+    Column("cash", Boolean, nullable=False, server_default=false()),
+    Column("variants", Text),  # Those of its logged rounds, separated by spaces.
+    # How many of its rounds have cards that are not all known.
+    Column("unjudged", Integer, nullable=False, server_default="0"),
+)
+
+seats = Table(
+    "seats",
+    metadata,
+    Column("table_row", Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    Column("account", Text, nullable=False, index=True),
+    Column("name", Text),
+    Column("rank", Integer, nullable=False),
+    Column("net", BigInteger),  # Chips won over logged rounds.
+    sqlite_with_rowid=False,
+)
+
+# The columns after the first are those of `seotda.Discrepancy`.
+discrepancies = Table(
+    "discrepancies",
+    metadata,
+    Column("table_row", Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("round", Integer, primary_key=True),
+    Column("move", Integer, nullable=False),
+    Column("kind", Text, primary_key=True),
+    Column("chips", BigInteger, nullable=False),
+    Column("favoured", Text, nullable=False),
+    Column("paid", Text, nullable=False),
+)
+
+# Where seats played from: the one place for addresses, devices and their aliases.
+origins = Table(
+    "origins",
+    metadata,
+    Column("table_row", Id, ForeignKey("tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    Column("ip", Text),
+    Column("device", Text),
+    Column("address_alias", Text),
+    Column("device_alias", Text),
+    Column("erased_at", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+SAME_SEAT = (seats.c.table_row == origins.c.table_row) & (seats.c.seat == origins.c.seat)
+
+quarantine = Table(
+    "quarantine",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("file", Text, nullable=False),
+    Column("line", BigInteger, nullable=False),
+    Column("table_id", Text, index=True),
+    Column("move", Integer),
+    Column("reason", Text, nullable=False),
+    Column("ended_at", BigInteger),
+    Column("quarantined_at", BigInteger, nullable=False),
+    # Erasure clears the text and its fingerprint, and leaves a mark that no address went into.
+    Column("fingerprint", Text, unique=True),
+    Column("erased_mark", Text, index=True),
+    Column("text", Text),
+    # A blank row that nobody sees; `quarantine.remove` says why some stay.
+    Column("discarded", Boolean, nullable=False, server_default=false()),
+    Column("influx", Id),  # The one that it came with, which may be forgotten by now.
+    Index("ix_quarantine_influx", "influx", "discarded"),
+)
+
+# A row for each recent night, import by command, and minute of tables sent over HTTP.
+influxes = Table(
+    "influxes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("channel", Text, nullable=False),
+    Column("at", BigInteger, nullable=False, index=True),
+    Column("stored", BigInteger, nullable=False),
+)
+
+# How far each SQL source has been read, and how many moves each of its tables had.
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("rows_read", BigInteger, nullable=False),
+    Column("table_id", Text, nullable=False),
+)
+
+# What scans work out. Only the rows of `site.published_scan` are ever shown.
+
+scans = Table(
+    "scans",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("status", Text, nullable=False),  # queued, running, done or failed.
+    Column("started_at", BigInteger, nullable=False),
+    Column("finished_at", BigInteger),
+    Column("reason", Text),
+    Column("report", JSON),
+    Column("basis", JSON),  # What it rated; see `ledgers.Basis`.
+)
+
+# A row for each local date whose nightly scan has begun.
+nights = Table(
+    "nights",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("scan", Id),  # Null for the night before the service first started.
+    Column("failed_sources", Integer),  # Null until its import has ended.
+)
+
+# One row, once a webhook has been set: what it has put into the outbox so far.
+webhook = Table(
+    "webhook",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("scan", Id, nullable=False),  # That of the last night.
+    Column("action", Id, nullable=False),
+    Column("problems", JSON, nullable=False),  # The keys of their messages.
+    Column("problems_at", BigInteger, nullable=False),
+    Column("failures", Integer, nullable=False),  # Attempts since the last delivery.
+)
+
+# The webhook's messages that are still to be delivered.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", BigInteger, nullable=False),
+)
+
+# The files of the watched folder that have been imported.
+watched_files = Table(
+    "watched_files",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("version", Text, nullable=False),  # Its size and time of change.
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("game", Text, nullable=False),
+    Column("account", Text, nullable=False, index=True),
+    Column("rating", Double, nullable=False),
+    Column("tables", Integer, nullable=False),
+)
+
+flags = Table(
+    "flags",
+    metadata,
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("queued", Boolean, nullable=False),
+    Column("accounts", JSON, nullable=False),
+    Column("body", JSON, nullable=False),
+    Column("settled", Boolean, nullable=False, server_default=false()),  # By a verdict.
+)
+
+flag_accounts = Table(
+    "flag_accounts",
+    metadata,
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("account", Text, primary_key=True, index=True),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("table_id", Text, nullable=False),
+    Column("accounts", JSON, nullable=False),
+)

@@ -1,0 +1,75 @@
+"""The door of the API. A route that names no permission cannot even be defined."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, TypeAlias
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.datastructures import MutableHeaders
+
+from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.access.tokens import holder_of
+from fairplay.moderation.refusals import UnknownActorError
+from fairplay.web.api.outputs import SITE
+from fairplay.web.api.record_schema import RECORDS_BODY
+from fairplay.web.bodies import FORM_BYTES, with_body
+
+_bearer = HTTPBearer(auto_error=False, description="From `fairplay token create`.")
+
+
+class _AnyId(PathConvertor):
+    """`{name:id}` in a path. Starlette's own `path` stops at a line break, and drops a last one."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("id", _AnyId())
+
+
+def needs(permission: Permission) -> dict[str, Any]:
+    """For a route's ``openapi_extra``."""
+    return {"x-permission": permission.value}
+
+
+def guarded_router(tag: str) -> APIRouter:
+    return APIRouter(
+        route_class=_ApiRoute, tags=[tag], generate_unique_id_function=lambda route: route.name
+    )
+
+
+class _ApiRoute(APIRoute):
+    """Checks the token before a byte of the body is read, which a dependency could not."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, declared = super().get_route_handler(), self.openapi_extra or {}
+        permission = Permission(declared["x-permission"])
+        takes_tables = declared.get("requestBody") == RECORDS_BODY
+
+        async def guarded(request: Request) -> Response:
+            workspace, given = request.app.state.workspace, await _bearer(request)
+            if given is None:
+                raise UnknownActorError("token")
+            request.state.actor = await run_in_threadpool(
+                holder_of, workspace.db, given.credentials
+            )
+            request.state.actor.require(permission)
+            SITE.set(workspace.settings.site)
+            if not takes_tables:  # No cookie opens this door, so a body's label guards nothing.
+                MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+            most = workspace.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES
+            request = await with_body(request, most)
+            async with request.app.state.writers.admit(request):
+                return await handle(request)
+
+        return guarded
+
+
+async def _caller(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Actor:
+    actor: Actor = request.state.actor
+    return actor
+
+
+Caller: TypeAlias = Annotated[Actor, Depends(_caller)]

@@ -1,0 +1,194 @@
+"""What the API takes."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from typing import Annotated, TypeAlias
+
+from fastapi import Depends, Path, Query
+from pydantic import BaseModel, BeforeValidator, Field
+
+from fairplay.core.policy import CaseKind, DecisionAction
+from fairplay.moderation.cases.labels import LabelName
+from fairplay.moderation.cases.triage import Reason
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.moderation.decisions.reversals import Outcome, Scope
+from fairplay.moderation.pages import PageRequest
+from fairplay.moderation.refusals import InvalidError
+from fairplay.records.fields import MAX_ID_LENGTH
+from fairplay.records.times import read_time
+from fairplay.web.context import TheWorkspace
+
+_LARGEST = 2**53  # What every JSON reader, and both databases, hold exactly.
+_FIRST_YEAR, _LAST_YEAR = 2, 9998  # Times beyond these overflow when they change zone.
+
+# As in records, a JSON integer is read as its text.
+Id: TypeAlias = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_ID_LENGTH),
+    BeforeValidator(lambda value: str(value) if type(value) is int else value),
+]
+Accounts: TypeAlias = Annotated[list[Id], Field(max_length=1000)]
+FewAccounts: TypeAlias = Annotated[list[Id], Field(min_length=1, max_length=50)]
+Tables: TypeAlias = Annotated[list[Id], Field(max_length=50_000)]
+Prose: TypeAlias = Annotated[str, Field(max_length=10_000)]
+Number: TypeAlias = Annotated[int, Field(ge=0, le=_LARGEST)]
+PathNumber: TypeAlias = Annotated[int, Path(ge=0, le=_LARGEST)]
+QueryNumber: TypeAlias = Annotated[int | None, Query(ge=0, le=_LARGEST)]
+QueryText: TypeAlias = Annotated[str | None, Query(max_length=MAX_ID_LENGTH)]
+Time: TypeAlias = Annotated[str, Field(max_length=100, examples=["2030-01-31T00:00:00Z"])]
+Digest: TypeAlias = Annotated[str, Field(max_length=100)]
+
+
+def time_of(text: str | None, zone: tzinfo, field: str) -> datetime | None:
+    """One without an offset is in the site's zone."""
+    if text is None:
+        return None
+    try:
+        time = read_time(text, zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise InvalidError("time", field=field) from None
+    if not _FIRST_YEAR <= time.year <= _LAST_YEAR:
+        raise InvalidError("time", field=field)
+    return time
+
+
+async def _since(
+    workspace: TheWorkspace,
+    since: Annotated[QueryText, Query(description="From this time or date on.")] = None,
+) -> datetime | None:
+    # In a query, the plus of an offset reads as a space.
+    text = re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:\d\d$)", r"\1+", since) if since else None
+    return time_of(text, workspace.settings.site.zone, "since")
+
+
+Since: TypeAlias = Annotated[datetime | None, Depends(_since)]
+
+
+async def _window(
+    workspace: TheWorkspace,
+    limit: Annotated[int, Query(ge=1, description="Cut down to the site's largest page.")] = 100,
+    after: Annotated[
+        int | None, Query(ge=0, le=_LARGEST, description="The `next` of the page before.")
+    ] = None,
+) -> PageRequest:
+    return PageRequest(min(limit, workspace.settings.service.max_page_size), after)
+
+
+Paging: TypeAlias = Annotated[PageRequest, Depends(_window)]
+
+
+class LobbySeat(BaseModel):
+    """As in records, an `ip` that cannot be read counts as absent."""
+
+    account: Id
+    ip: Annotated[
+        str | None, BeforeValidator(lambda ip: ip if type(ip) is str and len(ip) < 100 else None)
+    ] = None
+
+
+class Lobby(BaseModel):
+    seats: Annotated[list[LobbySeat], Field(max_length=1000)]
+
+
+class NewReport(BaseModel):
+    reporter: Id
+    accounts: FewAccounts
+    reason: Reason
+    table_id: Id | None = None
+    move: Number | None = None
+    text: Prose | None = None
+
+
+class NewAppeal(BaseModel):
+    account: Id
+    case_id: Number
+    text: Prose
+
+
+class DraftReversal(BaseModel):
+    """A reversal, whose reason may wait. With `version` or `digest`, a stale one gets 409."""
+
+    reason: Prose | None = None
+    version: Number | None = None
+    digest: Digest | None = None
+
+
+class Reversal(DraftReversal):
+    reason: Prose
+
+
+class DraftJudgement(DraftReversal):
+    """`outcome` is what becomes of the decision, and `scope` for whom it is reversed."""
+
+    outcome: Outcome
+    scope: Scope = "everyone"
+
+
+class Judgement(DraftJudgement):
+    reason: Prose
+
+
+class NewLabel(BaseModel):
+    label: LabelName
+    accounts: Accounts
+    reason: Prose
+    until: Time | None = None
+
+
+class Lifting(BaseModel):
+    reason: Prose
+
+
+class NewCase(BaseModel):
+    accounts: FewAccounts
+    reason: Prose
+    kind: CaseKind = "other"
+    tables: Tables = []
+
+
+class Comment(BaseModel):
+    text: Prose
+
+
+class DifferentPeople(BaseModel):
+    """`different: false` takes it back."""
+
+    accounts: FewAccounts
+    reason: Prose
+    different: bool = True
+    case_id: Number | None = None
+
+
+class Erasure(BaseModel):
+    account: Id
+
+
+class DraftDecision(BaseModel):
+    """A decision, whose reason may wait. With `version` or `digest`, a stale one gets 409."""
+
+    action: DecisionAction
+    reason: Prose | None = None
+    accounts: Accounts | None = None
+    primary: Id | None = None
+    secondaries: Accounts | None = None
+    until: Time | None = None
+    annul: bool | None = None
+    tables: Tables | None = None
+    version: Number | None = None
+    digest: Digest | None = None
+
+    def as_request(self, zone: tzinfo) -> DecisionRequest:
+        given = self.model_dump(exclude={"until", "annul"})
+        return DecisionRequest(**given, until=self._until(zone), annul=bool(self.annul))
+
+    def _until(self, zone: tzinfo) -> datetime | None:
+        try:
+            return None if self.until is None else read_time(self.until, zone)
+        except ValueError:
+            raise InvalidError("until") from None
+
+
+class NewDecision(DraftDecision):
+    """`accounts` defaults to all the case's, and `tables` to all its suspect tables."""
+
+    reason: Prose

@@ -1,0 +1,48 @@
+"""The routes for labels."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from fairplay.moderation.access.roles import Permission
+from fairplay.moderation.cases import labels
+from fairplay.web.api import inputs
+from fairplay.web.api.guard import Caller, guarded_router, needs
+from fairplay.web.api.inputs import Paging, PathNumber, QueryText, time_of
+from fairplay.web.api.outputs import LabelOut, PageOut
+from fairplay.web.context import Now, TheWorkspace
+
+router = guarded_router("labels")
+
+_READ, _WORK = needs(Permission.READ_CASES), needs(Permission.MODERATE)
+
+
+@router.get("/labels", openapi_extra=_READ, response_model=PageOut[LabelOut])
+def list_labels(
+    window: Paging,
+    workspace: TheWorkspace,
+    by: Caller,
+    now: Now,
+    label: labels.LabelName | None = None,
+    account: QueryText = None,
+    ended: Annotated[bool, Query(alias="all", description="Add the lifted and ended.")] = False,
+) -> object:
+    """Newest first."""
+    return labels.list_labels(
+        workspace, window, by=by, now=now, label=label, account=account, ended=ended
+    )
+
+
+@router.post("/labels", openapi_extra=_WORK, response_model=LabelOut)
+def add_label(new: inputs.NewLabel, workspace: TheWorkspace, by: Caller, now: Now) -> object:
+    """`trusted` and `house` act from the next scan, and `watched` at once."""
+    until = time_of(new.until, workspace.settings.site.zone, "until")
+    return labels.add_label(workspace, new.label, new.accounts, new.reason, until, by=by, now=now)
+
+
+@router.post("/labels/{label_id}/lift", openapi_extra=_WORK, response_model=LabelOut)
+def lift_label(
+    label_id: PathNumber, lifting: inputs.Lifting, workspace: TheWorkspace, by: Caller, now: Now
+) -> object:
+    """End a label now."""
+    return labels.lift_label(workspace, label_id, lifting.reason, by=by, now=now)

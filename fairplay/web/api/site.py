@@ -1,0 +1,90 @@
+"""The routes that a game server uses."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from fairplay.moderation.access.roles import Permission
+from fairplay.moderation.cases import reports
+from fairplay.moderation.decisions import appeals, feed
+from fairplay.moderation.views import findings, tables
+from fairplay.pipeline.importing.deliveries import Receipt, deliver_tables
+from fairplay.web.api import inputs, outputs
+from fairplay.web.api.guard import Caller, guarded_router, needs
+from fairplay.web.api.inputs import Paging, QueryText
+from fairplay.web.api.outputs import PageOut
+from fairplay.web.api.record_schema import RECORDS_BODY
+from fairplay.web.api.table_output import TableOut
+from fairplay.web.context import Now, TheWorkspace
+
+router = guarded_router("game server")
+
+_SEND, _READ = needs(Permission.SEND), needs(Permission.READ_PLAY)
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+@router.post("/tables", openapi_extra=_SEND | {"requestBody": RECORDS_BODY})
+def send_tables(
+    body: Annotated[bytes, Depends(_body)],
+    workspace: TheWorkspace,
+    by: Caller,
+    now: Now,
+    results_fallback: bool = False,
+) -> Receipt:
+    """Store finished tables. A bad record is quarantined; sending one again changes nothing."""
+    return deliver_tables(workspace, body, results_fallback=results_fallback, by=by, now=now)
+
+
+@router.post("/address-checks", openapi_extra=_SEND, response_model=outputs.AddressCheckOut)
+async def check_addresses(lobby: inputs.Lobby, by: Caller) -> object:
+    """Which seats of a lobby share an address, and the notice to show it. Nothing is stored."""
+    return tables.check_addresses(((seat.account, seat.ip) for seat in lobby.seats), by=by)
+
+
+@router.post("/reports", openapi_extra=_SEND, response_model=outputs.ReportReceipt)
+def send_report(report: inputs.NewReport, workspace: TheWorkspace, by: Caller, now: Now) -> object:
+    """Pass on a player's report. The same report twice counts once."""
+    return reports.file_report(workspace, **report.model_dump(), by=by, now=now)
+
+
+@router.post("/appeals", openapi_extra=_SEND, response_model=outputs.AppealReceipt)
+def send_appeal(appeal: inputs.NewAppeal, workspace: TheWorkspace, by: Caller, now: Now) -> object:
+    """Pass on a sanctioned player's appeal. Its outcome enters the action feed."""
+    return appeals.file_appeal(workspace, **appeal.model_dump(), by=by, now=now)
+
+
+@router.get(
+    "/actions",
+    openapi_extra=needs(Permission.READ_FEED),
+    response_model=PageOut[outputs.ActionOut],
+    response_model_exclude_unset=True,
+)
+def list_actions(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
+    """What the site must carry out, oldest first. `after` takes the id of any action."""
+    return feed.list_actions(workspace, window, by=by)
+
+
+@router.get("/ratings", openapi_extra=_READ, response_model=PageOut[outputs.RatingOut])
+def list_ratings(
+    window: Paging,
+    workspace: TheWorkspace,
+    by: Caller,
+    game: QueryText = None,
+    account: QueryText = None,
+) -> object:
+    """As of the last scan and the decisions made since, best first in each game."""
+    return findings.list_ratings(workspace, window, by=by, game=game, account=account)
+
+
+@router.get(
+    "/tables/{table_id:id}",
+    openapi_extra=_READ,
+    response_model=TableOut,
+    response_model_exclude_unset=True,
+)
+def read_table(table_id: str, workspace: TheWorkspace, by: Caller, now: Now) -> object:
+    """A stored table, with its state after each move."""
+    return tables.view_table(workspace, table_id, by=by, now=now)

@@ -1,0 +1,47 @@
+"""The web application, put together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from fairplay.store.workspace import Workspace
+from fairplay.web import public
+from fairplay.web.api import cases, labels, metrics, quarantine, records, site
+from fairplay.web.api.record_schema import RECORD_FORMS
+from fairplay.web.console.app import create_console
+from fairplay.web.console.links import CONSOLE, see, url
+from fairplay.web.middleware import RequestLog, Writers
+from fairplay.web.problems import PROBLEM_RESPONSES, ProblemDocument, answer_with_problems
+from fairplay.web.schemas import add_schemas
+
+API = "/api/v1"
+API_ROUTERS = (
+    site.router,
+    cases.router,
+    labels.router,
+    records.router,
+    quarantine.router,
+    metrics.router,
+)
+
+
+def create_app(workspace: Workspace) -> FastAPI:
+    """It starts no scans; `server.run_service` runs the schedule beside it."""
+    app = FastAPI(
+        title="Fairplay",
+        summary="Tables and reports in; cases for moderators; sanctions out.",
+        version=version("fairplay"),
+        docs_url=None,  # FastAPI's own pages load their scripts from elsewhere.
+        redoc_url=None,
+    )
+    app.state.workspace = workspace
+    app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
+    answer_with_problems(app)
+    app.add_middleware(RequestLog)
+    app.include_router(public.router)
+    for router in API_ROUTERS:
+        app.include_router(router, prefix=API, responses=PROBLEM_RESPONSES)
+    add_schemas(app, (ProblemDocument, *RECORD_FORMS))
+    app.mount(CONSOLE, create_console(workspace))
+    app.add_route("/", lambda request: see(url("/")), include_in_schema=False)
+    return app

@@ -1,0 +1,109 @@
+"""The console as an application of its own, whose errors are pages."""
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import exc
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fairplay.core.messages.catalog import Message as Said
+from fairplay.core.messages.catalog import message
+from fairplay.moderation.refusals import RefusalError
+from fairplay.store.workspace import Workspace
+from fairplay.web.console import (
+    accounts,
+    cases,
+    decisions,
+    labels,
+    quarantine,
+    queue,
+    records,
+    reviews,
+    signing_in,
+    viewer,
+)
+from fairplay.web.console.rendering import page
+from fairplay.web.middleware import Writers
+
+ROUTERS = tuple(
+    part.router
+    for part in (
+        signing_in,
+        queue,
+        cases,
+        decisions,
+        reviews,
+        labels,
+        viewer,
+        accounts,
+        records,
+        quarantine,
+    )
+)
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+
+_log = logging.getLogger("fairplay.web")
+
+
+def create_console(workspace: Workspace) -> ASGIApp:
+    app = FastAPI(openapi_url=None)
+    app.state.workspace = workspace
+    app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("fairplay.web.console", "static")]))
+    _answer_with_pages(app)
+    return _WithHeaders(app)
+
+
+def _answer_with_pages(app: FastAPI) -> None:
+    def error_page(request: Request, status: int, said: Said) -> Response:
+        typed = getattr(request.state, "typed", None)
+        return page(request, "error", status, status=status, said=said, typed=typed)
+
+    @app.exception_handler(RefusalError)
+    def refused(request: Request, error: RefusalError) -> Response:
+        return error_page(request, error.status, error.said)
+
+    @app.exception_handler(HTTPException)
+    def misdirected(request: Request, error: HTTPException) -> Response:
+        return error_page(request, error.status_code, message("console.error.no_page"))
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        fields = sorted({str(fault["loc"][1]) for fault in error.errors() if fault["loc"][1:]})
+        return error_page(request, 422, message("console.error.malformed", fields=fields))
+
+    @app.exception_handler(exc.OperationalError)
+    @app.exception_handler(exc.TimeoutError)
+    async def unavailable(request: Request, error: Exception) -> Response:
+        _log.error("database unavailable", exc_info=error)
+        return error_page(request, 503, message("console.error.database"))
+
+    @app.exception_handler(Exception)  # It is raised again afterwards, and `RequestLog` logs it.
+    async def failed(request: Request, error: Exception) -> Response:
+        return error_page(request, 500, message("console.error.bug"))
+
+
+class _WithHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(part: Message) -> None:
+            if part["type"] == "http.response.start":
+                MutableHeaders(scope=part).update(_HEADERS)
+            await send(part)
+
+        await self._app(scope, receive, send_with_headers)

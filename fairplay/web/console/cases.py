@@ -1,0 +1,154 @@
+"""The case page, and working a case short of deciding it."""
+
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from fastapi import Form, Query, Request, Response
+
+from fairplay.core.policy import CaseKind
+from fairplay.moderation.cases import casework
+from fairplay.moderation.operations.scans import read_scan
+from fairplay.moderation.refusals import NotFoundError, RefusalError
+from fairplay.moderation.views.accounts import read_account, read_marks
+from fairplay.moderation.views.case_files import read_case
+from fairplay.moderation.views.evidence_files import Audience
+from fairplay.moderation.views.flows import read_flows
+from fairplay.pipeline.scan.report import report_of
+from fairplay.web.api.inputs import PathNumber, QueryText
+from fairplay.web.console.decisions import first_draft
+from fairplay.web.console.drawings import draw_ring
+from fairplay.web.console.fields import FormIds, FormText, lines_of
+from fairplay.web.console.guard import READ, WORK, User, guarded_router
+from fairplay.web.console.links import see, url
+from fairplay.web.console.rendering import page
+from fairplay.web.context import Now, TheWorkspace
+from fairplay.web.export import as_download, export_case
+
+router = guarded_router()
+
+
+@router.get("/cases/{case_id}", openapi_extra=READ)
+def show_case(
+    request: Request, case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now
+) -> Response:
+    file = read_case(workspace, case_id, by=by, now=now)
+    case, accounts, needed = file.case, {}, None
+    for name in case.accounts:
+        with suppress(NotFoundError):  # Its only table may have been replaced.
+            accounts[name] = read_account(workspace, name, by=by, now=now)
+    if case.scan and (scan := read_scan(workspace, case.scan, by=by)).report:
+        bar = report_of(scan).bar
+        needed = bar and bar.score
+    # The strongest flag that speaks of an account has the last word.
+    weakest_first = file.flags[::-1]
+    gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
+    flows = None if case.solo else read_flows(workspace, case.accounts, file.suspect_tables, by=by)
+    return page(
+        request,
+        "case",
+        file=file,
+        case=case,
+        accounts=accounts,
+        roles={name: role for flag in weakest_first for name, role in flag.roles.items()},
+        gains=gains,
+        chips={name: won for flag in weakest_first for name, won in flag.harm.chip_gains.items()},
+        needed=needed,
+        flows=flows,
+        ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
+        draft=first_draft(file),
+        marks=read_marks(workspace, case.accounts, by=by, now=now),
+    )
+
+
+@router.get("/cases/{case_id}/export", openapi_extra=READ)
+def export(
+    case_id: PathNumber,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    language: Literal["en", "ko"] | None = None,
+    audience: Audience = "staff",
+) -> Response:
+    text = export_case(workspace, case_id, language, audience, by=by, now=now)
+    return as_download(text, case_id, audience)
+
+
+@router.post("/cases/{case_id}/claim", openapi_extra=WORK)
+def claim(case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now) -> Response:
+    casework.claim_case(workspace, case_id, by=by, now=now)
+    return see(url(f"/cases/{case_id}"))
+
+
+@router.post("/cases/{case_id}/release", openapi_extra=WORK)
+def release(case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now) -> Response:
+    casework.release_case(workspace, case_id, by=by, now=now)
+    return see(url(f"/cases/{case_id}"))
+
+
+@router.post("/cases/{case_id}/comments", openapi_extra=WORK)
+def comment(
+    case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now, text: FormText = ""
+) -> Response:
+    casework.comment_on_case(workspace, case_id, text, by=by, now=now)
+    return see(url(f"/cases/{case_id}") + "#history")
+
+
+@router.post("/cases/{case_id}/different-people", openapi_extra=WORK)
+def mark_different_people(
+    case_id: PathNumber,
+    accounts: FormIds,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    reason: FormText = "",
+    different: Annotated[bool, Form()] = True,
+) -> Response:
+    casework.mark_different_people(
+        workspace, accounts, reason, different=different, case_id=case_id, by=by, now=now
+    )
+    return see(url(f"/cases/{case_id}", done="recorded"))
+
+
+@router.get("/new-case", openapi_extra=WORK)
+def new_case_form(
+    request: Request,
+    account: Annotated[list[str], Query(default_factory=list)],
+    table: QueryText = None,
+) -> Response:
+    given = {"accounts": "\n".join(account), "tables": table or "", "kind": "other", "reason": ""}
+    return page(request, "new_case", given=given)
+
+
+@router.post("/new-case", openapi_extra=WORK)
+def open_case(
+    request: Request,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    accounts: FormText = "",
+    tables: FormText = "",
+    kind: Annotated[CaseKind, Form()] = "other",
+    reason: FormText = "",
+) -> Response:
+    try:
+        case_id = casework.open_case_by_hand(
+            workspace,
+            lines_of(accounts),
+            reason,
+            kind=kind,
+            tables=lines_of(tables),
+            always_join=True,
+            by=by,
+            now=now,
+        )
+    except RefusalError as error:
+        given = {"accounts": accounts, "tables": tables, "kind": kind, "reason": reason}
+        return page(
+            request,
+            "new_case",
+            error.status,
+            given=given,
+            refusal=error.said,
+            back=url("/new-case"),
+        )
+    return see(url(f"/cases/{case_id}"))

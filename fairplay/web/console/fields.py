@@ -1,0 +1,38 @@
+"""What the console's forms and addresses may carry."""
+
+from datetime import date, datetime, time, tzinfo
+from typing import Annotated, TypeAlias
+
+from fastapi import Depends, Form, Query
+
+from fairplay.moderation.pages import PageRequest
+from fairplay.moderation.refusals import InvalidError
+from fairplay.records.fields import MAX_ID_LENGTH
+from fairplay.web.api.inputs import QueryNumber
+
+_PAGE_SIZE = 50
+_FIRST_DAY, _LAST_DAY = date(2, 1, 1), date(9000, 1, 1)  # Others overflow when they change zone.
+
+
+async def _window(after: QueryNumber = None) -> PageRequest:
+    return PageRequest(_PAGE_SIZE, after)
+
+
+Paging: TypeAlias = Annotated[PageRequest, Depends(_window)]
+QueryId: TypeAlias = Annotated[str, Query(alias="id", max_length=MAX_ID_LENGTH)]
+FormText: TypeAlias = Annotated[str, Form(max_length=10_000)]
+FormIds: TypeAlias = Annotated[list[str], Form(default_factory=list, max_length=50)]
+
+
+def lines_of(text: str) -> list[str]:
+    """Ids may hold spaces and commas, so a list of them has one on each line."""
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def start_of(day: str, zone: tzinfo, refusal: str) -> datetime:
+    """Of the day that a date field gives."""
+    try:
+        given = date.fromisoformat(day)
+    except ValueError:
+        raise InvalidError(refusal) from None
+    return datetime.combine(max(min(given, _LAST_DAY), _FIRST_DAY), time(), zone)

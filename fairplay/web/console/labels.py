@@ -1,0 +1,65 @@
+"""The page of labels, and adding and lifting them."""
+
+from typing import Annotated, Literal
+
+from fastapi import Form, Query, Request, Response
+
+from fairplay.moderation.cases.labels import LabelName, add_label, lift_label, list_labels
+from fairplay.moderation.pages import Page
+from fairplay.moderation.refusals import RefusalError
+from fairplay.web.api.inputs import PathNumber
+from fairplay.web.console.fields import FormText, Paging, lines_of, start_of
+from fairplay.web.console.guard import READ, WORK, User, guarded_router
+from fairplay.web.console.links import see, url
+from fairplay.web.console.rendering import page
+from fairplay.web.context import Now, TheWorkspace
+
+router = guarded_router()
+
+
+@router.get("/labels", openapi_extra=READ)
+def show_labels(
+    request: Request,
+    paging: Paging,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    account: Annotated[list[str], Query(default_factory=list)],
+    show: Literal["holding", "all"] = "holding",
+) -> Response:
+    """``account`` fills in the form."""
+    found = list_labels(workspace, paging, by=by, now=now, ended=show == "all")
+    given = {"label": None, "accounts": "\n".join(account), "reason": "", "until": ""}
+    return page(request, "labels", labels=found, given=given, show=show, now=now)
+
+
+@router.post("/labels", openapi_extra=WORK)
+def add(
+    request: Request,
+    label: Annotated[LabelName, Form()],
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    accounts: FormText = "",
+    reason: FormText = "",
+    until: FormText = "",
+) -> Response:
+    try:
+        end = start_of(until, workspace.settings.site.zone, "label_until") if until else None
+        add_label(workspace, label, lines_of(accounts), reason, end, by=by, now=now)
+    except RefusalError as error:
+        given = {"label": label, "accounts": accounts, "reason": reason, "until": until}
+        held = Page(list_labels(workspace, by=by, now=now).items, None)
+        values = {"labels": held, "given": given, "show": "holding", "now": now}
+        return page(
+            request, "labels", error.status, refusal=error.said, back=url("/labels"), **values
+        )
+    return see(url("/labels", done="labelled"))
+
+
+@router.post("/labels/{label_id}/lift", openapi_extra=WORK)
+def lift(
+    label_id: PathNumber, workspace: TheWorkspace, by: User, now: Now, reason: FormText = ""
+) -> Response:
+    lift_label(workspace, label_id, reason, by=by, now=now)
+    return see(url("/labels", done="recorded"))

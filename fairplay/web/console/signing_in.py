@@ -1,0 +1,90 @@
+"""Signing in and out, and changing one's password."""
+
+from typing import Annotated
+
+from fastapi import Form, Request, Response
+
+from fairplay.moderation.access import sign_ins, users
+from fairplay.moderation.refusals import InvalidError, RefusalError
+from fairplay.web.console import cookies
+from fairplay.web.console.fields import FormText
+from fairplay.web.console.guard import ANYONE, READ, User, guarded_router
+from fairplay.web.console.links import see, url
+from fairplay.web.console.rendering import page
+from fairplay.web.context import Now, TheWorkspace
+
+router = guarded_router()
+
+
+@router.get("/sign-in", openapi_extra=ANYONE)
+def sign_in_form(request: Request, then: str = "") -> Response:
+    return _form(request, 200, then=then, name="")
+
+
+@router.post("/sign-in", openapi_extra=ANYONE)
+def sign_in(
+    request: Request,
+    workspace: TheWorkspace,
+    now: Now,
+    name: FormText = "",
+    password: FormText = "",
+    then: FormText = "",
+) -> Response:
+    try:
+        secret = sign_ins.sign_in(workspace.db, name, password, _client(request), now)
+    except RefusalError as error:
+        return _form(request, error.status, then=then, name=name, refusal=error.said)
+    response = see(then if then.startswith(url("/")) else url("/"))
+    cookies.give_secret(request, response, secret)
+    return response
+
+
+@router.post("/sign-out", openapi_extra=READ)
+def sign_out(request: Request, workspace: TheWorkspace) -> Response:
+    sign_ins.sign_out(workspace.db, cookies.secret_of(request) or "")
+    return see(url("/sign-in", done="signed_out"))
+
+
+@router.get("/password", openapi_extra=READ)
+def password_form(request: Request) -> Response:
+    return page(request, "password", shortest=users.SHORTEST_PASSWORD)
+
+
+@router.post("/password", openapi_extra=READ)
+def change_password(
+    request: Request,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    old: FormText = "",
+    new: FormText = "",
+    again: Annotated[str | None, Form(max_length=10_000)] = None,
+) -> Response:
+    try:
+        if again not in (None, new):
+            raise InvalidError("passwords_differ")
+        # Checked as a sign-in is, so that guesses here are throttled too.
+        sign_ins.sign_out(
+            workspace.db, sign_ins.sign_in(workspace.db, by.name, old, _client(request), now)
+        )
+        users.set_password(workspace.db, by.name, new, by=by, now=now)
+    except RefusalError as error:
+        shortest = users.SHORTEST_PASSWORD
+        return page(
+            request,
+            "password",
+            error.status,
+            shortest=shortest,
+            back=url("/password"),
+            refusal=error.said,
+        )
+    return see(url("/sign-in", done="password"))
+
+
+def _form(request: Request, status: int, **values: object) -> Response:
+    needs_tls = cookies.is_remote(request) and request.url.scheme != "https"
+    return page(request, "sign_in", status, user=None, needs_tls=needs_tls, **values)
+
+
+def _client(request: Request) -> str:
+    return request.client.host if request.client else ""

@@ -1,0 +1,116 @@
+"""The replay viewer. Every move of every table has an address."""
+
+from typing import NamedTuple
+
+from fastapi import Request, Response
+
+from fairplay.detection.flags import Evidence
+from fairplay.moderation.refusals import NotFoundError
+from fairplay.moderation.views.case_files import CaseFile, read_case
+from fairplay.moderation.views.tables import view_table
+from fairplay.replay.chances import chance_of
+from fairplay.web.api.inputs import QueryNumber, QueryText
+from fairplay.web.console.fields import QueryId
+from fairplay.web.console.guard import READ, User, guarded_router
+from fairplay.web.console.rendering import page
+from fairplay.web.console.scenes import ONLOOKER, scene_at
+from fairplay.web.context import Now, TheWorkspace
+
+router = guarded_router()
+
+
+class Trail(NamedTuple):
+    """A case's cited moves, and where the viewer stands among them.
+
+    ``anchor`` is the number of the one that the reader came by, and has stepped away from.
+    """
+
+    cited: list[Evidence]
+    current: Evidence | None
+    previous: Evidence | None
+    next: Evidence | None
+    anchor: int | None = None
+
+
+@router.get("/table", openapi_extra=READ)
+def show_table(
+    request: Request,
+    table_id: QueryId,
+    workspace: TheWorkspace,
+    by: User,
+    now: Now,
+    move: QueryNumber = None,
+    case: QueryNumber = None,
+    eye: QueryText = None,
+    odds: bool = False,
+    cited: QueryNumber = None,
+) -> Response:
+    """``eye`` is an account, not a seat, so that the view carries over from table to table."""
+    table = view_table(workspace, table_id, by=by, now=now)
+    record, scene, study = table.record, None, None
+    file = None if case is None else read_case(workspace, case, by=by, now=now)
+    trail = _trail(_cited(file) if file else [], record.table_id, move, cited)
+    seats = {seated.account: at for at, seated in enumerate(record.seats)}
+    seat = seats.get(eye, ONLOOKER) if eye else None
+    if table.play and (count := sum(map(len, table.play.events))):
+        if move is not None and not 1 <= move <= count:
+            raise NotFoundError("no_move", table=record.table_id, move=move)
+        scene = scene_at(record, table.play, move or 1, seat)
+    # What players do in a spot gives its hand away, so a rival's view gets no figures.
+    is_rivals = bool(scene and seat not in (None, scene.step.seat))
+    if scene and scene.is_bet and not is_rivals:
+        # This loads the whole of detection, which a service need not do to start.
+        from fairplay.moderation.cases.cited_moves import study_stored_move
+
+        study = study_stored_move(workspace, record.table_id, scene.step.move)
+    sight = scene.sight if scene and study else None
+    # With several rivals it takes up to a second.
+    on_request = bool(sight and len(sight.rivals) > 1 and not (odds or trail.current))
+    seen = chance_of(*sight) if sight and not on_request else None
+    return page(
+        request,
+        "viewer",
+        table=table,
+        record=record,
+        scene=scene,
+        study=study,
+        seen=seen,
+        on_request=on_request,
+        is_rivals=is_rivals,
+        outcome=table.logged_outcome(),
+        trail=trail,
+        case_id=case,
+        suspects=file.case.accounts if file else [],
+        eye=eye or None,
+        is_onlooker=seat == ONLOOKER,
+    )
+
+
+def _cited(file: CaseFile) -> list[Evidence]:
+    """The flags' evidence, best first, and then the moves that players reported."""
+    found = [evidence for flag in file.flags for evidence in flag.evidence]
+    found += [
+        Evidence(report.table_id, report.move, report.reading.note)
+        for report in file.reports
+        if report.case_id and report.table_id and report.reading
+    ]
+    distinct: dict[tuple[str, int | None], Evidence] = {}
+    for evidence in found:
+        distinct.setdefault((evidence.table_id, evidence.move), evidence)
+    return list(distinct.values())
+
+
+def _trail(cited: list[Evidence], table_id: str, move: int | None, anchor: int | None) -> Trail:
+    own = [at for at, evidence in enumerate(cited) if evidence.table_id == table_id]
+    by_position: dict[int, Evidence] = dict(enumerate(cited))
+    if not own:
+        return Trail(cited, None, None, by_position.get(0))
+    at = min(own, key=lambda at: abs((cited[at].move or 0) - (move or 0)))
+    at = anchor - 1 if anchor and anchor - 1 in own else at
+    home, before, after = cited[at], by_position.get(at - 1), by_position.get(at + 1)
+    current = next((cited[each] for each in own if cited[each].move == move), None)
+    if (move or 0) < (home.move or 0):
+        after = home
+    elif home.move != move:
+        before = home
+    return Trail(cited, current, before, after, at + 1)

@@ -1,0 +1,87 @@
+"""Middleware that logs each request, and that keeps threads free for readers.
+
+A request that waits for the database's write lock holds a thread while it waits.
+"""
+
+import asyncio
+import inspect
+import logging
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import Request
+from sqlalchemy import exc
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fairplay.web.problems import problem
+
+_log = logging.getLogger("fairplay.web")
+
+
+class RequestLog:
+    """It logs the route's pattern and never the path, the query or the client's address."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        began, request, status = time.perf_counter(), secrets.token_hex(6), None
+
+        async def send_noting(part: Message) -> None:
+            nonlocal status
+            if part["type"] == "http.response.start":
+                status, headers = part["status"], MutableHeaders(scope=part)
+                headers["X-Request-Id"] = request
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers.setdefault("Cache-Control", "no-store")
+            await send(part)
+
+        try:
+            await self._app(scope, receive, send_noting)
+        except Exception:
+            _log.exception("request failed", extra={"fields": {"request": request}})
+            if status is None:
+                detail = f"Fairplay failed. Its log has the cause, under the request {request}."
+                await problem(500, "bug", detail)(scope, receive, send_noting)
+        route, actor = scope.get("route"), scope.get("state", {}).get("actor")
+        fields = {
+            "request": request,
+            "method": route and scope["method"],
+            "route": getattr(route, "path", None),
+            "status": status,
+            "actor": actor and actor.name,
+            "ms": round((time.perf_counter() - began) * 1000, 1),
+        }
+        _log.info("request", extra={"fields": fields})
+
+
+_AT_ONCE = 12  # For the API, and as many for the console, of Starlette's 40 threads.
+
+
+class Writers:
+    """Admits a few requests that may write. The others wait without a thread."""
+
+    def __init__(self, wait: float) -> None:
+        self._wait, self._places = wait, asyncio.Semaphore(_AT_ONCE)
+
+    @asynccontextmanager
+    async def admit(self, request: Request) -> AsyncIterator[None]:
+        """Read the body first, or slow senders would fill the places."""
+        if request.method == "GET" or inspect.iscoroutinefunction(request.scope["endpoint"]):
+            yield
+            return
+        try:
+            async with asyncio.timeout(self._wait):
+                await self._places.acquire()
+        except TimeoutError:
+            raise exc.TimeoutError("too many requests are waiting to write") from None
+        try:
+            yield
+        finally:
+            self._places.release()

@@ -1,0 +1,47 @@
+"""What a flag says of each member of a ring."""
+
+from fairplay.core.messages.catalog import LANGUAGES, render
+from fairplay.detection.collusion.battery import SCHEMES
+from fairplay.detection.collusion.findings import PairFinding, PlayerFinding
+from fairplay.detection.collusion.sides import Request
+from fairplay.detection.explain.accusations import accusation_of, roles_in
+
+NAMES = ["ann", "bo", "cy", "di"]
+FAMILIES = [scheme.family for scheme in SCHEMES]
+
+
+def found(giver, taker, evidence=10, family="dumping", mutual=False, cards=0):
+    players = (giver, taker) if mutual else (giver,)
+    parts = tuple(
+        PlayerFinding(Request(p, (0,)), FAMILIES.index(family), evidence, cards) for p in players
+    )
+    return PairFinding(0, (min(giver, taker), max(giver, taker)), parts, evidence, {})
+
+
+def test_a_chain_says_who_passed_chips_to_whom():
+    chain = [found(1, 0, 30), found(3, 0, 20), found(2, 1)]
+    assert render(accusation_of(chain, NAMES)) == (
+        "bo and di passed chips to ann in front of other players;"
+        " cy passed chips to bo in front of other players"
+    )
+    assert roles_in(chain) == {0: "beneficiary", 1: "feeder", 3: "feeder", 2: "feeder"}
+
+
+def test_a_service_has_a_feeder_and_no_one_beneficiary():
+    service = [found(0, client, family="throwing") for client in (1, 2, 3)]
+    assert render(accusation_of(service, NAMES)) == "ann threw hands to bo, cy and di"
+    assert roles_in(service) == {0: "feeder", 1: "partner", 2: "partner", 3: "partner"}
+
+
+def test_hidden_cards_are_named_only_where_their_own_test_agrees():
+    def said(cards):
+        return render(accusation_of([found(0, 1, family="hidden_cards", cards=cards)], NAMES))
+
+    assert "hidden cards" in said(8) and "hidden cards" not in said(0)
+
+
+def test_every_scheme_can_be_put_into_words():
+    for family in set(FAMILIES):
+        for mutual in (False, True):
+            said = accusation_of([found(0, 1, family=family, mutual=mutual, cards=9)], NAMES)
+            assert len({render(said, language) for language in LANGUAGES}) == len(LANGUAGES)

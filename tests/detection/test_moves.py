@@ -1,0 +1,139 @@
+"""The tests on one player's moves, on made-up decisions whose honest chances are known."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy.special import expit, logsumexp
+
+from fairplay.detection.collusion import hidden_cards, overrides, quitting, shown_card
+from fairplay.detection.collusion.battery import WEIGHTS
+from fairplay.detection.collusion.schemes import CHEATING
+from fairplay.detection.data.conditions import SITUATIONS
+from fairplay.detection.data.decisions import DIE, PASS, QUIT, RAISE, Decisions
+from fairplay.detection.null_model.baseline import Baseline, Expected
+from fairplay.detection.null_model.logits import LOGITS, answers_of
+from fairplay.detection.null_model.quits import count_quits, fit_quit_hazard
+
+TURNS = 10  # At each table.
+
+
+def duels(seed, tables, dies=lambda seen: 0, shift=0.0):
+    """Seat 0's play. ``dies`` gives the chance that a choice is overridden by dying."""
+    random, count = np.random.default_rng(seed), tables * TURNS
+    strength, facing = random.random(count), random.random(count) < 0.5
+    ahead = (random.random(count) < strength).astype(float)
+    logits = np.zeros((LOGITS, count))
+    logits[:2] = np.where(facing, 2 - 6 * strength, -4), 4 * strength - 3
+    table = np.arange(count) // TURNS
+    seen = SimpleNamespace(ahead=ahead, facing=facing, strength=strength, table=table)
+    died, raised, forced = random.random((3, count))
+    choice = np.where(raised < expit(logits[1] + shift), RAISE, PASS)
+    choice[(died < expit(logits[0] - shift)) | (forced < dies(seen))] = DIE
+    zeros, yes = np.zeros(count, int), np.ones(count, bool)
+    decisions = Decisions(
+        **dict.fromkeys(("seat", "size_class", "shown_class", "acted", "safety"), zeros),
+        **dict.fromkeys(("move", "round"), np.arange(count)),
+        **dict.fromkeys(("seated", "rivals"), zeros + 2),
+        **{"table": table, "choice": choice, "strength": strength, "price": facing / 3},
+        **{"raisers": 2 * facing, "bettor": 2 * facing - 1, "standing": zeros + 1.0},
+        **{"can_raise": yes, "last_street": yes, "last_round": ~yes, "progress": zeros + 0.5},
+        seems=np.stack([strength, strength], 1),
+        ahead=np.stack([ahead, ahead], 1),
+        holding=np.stack([strength, 0.7 - 0.4 * ahead], 1),
+    )
+    return Expected(decisions, zeros + 1, answers_of(choice, yes), logits, logits)
+
+
+def side(together, elsewhere):
+    tables, others = (len(play.decisions) // TURNS for play in (together, elsewhere))
+    before = np.linspace(0, tables, others).astype(int)
+    return Baseline(
+        together, tables, elsewhere, before, np.full((LOGITS, len(SITUATIONS)), 0.03), None
+    )
+
+
+def by_overrides(together, elsewhere):
+    weights = WEIGHTS[: len(CHEATING)] / WEIGHTS[: len(CHEATING)].sum()
+    return logsumexp(overrides.evidence(side(together, elsewhere)), b=weights)
+
+
+def by_cards(together):
+    return hidden_cards.evidence(side(together, duels(0, 0))).max()
+
+
+def test_honest_play_has_a_mean_bayes_factor_of_at_most_one():
+    assert np.mean([np.exp(by_overrides(duels(s, 20), duels(999 + s, 40))) for s in range(60)]) < 1
+
+
+@pytest.mark.parametrize("shift", [-0.5, 0.5])
+def test_a_small_misfit_does_not_add_up_over_a_long_history(shift):
+    together = duels(1, 3000, shift=shift)
+    assert by_overrides(together, duels(2, 400)) < 2
+    assert by_cards(together) < 2
+
+
+@pytest.mark.parametrize("elsewhere", [0, 60])
+def test_more_cheating_never_lowers_the_evidence(elsewhere):
+    def evidence(tables, rate):
+        return by_overrides(duels(3, tables, lambda seen: rate), duels(4, elsewhere))
+
+    longer = [evidence(tables, 1.0) for tables in (10, 30, 200, 800)]
+    oftener = [evidence(100, rate) for rate in (0.2, 0.6, 0.9, 1.0)]
+    assert longer[0] > 6
+    assert min(*np.diff(longer), *np.diff(oftener)) > -0.5
+
+
+def test_what_a_player_does_to_everyone_accuses_no_partner():
+    def dies(seen):
+        return 0.7 * seen.facing
+
+    assert by_overrides(duels(5, 40, dies), duels(6, 60)) > 8
+    assert by_overrides(duels(5, 40, dies), duels(6, 60, dies)) < 1
+
+
+def test_a_habit_that_began_midway_accuses_no_partner():
+    def from_table(first):
+        return lambda seen: 0.7 * seen.facing * (seen.table >= first)
+
+    assert by_overrides(duels(7, 60, from_table(30)), duels(8, 80)) > 6
+    assert by_overrides(duels(7, 60, from_table(30)), duels(8, 80, from_table(40))) < 3
+
+
+def test_only_play_that_follows_hidden_cards_is_evidence_of_them():
+    assert by_cards(duels(9, 80, lambda seen: 0.4 * seen.ahead)) > 8
+    assert by_cards(duels(9, 80, lambda seen: 0.4 * seen.strength)) < 1
+
+
+def test_a_shown_card_is_a_signal_only_where_it_tells_the_hand_to_one_partner():
+    def showing(seed, tells):
+        play, random = duels(seed, 10), np.random.default_rng(seed)
+        third = random.integers(3, size=len(play.decisions))
+        lower = third == 2 if tells else random.random(len(third)) < 0.5
+        return replace(play, decisions=replace(play.decisions, shown_class=1 + 2 * third + lower))
+
+    def evidence(here, there):
+        return shown_card.evidence(side(showing(1, here), showing(2, there)))[0]
+
+    assert evidence(True, False) > 10
+    assert max(evidence(True, True), evidence(False, False)) < 0
+    assert evidence(False, True) < 1  # Showing at random to one rival tells it nothing.
+
+
+def test_walking_out_on_everybody_accuses_no_partner():
+    def quits(seed, tables, turn):
+        """It leaves each table at that turn, if there is one."""
+        play = duels(seed, tables)
+        turns = np.arange(tables * TURNS) % TURNS
+        choice = np.where(turns == turn, QUIT, play.decisions.choice)
+        decisions = replace(play.decisions, choice=choice, progress=(turns + 1) / TURNS)
+        return replace(play, decisions=decisions)
+
+    def evidence(elsewhere):
+        null = SimpleNamespace(quits=fit_quit_hazard(np.array([count_quits(steady)] * 50)))
+        return quitting.evidence(replace(side(quits(1, 20, 9), elsewhere), null=null))[0]
+
+    steady = quits(2, 60, None).decisions
+    assert evidence(quits(3, 60, None)) > 15
+    assert evidence(quits(3, 60, 9)) < 1

@@ -1,0 +1,99 @@
+"""Each piece of statistics, on data whose answer is known."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, logsumexp
+from scipy.stats import norm
+
+from fairplay.detection.collusion.battery import SCHEMES, WEIGHTS
+from fairplay.detection.collusion.findings import Findings, PairFinding
+from fairplay.detection.collusion.pooling import pool
+from fairplay.detection.collusion.queue import rings_to_queue
+from fairplay.detection.flags import Threshold
+from fairplay.detection.null_model.logits import LOGITS
+from fairplay.detection.stats.logistic import Design, Gaussian, fit
+from fairplay.detection.stats.populations import Likelihoods, fit_population
+from fairplay.detection.stats.selection import threshold
+
+
+def test_a_fit_matches_numerical_integration():
+    random = np.random.default_rng(2)
+    logits = np.zeros((LOGITS, 300), np.float32)
+    logits[0] = random.normal(-1, 1, 300)
+    answers = np.zeros_like(logits)
+    answers[0] = np.where(random.random(300) < expit(logits[0] + 1.2), 1, -1)
+    design = Design(logits, answers, np.ones((1, 300), np.float32), np.array([0]))
+    posterior = fit(design, Gaussian.of(np.zeros(1), np.array([[0.8**2]])))
+    grid = np.linspace(-4, 4, 801)
+    joint = [design.log_chances(np.array([x])).sum() + norm.logpdf(x, scale=0.8) for x in grid]
+    chances = np.exp(joint - logsumexp(joint))
+    mean = chances @ grid
+    assert posterior.mean[0] == pytest.approx(mean, abs=0.02)
+    assert posterior.covariance[0, 0] == pytest.approx(chances @ (grid - mean) ** 2, rel=0.1)
+
+
+def test_the_spread_of_players_is_recovered_through_noise():
+    random = np.random.default_rng(3)
+    noisy = random.normal([2, 0], [0.8, 0.05], (3000, 2)) + random.normal(0, 0.4, (3000, 2))
+    seen = Likelihoods(np.tile(np.eye(2) / 0.4**2, (3000, 1, 1)), noisy / 0.4**2)
+    found = fit_population(seen, Gaussian.of(np.zeros(2), np.eye(2)), default_weight=1)
+    wide, narrow = np.sqrt(np.diag(found.covariance))
+    assert found.mean == pytest.approx([2, 0], abs=0.05)
+    assert wide == pytest.approx(0.8, abs=0.05)
+    assert narrow < 0.2
+
+
+def test_weak_pairs_add_up_for_the_account_that_they_share():
+    def odds_of_player_0(players):
+        evidence = np.zeros((len(players), 2, len(SCHEMES)))
+        evidence[:, 1, 0] = 4.5
+        odds = np.full(len(players), 0.01)
+        return pool(np.array(players), evidence, odds, WEIGHTS, np.zeros(12)).accounts[0]
+
+    assert odds_of_player_0([(0, helper) for helper in range(1, 7)]) > 4
+    assert odds_of_player_0([(2 * i, 2 * i + 1) for i in range(6)]) < 0
+
+
+def queued(*pairs):
+    """Each pair is two players, its moves' evidence, and its log-odds."""
+    accounts = np.full(2000, -9.0)
+    for *players, _, odds in pairs:
+        accounts[players] = np.maximum(accounts[players], odds)
+    found = [
+        PairFinding(0, (a, b), (), moves, {"ring": odds - moves}) for a, b, moves, odds in pairs
+    ]
+    rings = rings_to_queue(Findings(found, accounts, 0, Threshold(0, 0, 1), WEIGHTS), 0.02)
+    return [sorted({player for finding in ring for player in finding.players}) for ring in rings]
+
+
+def test_context_alone_makes_no_case():
+    assert queued((0, 1, 3.5, 9), (2, 3, 5, 9)) == [[2, 3]]
+
+
+def test_a_member_of_a_ring_needs_evidence_of_its_own():
+    assert queued((0, 1, 20, 15), (0, 2, 1, 6), (0, 3, 5, 6)) == [[0, 1, 3]]
+
+
+def test_the_share_of_false_flags_is_counted_in_flags_and_not_in_pairs():
+    doubtful = (1000, 1001, 5, 2.5)
+    one_ring = [(0, helper, 20, 20) for helper in range(1, 30)]
+    many_flags = [(2 * i, 2 * i + 1, 20, 20) for i in range(30)]
+    assert [1000, 1001] not in queued(*one_ring, doubtful)
+    assert [1000, 1001] in queued(*many_flags, doubtful)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.1])
+def test_the_threshold_holds_the_share_of_false_findings(share):
+    random, false, queued = np.random.default_rng(4), 0, 0
+    for _ in range(40):
+        cheats = random.random(4000) < 0.03
+        scores = 4 * random.normal(4 * cheats) - 8  # The log-ratio of N(4, 1) to N(0, 1).
+        passed = scores >= threshold(scores, len(scores), share)
+        false, queued = false + np.sum(passed & ~cheats), queued + passed.sum()
+    assert 0.01 < false / queued < share * 1.2
+    assert queued > 0.7 * 40 * 120
+
+
+def test_a_site_with_no_cheats_hardly_ever_has_a_finding():
+    sites = 4 * np.random.default_rng(5).normal(size=(200, 4000)) - 8
+    assert sum(scores.max() >= threshold(scores, len(scores), 0.02) for scores in sites) <= 4
