@@ -16,7 +16,7 @@ import pytest
 
 from fairplay.pipeline.importing.importer import ImportReport, import_files
 from fairplay.store.workspace import Workspace
-from tests.forked import can_fork, run_forked
+from tests.in_process import can_run_in_process, run_in_process
 
 Record = dict[str, Any]
 
@@ -100,7 +100,10 @@ def wait_until(condition: Callable[[], object], seconds: float = 120) -> None:
 
 @dataclass
 class Command:
-    """The real ``fairplay``, in a process of its own. Change ``env`` to change its setting."""
+    """The ``fairplay`` command. Change ``env`` to change its environment.
+
+    A call runs inside the test's process where it can. `start` always makes a real process.
+    """
 
     folder: Path
     env: dict[str, str]
@@ -120,8 +123,8 @@ class Command:
         self, *args: object, status: int | None = 0, stdin: str = ""
     ) -> subprocess.CompletedProcess[str]:
         """Run it, and check that it ends with ``status`` (None: any) and without a traceback."""
-        if not stdin and can_fork(self.env):
-            code, out, err = run_forked([*map(str, args)], self.folder, self.env)
+        if not stdin and can_run_in_process(self.env):
+            code, out, err = run_in_process([*map(str, args)], self.folder, self.env)
         else:
             process = self.start(*args)
             out, err = process.communicate(stdin)

@@ -1,4 +1,4 @@
-"""The ``fairplay`` command: its subcommands, and how it ends."""
+"""The entry point of the ``fairplay`` command, which registers and runs the subcommands."""
 
 import atexit
 import gc
@@ -90,32 +90,42 @@ def _options(
 
 
 def main() -> None:
-    """Run a command. A failure with a known cause ends in one line, and not in a traceback."""
-    # Looking for cycles while libraries load, and again at exit, is a quarter of a small command.
+    """Run the command that the process was started with, and exit with its status."""
+    # The garbage collector would otherwise take a quarter of a small command's time, while the
+    # libraries load and again at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    status = run_command(sys.argv[1:])
+    if status == 1:
+        # Python flushes standard output again as it exits, and would report the same full disk
+        # or closed pipe a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def run_command(args: list[str]) -> int:
+    """Run one command and return its exit status.
+
+    A failure with a known cause is printed as one line. Any other exception is raised.
+    """
     try:
         try:
-            app(prog_name="fairplay")
+            app(args, prog_name="fairplay")
         finally:
             sys.stdout.flush()
+    except SystemExit as ending:
+        return int(ending.code or 0)
     except KeyboardInterrupt:
-        sys.exit(130)
-    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-        _drop_output()
-        sys.exit(1)
+        return 130
+    except BrokenPipeError:  # A reader such as `head` has closed the pipe because it has enough.
+        return 1
     except Exception as error:
         message = describe_failure(error)
         if message is None:
             raise
         note(f"error: {message}")
-        _drop_output()
-        sys.exit(1)
-
-
-def _drop_output() -> None:
-    # Python flushes again as it exits, and would complain of the same full disk or closed pipe.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0
