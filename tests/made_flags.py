@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from sqlalchemy import select
-
 from fairplay.core.messages.catalog import message
 from fairplay.detection.flags import Flag, FlagSignal, Harm
 from fairplay.moderation.access.roles import OPERATOR
@@ -12,12 +10,14 @@ from fairplay.moderation.cases.from_flags import update_cases
 from fairplay.moderation.cases.queue import CaseFilter, list_cases
 from fairplay.pipeline.scan.report import ScanReport, to_json
 from fairplay.store.database import reading
+from fairplay.store.frames import last_table_row
+from fairplay.store.scan_inputs import ScanInputs, published_inputs
 from fairplay.store.scans import FlagRow, publish_scan, start_scan
-from fairplay.store.schema import scans, site
 from tests.support import NOW
 
 AS_ADMIN = {"by": OPERATOR, "now": NOW}
 SAID = message("innocent.friends")
+EMPTY_REPORT = ScanReport(0, 0, 0, 0, {}, 0, None, None, "", 0, 0, 0.0, None, [], 0, 0, {}, 0, 0)
 
 
 def flag(accounts, kind="kingmaking", score=20.0, harm=0.0, queued=True, tables=("t1",)):
@@ -41,7 +41,9 @@ def with_signals(made, **weights):
 def publish(workspace, *flags, ratings=(), known=None):
     """``known`` are the decisions that stood when the scan began: by default all."""
     with reading(workspace.db) as tx:
-        basis = tx.scalar(select(scans.c.basis).join(site))  # Of the last real scan, if any.
+        inputs = published_inputs(tx)  # Of the last real scan, if any.
+        if inputs is None or not inputs.files:
+            inputs = ScanInputs(0, "", last_table_row(tx), workspace.settings.rating)
     scan = start_scan(workspace.db, NOW)
 
     def conclude(tx):
@@ -49,9 +51,9 @@ def publish(workspace, *flags, ratings=(), known=None):
         return {"new_cases": update_cases(tx, scan, standing, NOW)}
 
     rows = [FlagRow(f.kind, f.score, f.queued, f.accounts, to_json(f)) for f in flags]
-    report = to_json(ScanReport(0, 0, 0, 0, {}, 0, None, None, ""))
+    report = to_json(EMPTY_REPORT)
     results = {"ratings": ratings, "flags": rows, "notices": [], "report": report}
-    publish_scan(workspace.db, scan, **results, now=NOW, basis=basis, conclude=conclude)
+    publish_scan(workspace.db, scan, **results, now=NOW, inputs=inputs.as_json(), conclude=conclude)
 
 
 def queue(workspace):

@@ -20,12 +20,12 @@ from fairplay.moderation.cases.evidence import is_about
 from fairplay.pipeline.detectors.interface import Detector
 from fairplay.pipeline.detectors.running import Detection
 from fairplay.pipeline.frames.columns import TEXT, frame_of
-from fairplay.pipeline.scan.detection import run_detection
+from fairplay.pipeline.scan.detection import run_trial
 from fairplay.pipeline.scan.window import read_window
 from fairplay.rating.elo import NO_ADJUSTMENTS
 from fairplay.store.database import reading
 from fairplay.store.frames import last_table_row
-from fairplay.store.scan_inputs import published_basis
+from fairplay.store.scan_inputs import published_inputs
 from fairplay.store.workspace import Workspace
 
 
@@ -42,7 +42,7 @@ class BacktestRunner:
         """On the tables of the last scan, whose model is at hand; before any scan, on all."""
         workspace, own = self._workspace, self._workspace.settings
         with reading(workspace.db) as tx:
-            basis = published_basis(tx, own.rating)
+            basis = published_inputs(tx)
             last_row = basis.last_row if basis else last_table_row(tx)
 
         def under(settings: Settings, detectors: Sequence[Detector]) -> Detection:
@@ -50,7 +50,7 @@ class BacktestRunner:
             with reading(workspace.db) as tx:
                 site = read_window(tx, workspace.home, settings, last_row, NO_ADJUSTMENTS).site
             trial = replace(workspace, settings=settings)
-            return run_detection(trial, site, None, lambda *_: None, detectors=detectors)[0]
+            return run_trial(trial, site, detectors=detectors)
 
         if last_row not in self._current:
             self._current = {last_row: under(own, ())}

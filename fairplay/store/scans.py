@@ -118,7 +118,7 @@ def publish_scan(
     notices: Iterable[NoticeRow],
     report: Mapping[str, Any],
     now: datetime,
-    basis: Mapping[str, Any] | None = None,
+    inputs: Mapping[str, Any],
     conclude: Callable[[Connection], Mapping[str, Any]] = lambda tx: {},
 ) -> None:
     """Write the results, which are read back in the order given, and show them all at once.
@@ -137,7 +137,7 @@ def publish_scan(
         _write(db, schema.flag_accounts, suspects)
     with writing(db) as tx:
         # Only a scan that lost its lock, say when the server restarted, can have been failed.
-        if not _finish(tx, scan, now, status="done", basis=basis):
+        if not _finish(tx, scan, now, status="done", basis=inputs):
             raise StoreError(f"scan {scan} was overtaken by a later one, and is not published")
         tx.execute(update(site).values(published_scan=scan))
         whole = {**report, **conclude(tx)}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairplay.core.settings import Environment, ScanSettings, Settings
 from fairplay.detection.data.site import NO_EXCLUSIONS, Exclusions, SiteArrays
-from fairplay.pipeline.scan.detection import run_detection
+from fairplay.pipeline.scan.detection import run_trial
 from fairplay.pipeline.scan.report import flag_of
 from fairplay.pipeline.scan.stages import run_scan
 from fairplay.store.frames import read_site
@@ -42,7 +42,7 @@ def trial(folder: Path, exclusions: Exclusions = NO_EXCLUSIONS, without=()) -> l
     """What a home that `flags_of` made would queue with these exclusions, or without some tests."""
     with opened(folder) as workspace:
         site = SiteArrays(*read_site(workspace.db), pd.Series(dtype=float), exclusions)
-        detection, _ = run_detection(workspace, site, None, lambda *_: None, without)
+        detection = run_trial(workspace, site, without=without)
     return [flag.in_words() for flag in detection.flags if flag.queued]
 
 

@@ -32,6 +32,7 @@ from fairplay.store import scans, schema
 from fairplay.store.backups import back_up, restore_backup
 from fairplay.store.database import reading, writing
 from fairplay.store.quarantine import remove
+from fairplay.store.scan_inputs import ScanInputs
 from fairplay.store.workspace import open_workspace
 from fairplay.web.app import create_app
 from tests.pipeline.receiver import SECRET
@@ -80,9 +81,9 @@ def problems(workspace, **span):
 
 def publish(workspace, **report):
     scan = scans.start_scan(workspace.db, later())
-    scans.publish_scan(
-        workspace.db, scan, ratings=[], flags=[], notices=[], report=report, now=later()
-    )
+    inputs = ScanInputs(scan, "", 0, workspace.settings.rating).as_json()
+    results = {"ratings": [], "flags": [], "notices": [], "report": report}
+    scans.publish_scan(workspace.db, scan, **results, inputs=inputs, now=later())
 
 
 def send(workspace, records, **span):
@@ -193,10 +194,10 @@ def test_time_alone_makes_a_scan_stale_and_a_site_silent(workspace):
 
 
 def test_a_failed_detector_is_a_problem_that_does_not_name_it(workspace):
-    publish(workspace, failed_detectors=["private_rule", "other"])
+    publish(workspace, detector_errors={"private_rule": "KeyError", "other": "OSError"})
     [(kind, text)] = problems(workspace).items()
     assert (kind, ": 2." in text, "private" in text) == ("detector_failed", True, False)
-    publish(workspace, failed_detectors=[])
+    publish(workspace, detector_errors={})
     assert problems(workspace) == {}
 
 

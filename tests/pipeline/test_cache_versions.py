@@ -23,7 +23,7 @@ from fairplay.store.cache import keys
 from fairplay.store.cache.ledgers import read_ledger
 from fairplay.store.database import reading
 from fairplay.store.frames import read_site
-from fairplay.store.scan_inputs import published_basis
+from fairplay.store.scan_inputs import published_inputs
 from tests.detection.sites import opened
 from tests.support import import_records
 
@@ -63,7 +63,7 @@ def test_moves(scanned):
 
 def test_ratings(scanned):
     with reading(scanned.db) as tx:
-        ledger = read_ledger(tx, scanned.home, published_basis(tx, scanned.settings.rating))
+        ledger = read_ledger(tx, scanned.home, published_inputs(tx))
     with open_site(scanned.home) as site:
         ratings = site.ratings().round(4).to_csv()
     columns = ledger.table_ids, ledger.ended_at, ledger.first_seat, ledger.player, ledger.rank

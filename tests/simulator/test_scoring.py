@@ -81,7 +81,7 @@ def replay(tmp_path, monkeypatch):
     def detect(workspace, site, *_):
         seen.append(sorted(site.accounts)[1:])
         found = flag("p0", "p1") if len(site.table_ids) == 4 else flag("a", "b")
-        return SimpleNamespace(flags=[SimpleNamespace(in_words=lambda: found)]), None
+        return SimpleNamespace(flags=[SimpleNamespace(in_words=lambda: found)])
 
     def run(*options):
         app = typer.Typer()
@@ -89,7 +89,7 @@ def replay(tmp_path, monkeypatch):
         arguments = [str(tmp_path), "--no-blind", "--format", "json", *options]
         return CliRunner().invoke(app, arguments), seen
 
-    monkeypatch.setattr(evaluation, "run_detection", detect)
+    monkeypatch.setattr(evaluation, "run_trial", detect)
     return run
 
 

@@ -32,7 +32,7 @@ NOTICES = [NoticeRow("t1", ["bo", "민준"]), NoticeRow("t2", ["bo", "cy"])]
 def publish(db, scan=None, **changes):
     results = {"ratings": RATINGS, "flags": FLAGS, "notices": NOTICES, "report": {"tables": 2}}
     scan = scan or start_scan(db, NOW)
-    publish_scan(db, scan, now=NOW, **results | changes)
+    publish_scan(db, scan, now=NOW, inputs={}, **results | changes)
     return scan
 
 

@@ -24,7 +24,7 @@ from fairplay.store.case_schema import decisions
 from fairplay.store.database import reading
 from fairplay.store.frames import last_table_row
 from fairplay.store.labels import labelled
-from fairplay.store.scan_inputs import published_basis
+from fairplay.store.scan_inputs import published_inputs
 from fairplay.store.workspace import Workspace
 
 _DECISION_COLUMNS: dict[str, Any] = {"kind": "str", "score": float, "upheld": bool}
@@ -54,7 +54,7 @@ def run_selfcheck(workspace: Workspace, progress: Progress) -> SelfCheck:
     settings, share = workspace.settings, workspace.settings.detect.false_flag_share
     progress("reading the tables", None)
     with reading(workspace.db) as tx:
-        basis, judged = published_basis(tx, settings.rating), judged_flags(tx)
+        basis, judged = published_inputs(tx), judged_flags(tx)
         last_row = basis.last_row if basis else last_table_row(tx)
         known = Exclusions(house=tx.scalars(labelled("house", datetime.now(UTC))).all())
         site = read_window(tx, workspace.home, settings, last_row, NO_ADJUSTMENTS, known).site

@@ -66,9 +66,9 @@ def explain(
     for finding in found:
         say()
         print_finding(finding, brief=len(examined) > 1 and finding["status"] == "clear")
-    if examined and report.bar:
+    if examined and report.threshold:
         say()
-        say(f"In this scan a pair needed a score of {report.bar.score:.1f} to be flagged.")
+        say(f"In this scan a pair needed a score of {report.threshold.score:.1f} to be flagged.")
 
 
 def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:

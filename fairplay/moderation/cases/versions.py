@@ -9,7 +9,6 @@ import msgspec
 from sqlalchemy import Connection, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message
-from fairplay.core.settings import RatingSettings
 from fairplay.moderation.cases.decided import decision_of, read_different_people
 from fairplay.moderation.cases.evidence import CaseEvidence, is_solo, read_evidence
 from fairplay.moderation.cases.support import UNSUPPORTED
@@ -18,7 +17,7 @@ from fairplay.moderation.seating import tables_seating
 from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import case_versions, cases, reports
 from fairplay.store.prepared import digest_of
-from fairplay.store.scan_inputs import published_basis
+from fairplay.store.scan_inputs import published_inputs
 from fairplay.store.schema import scans
 
 
@@ -70,7 +69,7 @@ def covered_tables(tx: Connection, case_id: int, evidence: CaseEvidence) -> set[
     if basis := tx.scalar(select(scans.c.basis).where(scans.c.id == evidence.scan)):
         last_row = basis["last_row"]
     else:
-        published = published_basis(tx, RatingSettings())
+        published = published_inputs(tx)
         last_row = published.last_row if published else 0
     least = 1 if is_solo(evidence.kinds, evidence.accounts) else 2
     reported = tx.scalars(select(reports.c.table_id).where(reports.c.case_id == case_id))

@@ -16,7 +16,7 @@ from fairplay.records.times import to_microseconds
 from fairplay.store.cache.ledgers import read_ledger
 from fairplay.store.database import reading, writing
 from fairplay.store.frames import read_frames
-from fairplay.store.scan_inputs import ScanInputs, published_basis
+from fairplay.store.scan_inputs import ScanInputs, published_inputs
 from fairplay.store.scans import RatingRow
 from fairplay.store.workspace import Workspace
 
@@ -87,7 +87,7 @@ class Refolder:
     def basis(self, tx: Connection) -> ScanInputs:
         """That of the published scan; before the first, one that has seen nothing."""
         settings = self._workspace.settings.rating
-        return published_basis(tx, settings) or ScanInputs(0, "", 0, settings)
+        return published_inputs(tx) or ScanInputs(0, "", 0, settings)
 
     def rater(
         self, tx: Connection, tables: Sequence[str] = (), accounts: Collection[str] = ()

@@ -106,7 +106,7 @@ def _of_scans(tx: Connection, settings: Settings, now: datetime) -> Iterator[Hea
     elif now - at > timedelta(hours=settings.service.stale_after_hours):
         yield _problem(ProblemKind.SCAN_STALE, "stale", at=at.isoformat())
     report = tx.scalar(select(scans.c.report).join(site)) or {}
-    if failed := report.get("failed_detectors"):
+    if failed := report.get("detector_errors"):
         yield _problem(ProblemKind.DETECTOR_FAILED, "detectors", count=len(failed))
 
 

@@ -15,7 +15,7 @@ from fairplay.pipeline.frames import chips, play, ratings
 from fairplay.pipeline.frames.decisions import read_decisions
 from fairplay.pipeline.frames.filters import Choice, Filters, Ids, choice_of
 from fairplay.store.database import explained, reading
-from fairplay.store.scan_inputs import ScanInputs, published_basis
+from fairplay.store.scan_inputs import ScanInputs, published_inputs
 from fairplay.store.workspace import Workspace
 
 
@@ -77,7 +77,7 @@ class Frames:
             return self._local(ratings.read_history(tx, home, basis, choice))
 
     def _basis(self, tx: Connection) -> ScanInputs | None:
-        return published_basis(tx, self._workspace.settings.rating)
+        return published_inputs(tx)
 
     def _choice(self, filters: Filters) -> Choice:
         return choice_of(filters, self._zone)

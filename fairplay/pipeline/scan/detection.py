@@ -1,9 +1,11 @@
-"""Running detection on a workspace, with the models and caches that it keeps in the home."""
+"""This module holds the fit and test stages of a scan, with their caches in the home folder.
+
+Backtests, the self-check and `fairplay explain` use the same stages, and publish nothing.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -15,125 +17,164 @@ from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.fitting import fit_null_model, learn_ordinary_play, training_tables
 from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel
 from fairplay.detection.runner import Mapper, Progress, Runner
+from fairplay.detection.stats.arrays import Ints
 from fairplay.pipeline.detectors.interface import Detector
 from fairplay.pipeline.detectors.running import Detection, run_detectors
 from fairplay.pipeline.detectors.site_data import Run, SiteData
-from fairplay.pipeline.move_cache import load_batches, tidy_batches
-from fairplay.pipeline.scan.report import ScanReport
+from fairplay.pipeline.move_cache import load_batches
 from fairplay.pipeline.scan.shown_moves import citing_shown_cards
 from fairplay.pipeline.workers.mappers import open_mapper
 from fairplay.store.cache.decision_store import FileStore, fill_store
-from fairplay.store.cache.files import (
-    DamagedCacheError,
-    cache_folder,
-    read_value,
-    sweep,
-    sweep_drafts,
-    write_value,
-)
-from fairplay.store.cache.ledgers import sweep_ledgers
+from fairplay.store.cache.files import DamagedCacheError, read_value, sweep, write_value
 from fairplay.store.cache.models import ResultCache, model_folder, model_name, stored_model
 from fairplay.store.scan_inputs import ScanInputs
 from fairplay.store.workspace import Workspace
 
-__all__ = ["Progress", "run_detection", "tidy_detection", "with_runner"]
-
 _Result = TypeVar("_Result")
 
-_REMAKINGS = 2  # Of one file. An inquiry may lose it to a scan that is tidying up.
+# How often one cache file is rebuilt. Once is not enough, because a scan that is cleaning up may
+# delete a file that `fairplay explain` has just rebuilt.
+_MAX_REBUILDS = 2
 
 
-def run_detection(
+def ignore_progress(caption: str, share: float | None) -> None:
+    """Discard a progress report, for work that nobody watches."""
+
+
+@dataclass(frozen=True, slots=True)
+class SiteFit:
+    """The result of the fit stage: the null model, and the site's decisions as it scores them."""
+
+    model: FittedModel
+    places: Ints  # For each seat, the position of its decisions in the decision store.
+    folds: Ints  # For each seat, its fold counts.
+
+    def runner(self, site: SiteArrays, mapper: Mapper, progress: Progress) -> Runner:
+        return Runner(site, self.model, self.places, self.folds, mapper, progress=progress)
+
+
+def fit_site(
+    workspace: Workspace, site: SiteArrays, mapper: Mapper, progress: Progress
+) -> SiteFit | None:
+    """Fit the null model, or read it from the cache, and score the decisions that are new.
+
+    Return None if the site has too little play to fit a model.
+    """
+    name, load = model_name(site), partial(load_batches, workspace)
+    folder, tables = model_folder(workspace.home, name), cache(partial(training_tables, site))
+    with _one_thread():
+        model = stored_model(workspace.home, name)
+        if model is None:
+            progress("learning ordinary play", None)
+            model = learn_ordinary_play(site, tables(), load, mapper)
+            if model is None:
+                return None
+            write_value(folder / "model", model)
+        progress("reading the moves", None)
+        store, places, folds = fill_store(folder / "decisions", site, model, load, mapper)
+        play = JudgedPlay(store, model.knots)
+        null = read_value(folder / "null", NullModel)
+        if null is None:
+            null = fit_null_model(site, tables(), play, places, mapper, progress)
+            write_value(folder / "null", null)
+    return SiteFit(FittedModel(play, null), places, folds)
+
+
+def run_tests(
     workspace: Workspace,
     site: SiteArrays,
-    basis: ScanInputs | None,
+    fit: SiteFit | None,
+    inputs: ScanInputs | None,
+    mapper: Mapper,
     progress: Progress,
     without: Collection[str] = (),
-    mapper: Mapper | None = None,
     detectors: Sequence[Detector] = (),
-) -> tuple[Detection, str | None]:
-    """What was found, and the name of the model if there was enough play for one.
+) -> Detection:
+    """Run the built-in detectors and the site's own. Without a ``fit``, no moves are tested.
 
-    Without the ``basis`` of a scan it is a trial: it may fill caches, but takes nothing out of
-    them. A trial may switch some families of tests off, and add ``detectors``.
+    ``inputs`` is None for a trial, which neither saves its test results nor deletes cache files.
+    A trial may switch off the families of tests named in ``without``, and add ``detectors``.
     """
-    if basis:  # First, or scans that keep being killed would fill the disk.
-        sweep_drafts(workspace.home)
-        tidy_batches(workspace)
-    name, settings = model_name(site), workspace.settings.detect
-    results = ResultCache(model_folder(workspace.home, name) / "results")
-
-    def find(runner: Runner | None, load: MovesLoader) -> Detection:
-        if runner:
-            fitted = replace(runner.fitted, without=frozenset(without))
-            runner = replace(runner, fitted=fitted, cache={} if without else results)
-        run = Run(site, runner, load, settings.false_flag_share)
-        detection = run_detectors(
-            run, SiteData(workspace, run, basis), [*settings.detectors, *detectors]
+    settings, runner = workspace.settings.detect, None
+    results = ResultCache(model_folder(workspace.home, model_name(site)) / "results")
+    if fit:
+        runner = replace(
+            fit.runner(site, mapper, progress),
+            fitted=replace(fit.model, without=frozenset(without)),
+            cache={} if without else results,
         )
-        if runner and basis and isinstance(store := runner.fitted.play.store, FileStore):
-            results.save()
-            sweep(store.folder, sparing=set(store.names))
-        return replace(detection, flags=[citing_shown_cards(workspace, f) for f in detection.flags])
+    run = Run(site, runner, partial(load_batches, workspace), settings.false_flag_share)
+    with _one_thread():
+        detection = run_detectors(
+            run, SiteData(workspace, run, inputs), [*settings.detectors, *detectors]
+        )
+    if fit and inputs and isinstance(store := fit.model.play.store, FileStore):
+        results.save()
+        sweep(store.folder, sparing=set(store.names))
+    return replace(detection, flags=[citing_shown_cards(workspace, f) for f in detection.flags])
 
-    detection = with_runner(workspace, site, find, progress, mapper)
-    return detection, name if detection.threshold else None
+
+def run_trial(
+    workspace: Workspace,
+    site: SiteArrays,
+    progress: Progress = ignore_progress,
+    without: Collection[str] = (),
+    detectors: Sequence[Detector] = (),
+) -> Detection:
+    """Fit and test outside a scan, with workers of its own. `run_tests` explains the options."""
+    with open_mapper(workspace.settings.scan, workspace.home, len(site.with_moves)) as mapper:
+
+        @repairing_caches
+        def fit_and_test() -> Detection:
+            fit = fit_site(workspace, site, mapper, progress)
+            return run_tests(workspace, site, fit, None, mapper, progress, without, detectors)
+
+        return fit_and_test()
 
 
 def with_runner(
     workspace: Workspace,
     site: SiteArrays,
     work: Callable[[Runner | None, MovesLoader], _Result],
-    progress: Progress = lambda caption, share: None,
-    mapper: Mapper | None = None,
+    progress: Progress = ignore_progress,
 ) -> _Result:
-    """Learn and store whatever is missing, and do the work. The runner is None if there is too
-    little play to learn from. A damaged file is made again, and the work starts over.
+    """Fit the site, and call ``work`` with a runner, or with None if there is too little play."""
+    with open_mapper(workspace.settings.scan, workspace.home, len(site.with_moves)) as mapper:
 
-    Without a ``mapper``, it starts workers of its own.
-    """
-    load, damaged = partial(load_batches, workspace), Counter[Path]()
-    home, settings = workspace.home, workspace.settings.scan
-    workers = nullcontext(mapper) if mapper else open_mapper(settings, home, len(site.with_moves))
-    # The matrices are small, and sums split over threads would vary with the machine.
-    with threadpool_limits(1), workers as mapper:
+        @repairing_caches
+        def fit_and_work() -> _Result:
+            fit = fit_site(workspace, site, mapper, progress)
+            runner = fit.runner(site, mapper, progress) if fit else None
+            with _one_thread():
+                return work(runner, partial(load_batches, workspace))
+
+        return fit_and_work()
+
+
+def repairing_caches(work: Callable[[], _Result]) -> Callable[[], _Result]:
+    """Decorate ``work`` so that a damaged cache file is deleted and the work starts again."""
+
+    def retrying() -> _Result:
+        rebuilds = Counter[Path]()
         while True:
             try:
-                return work(_runner(home, site, load, mapper, progress), load)
+                return work()
             except DamagedCacheError as error:
                 path = Path(error.args[0])
-                if damaged[path] == _REMAKINGS:
+                if rebuilds[path] == _MAX_REBUILDS:
                     raise FairplayError(
                         f"{path} cannot be read back. Is the disk failing, or does a worker"
                         " not see the same home folder under the same path?"
                     ) from None
-                damaged[path] += 1
+                rebuilds[path] += 1
                 path.unlink(missing_ok=True)
 
-
-def _runner(
-    home: Path, site: SiteArrays, load: MovesLoader, mapper: Mapper, progress: Progress
-) -> Runner | None:
-    name = model_name(site)
-    folder, tables = model_folder(home, name), cache(partial(training_tables, site))
-    model = stored_model(home, name)
-    if model is None:
-        progress("learning ordinary play", None)
-        model = learn_ordinary_play(site, tables(), load, mapper)
-        if model is None:
-            return None
-        write_value(folder / "model", model)
-    progress("reading the moves", None)
-    store, places, deaths = fill_store(folder / "decisions", site, model, load, mapper)
-    play = JudgedPlay(store, model.knots)
-    null = read_value(folder / "null", NullModel)
-    if null is None:
-        null = fit_null_model(site, tables(), play, places, mapper, progress)
-        write_value(folder / "null", null)
-    return Runner(site, FittedModel(play, null), places, deaths, mapper, progress=progress)
+    return retrying
 
 
-def tidy_detection(home: Path, report: ScanReport) -> None:
-    """Delete what only earlier scans needed."""
-    sweep(cache_folder(home, "models"), sparing={report.model or ""})
-    sweep_ledgers(home, report.files)
+def _one_thread() -> threadpool_limits:
+    """Limit the numerical libraries to one thread, for the length of a ``with`` block.
+
+    The matrices are small, and a sum that is split over threads would vary with the machine.
+    """
+    return threadpool_limits(1)

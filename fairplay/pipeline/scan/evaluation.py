@@ -14,7 +14,7 @@ from fairplay.core.settings import Environment, Settings
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.runner import Progress
 from fairplay.pipeline.importing.importer import import_files
-from fairplay.pipeline.scan.detection import run_detection
+from fairplay.pipeline.scan.detection import run_trial
 from fairplay.pipeline.scan.window import choose_training_pool
 from fairplay.simulator.scoring import Marks, judge, judge_nights
 from fairplay.store.frames import read_site
@@ -56,7 +56,7 @@ def evaluate_site(
                 tables[:end], seats[seats["table"] < end], change=pd.Series(dtype=float)
             )
             choose_training_pool(site)
-            detection, _ = run_detection(workspace, site, None, progress, without)
+            detection = run_trial(workspace, site, progress, without)
             return [flag.in_words() for flag in detection.flags]
 
         ends = {ceil(len(tables) * night / nights) for night in range(1, nights + 1)}

@@ -30,12 +30,14 @@ def examine_accounts(
         site = read_window(
             tx, workspace.home, workspace.settings, last_table_row(tx), NO_ADJUSTMENTS
         ).site
-    if report.model is None or report.bar is None or not set(accounts) <= set(site.player_of):
+    if report.model is None or report.threshold is None or not set(accounts) <= set(site.player_of):
         return []
-    bar, players = report.bar, [site.player_of[account] for account in accounts]
+    threshold, players = report.threshold, [site.player_of[account] for account in accounts]
     alone = replace(
         workspace, settings=workspace.settings.model_copy(update={"scan": _ONE_PROCESS})
     )
     return with_runner(
-        alone, site, lambda runner, load: inquire(runner, load, bar, players) if runner else []
+        alone,
+        site,
+        lambda runner, load: inquire(runner, load, threshold, players) if runner else [],
     )

@@ -1,6 +1,6 @@
-"""What a scan says of itself, and the JSON that it and its flags are stored as."""
+"""This module defines a scan's report, and converts reports and flags to and from stored JSON."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -12,28 +12,27 @@ from fairplay.store.scans import FlagRow, Scan
 
 @dataclass(frozen=True, slots=True)
 class ScanReport:
-    """This is stored, so a new field needs a default."""
+    """The figures of one scan. Reports are stored, so a change of fields needs a migration."""
 
-    tables: int
+    tables: int  # The tables within the detection window.
     accounts: int
     without_moves: int
     notices: int
-    queued: dict[str, int]  # Flags, by kind.
+    queued: dict[str, int]  # The number of queued flags of each kind.
     leads: int
-    model: str | None  # None where there was too little play to learn from.
-    bar: Threshold | None
-    files: str  # The name of its files in the home.
-    quarantined: int = 0  # All the records in quarantine, old and new.
-    new_cases: int = 0
-    seconds: float = 0.0
-    imported: Imported | None = None
-    discrepancies: list[DiscrepancyCause] = field(default_factory=list)  # Of all stored tables.
-    released: int = 0  # Records that left quarantine, besides those that its import released.
-    older_tables: int = 0  # Before the window: rated, but in no other figure here.
-    detector_errors: dict[str, str] = field(default_factory=dict)  # By the detector's name.
-    rounds: int = 0  # Of the tables with moves.
-    unjudged_rounds: int = 0  # Those of them whose cards are not all known.
-    failed_detectors: list[str] = field(default_factory=list)  # Analysts' own, which raised.
+    model: str | None  # The null model's name, or None if there was too little play to fit one.
+    threshold: Threshold | None
+    files: str  # The name under which the scan's ledger and checkpoint are saved in the home.
+    quarantined: int  # All the records in quarantine, old and new.
+    new_cases: int
+    seconds: float
+    imported: Imported | None  # Only the nightly scan imports.
+    discrepancies: list[DiscrepancyCause]  # These cover all stored tables.
+    released: int  # The records that left quarantine, besides those that the import released.
+    older_tables: int  # The tables before the window, which count only for ratings.
+    detector_errors: dict[str, str]  # The error of each failed detector, by the detector's name.
+    rounds: int  # The rounds of the tables that have moves.
+    unjudged_rounds: int  # The rounds among them in which some cards are unknown.
 
 
 def to_json(result: ScanReport | Flag) -> Any:

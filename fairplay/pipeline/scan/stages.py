@@ -1,11 +1,15 @@
-"""A scan: rate every stored table, detect, and publish the results and their cases all at once."""
+"""This module runs a scan, which has six stages: import, rate, fit, test, select and publish.
+
+`_run_stages` lists the stages in order. Each stage returns plain data for the later ones. Readers
+see nothing of a scan until its last stage commits.
+"""
 
 import secrets
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,26 +19,36 @@ from sqlalchemy.exc import DBAPIError
 
 from fairplay.core.addresses import hide_addresses
 from fairplay.core.errors import FairplayError
-from fairplay.detection.data.site import Exclusions
+from fairplay.detection.data.site import Exclusions, SiteArrays
 from fairplay.detection.flags import Flag
 from fairplay.detection.linkage.notices import shared_addresses
+from fairplay.detection.runner import Progress
 from fairplay.moderation.cases.decided import read_different_people, standing_decisions
 from fairplay.moderation.cases.from_flags import update_cases
-from fairplay.moderation.cases.labels import heeding_trust, labels_in_force
+from fairplay.moderation.cases.labels import Label, heeding_trust, labels_in_force
 from fairplay.moderation.cases.reports import judge_waiting_reports
 from fairplay.moderation.decisions.adjustments import read_adjustments
 from fairplay.moderation.decisions.refolding import rating_rows
-from fairplay.pipeline.scan.detection import Progress, run_detection, tidy_detection
+from fairplay.pipeline.detectors.running import Detection
+from fairplay.pipeline.move_cache import tidy_batches
+from fairplay.pipeline.scan.detection import (
+    fit_site,
+    ignore_progress,
+    repairing_caches,
+    run_tests,
+)
 from fairplay.pipeline.scan.report import ScanReport, to_json
 from fairplay.pipeline.scan.window import read_window
 from fairplay.pipeline.workers.executors import collecting_seldom
 from fairplay.pipeline.workers.mappers import open_mapper
-from fairplay.rating.elo import fold
-from fairplay.records.summary import Imported
+from fairplay.rating.elo import Adjustments, fold
+from fairplay.records.summary import DiscrepancyCause, Imported
 from fairplay.records.times import to_microseconds
 from fairplay.records.urls import cause_of
 from fairplay.store import scans
-from fairplay.store.cache.ledgers import read_ledger
+from fairplay.store.cache.files import cache_folder, sweep, sweep_drafts
+from fairplay.store.cache.ledgers import read_ledger, sweep_ledgers
+from fairplay.store.cache.models import model_name
 from fairplay.store.database import reading
 from fairplay.store.frames import last_table_row
 from fairplay.store.quarantine import count_quarantine, release_mended
@@ -45,126 +59,216 @@ from fairplay.store.tables import count_plays, read_discrepancies
 from fairplay.store.workspace import Workspace
 
 
-def _quietly(caption: str, share: float | None) -> None:
-    """For a scan that nobody watches."""
-
-
-def run_scan(workspace: Workspace, progress: Progress = _quietly) -> ScanReport:
-    """Scan what is stored. Until it ends, and if it fails, readers see the scan before it."""
+def run_scan(workspace: Workspace, progress: Progress = ignore_progress) -> ScanReport:
+    """Scan the stored tables. Readers see the previous scan until this one has succeeded."""
     with scan_lock(workspace.db):
-        return carry_out_scan(
-            workspace, scans.start_scan(workspace.db, datetime.now(UTC)), progress
-        )
+        scan = scans.start_scan(workspace.db, datetime.now(UTC))
+        return carry_out_scan(workspace, scan, progress)
 
 
 @collecting_seldom()
 def carry_out_scan(
     workspace: Workspace,
     scan: int,
-    progress: Progress = _quietly,
+    progress: Progress = ignore_progress,
     import_first: Callable[[], Imported] | None = None,
 ) -> ScanReport:
-    """Run a scan that has been started. The caller holds the scan lock."""
-    db, began = workspace.db, time.monotonic()
+    """Run a scan that is already marked as running. The caller holds the scan lock."""
     try:
-        imported = import_first() if import_first else None
-        join_small_batches(db)
-        report = _scan(workspace, scan, progress, began, imported)
+        report = _run_stages(workspace, scan, progress, import_first)
     except BaseException as error:
-        with suppress(DBAPIError):  # Then the next scan finds this one abandoned.
-            scans.fail_scan(db, scan, _reason(error), datetime.now(UTC))
+        # If the failure cannot be recorded now, the next scan marks this one as abandoned.
+        with suppress(DBAPIError):
+            scans.fail_scan(workspace.db, scan, _failure_reason(error), datetime.now(UTC))
         raise
     judge_waiting_reports(workspace, datetime.now(UTC))
-    scans.prune_scans(db)
-    tidy_detection(workspace.home, report)
+    _delete_earlier_results(workspace, report)
     return report
 
 
-def _scan(
-    workspace: Workspace, scan: int, progress: Progress, began: float, imported: Imported | None
+def _run_stages(
+    workspace: Workspace, scan: int, progress: Progress, import_first: Callable[[], Imported] | None
 ) -> ScanReport:
-    settings = workspace.settings.rating
-    # Scans are numbered in each database, and one home may serve several in turn.
-    files = f"{scan}-{secrets.token_hex(4)}"
-    # An import that was stopped, or made by an earlier release, has left these behind.
-    now = to_microseconds(datetime.now(UTC))
-    released = release_mended(workspace.db, now, now)
+    began = time.monotonic()
+    imported = _import(workspace, import_first)
     progress("rating", None)
-    # The workers start first, and load their libraries while this process reads.
+    # The workers start early, so that they load their libraries while this process rates.
     with open_mapper(workspace.settings.scan, workspace.home, count_plays(workspace.db)) as mapper:
-        with reading(workspace.db) as tx:
-            standing, labels = standing_decisions(tx), labels_in_force(tx, datetime.now(UTC))
-            quarantined, discrepancies = count_quarantine(tx), read_discrepancies(tx)
-            adjustments, last_row = read_adjustments(tx), last_table_row(tx)
-            exclusions = Exclusions(
-                [(decision.terms.suspects, decision.terms.covered) for decision in standing],
-                read_different_people(tx),
-                [account for each in labels if each.label == "house" for account in each.accounts],
-            )
-            window = read_window(
-                tx, workspace.home, workspace.settings, last_row, adjustments, exclusions, files
-            )
-        window.save(workspace.home, files)
-        basis = ScanInputs(scan, files, last_row, settings, window.learned_row)
-        site, rows, older_tables = window.site, [*rating_rows(window.ratings)], window.older_tables
-        del window  # Detection has better use for the memory.
-        pa.default_memory_pool().release_unused()
+        rated = _rate(workspace, scan)
+        _free_space(workspace)
 
-        detection, model = run_detection(workspace, site, basis, progress, mapper=mapper)
-    tables = site.tables
-    flags, notices = heeding_trust(detection.flags, labels), shared_addresses(site)
+        @repairing_caches
+        def fit_and_test() -> Detection:
+            fit = fit_site(workspace, rated.site, mapper, progress)
+            return run_tests(workspace, rated.site, fit, rated.inputs, mapper, progress)
 
-    report = ScanReport(
-        tables=len(tables),
-        accounts=len(site.accounts),
-        without_moves=int(tables["batch"].isna().sum()),
-        notices=len(notices),
-        queued=dict(Counter(flag.kind for flag in flags if flag.queued)),
-        leads=sum(not flag.queued for flag in flags),
-        model=model,
-        bar=detection.threshold,
-        files=files,
+        detection = fit_and_test()
+    selected = _select(rated, detection)
+    return _publish(
+        workspace, rated, selected, _report(imported, rated, detection, selected), began
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _ImportResult:
+    from_sources: Imported | None  # Only the nightly scan reads the sources.
+    released: int  # The number of records that left quarantine, besides those of the import.
+
+
+def _import(workspace: Workspace, import_first: Callable[[], Imported] | None) -> _ImportResult:
+    """Import the night's tables, if any, and finish the work that earlier imports left."""
+    from_sources = import_first() if import_first else None
+    join_small_batches(workspace.db)
+    # An import that was stopped may have left records in quarantine whose tables are now stored.
+    now = to_microseconds(datetime.now(UTC))
+    return _ImportResult(from_sources, release_mended(workspace.db, now, now))
+
+
+@dataclass(frozen=True, slots=True)
+class _RatedSite:
+    """The ratings, and everything else that the scan read from one snapshot of the database."""
+
+    inputs: ScanInputs
+    site: SiteArrays  # The tables within the detection window.
+    ratings: list[scans.RatingRow]
+    adjustments: Adjustments  # The resets and annulments that the ratings include.
+    decision_ids: set[int]  # The moderators' decisions that stood when the scan began.
+    labels: list[Label]
+    older_tables: int  # The number of tables before the detection window.
+    quarantined: int
+    discrepancies: list[DiscrepancyCause]
+
+
+def _rate(workspace: Workspace, scan: int) -> _RatedSite:
+    """Read the stored tables and the moderators' decisions, and compute every rating."""
+    # Scan ids are unique only within a database, and one home may serve several databases in turn.
+    files = f"{scan}-{secrets.token_hex(4)}"
+    with reading(workspace.db) as tx:
+        standing, labels = standing_decisions(tx), labels_in_force(tx, datetime.now(UTC))
+        quarantined, discrepancies = count_quarantine(tx), read_discrepancies(tx)
+        adjustments, last_row = read_adjustments(tx), last_table_row(tx)
+        exclusions = Exclusions(
+            [(decision.terms.suspects, decision.terms.covered) for decision in standing],
+            read_different_people(tx),
+            [account for each in labels if each.label == "house" for account in each.accounts],
+        )
+        window = read_window(
+            tx, workspace.home, workspace.settings, last_row, adjustments, exclusions, files
+        )
+    window.save(workspace.home, files)
+    return _RatedSite(
+        inputs=ScanInputs(scan, files, last_row, workspace.settings.rating, window.learned_row),
+        site=window.site,
+        ratings=list(rating_rows(window.ratings)),
+        adjustments=adjustments,
+        decision_ids={decision.id for decision in standing},
+        labels=labels,
+        older_tables=window.older_tables,
         quarantined=quarantined,
-        imported=imported,
         discrepancies=discrepancies,
-        released=released,
+    )
+
+
+def _free_space(workspace: Workspace) -> None:
+    """Release the memory that rating used, and delete the cache files that nothing needs.
+
+    This happens before detection, because scans that are killed every night would otherwise fill
+    the disk with unfinished files.
+    """
+    pa.default_memory_pool().release_unused()
+    sweep_drafts(workspace.home)
+    tidy_batches(workspace)
+
+
+@dataclass(frozen=True, slots=True)
+class _Selection:
+    flags: list[Flag]  # Both the queued flags and the leads.
+    notices: list[scans.NoticeRow]
+
+
+def _select(rated: _RatedSite, detection: Detection) -> _Selection:
+    """Choose what moderators will see: the flags, with labels applied, and the same-IP notices."""
+    notices = [scans.NoticeRow(*notice) for notice in shared_addresses(rated.site)]
+    return _Selection(heeding_trust(detection.flags, rated.labels), notices)
+
+
+def _report(
+    imported: _ImportResult, rated: _RatedSite, detection: Detection, selected: _Selection
+) -> ScanReport:
+    """Summarise the earlier stages. `_publish` fills in ``new_cases`` and ``seconds``."""
+    tables = rated.site.tables
+    return ScanReport(
+        tables=len(tables),
+        accounts=len(rated.site.accounts),
+        without_moves=int(tables["batch"].isna().sum()),
+        notices=len(selected.notices),
+        queued=dict(Counter(flag.kind for flag in selected.flags if flag.queued)),
+        leads=sum(not flag.queued for flag in selected.flags),
+        model=model_name(rated.site) if detection.threshold else None,
+        threshold=detection.threshold,
+        files=rated.inputs.files,
+        quarantined=rated.quarantined,
+        new_cases=0,
+        seconds=0.0,
+        imported=imported.from_sources,
+        discrepancies=rated.discrepancies,
+        released=imported.released,
+        older_tables=rated.older_tables,
+        detector_errors=detection.failures,
         rounds=int(tables["rounds"].sum()),
         unjudged_rounds=int(tables["unjudged"].sum()),
-        older_tables=older_tables,
-        detector_errors=detection.failures,
-        failed_detectors=list(detection.failures),
     )
-    ending: dict[str, Any] = {}
+
+
+def _publish(
+    workspace: Workspace, rated: _RatedSite, selected: _Selection, report: ScanReport, began: float
+) -> ScanReport:
+    """Store the results, then show them and update the cases in one transaction.
+
+    ``began`` is the reading of `time.monotonic` at the start of the scan.
+    """
+    inputs = rated.inputs
+    final_fields: dict[str, Any] = {}
 
     def conclude(tx: Connection) -> dict[str, Any]:
-        latest = read_adjustments(tx)
-        if latest != adjustments:  # A moderator was quicker than the scan.
-            ledger = read_ledger(tx, workspace.home, basis)
-            scans.replace_ratings(tx, scan, rating_rows(fold(ledger, settings, latest)))
-        new_cases = update_cases(tx, scan, {each.id for each in standing}, datetime.now(UTC))
-        ending.update(new_cases=new_cases, seconds=time.monotonic() - began)
-        return ending
+        adjustments = read_adjustments(tx)
+        if adjustments != rated.adjustments:  # A moderator decided a case while the scan ran.
+            ratings = fold(read_ledger(tx, workspace.home, inputs), inputs.rating, adjustments)
+            scans.replace_ratings(tx, inputs.scan, rating_rows(ratings))
+        new_cases = update_cases(tx, inputs.scan, rated.decision_ids, datetime.now(UTC))
+        final_fields.update(new_cases=new_cases, seconds=time.monotonic() - began)
+        return final_fields
 
     scans.publish_scan(
         workspace.db,
-        scan,
-        ratings=rows,
-        flags=map(_row, flags),
-        notices=map(scans.NoticeRow._make, notices),
+        inputs.scan,
+        ratings=rated.ratings,
+        flags=map(_flag_row, selected.flags),
+        notices=selected.notices,
         report=to_json(report),
         now=datetime.now(UTC),
-        basis=basis.as_json(),
+        inputs=inputs.as_json(),
         conclude=conclude,
     )
-    return replace(report, **ending)
+    return replace(report, **final_fields)
 
 
-def _row(flag: Flag) -> scans.FlagRow:
+def _flag_row(flag: Flag) -> scans.FlagRow:
     return scans.FlagRow(flag.kind, flag.score, flag.queued, flag.accounts, to_json(flag))
 
 
-def _reason(error: BaseException) -> str:
-    """Why a scan failed. The text of an unexpected error could hold anything, so it is left out."""
+def _delete_earlier_results(workspace: Workspace, report: ScanReport) -> None:
+    """Delete the rows, models and ledgers that only earlier scans needed."""
+    scans.prune_scans(workspace.db)
+    sweep(cache_folder(workspace.home, "models"), sparing={report.model or ""})
+    sweep_ledgers(workspace.home, report.files)
+
+
+def _failure_reason(error: BaseException) -> str:
+    """Return the reason to store for a failed scan.
+
+    The text of an unexpected error could hold personal data, so only its type is stored.
+    """
     if isinstance(error, KeyboardInterrupt | SystemExit):
         return scans.STOPPED
     if isinstance(error, DBAPIError):

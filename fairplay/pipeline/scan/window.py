@@ -22,7 +22,7 @@ from fairplay.store.cache.files import DamagedCacheError
 from fairplay.store.cache.keys import key_of
 from fairplay.store.cache.ledgers import Checkpoint, Segment
 from fairplay.store.frames import count_before, newest_end, oldest_end_after, read_frames
-from fairplay.store.scan_inputs import ScanInputs, published_basis
+from fairplay.store.scan_inputs import ScanInputs, published_inputs
 
 _PARTS = 4  # Of a sliding window. The model is learned again whenever one has passed.
 
@@ -98,7 +98,7 @@ def read_window(
     files: str = "",
 ) -> Window:
     """Of the tables up to ``last_row``. ``files`` is the name that it will be saved under."""
-    days, basis = settings.detect.window_days, published_basis(tx, settings.rating)
+    days, basis = settings.detect.window_days, published_inputs(tx)
     newest = newest_end(tx, last_row) if days else None
     start = None if newest is None else newest - days * DAY
     checkpoint = _resume(tx, home, basis, start, settings.rating, adjustments)

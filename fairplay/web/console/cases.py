@@ -37,8 +37,8 @@ def show_case(
         with suppress(NotFoundError):  # Its only table may have been replaced.
             accounts[name] = read_account(workspace, name, by=by, now=now)
     if case.scan and (scan := read_scan(workspace, case.scan, by=by)).report:
-        bar = report_of(scan).bar
-        needed = bar and bar.score
+        threshold = report_of(scan).threshold
+        needed = threshold and threshold.score
     # The strongest flag that speaks of an account has the last word.
     weakest_first = file.flags[::-1]
     gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
