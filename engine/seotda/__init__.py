@@ -5,7 +5,7 @@ The names in ``__all__`` are the public interface. The package needs only the st
 
 from seotda._cards import DECK, Card, format_cards, parse_cards
 from seotda._discrepancies import Discrepancy
-from seotda._errors import IllegalMoveError, NotationError, SeotdaError
+from seotda._errors import ErrorCode, IllegalMoveError, NotationError, SeotdaError
 from seotda._hands import Hand, hand_of
 from seotda._logged import LoggedTable
 from seotda._logged_notation import parse_logged_event
@@ -28,6 +28,7 @@ __all__ = [
     "Award",
     "Card",
     "Discrepancy",
+    "ErrorCode",
     "Event",
     "Hand",
     "IllegalMoveError",

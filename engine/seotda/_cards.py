@@ -24,7 +24,8 @@ def parse_cards(text: str) -> tuple[Card, ...]:
         return tuple(_CARD_BY_TEXT[word] for word in text.split(" "))
     except KeyError as error:
         word = error.args[0][:20]
-        raise NotationError(f"{word!r} is not one of the 20 cards, such as '3G' or '10Y'") from None
+        reason = f"{word!r} is not one of the 20 cards, such as '3G' or '10Y'"
+        raise NotationError(reason, code="unknown_card") from None
 
 
 def format_cards(cards: Iterable[Card]) -> str:

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from seotda._cards import Card, cards_in, format_cards
 from seotda._discrepancies import Discrepancy, Kind, upset
-from seotda._errors import IllegalMoveError, NotationError, SeotdaError
+from seotda._errors import ErrorCode, IllegalMoveError, NotationError, SeotdaError
 from seotda._hands import STRENGTHS
 from seotda._logged_notation import (
     ANTE,
@@ -65,7 +65,8 @@ class LoggedTable(TableState):
     def __init__(self, seats: int, trace: Trace | None = None) -> None:
         if not MIN_SEATS <= seats <= MAX_LOGGED_SEATS:
             raise SeotdaError(
-                f"logged rounds have {MIN_SEATS} to {MAX_LOGGED_SEATS} seats, not {seats}"
+                f"logged rounds have {MIN_SEATS} to {MAX_LOGGED_SEATS} seats, not {seats}",
+                code="too_large",
             )
         super().__init__([0] * seats, trace)
         self.net = [0] * seats
@@ -95,10 +96,10 @@ class LoggedTable(TableState):
     def start_round(self, logged: LoggedRound) -> None:
         """Put out the round's stacks. Its events are for `play` or `apply`."""
         if self._in_round:
-            self._refuse(f"round {self.round} has not ended")
+            self._refuse("round_count", f"round {self.round} has not ended")
         if len(logged.stacks) != self.seats:
             counts = f"{len(logged.stacks)} stacks for {self.seats} seats"
-            raise SeotdaError(f"round {self.round + 1} has {counts}")
+            raise SeotdaError(f"round {self.round + 1} has {counts}", code="stacks")
         chips, seated, solvent = self.chips, 0, 0
         for seat, stack in enumerate(logged.stacks):
             if stack is not None:
@@ -122,17 +123,19 @@ class LoggedTable(TableState):
     def play(self, events: Iterable[str]) -> None:
         """Apply events in order. Those before a refused one stay applied."""
         if not self._in_round:
-            self._refuse("no round has started")
+            self._refuse("round_count", "no round has started")
         codes, seated, chips = self._codes, self._seated, self.chips
         for text in events:
             try:
                 seat, verb, first, second = codes[text]
             except NotationError as error:
-                raise NotationError(error.reason, self.move + 1) from None
+                raise NotationError(error.reason, self.move + 1, error.code) from None
             except TypeError:
-                raise NotationError(f"{text!r:.60} is not text", self.move + 1) from None
+                raise NotationError(
+                    f"{text!r:.60} is not text", self.move + 1, "logged_event"
+                ) from None
             if not seated >> seat & 1 and verb < RAKE:
-                self._refuse(f"seat {seat} has no stack in round {self.round}")
+                self._refuse("no_stack", f"seat {seat} has no stack in round {self.round}")
             if verb == DEAL:
                 self._deal(seat, first, second)
             elif verb == ANTE:
@@ -141,7 +144,7 @@ class LoggedTable(TableState):
                 self._sink(seat, first)
             elif verb in _BETS:
                 if not self._live >> seat & 1:
-                    self._refuse(f"seat {seat} bets, but is not in the round")
+                    self._refuse("not_in_round", f"seat {seat} bets, but is not in the round")
                 if first or verb != CALL:
                     verb, first = self._read_bet(seat, verb, first)
                 self._betting = self._was_bet_on = True
@@ -170,7 +173,7 @@ class LoggedTable(TableState):
     def end_round(self) -> None:
         """Pay the pot by our own showdown if the log named no winner, and note what is amiss."""
         if not self._in_round:
-            self._refuse("no round has started")
+            self._refuse("round_count", "no round has started")
         self._in_round = False
         if not self.awards:
             self._pay_by_showdown()
@@ -187,11 +190,11 @@ class LoggedTable(TableState):
         if self._trace is not None:
             self._trace_hands(self._trace, was_bet_on=self._was_bet_on, known=known)
 
-    def _refuse(self, reason: str) -> NoReturn:
-        raise IllegalMoveError(reason, self.move + 1)
+    def _refuse(self, code: ErrorCode, reason: str) -> NoReturn:
+        raise IllegalMoveError(reason, self.move + 1, code)
 
     def _refuse_payment(self, seat: int, chips: int) -> NoReturn:
-        self._refuse(f"seat {seat} pays {chips}, but has only {self.chips[seat]}")
+        self._refuse("overspent", f"seat {seat} pays {chips}, but has only {self.chips[seat]}")
 
     def _open_deck(self) -> None:
         self._given = self._picked = self._pickers = self._winners = 0
@@ -206,9 +209,12 @@ class LoggedTable(TableState):
         # A card that was not picked is out of play, but it is not back in the deck.
         again = cards & (sum(self._held) if self._pickers else self._dealt)
         if again and self._variant != OTHER:
-            self._refuse(f"{format_cards(cards_in(again))} is dealt a second time")
+            self._refuse("card_twice", f"{format_cards(cards_in(again))} is dealt a second time")
         if count > self._most_cards:
-            self._refuse(f"seat {seat} is dealt {count} cards, but the variant is {self.variant}")
+            self._refuse(
+                "too_many_cards",
+                f"seat {seat} is dealt {count} cards, but the variant is {self.variant}",
+            )
         if self._betting:
             self._betting = self._paid_out = False
             self.street += 1
@@ -232,7 +238,10 @@ class LoggedTable(TableState):
         """Cards that the seat is not known to hold may be those that the log lacked."""
         new, lacking = cards & ~self._held[seat], self._unknown.get(seat, 0)
         if self._variant != OTHER and (new & sum(self._held) or new.bit_count() > lacking):
-            self._refuse(f"seat {seat} {does} {format_cards(cards_in(new))} but does not hold it")
+            self._refuse(
+                "card_not_held",
+                f"seat {seat} {does} {format_cards(cards_in(new))} but does not hold it",
+            )
         self._is_known = False
         self._unknown[seat] = max(lacking - new.bit_count(), 0)
         self._held[seat] |= new
@@ -262,7 +271,7 @@ class LoggedTable(TableState):
             total = amount if verb == RAISE else put + amount
             if total <= self.bet:
                 what = f"seat {seat} raises to {total}"
-                self._refuse(f"{what}, which does not top the bet of {self.bet}")
+                self._refuse("low_raise", f"{what}, which does not top the bet of {self.bet}")
             verb, amount = RAISE, total - put
         if amount > stack:
             self._refuse_payment(seat, amount)
@@ -279,7 +288,7 @@ class LoggedTable(TableState):
 
     def _check_taking(self, taker: str, chips: int) -> None:
         if chips > self.pot:
-            self._refuse(f"{taker} takes {chips} from a pot of {self.pot}")
+            self._refuse("overdrawn", f"{taker} takes {chips} from a pot of {self.pot}")
 
     def _win(self, seat: int, chips: int) -> None:
         handed_back = False
@@ -295,7 +304,7 @@ class LoggedTable(TableState):
 
     def _pay(self, seat: int, to: int, chips: int) -> None:
         if not self._seated >> to & 1:
-            self._refuse(f"seat {to} has no stack in round {self.round}")
+            self._refuse("no_stack", f"seat {to} has no stack in round {self.round}")
         if chips > self.chips[seat]:
             self._refuse_payment(seat, chips)
         self.chips[seat] -= chips

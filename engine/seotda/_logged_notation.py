@@ -60,20 +60,25 @@ def parse_logged_event(text: str, *, any_cards: bool = False) -> LoggedEvent:
     is_short_text = isinstance(text, str) and len(text) <= 2000
     match = _EVENT.fullmatch(unicodedata.normalize("NFC", text)) if is_short_text else None
     if match is None:
-        raise NotationError(f"{text!r:.60} is not an event, such as '0 bet 500'")
+        raise NotationError(
+            f"{text!r:.60} is not an event, such as '0 bet 500'", code="logged_event"
+        )
     word, seat, seconds = match["verb"], match["seat"], match["seconds"]
     verb = _SITES_WORDS.get(word, word)
     if verb not in _FORMS or word == "put":
         known = ", ".join(name for name in _FORMS if name != "put")
-        raise NotationError(f"{text!r:.60} has the unknown verb {word!r:.20}; the verbs: {known}")
+        raise NotationError(
+            f"{text!r:.60} has the unknown verb {word!r:.20}; the verbs: {known}",
+            code="logged_verb",
+        )
     if (seat is None) != (verb in LOGGED_VERBS_OF_NO_SEAT):
         before = "no seat" if seat else "a seat's number"
-        raise NotationError(f"{text!r:.60} is malformed: {word} takes {before} before it")
+        raise _malformed(text, f"{word} takes {before} before it")
     arguments = _ARGUMENTS[verb].fullmatch(match["rest"])
     if arguments is None:
         if "@" in match["rest"]:
-            raise NotationError(f"{text!r:.60} is malformed: a time comes last, as in ' @14.8'")
-        raise NotationError(f"{text!r:.60} is malformed: {word} takes {_FORMS[verb][1]}")
+            raise _malformed(text, "a time comes last, as in ' @14.8'")
+        raise _malformed(text, f"{word} takes {_FORMS[verb][1]}")
     given = arguments.groupdict()
     cards = tuple(
         None if card == "?" or (any_cards and card not in DECK) else parse_cards(card)[0]
@@ -83,6 +88,10 @@ def parse_logged_event(text: str, *, any_cards: bool = False) -> LoggedEvent:
     return LoggedEvent(
         int(seat) if seat else None, verb, amount, cards, to, float(seconds) if seconds else None
     )
+
+
+def _malformed(text: str, why: str) -> NotationError:
+    return NotationError(f"{text!r:.60} is malformed: {why}", code="logged_event")
 
 
 # Seat and verb; then the amount and the seat paid, or the cards' mask and how many are unknown.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seotda._errors import SeotdaError
+from seotda._errors import ErrorCode, SeotdaError
 from seotda._variants import VARIANTS, Variant
 
 _MAX_CHIPS = 10**15
@@ -24,13 +24,17 @@ class LoggedRound:
     def __post_init__(self) -> None:
         if self.variant not in VARIANTS:
             choices = ", ".join(VARIANTS)
-            raise SeotdaError(f"variant must be one of {choices}, not {self.variant!r:.40}")
+            raise SeotdaError(
+                f"variant must be one of {choices}, not {self.variant!r:.40}", code="variant"
+            )
         for stack in self.stacks:
             if stack is not None and (type(stack) is not int or not 0 <= stack <= _MAX_CHIPS):
-                raise _not_chips("a stack", stack)
+                raise _not_chips("a stack", stack, "stacks")
         if type(self.opening_bet) is not int or not 0 <= self.opening_bet <= _MAX_CHIPS:
-            raise _not_chips("opening_bet", self.opening_bet)
+            raise _not_chips("opening_bet", self.opening_bet, "wrong_value")
 
 
-def _not_chips(what: str, value: object) -> SeotdaError:
-    return SeotdaError(f"{what} must be a whole number from 0 to 10^15, not {value!r:.40}")
+def _not_chips(what: str, value: object, code: ErrorCode) -> SeotdaError:
+    return SeotdaError(
+        f"{what} must be a whole number from 0 to 10^15, not {value!r:.40}", code=code
+    )

@@ -36,7 +36,9 @@ def parse_event(text: str) -> Event:
     """
     match = _EVENT.fullmatch(text) if isinstance(text, str) else None
     if match is None:
-        raise NotationError(f"{text!r:.60} is not a seat number followed by {_FORMS}")
+        raise NotationError(
+            f"{text!r:.60} is not a seat number followed by {_FORMS}", code="unknown_verb"
+        )
     seat = int(match["seat"])
     if match["bare"]:
         return Event(seat, match["bare"])
@@ -66,7 +68,7 @@ class EventCodes(dict[str, _Coded]):
 
 def distinct_mask(text: str, cards: Sequence[Card]) -> int:
     if len(set(cards)) < len(cards):
-        raise NotationError(f"{text!r} deals one card twice")
+        raise NotationError(f"{text!r} deals one card twice", code="card_twice")
     return mask_of(cards)
 
 

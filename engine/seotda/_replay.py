@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
-from seotda._errors import IllegalMoveError, SeotdaError
+from seotda._errors import ErrorCode, IllegalMoveError, SeotdaError
 from seotda._logged import LoggedTable
 from seotda._logged_round import LoggedRound
 from seotda._rules import Rules
 from seotda._table import Table
 from seotda._trace import Trace
+
+# A round that stops where a deal is due has too few cards for the rule book.
+_CODE_IF_CUT_SHORT: dict[str, ErrorCode] = {"deal": "card_count", "third": "card_count"}
 
 
 def replay(
@@ -24,9 +27,10 @@ def replay(
             table.start_round()
             table.play(events)
             if table.phase not in ("between", "over"):
-                raise _cut_short(f"round {table.round}", table)
+                code = _CODE_IF_CUT_SHORT.get(table.phase, "cut_short")
+                raise _cut_short(code, f"round {table.round}", table)
         if table.phase != "over":
-            raise _cut_short("the record", table)
+            raise _cut_short("round_count", "the record", table)
     except SeotdaError:
         _cut_back(trace, start)
         raise
@@ -61,5 +65,7 @@ def _cut_back(trace: Trace | None, end: tuple[int, int]) -> None:
         del trace.decisions[end[0] :], trace.hands[end[1] :]
 
 
-def _cut_short(what: str, table: Table) -> IllegalMoveError:
-    return IllegalMoveError(f"{what} ends too soon; expected {table.expected()}", table.move + 1)
+def _cut_short(code: ErrorCode, what: str, table: Table) -> IllegalMoveError:
+    return IllegalMoveError(
+        f"{what} ends too soon; expected {table.expected()}", table.move + 1, code
+    )

@@ -28,5 +28,6 @@ class Rules:
             term = getattr(self, name)
             if type(term) is not int or not 1 <= term <= _MAX_TERM:
                 raise SeotdaError(
-                    f"rules.{name} must be a whole number from 1 to {_MAX_TERM}, not {term!r:.40}"
+                    f"rules.{name} must be a whole number from 1 to {_MAX_TERM}, not {term!r:.40}",
+                    code="rules",
                 )

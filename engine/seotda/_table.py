@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NoReturn, TypeAlias
 
 from seotda._cards import Card, cards_in, format_cards
-from seotda._errors import IllegalMoveError, NotationError, SeotdaError
+from seotda._errors import ErrorCode, IllegalMoveError, NotationError, SeotdaError
 from seotda._hands import STRENGTH_BY_MASK
 from seotda._notation import CALL, CHECK, DEAL, EVENT_CODES, QUIT, RAISE, SHOW, VERBS
 from seotda._pots import cut_pots
@@ -26,6 +26,20 @@ _FIRST_FROM = [
     for start in range(MAX_SEATS + 1)
 ]
 _CARDS_DUE = {"deal": 2, "third": 1, "rematch": 2}
+
+# The error code of a refused deal or bet depends on what the table's phase expected instead.
+_CODE_OF_WRONG_DEAL: dict[Phase, ErrorCode] = {
+    "deal": "card_count",
+    "third": "card_count",
+    "rematch": "card_count",
+    "show": "showing",
+}
+_CODE_OF_WRONG_BET: dict[Phase, ErrorCode] = {
+    "deal": "card_count",
+    "third": "card_count",
+    "show": "showing",
+    "bet": "out_of_turn",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +74,9 @@ class Table(TableState):
 
     def __init__(self, seats: int, rules: Rules, trace: Trace | None = None) -> None:
         if not MIN_SEATS <= seats <= MAX_SEATS:
-            raise SeotdaError(f"Seotda has {MIN_SEATS} to {MAX_SEATS} seats, not {seats}")
+            raise SeotdaError(
+                f"Seotda has {MIN_SEATS} to {MAX_SEATS} seats, not {seats}", code="seat_count"
+            )
         super().__init__([rules.chips] * seats, trace)
         self.rules = rules
         self.phase: Phase = "between"
@@ -124,7 +140,7 @@ class Table(TableState):
     def start_round(self) -> None:
         """Take the antes and wait for the deal."""
         if self.phase != "between":
-            self._refuse(f"round {self.round + 1} starts")
+            self._refuse("round_count", f"round {self.round + 1} starts")
         playing, chips, ante = self._playing, self.chips, self.rules.ante
         self._clear_round(THREE_CARD, playing, playing)
         for seat in SEATS_IN[playing]:
@@ -145,9 +161,11 @@ class Table(TableState):
                 seat, verb, argument = EVENT_CODES[text]
             except NotationError as error:
                 reason = f"{error.reason}; expected {self.expected()}"
-                raise NotationError(reason, self.move + 1) from None
+                raise NotationError(reason, self.move + 1, error.code) from None
             except TypeError:
-                raise NotationError(f"{text!r:.60} is not text", self.move + 1) from None
+                raise NotationError(
+                    f"{text!r:.60} is not text", self.move + 1, "logged_event"
+                ) from None
             if verb == DEAL:
                 self._deal(seat, argument)
             elif verb == SHOW:
@@ -156,17 +174,21 @@ class Table(TableState):
                 self._act(seat, verb, argument)
             self.move += 1
 
-    def _refuse(self, what: str) -> NoReturn:
-        raise IllegalMoveError(f"{what}; expected {self.expected()}", self.move + 1)
+    def _refuse(self, code: ErrorCode, what: str) -> NoReturn:
+        raise IllegalMoveError(f"{what}; expected {self.expected()}", self.move + 1, code)
 
     def _deal(self, seat: int, cards: int) -> None:
         phase = self.phase
         if not self._waiting >> seat & 1 or _CARDS_DUE.get(phase) != cards.bit_count():
-            self._refuse(f"seat {seat} is dealt {format_cards(cards_in(cards))}")
+            code = _CODE_OF_WRONG_DEAL.get(phase, "out_of_place")
+            self._refuse(code, f"seat {seat} is dealt {format_cards(cards_in(cards))}")
         if phase == "rematch" and not self._rematch:
             self._start_rematch()
         if cards & self._dealt:
-            self._refuse(f"{format_cards(cards_in(cards & self._dealt))} is dealt a second time")
+            self._refuse(
+                "card_twice",
+                f"{format_cards(cards_in(cards & self._dealt))} is dealt a second time",
+            )
         self._give(seat, cards)
         self._waiting = waiting = self._waiting ^ 1 << seat
         if phase == "rematch":
@@ -192,9 +214,12 @@ class Table(TableState):
 
     def _show(self, seat: int, card: int) -> None:
         if self.phase != "show" or not self._waiting >> seat & 1:
-            self._refuse(f"seat {seat} shows {format_cards(cards_in(card))}")
+            self._refuse("showing", f"seat {seat} shows {format_cards(cards_in(card))}")
         if not card & self._held[seat]:
-            self._refuse(f"seat {seat} shows {format_cards(cards_in(card))} but does not hold it")
+            self._refuse(
+                "card_not_held",
+                f"seat {seat} shows {format_cards(cards_in(card))} but does not hold it",
+            )
         self._face_up |= card
         self._waiting ^= 1 << seat
         if not self._waiting:
@@ -220,16 +245,19 @@ class Table(TableState):
 
     def _act(self, seat: int, verb: int, amount: int) -> None:
         if self.phase != "bet" or seat != self._turn:
-            self._refuse(f"seat {seat} may not {VERBS[verb]} now")
+            code = _CODE_OF_WRONG_BET.get(self.phase, "out_of_place")
+            self._refuse(code, f"seat {seat} may not {VERBS[verb]} now")
         waiting, spent = self._waiting, 0
         if verb == RAISE:
             if not self.bet < amount <= self._raise_limit(seat):
-                self._refuse(f"seat {seat} may not raise to {amount}")
+                self._refuse("raise_size", f"seat {seat} may not raise to {amount}")
             spent, waiting = amount - self._put[seat], self._live & self._solvent
         elif verb in (CALL, CHECK):
             if verb != self._pass_verb():
                 when = "after" if self._acted else "as"
-                self._refuse(f"seat {seat} may not {VERBS[verb]} {when} a street's first action")
+                self._refuse(
+                    "passing", f"seat {seat} may not {VERBS[verb]} {when} a street's first action"
+                )
             owed, stack = self.bet - self._put[seat], self.chips[seat]
             spent = owed if owed < stack else stack
         elif verb == QUIT:

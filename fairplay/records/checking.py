@@ -6,6 +6,7 @@ from datetime import tzinfo
 from typing import NamedTuple
 
 import seotda
+from fairplay.records.causes import RefusalCode
 from fairplay.records.entries import Entry
 from fairplay.records.fields import standard_ranks
 from fairplay.records.play import LoggedPlay, ReplayResult
@@ -54,12 +55,25 @@ def outcome_of(record: TableRecord, replay: Callable[[int], ReplayResult]) -> Re
     except seotda.SeotdaError as error:
         row = record.move_rows[error.move - 1 : error.move] if error.move else ()
         reason = ": ".join((*row, error.reason))
-        raise InvalidRecordError(reason, record.table_id, error.move) from None
+        raise InvalidRecordError(error.code, reason, record.table_id, error.move) from None
     for number, (seat, chips) in enumerate(zip(record.seats, outcome.chips, strict=True)):
         if seat.final_chips is not None and seat.final_chips != (chips or 0):
             given = f"seat {number} has final_chips {quoted(seat.final_chips)}"
-            raise InvalidRecordError(f"{given}, but the moves give {chips or 0}", record.table_id)
+            raise InvalidRecordError(
+                "final_chips", f"{given}, but the moves give {chips or 0}", record.table_id
+            )
     return outcome
+
+
+def fallback_cause(record: TableRecord) -> RefusalCode:
+    """Return the cause for which the moves of a stored results-only table were not used."""
+    try:
+        if record.play:
+            outcome_of(record, record.play.replay)
+    except InvalidRecordError as error:
+        return error.cause
+    # The moves are legal, so they must have contradicted final_chips, which is not stored.
+    return "final_chips"
 
 
 def with_places(record: TableRecord, outcome: ReplayResult) -> TableRecord:
@@ -72,6 +86,7 @@ def with_places(record: TableRecord, outcome: ReplayResult) -> TableRecord:
     for number, (seat, place) in enumerate(zip(record.seats, outcome.places, strict=True)):
         if seat.rank is not None and seat.rank != place:
             raise InvalidRecordError(
+                "rank",
                 f"seat {number} has rank {quoted(seat.rank)}, but the moves give place {place}",
                 record.table_id,
             )

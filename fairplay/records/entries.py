@@ -7,6 +7,7 @@ from datetime import tzinfo
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
+from fairplay.records.causes import Fault
 from fairplay.records.encodings import UNDECODED
 from fairplay.records.fields import Ambiguous, Heading, Seating, read_heading, read_id, read_record
 from fairplay.records.limits import MAX_NESTING
@@ -43,7 +44,7 @@ class JsonText(NamedTuple):
 
     line: int
     text: str
-    fault: str | None = None
+    fault: Fault | None = None
     options: ReadOptions = AS_FOUND
 
     @property
@@ -59,18 +60,22 @@ class JsonText(NamedTuple):
     def parse(self, zone: tzinfo) -> TableRecord:
         """Raises `InvalidRecordError` if the record's shape is wrong."""
         if self.fault:
-            raise InvalidRecordError(self.fault)
+            raise InvalidRecordError(*self.fault)
         if not self.text.isascii() and UNDECODED.search(self.text):
-            raise InvalidRecordError(f"the line is {_UNKNOWN_ENCODING}")
+            raise InvalidRecordError("encoding", f"the line is {_UNKNOWN_ENCODING}")
         if _is_too_deep(self.text):
-            raise InvalidRecordError(_TOO_DEEP)
+            raise InvalidRecordError("too_large", _TOO_DEEP)
         try:
             fields = _DECODER.decode(self.text)
         except json.JSONDecodeError as error:
             what = error.msg.removesuffix(" at")
-            raise InvalidRecordError(f"not valid JSON: {what} at column {error.colno}") from None
+            raise InvalidRecordError(
+                "not_json", f"not valid JSON: {what} at column {error.colno}"
+            ) from None
         except ValueError:
-            raise InvalidRecordError("the JSON holds a number with too many digits") from None
+            raise InvalidRecordError(
+                "too_large", "the JSON holds a number with too many digits"
+            ) from None
         return read_record(fields, zone, self.options)
 
 
@@ -79,7 +84,7 @@ class Row(NamedTuple):
 
     line: int
     cells: dict[str, str]
-    fault: str | None = None
+    fault: Fault | None = None
 
 
 class SeatRows(NamedTuple):
@@ -124,7 +129,7 @@ class SeatRows(NamedTuple):
                 line = row.line
                 for name, value in self._table_fields(row, zone).items():
                     if value != first[name]:
-                        raise InvalidRecordError(self._disagreement(name, row))
+                        raise InvalidRecordError("rows_disagree", self._disagreement(name, row))
                 numbers = {key: whole_number(row.cells.get(key)) for key in ("rank", "final_chips")}
                 seating.add({**row.cells, **numbers, "chips": None})  # That is the table's.
             line = self.line
@@ -137,14 +142,16 @@ class SeatRows(NamedTuple):
             rules = None if self.rounds is None else {term: first[term] for term in RULE_TERMS}
             return seating.record(heading, rules, self.rounds, _truth(self.rows[0], "cash") is True)
         except InvalidRecordError as error:
-            raise InvalidRecordError(error.reason, self._table_id(), line=line) from None
+            raise InvalidRecordError(
+                error.cause, error.reason, self._table_id(), line=line
+            ) from None
 
     def _table_fields(self, row: Row, zone: tzinfo) -> dict[str, Any]:
         if row.fault:
-            raise InvalidRecordError(row.fault)
+            raise InvalidRecordError(*row.fault)
         for name, cell in row.cells.items():
             if not cell.isascii() and UNDECODED.search(cell):
-                raise InvalidRecordError(f"{name} is {_UNKNOWN_ENCODING}")
+                raise InvalidRecordError("encoding", f"{name} is {_UNKNOWN_ENCODING}")
         given = {"table_id": self.derived_id, **row.cells, "rated": _truth(row, "rated")}
         fields = read_heading(given, zone, self.date_order)._asdict()
         if self.log:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from fairplay.core.addresses import normal_address
+from fairplay.records.causes import RecordWarning, WarningCode
 from fairplay.records.limits import MAX_SEATS
 from fairplay.records.options import AS_FOUND, DateOrder, ReadOptions
 from fairplay.records.play import LoggedPlay, RuledPlay
@@ -43,7 +44,9 @@ class Heading(NamedTuple):
 def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -> TableRecord:
     """Check the shape of a decoded JSON record. Raises `InvalidRecordError`."""
     if not isinstance(fields, dict):
-        raise InvalidRecordError(f"a record must be a JSON object, not {quoted(fields)}")
+        raise InvalidRecordError(
+            "not_json", f"a record must be a JSON object, not {quoted(fields)}"
+        )
     table_id = read_id(fields, "table_id")
     try:
         has_moves = fields.get("rules") is not None or fields.get("rounds") is not None
@@ -58,10 +61,10 @@ def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -
             try:
                 seating.add(seat)
             except InvalidRecordError as error:
-                raise InvalidRecordError(f"seat {number}: {error.reason}") from None
+                raise InvalidRecordError(error.cause, f"seat {number}: {error.reason}") from None
         return seating.record(heading, *map(fields.get, ("rules", "rounds", "cash")))
     except InvalidRecordError as error:
-        raise InvalidRecordError(error.reason, table_id) from None
+        raise InvalidRecordError(error.cause, error.reason, table_id) from None
 
 
 def read_heading(fields: Mapping[str, object], zone: tzinfo, order: DateOrder | None) -> Heading:
@@ -84,23 +87,29 @@ class Seating:
         self._has_moves = has_moves
         self._gives_chips = False
         self._seats: dict[str, Seat] = {}
-        self._warnings: list[str] = []
+        self._warnings: list[RecordWarning] = []
 
     def add(self, fields: object) -> None:
         if not isinstance(fields, dict):
-            raise InvalidRecordError("a seat must be a JSON object with an account")
+            raise InvalidRecordError("wrong_value", "a seat must be a JSON object with an account")
         if len(self._seats) == MAX_SEATS:
-            raise InvalidRecordError(f"a table may have at most {MAX_SEATS:,} seats")
+            raise InvalidRecordError("too_large", f"a table may have at most {MAX_SEATS:,} seats")
         account = read_id(fields, "account")
         if account in self._seats:
-            raise InvalidRecordError(f"account {quoted(account)} has two seats at the table")
+            raise InvalidRecordError(
+                "seated_twice", f"account {quoted(account)} has two seats at the table"
+            )
         rank = _read_count(fields, "rank", 1)
         if rank is None and not self._has_moves:
-            raise InvalidRecordError("rank is missing; a table without moves needs every rank")
+            raise InvalidRecordError(
+                "no_result", "rank is missing; a table without moves needs every rank"
+            )
         given = fields.get("ip")
         ip = normal_address(given) if isinstance(given, str) and len(given) < 100 else None
         if ip is None and given not in (None, ""):
-            self._warnings.append(f"the ip of {quoted(account)} cannot be read; counted as absent")
+            self._warn(
+                "unread_ip", f"the ip of {quoted(account)} cannot be read; counted as absent"
+            )
         name, device = _read_label(fields, "name"), _read_label(fields, "device")
         final_chips = _read_count(fields, "final_chips", 0) if self._has_moves else None
         self._gives_chips |= fields.get("chips") is not None
@@ -108,21 +117,29 @@ class Seating:
 
     def record(self, heading: Heading, rules: object, rounds: object, cash: object) -> TableRecord:
         if len(self._seats) < 2:
-            raise InvalidRecordError(f"a table needs two or more seats, not {len(self._seats)}")
+            raise InvalidRecordError(
+                "too_few_seats", f"a table needs two or more seats, not {len(self._seats)}"
+            )
         if heading.started_at and heading.started_at > heading.ended_at:
-            self._warnings.append("started_at is later than ended_at; both are kept as given")
-        warn = self._warnings.append
+            self._warn("late_start", "started_at is later than ended_at; both are kept as given")
+        warn = self._warn
         play = read_play(rules, rounds, warn)
         is_logged = isinstance(play, LoggedPlay)
         if is_logged and not isinstance(cash, bool | None):
             raise wrong("cash", "true or false", cash)
         if cash and not is_logged:
-            warn("cash is ignored, since it needs logged rounds (docs/logged-rounds.md)")
+            warn(
+                "ignored_cash",
+                "cash is ignored, since it needs logged rounds (docs/logged-rounds.md)",
+            )
         if self._gives_chips and isinstance(play, RuledPlay):
             start = "every seat starts with the chips in rules"
-            warn(f"chips on a seat is ignored, and {start}; {SEE_LOGGED_ROUNDS}")
+            warn("ignored_chips", f"chips on a seat is ignored, and {start}; {SEE_LOGGED_ROUNDS}")
         seats = tuple(self._seats.values())
         return TableRecord(*heading, seats, play, is_logged and cash is True, tuple(self._warnings))
+
+    def _warn(self, cause: WarningCode, reason: str) -> None:
+        self._warnings.append(RecordWarning(cause, reason))
 
 
 def read_id(fields: Mapping[str, object], key: str) -> str:
@@ -134,9 +151,11 @@ def read_id(fields: Mapping[str, object], key: str) -> str:
         raise wrong(key, "text that is not empty, or an integer", value)
     # Normalising a long run of combining marks takes quadratic time, so measure first.
     if len(text) > 4 * MAX_ID_LENGTH or len(text := normal_text(text)) > MAX_ID_LENGTH:
-        raise InvalidRecordError(f"{key} is longer than {MAX_ID_LENGTH} characters")
+        raise InvalidRecordError("too_large", f"{key} is longer than {MAX_ID_LENGTH} characters")
     if _UNSTORABLE.search(text):
-        raise InvalidRecordError(f"{key} holds a NUL or a broken character: {text[:40]!a}")
+        raise InvalidRecordError(
+            "encoding", f"{key} holds a NUL or a broken character: {text[:40]!a}"
+        )
     return text
 
 
@@ -165,11 +184,13 @@ def _read_time(
 ) -> datetime:
     value = fields.get(key)
     if not isinstance(value, str) or len(value) > 100:
-        raise wrong(key, "a time such as 2026-03-01T12:00:00Z", value)
+        raise wrong(
+            key, "a time such as 2026-03-01T12:00:00Z", value, None if value is None else "time"
+        )
     try:
         return read_time(value, zone, order)
     except ValueError as error:
-        raise InvalidRecordError(f"{key} {quoted(value)} {error}") from None
+        raise InvalidRecordError("time", f"{key} {quoted(value)} {error}") from None
 
 
 def _read_count(fields: Mapping[str, object], key: str, least: int) -> int | None:
@@ -187,6 +208,6 @@ def _read_label(fields: Mapping[str, object], key: str) -> str | None:
     if type(value) is str and _is_plain(value):
         return value
     if not isinstance(value, str) and type(value) is not int:
-        raise InvalidRecordError(f"{key} must be text")
+        raise InvalidRecordError("wrong_value", f"{key} must be text")
     # Players choose these. Refusing a strange one would let them keep their tables unexamined.
     return normal_text(_UNSTORABLE.sub("\ufffd", str(value)[: 4 * MAX_ID_LENGTH])) or None

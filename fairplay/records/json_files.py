@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from fairplay.records.causes import TOO_LARGE
 from fairplay.records.entries import JsonText
-from fairplay.records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from fairplay.records.limits import MAX_RECORD_BYTES
 from fairplay.records.options import ReadOptions
 from fairplay.records.record import SourceError
 from fairplay.records.text import Unpacked, is_too_large, look_ahead, read_lines

@@ -1,7 +1,6 @@
 """How much input may bring. Each limit lies well above what a real site or club produces."""
 
 MAX_RECORD_BYTES = 1 << 20
-TOO_LARGE = "the record is over 1 MiB"
 MAX_SEATS = 2000
 MAX_EVENTS = 100_000
 MAX_NESTING = 200

@@ -62,7 +62,9 @@ class LoggedPlay:
         """Raises `seotda.SeotdaError`."""
         table = seotda.replay_logged(seats, self.rounds, trace)
         if max(table.unpaid, *map(abs, table.net)) > _MOST_NET:
-            raise seotda.SeotdaError("more than 10^18 chips are won or lost at one table")
+            raise seotda.SeotdaError(
+                "more than 10^18 chips are won or lost at one table", code="too_large"
+            )
         chips = [
             last if any(logged.stacks[seat] is not None for logged in self.rounds) else None
             for seat, last in enumerate(table.chips)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from fairplay.core.addresses import hide_addresses
 from fairplay.core.errors import FairplayError
+from fairplay.records.causes import Fault, RecordWarning, RefusalCode
 from fairplay.records.play import Play
 
 SEOTDA = "seotda"
@@ -41,7 +42,7 @@ class TableRecord:
     seats: tuple[Seat, ...]
     play: Play | None = None
     cash: bool = False
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[RecordWarning, ...] = ()
     move_rows: tuple[str, ...] = ()
 
 
@@ -53,6 +54,7 @@ class InvalidRecordError(FairplayError):
 
     def __init__(
         self,
+        cause: RefusalCode,
         reason: str,
         table_id: str | None = None,
         move: int | None = None,
@@ -60,10 +62,15 @@ class InvalidRecordError(FairplayError):
     ) -> None:
         # Reasons quote values, and outlive the erasure of the record's text.
         self.reason = hide_addresses(reason)
+        self.cause = cause
         self.table_id = table_id
         self.move = move
         self.line = line
-        super().__init__(self.reason, table_id, move, line)
+        super().__init__(cause, self.reason, table_id, move, line)
+
+    @property
+    def fault(self) -> Fault:
+        return Fault(self.cause, self.reason)
 
     def __str__(self) -> str:
         return self.reason if self.move is None else f"move {self.move}: {self.reason}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import seotda
 from fairplay.core.addresses import hide_addresses
 from fairplay.core.messages.catalog import Message, catalog, message
-from fairplay.records.causes import HOUSE_RULES, refusal_cause, warning_cause
+from fairplay.records.causes import HOUSE_RULES, Fault, RecordWarning
 from fairplay.records.fields import storable
 
 _SOURCE = "source"
@@ -77,12 +77,12 @@ class Summary:
         return sorted(self._discrepancies.values(), key=lambda each: -each.count)
 
     def refuse(
-        self, file: str, line: int | None, table_id: str | None, move: int | None, reason: str
+        self, file: str, line: int | None, table_id: str | None, move: int | None, fault: Fault
     ) -> None:
-        self._refusals.add(Cause(refusal_cause(reason), 1, file, line, table_id, move, reason))
+        self._refusals.add(Cause(fault.cause, 1, file, line, table_id, move, fault.reason))
 
-    def warn(self, file: str, line: int | None, table_id: str, warning: str) -> None:
-        self._warnings.add(Cause(warning_cause(warning), 1, file, line, table_id, None, warning))
+    def warn(self, file: str, line: int | None, table_id: str, warning: RecordWarning) -> None:
+        self._warnings.add(Cause(warning.cause, 1, file, line, table_id, None, warning.reason))
 
     def warn_of_source(self, warning: str) -> None:
         """The warning is about no record, and names its file itself."""

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from typing import Any
 
+from fairplay.records.causes import RefusalCode
 from fairplay.records.record import InvalidRecordError
 
 _LARGEST_EXACT_FLOAT = 2**53
@@ -32,7 +33,11 @@ def quoted(value: object) -> str:
     return text if len(text) <= 50 else f"{text[:47]}..."
 
 
-def wrong(key: str, wanted: str, value: object) -> InvalidRecordError:
+def wrong(
+    key: str, wanted: str, value: object, cause: RefusalCode | None = None
+) -> InvalidRecordError:
     if value is None:
-        return InvalidRecordError(f"{key} is missing")
-    return InvalidRecordError(f"{key} must be {wanted}, not {quoted(value)}")
+        return InvalidRecordError(cause or "missing_field", f"{key} is missing")
+    return InvalidRecordError(
+        cause or "wrong_value", f"{key} must be {wanted}, not {quoted(value)}"
+    )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine, Table, delete, func, insert, select
 
 from fairplay.core.addresses import hide_addresses
-from fairplay.records.causes import CONFLICT, FUTURE
+from fairplay.records.causes import CONFLICT, FUTURE, Fault
 from fairplay.records.derived_ids import PREFIX, lasting_part
 from fairplay.records.play import RuledPlay
 from fairplay.records.times import to_microseconds
@@ -188,8 +188,8 @@ def store_chunk(
                 f"{CONFLICT}: this table_id is already stored, with {difference};"
                 " import with --replace to overwrite it"
             )
-            reason = FUTURE if table.ended_at > latest else conflicts
-            found = table.table_id, None, reason, table.ended_at, table.fingerprint
+            fault = FUTURE if table.ended_at > latest else Fault(CONFLICT, conflicts)
+            found = table.table_id, None, *fault, table.ended_at, table.fingerprint
             refused = Rejected(line, *found, text_of(position))
             intake.rejected.append(_without_erased(refused, before))
         elif table:

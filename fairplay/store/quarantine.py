@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine, delete, func, insert, null, select, update
 
 from fairplay.core.addresses import hide_addresses
-from fairplay.records.causes import CONFLICT, refusal_cause
+from fairplay.records.causes import CONFLICT, RefusalCode
 from fairplay.records.fields import storable
 from fairplay.records.summary import Cause
 from fairplay.records.values import normal_text
@@ -31,6 +31,7 @@ class Rejected(NamedTuple):
     line: int
     table_id: str | None
     move: int | None
+    cause: RefusalCode
     reason: str
     ended_at: int | None
     fingerprint: str
@@ -48,10 +49,7 @@ class Quarantined:
     move: int | None
     reason: str
     text: str | None
-
-    @property
-    def cause(self) -> str:
-        return refusal_cause(self.reason)
+    cause: str = field(default="other", compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +123,7 @@ def release_mended(
         select(quarantine.c.id, quarantine.c.quarantined_at)
         .join(tables, tables.c.table_id == quarantine.c.table_id)
         .where(quarantine.c.quarantined_at < tables.c.imported_at)
-        .where(~quarantine.c.reason.startswith(f"{CONFLICT}: "))
+        .where(quarantine.c.cause != CONFLICT)
     )
     queries = [query]
     if table_ids is not None:
@@ -213,7 +211,9 @@ def read_rows(
 ) -> Generator[Quarantined, None, None]:
     row = quarantine.c
     columns = row.id, row.file, row.line, row.table_id, row.move, row.reason
-    query = select(*columns, row.text if with_text else null()).where(_SHOWN)
+    query = select(*columns, row.text if with_text else null(), row.cause).where(_SHOWN)
+    if chosen.cause is not None:
+        query = query.where(row.cause == storable(chosen.cause))
     if chosen.table_id is not None:
         query = query.where(row.table_id == storable(normal_text(chosen.table_id)))
     if chosen.file is not None:
@@ -225,6 +225,4 @@ def read_rows(
     query = query.order_by(row.id.desc() if newest_first else row.id)
     with tx.execute(query.execution_options(yield_per=200)) as found:
         for values in found:
-            record = Quarantined(*values)
-            if chosen.cause is None or chosen.cause == record.cause:
-                yield record
+            yield Quarantined(*values)

@@ -20,7 +20,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0011"
+REVISION = "0012"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
@@ -146,7 +146,16 @@ quarantine = Table(
     # A blank row that nobody sees; `quarantine.remove` says why some stay.
     Column("discarded", Boolean, nullable=False, server_default=false()),
     Column("influx", Id),  # The one that it came with, which may be forgotten by now.
+    Column("cause", Text, nullable=False, server_default="other"),  # A code of `records.causes`.
     Index("ix_quarantine_influx", "influx", "discarded"),
+)
+
+# Each row names the file or worksheet that first gave a table with a derived id.
+sheet_sources = Table(
+    "sheet_sources",
+    metadata,
+    Column("table_id", Text, primary_key=True),
+    Column("source", Text, nullable=False),
 )
 
 # A row for each recent night, import by command, and minute of tables sent over HTTP.

@@ -10,7 +10,7 @@ from fairplay.core.messages.catalog import catalog, in_zone, message, render
 from fairplay.core.policy import ACTIONS, CASE_KINDS, FLAG_KINDS, PARTNER_KINDS, policy_cited
 from fairplay.core.settings import SiteSettings
 from fairplay.moderation.views.findings import group_by_basis
-from fairplay.records.causes import refusal_cause
+from fairplay.records.checking import fallback_cause
 from fairplay.records.summary import house_rules_hint, title_of, title_of_discrepancy
 from fairplay.web.console.links import url
 
@@ -68,7 +68,7 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
     templates.filters.update(
         say=partial(render, language=language, zone=zone),
         tell=partial(render, language=site.language, zone=zone),
-        cause=refusal_cause,
+        fallback_cause=fallback_cause,
         label=label,
         by_basis=group_by_basis,
         cause_title=title_of,

@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from fairplay.records.causes import refusal_cause
 from fairplay.records.sql import source as sql_source
 from fairplay.records.sql import sqlite_file
 from fairplay.records.sql.source import SqlSource
@@ -202,7 +201,7 @@ def test_a_fault_names_its_row_and_costs_only_its_table(site):
     found = {bad.table_id: bad for bad in read_quarantine(site.workspace.db, with_text=True)}
     for name, (_, cause) in zip(names, FAULTS, strict=True):
         assert cause in found[name].reason
-        assert refusal_cause(found[name].reason).isidentifier()
+        assert found[name].cause != "other"
         kept = json.loads(found[name].text)
         assert len(kept["rows"]) == 3
         assert len(kept["moves"]) >= len(EVENTS)

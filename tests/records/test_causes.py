@@ -1,12 +1,13 @@
 import gzip
 import json
+from importlib import import_module
 from itertools import chain
+from typing import get_args
 
 import pytest
 
 from fairplay.core.messages.catalog import read_words, render
-from fairplay.records import causes
-from fairplay.records.causes import HOUSE_RULES, refusal_cause
+from fairplay.records.causes import HOUSE_RULES, RefusalCode, WarningCode
 from fairplay.records.summary import Summary, house_rules_hint, merged, title_of_discrepancy
 from seotda._discrepancies import _sort_of
 from seotda._hands import STRENGTHS
@@ -14,6 +15,7 @@ from tests.records.reading import replay_bytes, replay_one
 from tests.support import ROUND, json_lines, minute, played_table, results_table
 
 NAMED = {key.removeprefix("cause.") for key in read_words("causes_en") if key.startswith("cause.")}
+MIGRATION = import_module("fairplay.store.migrations.versions.0012_cause_codes")
 DEALT = "0 ante 5", "1 ante 5", "0 deal 1G 2Y", "1 deal 3G 4Y"
 SHEET = "table_id,ended_at,account,rank\n"
 LONG = "x" * 70
@@ -92,7 +94,7 @@ REFUSED = {
 def causes_of(record):
     is_sheet = isinstance(record, str) and record[0].isalpha()
     text = record if is_sheet else json_lines([results_table(), record])
-    return [refusal_cause(each.error.reason) for each in replay_bytes(text) if each.error]
+    return [each.error.cause for each in replay_bytes(text) if each.error]
 
 
 @pytest.mark.parametrize("cause", REFUSED)
@@ -108,11 +110,12 @@ def test_a_refusal_has_its_cause(cause):
         ("the moves query, round 'a: b', step 1.5: round must be a number, not 'a'", "wrong_value"),
         ("the moves query, round 3: 2 stacks for 3 seats", "stacks"),
         ("the moves query, round 1, step 2: the step is given twice, so the", "step_twice"),
+        ("seat 3 juggles", "other"),
         ("seats must be numbered from 0 with no gap; 1 is due", "seat_numbers"),
     ],
 )
-def test_reasons_of_an_earlier_release_and_of_a_database_have_theirs(reason, cause):
-    assert refusal_cause(reason) == cause
+def test_the_migration_finds_the_cause_of_a_stored_reason(reason, cause):
+    assert MIGRATION.cause_of(reason) == cause
 
 
 def test_what_a_record_says_cannot_choose_its_cause():
@@ -123,7 +126,9 @@ def test_what_a_record_says_cannot_choose_its_cause():
 
 def test_the_conformance_refusals_come_to_a_few_named_causes(shared):
     data = gzip.decompress((shared / "data" / "conformance" / "tables.jsonl.gz").read_bytes())
-    found = [refusal_cause(each.error.reason) for each in replay_bytes(data) if each.error]
+    errors = [each.error for each in replay_bytes(data) if each.error]
+    found = [error.cause for error in errors]
+    assert found == [MIGRATION.cause_of(error.reason) for error in errors]
     assert (len(found), len(set(found)), set(found) - NAMED) == (877, 15, set())
 
 
@@ -142,14 +147,14 @@ def test_any_one_wrong_value_gives_a_named_cause():
     full = seated(rank=2, name="A", final_chips=44) | {"game": "g", "started_at": minute(0)}
     records = json.loads(json.dumps([full, logged(*DEALT, "0 bet 5", "1 die", opening_bet=0)]))
     text = json_lines(map(json.dumps, chain(records, *map(changed, records))))
-    reasons = {each.error.reason for each in replay_bytes(text) if each.error}
-    assert len(reasons) > 150
-    assert [reason for reason in reasons if refusal_cause(reason) not in NAMED] == []
+    faults = {each.error.fault for each in replay_bytes(text) if each.error}
+    assert len(faults) > 150
+    assert [fault for fault in faults if fault.cause not in NAMED] == []
 
 
 def test_every_cause_and_every_sort_of_hand_has_words():
-    patterns = {cause for cause, _ in causes._REFUSALS + causes._WARNINGS}
-    assert patterns | {"source"} == NAMED > HOUSE_RULES
+    codes = {*get_args(RefusalCode), *get_args(WarningCode)}
+    assert codes | {"source", "game", "other"} == NAMED > HOUSE_RULES
     sorts = {_sort_of(*hand) for hands in STRENGTHS.values() for hand in hands.items()}
     assert {sort for sort in sorts if f"hand.{sort}" not in read_words("causes_ko")} == {
         *("3+7", "4+7", "4+9")
@@ -159,10 +164,10 @@ def test_every_cause_and_every_sort_of_hand_has_words():
 def test_only_the_rule_books_refusals_point_to_logged_rounds():
     summary = Summary()
     for record in REFUSED["overspent"] + REFUSED["logged_verb"] + REFUSED["time"]:
-        summary.refuse("f", 1, "t", None, replay_one(record).error.reason)
+        summary.refuse("f", 1, "t", None, replay_one(record).error.fault)
     assert house_rules_hint(summary.refusals) is None
     for record in REFUSED["out_of_turn"] + REFUSED["seat_count"]:
-        summary.refuse("f", 1, "t", None, replay_one(record).error.reason)
+        summary.refuse("f", 1, "t", None, replay_one(record).error.fault)
     assert render(house_rules_hint(summary.refusals)).startswith("3 of these look like")
 
 

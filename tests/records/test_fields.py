@@ -109,7 +109,7 @@ def test_with_moves_a_given_rank_must_be_the_exact_place(rank, valid):
 def test_an_unreadable_ip_is_absent_with_a_warning(ip):
     record = replay_one(seated(ip=ip)).record
     assert record.seats[0].ip is None
-    assert record.warnings == ("the ip of 'ann' cannot be read; counted as absent",)
+    assert record.warnings == (("unread_ip", "the ip of 'ann' cannot be read; counted as absent"),)
 
 
 def test_whole_numbers_may_be_written_as_floats():
@@ -125,7 +125,7 @@ def test_a_player_cannot_spoil_a_record_by_the_choice_of_a_name():
 
 
 def test_a_start_after_the_end_is_kept_with_a_warning():
-    [warning] = replay_one(results_table(started_at=minute(5))).record.warnings
+    [(_, warning)] = replay_one(results_table(started_at=minute(5))).record.warnings
     assert "started_at is later" in warning
 
 
@@ -135,5 +135,5 @@ def test_a_reason_never_quotes_an_address(address):
 
 
 def test_an_error_can_come_back_from_a_worker():
-    error = pickle.loads(pickle.dumps(InvalidRecordError("wrong", "t1", 5, 9)))
+    error = pickle.loads(pickle.dumps(InvalidRecordError("time", "wrong", "t1", 5, 9)))
     assert (str(error), error.table_id, error.line) == ("move 5: wrong", "t1", 9)

@@ -134,7 +134,7 @@ def test_a_huge_line_is_passed_over_in_bounded_memory():
     entries = list(read_entries(lambda size: next(blocks, b"")))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert [(entry.line, entry.fault) for entry in entries] == [
+    assert [(entry.line, entry.fault and entry.fault.reason) for entry in entries] == [
         (1, "the record is over 1 MiB"),
         (2, None),
         (3, None),

@@ -49,7 +49,7 @@ def test_a_gzip_bomb_is_refused(monkeypatch, start, filling):
 def test_a_long_line_in_a_gzip_costs_only_itself():
     line = gzip.compress(b"x" * (1 << 20)) * 60 + gzip.compress(b"\n")
     long, good = results_of(line + gzip.compress(json.dumps(results_table()).encode()))
-    assert (long, good[1]) == (limits.TOO_LARGE, {"ann": 1, "bo": 2})
+    assert (long, good[1]) == ("the record is over 1 MiB", {"ann": 1, "bo": 2})
 
 
 @pytest.mark.parametrize("excess", [0, 1])

@@ -85,7 +85,7 @@ def test_a_wrong_record_is_refused_with_its_cause(record, reason):
     ],
 )
 def test_what_the_rule_book_ignores_earns_a_warning_that_points_to_logged_rounds(record, says):
-    [warning] = replay_one(record).record.warnings
+    [(_, warning)] = replay_one(record).record.warnings
     assert says in warning
     assert "docs/logged-rounds.md" in warning
 

@@ -64,6 +64,7 @@ def test_a_record_that_the_same_import_refuses_stays(workspace, monkeypatch, chu
 def test_what_an_earlier_release_left_behind_goes_with_any_import_or_scan(workspace, sweep):
     import_records(workspace, [played_table("t1")])
     old = {"file": "old", "line": 1, "quarantined_at": 1, "reason": "ended_at is missing"}
+    old["cause"] = "missing_field"
     with writing(workspace.db) as tx:
         tx.execute(insert(schema.quarantine), [old | {"table_id": id} for id in ("t1", "t2")])
     assert sweep(workspace).released == 1

@@ -146,7 +146,7 @@ class _Check:
         self.records += 1
         if error:
             self.invalid += 1
-            self.found.refuse(file, error.line or line, error.table_id, error.move, error.reason)
+            self.found.refuse(file, error.line or line, error.table_id, error.move, error.fault)
         if record:
             for warning in record.warnings:
                 self.found.warn(file, line, record.table_id, warning)
@@ -190,7 +190,7 @@ def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed
 
 def _from_store(table: str) -> "Replayed":
     from fairplay.core.settings import load_environment
-    from fairplay.records.checking import Replayed, replay_record
+    from fairplay.records.checking import Replayed, fallback_cause, replay_record
     from fairplay.records.record import InvalidRecordError
     from fairplay.store.tables import read_fallback_reason, read_table
     from fairplay.store.workspace import open_workspace
@@ -202,7 +202,9 @@ def _from_store(table: str) -> "Replayed":
         raise FairplayError(f"no table {table!r} is stored; it may be in `fairplay quarantine`")
     result = replay_record(record)
     if reason and not result.error:
-        return Replayed(record, error=InvalidRecordError(reason, record.table_id))
+        return Replayed(
+            record, error=InvalidRecordError(fallback_cause(record), reason, record.table_id)
+        )
     return result
 
 

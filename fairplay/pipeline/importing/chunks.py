@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairplay.pipeline.move_cache import write_cache
+from fairplay.records.causes import RecordWarning
 from fairplay.records.checking import by_results, outcome_of, with_places
 from fairplay.records.entries import Entry
 from fairplay.records.moves import Moves, MovesRecorder
@@ -34,7 +35,7 @@ class CheckedChunk(NamedTuple):
     arrivals: list[Arrival]
     moves: Moves
     replayed_at: list[int]
-    warnings: list[tuple[int, str, str]]  # Line, table and text.
+    warnings: list[tuple[int, str, RecordWarning]]  # Line, table and text.
     cached: str | None
 
 
@@ -107,4 +108,4 @@ class Checker:
 def _rejected(entry: Entry, error: InvalidRecordError, record: TableRecord | None) -> Rejected:
     ended_at = to_microseconds(record.ended_at) if record else None
     line, text = error.line or entry.line, entry.text
-    return Rejected(line, error.table_id, error.move, error.reason, ended_at, digest_of(text), text)
+    return Rejected(line, error.table_id, error.move, *error.fault, ended_at, digest_of(text), text)

@@ -12,6 +12,7 @@ import numpy as np
 from fairplay.pipeline.importing.chunks import CheckedChunk, Checker, Unchecked
 from fairplay.pipeline.move_cache import write_cache
 from fairplay.pipeline.workers.executors import working_through
+from fairplay.records.causes import Fault
 from fairplay.records.derived_ids import PREFIX
 from fairplay.records.entries import Entry
 from fairplay.records.files import STANDARD_INPUT, files_in, read_parts
@@ -201,7 +202,7 @@ def _import(
 
 def summarise(summary: Summary, file: str, checked: CheckedChunk, intake: Intake) -> None:
     for bad in intake.rejected:
-        summary.refuse(file, bad.line, bad.table_id, bad.move, bad.reason)
+        summary.refuse(file, bad.line, bad.table_id, bad.move, Fault(bad.cause, bad.reason))
     for warning in checked.warnings:
         summary.warn(file, *warning)
     for table in intake.kept:

@@ -4,7 +4,8 @@ import csv
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from fairplay.records.limits import MAX_LINES_OF_A_ROW, MAX_RECORD_BYTES, TOO_LARGE
+from fairplay.records.causes import TOO_LARGE, Fault
+from fairplay.records.limits import MAX_LINES_OF_A_ROW, MAX_RECORD_BYTES
 from fairplay.records.options import DecimalMark, ReadOptions
 from fairplay.records.sheets.layout import Layout, SheetRow, find_layout
 from fairplay.records.text import TextLine
@@ -37,8 +38,8 @@ def rows_below(header: SheetRow, lines: Iterable[TextLine], delimiter: str) -> I
     width = len(next(rows).cells)
     for row in rows:
         if not row.fault and "".join(row.cells[width:]).strip():
-            fault = f"the row has more cells than the header; quote a {delimiter!r} in text"
-            row = row._replace(fault=fault)
+            reason = f"the row has more cells than the header; quote a {delimiter!r} in text"
+            row = row._replace(fault=Fault("bad_row", reason))
         yield row
 
 
@@ -79,5 +80,5 @@ def _split_rows(lines: Iterator[TextLine], delimiter: str) -> Iterator[SheetRow]
             except csv.Error:
                 again.extendleft(reversed(taken[1:]))
                 unclosed = line.text.count('"') % 2 or len(taken) > 1
-                fault = "a quote in the row is never closed" if unclosed else None
+                fault = Fault("bad_row", "a quote in the row is never closed") if unclosed else None
                 yield SheetRow(line.number, _split_loosely(line.text, delimiter), fault)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from shlex import quote
 from typing import NamedTuple
 
+from fairplay.records.causes import Fault
 from fairplay.records.encodings import UNDECODED
 from fairplay.records.limits import MAX_COLUMNS
 from fairplay.records.options import ReadOptions
@@ -36,7 +37,7 @@ class SheetRow(NamedTuple):
 
     line: int
     cells: list[str]
-    fault: str | None = None
+    fault: Fault | None = None
 
 
 class SeatColumns(NamedTuple):

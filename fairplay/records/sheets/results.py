@@ -1,5 +1,6 @@
 """From a sheet's ranks, scores or winners to ranks. Columns that disagree are refused."""
 
+from fairplay.records.causes import Fault
 from fairplay.records.entries import TRUTH, Row
 from fairplay.records.fields import standard_ranks
 from fairplay.records.numbers import read_score, whole_number
@@ -36,12 +37,12 @@ def ranked(
                 continue
             absent = f"the score of {quoted(row.cells.get('account'))} is missing"
             fault = f"a score must be a number, not {quoted(cell)}" if cell else absent
-            rows[at] = row._replace(fault=row.fault or fault)
+            rows[at] = row._replace(fault=row.fault or Fault("no_result", fault))
         return rows
     if key in RESULTS[2:]:
         if won is None:
             fault = f"the winner {quoted(max(cells))} did not play"
-            return [rows[0]._replace(fault=rows[0].fault or fault), *rows[1:]]
+            return [rows[0]._replace(fault=rows[0].fault or Fault("no_result", fault)), *rows[1:]]
         cells = ["1" if each else "2" for each in won]
     for row, cell in zip(rows, cells, strict=True):
         row.cells.pop("score", None)

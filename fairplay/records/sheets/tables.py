@@ -10,9 +10,10 @@ from datetime import datetime, time, timedelta
 from itertools import groupby, islice
 from operator import itemgetter
 
+from fairplay.records.causes import TOO_LARGE, Fault
 from fairplay.records.derived_ids import with_derived_ids
 from fairplay.records.entries import Row, SeatRows
-from fairplay.records.limits import MAX_RECORD_BYTES, MAX_SEATS, TOO_LARGE
+from fairplay.records.limits import MAX_RECORD_BYTES, MAX_SEATS
 from fairplay.records.options import DecimalMark, ReadOptions
 from fairplay.records.sheets.layout import RIVAL, Layout, SheetRow
 from fairplay.records.sheets.results import ranked
@@ -69,7 +70,13 @@ def read_sheet(
                     warnings.setdefault(f"{quoted(first)} and {quoted(own)} {_APART}", row.line)
             if seats:
                 key = None if layout.row_for_each_game else _table_key(seats[0], layout)
-                yield key, row.line, marshal.dumps([tuple(seat) for seat in seats])
+                yield (
+                    key,
+                    row.line,
+                    marshal.dumps(
+                        [(*seat[:2], seat.fault and tuple(seat.fault)) for seat in seats]
+                    ),
+                )
 
     def tables() -> Iterator[SeatRows]:
         for turn, (line, found) in enumerate(groupby(spool.execute(_BY_TABLE), itemgetter(0))):
@@ -105,9 +112,13 @@ def _checked(row: Row, layout: Layout) -> Row:
     line, cells, fault = row
     for key, cell in list(cells.items()):
         if cell == UNSAVED and not (key == "score" and "rank" in cells):
-            fault = fault or f"{key.rstrip(RIVAL)} must be a value, not {_NEVER_CALCULATED}"
+            fault = fault or Fault(
+                "wrong_value", f"{key.rstrip(RIVAL)} must be a value, not {_NEVER_CALCULATED}"
+            )
         elif key in ("account", "table_id") and _ROUNDED.fullmatch(cell):
-            fault = fault or f"{key} must be in full; a spreadsheet rounded it to {cell}"
+            fault = fault or Fault(
+                "wrong_value", f"{key} must be in full; a spreadsheet rounded it to {cell}"
+            )
         elif key.startswith(f"account{RIVAL}") and cells.pop(key) != cells.get("account", cell):
             raise layout.conflict(line, "account", key, "accounts")
     return Row(line, cells, fault)
@@ -160,7 +171,11 @@ def _table_key(row: Row, layout: Layout) -> bytes | None:
 
 
 def _within_limits(found: Iterable[tuple[int, bytes]]) -> list[Row]:
-    rows = (Row(*seat) for _, body in found for seat in marshal.loads(body))
+    rows = (
+        Row(line, cells, fault and Fault(*fault))
+        for _, body in found
+        for line, cells, fault in marshal.loads(body)
+    )
     kept: list[Row] = []
     size = 0
     for row in islice(rows, MAX_SEATS + 1):

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import seotda
+from fairplay.records.causes import Fault
 from fairplay.records.encodings import UNDECODED
 from fairplay.records.record import InvalidRecordError
 from fairplay.records.sql.cells import items_in, number_in
@@ -57,7 +58,10 @@ def read_log(
     placed = sorted(((_place_of(row), row) for row in log.cells()), key=lambda each: each[0])
     for (before, _), (place, row) in pairwise(placed):
         if place == before and "step" in row:
-            raise _at(row, "the step is given twice, so the order of moves is in doubt")
+            raise _at(
+                row,
+                Fault("step_twice", "the step is given twice, so the order of moves is in doubt"),
+            )
     rounds, names = [], []
     for _, rows in groupby(placed, key=lambda each: each[0][0]):
         building = _Round(numbers)
@@ -65,11 +69,11 @@ def read_log(
             try:
                 names += [_name_of(row)] * building.add(row)
             except InvalidRecordError as error:
-                raise _at(row, error.reason) from None
+                raise _at(row, error.fault) from None
         try:
             rounds.append(building.fields(terms))
         except InvalidRecordError as error:
-            raise _at({"round": row["round"]}, error.reason) from None
+            raise _at({"round": row["round"]}, error.fault) from None
     return rounds, names
 
 
@@ -89,20 +93,24 @@ class _Round:
         for name in (*ROUND_TERMS, "stacks"):
             if name in row and (first := self._shared.setdefault(name, row[name])) != row[name]:
                 both = f"{quoted(row[name])} here, but {quoted(first)}"
-                raise InvalidRecordError(f"{name} is {both} in an earlier row of the round")
+                raise InvalidRecordError(
+                    "rows_disagree", f"{name} is {both} in an earlier row of the round"
+                )
         if "step" not in row:
             self._note_stack(self._seat(row, "seat"), row)
             return 0
         verb, amount = _verb_of(row), _chips("amount", row.get("amount"))
         if verb in _WITHOUT_AMOUNT:
             if amount:
-                raise InvalidRecordError(f"{verb} takes no amount, but has {amount}")
+                raise InvalidRecordError(
+                    "logged_event", f"{verb} takes no amount, but has {amount}"
+                )
             amount = None
         words: list[object] = [verb]
         if verb not in _OF_NO_SEAT:
             if "seat" not in row:
                 raise InvalidRecordError(
-                    f"{quoted(verb)} has no seat, as only rake and rematch may"
+                    "logged_event", f"{quoted(verb)} has no seat, as only rake and rematch may"
                 )
             seat = self._seat(row, "seat")
             self._note_stack(seat, row)
@@ -125,12 +133,16 @@ class _Round:
         given = {**terms, **self._shared}
         variant = given.get("variant", "").lower().replace("_", "-")
         if variant not in seotda.VARIANTS:
-            raise wrong("variant", f"one of {', '.join(seotda.VARIANTS)}", given.get("variant"))
+            raise wrong(
+                "variant", f"one of {', '.join(seotda.VARIANTS)}", given.get("variant"), "variant"
+            )
         stacks = [self._stacks.get(seat) for seat in range(len(self._numbers))]
         if "stacks" in given:
             stacks = [_chips("a stack", item) for item in items_in(given["stacks"])]
             if len(stacks) != len(self._numbers):
-                raise InvalidRecordError(f"{len(stacks)} stacks for {len(self._numbers)} seats")
+                raise InvalidRecordError(
+                    "stacks", f"{len(stacks)} stacks for {len(self._numbers)} seats"
+                )
         opening_bet = _chips("opening_bet", given.get("opening_bet"))
         return {
             "variant": variant,
@@ -142,7 +154,12 @@ class _Round:
     def _seat(self, row: _Cells, column: str) -> int:
         label = row.get(column)
         if label is None or label not in self._numbers:
-            raise wrong(column, "a seat that the seats query gives for this table", label)
+            raise wrong(
+                column,
+                "a seat that the seats query gives for this table",
+                label,
+                "seat_numbers" if label else None,
+            )
         return self._numbers[label]
 
     def _note_stack(self, seat: int, row: _Cells) -> None:
@@ -150,8 +167,9 @@ class _Round:
         # A running balance may be from before each move or after it, and only the site knows which.
         if stack is not None and (first := self._stacks.setdefault(seat, stack)) != stack:
             raise InvalidRecordError(
+                "stacks",
                 f"stack is {stack} here, but {first} in the seat's earlier row of the round;"
-                " name a running balance stack_before or stack_after"
+                " name a running balance stack_before or stack_after",
             )
 
     def _note_running_stack(self, seat: int, row: _Cells, verb: str, amount: int | None) -> None:
@@ -159,7 +177,9 @@ class _Round:
         stack = _chips("stack_before", row.get("stack_before"))
         if (after := _chips("stack_after", row.get("stack_after"))) is not None:
             if amount is None and verb in ("call", "콜"):
-                raise InvalidRecordError("stack_after needs the amount of a seat's first move")
+                raise InvalidRecordError(
+                    "stacks", "stack_after needs the amount of a seat's first move"
+                )
             stack = after + (amount or 0) * (-1 if verb == "win" else 1)
         if stack is not None:
             self._stacks[seat] = stack - self._received[seat]
@@ -169,9 +189,9 @@ def _place_of(row: _Cells) -> tuple[int | Decimal, bool, int | Decimal]:
     """Round, then step. A row that only gives a seat's stack has no step, and comes first."""
     number, step = number_in(row.get("round", "")), number_in(row.get("step", ""))
     if number is None:
-        raise _at(row, wrong("round", "a number", row.get("round")).reason)
+        raise _at(row, wrong("round", "a number", row.get("round")).fault)
     if step is None and ("step" in row or "verb" in row or "stack" not in row):
-        raise _at(row, wrong("step", "a number", row.get("step")).reason)
+        raise _at(row, wrong("step", "a number", row.get("step")).fault)
     return number, step is not None, step or 0
 
 
@@ -183,8 +203,8 @@ def _name_of(row: _Cells) -> str:
     return name
 
 
-def _at(row: _Cells, reason: str) -> InvalidRecordError:
-    return InvalidRecordError(f"{_name_of(row)}: {reason}")
+def _at(row: _Cells, fault: Fault) -> InvalidRecordError:
+    return InvalidRecordError(fault.cause, f"{_name_of(row)}: {fault.reason}")
 
 
 def _verb_of(row: _Cells) -> str:
@@ -199,14 +219,18 @@ def _chips(name: str, cell: str | None) -> int | None:
         return None
     if match := _CHIPS.fullmatch(cell):
         return int(match[1])
-    raise wrong(name, "a whole number of chips from 0 up", cell)
+    raise wrong(
+        name, "a whole number of chips from 0 up", cell, "stacks" if name == "a stack" else None
+    )
 
 
 def _cards_of(row: _Cells, verb: str) -> list[str]:
     cells = (row[name] for name in ("cards", *CARD_COLUMNS) if name in row)
     cards = [card for cell in cells for card in items_in(cell) if card]
     if cards and verb not in _WITH_CARDS:
-        raise InvalidRecordError(f"{quoted(verb)} has cards, as only deal, show and pick may")
+        raise InvalidRecordError(
+            "logged_event", f"{quoted(verb)} has cards, as only deal, show and pick may"
+        )
     for card in cards:
         if not _is_word(card):
             raise wrong("a card", "one word in UTF-8, such as 3G", card)

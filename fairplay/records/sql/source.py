@@ -14,9 +14,10 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
+from fairplay.records.causes import TOO_LARGE, Fault
 from fairplay.records.encodings import UNDECODED
 from fairplay.records.entries import Row, SeatRows
-from fairplay.records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from fairplay.records.limits import MAX_RECORD_BYTES
 from fairplay.records.record import SourceError
 from fairplay.records.sql.action_log import LogRows
 from fairplay.records.sql.cells import cell_of, number_in, plain_cell_of
@@ -189,7 +190,7 @@ def _ruled_table(seats: list[Row], moves: list[Sequence[Any]]) -> SeatRows:
     for number, row in enumerate(rows):
         if row.cells.get("seat") != str(number):
             fault = f"seats must be numbered from 0 with no gap; {number} is due"
-            rows[number] = row._replace(fault=fault)
+            rows[number] = row._replace(fault=Fault("seat_numbers", fault))
     return SeatRows(rows, rounds)
 
 
@@ -203,7 +204,7 @@ def _logged_table(
         size += len(columns) + sum(map(len, cells))
         if size > _MAX_LOG_SIZE or len(log) == _MAX_ROWS:
             fault = "the moves query gives over 8 MiB for one table"
-            return SeatRows([rows[0]._replace(fault=fault), *rows[1:]])
+            return SeatRows([rows[0]._replace(fault=Fault("too_large", fault)), *rows[1:]])
     return SeatRows(rows, log=LogRows(columns, log))
 
 
@@ -212,9 +213,12 @@ def _with_own_labels(rows: list[Row]) -> list[Row]:
     ordered = []
     for row in rows:
         if (label := row.cells.get("seat")) is None:
-            row = row._replace(fault="the seats query gives this row no seat")
+            row = row._replace(
+                fault=Fault("seat_numbers", "the seats query gives this row no seat")
+            )
         elif taken.setdefault(label, row) is not row:
             twice = f"the seats query gives seat {quoted(label)} twice"
-            row = row._replace(fault=f"{twice}; if players share a chair, use the account as seat")
+            advice = "if players share a chair, use the account as seat"
+            row = row._replace(fault=Fault("seat_numbers", f"{twice}; {advice}"))
         ordered.append(row)
     return ordered
