@@ -15,7 +15,7 @@ from seotda._odds import win_chance, win_chances
 from seotda._pots import Award, cut_pots
 from seotda._replay import replay, replay_logged
 from seotda._rules import MAX_LOGGED_SEATS, MAX_SEATS, Rules
-from seotda._showdown import showdown
+from seotda._showdown import showdown, specials_against
 from seotda._table import LegalActions, Table
 from seotda._trace import Trace
 from seotda._variants import VARIANTS, Variant
@@ -50,6 +50,7 @@ __all__ = [
     "replay",
     "replay_logged",
     "showdown",
+    "specials_against",
     "win_chance",
     "win_chances",
 ]

@@ -31,6 +31,11 @@ def _specials_in_effect(top: int) -> int:
 IN_EFFECT = [_specials_in_effect(top) for top in range(len(RANK))]
 
 
+def specials_against(top_rank: int) -> tuple[str, ...]:
+    """Return the names of the specials that take effect when the top hand has this `Hand.rank`."""
+    return named(IN_EFFECT[top_rank]).specials
+
+
 def survivors(strengths: Sequence[int], three_cards: bool) -> list[int]:
     """The positions left in the pot: one is its winner, and several play a rematch."""
     top = max(strengths) >> SPECIAL_BITS

@@ -1,8 +1,8 @@
-"""The rows of `Moves` by deal: who held what at each decision, and which can be judged."""
+"""This module groups the rows of `Moves` by deal, and finds the decisions that can be judged."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,40 +11,64 @@ from numpy.typing import NDArray
 import seotda
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
-Rows: TypeAlias = Mapping[str, Ints]  # Columns of `Moves.decisions` or `Moves.hands`.
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = Mapping[str, Ints]  # The columns of `Moves.decisions` or `Moves.hands`.
 
-ACTIONS = ("die", "check", "call", "raise", "quit", "timeout")  # As `seotda.Trace` numbers them.
+# The position of each action is its number in `seotda.Trace`.
+ACTIONS = ("die", "check", "call", "raise", "quit", "timeout")
 _CHECK, _CALL, _TIMEOUT = map(ACTIONS.index, ("check", "call", "timeout"))
-_KEY_BITS = 20  # More than a table can have rounds, or a round rematches.
+_KEY_BITS = 20  # No table has 2^20 rounds, and no round has 2^20 rematches.
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayRows:
+    """The base of dataclasses whose fields are arrays with the same number of rows."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        """Return the chosen rows."""
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Return the rows of all the parts, in order."""
+        names = [field.name for field in fields(cls)]
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
 @dataclass(frozen=True, slots=True)
 class Deals:
-    """A row for each round, and for each rematch that was bet on. See `seotda.Trace`."""
+    """One row for each round, and one for each rematch that was bet on.
+
+    `seotda.Trace` describes the fields. The last four have a column for each seat.
+    """
 
     table: Ints
     round: Ints
     rematch: Ints
     variant: Ints
     known: Ints
-    # With a column for each seat.
-    cards: Ints  # All that it was dealt.
+    cards: Ints  # Every card that the seat was dealt, including a third card.
     before: Ints
     after: Ints
     sunk: Ints
 
     @property
     def opening(self) -> Ints:
-        """For each deal, the row of the one that its round began with."""
+        """For each deal, the row of the first deal of the same round."""
         return np.maximum.accumulate(np.arange(len(self.rematch)) * (self.rematch == 0))
 
     def row_of(self, decisions: Rows) -> Ints:
+        """Return the row of the deal in which each decision was made."""
         own = _key(self.table, self.round, self.rematch)
         return own.searchsorted(_key(*(decisions[name] for name in ("table", "round", "rematch"))))
 
 
 def columns_of(rows: pd.DataFrame, table: int | None = None) -> Rows:
-    """All the rows, or those of the table at this position."""
+    """Return the columns as 64-bit arrays: of all rows, or of the table at this position."""
     part = slice(None)
     if table is not None:
         part = slice(*np.searchsorted(rows["table"].to_numpy(), [table, table + 1]))
@@ -52,12 +76,13 @@ def columns_of(rows: pd.DataFrame, table: int | None = None) -> Rows:
 
 
 def read_deals(hands: Rows, seats: int = seotda.MAX_LOGGED_SEATS) -> Deals:
+    """Turn one row for each seat and deal into one row for each deal, ``seats`` columns wide."""
     first = hands["seat"] == 0
-    places = (np.cumsum(first) - 1) * seats + hands["seat"]
+    cells = (np.cumsum(first) - 1) * seats + hands["seat"]
 
     def by_seat(column: Ints) -> Ints:
         wide = np.zeros((np.count_nonzero(first), seats), np.int64)
-        wide.ravel()[places] = column
+        wide.ravel()[cells] = column
         return wide
 
     return Deals(
@@ -67,8 +92,8 @@ def read_deals(hands: Rows, seats: int = seotda.MAX_LOGGED_SEATS) -> Deals:
     )
 
 
-def can_be_weighed(decisions: Rows, deals: Deals, deal: Ints) -> NDArray[np.bool_]:
-    """Whether the cards are known, and the seat had a rival and something to decide."""
+def can_be_weighed(decisions: Rows, deals: Deals, deal: Ints) -> Bools:
+    """Return whether the cards are known, and the seat had a rival and a real choice."""
     seat, action = decisions["seat"], decisions["action"]
     others = ~(1 << seat)
     has_cards = deals.cards[deal, seat] & decisions["dealt"] != 0
@@ -79,13 +104,34 @@ def can_be_weighed(decisions: Rows, deals: Deals, deal: Ints) -> NDArray[np.bool
     return np.asarray((deals.known[deal] == 1) & has_cards & contested & ~forced)
 
 
-def are_judged(decisions: Rows, deals: Deals, deal: Ints) -> NDArray[np.bool_]:
-    """Whether each decision is one that the player chose, and that can be weighed."""
+def are_judged(decisions: Rows, deals: Deals, deal: Ints) -> Bools:
+    """Return whether each decision can be weighed and was the player's own, not a timeout."""
     return np.asarray(can_be_weighed(decisions, deals, deal) & (decisions["action"] != _TIMEOUT))
 
 
 def cards_of(mask: int) -> tuple[seotda.Card, ...]:
+    """Return the cards in a bit mask."""
     return tuple(card for card in range(len(seotda.DECK)) if mask >> card & 1)
+
+
+def seats_in(masks: Ints, seats: int) -> Bools:
+    """Unpack bit masks of seats into a column for each seat.
+
+    >>> seats_in(np.array([0b101]), 3).tolist()
+    [[True, False, True]]
+    """
+    return np.asarray(masks[:, None] >> np.arange(seats) & 1 == 1)
+
+
+def earlier_sums(values: NDArray[Any], group: Ints) -> NDArray[Any]:
+    """Return, for each row, the sum of the earlier rows of its group. A group's rows are adjacent.
+
+    >>> earlier_sums(np.array([1, 2, 3, 4]), np.array([0, 0, 0, 1])).tolist()
+    [0, 1, 3, 0]
+    """
+    sums = np.cumsum(values, 0) - values
+    is_first = np.diff(group, prepend=-1) != 0
+    return np.asarray(sums - sums[np.maximum.accumulate(np.arange(len(group)) * is_first)])
 
 
 def _key(table: Ints, round_: Ints, rematch: Ints) -> Ints:

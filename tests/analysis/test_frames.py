@@ -88,7 +88,7 @@ def test_decisions_are_in_words_with_exact_odds(site):
     ann, rival, shown = map(seotda.parse_cards, ("2Y 6T", "9Y 9T", "9T"))
     assert moves["win_chance"][0] == pytest.approx(seotda.win_chance(ann, [rival]))
     assert moves["strength"][0] == pytest.approx(seotda.win_chance(ann, [shown]), abs=1e-5)
-    assert rows(moves[3:4], "win_chance", "cost") == [[0, 2]]
+    assert rows(moves[3:4], "win_chance", "cost") == [[0, pytest.approx(2, abs=0.2)]]
 
 
 def test_pairs_count_results_from_each_side(site):

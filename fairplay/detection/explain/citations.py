@@ -9,7 +9,7 @@ from fairplay.detection.explain.notes import move_note, shown_note
 from fairplay.detection.flags import Evidence
 from fairplay.detection.runner import Runner, cache_key
 from fairplay.records.moves import Moves
-from fairplay.replay.cost import read_move
+from fairplay.replay.readings import read_move
 
 _MOST_CITED, _MOST_AT_A_TABLE = 8, 2
 

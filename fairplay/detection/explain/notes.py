@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import seotda
 from fairplay.core.messages.catalog import Message, message
-from fairplay.replay.cost import MoveReading
+from fairplay.replay.readings import MoveReading
 
 _RARE = 0.25
 

@@ -17,7 +17,7 @@ from fairplay.detection.null_model.logits import DIES, RAISES, usual_chances
 from fairplay.detection.null_model.network import OrdinaryPlay
 from fairplay.detection.stats.arrays import Floats
 from fairplay.records.moves import Moves
-from fairplay.replay.cost import MoveReading, read_move
+from fairplay.replay.readings import MoveReading, read_move
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ def read_reported(
         account=names[reading.seat],
         cost=cost,
         paid=names[gainer] if pays_one else None,
-        gain=cost * shares[gainer] if pays_one else 0,
+        gain=reading.gains[gainer] if pays_one else 0,
         usual=usual,
         thrown=pays_one and _is_plain(reading, seems, usual),
         note=move_note(reading, names, gainer, usual),
@@ -76,8 +76,8 @@ def study_move(
         raises *= bool(decisions.can_raise[0])
         ordinary = {"die": dies, "pass": (1 - dies) * (1 - raises), "raise": (1 - dies) * raises}
     cost = max(reading.cost, 0)
-    gains = {seat: cost * share for seat, share in reading.shares().items()}
-    return MoveStudy(reading.chance.value, cost, gains, ordinary, reading.chance.exact)
+    exact = reading.chance.exact and reading.exact
+    return MoveStudy(reading.chance.value, cost, reading.gains, ordinary, exact)
 
 
 def _judge(

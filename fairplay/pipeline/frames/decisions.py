@@ -14,7 +14,6 @@ from fairplay.pipeline.frames.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, 
 from fairplay.pipeline.frames.filters import Choice
 from fairplay.pipeline.move_cache import load_batches
 from fairplay.records.moves import Moves
-from fairplay.replay.cost import read_move
 from fairplay.replay.deals import (
     ACTIONS,
     are_judged,
@@ -23,6 +22,8 @@ from fairplay.replay.deals import (
     columns_of,
     read_deals,
 )
+from fairplay.replay.readings import read_transfers, showdown_chance
+from fairplay.replay.situations import read_situations
 from fairplay.store.database import reading
 from fairplay.store.schema import seats, tables
 from fairplay.store.workspace import Workspace
@@ -108,12 +109,12 @@ def _hand(key: int) -> str | None:
 
 
 def _with_odds(part: pd.DataFrame, moves: Moves) -> pd.DataFrame:
-    positions = moves.decisions["table"].to_numpy()[part.index]
-    readings = [
-        read_move(moves, table, move) if judged else None
-        for table, move, judged in zip(positions, part["move"], part["judged"], strict=True)
-    ]
+    made, deals = columns_of(moves.decisions), read_deals(columns_of(moves.hands))
+    weighed = np.flatnonzero(can_be_weighed(made, deals, deals.row_of(made)))
+    judged = part.index[part["judged"]]
+    situations = read_situations(moves).take(weighed.searchsorted(judged))
+    chances = [showdown_chance(situations, row).value for row in range(len(situations))]
     return part.assign(
-        win_chance=[reading.chance.value if reading else np.nan for reading in readings],
-        cost=[reading.cost if reading else np.nan for reading in readings],
+        win_chance=pd.Series(chances, judged, float),
+        cost=pd.Series(read_transfers(situations).cost, judged),
     )

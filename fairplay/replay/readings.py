@@ -1,0 +1,196 @@
+"""This module reads the valuation for a person: what a move cost, and what else could be done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+import seotda
+from fairplay.records.moves import Moves, MovesRecorder
+from fairplay.records.play import Play, RuledPlay
+from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
+from fairplay.replay.chances import Cards, Chance, chance_of
+from fairplay.replay.deals import ACTIONS, Floats, cards_of
+from fairplay.replay.situations import Situations, read_situations
+from fairplay.replay.standings import Standings, read_standings
+from fairplay.replay.valuation import (
+    EVERY_SEAT,
+    FOLD,
+    PRECISE_SCENARIOS,
+    QUIT,
+    chosen_payments,
+    standard_payments,
+    value_actions,
+)
+
+_DECIMALS = 6  # Differences of chips are rounded, so that a move which costs nothing shows 0.
+
+
+class Transfers(NamedTuple):
+    """What each move did to each seat's expected chips, with every card known."""
+
+    gains: Floats  # By decision and seat.
+    cost: Floats  # By decision: what the actor lost. It is negative for a move that gained.
+    exact: Sequence[bool]
+
+
+def read_transfers(situations: Situations, calls: CallModel = DEFAULT_CALL_MODEL) -> Transfers:
+    """Compare each move with the plain alternative to it.
+
+    The alternative to a fold is to check or call, and the alternative to a call is to fold.
+    A raise is compared with the better of the two. A free check is compared with itself.
+    """
+    chosen, rows = chosen_payments(situations), np.arange(len(situations))
+    payments = np.column_stack([standard_payments(situations, ()), chosen])
+    values = value_actions(situations, payments, EVERY_SEAT, calls, PRECISE_SCENARIOS)
+    fold, call, made = range(3)
+    own = values.chips[rows, :, situations.seat]
+    alternative = np.select(
+        [chosen < 0, situations.action == ACTIONS.index("raise"), chosen > 0],
+        [call, np.where(own[:, fold] > own[:, call], fold, call), fold],
+        made,
+    )
+    gains = (values.chips[:, made] - values.chips[rows, alternative]).round(_DECIMALS)
+    return Transfers(gains, 0 - gains[rows, situations.seat], values.exact.tolist())
+
+
+@dataclass(frozen=True, slots=True)
+class MoveReading:
+    """One betting move, with every card known. `read_transfers` defines its cost."""
+
+    seat: int
+    verb: str
+    spent: int
+    risked: int  # What was spent, less any part that no rival could match.
+    owed: int
+    pot: int
+    stack: int
+    bettor: int  # The last seat to raise on this street, or -1.
+    live: tuple[int, ...]
+    chance: Chance  # The seat's chance at a showdown against all the live seats.
+    cost: float
+    gains: dict[int, float]  # What the move did to each live rival's expected chips.
+    exact: bool  # False if the cost and the gains come from a sample of the scenarios.
+    _cards: Sequence[Cards]  # By seat.
+    _variant: seotda.Variant
+
+    def cards(self, seat: int) -> Cards:
+        return self._cards[seat]
+
+    def hand(self, seat: int) -> seotda.Hand | None:
+        """Return the seat's hand, or None until the seat has two cards."""
+        cards = self.cards(seat)
+        return seotda.hand_of(cards, self._variant) if len(cards) > 1 else None
+
+    def shares(self) -> dict[int, float]:
+        """Return each rival's share of what the rivals gained. Without a gain, all are equal."""
+        gained = {seat: max(gain, 0) for seat, gain in self.gains.items()}
+        total = sum(gained.values())
+        return {seat: gain / total if total else 1 / len(gained) for seat, gain in gained.items()}
+
+
+def read_move(
+    moves: Moves, table: int, move: int, calls: CallModel = DEFAULT_CALL_MODEL
+) -> MoveReading | None:
+    """Read a move of the table at this position, or return None if it cannot be weighed."""
+    situations = read_situations(moves, table=table)
+    at = situations.take(situations.move == move)
+    if not len(at):
+        return None
+    transfers, seat = read_transfers(at, calls), int(at.seat[0])
+    rivals = np.flatnonzero(at.rivals[0]).tolist()
+    largest_callable = np.maximum(at.stacks[0] - at.owes[0], 0)[rivals].max()
+    cards, variant = _cards_in_play(at, 0)
+    return MoveReading(
+        seat=seat,
+        verb=ACTIONS[at.action[0]],
+        spent=int(at.spent[0]),
+        risked=int(min(at.spent[0], at.owed[0] + largest_callable)),
+        owed=int(at.owed[0]),
+        pot=int(at.pot[0]),
+        stack=int(at.stack[0]),
+        bettor=int(at.bettor[0]),
+        live=tuple(sorted([seat, *rivals])),
+        chance=showdown_chance(at, 0),
+        cost=float(transfers.cost[0]),
+        gains={rival: float(transfers.gains[0, rival]) for rival in rivals},
+        exact=transfers.exact[0],
+        _cards=cards,
+        _variant=variant,
+    )
+
+
+def showdown_chance(situations: Situations, row: int) -> Chance:
+    """Return the actor's chance at a showdown against every live seat, with every card known."""
+    cards, variant = _cards_in_play(situations, row)
+    seat, live = int(situations.seat[row]), int(situations.live[row])
+    rivals = tuple(held for at, held in enumerate(cards) if live >> at & 1 and at != seat)
+    dead = tuple(card for at, held in enumerate(cards) if not live >> at & 1 for card in held)
+    # Where the deck cannot fill every hand, no seat is favoured.
+    even = Chance(1 / (len(rivals) + 1), exact=False)
+    return chance_of(cards[seat], rivals, dead, variant) or even
+
+
+def _cards_in_play(situations: Situations, row: int) -> tuple[list[Cards], seotda.Variant]:
+    """Return each seat's cards without its discard, and the variant by which they are ranked."""
+    discarded = int(situations.discarded[row])
+    cards = [cards_of(mask & ~discarded) for mask in situations.cards[row].tolist()]
+    return cards, "two-card" if discarded else seotda.VARIANTS[situations.variant[row]]
+
+
+def read_play(play: Play, seats: int) -> tuple[Situations, Standings]:
+    """Replay one table, and return its decisions. Raises `seotda.SeotdaError`."""
+    recorder = MovesRecorder()
+    recorder.replay(play, seats)
+    recorder.keep("")
+    moves = recorder.moves()
+    rounds = play.rules.rounds if isinstance(play, RuledPlay) else len(play.rounds)
+    terms = np.array([rounds]), np.array([isinstance(play, RuledPlay)])
+    return read_situations(moves, seats), read_standings(moves, *terms, seats)
+
+
+class Option(NamedTuple):
+    """One action that was open to the actor, and what it was worth to the actor."""
+
+    kind: Literal["fold", "quit", "check", "call", "raise"]
+    pays: int
+    chosen: bool
+    chips: float  # The expected result from here on, so a fold is worth 0.
+    place: float  # The expected final place.
+
+
+def read_options(
+    play: Play, seats: int, move: int, calls: CallModel = DEFAULT_CALL_MODEL, *, every_card: bool
+) -> list[Option]:
+    """Value the move that was made and the standard actions, in order of what they pay.
+
+    The values use every card, or else only what the actor saw. The list is empty if the move
+    cannot be weighed.
+    """
+    situations, standings = read_play(play, seats)
+    rows = situations.move == move
+    if not rows.any():
+        return []
+    at = situations.take(rows)
+    chosen, seat = int(chosen_payments(at)[0]), int(at.seat[0])
+    payments = np.union1d(standard_payments(at), [chosen])
+    known = EVERY_SEAT if every_card else 1 << seat
+    values = value_actions(
+        at, payments[None], known, calls, PRECISE_SCENARIOS, standings.take(rows)
+    )
+    already_paid = at.sunk[0, seat] + at.bets[0, seat]
+    chips = (values.chips[0, :, seat] + already_paid).round(_DECIMALS).tolist()
+    places = values.places[0, :, seat].tolist()
+    return [
+        Option(_kind_of(payment, at.owed[0]), max(payment, 0), payment == chosen, worth, place)
+        for payment, worth, place in zip(payments.tolist(), chips, places, strict=True)
+    ]
+
+
+def _kind_of(payment: int, owed: int) -> Literal["fold", "quit", "check", "call", "raise"]:
+    if payment in (FOLD, QUIT):
+        return "fold" if payment == FOLD else "quit"
+    if payment > owed:
+        return "raise"
+    return "call" if payment else "check"
