@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+LOCALE := fairplay/web/console/locale
 INSTALL := $(BIN)/pip install
 QUICK := engine fairplay $(addprefix tests/,engine records replay rating core releases \
 	detection/test_statistics.py test_docs.py test_units.py)
@@ -10,7 +11,7 @@ QUICK := engine fairplay $(addprefix tests/,engine records replay rating core re
 unexport PYTHONDONTWRITEBYTECODE
 check test: export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo check test lint benchmark
+.PHONY: demo check test lint translations benchmark
 
 demo: $(READY)
 	$(BIN)/fairplay demo --serve
@@ -26,6 +27,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Add the console's new English text to the Korean catalog, and remove what is no longer used.
+translations: $(READY)
+	$(BIN)/pybabel -q extract -F $(LOCALE)/babel.toml --no-location --no-wrap --omit-header -o .venv/console.pot fairplay/web
+	$(BIN)/pybabel -q update -l ko -N --no-wrap --ignore-obsolete --ignore-pot-creation-date -i .venv/console.pot -o $(LOCALE)/ko.po
 
 benchmark: $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[benchmarks]'

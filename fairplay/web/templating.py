@@ -2,17 +2,17 @@
 
 from datetime import datetime
 from functools import cache, partial
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fairplay.core.messages.catalog import catalog, in_zone, message, render
+from fairplay.core.messages.catalog import in_zone, render
 from fairplay.core.policy import ACTIONS, CASE_KINDS, FLAG_KINDS, PARTNER_KINDS, policy_cited
 from fairplay.core.settings import SiteSettings
 from fairplay.moderation.views.findings import group_by_basis
 from fairplay.records.checking import fallback_cause
 from fairplay.records.summary import house_rules_hint, title_of, title_of_discrepancy
 from fairplay.web.console.links import url
+from fairplay.web.console.translator import Translator
 
 
 def percent(share: float) -> str:
@@ -37,12 +37,7 @@ def signed(number: float, digits: int = 0) -> str:
 @cache
 def templates_for(language: str, site: SiteSettings) -> Environment:
     zone = site.zone
-
-    def words(key: str, /, **values: Any) -> str:
-        return render(message(f"console.{key}", **values), language, zone)
-
-    def label(name: str, section: str) -> str:
-        return catalog(language).get(f"console.{section}.{name}", name)
+    translator = Translator(language, zone)
 
     def when(time: datetime | str, form: str = "%Y-%m-%d %H:%M") -> str:
         time = datetime.fromisoformat(time) if isinstance(time, str) else time
@@ -56,7 +51,13 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        t=words, url=url, language=language, zone=zone.key, site_language=site.language
+        _=translator.gettext,
+        pgettext=translator.pgettext,
+        phrase=translator.phrase,
+        url=url,
+        language=language,
+        zone=zone.key,
+        site_language=site.language,
     )
     templates.globals.update(
         ACTIONS=ACTIONS,
@@ -69,7 +70,7 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
         say=partial(render, language=language, zone=zone),
         tell=partial(render, language=site.language, zone=zone),
         fallback_cause=fallback_cause,
-        label=label,
+        label=translator.label,
         by_basis=group_by_basis,
         cause_title=title_of,
         discrepancy_title=title_of_discrepancy,

@@ -7,6 +7,7 @@ import pytest
 from fairplay.core import policy
 from fairplay.core.messages.catalog import LANGUAGES, read_words
 from fairplay.moderation.decisions.effects import standing_of
+from fairplay.web.console.translator import Translator
 
 
 def test_every_kind_and_action_has_its_rules():
@@ -22,13 +23,17 @@ def test_every_kind_role_and_action_has_its_words(language):
     for file, section, names in [
         (language, "offence", policy.FLAG_KINDS),
         (language, "action", [*told, *undoings, *(f"{name}_for" for name in told)]),
-        (f"console_{language}", "kind", policy.CASE_KINDS),
-        (f"console_{language}", "policy", [*policy.SOLO_KINDS, *policy.policy_cited([])]),
-        (f"console_{language}", "role", get_args(policy.Role)),
-        *((f"console_{language}", each, policy.ACTIONS) for each in ("verb", "verb_help", "event")),
-        *((f"console_{language}", each, sanctions) for each in ("sanction", "mark")),
     ]:
         assert {f"{section}.{name}" for name in names} - set(read_words(file)) == set(), file
+    translator = Translator(language, UTC)
+    for group, names in [
+        ("kind", policy.CASE_KINDS),
+        ("policy", [*policy.SOLO_KINDS, *policy.policy_cited([])]),
+        ("role", get_args(policy.Role)),
+        *((each, policy.ACTIONS) for each in ("verb", "verb_help", "event")),
+        *((each, sanctions) for each in ("sanction", "mark")),
+    ]:
+        assert [name for name in names if not translator.find_phrase(group, name)] == [], group
 
 
 def test_a_solo_case_cites_its_own_policy_whatever_a_moderator_has_added():

@@ -28,7 +28,12 @@ def render(said: Message, language: str = "en", zone: tzinfo = UTC) -> str:
     >>> render(message("innocent.few_tables", tables=1))
     'The evidence comes from only 1 table.'
     """
-    return _Wording(language, zone).format(catalog(language)[said["key"]], **said["values"])
+    return fill_in(catalog(language)[said["key"]], said["values"], language, zone)
+
+
+def fill_in(template: str, values: Mapping[str, Any], language: str, zone: tzinfo) -> str:
+    """Insert values into a template that is already in the reader's language."""
+    return _Wording(language, zone).format(template, **values)
 
 
 def in_zone(time: datetime, zone: tzinfo) -> datetime:

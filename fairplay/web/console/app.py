@@ -1,6 +1,7 @@
 """The console as an application of its own, whose errors are pages."""
 
 import logging
+from collections.abc import Sequence
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,7 +12,6 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fairplay.core.messages.catalog import Message as Said
-from fairplay.core.messages.catalog import message
 from fairplay.moderation.refusals import RefusalError
 from fairplay.store.workspace import Workspace
 from fairplay.web.console import (
@@ -68,9 +68,14 @@ def create_console(workspace: Workspace) -> ASGIApp:
 
 
 def _answer_with_pages(app: FastAPI) -> None:
-    def error_page(request: Request, status: int, said: Said) -> Response:
+    def error_page(
+        request: Request, status: int, cause: Said | str, fields: Sequence[str] = ()
+    ) -> Response:
+        """The cause is a refusal's message, or the name of one of the console's own errors."""
         typed = getattr(request.state, "typed", None)
-        return page(request, "error", status, status=status, said=said, typed=typed)
+        return page(
+            request, "error", status, status=status, cause=cause, fields=fields, typed=typed
+        )
 
     @app.exception_handler(RefusalError)
     def refused(request: Request, error: RefusalError) -> Response:
@@ -78,22 +83,22 @@ def _answer_with_pages(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     def misdirected(request: Request, error: HTTPException) -> Response:
-        return error_page(request, error.status_code, message("console.error.no_page"))
+        return error_page(request, error.status_code, "no_page")
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
         fields = sorted({str(fault["loc"][1]) for fault in error.errors() if fault["loc"][1:]})
-        return error_page(request, 422, message("console.error.malformed", fields=fields))
+        return error_page(request, 422, "malformed", fields)
 
     @app.exception_handler(exc.OperationalError)
     @app.exception_handler(exc.TimeoutError)
     async def unavailable(request: Request, error: Exception) -> Response:
         _log.error("database unavailable", exc_info=error)
-        return error_page(request, 503, message("console.error.database"))
+        return error_page(request, 503, "database")
 
     @app.exception_handler(Exception)  # It is raised again afterwards, and `RequestLog` logs it.
     async def failed(request: Request, error: Exception) -> Response:
-        return error_page(request, 500, message("console.error.bug"))
+        return error_page(request, 500, "bug")
 
 
 class _WithHeaders:

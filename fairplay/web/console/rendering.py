@@ -7,13 +7,13 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy.exc import SQLAlchemyError
 
-from fairplay.core.messages.catalog import catalog
 from fairplay.moderation.access.roles import Permission
 from fairplay.moderation.access.sign_ins import new_secret
 from fairplay.moderation.decisions.appeals import count_waiting_appeals
 from fairplay.records.fields import storable
 from fairplay.web.console import cookies
 from fairplay.web.console.links import here
+from fairplay.web.console.translator import Translator
 from fairplay.web.templating import templates_for
 
 
@@ -24,7 +24,8 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
     """
     language, actor = cookies.language_of(request), getattr(request.state, "actor", None)
     workspace, known = request.app.state.workspace, cookies.browser_of(request)
-    browser, done = known or new_secret(), f"console.done.{request.query_params.get('done')}"
+    browser = known or new_secret()
+    translator = Translator(language, workspace.settings.site.zone)
     waiting = 0
     if actor and actor.may(Permission.MODERATE) and status < 500:
         with suppress(SQLAlchemyError):  # A count in the menu is no reason to lose the page.
@@ -35,7 +36,7 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
         "csrf": cookies.form_token(browser),
         "here": partial(here, request),
         "back": None,
-        "done": catalog(language).get(done),
+        "done": translator.find_phrase("done", request.query_params.get("done", "")),
         "refusal": None,
         "marks": {},
         "waiting_appeals": waiting,

@@ -6,13 +6,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 import seotda
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.messages.catalog import Message
 from fairplay.records.play import Play, RuledPlay
 from fairplay.records.record import TableRecord
 from fairplay.records.summary import title_of_discrepancy
 from fairplay.replay.payouts import Payout
 from fairplay.replay.positions import Position, Presence, SeatState, Sight, faces_of
 from fairplay.replay.steps import BETTING, LEAVING, Round, Special, Step, first_moves, round_at
+from fairplay.web.console.translator import Phrase
 
 ONLOOKER = -1  # The view of someone without a seat, who sees only the cards that are face up.
 
@@ -34,7 +35,7 @@ class Move(NamedTuple):
     move: int
     seat: int | None
     verb: str
-    did: list[Message]
+    did: list[Phrase]
     seconds: float | None
     is_plain: bool
 
@@ -125,13 +126,13 @@ def _opens_round(step: Step) -> bool:
 
 def _move(step: Step, accounts: Sequence[str], is_plain: bool) -> Move:
     values = {"spent": step.spent, "amount": step.amount, "count": len(step.cards)}
-    did = [message(f"console.step.{_phrase(step)}", **values, to=accounts[step.to or 0])]
+    did = [Phrase(_phrase(step), {**values, "to": accounts[step.to or 0]})]
     if step.verb == "win" and step.payouts:
-        did = [message(f"console.step.{each.kind}", chips=each.chips) for each in step.payouts]
+        did = [Phrase(each.kind, {"chips": each.chips}) for each in step.payouts]
     if step.word and not (step.all_in and step.word == "올인"):
-        did.append(message("console.step.word", word=step.word))
+        did.append(Phrase("word", {"word": step.word}))
     if step.all_in:
-        did.append(message("console.step.all_in"))
+        did.append(Phrase("all_in", {}))
     return Move(step.move, step.seat, step.verb, did, step.seconds, is_plain)
 
 

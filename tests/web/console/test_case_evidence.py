@@ -1,19 +1,20 @@
 """Sandbagging, the basis of signals and lost support, as each kind of user is shown them."""
 
 from dataclasses import replace
+from datetime import UTC
 
 import pytest
 from fastapi.testclient import TestClient
 from markupsafe import escape
 
 import fairplay as library
-from fairplay.core.messages.catalog import catalog
 from fairplay.detection.flags import Harm
 from fairplay.moderation.access.roles import Role
 from fairplay.moderation.access.sign_ins import sign_in
 from fairplay.moderation.access.tokens import create_token
 from fairplay.moderation.access.users import add_user
 from fairplay.web.app import create_app
+from fairplay.web.console.translator import Translator
 from tests.made_flags import AS_ADMIN, flag, publish, sandbagging, with_signals
 from tests.support import import_records, played_table
 from tests.web.console.harness import PASSWORD, now
@@ -45,10 +46,23 @@ def client(site):
 
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_the_console(client, language):
+    translator = Translator(language, UTC)
+    fixed_text = {
+        "case.solo": "This case is about one account. Those who beat it are not suspects.",
+        "case.unsupported": "The latest scan no longer supports this case.",
+        "case.different": "These are different people",
+        "account.own_flags": "Its own play",
+    }
+
+    def words(key):
+        if key in fixed_text:
+            return translator.gettext(fixed_text[key])
+        return translator.phrase(*key.split("."))
+
     def places(path, *keys):
         page = client.get(f"/console{path}", headers={"Accept-Language": language})
         text = page.raise_for_status().text
-        return [text.find(escape(catalog(language)[f"console.{key}"])) for key in keys]
+        return [text.find(escape(words(key))) for key in keys]
 
     def shown(path, *keys):
         return [key for key, at in zip(keys, places(path, *keys), strict=True) if at >= 0]

@@ -1,8 +1,33 @@
+from pathlib import Path
 from string import Formatter
 
 import pytest
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
 
+from fairplay import web
 from fairplay.core.messages.catalog import message, read_words, render
+
+WEB = Path(web.__file__).parent
+
+
+@pytest.fixture(scope="module")
+def korean_console():
+    """The console's Korean text, by context and English text."""
+    with (WEB / "console" / "locale" / "ko.po").open("rb") as file:
+        return {(entry.context, entry.id): entry.string for entry in read_po(file) if entry.id}
+
+
+def test_the_korean_catalog_has_exactly_the_text_that_the_console_uses(korean_console):
+    """Run `make translations` when this fails, and translate the new entries."""
+    methods = [("**.py", "python"), ("**.html", "jinja2")]
+    extracted = extract_from_dir(WEB, methods, {"**.html": {"silent": "false"}})
+    assert {(context, english) for _, _, english, _, context in extracted} == set(korean_console)
+
+
+def test_all_console_text_is_translated_with_its_placeholders(korean_console):
+    assert [key for key, korean in korean_console.items() if not korean] == []
+    assert placeholders(korean_console) == placeholders({key: key[1] for key in korean_console})
 
 
 def placeholders(words: dict[str, str]) -> dict[str, set[str]]:
