@@ -86,6 +86,7 @@ class Flag:
     innocent: list[Message]
     harm: Harm
     detector: str | None = None  # The name of an analyst's own.
+    excused_by: str | None = None  # The label that has turned this queued flag into a lead.
 
     @property
     def accounts(self) -> list[str]:

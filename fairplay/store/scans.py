@@ -150,6 +150,16 @@ def replace_ratings(tx: Connection, scan: int, ratings: Iterable[RatingRow]) -> 
     insert_rows(tx, schema.ratings, list(_rating_values(scan, ratings)))
 
 
+def replace_flags(tx: Connection, scan: int, flags: Sequence[FlagRow]) -> None:
+    """Give a scan the flags that follow from a change of labels. All of them become unsettled."""
+    for table in schema.flag_accounts, schema.flags:
+        tx.execute(delete(table).where(table.c.scan == scan))
+    numbered = list(enumerate(flags))
+    insert_rows(tx, schema.flags, [(scan, at, *_flag_values(flag)) for at, flag in numbered])
+    suspects = [(scan, at, name) for at, flag in numbered for name in flag.accounts]
+    insert_rows(tx, schema.flag_accounts, suspects)
+
+
 def prune_scans(db: Engine) -> None:
     """Delete the results of scans that are neither published nor running. Reports stay."""
     kept = select(scans.c.id).where(

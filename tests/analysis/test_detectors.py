@@ -2,13 +2,20 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import fairplay
 from fairplay.core.settings import changed_settings
 from fairplay.detect import Citation, Finding, Signal
+from fairplay.detection.data.site import Exclusions, SiteArrays
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.pipeline.scan.detection import run_trial
 from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.frames import read_site
 from tests.detection.sites import farm, manuals_detector, walkovers
+from tests.made_flags import AS_ADMIN, queue
 from tests.support import import_records, minute, results_table
 
 SOUND = {"accounts": ["ace", "pupil"], "summary": "odd", "signals": [Signal("because", 3.0)]}
@@ -113,3 +120,42 @@ def test_it_sees_only_the_tables_of_the_scans_window(site, sqlite_workspace):
     import_records(sqlite_workspace, [results_table("unscanned", ended_at=minute(10**5 + 1))])
     site.backtest({"detect.window_days": 5}, detectors=[Counting()])
     assert seen == [(1, 2, ["new"])]
+
+
+def test_decided_tables_do_not_count_against_the_same_suspects_again(sqlite_workspace, tmp_path):
+    def beat_pupil(numbers, seats=("ace", "pupil")):
+        import_records(workspace, [results_table(n, seats, ended_at=minute(n)) for n in numbers])
+        assert not scan_with(workspace, name).detector_errors
+        return {case.beneficiary: case for case in queue(workspace)}
+
+    workspace, name = sqlite_workspace, manuals_detector(tmp_path)
+    file = tmp_path / "walkovers.py"
+    file.write_text(file.read_text() + "\n\nWalkovers.threshold = 2.5\n")
+    import_records(workspace, walkovers())
+    case = beat_pupil([100])["ace"]
+    decide_case(workspace, case.id, DecisionRequest("dismiss", "a pupil"), **AS_ADMIN)
+    assert beat_pupil([101]) == {}
+    reopened = beat_pupil(range(102, 113))["ace"]
+    assert reopened.summary["values"]["text"] == "pupil finished behind at 12 of 12 tables."
+
+
+def test_decided_tables_are_hidden_from_every_frame_but_still_count_against_others(
+    sqlite_workspace,
+):
+    class Everyone(Given):
+        def find(self, site):
+            frames = site.tables(), site.seats(), site.history()
+            seen.append([set(frame["table_id"]) for frame in frames])
+            for pair in "ab", "ac":
+                yield Finding(**SOUND | {"accounts": list(pair)}, tables=site.shared_tables(*pair))
+            yield Finding(**SOUND | {"accounts": ["b", "a"]}, tables=["old"])
+
+    seen, workspace = [], sqlite_workspace
+    import_records(workspace, [results_table("old", "abc"), results_table("new", "abc")])
+    site = SiteArrays(
+        *read_site(workspace.db), pd.Series(dtype=float), Exclusions([("ab", ["old"])])
+    )
+    detection = run_trial(workspace, site, detectors=[Everyone()])
+    assert seen == [[{"old", "new"}] * 3, [{"new"}] * 3]
+    found = [(flag.accounts, flag.tables) for flag in detection.flags if flag.detector]
+    assert found == [(["a", "c"], ["new", "old"]), (["a", "b"], ["new"])]

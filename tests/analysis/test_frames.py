@@ -11,7 +11,7 @@ import fairplay
 import seotda
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.cases.casework import open_case_by_hand
-from fairplay.moderation.cases.labels import add_label
+from fairplay.moderation.cases.labelling import add_label
 from fairplay.moderation.cases.reports import file_report
 from fairplay.moderation.decisions.appeals import file_appeal
 from fairplay.moderation.decisions.deciding import decide_case

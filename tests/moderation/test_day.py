@@ -12,7 +12,7 @@ from fairplay.moderation.access.roles import OPERATOR, Role
 from fairplay.moderation.access.staff import link_account
 from fairplay.moderation.access.tokens import create_token
 from fairplay.moderation.cases.casework import open_case_by_hand
-from fairplay.moderation.cases.labels import add_label
+from fairplay.moderation.cases.labelling import add_label
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.moderation.decisions.reversals import reverse_decision

@@ -5,7 +5,7 @@ from sqlalchemy import event
 
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.cases.casework import mark_different_people
-from fairplay.moderation.cases.labels import add_label
+from fairplay.moderation.cases.labelling import add_label
 from fairplay.moderation.cases.reports import file_report
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest

@@ -13,7 +13,7 @@ from fairplay.core.policy import IDENTITY_KINDS, SOLO_KINDS
 from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor
-from fairplay.moderation.cases.support import note_ground
+from fairplay.moderation.cases.support import note_new_reason
 from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import case_accounts, cases, report_accounts, reports
 from fairplay.store.schema import ratings, site
@@ -176,7 +176,7 @@ def add_ground(tx: Connection, case_id: int, ground: Ground, now: datetime) -> b
     if ground in held.grounds:
         return False
     update_case(tx, case_id, CaseEvidence(held.flags, [*held.grounds, ground], held.scan), now)
-    note_ground(tx, case_id, now)
+    note_new_reason(tx, case_id, now)
     return True
 
 

@@ -1,7 +1,10 @@
-"""A scan's flags gather in cases. This runs in the transaction that publishes the scan."""
+"""This module gathers a scan's flags into cases.
+
+It runs in the transaction that publishes a scan, and again when a label changes the flags.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import TypeAlias
 
@@ -23,67 +26,130 @@ from fairplay.moderation.cases.evidence import (
     read_grounds,
     update_case,
 )
+from fairplay.moderation.cases.excuses import apply_labels_to_scan
 from fairplay.moderation.cases.merging import merge_cases
 from fairplay.moderation.cases.support import note_support
 from fairplay.moderation.cases.versions import note_version
+from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import SANCTION_STANDS, cases, decisions, sanctions
 from fairplay.store.scans import flag_filters
-from fairplay.store.schema import flags, seats, tables
+from fairplay.store.schema import flags, scans, seats, site, tables
 
-_Cases: TypeAlias = dict[int, set[str]]  # The accounts of open cases, by id.
+_AccountsByCase: TypeAlias = dict[int, set[str]]
+
+_OPEN_CASES = select(cases.c.id, cases.c.accounts, cases.c.kinds).where(cases.c.status == "open")
 
 
 def update_cases(tx: Connection, scan: int, known: Collection[int], now: datetime) -> int:
-    """Open and update cases, and say how many are new.
+    """Open and update cases for a new scan, and return how many cases are new.
 
     ``known`` are the ids of the decisions that stood when the scan began.
     """
+    apply_labels_to_scan(tx, scan, now)  # A label may have changed while the scan ran.
     settle_flags(tx)
     standing = standing_decisions(tx)
-    # Flags on people who were judged while the scan ran still count their settled tables.
-    just_judged = [set(each.terms.suspects) for each in standing if each.id not in known]
-    chosen = flag_filters(scan, kind=None, account=None, leads=True)
-    bodies = select(cast(flags.c.body, Text)).where(*chosen).order_by(flags.c.position)
-    found, deferred = [], set[str]()
-    for flag in map(msgspec.json.Decoder(Flag).decode, tx.scalars(bodies)):
-        if not any(_is_on(flag, suspects) for suspects in just_judged):
-            found.append(flag)
-        elif flag.queued:
-            deferred.update(flag.accounts)
-    listed = select(cases.c.id, cases.c.accounts, cases.c.kinds).where(cases.c.status == "open")
-    sandbaggers = {f.accounts[0] for f in found if f.kind in SOLO_KINDS and f.queued}
-    # Sandbagging implicates nobody, so its flags and cases never mix with the others.
-    solo: _Cases = {}
-    shared: _Cases = {}
-    for case_id, held, kinds in tx.execute(listed):
-        alone = is_solo(kinds.split(), held) or (len(held) == 1 and held[0] in sandbaggers)
-        (solo if alone else shared)[case_id] = set(held)
-    new, unflagged = 0, {}
-    for alone, open_cases in (False, shared), (True, solo):
-        own = [flag for flag in found if (flag.kind in SOLO_KINDS) == alone]
-        new += _house(tx, [flag for flag in own if flag.queued], open_cases, scan, now)
-        leads = [(set(flag.accounts), flag) for flag in own if not flag.queued]
-        for case_id, held in open_cases.items():
-            if held.isdisjoint(deferred):  # Or else the next scan tells whether it is supported.
-                unflagged[case_id] = [flag for accounts, flag in leads if accounts <= held]
-    note_support(tx, unflagged, scan, now)
-    # A case without even a lead keeps its last evidence, and waits for a person.
-    for case_id, its_leads in unflagged.items():
-        if its_leads:
-            _extend(tx, [case_id], its_leads, scan, now)
+    new = _gather_flags(tx, scan, [each for each in standing if each.id not in known], now)
     new += _note_returns(tx, standing, now)
-    for case_id in tx.scalars(listed).all():
+    for case_id in tx.scalars(_OPEN_CASES).all():
         note_version(tx, case_id, now)
     return new
 
 
-def _is_on(flag: Flag, suspects: set[str]) -> bool:
-    """Whether a decision on these suspects settles tables of this flag."""
+def update_cases_for_label(tx: Connection, accounts: Collection[str], now: datetime) -> None:
+    """Apply an added or lifted label on these accounts to the published flags and their cases."""
+    scan, began = tx.execute(select(scans.c.id, scans.c.started_at).join(site)).first() or (None, 0)
+    affected = set(accounts)
+    if scan is not None:
+        affected |= apply_labels_to_scan(tx, scan, now)
+        settle_flags(tx)
+    later = [each for each in standing_decisions(tx) if to_microseconds(each.at) >= began]
+    affected = _connected_accounts(tx, scan, affected)
+    _gather_flags(tx, scan, later, now, affected)
+    for case_id, held, _ in tx.execute(_OPEN_CASES).all():
+        if not affected.isdisjoint(held):
+            note_version(tx, case_id, now)
+
+
+def _gather_flags(
+    tx: Connection,
+    scan: int | None,
+    later_decisions: Iterable[Decision],
+    now: datetime,
+    among: set[str] | None = None,
+) -> int:
+    """Give each queued flag a case, mark the cases that have none, and count the new cases.
+
+    ``later_decisions`` were made after the scan began. A flag on their suspects still counts the
+    tables that they settled, so it waits for the next scan. With ``among``, only the flags and
+    cases of those accounts are touched.
+    """
+
+    def is_wanted(accounts: Iterable[str]) -> bool:
+        return among is None or not among.isdisjoint(accounts)
+
+    just_decided = [set(each.terms.suspects) for each in later_decisions]
+    found, waiting_accounts = [], set[str]()
+    for flag in _unsettled_flags(tx, scan):
+        if not is_wanted(flag.accounts):
+            continue
+        if not any(_shares_settled_tables(flag, suspects) for suspects in just_decided):
+            found.append(flag)
+        elif flag.queued:
+            waiting_accounts.update(flag.accounts)
+
+    # Solo play implicates nobody else, so its flags and cases never mix with the others.
+    solo_suspects = {f.accounts[0] for f in found if f.kind in SOLO_KINDS and f.queued}
+    solo_cases: _AccountsByCase = {}
+    group_cases: _AccountsByCase = {}
+    for case_id, held, kinds in tx.execute(_OPEN_CASES):
+        if is_wanted(held):
+            solo = is_solo(kinds.split(), held) or (len(held) == 1 and held[0] in solo_suspects)
+            (solo_cases if solo else group_cases)[case_id] = set(held)
+    examined = [*solo_cases, *group_cases]
+
+    new, leads_by_case = 0, {}
+    for solo, open_cases in (False, group_cases), (True, solo_cases):
+        own = [flag for flag in found if (flag.kind in SOLO_KINDS) == solo]
+        new += _assign_cases(tx, [flag for flag in own if flag.queued], open_cases, scan, now)
+        leads = [(set(flag.accounts), flag) for flag in own if not flag.queued]
+        for case_id, held in open_cases.items():
+            # If a flag is waiting, only the next scan can tell whether the case is supported.
+            if held.isdisjoint(waiting_accounts):
+                leads_by_case[case_id] = [flag for accounts, flag in leads if accounts <= held]
+    note_support(tx, examined, leads_by_case, scan, now)
+    # A case that has not even a lead keeps its last evidence, and waits for a moderator.
+    for case_id, its_leads in leads_by_case.items():
+        if its_leads:
+            _replace_flags_of(tx, [case_id], its_leads, scan, now)
+    return new
+
+
+def _unsettled_flags(tx: Connection, scan: int | None, *, leads: bool = True) -> list[Flag]:
+    chosen = flag_filters(scan or 0, kind=None, account=None, leads=leads)
+    bodies = select(cast(flags.c.body, Text)).where(*chosen).order_by(flags.c.position)
+    return list(map(msgspec.json.Decoder(Flag).decode, tx.scalars(bodies)))
+
+
+def _connected_accounts(tx: Connection, scan: int | None, accounts: set[str]) -> set[str]:
+    """Return these accounts, and all that a chain of queued flags and open cases links to them."""
+    groups = [list(accounts), *(flag.accounts for flag in _unsettled_flags(tx, scan, leads=False))]
+    groups += [held for _, held, _ in tx.execute(_OPEN_CASES)]
+    rings = (set().union(*ring) for ring in rings_of(groups, lambda group: group))
+    return next(ring for ring in rings if ring >= accounts)
+
+
+def _shares_settled_tables(flag: Flag, suspects: set[str]) -> bool:
+    """Return whether a decision on these suspects settles some of the flag's tables."""
     return len(suspects.intersection(flag.accounts)) > 1 or suspects == set(flag.accounts)
 
 
-def _house(tx: Connection, queued: list[Flag], open_cases: _Cases, scan: int, now: datetime) -> int:
-    """Give each flag a case, and say how many are new. Those used leave ``open_cases``."""
+def _assign_cases(
+    tx: Connection, queued: list[Flag], open_cases: _AccountsByCase, scan: int | None, now: datetime
+) -> int:
+    """Put each flag into a case, and return how many cases are new.
+
+    The cases that receive a flag are deleted from ``open_cases``.
+    """
     cases_of: dict[str, list[int]] = defaultdict(list)
     for case_id, held in open_cases.items():
         for account in held:
@@ -93,23 +159,25 @@ def _house(tx: Connection, queued: list[Flag], open_cases: _Cases, scan: int, no
         return [case_id for account in flag.accounts for case_id in cases_of[account]]
 
     new = 0
-    # A ring is the flags that share an account or an open case, strongest first.
+    # A ring is a group of flags that share an account or an open case, with the strongest first.
     for ring in rings_of(queued, lambda flag: [*flag.accounts, *cases_about(flag)]):
-        homes = sorted({case_id for flag in ring for case_id in cases_about(flag)})
-        if homes:
-            _extend(tx, homes, ring, scan, now)
+        case_ids = sorted({case_id for flag in ring for case_id in cases_about(flag)})
+        if case_ids:
+            _replace_flags_of(tx, case_ids, ring, scan, now)
         else:
             open_case(tx, CaseEvidence(ring, [], scan), now)
             new += 1
-        for case_id in homes:
+        for case_id in case_ids:
             del open_cases[case_id]
     return new
 
 
-def _extend(tx: Connection, homes: list[int], ring: list[Flag], scan: int, now: datetime) -> None:
-    """Put the flags into the oldest of these cases, which takes in the others."""
-    kept, *others = homes
-    grounds = [ground for case_id in homes for ground in read_grounds(tx, case_id)]
+def _replace_flags_of(
+    tx: Connection, case_ids: list[int], ring: list[Flag], scan: int | None, now: datetime
+) -> None:
+    """Merge these cases into the first one, and replace its flags by those of the ring."""
+    kept, *others = case_ids
+    grounds = [ground for case_id in case_ids for ground in read_grounds(tx, case_id)]
     merge_cases(tx, kept, others, now)
     update_case(tx, kept, CaseEvidence(ring, grounds, scan), now)
 

@@ -13,7 +13,7 @@ from fairplay.moderation.cases.evidence import (
     twins_of,
     update_case,
 )
-from fairplay.moderation.cases.support import note_ground
+from fairplay.moderation.cases.support import note_new_reason
 from fairplay.moderation.cases.versions import note_version
 from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import cases, reports
@@ -51,7 +51,7 @@ def take_in_twins(tx: Connection, case_id: int, now: datetime) -> None:
         merge_cases(tx, case_id, others, now)
         update_case(tx, case_id, CaseEvidence(flags, grounds, scan), now)
         if grounds or scan != own.scan:
-            note_ground(tx, case_id, now)
+            note_new_reason(tx, case_id, now)
         take_in_twins(tx, case_id, now)  # It has more suspects now.
 
 

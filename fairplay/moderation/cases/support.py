@@ -1,19 +1,25 @@
-"""Whether the latest scan still supports a case that a scan opened.
+"""This module tracks whether an open case still has evidence that would open it today.
 
-Each change is an entry in the case's history, and the latest entry holds. Comparing scan numbers
-would not do: a lead refreshes a case too, and a scan passes over a case while it is decided.
+A case is *unsupported* if the latest scan queues no flag for it and nothing else opened it. Each
+change is an entry in the case's history, and the latest entry holds. Comparing scan numbers would
+not work, because a lead also refreshes a case, and a scan skips a case while it is decided.
 """
 
 from collections.abc import Collection
 from datetime import datetime
 
+import msgspec
 from sqlalchemy import Connection, func, select
 
+from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
+from fairplay.moderation.cases.excuses import excuses_for
 from fairplay.store import case_schema
-from fairplay.store.case_schema import cases, reports
+from fairplay.store.case_schema import cases
+from fairplay.store.labels import labelled
 
-_LOST, _REGAINED = "unsupported", "supported"
+_LOST = "unsupported"
+_REGAINED = "supported"
 _entries = case_schema.audit.c
 _LATEST = (
     select(_entries.action)
@@ -24,31 +30,42 @@ _LATEST = (
 UNSUPPORTED = (cases.c.status == "open") & (func.coalesce(_LATEST.scalar_subquery(), "") == _LOST)
 
 
-def note_support(tx: Connection, unflagged: Collection[int], scan: int, now: datetime) -> None:
-    """``unflagged`` are the open cases for which this scan queued nothing."""
-    marked = set(tx.scalars(select(cases.c.id).where(UNSUPPORTED)))
-    for case_id in sorted(marked.difference(unflagged)):
+def note_support(
+    tx: Connection,
+    examined: Collection[int],
+    unflagged: Collection[int],
+    scan: int | None,
+    now: datetime,
+) -> None:
+    """Mark or unmark the ``examined`` cases. The scan queues nothing for the ``unflagged`` ones."""
+    marked = set(tx.scalars(select(cases.c.id).where(UNSUPPORTED))).intersection(examined)
+    unsupported = {case_id for case_id in unflagged if _needs_queued_flag(tx, case_id, now)}
+    for case_id in sorted(marked - unsupported):
         audit.log(tx, _REGAINED, case_id, None, now, scan=scan)
-    for case_id in sorted(set(unflagged) - marked):
-        if _rests_on_scans(tx, case_id):
-            audit.log(tx, _LOST, case_id, None, now, scan=scan)
+    for case_id in sorted(unsupported - marked):
+        audit.log(tx, _LOST, case_id, None, now, scan=scan)
 
 
-def note_ground(tx: Connection, case_id: int, now: datetime) -> None:
-    """A ground would have opened a case by itself, so this one needs no scan any more."""
+def note_new_reason(tx: Connection, case_id: int, now: datetime) -> None:
+    """Unmark a case that has gained a reason which would have opened a case by itself."""
     if tx.scalar(select(cases.c.id).where(cases.c.id == case_id, UNSUPPORTED)):
         audit.log(tx, _REGAINED, case_id, None, now)
 
 
-def _rests_on_scans(tx: Connection, case_id: int) -> bool:
-    if tx.scalar(select(cases.c.grounds).where(cases.c.id == case_id)):
-        return False
+def _needs_queued_flag(tx: Connection, case_id: int, now: datetime) -> bool:
+    """Return whether a case has no other support, such as a reason or a reported lead.
+
+    A reported move or lead gives no support if it is about losing to a house account.
+    """
+    this = cases.c.id == case_id
+    if reasons := tx.scalar(select(cases.c.grounds).where(this)):
+        house = set(tx.scalars(labelled("house", now)))
+        if any(reason["beneficiary"] not in house for reason in reasons):
+            return False
     opening = select(_entries.details).where(
         _entries.case_id == case_id, _entries.action == "opened"
     )
-    if "lead_of_scan" in (tx.scalar(opening) or {}):
-        return False
-    # Earlier releases did not record that a reported lead opened a case.
-    flags = tx.execute(select(cases.c.flags).where(cases.c.id == case_id)).scalar_one()
-    reported = select(reports.c.id).where(reports.c.case_id == case_id).limit(1)
-    return any(flag["queued"] for flag in flags) or tx.scalar(reported) is None
+    if "lead_of_scan" not in (tx.scalar(opening) or {}):
+        return True
+    leads = msgspec.convert(tx.scalar(select(cases.c.flags).where(this)), list[Flag])
+    return all(map(excuses_for(tx, leads, now).is_about_losing_to_house, leads))

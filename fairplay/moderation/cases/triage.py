@@ -27,6 +27,7 @@ from fairplay.moderation.cases.evidence import (
     open_case_about,
     solo_case_of,
 )
+from fairplay.moderation.cases.excuses import excuses_for
 from fairplay.store.labels import labelled
 from fairplay.store.schema import flag_accounts, flags, site
 from fairplay.store.tables import read_table
@@ -136,7 +137,7 @@ def _case_for(
             add_ground(tx, case_id, ground, now)
         return case_id
     scan = tx.scalar(select(site.c.published_scan))
-    leads = _leads_on(tx, scan, suspects)
+    leads = _leads_on(tx, scan, suspects, now)
     if not leads and (case_id := _join_solo_case(tx, accounts, ground, now)):
         return case_id
     if ground:
@@ -157,7 +158,7 @@ def _join_solo_case(
     return case_id
 
 
-def _leads_on(tx: Connection, scan: int | None, accounts: list[str]) -> list[Flag]:
+def _leads_on(tx: Connection, scan: int | None, accounts: list[str], now: datetime) -> list[Flag]:
     """The strongest finding on these accounts, and any other on the same people.
 
     Sandbagging is found only of an account that is named alone, and shares a case with no other.
@@ -169,7 +170,8 @@ def _leads_on(tx: Connection, scan: int | None, accounts: list[str]) -> list[Fla
         flags.c.scan == scan, ~flags.c.settled, flags.c.position.in_(named)
     )
     found = msgspec.convert(tx.scalars(query.order_by(flags.c.position)).all(), list[Flag])
-    leads = [flag for flag in found if is_about(accounts, flag.accounts)]
+    is_excused = excuses_for(tx, found, now).is_about_losing_to_house
+    leads = [flag for flag in found if is_about(accounts, flag.accounts) and not is_excused(flag)]
     if leads and leads[0].kind in SOLO_KINDS and len(accounts) == 1:
         return leads[:1]
     leads = [flag for flag in leads if flag.kind not in SOLO_KINDS]

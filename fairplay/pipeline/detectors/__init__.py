@@ -1,4 +1,4 @@
-"""The interface of a detector, the built-in ones, and running them all.
+"""This package runs Fairplay's built-in detectors and those that a site's analysts write.
 
 It reads frames and calls `detection`. It publishes nothing and starts no process.
 """

@@ -1,4 +1,4 @@
-"""What a detector is, and what it hands back. `fairplay.detect` publishes these."""
+"""This module defines a detector and its findings. `fairplay.detect` exports these names."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,10 @@ from fairplay.pipeline.detectors.site_data import SiteData
 
 @dataclass(frozen=True, slots=True)
 class Signal:
-    """One reason, and the nats that it adds to the score. A negative one is in their favour."""
+    """One reason for a finding, and the weight in nats that it adds to the score.
+
+    A negative weight speaks for the suspects.
+    """
 
     label: str
     weight: float
@@ -17,7 +20,7 @@ class Signal:
 
 @dataclass(frozen=True, slots=True)
 class Citation:
-    """A table to look at, or one move of it, numbered as `SiteData.decisions` does."""
+    """A table or a move for a moderator to look at. Moves are numbered as in `SiteData`."""
 
     table_id: str
     move: int | None = None
@@ -26,9 +29,9 @@ class Citation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
-    """An accusation. ``tables`` are the suspect ones, which an annulment would take.
+    """An accusation. ``tables`` are the suspect tables, which a decision can annul.
 
-    Without ``evidence``, the first ten of them are cited.
+    Without ``evidence``, the first ten suspect tables are cited.
     """
 
     accounts: Sequence[str]
@@ -44,9 +47,10 @@ class Finding:
 
 
 class Detector(Protocol):
-    """``kind`` is boosting, kingmaking, multi_account or sandbagging.
+    """An analyst's detector. ``kind`` is boosting, kingmaking, multi_account or sandbagging.
 
-    Its findings are leads, unless it also has a ``threshold``: the score from which one is queued.
+    Its findings are leads, unless it also has a ``threshold`` attribute. A finding whose score
+    reaches the threshold is queued.
     """
 
     @property

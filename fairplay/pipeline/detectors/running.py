@@ -1,4 +1,4 @@
-"""Running the built-in detectors, and then the site's own."""
+"""This module runs the built-in detectors, and then those of the site's analysts."""
 
 import logging
 import pkgutil
@@ -8,57 +8,104 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from fairplay.detection import stages
+from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.flags import Flag, Threshold
+from fairplay.detection.runner import Runner
 from fairplay.moderation.texts import as_prose
-from fairplay.pipeline.detectors.built_in import BUILT_IN, Explained
-from fairplay.pipeline.detectors.checking import flag_of
+from fairplay.pipeline.detectors.checking import decided_tables_of, flag_from_finding
 from fairplay.pipeline.detectors.interface import Detector
-from fairplay.pipeline.detectors.site_data import Run, SiteData
+from fairplay.pipeline.detectors.site_data import SiteData
 
-_MOST_FINDINGS = 10_000
+# Findings of one analyst's detector. More than this is a bug in the detector.
+_MAX_FINDINGS = 10_000
+# Characters of a failed detector's error that are kept in the scan's report.
+_MAX_ERROR_LENGTH = 500
 
 _log = logging.getLogger("fairplay.scan")
 
 
 @dataclass(frozen=True, slots=True)
 class Detection:
-    flags: list[Flag]  # The queued ones first, and then the strongest first.
-    threshold: Threshold | None  # None where no moves were checked.
-    failures: dict[str, str]  # The error of each of the site's own detectors that failed.
+    """The result of running every detector."""
+
+    flags: list[Flag]  # Queued flags come before leads, and each group is sorted by score.
+    threshold: Threshold | None  # None if no moves were tested.
+    failures: dict[str, str]  # The error of each analyst's detector that failed, by its name.
 
 
-def run_detectors(run: Run, data: SiteData, own: Sequence[Detector | str]) -> Detection:
-    """One of the site's ``own``, given or named, fails alone and leaves no findings."""
+def run_detectors(
+    site: SiteArrays,
+    runner: Runner | None,
+    load: MovesLoader,
+    false_share: float,
+    data: SiteData,
+    analysts_detectors: Sequence[Detector | str],
+) -> Detection:
+    """Run every detector. ``runner`` is None if there is too little play to fit a null model.
+
+    An analyst's detector is given as an object, a class or an import path. If one fails, it
+    contributes no findings, and the others still run.
+    """
+    flags, threshold = _built_in_flags(site, runner, load, false_share)
     failures = {}
-    for detector in BUILT_IN:
-        run.flags += _flags(detector, run, data, None)
-    for given in own:
+    for given in analysts_detectors:
         name = given if isinstance(given, str) else getattr(given, "name", type(given).__name__)
         try:
-            detector = _load(given) if isinstance(given, str) else given
+            detector = _import_detector(given) if isinstance(given, str) else given
             detector = detector() if isinstance(detector, type) else detector
             name = detector.name
-            run.flags += _flags(detector, run, data, _MOST_FINDINGS)
+            flags += _analysts_flags(detector, site, data)
         except (Exception, SystemExit) as error:
-            failures[as_prose(str(name))] = as_prose(f"{type(error).__name__}: {error}"[:500])
+            description = f"{type(error).__name__}: {error}"[:_MAX_ERROR_LENGTH]
+            failures[as_prose(str(name))] = as_prose(description)
             _log.info("a detector failed", exc_info=error)
-    flags = sorted(run.flags, key=lambda flag: (not flag.queued, -flag.score))
-    return Detection(flags, run.threshold, failures)
+    flags.sort(key=lambda flag: (not flag.queued, -flag.score))
+    return Detection(flags, threshold, failures)
 
 
-def _flags(detector: Detector, run: Run, data: SiteData, most: int | None) -> list[Flag]:
-    found = list(islice(detector.find(data), most and most + 1))
-    if most and len(found) > most:
-        raise ValueError(f"it has over {most:,} findings")
-    return [f.flag if isinstance(f, Explained) else flag_of(f, detector, run.site) for f in found]
+def _built_in_flags(
+    site: SiteArrays, runner: Runner | None, load: MovesLoader, false_share: float
+) -> tuple[list[Flag], Threshold | None]:
+    """Run the stages of `detection`. Each stage receives the flags of the earlier stages."""
+    flags, threshold = stages.on_moves(runner, load, false_share) if runner else ([], None)
+    flags += stages.on_results(site, flags, bool(runner), false_share)
+    flags += stages.on_links(site, runner, flags, false_share)
+    return flags, threshold
 
 
-def _load(name: str) -> Detector:
-    place, _, attribute = name.rpartition(":")
-    is_file = place.endswith(".py")
-    found: Detector = (
-        runpy.run_path(str(Path(place).expanduser()))[attribute]
-        if is_file
-        else pkgutil.resolve_name(name)
+def _analysts_flags(detector: Detector, site: SiteArrays, data: SiteData) -> list[Flag]:
+    """Run an analyst's detector so that no decided table counts against its suspects again.
+
+    A finding's score is opaque, so the share of the decided tables cannot be subtracted from it.
+    The detector therefore runs a second time with those tables hidden, and findings about
+    accounts with decided tables come from that run. The tables remain evidence against everyone
+    else, so all other findings come from the run on the whole site.
+    """
+    flags = [f for f in _run(detector, site, data) if not decided_tables_of(f, site)]
+    if decided := {site.table_ids[row] for rows in site.judged.values() for row in rows}:
+        for flag in _run(detector, site, data._without(decided)):
+            own_decided = decided_tables_of(flag, site)
+            cited = {*flag.tables, *(each.table_id for each in flag.evidence)}
+            # A detector that reads data of its own may still rely on a hidden table.
+            if own_decided and own_decided.isdisjoint(cited):
+                flags.append(flag)
+    return flags
+
+
+def _run(detector: Detector, site: SiteArrays, data: SiteData) -> list[Flag]:
+    findings = list(islice(detector.find(data), _MAX_FINDINGS + 1))
+    if len(findings) > _MAX_FINDINGS:
+        raise ValueError(f"the detector gave over {_MAX_FINDINGS:,} findings")
+    return [flag_from_finding(finding, detector, site) for finding in findings]
+
+
+def _import_detector(path: str) -> Detector:
+    """Import ``file.py:Name`` or ``package.module:Name``."""
+    module, _, attribute = path.rpartition(":")
+    detector: Detector = (
+        runpy.run_path(str(Path(module).expanduser()))[attribute]
+        if module.endswith(".py")
+        else pkgutil.resolve_name(path)
     )
-    return found
+    return detector

@@ -37,6 +37,7 @@ class Choice:
     since: int | None
     until: int | None
     last_row: int | None = None  # A scan's detectors see no table that was stored later.
+    hidden_tables: list[str] | None = None  # Decided tables, which a detector must not see.
 
     def of_tables(self, tx: Connection) -> Conditions:
         sat = select(seats.c.table_row).where(*one_of(tx, seats.c.account, self.accounts))
@@ -50,6 +51,7 @@ class Choice:
         return [
             *one_of(tx, tables.c.game, self.games),
             *one_of(tx, tables.c.table_id, self.table_ids),
+            *(~hidden for hidden in one_of(tx, tables.c.table_id, self.hidden_tables or None)),
             *([] if self.since is None else [tables.c.ended_at >= self.since]),
             *([] if self.until is None else [tables.c.ended_at < self.until]),
             *([] if self.last_row is None else [tables.c.id <= self.last_row]),

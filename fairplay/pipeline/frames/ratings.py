@@ -54,6 +54,8 @@ def read_history(
         keep &= ledger.accounts.isin(choice.accounts)[player]
     if choice.table_ids is not None:
         keep &= np.isin(table, np.flatnonzero(ledger.table_ids.isin(choice.table_ids)))
+    if choice.hidden_tables:
+        keep &= ~np.isin(table, np.flatnonzero(ledger.table_ids.isin(choice.hidden_tables)))
     if choice.since is not None:
         keep &= lines["at"].to_numpy() >= choice.since
     if choice.until is not None:

@@ -20,7 +20,7 @@ from fairplay.detection.runner import Mapper, Progress, Runner
 from fairplay.detection.stats.arrays import Ints
 from fairplay.pipeline.detectors.interface import Detector
 from fairplay.pipeline.detectors.running import Detection, run_detectors
-from fairplay.pipeline.detectors.site_data import Run, SiteData
+from fairplay.pipeline.detectors.site_data import SiteData
 from fairplay.pipeline.move_cache import load_batches
 from fairplay.pipeline.scan.shown_moves import citing_shown_cards
 from fairplay.pipeline.workers.mappers import open_mapper
@@ -103,10 +103,10 @@ def run_tests(
             fitted=replace(fit.model, without=frozenset(without)),
             cache={} if without else results,
         )
-    run = Run(site, runner, partial(load_batches, workspace), settings.false_flag_share)
+    load, data = partial(load_batches, workspace), SiteData(workspace, site, inputs)
     with _one_thread():
         detection = run_detectors(
-            run, SiteData(workspace, run, inputs), [*settings.detectors, *detectors]
+            site, runner, load, settings.false_flag_share, data, [*settings.detectors, *detectors]
         )
     if fit and inputs and isinstance(store := fit.model.play.store, FileStore):
         results.save()

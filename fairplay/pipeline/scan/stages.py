@@ -25,7 +25,8 @@ from fairplay.detection.linkage.notices import shared_addresses
 from fairplay.detection.runner import Progress
 from fairplay.moderation.cases.decided import read_different_people, standing_decisions
 from fairplay.moderation.cases.from_flags import update_cases
-from fairplay.moderation.cases.labels import Label, heeding_trust, labels_in_force
+from fairplay.moderation.cases.excuses import excuses_for
+from fairplay.moderation.cases.labels import labels_in_force
 from fairplay.moderation.cases.reports import judge_waiting_reports
 from fairplay.moderation.decisions.adjustments import read_adjustments
 from fairplay.moderation.decisions.refolding import rating_rows
@@ -103,7 +104,7 @@ def _run_stages(
             return run_tests(workspace, rated.site, fit, rated.inputs, mapper, progress)
 
         detection = fit_and_test()
-    selected = _select(rated, detection)
+    selected = _select(workspace, rated, detection)
     return _publish(
         workspace, rated, selected, _report(imported, rated, detection, selected), began
     )
@@ -133,7 +134,6 @@ class _RatedSite:
     ratings: list[scans.RatingRow]
     adjustments: Adjustments  # The resets and annulments that the ratings include.
     decision_ids: set[int]  # The moderators' decisions that stood when the scan began.
-    labels: list[Label]
     older_tables: int  # The number of tables before the detection window.
     quarantined: int
     discrepancies: list[DiscrepancyCause]
@@ -162,7 +162,6 @@ def _rate(workspace: Workspace, scan: int) -> _RatedSite:
         ratings=list(rating_rows(window.ratings)),
         adjustments=adjustments,
         decision_ids={decision.id for decision in standing},
-        labels=labels,
         older_tables=window.older_tables,
         quarantined=quarantined,
         discrepancies=discrepancies,
@@ -186,10 +185,12 @@ class _Selection:
     notices: list[scans.NoticeRow]
 
 
-def _select(rated: _RatedSite, detection: Detection) -> _Selection:
+def _select(workspace: Workspace, rated: _RatedSite, detection: Detection) -> _Selection:
     """Choose what moderators will see: the flags, with labels applied, and the same-IP notices."""
     notices = [scans.NoticeRow(*notice) for notice in shared_addresses(rated.site)]
-    return _Selection(heeding_trust(detection.flags, rated.labels), notices)
+    with reading(workspace.db) as tx:
+        excuses = excuses_for(tx, detection.flags, datetime.now(UTC))
+    return _Selection(excuses.apply(detection.flags), notices)
 
 
 def _report(

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query
 
 from fairplay.moderation.access.roles import Permission
-from fairplay.moderation.cases import labels
+from fairplay.moderation.cases import labelling, labels
 from fairplay.web.api import inputs
 from fairplay.web.api.guard import Caller, guarded_router, needs
 from fairplay.web.api.inputs import Paging, PathNumber, QueryText, time_of
@@ -35,9 +35,11 @@ def list_labels(
 
 @router.post("/labels", openapi_extra=_WORK, response_model=LabelOut)
 def add_label(new: inputs.NewLabel, workspace: TheWorkspace, by: Caller, now: Now) -> object:
-    """`trusted` and `house` act from the next scan, and `watched` at once."""
+    """Label accounts. The label acts at once on flags and cases."""
     until = time_of(new.until, workspace.settings.site.zone, "until")
-    return labels.add_label(workspace, new.label, new.accounts, new.reason, until, by=by, now=now)
+    return labelling.add_label(
+        workspace, new.label, new.accounts, new.reason, until, by=by, now=now
+    )
 
 
 @router.post("/labels/{label_id}/lift", openapi_extra=_WORK, response_model=LabelOut)
@@ -45,4 +47,4 @@ def lift_label(
     label_id: PathNumber, lifting: inputs.Lifting, workspace: TheWorkspace, by: Caller, now: Now
 ) -> object:
     """End a label now."""
-    return labels.lift_label(workspace, label_id, lifting.reason, by=by, now=now)
+    return labelling.lift_label(workspace, label_id, lifting.reason, by=by, now=now)

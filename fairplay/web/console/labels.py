@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
-from fairplay.moderation.cases.labels import LabelName, add_label, lift_label, list_labels
+from fairplay.moderation.cases.labelling import add_label, lift_label
+from fairplay.moderation.cases.labels import LabelName, list_labels
 from fairplay.moderation.pages import Page
 from fairplay.moderation.refusals import RefusalError
 from fairplay.web.api.inputs import PathNumber
