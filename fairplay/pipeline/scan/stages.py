@@ -24,8 +24,8 @@ from fairplay.detection.flags import Flag
 from fairplay.detection.linkage.notices import shared_addresses
 from fairplay.detection.runner import Progress
 from fairplay.moderation.cases.decided import read_different_people, standing_decisions
-from fairplay.moderation.cases.from_flags import update_cases
 from fairplay.moderation.cases.excuses import excuses_for
+from fairplay.moderation.cases.from_flags import update_cases
 from fairplay.moderation.cases.labels import labels_in_force
 from fairplay.moderation.cases.reports import judge_waiting_reports
 from fairplay.moderation.decisions.adjustments import read_adjustments
