@@ -28,6 +28,7 @@ from fairplay.cli.commands import (
     simulate,
     staff,
     user,
+    voids,
 )
 from fairplay.cli.exits import describe_failure
 from fairplay.cli.output import note
@@ -50,6 +51,9 @@ app.command("ratings")(ratings.ratings)
 app.command("history")(ratings.history)
 app.command("import")(importing.import_records)
 app.command("quarantine")(quarantine.quarantine)
+app.command("void")(voids.void)
+app.command("reinstate")(voids.reinstate)
+app.command("voids")(voids.voids)
 app.command("replay")(replay.replay)
 app.command("erase")(erase.erase)
 app.command("serve")(serve.serve)

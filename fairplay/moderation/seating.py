@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 from fairplay.moderation.refusals import InvalidError
 from fairplay.store.database import in_groups
 from fairplay.store.schema import seats, tables
+from fairplay.store.voids import NOT_VOID
 
 _NAMED_IN_A_REFUSAL = 5
 
@@ -23,8 +24,9 @@ def require_accounts(tx: Connection, accounts: Collection[str]) -> None:
 
 
 def require_tables(tx: Connection, table_ids: Collection[str], accounts: Collection[str]) -> None:
-    """Refuse a table that is not stored, or at which none of these accounts sat."""
+    """Refuse a table that is void or not stored, or at which none of these accounts sat."""
     seated = select(tables.c.table_id).join(seats).where(seats.c.account.in_(accounts))
+    seated = seated.where(NOT_VOID)
     for group in in_groups(table_ids):
         if wrong := set(group).difference(tx.scalars(seated.where(tables.c.table_id.in_(group)))):
             raise InvalidError("unknown_tables", tables=sorted(wrong)[:_NAMED_IN_A_REFUSAL])
@@ -35,14 +37,14 @@ def tables_seating(
 ) -> list[str]:
     """Where at least so many of them sat, among the tables stored up to ``last_row``."""
     query = select(tables.c.table_id).join(seats).group_by(tables.c.table_id)
-    query = query.where(seats.c.account.in_(accounts), tables.c.id <= last_row)
+    query = query.where(seats.c.account.in_(accounts), tables.c.id <= last_row, NOT_VOID)
     return list(tx.scalars(query.having(func.count() >= least)))
 
 
 def games_of(tx: Connection, account: str) -> list[str]:
     """Those in which it has a rated table, whether or not a scan has seen it."""
     query = select(tables.c.game).join(seats).where(seats.c.account == account, tables.c.rated)
-    return sorted(tx.scalars(query.distinct()))
+    return sorted(tx.scalars(query.where(NOT_VOID).distinct()))
 
 
 def has_tables_since(

@@ -52,6 +52,11 @@ class Ledger:
             rank=self.rank[seats],
         )
 
+    def without_idle_players(self) -> "Ledger":
+        """Drop the players that have no table, and number the others again."""
+        player, kept = pd.factorize(self.player)
+        return replace(self, player=player, games=self.games[kept], accounts=self.accounts[kept])
+
     def numbers(self, players: list[tuple[str, str]]) -> list[int]:
         """Of each game and account; -1 for one that has no table here."""
         named = np.flatnonzero(self.accounts.isin([account for _, account in players]))

@@ -13,6 +13,7 @@ from sqlalchemy import Column, ColumnElement, Connection, Engine, Text, cast, fu
 
 from fairplay.store import schema
 from fairplay.store.database import is_sqlite, reading
+from fairplay.store.voids import NOT_VOID, VOID_ROWS, changed_since
 
 _ROWS_AT_ONCE = 6000  # Of `tables`.
 _TEXT, _TIME = pa.large_string(), pa.timestamp("us", "UTC")
@@ -62,28 +63,30 @@ def newest_end(tx: Connection, last_row: int) -> int | None:
     """As `read_site` counts it. Neither query reads more than the end of an index."""
     tables = schema.tables.c
     ends = select(tables.ended_at).where(
-        tables.id + 0 <= last_row, tables.ended_at <= tables.imported_at
+        tables.id + 0 <= last_row, tables.ended_at <= tables.imported_at, NOT_VOID
     )
     newest = tx.scalar(ends.order_by(tables.ended_at.desc()).limit(1))
-    later = select(func.max(tables.imported_at)).where(tables.id + 0 <= last_row)
+    later = select(func.max(tables.imported_at)).where(tables.id + 0 <= last_row, NOT_VOID)
     early = tx.scalar(later if newest is None else later.where(tables.ended_at > newest))
     return max((end for end in (newest, early) if end is not None), default=None)
 
 
-def oldest_end_after(tx: Connection, row: int) -> int | None:
-    """Among the tables that were stored after this row."""
+def oldest_change(tx: Connection, scan: int, last_row: int) -> int | None:
+    """Return the earliest end of a table that was stored, voided or reinstated after a scan."""
     tables = schema.tables.c
-    query = select(func.min(tables.ended_at + 0), func.min(tables.imported_at)).where(
-        tables.id > row
-    )
-    ends = tx.execute(query).one()
-    return None if ends[0] is None else min(ends)
+    query = select(func.min(tables.ended_at + 0), func.min(tables.imported_at))
+    changes = tables.id > last_row, changed_since(scan)
+    ends = (end for change in changes for end in tx.execute(query.where(change)).one())
+    return min((end for end in ends if end is not None), default=None)
 
 
 def count_before(tx: Connection, end: int) -> int:
     """How many tables ended earlier."""
     counted = select(func.count()).select_from(schema.tables)
-    return tx.execute(counted).scalar_one() - tx.execute(counted.where(_from(end))).scalar_one()
+    # Counting all the tables and then the few exceptions is quicker than testing each table.
+    later, void = _from(end), schema.tables.c.id.in_(VOID_ROWS) & ~_from(end)
+    exceptions = sum(tx.execute(counted.where(each)).scalar_one() for each in (later, void))
+    return tx.execute(counted).scalar_one() - exceptions
 
 
 def _from(end: int) -> ColumnElement[bool]:
@@ -98,6 +101,7 @@ def read_frames(
     chosen = select(cast(_gather(tx)(schema.tables.c.id), Text))
     listed = _array(tx.scalar(chosen if since is None else chosen.where(_from(since))), pa.int64())
     ids = np.sort(listed.to_numpy())
+    ids = ids[~np.isin(ids, tx.scalars(VOID_ROWS).all())]
     ids = ids if last_row is None else ids[ids <= last_row]
     found = _read(tx, schema.tables.c.id, _TABLE_TYPES, ids)
     # Arrow compares UTF-8 bytes, which is the order of code points. A database's collation is not.

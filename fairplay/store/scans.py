@@ -32,6 +32,7 @@ from fairplay.store.database import (
 )
 from fairplay.store.labels import labelled
 from fairplay.store.schema import scans, site
+from fairplay.store.voids import is_void
 
 _ROWS_AT_ONCE = 5000  # About a twentieth of a second under the write lock.
 _FLAGS_AT_ONCE = 200
@@ -211,7 +212,8 @@ class Published:
         return map(FlagRow._make, self._rows(schema.flags, FlagRow._fields, chosen))
 
     def notices(self, *, account: str | None = None) -> Iterator[NoticeRow]:
-        rows = map(NoticeRow._make, self._rows(schema.notices, NoticeRow._fields, []))
+        not_void = ~is_void(schema.notices.c.table_id)
+        rows = map(NoticeRow._make, self._rows(schema.notices, NoticeRow._fields, [not_void]))
         wanted = account and normal_text(account)
         return (row for row in rows if wanted is None or wanted in row.accounts)
 

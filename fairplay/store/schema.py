@@ -112,6 +112,19 @@ discrepancies = Table(
     Column("paid", Text, nullable=False),
 )
 
+# A row for each table id that was ever voided. The table itself need not be stored.
+voids = Table(
+    "voids",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("table_id", Text, nullable=False, unique=True),
+    Column("void", Boolean, nullable=False),  # False once the table has been reinstated.
+    Column("at", BigInteger, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("scan", Id, nullable=False, index=True),  # The newest scan when this row was written.
+)
+
 # Where seats played from: the one place for addresses, devices and their aliases.
 origins = Table(
     "origins",

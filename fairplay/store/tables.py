@@ -13,6 +13,7 @@ from fairplay.records.values import normal_text
 from fairplay.store.database import in_groups, reading
 from fairplay.store.prepared import unpack_play
 from fairplay.store.schema import batches, discrepancies, plays, seats, tables
+from fairplay.store.voids import VOID_ROWS
 
 
 class StoredPlay(NamedTuple):
@@ -102,6 +103,7 @@ def read_discrepancies(tx: Connection) -> list[DiscrepancyCause]:
     # Summed in two parts, since SQLite refuses a sum that outgrows 64 bits.
     sums = func.sum(found.chips // _BILLION), func.sum(found.chips % _BILLION)
     groups = select(*alike, func.count(), *sums, first_row).group_by(*alike)
+    groups = groups.where(found.table_row.not_in(VOID_ROWS))
     places = select(tables.c.table_id, found.round, found.move).join_from(discrepancies, tables)
     causes = []
     for kind, favoured, paid, count, billions, rest, row in tx.execute(

@@ -36,6 +36,7 @@ from fairplay.records.options import AS_FOUND, ReadOptions
 if TYPE_CHECKING:
     from fairplay.records.checking import Replayed
     from fairplay.records.entries import Entry
+    from fairplay.store.voids import Void
 
 _COLUMNS = ("table_id", "valid", "chips", "ranks", "move", "reason", "net", "unpaid")
 
@@ -68,6 +69,7 @@ def replay(
     if file is not None and sql is not None:
         raise typer.BadParameter("give either a FILE, or --sql URL with --query FILE")
     source, check = sql_source_of(sql, query, moves_query, reading), _Check()
+    extra: Row = {}
     name = source.name if source else file
     if source is not None:
         from fairplay.core.settings import load_environment
@@ -81,7 +83,11 @@ def replay(
         parts = read_parts(file, reading, check.found.warn_of_source)
         results = check.parts(parts, table)
     elif table is not None:
-        results = iter([check.counted(_from_store(table), "the store", None)])
+        stored, void = _from_store(table)
+        results, extra = iter([check.counted(stored, "the store", None)]), {"void": bool(void)}
+        if void:
+            tell = say if format is Format.TABLE else note
+            tell(f"VOID since {void.at:%Y-%m-%d %H:%M} UTC, by {void.actor}: {void.reason}")
     else:
         raise typer.BadParameter("give a FILE, --sql URL, or --table ID for a stored table")
     first = list(islice(results, 2))
@@ -92,7 +98,7 @@ def replay(
         raise FairplayError(f"{name} holds no table {table!r}")
 
     if format is not Format.TABLE and not summary:
-        print_rows(map(_row, results), _COLUMNS, format)
+        print_rows(({**_row(each), **extra} for each in results), (*_COLUMNS, *extra), format)
         check.tell(note)
     elif format is not Format.TABLE:
         deque(results, maxlen=0)
@@ -188,24 +194,28 @@ def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed
             note(f"{check.invalid:,} invalid. Add --table ID to see one table move by move.")
 
 
-def _from_store(table: str) -> "Replayed":
+def _from_store(table: str) -> tuple["Replayed", "Void | None"]:
     from fairplay.core.settings import load_environment
     from fairplay.records.checking import Replayed, fallback_cause, replay_record
     from fairplay.records.record import InvalidRecordError
+    from fairplay.store.database import reading
     from fairplay.store.tables import read_fallback_reason, read_table
+    from fairplay.store.voids import read_void
     from fairplay.store.workspace import open_workspace
 
     with open_workspace(load_environment(), create=False) as workspace:
         record = read_table(workspace.db, table)
         reason = read_fallback_reason(workspace.db, record.table_id) if record else None
+        with reading(workspace.db) as tx:
+            void = read_void(tx, record.table_id) if record else None
     if record is None:
         raise FairplayError(f"no table {table!r} is stored; it may be in `fairplay quarantine`")
     result = replay_record(record)
     if reason and not result.error:
         return Replayed(
             record, error=InvalidRecordError(fallback_cause(record), reason, record.table_id)
-        )
-    return result
+        ), void
+    return result, void
 
 
 def _row(result: "Replayed") -> Row:

@@ -34,6 +34,7 @@ from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import SANCTION_STANDS, cases, decisions, sanctions
 from fairplay.store.scans import flag_filters
 from fairplay.store.schema import flags, scans, seats, site, tables
+from fairplay.store.voids import NOT_VOID
 
 _AccountsByCase: TypeAlias = dict[int, set[str]]
 
@@ -191,7 +192,7 @@ def _note_returns(tx: Connection, standing: Sequence[Decision], now: datetime) -
         .join(seats, seats.c.account == sanctions.c.account)
         .join(tables, tables.c.id == seats.c.table_row)
         .where(SANCTION_STANDS, sanctions.c.kind.in_(REMOVALS))
-        .where(began > decisions.c.at, tables.c.imported_at > decisions.c.at)
+        .where(began > decisions.c.at, tables.c.imported_at > decisions.c.at, NOT_VOID)
     )
     played: dict[str, set[str]] = defaultdict(set)
     for account, table_id in tx.execute(since):

@@ -31,6 +31,7 @@ from fairplay.moderation.cases.excuses import excuses_for
 from fairplay.store.labels import labelled
 from fairplay.store.schema import flag_accounts, flags, site
 from fairplay.store.tables import read_table
+from fairplay.store.voids import void_among
 from fairplay.store.workspace import Workspace
 
 Reason = Literal["same_ip", "kingmaking", "boosting", "multi_account", "other"]
@@ -88,6 +89,8 @@ def triage(
     tx: Connection, complaint: Complaint, cited: ReportedMove, now: datetime
 ) -> TriageResult:
     """Judge a report, and open or extend its case if it has one."""
+    if complaint.table_id and void_among(tx, [complaint.table_id]):
+        return TriageResult("closed", message("report.closed_void"))
     reason, own_move = complaint.reason, cited.maker in complaint.accounts
     may_have_move = own_move or (cited.awaited and complaint.move is not None)
     if reason in _NEED_A_MOVE and not may_have_move:

@@ -9,8 +9,9 @@ import msgspec
 from sqlalchemy import Connection, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message
+from fairplay.moderation.cases.current_evidence import read_current_evidence
 from fairplay.moderation.cases.decided import decision_of, read_different_people
-from fairplay.moderation.cases.evidence import CaseEvidence, is_solo, read_evidence
+from fairplay.moderation.cases.evidence import CaseEvidence, is_solo
 from fairplay.moderation.cases.support import UNSUPPORTED
 from fairplay.moderation.refusals import ConflictError
 from fairplay.moderation.seating import tables_seating
@@ -19,6 +20,7 @@ from fairplay.store.case_schema import case_versions, cases, reports
 from fairplay.store.prepared import digest_of
 from fairplay.store.scan_inputs import published_inputs
 from fairplay.store.schema import scans
+from fairplay.store.voids import void_among
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,13 +76,14 @@ def covered_tables(tx: Connection, case_id: int, evidence: CaseEvidence) -> set[
     least = 1 if is_solo(evidence.kinds, evidence.accounts) else 2
     reported = tx.scalars(select(reports.c.table_id).where(reports.c.case_id == case_id))
     cited = evidence.cited_tables.union(filter(None, reported))
+    cited -= void_among(tx, cited)
     return cited.union(tables_seating(tx, least, evidence.accounts, last_row))
 
 
 def _state(tx: Connection, case_id: int) -> _State:
     query = select(cases.c.merged_into, UNSUPPORTED).where(cases.c.id == case_id)
     merged_into, unsupported = tx.execute(query).one()
-    evidence, decision = read_evidence(tx, case_id), decision_of(tx, case_id)
+    evidence, decision = read_current_evidence(tx, case_id), decision_of(tx, case_id)
     covered = decision.terms.covered if decision else covered_tables(tx, case_id, evidence)
     return _State(
         merged_into,

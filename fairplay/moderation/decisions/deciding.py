@@ -12,8 +12,8 @@ from fairplay.core.policy import ACTIONS
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import own_cases
 from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.current_evidence import read_current_evidence, read_voided_tables
 from fairplay.moderation.cases.decided import Decision, Terms, decision_of, standing_decisions
-from fairplay.moderation.cases.evidence import read_evidence
 from fairplay.moderation.cases.queue import Case, find_case, readable_case, workable_case
 from fairplay.moderation.cases.versions import note_version
 from fairplay.moderation.decisions.adjustments import after_all, read_adjustments
@@ -87,7 +87,8 @@ def _is_repeated(
     if (made.actor, made.reason, made.terms.version) != (by.name, request.reason, request.version):
         return False
     try:
-        again = terms_of(tx, find_case(tx, case_id, now), read_evidence(tx, case_id), request, now)
+        evidence = read_current_evidence(tx, case_id)
+        again = terms_of(tx, find_case(tx, case_id, now), evidence, request, now)
     except InvalidError:
         return False
     asked = "action", "sanctions", "until", "annulled"
@@ -104,7 +105,7 @@ def _plan(
     now: datetime,
 ) -> tuple[Decision, Effects]:
     case = workable_case(tx, workspace, case_id, by, now, request.version)
-    evidence, adjustments = read_evidence(tx, case_id), read_adjustments(tx)
+    evidence, adjustments = read_current_evidence(tx, case_id), read_adjustments(tx)
     terms = terms_of(tx, case, evidence, request, now)
     if terms.primary and workspace.settings.moderation.reset_never_raises:
         held, start = (
@@ -139,6 +140,8 @@ def _rating_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Mess
 
 
 def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Iterator[Message]:
+    if voided := read_voided_tables(tx, case.id):
+        yield message("preview.voided", count=len(voided))
     if case.solo and ACTIONS[terms.action].is_for_self_play:
         yield message("preview.self_play_only")
     for pair in case.different_people:

@@ -18,6 +18,7 @@ from fairplay.store.database import reading, writing
 from fairplay.store.frames import read_frames
 from fairplay.store.scan_inputs import ScanInputs, published_inputs
 from fairplay.store.scans import RatingRow
+from fairplay.store.voids import last_void_change
 from fairplay.store.workspace import Workspace
 
 _Plan = TypeVar("_Plan")
@@ -82,7 +83,7 @@ class Refolder:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._raters: dict[tuple[ScanInputs, bool], Rater] = {}
+        self._raters: dict[tuple[ScanInputs, bool, int], Rater] = {}
 
     def basis(self, tx: Connection) -> ScanInputs:
         """That of the published scan; before the first, one that has seen nothing."""
@@ -96,11 +97,12 @@ class Refolder:
         these ``tables``, or one of these accounts'. The site's own ratings include those."""
         basis = self.basis(tx)
         stored = has_tables_since(tx, basis.last_row, tables, accounts)
-        if (basis, stored) not in self._raters:
+        key = basis, stored, last_void_change(tx)
+        if key not in self._raters:
             home = self._workspace.home
             ledger = ledger_of(*read_frames(tx)) if stored else read_ledger(tx, home, basis)
-            self._raters[basis, stored] = Rater(ledger, basis.rating)
-        return self._raters[basis, stored]
+            self._raters[key] = Rater(ledger, basis.rating)
+        return self._raters[key]
 
 
 def rating_rows(ratings: Ratings) -> Iterator[RatingRow]:

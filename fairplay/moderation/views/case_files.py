@@ -9,12 +9,13 @@ from fairplay.detection.flags import Flag
 from fairplay.moderation.access.audit import Entry, history_of
 from fairplay.moderation.access.conflicts import own_cases
 from fairplay.moderation.access.roles import Actor, Permission
+from fairplay.moderation.cases.current_evidence import read_current_evidence, read_voided_tables
 from fairplay.moderation.cases.decided import (
     Decision,
     concerning,
     read_decisions,
 )
-from fairplay.moderation.cases.evidence import Ground, read_evidence
+from fairplay.moderation.cases.evidence import Ground
 from fairplay.moderation.cases.merging import merged_into
 from fairplay.moderation.cases.queue import Case, readable_case, related_cases
 from fairplay.moderation.cases.reports import Report, reports_of
@@ -31,6 +32,7 @@ class CaseFile:
     flags: list[Flag]
     grounds: list[Ground]
     suspect_tables: list[str]  # What an annulment takes, unless it is given others.
+    voided_tables: list[str]  # The void tables that its evidence was drawn from.
     reports: list[Report]  # Its own, and then the others on its accounts that are in no case.
     history: list[Entry]  # With the comments.
     decision: Decision | None  # The one that stands.
@@ -56,7 +58,7 @@ class CaseFile:
 def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> CaseFile:
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        case, evidence = readable_case(tx, case_id, by, now), read_evidence(tx, case_id)
+        case, evidence = readable_case(tx, case_id, by, now), read_current_evidence(tx, case_id)
         made = read_decisions(
             tx, concerning(case.accounts), decisions.c.case_id.not_in(own_cases(by))
         )
@@ -66,6 +68,7 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
             evidence.flags,
             evidence.grounds,
             evidence.suspect_tables,
+            read_voided_tables(tx, case_id),
             reports_of(tx, case_id, case.accounts, by),
             history_of(tx, case_id, merged_into(tx, case_id)),
             own,

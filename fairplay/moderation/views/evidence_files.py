@@ -75,7 +75,8 @@ def read_evidence_file(
             ]
             if decision:
                 decision = replace(decision, actor="", reason=_redacted(tx, decision.reason, file))
-    thrown = [g.note["values"] for g in file.grounds if g.note["key"] == "ground.thrown"]
+    grounds = [ground for ground in file.grounds if ground.tables]  # A void table has left them.
+    thrown = [g.note["values"] for g in grounds if g.note["key"] == "ground.thrown"]
     evidence = [cited for flag in flags for cited in flag.evidence]
     evidence += [Evidence(v["table"], v["move"], _unnamed(v["note"], alias)) for v in thrown]
     cited = [_cited(workspace, each, alias, decision.at if decision else now) for each in evidence]

@@ -17,6 +17,7 @@ from fairplay.moderation.texts import as_id
 from fairplay.store.database import reading
 from fairplay.store.scans import NoticeRow, RatingRow, flag_filters
 from fairplay.store.schema import flag_accounts, flags, notices, ratings, seats, site, tables
+from fairplay.store.voids import is_void
 from fairplay.store.workspace import Workspace
 
 _PUBLISHED = select(site.c.published_scan)
@@ -59,6 +60,7 @@ def list_notices(
     """Groups of seats that share an address."""
     by.require(Permission.READ_CASES)
     query = select(notices).where(notices.c.scan == _PUBLISHED.scalar_subquery())
+    query = query.where(~is_void(notices.c.table_id))
     with reading(workspace.db) as tx:
         if account is not None:
             account = as_id(account)

@@ -12,6 +12,7 @@ from fairplay.moderation.texts import as_id
 from fairplay.records.times import from_microseconds
 from fairplay.store.database import reading
 from fairplay.store.schema import seats, tables
+from fairplay.store.voids import NOT_VOID
 from fairplay.store.workspace import Workspace
 
 
@@ -26,6 +27,7 @@ class PlayedTable:
     game: str
     ended_at: datetime
     places: list[Placed]  # The winner first.
+    void: bool
 
 
 class Matches(NamedTuple):
@@ -59,7 +61,8 @@ def list_tables_of(
 ) -> Page[PlayedTable]:
     """The last to end first."""
     by.require(Permission.READ_CASES)
-    query = select(tables).join(seats).where(seats.c.account == as_id(account))
+    query = select(tables, (~NOT_VOID).label("void")).join(seats)
+    query = query.where(seats.c.account == as_id(account))
     if opponent is not None:
         theirs = seats.alias()
         query = query.where(
@@ -75,7 +78,9 @@ def list_tables_of(
         query = query.order_by(*(key.desc() for key in order))
         page = cut_page(tx, query, tables.c.id, paging.limit, lambda row: row)
         found = {
-            row.id: PlayedTable(row.table_id, row.game, from_microseconds(row.ended_at), [])
+            row.id: PlayedTable(
+                row.table_id, row.game, from_microseconds(row.ended_at), [], row.void
+            )
             for row in page.items
         }
         seated = select(seats).where(seats.c.table_row.in_(found))

@@ -13,6 +13,7 @@ from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.texts import as_id
+from fairplay.records.fields import storable
 from fairplay.records.play import LoggedPlay, Play, ReplayResult
 from fairplay.records.record import TableRecord
 from fairplay.replay.payouts import Payout
@@ -21,9 +22,11 @@ from fairplay.replay.steps import Special, Step, step_through
 from fairplay.store import schema
 from fairplay.store.database import reading, writing
 from fairplay.store.tables import read_table
+from fairplay.store.voids import Void, read_void
 from fairplay.store.workspace import Workspace
 
 _ONE_READING = timedelta(minutes=30)  # Stepping through a table asks for it at every move.
+_LONGEST_ADDRESS = 100  # Characters. An IPv6 address with a zone and a port is shorter.
 
 
 class Origin(NamedTuple):
@@ -68,6 +71,7 @@ class StoredTable:
     record: TableRecord
     origins: dict[int, Origin]
     fallback_reason: str | None  # Why its moves do not replay.
+    void: Void | None
 
     @property
     def play(self) -> Play | None:
@@ -83,9 +87,18 @@ class StoredTable:
             yield from (_state(played.number, step) for step in played.steps)
 
 
+@dataclass(frozen=True, slots=True)
+class UnreadableAddress:
+    """A seat whose `ip` is not one address. A long value is cut to 100 characters."""
+
+    account: str
+    ip: str
+
+
 class AddressCheck(NamedTuple):
     groups: list[list[str]]
     notice: Message | None
+    unreadable: list[UnreadableAddress]
 
 
 def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime) -> StoredTable:
@@ -100,6 +113,7 @@ def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime)
         shown = origin.ip, origin.device
     with reading(workspace.db) as tx:
         reason = tx.scalar(select(schema.tables.c.fallback_reason).where(this))
+        void = read_void(tx, record.table_id)
         query = select(origin.seat, *shown).join(schema.tables).where(this)
         rows = tx.execute(query).all() if by.may(Permission.READ_CASES) else []
     if by.may(Permission.ADMINISTER) and any(ip or device for _, ip, device in rows):
@@ -107,19 +121,27 @@ def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime)
         with writing(workspace.db) as tx:
             if not audit.was_just_done(tx, *entry, within=_ONE_READING, table_id=table_id):
                 audit.log(tx, *entry, table_id=table_id)
-    return StoredTable(record, {seat: Origin(ip, device) for seat, ip, device in rows}, reason)
+    origins = {seat: Origin(ip, device) for seat, ip, device in rows}
+    return StoredTable(record, origins, reason, void)
 
 
 def check_addresses(seats: Iterable[tuple[str, str | None]], *, by: Actor) -> AddressCheck:
     """Group a lobby's accounts by address. One that is absent or unreadable matches nothing."""
     by.require(Permission.SEND)
     at: dict[str, dict[str, None]] = {}
+    unreadable = []
     for account, ip in seats:
-        if address := ip and normal_address(ip):
+        if not ip:
+            continue
+        if len(ip) < _LONGEST_ADDRESS and (address := normal_address(ip)):
             at.setdefault(shared_part(address), {})[as_id(account)] = None
+        else:
+            unreadable.append(UnreadableAddress(as_id(account), storable(ip[:_LONGEST_ADDRESS])))
     groups = [list(accounts) for accounts in at.values() if len(accounts) > 1]
     sharing = [message("lobby.group", accounts=group) for group in groups]
-    return AddressCheck(groups, message("lobby.notice", groups=sharing) if groups else None)
+    return AddressCheck(
+        groups, message("lobby.notice", groups=sharing) if groups else None, unreadable
+    )
 
 
 def _state(round_number: int, step: Step) -> State:

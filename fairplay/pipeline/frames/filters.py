@@ -13,6 +13,7 @@ from fairplay.records.times import read_time, to_microseconds
 from fairplay.records.values import normal_text
 from fairplay.store.database import is_sqlite, json_text
 from fairplay.store.schema import seats, tables
+from fairplay.store.voids import NOT_VOID
 
 Ids: TypeAlias = str | Iterable[str] | None
 Moment: TypeAlias = str | date | None
@@ -49,6 +50,7 @@ class Choice:
 
     def _but_accounts(self, tx: Connection) -> Conditions:
         return [
+            NOT_VOID,
             *one_of(tx, tables.c.game, self.games),
             *one_of(tx, tables.c.table_id, self.table_ids),
             *(~hidden for hidden in one_of(tx, tables.c.table_id, self.hidden_tables or None)),

@@ -57,6 +57,7 @@ from fairplay.store.scan_inputs import ScanInputs
 from fairplay.store.scan_lock import scan_lock
 from fairplay.store.small_batches import join_small_batches
 from fairplay.store.tables import count_plays, read_discrepancies
+from fairplay.store.voids import read_void_changes
 from fairplay.store.workspace import Workspace
 
 
@@ -233,7 +234,8 @@ def _publish(
 
     def conclude(tx: Connection) -> dict[str, Any]:
         adjustments = read_adjustments(tx)
-        if adjustments != rated.adjustments:  # A moderator decided a case while the scan ran.
+        # A moderator may have decided a case, or the site voided a table, while the scan ran.
+        if adjustments != rated.adjustments or read_void_changes(tx, inputs.scan, inputs.last_row):
             ratings = fold(read_ledger(tx, workspace.home, inputs), inputs.rating, adjustments)
             scans.replace_ratings(tx, inputs.scan, rating_rows(ratings))
         new_cases = update_cases(tx, inputs.scan, rated.decision_ids, datetime.now(UTC))

@@ -21,7 +21,7 @@ from fairplay.store.cache import ledgers
 from fairplay.store.cache.files import DamagedCacheError
 from fairplay.store.cache.keys import key_of
 from fairplay.store.cache.ledgers import Checkpoint, Segment
-from fairplay.store.frames import count_before, newest_end, oldest_end_after, read_frames
+from fairplay.store.frames import count_before, newest_end, oldest_change, read_frames
 from fairplay.store.scan_inputs import ScanInputs, published_inputs
 
 _PARTS = 4  # Of a sliding window. The model is learned again whenever one has passed.
@@ -134,7 +134,7 @@ def _resume(
     empty = Checkpoint([], "", [], [], np.zeros(0), np.zeros(0, np.int64))
     if basis is None or start is None or not (last := ledgers.read_checkpoint(home, basis.files)):
         return empty
-    late = oldest_end_after(tx, basis.last_row)
+    late = oldest_change(tx, basis.scan, basis.last_row)
     kept = []
     for segment in last.segments:
         if segment.until > min(start, start if late is None else late):

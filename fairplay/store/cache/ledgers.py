@@ -4,6 +4,7 @@ Those that are older than the window of detection are kept once, in *segments*. 
 file with the rest, and a *checkpoint*: the ratings at the end of the last segment.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +26,7 @@ from fairplay.store.cache.files import (
 )
 from fairplay.store.frames import read_frames
 from fairplay.store.scan_inputs import ScanInputs
+from fairplay.store.voids import read_void_changes
 
 
 class _Stored(NamedTuple):
@@ -94,11 +96,17 @@ def read_ledgers(home: Path, names: list[str]) -> Ledger:
 
 
 def read_ledger(tx: Connection, home: Path, basis: ScanInputs) -> Ledger:
-    """All that a scan rated: from the home, or more slowly from the database."""
-    try:
-        return _read_whole(home, basis.files)
-    except (OSError, DamagedCacheError):
-        return ledger_of(*read_frames(tx, basis.last_row))
+    """Return the tables that a scan rated, allowing for voids and reinstatements since then.
+
+    The ledger comes from the home if it can, and otherwise more slowly from the database.
+    """
+    with suppress(OSError, DamagedCacheError):
+        ledger = _read_whole(home, basis.files)
+        changes = read_void_changes(tx, basis.scan, basis.last_row)
+        if all(void or ledger.seats_at(table_id) for table_id, void in changes.items()):
+            voided = [table_id for table_id, void in changes.items() if void]
+            return ledger.without(voided).without_idle_players() if voided else ledger
+    return ledger_of(*read_frames(tx, basis.last_row))
 
 
 def sweep_ledgers(home: Path, files: str) -> None:

@@ -16,6 +16,7 @@ from fairplay.moderation.pages import PageRequest
 from fairplay.moderation.refusals import InvalidError
 from fairplay.records.fields import MAX_ID_LENGTH
 from fairplay.records.times import read_time
+from fairplay.records.values import quoted
 from fairplay.web.context import TheWorkspace
 
 _LARGEST = 2**53  # What every JSON reader, and both databases, hold exactly.
@@ -78,16 +79,23 @@ Paging: TypeAlias = Annotated[PageRequest, Depends(_window)]
 
 
 class LobbySeat(BaseModel):
-    """As in records, an `ip` that cannot be read counts as absent."""
+    """An `ip` that is not one address matches no other seat, and the answer lists it."""
 
     account: Id
     ip: Annotated[
-        str | None, BeforeValidator(lambda ip: ip if type(ip) is str and len(ip) < 100 else None)
+        str | None, BeforeValidator(lambda ip: ip if isinstance(ip, str | None) else quoted(ip))
     ] = None
 
 
 class Lobby(BaseModel):
     seats: Annotated[list[LobbySeat], Field(max_length=1000)]
+
+
+class VoidRequest(BaseModel):
+    """The tables to void or to reinstate, and the reason for the audit log."""
+
+    tables: Annotated[list[Id], Field(min_length=1, max_length=50_000)]
+    reason: Prose
 
 
 class NewReport(BaseModel):

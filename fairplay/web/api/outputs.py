@@ -15,6 +15,7 @@ from fairplay.moderation.cases.labels import LabelName
 from fairplay.moderation.decisions.feed import Action, PlannedAction
 from fairplay.moderation.decisions.refolding import RatingChange
 from fairplay.moderation.views.case_files import CaseFile
+from fairplay.moderation.views.tables import UnreadableAddress
 
 _Item = TypeVar("_Item")
 
@@ -48,8 +49,11 @@ class PageOut(_Output, Generic[_Item]):
 
 
 class AddressCheckOut(_Output):
+    """`unreadable` lists the seats whose `ip` is not one address. They match no other seat."""
+
     groups: list[list[str]]
     notice: PlayersWords | None
+    unreadable: list[UnreadableAddress]
 
 
 class ReportReceipt(_Output):
@@ -245,6 +249,7 @@ class CaseFileOut(CaseOut):
     flags: list[FlagOut]
     grounds: list[GroundOut]
     suspect_tables: list[str]
+    voided_tables: list[str]
     reports: list[ReportOut]
     history: list[EntryOut]
     decision: DecisionOut | None

@@ -7,8 +7,10 @@ from fastapi import Depends, Request
 from fairplay.moderation.access.roles import Permission
 from fairplay.moderation.cases import reports
 from fairplay.moderation.decisions import appeals, feed
+from fairplay.moderation.operations import voiding
 from fairplay.moderation.views import findings, tables
 from fairplay.pipeline.importing.deliveries import Receipt, deliver_tables
+from fairplay.store.voids import Void
 from fairplay.web.api import inputs, outputs
 from fairplay.web.api.guard import Caller, guarded_router, needs
 from fairplay.web.api.inputs import Paging, QueryText
@@ -36,6 +38,28 @@ def send_tables(
 ) -> Receipt:
     """Store finished tables. A bad record is quarantined; sending one again changes nothing."""
     return deliver_tables(workspace, body, results_fallback=results_fallback, by=by, now=now)
+
+
+@router.post("/voids", openapi_extra=_SEND)
+def void_tables(
+    request: inputs.VoidRequest, workspace: TheWorkspace, by: Caller, now: Now
+) -> voiding.VoidReceipt:
+    """Take cancelled tables out of ratings and evidence. A void may arrive before its table."""
+    return voiding.void_tables(workspace, request.tables, request.reason, by=by, now=now)
+
+
+@router.post("/reinstatements", openapi_extra=_SEND)
+def reinstate_tables(
+    request: inputs.VoidRequest, workspace: TheWorkspace, by: Caller, now: Now
+) -> voiding.VoidReceipt:
+    """Let void tables count again. If an id was never voided, the answer is 404."""
+    return voiding.reinstate_tables(workspace, request.tables, request.reason, by=by, now=now)
+
+
+@router.get("/voids", openapi_extra=_READ, response_model=PageOut[Void])
+def list_voids(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
+    """List the tables that are void, in the order in which they were voided."""
+    return voiding.list_voids(workspace, window, by=by)
 
 
 @router.post("/address-checks", openapi_extra=_SEND, response_model=outputs.AddressCheckOut)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from fairplay.moderation.views.tables import State, StoredTable
 from fairplay.records.play import LoggedPlay, RuledPlay
+from fairplay.store.voids import Void
 from seotda import Rules, Variant
 
 
@@ -47,6 +48,7 @@ class TableOut(BaseModel):
     """`states` has the table after each move, and is empty for a results-only table.
 
     Logged rounds have no `rules`. They alone have `round_terms`, `net` (by seat) and `unpaid`.
+    `void` is null unless the table has been voided.
     """
 
     table_id: str
@@ -63,6 +65,7 @@ class TableOut(BaseModel):
     unpaid: int | None
     discrepancies: list[DiscrepancyOut]
     fallback_reason: str | None
+    void: Void | None
     states: list[State]
 
     @model_validator(mode="before")
@@ -85,5 +88,6 @@ class TableOut(BaseModel):
             "unpaid": outcome.unpaid if outcome else None,
             "discrepancies": outcome.discrepancies if outcome else [],
             "fallback_reason": table.fallback_reason,
+            "void": table.void,
             "states": list(table.states()),
         }

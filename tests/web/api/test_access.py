@@ -16,8 +16,9 @@ from tests.support import broken_table, json_lines
 ROLES = ("server", "analyst", "moderator", "admin")
 # Who may use each route, besides an admin. A new route fails the matrix until it is added here.
 ALLOWED = {
-    "server": "POST /tables, POST /address-checks, POST /reports, POST /appeals, GET /actions",
-    "server analyst moderator": "GET /ratings, GET /tables/*",
+    "server": "POST /tables, POST /address-checks, POST /reports, POST /appeals, GET /actions,"
+    " POST /voids, POST /reinstatements",
+    "server analyst moderator": "GET /ratings, GET /tables/*, GET /voids",
     "analyst moderator": "GET /flags, GET /cases, GET /cases/*, GET /reports, GET /accounts/*,"
     " GET /rating-history/*, GET /scans, GET /scans/*, GET /quarantine, GET /quarantine/causes,"
     " GET /cases/*/export, GET /labels, GET /week, GET /metrics",
@@ -97,7 +98,7 @@ def test_any_id_can_be_named_in_a_path(service, cast):
 
 def test_a_body_is_json_without_saying_so(service):
     answer = service.request("server", "POST", "/address-checks", content='{"seats": []}')
-    assert answer.json() == {"groups": [], "notice": None}
+    assert answer.json() == {"groups": [], "notice": None, "unreadable": []}
 
 
 def test_bodies_and_pages_have_limits(service, cast):
@@ -132,8 +133,10 @@ def test_an_address_check_groups_a_lobby(service):
     seats = [{"account": number, "ip": ip} for number, ip in enumerate(ips)]
     check = service.post("/address-checks", "server", seats=seats)
     assert check["groups"] == [["0", "1"], ["2", "3"]]
+    assert [seat["ip"] for seat in check["unreadable"]][-4:] == ["?", "7", "7", "9" * 100]
     assert "0 and 1 are playing from the same IP address" in check["notice"]
     assert service.post("/address-checks", "server", seats=seats[3:]) == {
+        "unreadable": check["unreadable"],
         "groups": [],
         "notice": None,
     }

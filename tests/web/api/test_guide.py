@@ -14,7 +14,7 @@ def test_the_game_servers_guide_works_as_written(tmp_path):
     if not shutil.which("curl"):
         missing("curl is not installed")
     guide = (DOCS / "game-server.md").read_text("utf-8")
-    _, check, table, report, feed, appeal, reading = re.findall(
+    _, check, table, void, report, feed, appeal, reading = re.findall(
         r"```sh\n(.*?)```", guide, re.DOTALL
     )
     with serving(command_in(tmp_path, None, "nightly.enabled = false")) as service:
@@ -27,6 +27,7 @@ def test_the_game_servers_guide_works_as_written(tmp_path):
 
         assert run(check)["groups"] == [["mina", "joon"]]
         assert json.dumps(run(table)) in guide
+        assert json.dumps(run(void)) in guide
         service.decide(run(report)["case_id"], "warn")
         assert [action["type"] for action in run(feed)["items"]] == ["warn", "warn"]
         assert run(appeal)["status"] == "open"

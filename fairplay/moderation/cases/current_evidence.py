@@ -1,0 +1,47 @@
+"""This module reads a case's evidence without the tables that are void.
+
+The stored evidence keeps those tables, so that reinstating a table restores the case.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from fairplay.detection.flags import Flag
+from fairplay.moderation.cases.decided import decision_of
+from fairplay.moderation.cases.evidence import CaseEvidence, read_evidence
+from fairplay.store.voids import void_among
+
+
+def read_current_evidence(tx: Connection, case_id: int) -> CaseEvidence:
+    """Return the evidence that counts. Do not store it again.
+
+    A decided case keeps the void tables that its decision covered, since an appeal must be
+    judged on the evidence that the moderator saw.
+    """
+    evidence = read_evidence(tx, case_id)
+    if not (void := void_among(tx, evidence.cited_tables)):
+        return evidence
+    if decision := decision_of(tx, case_id):
+        void.difference_update(decision.terms.covered)
+    flags = [_without_tables(flag, void) for flag in evidence.flags]
+    grounds = [
+        replace(ground, tables=[each for each in ground.tables if each not in void])
+        for ground in evidence.grounds
+    ]
+    return replace(evidence, flags=flags, grounds=grounds)
+
+
+def read_voided_tables(tx: Connection, case_id: int) -> list[str]:
+    """Return the void tables that the case's stored evidence cites."""
+    return sorted(void_among(tx, read_evidence(tx, case_id).cited_tables))
+
+
+def _without_tables(flag: Flag, void: Collection[str]) -> Flag:
+    """Drop tables and their cited moves. Only a scan can work the score out again."""
+    return replace(
+        flag,
+        tables=[each for each in flag.tables if each not in void],
+        evidence=[cited for cited in flag.evidence if cited.table_id not in void],
+    )
