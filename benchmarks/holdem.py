@@ -171,7 +171,7 @@ def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[SiteArrays, Decisions, 
             seats.append((table, name, 1 + (net > won).sum(), round(won), None, None))
 
     d = Decisions(*(np.array([row[field.name] for row in rows]) for field in fields(Decisions)))
-    acts = [d.choice == terms.DIE, d.choice > terms.PASS]
+    acts = [d.choice == terms.FOLD, d.choice > terms.PASS]
     recent = recent_shares(d.table * SEATS + d.seat, acts, (1, 4, 12))
     inputs = Inputs(np.column_stack([values, *recent]).astype(np.float32), np.zeros(len(d), int))
     listed = pd.DataFrame(
@@ -201,7 +201,7 @@ def _decision(hand: Hand, turn: Turn, seat_of: tuple[int, ...], standing: float)
     raised = terms.SMALL_RAISE + (size >= _SMALL_BELOW) + (size > _BIG_ABOVE)
     row = {
         "seat": seat_of[me],
-        "choice": {"f": terms.DIE, "c": terms.PASS}.get(turn.action, raised),
+        "choice": {"f": terms.FOLD, "c": terms.PASS}.get(turn.action, raised),
         "size_class": _SIZES.searchsorted(size, "right") * (owed < turn.spent < stack),
         "shown_class": 0,
         "can_raise": stack > owed,

@@ -16,9 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from holdem import Hand, live_chances, read_hands, read_site, tables_of, turns
 
-from fairplay.detection.collusion.findings import look_at
+from fairplay.detection.collusion.findings import rings_to_queue, weigh_alone
 from fairplay.detection.collusion.partners import find_partners
-from fairplay.detection.collusion.queue import rings_to_queue
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
 from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings
@@ -60,7 +59,7 @@ def judge(tables: Tables, only: Names | None = None) -> Outcome:
         return tuple(sorted(site.accounts[player] for player in players))
 
     pairs = [i for i in range(len(meetings.met)) if only in (None, names(meetings.players(i)))]
-    alone = look_at(sides, pairs, findings.threshold.mean_weight)
+    alone = weigh_alone(sides, pairs, findings.threshold.mean_weight)
     return Outcome(
         # A pair that shows nothing is not among the findings, and keeps its score from `alone`.
         scores={names(each.players): each.score for each in alone + findings.pairs},

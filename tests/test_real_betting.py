@@ -7,7 +7,7 @@ import pytest
 from holdem import parse_hand, read_hands, read_site, tables_of, turns
 from real_betting import FOLDS, plant, spots_to_fold
 
-from fairplay.detection.data.decisions import BIG_RAISE, DIE, PASS, RAISE, SMALL_RAISE
+from fairplay.detection.data.decisions import BIG_RAISE, FOLD, PASS, RAISE, SMALL_RAISE
 
 # Bo's aces lead Flo's kings until the river.
 SHOWDOWN = {
@@ -29,7 +29,7 @@ def test_betting_becomes_decisions_and_seats_stay_as_the_blinds_move():
     site, d, inputs = read_site([[hand(), hand(**WALK)]])
     assert d.seat.tolist() == [2, 3, 4, 5, 0, 1, 1, 5, 1, 1, 5, 1, 5, 3, 4, 5, 0, 1]
     assert d.round.tolist() == [0] * 13 + [1] * 5
-    assert d.choice[2:9].tolist() == [DIE, RAISE, DIE, PASS, PASS, SMALL_RAISE, PASS]
+    assert d.choice[2:9].tolist() == [FOLD, RAISE, FOLD, PASS, PASS, SMALL_RAISE, PASS]
     assert d.choice[11] == BIG_RAISE
     assert d.bettor[3:13].tolist() == [-1, 5, 5, -1, -1, 5, -1, -1, -1, 1]
     assert (d.rivals[5], d.raisers[5], d.acted[5], d.acted[6]) == (0b100000, 0b100000, 0b111101, 0)

@@ -12,10 +12,10 @@ from fairplay.detection.data.seotda_game import read_decisions
 from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.linkage.likeness import learn_sizes, profile, styles_of
 from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel
-from fairplay.detection.null_model.network import OrdinaryPlay, fit_ordinary_play
+from fairplay.detection.null_model.network import ChoiceNetwork, fit_network
 from fairplay.detection.null_model.player_effects import EFFECTS, default_population
 from fairplay.detection.null_model.quits import fit_quit_hazard
-from fairplay.detection.null_model.store import MemoryStore, deaths_by_sitting, pack
+from fairplay.detection.null_model.store import MemoryStore, folds_by_sitting, pack
 from fairplay.detection.runner import Mapper, Progress, Runner, in_chunks
 from fairplay.detection.stats.arrays import Ints, evenly
 from fairplay.detection.stats.logistic import Gaussian
@@ -29,7 +29,7 @@ def fit_in_memory(site: SiteArrays, decisions: Decisions, inputs: Inputs) -> Run
     """Everything that a scan learns, from all of a site's decisions at once and with no files."""
     tables = training_tables(site)
     taught = np.isin(decisions.table, _sample(site, tables))
-    network = fit_ordinary_play(decisions.take(taught), inputs.take(taught))
+    network = fit_network(decisions.take(taught), inputs.take(taught))
     table, rows = pack(decisions, inputs, network)
     sitting = site.first_seat[table] + rows["seat"]
     counts = np.bincount(sitting, minlength=len(site.player))
@@ -37,7 +37,7 @@ def fit_in_memory(site: SiteArrays, decisions: Decisions, inputs: Inputs) -> Run
     play = JudgedPlay(MemoryStore(rows[np.argsort(sitting, kind="stable")]), network.knots)
     null = fit_null_model(site, tables, play, places, map, lambda caption, share: None)
     return Runner(
-        site, FittedModel(play, null), places, deaths_by_sitting(rows, sitting, len(places))
+        site, FittedModel(play, null), places, folds_by_sitting(rows, sitting, len(places))
     )
 
 
@@ -49,7 +49,7 @@ def training_tables(site: SiteArrays) -> Ints:
     tables = site.training_pool
     if not len(tables):
         return tables
-    meetings = Meetings(site, tables, heed_verdicts=False)
+    meetings = Meetings(site, tables, apply_decisions=False)
     played = meetings.played
     regular = np.quantile(played[played > 0], 0.75)
     most = max(2 * regular, priors.SHARE_AN_ACCOUNT_TEACHES * len(tables))
@@ -69,9 +69,9 @@ def training_tables(site: SiteArrays) -> Ints:
     return np.sort(tables[np.argsort(turn, kind="stable")[:count]])
 
 
-def learn_ordinary_play(
+def learn_network(
     site: SiteArrays, tables: Ints, load: MovesLoader, mapper: Mapper = map
-) -> OrdinaryPlay | None:
+) -> ChoiceNetwork | None:
     """Fit the network, or return None where there are too few decisions."""
     batches = load(site.tables.iloc[_sample(site, tables)])
     tasks = ((moves, site.tables_of(moves)) for moves in batches if len(moves.decisions))
@@ -79,7 +79,7 @@ def learn_ordinary_play(
     if sum(len(decisions) for decisions, _ in parts) < priors.MIN_DECISIONS:
         return None
     decisions, inputs = zip(*parts, strict=True)
-    return fit_ordinary_play(Decisions.joined(decisions), Inputs.joined(inputs))
+    return fit_network(Decisions.joined(decisions), Inputs.joined(inputs))
 
 
 def _read(width: int, task: tuple[Moves, pd.DataFrame]) -> tuple[Decisions, Inputs]:

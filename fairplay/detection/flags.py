@@ -8,7 +8,7 @@ from fairplay.core.messages.catalog import Message, render
 from fairplay.core.policy import FlagKind, Role
 
 # What a signal rests on, the hardest to explain away first.
-SignalBasis = Literal["cards", "behaviour", "results", "context"]
+SignalCategory = Literal["cards", "behaviour", "results", "context"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Threshold:
 class FlagSignal:
     label: Message
     weight: float  # Nats. Negative where it speaks for the suspects.
-    basis: SignalBasis | None = None  # None in flags that an earlier release stored.
+    basis: SignalCategory | None = None  # None in flags that an earlier release stored.
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from fairplay.core.messages.catalog import message
-from fairplay.detection.collusion.findings import PairFinding, look_at
+from fairplay.detection.collusion.findings import PairFinding, weigh_alone
 from fairplay.detection.collusion.sides import Request, Sides
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import MovesLoader
-from fairplay.detection.explain.accusations import accusation_of
 from fairplay.detection.explain.descriptions import overview
 from fairplay.detection.explain.harm import harm_at
-from fairplay.detection.explain.partner_flags import comparison, partner_flags
+from fairplay.detection.explain.partner_flags import accusation_of, comparison, partner_flags
 from fairplay.detection.flags import Flag, FlagSignal, Threshold
 from fairplay.detection.runner import Runner
 
@@ -27,11 +26,11 @@ def inquire(
 
     Each answer has the form of a flag that is not queued, however little it shows.
     """
-    meetings = Meetings(runner.site, runner.site.with_moves, heed_verdicts=False)
+    meetings = Meetings(runner.site, runner.site.with_moves, apply_decisions=False)
     involved = np.isin(meetings.a, players).astype(int) + np.isin(meetings.b, players)
     pairs, sides = np.flatnonzero(involved == len(players)), Sides(runner, meetings)
     commonest = pairs[np.argsort(-meetings.met[pairs], kind="stable")[:_MOST_PARTNERS]]
-    findings = look_at(sides, commonest.tolist(), threshold.mean_weight)
+    findings = weigh_alone(sides, commonest.tolist(), threshold.mean_weight)
     flags = partner_flags(sides, load, [], findings)
     return [_cleared(sides, *both, threshold) for both in zip(findings, flags, strict=True)]
 

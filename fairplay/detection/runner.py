@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from fairplay.detection.data.history import mixed
+from fairplay.detection.data.history import hash_of
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Ints
@@ -40,7 +40,7 @@ def cache_key(*parts: object) -> int:
 
 @dataclass(frozen=True)
 class Runner:
-    """``places`` tells where in the decision store each seat of the site is, and ``deaths`` has
+    """``places`` tells where in the decision store each seat of the site is, and ``folds`` has
     each one's `deaths_by_sitting`.
 
     ``cache`` must be emptied whenever anything in ``fitted`` but the store changes.
@@ -49,7 +49,7 @@ class Runner:
     site: SiteArrays
     fitted: FittedModel
     places: Ints
-    deaths: Ints
+    folds: Ints
     mapper: Mapper = map
     cache: MutableMapping[int, bytes] = field(default_factory=dict)
     progress: Progress = lambda caption, share: None
@@ -79,7 +79,7 @@ class Runner:
         find: Callable[[list[int]], Iterable[_Result]],
     ) -> list[_Result]:
         """The result for each stamp. ``find`` is given the positions of those not remembered."""
-        keys = mixed(cache_key(kind.__name__), np.asarray(stamps, np.uint64)).tolist()
+        keys = hash_of(cache_key(kind.__name__), np.asarray(stamps, np.uint64)).tolist()
         missing = [i for i, key in enumerate(keys) if key not in self.cache]
         for i, result in zip(missing, find(missing), strict=True):
             self.cache[keys[i]] = msgspec.msgpack.encode(result, enc_hook=np.generic.item)

@@ -8,8 +8,8 @@ from itertools import combinations
 from scipy.special import expit
 
 from fairplay.detection import priors
+from fairplay.detection.collusion.findings import rings_to_queue
 from fairplay.detection.collusion.partners import find_partners
-from fairplay.detection.collusion.queue import rings_to_queue
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
 from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings

@@ -10,7 +10,7 @@ import pytest
 from fairplay import open as open_site
 from fairplay.analysis.selfcheck import running
 from fairplay.analysis.selfcheck.misses import PLANTED
-from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.pipeline.scan.stages import run_scan
 from fairplay.store.cache.files import read_value, sweep, write_value
 from tests.detection.sites import farm
@@ -60,7 +60,7 @@ def expecting_few_deaths(model):
 def test_a_spoiled_model_is_reported(demo, tmp_path, monkeypatch, spoil):
     shutil.copytree(demo.home, tmp_path / "spoiled")
     [folder] = (tmp_path / "spoiled" / "cache" / "models").iterdir()
-    write_value(folder / "model", spoil(read_value(folder / "model", OrdinaryPlay)))
+    write_value(folder / "model", spoil(read_value(folder / "model", ChoiceNetwork)))
     sweep(folder, sparing={"model"})
     nothing = running.pd.DataFrame(columns=[*PLANTED]).astype(PLANTED)
     monkeypatch.setattr(running, "plant_cheating", lambda trials: nothing)  # It takes longest.

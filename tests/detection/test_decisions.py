@@ -4,7 +4,7 @@ import pytest
 
 import seotda
 from fairplay.core.messages.catalog import render
-from fairplay.detection.data.conditions import (
+from fairplay.detection.data.decisions import (
     HIGH,
     LOW,
     SITUATIONS,

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 import seotda
 from fairplay.core.messages.catalog import render
-from fairplay.detection.data.decisions import DIE, QUIT
+from fairplay.detection.data.decisions import FOLD, QUIT
 from fairplay.detection.data.seotda_game import read_decisions
 from fairplay.detection.data.site import SiteArrays
-from fairplay.detection.explain.notes import move_note
+from fairplay.detection.explain.citations import move_note
 from fairplay.detection.explain.reported import read_reported, study_move
-from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.detection.null_model.store import pack
 from fairplay.pipeline.scan.window import choose_training_pool
 from fairplay.records.moves import MovesRecorder
@@ -127,8 +127,8 @@ def test_timeouts_count_once_at_a_table_and_an_unlearned_variant_not_at_all():
     decisions, inputs = read_decisions(*table)
     width, setting = inputs.values.shape[1], inputs.setting
     layers = [np.zeros((width, 5))], [np.zeros(5)]
-    model = OrdinaryPlay(np.zeros(width), np.ones(width), *layers, np.zeros(0), setting[:1])
-    assert pack(decisions, inputs, model)[1]["choice"].tolist() == [QUIT, DIE]
+    model = ChoiceNetwork(np.zeros(width), np.ones(width), *layers, np.zeros(0), setting[:1])
+    assert pack(decisions, inputs, model)[1]["choice"].tolist() == [QUIT, FOLD]
     unlearned = read_decisions(*logged([*DEALT, "0 die"], variant="three-card"))
     assert len(pack(*unlearned, model)[1]) == 0
 

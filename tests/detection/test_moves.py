@@ -8,10 +8,9 @@ import pytest
 from scipy.special import expit, logsumexp
 
 from fairplay.detection.collusion import hidden_cards, overrides, quitting, shown_card
-from fairplay.detection.collusion.battery import WEIGHTS
 from fairplay.detection.collusion.schemes import CHEATING
-from fairplay.detection.data.conditions import SITUATIONS
-from fairplay.detection.data.decisions import DIE, PASS, QUIT, RAISE, Decisions
+from fairplay.detection.collusion.side_tests import WEIGHTS
+from fairplay.detection.data.decisions import FOLD, PASS, QUIT, RAISE, SITUATIONS, Decisions
 from fairplay.detection.null_model.baseline import Baseline, Expected
 from fairplay.detection.null_model.logits import LOGITS, answers_of
 from fairplay.detection.null_model.quits import count_quits, fit_quit_hazard
@@ -30,7 +29,7 @@ def duels(seed, tables, dies=lambda seen: 0, shift=0.0):
     seen = SimpleNamespace(ahead=ahead, facing=facing, strength=strength, table=table)
     died, raised, forced = random.random((3, count))
     choice = np.where(raised < expit(logits[1] + shift), RAISE, PASS)
-    choice[(died < expit(logits[0] - shift)) | (forced < dies(seen))] = DIE
+    choice[(died < expit(logits[0] - shift)) | (forced < dies(seen))] = FOLD
     zeros, yes = np.zeros(count, int), np.ones(count, bool)
     decisions = Decisions(
         **dict.fromkeys(("seat", "size_class", "shown_class", "acted", "safety"), zeros),

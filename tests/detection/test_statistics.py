@@ -5,10 +5,9 @@ import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
-from fairplay.detection.collusion.battery import SCHEMES, WEIGHTS
-from fairplay.detection.collusion.findings import Findings, PairFinding
+from fairplay.detection.collusion.findings import Findings, PairFinding, rings_to_queue
 from fairplay.detection.collusion.pooling import pool
-from fairplay.detection.collusion.queue import rings_to_queue
+from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS
 from fairplay.detection.flags import Threshold
 from fairplay.detection.null_model.logits import LOGITS
 from fairplay.detection.stats.logistic import Design, Gaussian, fit

@@ -14,7 +14,7 @@ import fairplay as package
 from fairplay.core.errors import FairplayError
 from fairplay.core.settings import DetectSettings, RatingSettings
 from fairplay.detection import priors
-from fairplay.detection.collusion import battery, site_schemes
+from fairplay.detection.collusion import side_tests, site_schemes
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
@@ -159,9 +159,9 @@ def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_worksp
     monkeypatch.setattr(priors, "LEARNS_FROM_ALL", 900)
     monkeypatch.setattr(decision_store, "_TABLES_IN_A_FILE", 100)
     earlier, night = site.records[:-10], site.records[-10:]
-    study, replay = Mock(wraps=battery.baseline_of), MovesRecorder.replay
+    study, replay = Mock(wraps=side_tests.baseline_of), MovesRecorder.replay
     replayed = Mock()
-    monkeypatch.setattr(battery, "baseline_of", study)
+    monkeypatch.setattr(side_tests, "baseline_of", study)
     monkeypatch.setattr(MovesRecorder, "replay", lambda *args: (replayed(), replay(*args))[1])
     for start in range(0, len(earlier), 200):
         import_records(sqlite_workspace, earlier[start : start + 200])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairplay.detection.data.decisions import DIE, PASS, QUIT, RAISE, SMALL_RAISE, has_seat
+from fairplay.detection.data.decisions import FOLD, PASS, QUIT, RAISE, SMALL_RAISE, has_seat
 from fairplay.detection.null_model.store import Rows
 from fairplay.detection.stats.arrays import Bools, Ints
 
@@ -98,7 +98,7 @@ class Plant:
         bent = (wanted != choice) & (choice != QUIT) & (random.random(len(rows)) < self.strength)
         rows["choice"] = np.where(bent, wanted, choice)
         # Whoever now dies makes no more moves in that round.
-        dies, rounds = bent & (wanted == DIE), own.round
+        dies, rounds = bent & (wanted == FOLD), own.round
         earlier = np.cumsum(dies) - dies
         kept = earlier == earlier[rounds.searchsorted(rounds)]
         return Altered(rows, kept, int(np.sum(bent & kept)))
@@ -110,7 +110,7 @@ class Plant:
         applies &= (rows["seated"] == 2) == (self.family == "throwing")
         raised = choice >= SMALL_RAISE
         quiet = np.where(raised, PASS, choice)
-        yielding = np.where(facing, DIE, quiet)
+        yielding = np.where(facing, FOLD, quiet)
         pressing = np.where(raised, choice, np.where(rows["can_raise"], RAISE, PASS))
         if self.family == "soft_play":
             wanted = np.where(np.bitwise_count(rows["rivals"]) == 1, quiet, choice)

@@ -9,7 +9,7 @@ from fairplay.analysis.selfcheck.trials import Trial, Trials
 from fairplay.detection import priors
 from fairplay.detection.collusion.sides import Request, nearest
 from fairplay.detection.null_model.baseline import Side
-from fairplay.detection.null_model.logits import DIES, RAISES
+from fairplay.detection.null_model.logits import FOLDS, RAISES
 from fairplay.detection.null_model.store import unpack
 from fairplay.detection.runner import Runner
 from fairplay.detection.stats.arrays import Ints, evenly
@@ -65,7 +65,7 @@ def model_fit(runner: Runner) -> tuple[float, float]:
     """On dying and raising: the share of log-loss that the model saves over the site's bare rates,
     and the mean gap between the chances that it gives and how often those come true."""
     design = runner.fitted.play.at(_sample(runner)).design
-    gate, row = np.nonzero(design.answers[[DIES, RAISES]])
+    gate, row = np.nonzero(design.answers[[FOLDS, RAISES]])
     chance = expit(design.logits[gate, row].astype(float)).clip(priors.RAREST, 1 - priors.RAREST)
     seen = pd.DataFrame({"gate": gate, "yes": design.answers[gate, row] > 0, "chance": chance})
     bare = seen.groupby("gate")["yes"].transform("mean")

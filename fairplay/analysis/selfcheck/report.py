@@ -87,7 +87,7 @@ class SelfCheck:
             yield ["Trouble:", *self.problems] if self.problems else [checked]
             yield list(self._on_false_flags())
             yield list(self._on_misses())
-        yield list(self._on_verdicts())
+        yield list(self._on_decisions())
 
     def _on_false_flags(self) -> Iterator[str]:
         promised = self.false_flags["promised"].iloc[0]
@@ -116,7 +116,7 @@ class SelfCheck:
             " Each pair is judged alone, so rings are caught more often."
         )
 
-    def _on_verdicts(self) -> Iterator[str]:
+    def _on_decisions(self) -> Iterator[str]:
         upheld = self.judged["upheld"]
         if not len(upheld):
             yield "Verdicts. Moderators have not decided on any flag yet."

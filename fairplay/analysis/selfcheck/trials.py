@@ -9,15 +9,13 @@ import numpy as np
 
 from fairplay.analysis.selfcheck.alterations import Altered, Sittings
 from fairplay.detection import priors
-from fairplay.detection.collusion.battery import test_side
-from fairplay.detection.collusion.context import context_weights, worth_testing
-from fairplay.detection.collusion.findings import Findings, PairFinding
+from fairplay.detection.collusion.findings import Findings, PairFinding, rings_to_queue
 from fairplay.detection.collusion.overrides import SchemePrior
 from fairplay.detection.collusion.partners import find_partners
 from fairplay.detection.collusion.pooling import with_partner
-from fairplay.detection.collusion.queue import rings_to_queue
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
-from fairplay.detection.collusion.sides import Sides
+from fairplay.detection.collusion.side_tests import test_side
+from fairplay.detection.collusion.sides import Sides, context_weights, worth_testing
 from fairplay.detection.collusion.site_schemes import site_prior
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side

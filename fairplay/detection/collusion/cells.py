@@ -13,13 +13,13 @@ from scipy.special import expit
 
 from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import NO, WHOLE, YES, Scheme
-from fairplay.detection.data.conditions import HIGH, LOW, SITUATIONS
+from fairplay.detection.data.decisions import HIGH, LOW, SITUATIONS
 from fairplay.detection.null_model.baseline import Expected
-from fairplay.detection.null_model.logits import DIES, RAISES
+from fairplay.detection.null_model.logits import FOLDS, RAISES
 from fairplay.detection.stats.arrays import Floats, Ints
 
-GATES = [DIES, RAISES]
-CELLS = len(GATES) * len(SITUATIONS)
+CELL_LOGITS = [FOLDS, RAISES]
+CELLS = len(CELL_LOGITS) * len(SITUATIONS)
 _SHIFTS = np.array([-3, -1.9, -1.2, -0.7, -0.3, 0, 0.3, 0.7, 1.2, 1.9, 3])
 _STEPS = np.gradient(_SHIFTS)[:, None]
 _BIN, _HALF_BINS = 0.5, 12
@@ -47,7 +47,7 @@ _FORCED = np.stack([np.zeros(_RATES, int), *(1 + np.arange(2 * _RATES).reshape(2
 @cache
 def pattern_prior(scheme: Scheme) -> Floats:
     """The chance of each pattern in each cell."""
-    prior = np.zeros((len(GATES), len(SITUATIONS), 3, 3, 3))
+    prior = np.zeros((len(CELL_LOGITS), len(SITUATIONS), 3, 3, 3))
     for gate, situation in np.ndindex(prior.shape[:2]):
         here = [o for o in scheme.overrides if (o.act.logit, o.situation) == (gate, situation)]
         low, high, blind = ([o.act.answer for o in here if o.cards == c] for c in (LOW, HIGH, None))
@@ -68,10 +68,11 @@ def count_answers(
     play: Expected, rows: Ints, situation: Ints, classes: Ints, group: Ints, groups: int
 ) -> Floats:
     """By group, cell, condition, class, and bin and answer. All but ``play`` go with ``rows``."""
-    answers = play.answers[: len(GATES), rows]
-    bins = np.rint(play.logits[: len(GATES), rows] / _BIN + _HALF_BINS).clip(0, 2 * _HALF_BINS)
+    answers = play.answers[: len(CELL_LOGITS), rows]
+    logits = play.logits[: len(CELL_LOGITS), rows]
+    bins = np.rint(logits / _BIN + _HALF_BINS).clip(0, 2 * _HALF_BINS)
     shape = groups, CELLS, len(classes), 3, len(_LOGITS)
-    cell = np.arange(len(GATES))[:, None] * len(SITUATIONS) + situation + group * CELLS
+    cell = np.arange(len(CELL_LOGITS))[:, None] * len(SITUATIONS) + situation + group * CELLS
     first = cell * (3 * len(classes) * len(_LOGITS)) + 2 * bins.astype(np.intp) + (answers > 0)
     within = (3 * np.arange(len(classes))[:, None] + classes) * len(_LOGITS)
     weights = np.abs(answers)[:, None].repeat(len(classes), 1).ravel()

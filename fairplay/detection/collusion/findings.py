@@ -4,16 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from fairplay.detection import priors
-from fairplay.detection.collusion.battery import SCHEMES, WEIGHTS, SideResult, test_side
-from fairplay.detection.collusion.context import context_weights, worth_testing
 from fairplay.detection.collusion.pooling import pool, with_partner
-from fairplay.detection.collusion.sides import Request, Sides
-from fairplay.detection.collusion.site_schemes import Example
+from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_side
+from fairplay.detection.collusion.sides import Request, Sides, context_weights, worth_testing
+from fairplay.detection.collusion.site_schemes import SchemeFit
 from fairplay.detection.data.site import Pair
 from fairplay.detection.flags import Threshold
 from fairplay.detection.stats.arrays import Floats, log_sum
+from fairplay.detection.stats.groups import rings_of
 from fairplay.detection.stats.selection import base_rate, sure_log_odds
 
 Tested = dict[tuple[int, int], tuple[Request, SideResult]]  # By `Request.side`.
@@ -53,7 +54,7 @@ class Findings:
     base: float
     threshold: Threshold
     weights: Floats  # The prior over schemes.
-    examples: Sequence[Example] = ()
+    examples: Sequence[SchemeFit] = ()
 
     def sure(self) -> list[PairFinding]:
         return [finding for finding in self.pairs if finding.score >= self.threshold.score]
@@ -110,7 +111,7 @@ def weigh(
     return Findings(found, pooled.accounts, base, threshold, weights)
 
 
-def look_at(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[PairFinding]:
+def weigh_alone(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[PairFinding]:
     """Each pair by itself, however little it shows."""
     meetings, found = sides.meetings, []
     factors = context_weights(meetings)
@@ -144,3 +145,36 @@ def _parts(
     return tuple(
         PlayerFinding(both[i][0], s, float(evidence[i, s]), both[i][1].cards) for i, s in parts
     )
+
+
+def rings_to_queue(findings: Findings, false_share: float) -> list[list[PairFinding]]:
+    """The surest rings, while their chances of naming anyone wrongly average within the share.
+
+    A night spends only part of it, since the doubtful flags differ from one night to the next.
+    """
+    doubt, worst = expit(-findings.accounts), min(priors.WORST_FLAG * false_share, 0.5)
+
+    def members(ring: list[PairFinding]) -> list[int]:
+        return sorted({player for finding in ring for player in finding.players})
+
+    def risk(ring: list[PairFinding]) -> float:
+        # Context cannot make a case: it never counts for more than even odds.
+        by_moves = expit(-sum(finding.evidence for finding in ring))
+        return float(max(np.sort(doubt[members(ring)])[1:].sum(), by_moves))
+
+    likely = [f for f in findings.pairs if expit(f.score + findings.base) >= priors.LIKELY_PAIR]
+    while True:
+        own = np.zeros(len(doubt))
+        for finding in likely:
+            own[[*finding.players]] += finding.evidence
+        # However suspect its company, each member's own tables must show something.
+        dropped = {player for player in members(likely) if own[player] < priors.OWN_EVIDENCE}
+        rings = sorted(rings_of(likely, lambda finding: finding.players), key=risk)
+        risks = np.array([*map(risk, rings)])
+        too_risky = (risks > worst) | (np.cumsum(risks - priors.NIGHTLY_SHARE * false_share) > 0)
+        too_risky &= risks > false_share
+        if not dropped and too_risky.any():
+            dropped = {max(members(rings[np.flatnonzero(too_risky)[-1]]), key=doubt.__getitem__)}
+        if not dropped:
+            return rings
+        likely = [finding for finding in likely if dropped.isdisjoint(finding.players)]

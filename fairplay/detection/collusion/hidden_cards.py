@@ -9,14 +9,13 @@ import numpy as np
 
 from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
-from fairplay.detection.data.conditions import Company, Condition
-from fairplay.detection.data.decisions import has_seat
+from fairplay.detection.data.decisions import Company, Condition, has_seat
 from fairplay.detection.null_model.baseline import Baseline, Expected
-from fairplay.detection.null_model.logits import DIES, GOES_BIG, RAISES
+from fairplay.detection.null_model.logits import FOLDS, GOES_BIG, RAISES
 from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.populations import Likelihoods
 
-_GATES = [DIES, RAISES, GOES_BIG]
+_GATES = [FOLDS, RAISES, GOES_BIG]
 # Being ahead of the partner in each company, and the partner's own hand in a crowd.
 _HINTS = len(Company) + 1
 _RIDGE = 0.05

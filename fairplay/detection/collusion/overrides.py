@@ -12,17 +12,17 @@ from scipy.special import softmax
 
 from fairplay.detection import priors
 from fairplay.detection.collusion import cells
-from fairplay.detection.collusion.cells import CELLS, GATES, PATTERNS
+from fairplay.detection.collusion.cells import CELL_LOGITS, CELLS, PATTERNS
 from fairplay.detection.collusion.schemes import CHEATING, HABITS, NO, READS, YES, Scheme, Stage
-from fairplay.detection.data.conditions import (
+from fairplay.detection.data.decisions import (
     HIGH,
     SITUATIONS,
     Bet,
     Company,
     Condition,
+    Decisions,
     own_classes,
 )
-from fairplay.detection.data.decisions import Decisions
 from fairplay.detection.null_model.baseline import Baseline, Expected, like_situations
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 
@@ -128,7 +128,7 @@ def _fit_selections(side: Baseline, prior: SchemePrior, selections: list[TableSp
     spans, stages = np.array([s[:2] for s in selections]), [s.stage for s in selections]
     where = rows, play.situation[rows], play.classes[:, rows], play.decisions.table[rows]
     counts = _selected(play, where, spans, stages)
-    ratios = cells.pattern_ratios(counts, priors.PAIR_SPREAD**2 + side.doubt[GATES].ravel())
+    ratios = cells.pattern_ratios(counts, priors.PAIR_SPREAD**2 + side.doubt[CELL_LOGITS].ravel())
 
     evidence = np.empty((len(selections), _RATES, len(CHEATING)))
     for condition, own in zip(Condition, _BY_CONDITION, strict=True):
@@ -199,11 +199,13 @@ def telling(side: Baseline, scheme: int) -> Floats:
     (start, end, stage, _), rates, patterns = posterior(side, scheme)
     # The chance of each forced answer: by gate, situation, class, and 0, YES or NO.
     forced = np.tensordot(patterns, PATTERNS[..., None] == np.arange(3), 1)
-    forced, rate = forced.reshape(len(GATES), -1, 3, 3), rates @ priors.RATES
-    play, yes = side.together, side.together.answers[GATES] > 0
+    forced, rate = forced.reshape(len(CELL_LOGITS), -1, 3, 3), rates @ priors.RATES
+    play, yes = side.together, side.together.answers[CELL_LOGITS] > 0
     table, cards = play.decisions.table, play.classes[CHEATING[scheme].condition]
-    matches = forced[np.array(GATES)[:, None], play.situation, cards, np.where(yes, YES, NO)]
-    honest = np.where(yes, play.chances[GATES], 1 - play.chances[GATES])
-    changed = matches * (1 - honest / (honest + rate * (1 - honest))) * (play.answers[GATES] != 0)
+    matches = forced[np.array(CELL_LOGITS)[:, None], play.situation, cards, np.where(yes, YES, NO)]
+    honest = np.where(yes, play.chances[CELL_LOGITS], 1 - play.chances[CELL_LOGITS])
+    changed = (
+        matches * (1 - honest / (honest + rate * (1 - honest))) * (play.answers[CELL_LOGITS] != 0)
+    )
     chosen = (play.situation >= 0) & (table >= start) & (table < end)
     return np.asarray((1 - (1 - changed).prod(0)) * chosen * in_stage(play.decisions, stage))

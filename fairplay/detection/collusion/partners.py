@@ -9,14 +9,13 @@ from functools import partial
 import numpy as np
 
 from fairplay.detection import priors
-from fairplay.detection.collusion.battery import WEIGHTS, SideResult, test_side
-from fairplay.detection.collusion.context import worth_testing
 from fairplay.detection.collusion.findings import Findings, Tested, weigh
-from fairplay.detection.collusion.sides import Request, Sides
+from fairplay.detection.collusion.side_tests import WEIGHTS, SideResult, test_side
+from fairplay.detection.collusion.sides import Request, Sides, worth_testing
 from fairplay.detection.collusion.site_schemes import (
-    Example,
-    Lesson,
-    example_of,
+    SchemeFit,
+    TrainingExample,
+    fit_scheme,
     site_prior,
     site_weights,
 )
@@ -52,7 +51,7 @@ def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float
 
 
 def _test(
-    sides: Sides, requests: list[Request], caption: str, examples: Sequence[Example] = ()
+    sides: Sides, requests: list[Request], caption: str, examples: Sequence[SchemeFit] = ()
 ) -> Tested:
     work = partial(test_side, prior=site_prior(examples))
     results = sides.run(SideResult, work, requests, caption, list(examples))
@@ -69,25 +68,25 @@ def _first_look(
     return tested, circles, weigh(sides, tested, circles, WEIGHTS, sandbaggers, false_share)
 
 
-def _lessons(runner: Runner, false_share: float) -> list[Lesson]:
+def _lessons(runner: Runner, false_share: float) -> list[TrainingExample]:
     """From the sure findings at the tables that the model was learned from, ruled on or not.
 
     So they change only with the model. Every result of the second look depends on them.
     """
     site = copy(runner.site)
 
-    def learn() -> list[Lesson]:
+    def learn() -> list[TrainingExample]:
         site.device = np.full_like(site.device, -1)  # Devices can be erased under the same model.
-        meetings = Meetings(site, site.training_pool, heed_verdicts=False)
+        meetings = Meetings(site, site.training_pool, apply_decisions=False)
         sides = Sides(runner, meetings, site.history_at(site.training_pool))
         _, circles, found = _first_look(sides, (), false_share)
         sure = [part.request for finding in found.sure() for part in finding.parts]
         sure += [circle for circle, result in circles if result.overall() >= found.threshold.score]
-        examples = sides.run(Example, example_of, sure, "learning the schemes")
-        return sorted(map(Lesson, map(partial(_accounts, meetings), sure), examples))
+        examples = sides.run(SchemeFit, fit_scheme, sure, "learning the schemes")
+        return sorted(map(TrainingExample, map(partial(_accounts, meetings), sure), examples))
 
     stamp = cache_key(false_share, sorted(site.accounts[player] for player in site.house))
-    return runner.recall(list[Lesson], [stamp], lambda new: [learn() for _ in new])[0]
+    return runner.recall(list[TrainingExample], [stamp], lambda new: [learn() for _ in new])[0]
 
 
 def _accounts(meetings: Meetings, request: Request) -> list[str]:

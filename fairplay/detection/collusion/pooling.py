@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fairplay.detection import priors
-from fairplay.detection.collusion.battery import SCHEMES
+from fairplay.detection.collusion.side_tests import SCHEMES
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 
 _MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for scheme in SCHEMES])

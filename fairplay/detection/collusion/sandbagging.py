@@ -8,13 +8,13 @@ from scipy.special import expit, logit
 
 from fairplay.detection import priors
 from fairplay.detection.data.meetings import Meetings
-from fairplay.detection.null_model import dying
+from fairplay.detection.null_model import folding
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.runner import Runner, cache_key
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 from fairplay.detection.stats.selection import sure_log_odds
 
-_FOR_THROWING = dying.THROWING - dying.ORDINARY
+_FOR_THROWING = folding.THROWING - folding.ORDINARY
 
 
 class Throwing(NamedTuple):
@@ -39,18 +39,17 @@ def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> 
     for rows, is_main in zip((meetings.row_a, meetings.row_b), main, strict=True):
         counts[rows[is_main[meetings.pair]]] = False
         regular[rows[(meetings.regular | meetings.devoted)[meetings.pair]]] = True
-    for group, judged in site.judged.items():
-        if len(group) == 1:
-            counts[site.seats_of(*group)[np.isin(site.tables_played(*group), [*judged])]] = False
+    for settled in site.settled_seats:
+        counts[settled] = False
     sittings = site.history.seats[counts[site.history.seats]]
     owns = np.split(sittings, np.flatnonzero(np.diff(site.player[sittings])) + 1)
     seats = {int(site.player[own[0]]): own[-most:] for own in owns if len(own) >= fewest}
 
     def test(owns: list[Ints]) -> list[Throwing]:
-        odd = [i for i, own in enumerate(owns) if _stands_out(runner.deaths[own])]
-        deaths = [runner.deaths[owns[i]] for i in odd]
-        stamps = [cache_key(each.tobytes()) for each in deaths]
-        found = runner.results(Throwing, _test, stamps, deaths.__getitem__, "testing accounts")
+        odd = [i for i, own in enumerate(owns) if _stands_out(runner.folds[own])]
+        folds = [runner.folds[owns[i]] for i in odd]
+        stamps = [cache_key(each.tobytes()) for each in folds]
+        found = runner.results(Throwing, _test, stamps, folds.__getitem__, "testing accounts")
         by_position = dict(zip(odd, found, strict=True))
         return [by_position.get(i, Throwing(0, [])) for i in range(len(owns))]
 
@@ -66,32 +65,32 @@ def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> 
     return found
 
 
-def _stands_out(deaths: Ints) -> bool:
+def _stands_out(folds: Ints) -> bool:
     """Most accounts end here, and cheaply."""
-    by_run = np.add.reduceat(deaths, np.arange(0, len(deaths), priors.ODD_RUN), dtype=float)
+    by_run = np.add.reduceat(folds, np.arange(0, len(folds), priors.ODD_RUN), dtype=float)
     return bool(np.maximum((by_run @ _FOR_THROWING).max(1), 0).sum() >= 2 * priors.OWN_EVIDENCE)
 
 
-def _test(fitted: FittedModel, deaths: Ints) -> Throwing:
-    run, tables, runs = priors.ODD_RUN, len(deaths), math.ceil(len(deaths) / priors.ODD_RUN)
-    seen = np.pad(deaths, [(0, runs * run - tables), (0, 0)]).reshape(runs, run, -1).astype(float)
-    ordinary, thrown = seen @ dying.ORDINARY, seen @ dying.THROWING
+def _test(fitted: FittedModel, folds: Ints) -> Throwing:
+    run, tables, runs = priors.ODD_RUN, len(folds), math.ceil(len(folds) / priors.ODD_RUN)
+    seen = np.pad(folds, [(0, runs * run - tables), (0, 0)]).reshape(runs, run, -1).astype(float)
+    ordinary, thrown = seen @ folding.ORDINARY, seen @ folding.THROWING
 
     def at_some_tables(ways: Floats) -> Floats:
         shares = priors.THROWN_TABLES
         mixed_in = [np.logaddexp(np.log(at) + ways, np.log1p(-at) + ordinary) for at in shares]
         return np.asarray(np.concatenate(mixed_in, -1).sum(1))
 
-    throwing, away = at_some_tables(thrown), at_some_tables(seen @ dying.AWAY)
+    throwing, away = at_some_tables(thrown), at_some_tables(seen @ folding.AWAY)
     # Anyone may be away, or drunk, for a few tables running.
     odd = log_sum(away, 1)[:, None] + np.log(priors.ODD_RUNS / away.shape[1])
-    honest = np.logaddexp(seen.sum(1) @ dying.HONEST + np.log1p(-priors.ODD_RUNS), odd)
+    honest = np.logaddexp(seen.sum(1) @ folding.HONEST + np.log1p(-priors.ODD_RUNS), odd)
 
     edges = np.unique(np.linspace(0, runs, 17).round().astype(np.intp))
     start, end = edges[np.array(np.triu_indices(len(edges), 1))]
     throwing, honest = (np.insert(each.cumsum(0), 0, 0, 0) for each in (throwing, honest))
     ways = throwing[end] - throwing[start]
-    null = log_sum(honest[end] - honest[start] + dying.HONEST_PRIOR, 1)
+    null = log_sum(honest[end] - honest[start] + folding.HONEST_PRIOR, 1)
     periods = log_sum(ways, 1) - np.log(ways.shape[1]) - null
     evidence = float(log_sum(periods) - np.log(len(periods)))
     if evidence < priors.OWN_EVIDENCE:

@@ -10,8 +10,8 @@ from itertools import product
 from typing import NamedTuple
 
 from fairplay.detection import priors
-from fairplay.detection.data.conditions import HIGH, LOW, SITUATIONS, Bet, Company, Condition
-from fairplay.detection.null_model.logits import DIES, RAISES
+from fairplay.detection.data.decisions import HIGH, LOW, SITUATIONS, Bet, Company, Condition
+from fairplay.detection.null_model.logits import FOLDS, RAISES
 
 YES, NO = 1, 2  # 0 leaves the answer to the player's own ways.
 WHOLE = priors.WHOLE
@@ -20,8 +20,8 @@ WHOLE = priors.WHOLE
 class Act(Enum):
     """A logit, and the answer that is forced there. The names are keys of stored messages."""
 
-    DIE = DIES, YES
-    STAY = DIES, NO
+    DIE = FOLDS, YES
+    STAY = FOLDS, NO
     RAISE = RAISES, YES
     NO_RAISE = RAISES, NO
 

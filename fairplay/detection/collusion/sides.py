@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from fairplay.detection import priors
-from fairplay.detection.data.history import History, mixed, sums
+from fairplay.detection.data.history import History, hash_of, sum_digests
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.runner import Runner, cache_key
-from fairplay.detection.stats.arrays import Ints, ranges
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
 
 _Result = TypeVar("_Result")
 
@@ -67,7 +67,7 @@ class Sides:
         given: object = None,
     ) -> list[_Result]:
         """``given`` is whatever else the work depends on."""
-        stamps = mixed(cache_key(given), self._stamps(requests))
+        stamps = hash_of(cache_key(given), self._stamps(requests))
         return self.runner.results(kind, work, stamps, lambda i: self.of(requests[i]), caption)
 
     def _entries(self, request: Request) -> Ints:
@@ -85,12 +85,14 @@ class Sides:
 
         entries = ranges(meetings.starts[pairs], meetings.starts[pairs + 1])
         seats = sum(site.seat_number(rows[entries]) for rows in (meetings.row_a, meetings.row_b))
-        shared = mixed(site.stamp[meetings.table[entries]], seats, meetings.open[entries])
+        shared = hash_of(site.digest[meetings.table[entries]], seats, meetings.open[entries])
         left_out, of_table = _flat([request.left_out for request in requests])
-        return mixed(
-            self._history.stamps(players, horizon),
-            sums(of_pair.repeat(meetings.met[pairs]), shared, len(players)),
-            sums(of_table, site.stamp[left_out] * (left_out < horizon[of_table]), len(players)),
+        return hash_of(
+            self._history.digests(players, horizon),
+            sum_digests(of_pair.repeat(meetings.met[pairs]), shared, len(players)),
+            sum_digests(
+                of_table, site.digest[left_out] * (left_out < horizon[of_table]), len(players)
+            ),
         )
 
 
@@ -110,4 +112,29 @@ def nearest(seats: Ints, to: Ints, count: int) -> Ints:
     sides = gaps[np.maximum(after - 1, 0)], gaps[np.minimum(after, len(gaps) - 1)]
     distance = np.minimum(*(np.abs(position - each) for each in sides))
     # Ties are broken evenly over time.
-    return seats[np.sort(np.lexsort((mixed(position), distance))[:count])]
+    return seats[np.sort(np.lexsort((hash_of(position), distance))[:count])]
+
+
+def worth_testing(meetings: Meetings) -> Bools:
+    """Two tables of two can show that they were thrown, but too little of anything subtler."""
+    follower = meetings.devoted & ((meetings.met > 1) | (meetings.duels > 0))
+    known = meetings.acquainted | (meetings.met >= priors.OFTEN_MET)
+    return known | follower | (meetings.duels > 1)
+
+
+def context_weights(meetings: Meetings) -> dict[str, Floats]:
+    """For each pair, the factors of its prior weight. The names are keys of stored messages."""
+    site, count = meetings.site, len(meetings.site.accounts)
+    uses = np.unique((site.device + 1).astype(np.int64) * count + site.player)
+    users = np.bincount(uses // max(count, 1))
+    device = site.device[meetings.row_a]
+    same = (device >= 0) & (device == site.device[meetings.row_b])
+    same &= users[device + 1] <= priors.RARE_DEVICE
+    tables = np.minimum(meetings.met, priors.MOST_TABLES)
+    on_one_device = np.bincount(meetings.pair, same, len(tables)) > 0
+    factors = {
+        "company": tables * np.where(meetings.acquainted, priors.ACQUAINTED, 1),
+        "devoted": np.maximum(priors.DEVOTED * meetings.share, 1),
+        "same_device": np.where(on_one_device, priors.SAME_DEVICE, 1),
+    }
+    return {name: factor.astype(np.float32) for name, factor in factors.items()}

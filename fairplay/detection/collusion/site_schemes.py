@@ -8,9 +8,9 @@ from scipy.special import softmax
 
 from fairplay.detection import priors
 from fairplay.detection.collusion import overrides
-from fairplay.detection.collusion.battery import SCHEMES, WEIGHTS, SideResult
 from fairplay.detection.collusion.overrides import DEFAULT_PRIOR, SchemePrior
 from fairplay.detection.collusion.schemes import CHEATING
+from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult
 from fairplay.detection.null_model.baseline import Side, baseline_of
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Floats
@@ -18,7 +18,7 @@ from fairplay.detection.stats.arrays import Floats
 _SAME_FAMILY = np.array([[one.family == other.family for one in SCHEMES] for other in SCHEMES])
 
 
-class Example(NamedTuple):
+class SchemeFit(NamedTuple):
     """How one sure finding plays its likeliest scheme of overrides."""
 
     scheme: int
@@ -26,20 +26,20 @@ class Example(NamedTuple):
     patterns: list[list[float]]
 
 
-class Lesson(NamedTuple):
+class TrainingExample(NamedTuple):
     accounts: list[str]  # Whose play it is, and then its partner if it had just one.
-    example: Example
+    example: SchemeFit
 
 
-def example_of(fitted: FittedModel, task: Side) -> Example:
+def fit_scheme(fitted: FittedModel, task: Side) -> SchemeFit:
     side = baseline_of(fitted, task)
     allowed = np.array([scheme.family not in fitted.without for scheme in CHEATING])
     scheme = int(np.argmax(softmax(overrides.evidence(side)) * WEIGHTS[: len(CHEATING)] * allowed))
     _, rates, patterns = overrides.posterior(side, scheme)
-    return Example(scheme, rates.round(3).tolist(), patterns.round(3).tolist())
+    return SchemeFit(scheme, rates.round(3).tolist(), patterns.round(3).tolist())
 
 
-def site_prior(examples: Sequence[Example]) -> SchemePrior:
+def site_prior(examples: Sequence[SchemeFit]) -> SchemePrior:
     """The default counts as one example of each scheme."""
     patterns, rates = DEFAULT_PRIOR.patterns.copy(), DEFAULT_PRIOR.rates.copy()
     for example in examples:

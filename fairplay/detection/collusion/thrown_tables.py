@@ -5,8 +5,8 @@ from scipy.special import expit
 
 from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
-from fairplay.detection.data.decisions import DIE, Decisions
-from fairplay.detection.null_model import dying
+from fairplay.detection.data.decisions import FOLD, Decisions
+from fairplay.detection.null_model import folding
 from fairplay.detection.null_model.baseline import Baseline
 from fairplay.detection.stats.arrays import Floats, log_sum
 
@@ -16,7 +16,7 @@ _THROWN = np.array(priors.THROWN_TABLES)
 
 
 def _counts(d: Decisions, tables: int) -> Floats:
-    return dying.count_deaths(d.table, tables, d.choice, d.price, d.strength, d.safety)
+    return folding.count_folds(d.table, tables, d.choice, d.price, d.strength, d.safety)
 
 
 def _duels(side: Baseline) -> Floats:
@@ -26,13 +26,13 @@ def _duels(side: Baseline) -> Floats:
 
 def _odd(counts: Floats) -> Floats:
     """By table: the log-chance of its play, if it was thrown."""
-    return log_sum(counts @ dying.AT_ANY_TURN - np.log(dying.AT_ANY_TURN.shape[1]), 1)
+    return log_sum(counts @ folding.AT_ANY_TURN - np.log(folding.AT_ANY_TURN.shape[1]), 1)
 
 
 def _by_share(counts: Floats, shares: Floats) -> Floats:
     """The log-chance of the play, by the share of tables thrown and the style at the rest."""
     counts = counts[counts.any(1)]
-    odd, usual = _odd(counts)[:, None, None], (counts @ dying.HONEST)[:, None]
+    odd, usual = _odd(counts)[:, None, None], (counts @ folding.HONEST)[:, None]
     top = np.maximum(odd, usual)
     either = shares[:, None] * np.exp(odd - top) + (1 - shares[:, None]) * np.exp(usual - top)
     return np.asarray((np.log(either) + top).sum(0))
@@ -40,12 +40,12 @@ def _by_share(counts: Floats, shares: Floats) -> Floats:
 
 def evidence(side: Baseline) -> Floats:
     here = _duels(side)
-    if np.maximum(_odd(here) - (here @ dying.ORDINARY)[:, 0], 0).sum() < priors.ONE_TABLE:
+    if np.maximum(_odd(here) - (here @ folding.ORDINARY)[:, 0], 0).sum() < priors.ONE_TABLE:
         return np.array([-np.log1p(here.any(1).sum())])  # No table looks thrown.
     there = _counts(side.elsewhere.decisions, len(side.shared_before))
-    own = _by_share(there, _AWAY) + np.log(_AWAY_PRIOR)[:, None] + dying.HONEST_PRIOR
+    own = _by_share(there, _AWAY) + np.log(_AWAY_PRIOR)[:, None] + folding.HONEST_PRIOR
     # People play otherwise with friends.
-    other_style = log_sum(own, 1)[:, None] + dying.HONEST_PRIOR + np.log(priors.OTHER_STYLE)
+    other_style = log_sum(own, 1)[:, None] + folding.HONEST_PRIOR + np.log(priors.OTHER_STYLE)
     own = np.logaddexp(own, other_style)
     # Moods last, so the tables of a long history say no more than so many of them.
     weight = min(priors.MOST_DUELS / here.any(1).sum(), 1)
@@ -56,6 +56,6 @@ def evidence(side: Baseline) -> Floats:
 
 def telling(side: Baseline, scheme: int) -> Floats:
     here, play = _duels(side), side.together
-    thrown = expit(_odd(here) - (here @ dying.ORDINARY)[:, 0]) * here.any(1)
-    needless = (play.decisions.choice == DIE) * (1 - play.chances[0] / 2) * (play.usual[0] < 0)
+    thrown = expit(_odd(here) - (here @ folding.ORDINARY)[:, 0]) * here.any(1)
+    needless = (play.decisions.choice == FOLD) * (1 - play.chances[0] / 2) * (play.usual[0] < 0)
     return np.asarray(thrown[play.decisions.table] * needless)

@@ -5,7 +5,7 @@ import numpy as np
 from fairplay.detection.stats.arrays import Bools, Ints
 
 
-def mixed(*parts: Ints | Bools | int) -> Ints:
+def hash_of(*parts: Ints | Bools | int) -> Ints:
     """A 64-bit hash of the parts, in order (SplitMix64's finaliser)."""
     total = np.zeros(1, np.uint64)
     for part in parts:
@@ -15,7 +15,7 @@ def mixed(*parts: Ints | Bools | int) -> Ints:
     return total
 
 
-def sums(groups: Ints, stamps: Ints, count: int) -> Ints:
+def sum_digests(groups: Ints, stamps: Ints, count: int) -> Ints:
     """A stamp for each group, whatever the order of its members."""
     totals = np.zeros(count, np.uint64)
     np.add.at(totals, groups, stamps)
@@ -36,7 +36,7 @@ class History:
         bounds = first, first + (self._span if before is None else int(before))
         return self.seats[slice(*np.searchsorted(self._keys, bounds))]
 
-    def stamps(self, players: Ints, before: Ints | int) -> Ints:
+    def digests(self, players: Ints, before: Ints | int) -> Ints:
         """A stamp of each one's `sittings`."""
         first = players.astype(np.int64) * self._span
         start, end = (np.searchsorted(self._keys, key) for key in (first, first + before))

@@ -20,11 +20,11 @@ class Meetings:
     is most if it is ``devoted``. None of that is ever a case on its own.
     """
 
-    def __init__(self, site: SiteArrays, tables: Ints, *, heed_verdicts: bool = True) -> None:
+    def __init__(self, site: SiteArrays, tables: Ints, *, apply_decisions: bool = True) -> None:
         self.site, self.tables = site, tables
         count = max(len(site.accounts), 1)
         # An *entry* is one pair at one table: the two seats, in order of pair and time.
-        row_a, row_b = _seat_pairs(site, tables)
+        row_a, row_b = _pairs_among(site, site.seats_at(tables))
         key = site.player[row_a].astype(np.int64) * count + site.player[row_b]
         order = np.argsort(key, kind="stable")
         key, self.row_a, self.row_b = key[order], row_a[order], row_b[order]
@@ -38,10 +38,11 @@ class Meetings:
         self.duels: Ints = np.bincount(self.pair[site.size[self.table] == 2], minlength=len(keys))
 
         self.open: Bools = np.ones(len(key), np.bool_)  # The entry may still count as evidence.
-        for group, judged in site.judged.items() if heed_verdicts else ():
-            if len(group) == 2:
-                entries = slice(*key.searchsorted(group[0] * count + group[1] + np.arange(2)))
-                self.open[entries] = ~np.isin(self.table[entries], list(judged))
+        if apply_decisions and site.settled_seats:
+            settled = [_pairs_among(site, seats) for seats in site.settled_seats]
+            codes = [one.astype(np.int64) * len(site.player) + other for one, other in settled]
+            own_codes = self.row_a.astype(np.int64) * len(site.player) + self.row_b
+            self.open = ~np.isin(own_codes, np.concatenate(codes))
 
         self.played: Ints = np.bincount(site.player[site.seats_at(tables)], minlength=count)
         self.share: Floats = self.met / np.minimum(self.played[self.a], self.played[self.b])
@@ -73,11 +74,14 @@ class Meetings:
         return surprise
 
 
-def _seat_pairs(site: SiteArrays, tables: Ints) -> tuple[Ints, Ints]:
-    """Every two seats at a table, in order of time, the lower player's seat first."""
-    seats = site.seats_at(tables[site.size[tables] <= MAX_PAIRED_SEATS])
-    ends = site.first_seat[site.table[seats] + 1]
-    one = np.repeat(seats.astype(np.int32), ends - seats - 1)
-    other = ranges(seats + 1, ends).astype(np.int32)
+def _pairs_among(site: SiteArrays, seats: Ints) -> tuple[Ints, Ints]:
+    """Return every two of these seats that are at one table, with the lower player's seat first.
+
+    The seats must be in order of table, and the result keeps that order.
+    """
+    seats = seats[site.size[site.table[seats]] <= MAX_PAIRED_SEATS].astype(np.int32)
+    tables = site.table[seats]
+    starts, ends = np.arange(1, len(seats) + 1), tables.searchsorted(tables, "right")
+    one, other = np.repeat(seats, ends - starts), seats[ranges(starts, ends)]
     flip = site.player[one] > site.player[other]
     return np.where(flip, other, one), np.where(flip, one, other)

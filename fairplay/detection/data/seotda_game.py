@@ -7,7 +7,7 @@ import seotda
 from fairplay.detection import priors
 from fairplay.detection.data.decisions import (
     BIG_RAISE,
-    DIE,
+    FOLD,
     PASS,
     QUIT,
     RAISE,
@@ -22,7 +22,7 @@ from fairplay.records.moves import Moves
 from fairplay.replay.deals import Deals, Rows, can_be_weighed, columns_of, read_deals
 from fairplay.replay.heads_up import hand_size, heads_up, holdings_of
 
-_CHOICE_BY_ACTION = np.array([DIE, PASS, PASS, RAISE, QUIT, QUIT], np.int8)
+_CHOICE_BY_ACTION = np.array([FOLD, PASS, PASS, RAISE, QUIT, QUIT], np.int8)
 _SIZE_CLASSES = np.append(0, np.geomspace(0.23, 1.4, SIZE_CLASSES - 2))
 
 
@@ -110,7 +110,7 @@ def read_decisions(
         ahead=ahead,
         holding=odds.blind[held_row],
     )
-    away, paid = (choice == DIE) | (choice == QUIT), d["spent"] > 0
+    away, paid = (choice == FOLD) | (choice == QUIT), d["spent"] > 0
     odd_death = away & ((d["owed"] == 0) | (strength > priors.GOOD))
     acts = [away, raised, odd_death, paid & (strength < priors.BAD)]
     previous = np.maximum(deals.opening[deal] - 1, 0)

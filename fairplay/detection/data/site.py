@@ -1,6 +1,5 @@
 """A site's tables as detection sees them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from fairplay.detection.data.history import History, mixed
+from fairplay.detection.data.history import History, hash_of
 from fairplay.detection.data.seotda_game import room_for
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
 from fairplay.records.moves import Moves
@@ -47,7 +46,7 @@ class SiteArrays:
         exclusions: Exclusions = NO_EXCLUSIONS,
     ) -> None:
         player, accounts = pd.factorize(seats["account"])
-        self._verdicts = exclusions
+        self._exclusions = exclusions
         self.accounts: list[str] = accounts.tolist()
         self.tables = tables.assign(seats=np.bincount(seats["table"], minlength=len(tables)))
         self.table_ids: list[str] = tables["table_id"].tolist()
@@ -88,7 +87,7 @@ class SiteArrays:
         return np.asarray(2 * pd.factorize(self.tables["variants"])[0] + self.cash)
 
     @cached_property
-    def stamp(self) -> Ints:
+    def digest(self) -> Ints:
         """For each table, 64 bits of the digest of its content."""
         digits = "".join(self.tables["digest"].str.slice(0, 16).tolist())
         return np.frombuffer(bytes.fromhex(digits), "<u8")
@@ -102,7 +101,7 @@ class SiteArrays:
         played[tables] = True
         rows = self.by_player[played[self.table[self.by_player]]]
         table = self.table[rows]
-        stamps = mixed(self.stamp[table], self.seat_number(rows))
+        stamps = hash_of(self.digest[table], self.seat_number(rows))
         return History(rows, self.player[rows], table, stamps, len(self.tables))
 
     def seat_number(self, rows: Ints) -> Ints:
@@ -122,22 +121,25 @@ class SiteArrays:
         return self.table[self.seats_of(player)]
 
     @cached_property
-    def judged(self) -> dict[tuple[int, ...], set[int]]:
-        """For each player, as a group of one, and each pair: the tables already ruled on."""
-        judged: dict[tuple[int, ...], set[int]] = defaultdict(set)
-        for accounts, table_ids in self._verdicts.settled:
-            rows = {self.row_of[table_id] for table_id in table_ids if table_id in self.row_of}
-            for group in (*self._groups(accounts, 1), *self._groups(accounts, 2)):
-                judged[group] |= rows
-        return dict(judged)
+    def settled_seats(self) -> list[Ints]:
+        """For each decision of a moderator, its suspects' seats at the tables that it covered."""
+        found = []
+        for accounts, table_ids in self._exclusions.settled:
+            players = [self.player_of[name] for name in accounts if name in self.player_of]
+            tables = [self.row_of[name] for name in table_ids if name in self.row_of]
+            seats = self.seats_at(np.unique(np.array(tables, np.intp)))
+            found.append(seats[np.isin(self.player[seats], players)])
+        return found
 
     @cached_property
     def different_people(self) -> set[tuple[int, ...]]:
-        return {pair for both in self._verdicts.different_people for pair in self._groups(both, 2)}
+        return {
+            pair for both in self._exclusions.different_people for pair in self._groups(both, 2)
+        }
 
     @cached_property
     def house(self) -> list[int]:
-        return [player for (player,) in self._groups(self._verdicts.house, 1)]
+        return [player for (player,) in self._groups(self._exclusions.house, 1)]
 
     def _groups(self, accounts: Collection[str], size: int) -> Iterable[tuple[int, ...]]:
         players = {self.player_of[account] for account in accounts if account in self.player_of}

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairplay.detection.collusion import battery
+from fairplay.detection.collusion import side_tests
 from fairplay.detection.collusion.findings import PlayerFinding
 from fairplay.detection.collusion.overrides import in_stage
 from fairplay.detection.collusion.schemes import YES, Act, Stage
 from fairplay.detection.collusion.shown_card import count_shown
 from fairplay.detection.collusion.sides import Sides
-from fairplay.detection.data.conditions import CLASS_NAMES, HIGH, LOW, SITUATIONS, Condition
-from fairplay.detection.data.decisions import QUIT
+from fairplay.detection.data.decisions import CLASS_NAMES, HIGH, LOW, QUIT, SITUATIONS, Condition
 from fairplay.detection.null_model.baseline import (
     Baseline,
     Expected,
@@ -22,7 +21,7 @@ from fairplay.detection.null_model.baseline import (
     baseline_of,
     like_situations,
 )
-from fairplay.detection.null_model.logits import DIES, RAISES, usual_chances
+from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Bools, Floats
 
@@ -81,8 +80,8 @@ def overview(fitted: FittedModel, task: Side) -> list[ActionCount]:
 
 
 def _describe(scheme: int, fitted: FittedModel, task: Side) -> Description:
-    side, played = baseline_of(fitted, task), battery.SCHEMES[scheme]
-    play, telling = side.together, battery.telling(side, scheme)
+    side, played = baseline_of(fitted, task), side_tests.SCHEMES[scheme]
+    play, telling = side.together, side_tests.telling(side, scheme)
     decisions, by_table = play.decisions, side.by_table(telling)
     suspect = (by_table > 0) & (by_table >= min(0.5, by_table.max(initial=0)))
     usual = usual_chances(play.usual, decisions)
@@ -120,7 +119,7 @@ def _commonest_acts(
     """All shared tables count, since picking the suspect ones would flatter the comparison."""
     here, there = side.together, side.elsewhere
     # A decision tells by whichever of its two answers was the less expected.
-    strangest = np.abs(here.residuals[[DIES, RAISES]]).argmax(0)
+    strangest = np.abs(here.residuals[[FOLDS, RAISES]]).argmax(0)
     alike, found = like_situations(there) & in_stage(there.decisions, stage), []
     for situation, (company, bet) in enumerate(SITUATIONS):
         rows = (here.situation == situation) & in_stage(here.decisions, stage)

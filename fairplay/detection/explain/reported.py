@@ -11,10 +11,10 @@ from fairplay.core.messages.catalog import message
 from fairplay.detection import priors
 from fairplay.detection.data.decisions import QUIT, Decisions
 from fairplay.detection.data.seotda_game import read_decisions
-from fairplay.detection.explain.notes import move_note
+from fairplay.detection.explain.citations import move_note
 from fairplay.detection.flags import MoveReport
-from fairplay.detection.null_model.logits import DIES, RAISES, usual_chances
-from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
+from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.detection.stats.arrays import Floats
 from fairplay.records.moves import Moves
 from fairplay.replay.readings import MoveReading, read_move
@@ -32,7 +32,7 @@ class MoveStudy:
 
 
 def read_reported(
-    moves: Moves, table: pd.DataFrame, names: Sequence[str], move: int, model: OrdinaryPlay | None
+    moves: Moves, table: pd.DataFrame, names: Sequence[str], move: int, model: ChoiceNetwork | None
 ) -> MoveReport | None:
     """``moves`` and ``table`` are of one table. None if that move is no betting decision."""
     makers = moves.decisions["seat"][moves.decisions["move"] == move]
@@ -63,7 +63,7 @@ def read_reported(
 
 
 def study_move(
-    moves: Moves, table: pd.DataFrame, move: int, model: OrdinaryPlay | None
+    moves: Moves, table: pd.DataFrame, move: int, model: ChoiceNetwork | None
 ) -> MoveStudy | None:
     """The figures behind `read_reported`. None too for a move that is not judged."""
     judged = _judge(moves, table, move, model)
@@ -72,7 +72,7 @@ def study_move(
     reading, decisions, logits = judged
     ordinary = {}
     if logits is not None:
-        dies, raises = expit(logits[0, [DIES, RAISES]]).tolist()
+        dies, raises = expit(logits[0, [FOLDS, RAISES]]).tolist()
         raises *= bool(decisions.can_raise[0])
         ordinary = {"die": dies, "pass": (1 - dies) * (1 - raises), "raise": (1 - dies) * raises}
     cost = max(reading.cost, 0)
@@ -81,7 +81,7 @@ def study_move(
 
 
 def _judge(
-    moves: Moves, table: pd.DataFrame, move: int, model: OrdinaryPlay | None
+    moves: Moves, table: pd.DataFrame, move: int, model: ChoiceNetwork | None
 ) -> tuple[MoveReading, Decisions, Floats | None] | None:
     """The move's reading, its decision, and its logits if the model knows that kind of play."""
     reading = read_move(moves, 0, move)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from fairplay.core.messages.catalog import message
 from fairplay.detection import priors
 from fairplay.detection.collusion.sandbagging import Sandbagger
-from fairplay.detection.data.decisions import DIE, QUIT
+from fairplay.detection.data.decisions import FOLD, QUIT
 from fairplay.detection.data.site import MovesLoader
 from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
 from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.flags import Flag, FlagSignal
-from fairplay.detection.null_model.logits import DIES, usual_chances
+from fairplay.detection.null_model.logits import FOLDS, usual_chances
 from fairplay.detection.runner import Runner
 
 
@@ -23,8 +23,8 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     who, tables = site.accounts[found.player], site.table[found.thrown]
     decisions, design = runner.fitted.play.at(runner.places[found.thrown])
     usual = usual_chances(design.logits, decisions)
-    dies, facing = decisions.choice == DIE, decisions.bettor >= 0
-    wasteful = dies | (facing & (decisions.choice != QUIT) & (design.logits[DIES] > 0))
+    dies, facing = decisions.choice == FOLD, decisions.bettor >= 0
+    wasteful = dies | (facing & (decisions.choice != QUIT) & (design.logits[FOLDS] > 0))
     columns = tables[decisions.table], decisions.move, decisions.main_rival, usual
     citations = (
         (1 - chance, CitedDecision(table, move, found.player, rival, chance))

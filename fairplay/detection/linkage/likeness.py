@@ -8,7 +8,7 @@ from scipy.special import gammaln
 
 from fairplay.detection import priors
 from fairplay.detection.data.decisions import SIZE_CLASSES
-from fairplay.detection.data.history import mixed
+from fairplay.detection.data.history import hash_of
 from fairplay.detection.data.site import Pair
 from fairplay.detection.null_model.logits import GOES_BIG
 from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel, Styles
@@ -57,7 +57,9 @@ def likenesses(runner: Runner, pairs: Sequence[Pair]) -> dict[Pair, float]:
     """The log Bayes factor for one style against two, for the pairs of which both have moves."""
     pairs = [pair for pair in pairs if all(len(runner.sittings(player)) for player in pair)]
     sides = np.array(pairs, np.int64).reshape(-1, 2).T
-    stamps = mixed(*(runner.site.history.stamps(side, len(runner.site.tables)) for side in sides))
+    stamps = hash_of(
+        *(runner.site.history.digests(side, len(runner.site.tables)) for side in sides)
+    )
 
     def task(i: int) -> dict[int, Ints]:
         latest = {p: runner.sittings(p)[-priors.STYLE_TABLES :] for p in pairs[i]}

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from fairplay.detection import priors
-from fairplay.detection.data.conditions import SITUATIONS, Bet, classes_of, situations_of
-from fairplay.detection.data.decisions import Decisions
+from fairplay.detection.data.decisions import SITUATIONS, Bet, Decisions, classes_of, situations_of
 from fairplay.detection.null_model.logits import LOGITS
 from fairplay.detection.null_model.model import FittedModel, NullModel
 from fairplay.detection.null_model.player_effects import EFFECT_LOGITS
@@ -87,7 +86,7 @@ def baseline_of(fitted: FittedModel, side: Side) -> Baseline:
     elsewhere = _expected(there, there.decisions.main_rival, effects.mean)
 
     rows = (together.situation == _IN_SITUATION).astype(np.float32)
-    typical = (rows @ here.design.basis.T) / np.maximum(rows.sum(1, keepdims=True), 1) * _OF_LOGIT
+    typical = (rows @ here.design.matrix.T) / np.maximum(rows.sum(1, keepdims=True), 1) * _OF_LOGIT
     prior = priors.SITUATION_SPREAD**2 + ((typical @ effects.covariance) * typical).sum(-1)
     # What the effects miss in a situation elsewhere, they miss here too.
     alike = like_situations(elsewhere).astype(np.float32).T

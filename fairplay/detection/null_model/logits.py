@@ -6,10 +6,10 @@ die? ─ no ─ raise? ─ yes ─ big? ─ no ─ small?
 import numpy as np
 from scipy.special import expit
 
-from fairplay.detection.data.decisions import BIG_RAISE, DIE, PASS, RAISE, SMALL_RAISE, Decisions
+from fairplay.detection.data.decisions import BIG_RAISE, FOLD, PASS, RAISE, SMALL_RAISE, Decisions
 from fairplay.detection.stats.arrays import Bools, Floats, Ints
 
-DIES, RAISES, GOES_BIG, GOES_SMALL = range(4)
+FOLDS, RAISES, GOES_BIG, GOES_SMALL = range(4)
 LOGITS = 4
 _LOGIT_LIMIT = 9.0
 
@@ -32,7 +32,7 @@ def conditional_logits(scores: Floats) -> Floats:
     odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30)).T
     usual = odds[SMALL_RAISE] + odds[RAISE]
     raises = usual + odds[BIG_RAISE]
-    yes = odds[DIE], raises, odds[BIG_RAISE], odds[SMALL_RAISE]
+    yes = odds[FOLD], raises, odds[BIG_RAISE], odds[SMALL_RAISE]
     no = odds[PASS] + raises, odds[PASS], usual, odds[RAISE]
     return np.asarray(np.log(np.stack(yes, 1) / np.stack(no, 1)).clip(-_LOGIT_LIMIT, _LOGIT_LIMIT))
 

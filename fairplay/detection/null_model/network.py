@@ -8,7 +8,7 @@ import numpy as np
 
 from fairplay.detection import priors
 from fairplay.detection.data.decisions import QUIT, Decisions, Inputs
-from fairplay.detection.null_model.logits import DIES, RAISES, conditional_logits
+from fairplay.detection.null_model.logits import FOLDS, RAISES, conditional_logits
 from fairplay.detection.stats.arrays import Floats, Ints
 
 _INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
@@ -17,7 +17,7 @@ _KNOT_QUANTILES, _KNOT_SAMPLE = (0.1, 0.5, 0.9), 50_000
 
 
 @dataclass(frozen=True, slots=True)
-class OrdinaryPlay:
+class ChoiceNetwork:
     """A small neural network, kept as plain arrays so that a stored one holds no code."""
 
     centre: Floats
@@ -41,7 +41,7 @@ class OrdinaryPlay:
         return np.asarray(layer @ self.weights[-1] + self.biases[-1])
 
 
-def fit_ordinary_play(decisions: Decisions, seen: Inputs) -> OrdinaryPlay:
+def fit_network(decisions: Decisions, seen: Inputs) -> ChoiceNetwork:
     """Learn from unlabelled decisions. The order of the tables makes no difference."""
     # A second's import, which a scan with a stored model is spared.
     from sklearn.exceptions import ConvergenceWarning
@@ -87,11 +87,11 @@ def fit_ordinary_play(decisions: Decisions, seen: Inputs) -> OrdinaryPlay:
     known = np.bincount(seen.setting[played])
     settings = np.flatnonzero(known >= priors.DECISIONS_TO_KNOW_A_SETTING)
     layers = [first, *network.coefs_[1:]], network.intercepts_
-    model = OrdinaryPlay(centre, scale, *layers, np.zeros((2, 2, 3), np.float32), settings)
+    model = ChoiceNetwork(centre, scale, *layers, np.zeros((2, 2, 3), np.float32), settings)
     some = played[:_KNOT_SAMPLE]
     logits, sample = model.logits(inputs[some]), decisions.take(some)
-    for gate, faced in product((DIES, RAISES), (0, 1)):
-        rows = ((sample.bettor >= 0) == faced) & (sample.can_raise | (gate == DIES))
+    for gate, faced in product((FOLDS, RAISES), (0, 1)):
+        rows = ((sample.bettor >= 0) == faced) & (sample.can_raise | (gate == FOLDS))
         knots = np.quantile(logits[rows, gate] if rows.any() else [0], _KNOT_QUANTILES)
         # Knots stay apart even where the site's logits hardly vary.
         model.knots[gate, faced] = knots + np.array([-0.1, 0, 0.1])

@@ -4,33 +4,33 @@ import numpy as np
 
 from fairplay.detection import priors
 from fairplay.detection.data.decisions import Decisions
-from fairplay.detection.null_model.logits import DIES, GOES_BIG, GOES_SMALL, RAISES, answers_of
+from fairplay.detection.null_model.logits import FOLDS, GOES_BIG, GOES_SMALL, RAISES, answers_of
 from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.logistic import Design, Gaussian
 
 # Twelve offsets bend four curves at a low, a middling and a high log-odds: dying and raising,
 # each for free and against a bet. So a player can be tight, loose, sharp or erratic.
-CURVES = ((DIES, False), (DIES, True), (RAISES, False), (RAISES, True))
+CURVES = ((FOLDS, False), (FOLDS, True), (RAISES, False), (RAISES, True))
 KNOTS = 3
 _CURVE_OFFSETS = len(CURVES) * KNOTS
 EFFECT_LOGITS = np.array(
     [gate for gate, _ in CURVES for _ in range(KNOTS)]
     + [GOES_BIG, GOES_SMALL] * 3  # Raise sizes; how they follow the hand; once the pot is raised.
-    + [DIES, RAISES] * 5  # One against one; on the last street; late; safely ahead; far behind.
+    + [FOLDS, RAISES] * 5  # One against one; on the last street; late; safely ahead; far behind.
 )
 EFFECTS = len(EFFECT_LOGITS)
 
 
 def effect_design(decisions: Decisions, logits: Floats, knots: Floats) -> Design:
     facing = decisions.bettor >= 0
-    basis = np.empty((EFFECTS, len(decisions)), np.float32)
-    curved = [DIES, RAISES]
+    matrix = np.empty((EFFECTS, len(decisions)), np.float32)
+    curved = [FOLDS, RAISES]
     low, middle, high = knots[curved].T.take(facing, 1).transpose(0, 2, 1)
     away = logits[curved] - middle
     below, above = (np.minimum(np.maximum(away / (end - middle), 0), 1) for end in (low, high))
     nearness = np.stack([below, 1 - below - above, above], axis=1)  # By gate and knot.
     by_curve = nearness[:, None] * np.array([~facing, facing], np.float32)[:, None]
-    basis[:_CURVE_OFFSETS] = by_curve.reshape(_CURVE_OFFSETS, len(decisions))
+    matrix[:_CURVE_OFFSETS] = by_curve.reshape(_CURVE_OFFSETS, len(decisions))
     contexts: tuple[Floats | float, ...] = (
         1.0,
         2 * decisions.strength - 1.2,
@@ -42,8 +42,8 @@ def effect_design(decisions: Decisions, logits: Floats, knots: Floats) -> Design
         3 * np.maximum(-decisions.safety, 0),
     )
     for i, context in enumerate(contexts):
-        basis[_CURVE_OFFSETS + 2 * i : _CURVE_OFFSETS + 2 * i + 2] = context
-    return Design(logits, answers_of(decisions.choice, decisions.can_raise), basis, EFFECT_LOGITS)
+        matrix[_CURVE_OFFSETS + 2 * i : _CURVE_OFFSETS + 2 * i + 2] = context
+    return Design(logits, answers_of(decisions.choice, decisions.can_raise), matrix, EFFECT_LOGITS)
 
 
 def effect_covariance(level: float, slope: float, rest: float) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairplay.detection.data.decisions import QUIT, Decisions, Inputs
-from fairplay.detection.null_model.dying import HONEST, count_deaths
+from fairplay.detection.null_model.folding import HONEST, count_folds
 from fairplay.detection.null_model.logits import LOGITS
-from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.detection.null_model.player_effects import effect_design
 from fairplay.detection.stats.arrays import Floats, Ints, ranges
 from fairplay.detection.stats.logistic import Design
@@ -19,7 +19,7 @@ from fairplay.detection.stats.logistic import Design
 _PARTS = dict.fromkeys(("seems", "ahead", "holding"), 127)
 _STORED = [field.name for field in fields(Decisions)][1:]  # All but the table.
 Rows = NDArray[np.void]
-DEATHS = np.dtype(("<u2", len(HONEST)))  # Of one sitting.
+FOLD_COUNTS = np.dtype(("<u2", len(HONEST)))  # Of one sitting.
 
 
 @cache
@@ -63,7 +63,7 @@ class Play(NamedTuple):
     design: Design
 
 
-def pack(decisions: Decisions, inputs: Inputs, model: OrdinaryPlay) -> tuple[Ints, Rows]:
+def pack(decisions: Decisions, inputs: Inputs, model: ChoiceNetwork) -> tuple[Ints, Rows]:
     """The row of `Site.tables` of each decision that the model can judge, and its stored row."""
     width = decisions.ahead.shape[1]
     rows = np.empty(len(decisions), row_type(width))
@@ -79,10 +79,10 @@ def pack(decisions: Decisions, inputs: Inputs, model: OrdinaryPlay) -> tuple[Int
     return (decisions.table, rows) if keep.all() else (decisions.table[keep], rows[keep])
 
 
-def deaths_by_sitting(rows: Rows, sitting: Ints, sittings: int) -> Ints:
+def folds_by_sitting(rows: Rows, sitting: Ints, sittings: int) -> Ints:
     """A summary that is small enough to keep in memory for a whole site."""
     columns = (rows[name] for name in ("choice", "price", "strength", "safety"))
-    return count_deaths(sitting, sittings, *columns).astype(DEATHS.base)
+    return count_folds(sitting, sittings, *columns).astype(FOLD_COUNTS.base)
 
 
 def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:

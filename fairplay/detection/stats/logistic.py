@@ -35,12 +35,14 @@ class Design:
 
     logits: Floats  # By gate.
     answers: Floats  # By gate: +1, -1, or 0 where the gate was not reached.
-    basis: Floats  # By offset: how much of it applies.
-    gate: Ints  # The gate that each offset shifts.
+    matrix: Floats  # By offset: how much of it applies.
+    logit_of: Ints  # The gate that each offset shifts.
 
     def shifted(self, offsets: Floats) -> Floats:
-        by_gate = (self.gate == np.arange(len(self.logits))[:, None]) * offsets.astype(np.float32)
-        return np.asarray(self.logits + by_gate @ self.basis)
+        by_gate = (self.logit_of == np.arange(len(self.logits))[:, None]) * offsets.astype(
+            np.float32
+        )
+        return np.asarray(self.logits + by_gate @ self.matrix)
 
     def log_chances(self, offsets: Floats) -> Floats:
         """The log-chance of each answer given; 0 at gates that were not reached."""
@@ -52,10 +54,12 @@ class Design:
         """The log-likelihood's gradient, and its Hessian negated."""
         chances = np.exp(self.log_chances(offsets))
         missed = 1 - chances
-        slope = (self.basis @ (missed * self.answers).T)[np.arange(len(self.gate)), self.gate]
-        weighted = (missed * chances).take(self.gate, 0)
-        curvature = np.multiply(weighted, self.basis, out=weighted) @ self.basis.T
-        return slope, curvature * (self.gate[:, None] == self.gate)
+        slope = (self.matrix @ (missed * self.answers).T)[
+            np.arange(len(self.logit_of)), self.logit_of
+        ]
+        weighted = (missed * chances).take(self.logit_of, 0)
+        curvature = np.multiply(weighted, self.matrix, out=weighted) @ self.matrix.T
+        return slope, curvature * (self.logit_of[:, None] == self.logit_of)
 
 
 def fit(design: Design, prior: Gaussian) -> Gaussian:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from fairplay.detection.explain.reported import MoveStudy, read_reported, study_move
 from fairplay.detection.flags import MoveReport
-from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.records.moves import Moves, MovesRecorder
 from fairplay.records.play import RuledPlay
 from fairplay.store.cache.models import stored_model
@@ -34,7 +34,7 @@ def study_stored_move(workspace: Workspace, table_id: str, move: int) -> MoveStu
 
 def _replay(
     workspace: Workspace, table_id: str
-) -> tuple[Moves, pd.DataFrame, list[str], OrdinaryPlay | None] | None:
+) -> tuple[Moves, pd.DataFrame, list[str], ChoiceNetwork | None] | None:
     record = read_table(workspace.db, table_id)
     if record is None or record.play is None or read_fallback_reason(workspace.db, record.table_id):
         return None

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Row, select
 
 from fairplay.core.policy import FlagKind
-from fairplay.detection.flags import Flag, SignalBasis
+from fairplay.detection.flags import Flag, SignalCategory
 from fairplay.moderation.access.conflicts import own_accounts
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
@@ -110,6 +110,6 @@ def group_by_basis(signals: Sequence[Mapping[str, Any]]) -> list[Group]:
         return []
     return [
         Group(basis or "other", math.fsum(signal["weight"] for signal in own), own)
-        for basis in (*get_args(SignalBasis), None)
+        for basis in (*get_args(SignalCategory), None)
         if (own := [signal for signal in signals if signal["basis"] == basis])
     ]

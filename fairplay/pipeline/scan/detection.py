@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from fairplay.core.errors import FairplayError
 from fairplay.detection.data.site import MovesLoader, SiteArrays
-from fairplay.detection.fitting import fit_null_model, learn_ordinary_play, training_tables
+from fairplay.detection.fitting import fit_null_model, learn_network, training_tables
 from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel
 from fairplay.detection.runner import Mapper, Progress, Runner
 from fairplay.detection.stats.arrays import Ints
@@ -66,7 +66,7 @@ def fit_site(
         model = stored_model(workspace.home, name)
         if model is None:
             progress("learning ordinary play", None)
-            model = learn_ordinary_play(site, tables(), load, mapper)
+            model = learn_network(site, tables(), load, mapper)
             if model is None:
                 return None
             write_value(folder / "model", model)

@@ -1,7 +1,7 @@
 """Every decision with the model's view of it, in files that are read a sitting at a time.
 
 Detection follows players, while tables arrive by time. Rather than sort a whole site by player,
-each sitting is a block of its own, and a last block has their deaths. Arrow IPC will not do: it has
+each sitting is a block of its own, and a last block has their folds. Arrow IPC will not do: it has
 no checksums, and the header of a record batch is larger than most sittings.
 """
 
@@ -16,8 +16,8 @@ import pandas as pd
 
 from fairplay.detection.data.seotda_game import read_decisions
 from fairplay.detection.data.site import MovesLoader, SiteArrays
-from fairplay.detection.null_model.network import OrdinaryPlay
-from fairplay.detection.null_model.store import DEATHS, Rows, deaths_by_sitting, pack, row_type
+from fairplay.detection.null_model.network import ChoiceNetwork
+from fairplay.detection.null_model.store import FOLD_COUNTS, Rows, folds_by_sitting, pack, row_type
 from fairplay.detection.runner import Mapper
 from fairplay.detection.stats.arrays import Ints
 from fairplay.records.moves import Moves
@@ -43,17 +43,20 @@ class FileStore:
 
 
 def fill_store(
-    folder: Path, site: SiteArrays, model: OrdinaryPlay, load: MovesLoader, mapper: Mapper
+    folder: Path, site: SiteArrays, model: ChoiceNetwork, load: MovesLoader, mapper: Mapper
 ) -> tuple[FileStore, Ints, Ints]:
-    """Make the files that are missing. Gives the store, and each seat's place and deaths."""
+    """Make the files that are missing. Gives the store, and each seat's place and folds."""
     groups = _groups(site)
-    names = [key_of(site.stamp[tables].tobytes()) for tables in groups]
+    names = [key_of(site.digest[tables].tobytes()) for tables in groups]
     places, missing = np.zeros((len(site.player), 4), np.uint32), []
-    deaths = np.zeros((len(site.player), *DEATHS.shape), np.uint16)
+    folds = np.zeros((len(site.player), *FOLD_COUNTS.shape), np.uint16)
 
     def place(i: int, index: Index) -> None:
         seats, [last] = site.seats_at(groups[i]), read_blocks(str(folder / names[i]), index[-1:])
-        places[seats], deaths[seats] = np.insert(index[:-1], 0, i, 1), np.frombuffer(last, DEATHS)
+        places[seats], folds[seats] = (
+            np.insert(index[:-1], 0, i, 1),
+            np.frombuffer(last, FOLD_COUNTS),
+        )
 
     def task(i: int) -> tuple[Path, pd.DataFrame, list[Moves]]:
         tables = site.tables.iloc[groups[i]]
@@ -67,7 +70,7 @@ def fill_store(
     made = mapper(partial(_write, model, site.width), map(task, missing))
     for i, index in zip(missing, made, strict=True):
         place(i, index)
-    return FileStore(folder, names, site.width), places, deaths
+    return FileStore(folder, names, site.width), places, folds
 
 
 def _groups(site: SiteArrays) -> list[Ints]:
@@ -78,7 +81,7 @@ def _groups(site: SiteArrays) -> list[Ints]:
     return np.split(site.with_moves[order], np.flatnonzero(np.diff(file[order])) + 1)
 
 
-def _write(model: OrdinaryPlay, width: int, task: tuple[Path, pd.DataFrame, list[Moves]]) -> Index:
+def _write(model: ChoiceNetwork, width: int, task: tuple[Path, pd.DataFrame, list[Moves]]) -> Index:
     path, tables, batches = task
     tables = tables.reset_index(drop=True)
     by_id = pd.Index(tables["table_id"])
@@ -94,4 +97,4 @@ def _write(model: OrdinaryPlay, width: int, task: tuple[Path, pd.DataFrame, list
     body = rows.view(f"V{rows.itemsize}")[np.argsort(sitting, kind="stable")].tobytes()
     ends = np.cumsum(np.bincount(sitting, minlength=first_seat[-1])) * rows.itemsize
     blocks = [body[start:end] for start, end in pairwise([0, *ends.tolist()])]
-    return write_blocks(path, [*blocks, deaths_by_sitting(rows, sitting, len(ends)).tobytes()])
+    return write_blocks(path, [*blocks, folds_by_sitting(rows, sitting, len(ends)).tobytes()])

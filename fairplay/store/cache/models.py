@@ -5,23 +5,23 @@ from collections import UserDict
 from pathlib import Path
 
 from fairplay.detection.data.site import SiteArrays
-from fairplay.detection.null_model.network import OrdinaryPlay
+from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.store.cache.files import cache_folder, read_value, write_value
 from fairplay.store.cache.keys import CODE_VERSION, key_of
 
 
 def model_name(site: SiteArrays) -> str:
-    return f"{CODE_VERSION}-{key_of(site.stamp[site.training_pool].tobytes(), site.width)[:16]}"
+    return f"{CODE_VERSION}-{key_of(site.digest[site.training_pool].tobytes(), site.width)[:16]}"
 
 
 def model_folder(home: Path, name: str) -> Path:
     return cache_folder(home, "models") / name
 
 
-def stored_model(home: Path, name: str) -> OrdinaryPlay | None:
+def stored_model(home: Path, name: str) -> ChoiceNetwork | None:
     """None if it is missing or damaged, or was made by other code."""
     current = name.startswith(CODE_VERSION)
-    return read_value(model_folder(home, name) / "model", OrdinaryPlay) if current else None
+    return read_value(model_folder(home, name) / "model", ChoiceNetwork) if current else None
 
 
 class ResultCache(UserDict[int, bytes]):

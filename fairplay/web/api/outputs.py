@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 from fairplay.core.messages.catalog import Message, render
 from fairplay.core.policy import FlagKind
 from fairplay.core.settings import SiteSettings
-from fairplay.detection.flags import Flag, SignalBasis
+from fairplay.detection.flags import Flag, SignalCategory
 from fairplay.moderation.cases.decided import Terms
 from fairplay.moderation.cases.labels import LabelName
 from fairplay.moderation.decisions.feed import Action, PlannedAction
@@ -133,7 +133,7 @@ class SignalOut(_Output):
 
     label: str
     weight: float
-    basis: SignalBasis | None
+    basis: SignalCategory | None
 
 
 class FlagOut(_Output):

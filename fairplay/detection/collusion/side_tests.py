@@ -16,7 +16,7 @@ from fairplay.detection.collusion import (
 )
 from fairplay.detection.collusion.overrides import DEFAULT_PRIOR, SchemePrior
 from fairplay.detection.collusion.schemes import CHEATING, Scheme
-from fairplay.detection.data.conditions import Condition
+from fairplay.detection.data.decisions import Condition
 from fairplay.detection.null_model.baseline import Baseline, Side, baseline_of
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Floats, log_sum

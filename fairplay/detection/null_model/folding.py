@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from fairplay.detection import priors
-from fairplay.detection.data.decisions import DIE, QUIT
+from fairplay.detection.data.decisions import FOLD, QUIT
 from fairplay.detection.stats.arrays import Floats, Ints
 
 # Bins of strength, as the usual log-odds of dying to a bet. One more bin is for no bet.
@@ -36,12 +36,12 @@ AWAY = _styles([*_AT_ANY_TURN, (0, 0, 0.05)])  # Or too drunk to read a hand.
 THROWING = _styles([*product(*priors.INVERTED_STYLES), *_AT_ANY_TURN])
 
 
-def count_deaths(
+def count_folds(
     table: Ints, tables: int, choice: Ints, price: Floats, strength: Floats, safety: Floats
 ) -> Floats:
     """By table, and bin and answer. Dying costs no place with a safe lead, or in a lost cause."""
     usual = np.rint(priors.USUAL_DIE_SLOPE * (0.5 - strength) - _USUAL[0]).clip(0, len(_USUAL) - 1)
-    column = 2 * np.where(price > 0, usual, len(_USUAL)).astype(np.intp) + (choice == DIE)
+    column = 2 * np.where(price > 0, usual, len(_USUAL)).astype(np.intp) + (choice == FOLD)
     contested = (np.abs(safety) < priors.SETTLED) & (choice != QUIT)
     counts = np.bincount(table * len(HONEST) + column, contested, tables * len(HONEST))
     return np.asarray(counts, float).reshape(tables, len(HONEST))
