@@ -1,6 +1,6 @@
-"""A few charts of the frames that `fairplay.open` gives. They need the ``notebooks`` extra.
+"""Charts of the frames that `fairplay.open` gives. They need the ``notebooks`` extra.
 
-Each chart takes a title, and the axes to draw on if it is not to make its own, and returns them.
+Each function draws on the axes ``ax``, or on new ones if none are given, and returns the axes.
 """
 
 import textwrap
@@ -30,18 +30,18 @@ _KOREAN_FONTS = (
     *("Malgun Gothic", "Apple SD Gothic Neo", "AppleGothic", "NanumGothic", "Noto Sans KR"),
     *("Noto Sans CJK KR", "Noto Sans CJK JP", "UnDotum", "Baekmuk Dotum", "WenQuanYi Zen Hei"),
 )
-_MOST_LINES = 10  # As many as there are colours.
-_MOST_SEATS = 12  # Pairs grow with the square of a table's size.
+_MOST_LINES = 10  # Matplotlib's default cycle has this many colours.
+_MOST_SEATS = 12  # Larger tables are left out, because pairs grow with the square of the seats.
 _FEWEST_IN_BIN = 10
 
 
 def use_style() -> None:
-    """Give every later Matplotlib chart the look of these, with their font for Hangul."""
+    """Apply the style of these charts, including a font for Hangul, to all later charts."""
     pyplot.rcParams.update(_style())
 
 
 def rating_history(history: pd.DataFrame, title: str = "Rating", ax: Axes | None = None) -> Axes:
-    """A line for each account and game of `Site.history`, up to ten, with resets marked."""
+    """Draw a line for up to ten accounts and games of `Site.history`, and mark resets."""
     with _drawing(title, ax, empty=history.empty) as ax:
         if history.empty:
             return ax
@@ -71,7 +71,7 @@ def rating_history(history: pd.DataFrame, title: str = "Rating", ax: Axes | None
 def calibration(
     history: pd.DataFrame, title: str = "How well ratings predict", ax: Axes | None = None
 ) -> Axes:
-    """How often the higher rated of two seats finished ahead, against what Elo expected.
+    """Plot how often the higher rated of two seats finished ahead, against Elo's expectation.
 
     A tie counts as half. Tables of over twelve seats, and points of under ten pairs, are left out.
     """
@@ -101,7 +101,7 @@ def calibration(
 def signals(
     flag: "pd.Series[Any]", title: str = "What each signal adds", ax: Axes | None = None
 ) -> Axes:
-    """The parts of the score of one row of `Site.flags`, each with its basis if it has one."""
+    """Draw what each signal adds to the score of one row of `Site.flags`."""
     labels = [
         textwrap.fill(each["label"] + (f" [{each['basis']}]" if each.get("basis") else ""), 46)
         for each in flag["signals"]
@@ -120,7 +120,7 @@ def signals(
 
 
 def intervals(estimates: pd.DataFrame, title: str = "", ax: Axes | None = None) -> Axes:
-    """A point for each row's ``value``, with a line from its ``low`` to its ``high``."""
+    """Draw a point for each row's ``value``, with a line from its ``low`` to its ``high``."""
     with _drawing(title, ax, empty=estimates.empty) as ax:
         if estimates.empty:
             return ax
@@ -141,7 +141,7 @@ def intervals(estimates: pd.DataFrame, title: str = "", ax: Axes | None = None) 
 def selfcheck(
     check: "SelfCheck", title: str = "Planted cheats caught", ax: Axes | None = None
 ) -> Axes:
-    """The share of each family that `Site.selfcheck` caught, by how many decisions were bent."""
+    """Plot the share of planted cheats that were caught, by the number of altered decisions."""
     shares = check.misses.query("by == 'bent'")
     bands = sorted(set(shares["group"]), key=lambda band: int(band.strip("+").split("-")[0]))
     with _drawing(title, ax, empty=shares.empty) as ax:
@@ -181,8 +181,9 @@ def _style() -> Any:
 def _drawing(
     title: str, ax: Axes | None, *, height: float = 4, empty: bool = False
 ) -> Iterator[Axes]:
-    # Not `rc_context`, which restores every setting: also the one that a notebook's backend
-    # makes as the first figure loads it, without which no later figure is shown.
+    # `rc_context` is not used, because it restores every setting. That includes one which a
+    # notebook's backend makes when the first figure is created, and without which no later figure
+    # is shown.
     style = _style()
     own: Any = {key: pyplot.rcParams[key] for key in style}
     pyplot.rcParams.update(style)

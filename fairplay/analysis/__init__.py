@@ -1,4 +1,4 @@
-"""`fairplay.Site`: opening a site, backtests and the demo.
+"""The analysts' interface: a site as DataFrames, backtests, the self-check and the demo.
 
-It may call the scan's detection, and never writes to a site's database.
+This package may run detection, but it never writes to a site's database.
 """

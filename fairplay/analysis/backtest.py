@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairplay.analysis.finding_frames import FLAGS, verdicts_frame
+from fairplay.analysis.finding_frames import FLAGS, case_decisions_frame
 from fairplay.core.policy import ACTIONS, FLAG_KINDS, PARTNER_KINDS, SOLO_KINDS
 from fairplay.core.settings import Settings
 from fairplay.detection.flags import Flag
@@ -30,23 +30,29 @@ from fairplay.store.workspace import Workspace
 
 
 class BacktestRunner:
-    """Remembers the flags of the current settings, which every backtest compares with."""
+    """Runs detection for backtests, and remembers the flags of the current settings."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._current: dict[int, Detection] = {}  # By the last table that they saw.
+        # The key is the row id of the last table that the run saw.
+        self._current: dict[int, Detection] = {}
 
     def current_and_other(
         self, other: Settings, detectors: Sequence[Detector]
     ) -> tuple[Detection, Detection]:
-        """On the tables of the last scan, whose model is at hand; before any scan, on all."""
+        """Run detection under the current settings and under ``other``.
+
+        Both runs use the tables of the last scan, whose model is already cached. Before the first
+        scan they use all stored tables.
+        """
         workspace, own = self._workspace, self._workspace.settings
         with reading(workspace.db) as tx:
-            basis = published_inputs(tx)
-            last_row = basis.last_row if basis else last_table_row(tx)
+            inputs = published_inputs(tx)
+            last_row = inputs.last_row if inputs else last_table_row(tx)
 
         def under(settings: Settings, detectors: Sequence[Detector]) -> Detection:
-            # No verdict goes in: a settled table or an annulled gain would hide a decided case.
+            # Moderators' decisions are left out, because a settled table or an annulled gain would
+            # hide a case that was already decided.
             with reading(workspace.db) as tx:
                 site = read_window(tx, workspace.home, settings, last_row, NO_ADJUSTMENTS).site
             trial = replace(workspace, settings=settings)
@@ -67,9 +73,9 @@ class Backtest:
 
     ``flags`` has the trial's flags and leads, and the flags that it drops. Beside the columns
     of `Site.flags`, ``change`` is kept, added, dropped, regrouped or lead, and ``verdict`` is
-    the outcome of the latest verdict on those accounts, if there is one.
+    the outcome of the latest decision on those accounts, if there is one.
 
-    ``verdicts`` has the verdicts that stand. Beside the columns of `Site.verdicts`, ``outcome``
+    ``verdicts`` has the decisions that stand. Beside the columns of `Site.verdicts`, ``outcome``
     is sanctioned or dismissed, and ``current`` and ``trial`` tell whether each queues the case.
 
     ``problems`` has the error of each of the trial's detectors that failed, by its name.
@@ -81,7 +87,7 @@ class Backtest:
 
     @property
     def agreement(self) -> pd.DataFrame:
-        """For each outcome, its ``cases`` and how many ``current`` and ``trial`` queue."""
+        """Count the ``cases`` of each outcome, and those that ``current`` and ``trial`` queue."""
         counted = self.verdicts.assign(cases=1).groupby("outcome")[["cases", "current", "trial"]]
         return counted.sum().reindex(_OUTCOMES, fill_value=0).astype("int64")
 
@@ -92,11 +98,12 @@ class Backtest:
 
 
 def compare(current: Sequence[Flag], trial: Sequence[Flag], standing: list[Decision]) -> Backtest:
-    before, after = (_Index([flag for flag in run if flag.queued]) for run in (current, trial))
+    """Compare a trial's flags with the current flags, and both with the standing decisions."""
+    before, after = (_FlagIndex([flag for flag in run if flag.queued]) for run in (current, trial))
     changes = [(flag, _change(flag, before)) for flag in trial if flag.queued]
     dropped = [flag for flag in before.flags if not any(after.like(flag))]
     changes += [(flag, "dropped") for flag in dropped]
-    # A dropped flag usually lives on as a lead, and is listed only once.
+    # A dropped flag usually remains as a lead of the trial, and must be listed only once.
     gone = {(flag.kind, flag.detector, frozenset(flag.accounts)) for flag in dropped}
     leads = (flag for flag in trial if not flag.queued)
     changes += [
@@ -104,19 +111,20 @@ def compare(current: Sequence[Flag], trial: Sequence[Flag], standing: list[Decis
     ]
 
     judged: dict[int, str] = {}
-    everything = _Index([flag for flag, _ in changes])
-    for decision in standing:  # Oldest first, so the latest prevails.
+    everything = _FlagIndex([flag for flag, _ in changes])
+    for decision in standing:  # The decisions come oldest first, so the latest one prevails.
         judged |= {id(flag): _outcome(decision) for flag in everything.judged_by(decision)}
 
     def row(flag: Flag, change: str) -> dict[str, Any]:
-        # A copy, because the analyst may change it and the next backtest uses these flags again.
+        # The row is a copy, because the analyst may change it and the next backtest uses these
+        # flags again.
         words = deepcopy(flag.in_words()) | {"queued": change not in ("dropped", "lead")}
         return words | {"change": change, "verdict": judged.get(id(flag))}
 
-    def queued_by(queue: _Index) -> "pd.Series[bool]":
+    def queued_by(queue: _FlagIndex) -> "pd.Series[bool]":
         return pd.Series([any(queue.judged_by(decision)) for decision in standing], dtype=bool)
 
-    verdicts = verdicts_frame(standing).assign(
+    verdicts = case_decisions_frame(standing).assign(
         outcome=frame_of(({"is": _outcome(each)} for each in standing), {"is": TEXT})["is"],
         current=queued_by(before),
         trial=queued_by(after),
@@ -125,12 +133,13 @@ def compare(current: Sequence[Flag], trial: Sequence[Flag], standing: list[Decis
     return Backtest(frame_of(rows, {"change": TEXT, "verdict": TEXT} | FLAGS), verdicts)
 
 
-class _Index:
-    """Flags, found by whom they are about.
+class _FlagIndex:
+    """Looks flags up by the accounts that they are about.
 
-    Boosting and kingmaking count as one sort, since a ring can be read as either. To be linked
-    as one person is another accusation, and neither confirms nor replaces those. So is
-    sandbagging, which matches only what is about its one account and no other.
+    Boosting and kingmaking count as one category, because a ring can be read as either. Being
+    linked as one person is a different accusation, which neither confirms nor replaces those. A
+    flag about one account's own play, such as sandbagging, matches only what is about that account
+    alone.
     """
 
     def __init__(self, flags: Sequence[Flag]) -> None:
@@ -141,28 +150,33 @@ class _Index:
                 self._naming[account].append(flag)
 
     def like(self, flag: Flag) -> Iterator[Flag]:
+        """Yield the flags of the same category that are about the same accounts."""
         return self._about(flag.accounts, [flag.kind])
 
     def judged_by(self, decision: Decision) -> Iterator[Flag]:
-        """A case that was opened by hand, under no kind of flag, is about every kind."""
+        """Yield the flags that a decision was about.
+
+        A case that was opened by hand has no kind of flag, and so matches every kind.
+        """
         kinds = set(decision.terms.kinds).intersection(FLAG_KINDS)
         return self._about(decision.terms.suspects, kinds or FLAG_KINDS)
 
     def _about(self, accounts: Collection[str], kinds: Collection[str]) -> Iterator[Flag]:
-        sorts = set(map(_sort, kinds))
+        categories = set(map(_category, kinds))
         if len(accounts) > 1:
-            sorts -= SOLO_KINDS
+            categories -= SOLO_KINDS
         for account in accounts:
             for flag in self._naming.get(account, ()):
-                if _sort(flag.kind) in sorts and is_about(flag.accounts, accounts):
+                if _category(flag.kind) in categories and is_about(flag.accounts, accounts):
                     yield flag
 
 
-def _sort(kind: str) -> str:
+def _category(kind: str) -> str:
     return "partner play" if kind in PARTNER_KINDS else kind
 
 
-def _change(flag: Flag, before: _Index) -> str:
+def _change(flag: Flag, before: _FlagIndex) -> str:
+    """Tell whether a trial's flag is added, kept or regrouped, compared with the current flags."""
     earlier = [set(other.accounts) for other in before.like(flag)]
     if not earlier:
         return "added"

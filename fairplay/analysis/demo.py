@@ -1,4 +1,4 @@
-"""The notebooks' demo: half a year of simulated play, scanned, with some simulated verdicts."""
+"""Build the notebooks' demo: half a year of simulated play, with simulated decisions."""
 
 import json
 import os
@@ -29,16 +29,20 @@ from fairplay.store.scans import published
 from fairplay.store.schema import REVISION, tables
 from fairplay.store.workspace import Workspace, open_workspace
 
-SIMULATION = "simulated"  # The folder of the records and their truth, in a demo's home.
+# This folder of a demo's home holds the simulated records and their truth.
+SIMULATION = "simulated"
 
 _PLAN = SitePlan(tables=3000, accounts=250, days=177, cheats=15)
 _MODERATOR = Actor("simulated moderator", Role.MODERATOR)
-_REASON = "Simulated verdict, taken from the simulation's truth."
-_CLEARED = 4
+_REASON = "Simulated decision, taken from the simulation's truth."
+_CLEARED = 4  # This many innocent households are reported and then cleared.
 
 
 def demo_home() -> Path:
-    """Made on first use, and again for each release. It appears whole, or not at all."""
+    """Return the demo's home, and build it first if this release has not yet done so.
+
+    The home is built under another name and then renamed, so it is never seen half finished.
+    """
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
     home = cache / "fairplay" / f"demo-{version('fairplay')}-{REVISION}"
     draft = home.with_name(f"{home.name}.part")
@@ -69,11 +73,15 @@ def _make(home: Path) -> None:
 
 
 def _moderate(workspace: Workspace, truth: Any, now: datetime) -> None:
-    """Decide about half the cases, and some that players might have raised: missed or innocent."""
+    """Decide about half of the cases, and some more that players might have raised.
+
+    The extra cases are about cheats whom the scan missed, and about innocent households.
+    """
     groups = [group["accounts"] for group in truth["cheats"]]
     plots = [set(accounts) for accounts in (*groups, *truth["people"])]
     cases = list_cases(workspace, CaseFilter(), by=_MODERATOR, now=now).items
-    for place, case in enumerate(cases[1:]):  # The strongest is left to investigate.
+    # The strongest case stays open, for the notebooks to investigate.
+    for place, case in enumerate(cases[1:]):
         asked = _decision_on(case, plots)
         if asked.action == "reset" or place % 2 == 0:
             decide_case(workspace, case.id, asked, by=_MODERATOR, now=now)
@@ -93,6 +101,7 @@ def _moderate(workspace: Workspace, truth: Any, now: datetime) -> None:
 
 
 def _decision_on(case: Case, plots: list[set[str]]) -> DecisionRequest:
+    """Return the decision that a moderator who knew the simulation's truth would make."""
     guilty = set[str]().union(*(plot for plot in plots if is_about(plot, case.accounts)))
     culprits = [account for account in case.accounts if account in guilty]
     if not culprits:

@@ -1,4 +1,4 @@
-"""Flags, and moderators' verdicts."""
+"""The published flags and the moderators' decisions, as DataFrames."""
 
 from collections.abc import Iterable
 from typing import Any, get_args
@@ -17,16 +17,34 @@ from fairplay.pipeline.frames.filters import one_of
 from fairplay.store.case_schema import case_accounts, decisions
 from fairplay.store.schema import flag_accounts, flags, site
 
-FLAGS = (
-    {"kind": TEXT, "scheme": TEXT, "accounts": NESTED, "beneficiary": TEXT, "score": NUMBER}
-    | {"queued": YES_NO, "moves_checked": YES_NO, "summary": TEXT, "detector": TEXT}
-    | dict.fromkeys(("tables", "evidence", "signals", "comparisons", "innocent", "harm"), NESTED)
-)
-_VERDICTS = (
-    {"case_id": WHOLE, "decided_at": TIME, "moderator": TEXT, "action": TEXT}
-    | dict.fromkeys(("kinds", "accounts", "sanctioned"), NESTED)
-    | {"reversed": YES_NO, "reason": TEXT}
-)
+FLAGS = {
+    "kind": TEXT,
+    "scheme": TEXT,
+    "accounts": NESTED,
+    "beneficiary": TEXT,
+    "score": NUMBER,
+    "queued": YES_NO,
+    "moves_checked": YES_NO,
+    "summary": TEXT,
+    "detector": TEXT,
+    "tables": NESTED,
+    "evidence": NESTED,
+    "signals": NESTED,
+    "comparisons": NESTED,
+    "innocent": NESTED,
+    "harm": NESTED,
+}
+_CASE_DECISIONS = {
+    "case_id": WHOLE,
+    "decided_at": TIME,
+    "moderator": TEXT,
+    "action": TEXT,
+    "kinds": NESTED,
+    "accounts": NESTED,
+    "sanctioned": NESTED,
+    "reversed": YES_NO,
+    "reason": TEXT,
+}
 
 
 def read_flags(
@@ -47,16 +65,16 @@ def read_flags(
     return frame_of((msgspec.convert(body, Flag).in_words() for body in bodies), FLAGS)
 
 
-def read_verdicts(tx: Connection, accounts: list[str] | None) -> pd.DataFrame:
+def read_case_decisions(tx: Connection, accounts: list[str] | None) -> pd.DataFrame:
     named = select(case_accounts.c.case_id).where(*one_of(tx, case_accounts.c.account, accounts))
-    return verdicts_frame(read_decisions(tx, decisions.c.case_id.in_(named)))
+    return case_decisions_frame(read_decisions(tx, decisions.c.case_id.in_(named)))
 
 
-def verdicts_frame(verdicts: Iterable[Decision]) -> pd.DataFrame:
-    return frame_of(map(_verdict_row, verdicts), _VERDICTS)
+def case_decisions_frame(made: Iterable[Decision]) -> pd.DataFrame:
+    return frame_of(map(_decision_row, made), _CASE_DECISIONS)
 
 
-def _verdict_row(decision: Decision) -> dict[str, Any]:
+def _decision_row(decision: Decision) -> dict[str, Any]:
     return {
         "case_id": decision.case_id,
         "decided_at": decision.at,

@@ -1,4 +1,4 @@
-"""Cases, reports, appeals, labels, scans and the audit log."""
+"""Cases, reports, appeals, labels, scans and the audit log, as DataFrames."""
 
 from typing import Any
 
@@ -12,30 +12,74 @@ from fairplay.pipeline.frames.columns import NESTED, NUMBER, TEXT, TIME, WHOLE, 
 from fairplay.store.case_schema import appeals, audit, cases, labels, reports
 from fairplay.store.schema import scans
 
-_CASES = (
-    {"case_id": WHOLE, "status": TEXT, "kinds": NESTED, "accounts": NESTED, "beneficiary": TEXT}
-    | dict.fromkeys(("score", "harm", "harm_chips"), NUMBER)
-    | {"opened_at": TIME, "decided_at": TIME, "action": TEXT, "moderator": TEXT}
-    | {"merged_into": WHOLE, "summary": TEXT}
-)
+_CASES = {
+    "case_id": WHOLE,
+    "status": TEXT,
+    "kinds": NESTED,
+    "accounts": NESTED,
+    "beneficiary": TEXT,
+    "score": NUMBER,
+    "harm": NUMBER,
+    "harm_chips": NUMBER,
+    "opened_at": TIME,
+    "decided_at": TIME,
+    "action": TEXT,
+    "moderator": TEXT,
+    "merged_into": WHOLE,
+    "summary": TEXT,
+}
 _REPORTS = {
     "report_id": WHOLE,
     "at": TIME,
     "reporter": TEXT,
     "accounts": NESTED,
     "reason": TEXT,
-} | {"status": TEXT, "case_id": WHOLE, "table_id": TEXT, "move": WHOLE, "text": TEXT}
-_APPEALS = {"appeal_id": WHOLE, "at": TIME, "case_id": WHOLE}
-_APPEALS |= dict.fromkeys(("account", "status", "text"), TEXT)
-_LABELS = {"label_id": WHOLE, "label": TEXT, "accounts": NESTED, "reason": TEXT, "author": TEXT}
-_LABELS |= dict.fromkeys(("at", "until", "lifted_at"), TIME)
-_SCANS = (
-    {"scan_id": WHOLE, "status": TEXT, "started_at": TIME, "finished_at": TIME, "reason": TEXT}
-    | dict.fromkeys(("tables", "accounts", "flags", "leads", "new_cases", "quarantined"), WHOLE)
-    | {"seconds": NUMBER}
-)
-_AUDIT = {"at": TIME, "actor": TEXT, "action": TEXT, "case_id": WHOLE, "reason": TEXT}
-_AUDIT |= {"details": NESTED}
+    "status": TEXT,
+    "case_id": WHOLE,
+    "table_id": TEXT,
+    "move": WHOLE,
+    "text": TEXT,
+}
+_APPEALS = {
+    "appeal_id": WHOLE,
+    "at": TIME,
+    "case_id": WHOLE,
+    "account": TEXT,
+    "status": TEXT,
+    "text": TEXT,
+}
+_LABELS = {
+    "label_id": WHOLE,
+    "label": TEXT,
+    "accounts": NESTED,
+    "reason": TEXT,
+    "author": TEXT,
+    "at": TIME,
+    "until": TIME,
+    "lifted_at": TIME,
+}
+_SCANS = {
+    "scan_id": WHOLE,
+    "status": TEXT,
+    "started_at": TIME,
+    "finished_at": TIME,
+    "reason": TEXT,
+    "tables": WHOLE,
+    "accounts": WHOLE,
+    "flags": WHOLE,
+    "leads": WHOLE,
+    "new_cases": WHOLE,
+    "quarantined": WHOLE,
+    "seconds": NUMBER,
+}
+_AUDIT = {
+    "at": TIME,
+    "actor": TEXT,
+    "action": TEXT,
+    "case_id": WHOLE,
+    "reason": TEXT,
+    "details": NESTED,
+}
 
 
 def read_cases(tx: Connection) -> pd.DataFrame:
@@ -83,5 +127,5 @@ def _rows(tx: Connection, query: Select[Any], id_name: str) -> list[dict[str, An
 
 
 def _frame(rows: list[dict[str, Any]], types: Types) -> pd.DataFrame:
-    """Whole numbers stay whole where some are missing."""
+    """Build a frame whose integer columns stay integers even where some values are missing."""
     return frame_of(rows, types).astype({name: "Int64" for name, k in types.items() if k is WHOLE})

@@ -1,4 +1,4 @@
-"""Finding a site, and opening it read-only."""
+"""Find a site's home and database, and open them read-only."""
 
 from os import PathLike
 from pathlib import Path
@@ -37,7 +37,8 @@ def open(
         else Environment(Path(home).expanduser().absolute(), None, Settings())
     )
     settings = found.settings if config is None else load_settings(Path(config).expanduser())
-    # A worker process would run the analyst's script again, unless it has a __main__ guard.
+    # Detection stays in this process, because a worker would run the analyst's script again unless
+    # the script has a ``__main__`` guard.
     settings = settings.model_copy(update={"scan": ScanSettings(workers=1)})
     try:
         db = open_read_only(found.home, database_url or found.database_url)
@@ -55,9 +56,9 @@ def open(
 
 
 def open_demo() -> Site:
-    """Open a simulated site with simulated verdicts. Its first use takes about half a minute.
+    """Open a simulated site with simulated decisions. The first use takes about half a minute.
 
-    It is kept in ``~/.cache/fairplay``, or under XDG_CACHE_HOME, and may be deleted. The truth
-    about it is in ``site.home / "simulated" / "truth.json"``.
+    The site is kept in ``~/.cache/fairplay``, or under XDG_CACHE_HOME, and may be deleted. The
+    truth about it is in ``site.home / "simulated" / "truth.json"``.
     """
     return open(demo_home())

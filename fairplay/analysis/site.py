@@ -25,11 +25,11 @@ from fairplay.store.workspace import Workspace
 
 
 class Site(Frames):
-    """A site's data as DataFrames, from `fairplay.open`. Each call reads what is stored then.
+    """A site's data as DataFrames, from `fairplay.open`. Each call reads the current data.
 
-    The filters are ``game``, ``account`` and ``table_id``, each one id or many, and ``since``
-    and ``until``, which keep the tables that ended at or after the one and before the other.
-    Times, both given and returned, are in the site's time zone. Failures are `FairplayError`.
+    The filters ``game``, ``account`` and ``table_id`` each take one id or many. ``since`` keeps the
+    tables that ended at or after a time, and ``until`` those that ended before one. All times,
+    given and returned, are in the site's time zone. Failures raise `FairplayError`.
     """
 
     def __init__(self, workspace: Workspace) -> None:
@@ -53,55 +53,60 @@ class Site(Frames):
         return finished and finished.astimezone(self._zone)
 
     def flags(self, *, kind: Ids = None, account: Ids = None, leads: bool = False) -> pd.DataFrame:
-        """The flags that await a verdict, strongest first; with ``leads``, then the weaker ones.
+        """Return the flags that await a decision, strongest first. ``leads`` adds the leads.
 
-        For the decided ones too, see `backtest`.
+        `backtest` also lists the flags that have been decided.
         """
         kinds, accounts = read_ids("kind", kind), read_ids("account", account)
         with self._reading() as tx:
             return finding_frames.read_flags(tx, kinds, accounts, leads=leads)
 
     def verdicts(self, *, account: Ids = None) -> pd.DataFrame:
-        """A row for each decision on a case, oldest first, with those that were reversed."""
+        """Return a row for each decision on a case, oldest first, including reversed ones."""
         with self._reading() as tx:
-            return self._local(finding_frames.read_verdicts(tx, read_ids("account", account)))
+            return self._local(finding_frames.read_case_decisions(tx, read_ids("account", account)))
 
     def cases(
         self, *, account: Ids = None, since: Moment = None, until: Moment = None
     ) -> pd.DataFrame:
-        """A row for each case, with the decision that stands. Times go by when it opened."""
+        """Return a row for each case, with its standing decision.
+
+        ``since`` and ``until`` apply to the time when the case was opened.
+        """
         return self._listed(moderation_frames.read_cases, "opened_at", since, until, account)
 
     def reports(
         self, *, account: Ids = None, since: Moment = None, until: Moment = None
     ) -> pd.DataFrame:
-        """A row for each player's report. ``account`` is one that was reported."""
+        """Return a row for each player's report. ``account`` selects by the reported account."""
         return self._listed(moderation_frames.read_reports, "at", since, until, account)
 
     def appeals(
         self, *, account: Ids = None, since: Moment = None, until: Moment = None
     ) -> pd.DataFrame:
-        """A row for each appeal. Its ``status`` is what became of the decision."""
+        """Return a row for each appeal. Its ``status`` tells what became of the decision."""
         return self._listed(moderation_frames.read_appeals, "at", since, until, account)
 
     def labels(
         self, *, account: Ids = None, since: Moment = None, until: Moment = None
     ) -> pd.DataFrame:
-        """A row for each label, with those that were lifted or have ended."""
+        """Return a row for each label, including those that were lifted or have ended."""
         return self._listed(moderation_frames.read_labels, "at", since, until, account)
 
     def scans(self, *, since: Moment = None, until: Moment = None) -> pd.DataFrame:
-        """A row for each scan, with its figures if it finished."""
+        """Return a row for each scan, with its figures if it finished."""
         return self._listed(moderation_frames.read_scans, "started_at", since, until)
 
     def audit(self, *, since: Moment = None, until: Moment = None) -> pd.DataFrame:
-        """A row for each entry of the audit log, and for what Fairplay did to a case by itself."""
+        """Return a row for each entry of the audit log, including Fairplay's own changes to
+        cases."""
         return self._listed(moderation_frames.read_audit, "at", since, until)
 
     def selfcheck(self, progress: Callable[[str, float | None], None] | None = None) -> SelfCheck:
         """Estimate how often detection is wrong here, and what it misses. Nothing is published.
 
-        ``progress`` is told what is being done, and the share of that done if it is known.
+        ``progress`` is called with the name of the current step, and with the finished share of
+        that step or None.
         """
         with plain_failures():
             return run_selfcheck(self._workspace, progress or (lambda caption, share: None))
@@ -112,7 +117,7 @@ class Site(Frames):
         """Detect under the current settings and under others, and compare. Nothing is published.
 
         ``settings`` is such as ``{"detect.false_flag_share": 0.1}``. The trial also runs the
-        ``detectors``. Both runs ignore all verdicts, so with no arguments this gives every flag,
+        ``detectors``. Both runs ignore all decisions, so with no arguments this gives every flag,
         decided or not, under one model.
         """
         for key in settings or ():
@@ -131,7 +136,7 @@ class Site(Frames):
         return Backtest(found.flags, self._local(found.verdicts), trial.failures)
 
     def close(self) -> None:
-        """Let go of the database. A later call connects again."""
+        """Close the connections to the database. A later call connects again."""
         self._workspace.db.dispose()
 
     def __enter__(self) -> Self:
@@ -151,15 +156,16 @@ class Site(Frames):
         until: Moment,
         account: Ids = None,
     ) -> pd.DataFrame:
-        choice = self._choice({"since": since, "until": until, "account": account})
+        """Read a frame, and filter its rows by account and by the column that ``time`` names."""
+        checked = self._checked({"since": since, "until": until, "account": account})
         with self._reading() as tx:
             frame = read(tx)
         at, keep = frame[time].astype("int64"), pd.Series(True, frame.index)
-        if choice.since is not None:
-            keep &= at >= choice.since
-        if choice.until is not None:
-            keep &= at < choice.until
-        if choice.accounts is not None:
+        if checked.since is not None:
+            keep &= at >= checked.since
+        if checked.until is not None:
+            keep &= at < checked.until
+        if checked.accounts is not None:
             named = frame["accounts"].explode() if "accounts" in frame else frame["account"]
-            keep &= named.isin(choice.accounts).groupby(level=0).any()
+            keep &= named.isin(checked.accounts).groupby(level=0).any()
         return self._local(frame[keep].reset_index(drop=True))

@@ -1,4 +1,4 @@
-"""The command line: the entry point, and the options and printing that commands share.
+"""The command line: the entry point, the commands, and the options and output that they share.
 
-It may import any package, and none imports it.
+This package may import any other, and no other imports it.
 """

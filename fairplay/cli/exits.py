@@ -10,11 +10,11 @@ import typer
 from fairplay.cli.output import note
 from fairplay.core.errors import FairplayError
 
-_TRY_AGAIN = "What was stored stays stored; run the command again once that is mended."
+_TRY_AGAIN = "What was stored stays stored; run the command again once that is fixed."
 
 
 def describe_failure(error: Exception) -> str | None:
-    """The cause in plain words, or None for an error that only a traceback can explain."""
+    """Return the cause in plain words, or None for an error that only a traceback can explain."""
     if isinstance(error, FairplayError):
         return str(error)
     if isinstance(error, MemoryError):
@@ -38,12 +38,12 @@ def describe_failure(error: Exception) -> str | None:
 
 
 class _Terminated(KeyboardInterrupt):
-    """Libraries and our own clean-up already know what to do on an interrupt."""
+    """Raised on SIGTERM, so that the clean-up for Ctrl-C runs for that signal too."""
 
 
 @contextmanager
 def stoppable(what_remains: str) -> Iterator[None]:
-    """On either signal, unwind, say what remains, and exit with the shell's status for it."""
+    """On Ctrl-C or SIGTERM, clean up, print ``what_remains`` and exit as a shell expects."""
 
     def terminate(number: int, frame: object) -> None:
         raise _Terminated

@@ -12,29 +12,6 @@ import typer
 from fairplay.cli.output import note
 
 if TYPE_CHECKING:
-    from fairplay.store.workspace import Workspace
-
-
-@contextmanager
-def open_for_listing() -> Iterator["Workspace"]:
-    """Where there is no database, say so and make none. Scripts still get their empty list."""
-    from fairplay.core.settings import load_environment
-    from fairplay.store.database import NoDatabaseError
-    from fairplay.store.workspace import open_workspace
-
-    environment = load_environment()
-    with ExitStack() as stack:
-        try:
-            workspace = stack.enter_context(open_workspace(environment, create=False))
-        except NoDatabaseError as error:
-            note(f"warning: {error}")
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fairplay-")))
-            empty = replace(environment, home=folder, database_url=None)
-            workspace = stack.enter_context(open_workspace(empty))
-        yield workspace
-
-
-if TYPE_CHECKING:
     from fairplay.store.scans import Published
     from fairplay.store.workspace import Workspace
 
@@ -53,7 +30,30 @@ LimitOption: TypeAlias = Annotated[
 
 
 @contextmanager
+def open_for_listing() -> Iterator["Workspace"]:
+    """Open the workspace without creating a database.
+
+    If there is none, warn and give an empty temporary one, so that scripts get an empty list.
+    """
+    from fairplay.core.settings import load_environment
+    from fairplay.store.database import NoDatabaseError
+    from fairplay.store.workspace import open_workspace
+
+    environment = load_environment()
+    with ExitStack() as stack:
+        try:
+            workspace = stack.enter_context(open_workspace(environment, create=False))
+        except NoDatabaseError as error:
+            note(f"warning: {error}")
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fairplay-")))
+            empty = replace(environment, home=folder, database_url=None)
+            workspace = stack.enter_context(open_workspace(empty))
+        yield workspace
+
+
+@contextmanager
 def last_scan() -> Iterator[tuple["Workspace", "Published | None"]]:
+    """Give the workspace and its published scan, which is None before the first scan."""
     from fairplay.store.scans import published
 
     with open_for_listing() as workspace, published(workspace.db) as last:

@@ -1,4 +1,4 @@
-"""Network addresses: reading them, telling which are shared, and keeping them out of text."""
+"""Parse network addresses, tell which ones count as shared, and remove them from text."""
 
 import ipaddress
 import re
@@ -8,7 +8,7 @@ from functools import lru_cache
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 
 _PLAIN_IPV4 = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|\Z)){4}", re.ASCII)
-# As servers log one host: with its port, or as a network of that one address.
+# Servers may log one host with its port, or as a network of that single address.
 _ONE_HOST = re.compile(r"([\d.]+)(?::\d{1,5}|/32)|\[(.+)\](?::\d{1,5})?|(.*:.*)/128")
 _ADDRESS_LIKE = re.compile(
     r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{1,4}:){3,7}[0-9a-f:]{1,30}"
@@ -20,7 +20,7 @@ _ORIGIN_FIELD = re.compile(r'("(?:ip|device)"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|[^,}\
 
 @lru_cache(maxsize=50_000)
 def normal_address(text: str) -> str | None:
-    """The one spelling of an address, or None if the text is not an address.
+    """Return the canonical spelling of an address, or None if the text is not an address.
 
     >>> normal_address("::FFFF:198.51.100.7"), normal_address("2001:DB8:0::1%eth0")
     ('198.51.100.7', '2001:db8::1')
@@ -38,7 +38,9 @@ def normal_address(text: str) -> str | None:
 
 
 def shared_part(address: str) -> str:
-    """What two normal addresses have in common when they count as shared.
+    """Return the part that two canonical addresses must have in common to count as shared.
+
+    That is the whole of an IPv4 address, and the /64 network of an IPv6 address.
 
     >>> shared_part("198.51.100.7"), shared_part("2001:db8:4:1::9")
     ('198.51.100.7', '20010db800040001/64')

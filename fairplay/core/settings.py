@@ -68,7 +68,7 @@ class RatingSettings(_Section):
 
 class DetectSettings(_Section):
     false_flag_share: float = Field(default=0.02, gt=0, le=0.5)
-    window_days: int = Field(default=0, ge=0, le=36_500)  # 0 is all.
+    window_days: int = Field(default=0, ge=0, le=36_500)  # 0 means the whole history.
     detectors: Annotated[tuple[str, ...], Strict(False)] = ()
 
 
@@ -92,7 +92,7 @@ class ModerationSettings(_Section):
 
 
 class PrivacySettings(_Section):
-    keep_addresses_days: int = Field(default=365, ge=0, le=36_500)  # 0 keeps them for good.
+    keep_addresses_days: int = Field(default=365, ge=0, le=36_500)  # 0 keeps them for ever.
     keep_sanctioned_aliases_days: int = Field(default=730, ge=0, le=36_500)
 
 
@@ -101,12 +101,12 @@ class ServiceSettings(_Section):
     max_page_size: int = Field(default=1000, ge=1, le=100_000)
     lock_timeout_seconds: float = Field(default=15, gt=0, le=3600)
     stale_after_hours: int = Field(default=36, ge=1, le=100_000)
-    no_tables_after_hours: int = Field(default=36, ge=0, le=100_000)  # 0 never tells.
+    no_tables_after_hours: int = Field(default=36, ge=0, le=100_000)  # 0 turns this warning off.
     max_quarantined_share: float = Field(default=0.1, ge=0, le=1)
 
 
 class NightlySettings(_Section):
-    """Empty text means that there is no such source."""
+    """The nightly scan and its sources. An empty string means that there is no such source."""
 
     enabled: bool = True
     at: str = Field(default="04:00", pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$")
@@ -176,7 +176,7 @@ class Environment:
 
 
 def load_environment() -> Environment:
-    """Read FAIRPLAY_HOME, FAIRPLAY_DATABASE_URL and FAIRPLAY_CONFIG. Empty means unset."""
+    """Read FAIRPLAY_HOME, FAIRPLAY_DATABASE_URL and FAIRPLAY_CONFIG. An empty one is unset."""
     config = os.environ.get("FAIRPLAY_CONFIG")
     return Environment(
         home=Path(os.environ.get("FAIRPLAY_HOME") or "~/.fairplay").expanduser().absolute(),
@@ -200,7 +200,7 @@ def load_settings(path: Path) -> Settings:
 
 
 def changed_settings(settings: Settings, changes: Mapping[str, object]) -> Settings:
-    """With other values for some ``section.name`` keys. Raises `SettingsError`."""
+    """Return a copy with other values for some ``section.name`` keys, or raise `SettingsError`."""
     values = settings.model_dump()
     for key, value in changes.items():
         section, _, name = key.partition(".")
@@ -217,6 +217,7 @@ def _decode(raw: bytes) -> str:
 
 
 def _describe(problem: Any) -> str:
+    """Put a validation error into words, and suggest a setting where a key is misspelt."""
     key = ".".join(str(part) for part in problem["loc"])
     if problem["type"] != "extra_forbidden":
         return f"{key}: {problem['msg'].removeprefix('Value error, ')}"

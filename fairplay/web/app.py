@@ -1,4 +1,4 @@
-"""The web application, put together."""
+"""Assemble the web application from the API's routers and the console."""
 
 from importlib.metadata import version
 
@@ -26,12 +26,12 @@ API_ROUTERS = (
 
 
 def create_app(workspace: Workspace) -> FastAPI:
-    """It starts no scans; `server.run_service` runs the schedule beside it."""
+    """Build the application. It starts no scans: `server.run_service` runs the schedule."""
     app = FastAPI(
         title="Fairplay",
         summary="Tables and reports in; cases for moderators; sanctions out.",
         version=version("fairplay"),
-        docs_url=None,  # FastAPI's own pages load their scripts from elsewhere.
+        docs_url=None,  # FastAPI's own documentation pages load scripts from another site.
         redoc_url=None,
     )
     app.state.workspace = workspace

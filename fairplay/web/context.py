@@ -1,4 +1,7 @@
-"""What a route may ask for by annotation. Each is async, which spares it a thread."""
+"""Dependencies that a route can ask for: the workspace and the current time.
+
+They are async functions, so that FastAPI does not use a thread to call them.
+"""
 
 from datetime import UTC, datetime
 from typing import Annotated, TypeAlias

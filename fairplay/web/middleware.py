@@ -22,7 +22,11 @@ _log = logging.getLogger("fairplay.web")
 
 
 class RequestLog:
-    """It logs the route's pattern and never the path, the query or the client's address."""
+    """Logs each request, and answers one that fails with a bug.
+
+    The log has the route's pattern. It never has the path, the query or the client's address, which
+    may be personal data.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -61,18 +65,22 @@ class RequestLog:
         _log.info("request", extra={"fields": fields})
 
 
-_AT_ONCE = 12  # For the API, and as many for the console, of Starlette's 40 threads.
+# The API and the console each admit this many writers, out of Starlette's 40 threads.
+_AT_ONCE = 12
 
 
 class Writers:
-    """Admits a few requests that may write. The others wait without a thread."""
+    """Limits how many requests that may write run at once. The others wait without a thread."""
 
     def __init__(self, wait: float) -> None:
         self._wait, self._places = wait, asyncio.Semaphore(_AT_ONCE)
 
     @asynccontextmanager
     async def admit(self, request: Request) -> AsyncIterator[None]:
-        """Read the body first, or slow senders would fill the places."""
+        """Wait until this request may run.
+
+        The caller must have read the body already, or slow senders could occupy every place.
+        """
         if request.method == "GET" or inspect.iscoroutinefunction(request.scope["endpoint"]):
             yield
             return

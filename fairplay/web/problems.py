@@ -1,4 +1,4 @@
-"""Every error as a problem document (RFC 9457)."""
+"""Answer every error of the API with a problem document (RFC 9457)."""
 
 import logging
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ _log = logging.getLogger("fairplay.web")
 
 
 class ProblemDocument(BaseModel):
-    """`code` names the cause for programs, and `detail` says it for people."""
+    """An error. `code` names the cause for programs, and `detail` explains it to people."""
 
     type: str = "about:blank"
     title: str
@@ -51,13 +51,14 @@ def problem(
 
 
 def answer_with_problems(app: FastAPI) -> None:
-    """Any other error is a bug, which `RequestLog` logs and answers."""
+    """Register the handlers of expected errors. `RequestLog` logs and answers all others."""
 
     @app.exception_handler(RefusalError)
     async def refused(request: Request, error: RefusalError) -> Response:
         challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
         site = request.app.state.workspace.settings.site
-        language = site.language if error.name == "reports" else "en"  # That one is for players.
+        # Only the limit on reports is shown to players, so only it is in the site's language.
+        language = site.language if error.name == "reports" else "en"
         return problem(error.status, error.name, render(error.said, language, site.zone), challenge)
 
     @app.exception_handler(HTTPException)
@@ -67,7 +68,7 @@ def answer_with_problems(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:
-        # Never the value itself, which may be an address.
+        # The answer never quotes the wrong value, because it may be an address.
         faults = error.errors()[:_FAULTS_TOLD]
         detail = "; ".join(f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in faults)
         if faults[0]["loc"][0] == "path":

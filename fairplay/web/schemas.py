@@ -1,4 +1,4 @@
-"""Schemas that routes refer to by hand, which FastAPI would leave out of the OpenAPI document."""
+"""Add schemas to the OpenAPI document that routes refer to by hand and FastAPI cannot find."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ _TEMPLATE = "#/components/schemas/{model}"
 
 
 def reference_to(model: type[BaseModel]) -> dict[str, str]:
-    """The model must also be given to `add_schemas`."""
+    """Return a JSON reference to a model. The model must also be passed to `add_schemas`."""
     return {"$ref": _TEMPLATE.format(model=model.__name__)}
 
 

@@ -1,4 +1,4 @@
-"""Templates, and the words and formats that they use. Everything inserted is escaped."""
+"""Set up the Jinja environment, with the functions and filters that the templates use."""
 
 from datetime import datetime
 from functools import cache, partial
@@ -16,7 +16,7 @@ from fairplay.web.console.translator import Translator
 
 
 def percent(share: float) -> str:
-    """Only what is certain is shown as 0% or 100%.
+    """Format a share as a percentage. Only a certainty is shown as 0% or 100%.
 
     >>> percent(0), percent(0.001), percent(0.5), percent(0.999)
     ('0%', '<1%', '50%', '>99%')
@@ -25,7 +25,8 @@ def percent(share: float) -> str:
 
 
 def signed(number: float, digits: int = 0) -> str:
-    """
+    """Format a number with its sign, or as a plain 0 if it rounds to zero.
+
     >>> signed(1234.4), signed(-0.2)
     ('+1,234', '0')
     """
@@ -36,6 +37,7 @@ def signed(number: float, digits: int = 0) -> str:
 
 @cache
 def templates_for(language: str, site: SiteSettings) -> Environment:
+    """Return the templates for one language. Every inserted value is escaped."""
     zone = site.zone
     translator = Translator(language, zone)
 

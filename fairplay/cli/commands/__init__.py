@@ -1,4 +1,4 @@
-"""One module for a command, or for a few that belong together.
+"""The commands. Each module holds one command, or a few that belong together.
 
-Each imports its libraries when it runs, which keeps `--help` quick.
+A command imports its libraries only when it runs, which keeps `--help` quick.
 """

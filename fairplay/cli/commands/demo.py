@@ -1,4 +1,4 @@
-"""``fairplay demo``."""
+"""``fairplay demo`` simulates a site, scans it and can serve the console on it."""
 
 import sys
 from dataclasses import replace
@@ -82,7 +82,7 @@ def _serve(home: Path, flags: list[dict[str, Any]]) -> None:
     password, now = new_password(), datetime.now(UTC)
     with open_workspace(environment) as workspace:
         add_user(workspace.db, _USER, Role.ADMIN, password, by=OPERATOR, now=now)
-        # As their victims might, so that the console has reports to show.
+        # Victims report a few of the flagged groups, so that the console has reports to show.
         for flag in flags[:_REPORTED]:
             for victim, cited in zip(flag["harm"]["losses"], flag["evidence"][:1], strict=False):
                 about = flag["accounts"], flag["kind"], cited["table_id"], cited["move"]

@@ -1,4 +1,4 @@
-"""``fairplay evaluate``."""
+"""``fairplay evaluate`` measures detection against the truth of simulated sites."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

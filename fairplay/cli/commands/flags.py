@@ -1,4 +1,4 @@
-"""``fairplay flags``."""
+"""``fairplay flags`` lists the last scan's flags, leads and same-IP notices."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime

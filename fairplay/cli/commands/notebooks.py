@@ -1,4 +1,4 @@
-"""``fairplay notebooks``."""
+"""``fairplay notebooks`` copies the analysts' notebooks to a folder, and starts JupyterLab."""
 
 import os
 import sys
@@ -58,7 +58,10 @@ def _copy_missing(folder: Path) -> int:
 
 
 def _environment(demo: bool) -> dict[str, str]:
-    """Names the site by absolute paths, because each notebook runs in its own folder."""
+    """Return JupyterLab's environment variables.
+
+    The site is named by absolute paths, because each notebook runs in its own folder.
+    """
     from fairplay.analysis import opening
     from fairplay.core.settings import load_environment
     from fairplay.records.urls import read_url

@@ -1,4 +1,4 @@
-"""``fairplay ratings`` and ``fairplay history``."""
+"""``fairplay ratings`` lists ratings, and ``fairplay history`` the changes to one account's."""
 
 from dataclasses import asdict
 from itertools import islice

@@ -1,4 +1,4 @@
-"""``fairplay selfcheck``."""
+"""``fairplay selfcheck`` estimates the false flags and the misses on a site's own tables."""
 
 import textwrap
 from importlib.util import find_spec
@@ -71,7 +71,7 @@ def selfcheck(
 
 
 def _print_shares(title: str, shares: "pd.DataFrame") -> None:
-    """A column for each family."""
+    """Print shares with their intervals, as a table with a column for each family."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
     families = list(dict.fromkeys(shares["family"]))
     for each in shares.to_dict("records"):

@@ -1,4 +1,4 @@
-"""``fairplay serve``."""
+"""``fairplay serve`` runs the console, the API and the nightly schedule."""
 
 from typing import Annotated
 

@@ -1,1 +1,1 @@
-"""Sentences for people, kept as a key and values until they are read. It reads its own files."""
+"""Sentences for people. Each is kept as a key and values, and is translated when it is read."""

@@ -10,7 +10,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from fairplay.detection.data.site import SiteArrays
-from fairplay.pipeline.frames.filters import Choice, Filters, Ids, read_ids
+from fairplay.pipeline.frames.filters import CheckedFilters, Filters, Ids, read_ids
 from fairplay.pipeline.frames.frames import Frames
 from fairplay.pipeline.frames.ratings import folded_under
 from fairplay.records.times import to_microseconds
@@ -54,11 +54,11 @@ class SiteData(Frames):
         view._hidden_tables = frozenset(table_ids)
         return view
 
-    def _basis(self, tx: Connection) -> ScanInputs:
+    def _scan_inputs(self, tx: Connection) -> ScanInputs:
         return self._inputs
 
-    def _choice(self, filters: Filters) -> Choice:
-        choice = super()._choice(filters)
+    def _checked(self, filters: Filters) -> CheckedFilters:
+        choice = super()._checked(filters)
         since = self._since if choice.since is None else max(choice.since, self._since)
         hidden = list(self._hidden_tables)
         return replace(choice, since=since, last_row=self._last_row, hidden_tables=hidden)

@@ -1,1 +1,1 @@
-"""What is stored, as DataFrames for analysts and their detectors. It only reads."""
+"""Stored play as DataFrames. Analysts' detectors receive these, and `analysis` builds on them."""

@@ -1,4 +1,4 @@
-"""What each seat won, and who paid whom. Both replay the chosen tables."""
+"""Frames of what each seat won and of who paid whom. Both replay the selected tables."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from fairplay.pipeline.frames.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of
-from fairplay.pipeline.frames.filters import Choice
+from fairplay.pipeline.frames.filters import CheckedFilters
 from fairplay.records.play import Play
 from fairplay.replay.payouts import payments
 from fairplay.replay.steps import net_by_round
@@ -28,22 +28,22 @@ class _Played(NamedTuple):
     round_nets: list[list[int]]
 
 
-def read_chips(tx: Connection, choice: Choice) -> pd.DataFrame:
-    wanted = None if choice.accounts is None else set(choice.accounts)
+def read_chips(tx: Connection, checked: CheckedFilters) -> pd.DataFrame:
+    wanted = None if checked.accounts is None else set(checked.accounts)
     rows = (
         played.table | {"account": account, "net": sum(nets[at] for nets in played.round_nets)}
-        for played in _replayed(tx, choice)
+        for played in _replayed(tx, checked)
         for at, account in enumerate(played.accounts)
         if wanted is None or account in wanted
     )
     return frame_of(rows, _CHIPS).sort_values(["ended_at", "table_id"], ignore_index=True)
 
 
-def read_flows(tx: Connection, choice: Choice) -> pd.DataFrame:
-    wanted = None if choice.accounts is None else set(choice.accounts)
+def read_flows(tx: Connection, checked: CheckedFilters) -> pd.DataFrame:
+    wanted = None if checked.accounts is None else set(checked.accounts)
     paid: dict[tuple[str, str], float] = {}
     met: Counter[tuple[str, str]] = Counter()
-    for _, accounts, play, round_nets in _replayed(tx, choice):
+    for _, accounts, play, round_nets in _replayed(tx, checked):
         here = set()
         for giver, taker, chips in payments(play, round_nets):
             here.add(pair := (accounts[giver], accounts[taker]))
@@ -60,8 +60,8 @@ def read_flows(tx: Connection, choice: Choice) -> pd.DataFrame:
     )
 
 
-def _replayed(tx: Connection, choice: Choice) -> Iterator[_Played]:
-    chosen = select(tables.c.id).where(tables.c.batch.is_not(None), *choice.of_tables(tx))
+def _replayed(tx: Connection, checked: CheckedFilters) -> Iterator[_Played]:
+    chosen = select(tables.c.id).where(tables.c.batch.is_not(None), *checked.of_tables(tx))
     seated = select(seats.c.table_row, seats.c.account).where(seats.c.table_row.in_(chosen))
     found = tx.execute(seated.order_by(seats.c.table_row, seats.c.seat))
     accounts = {row: [seat[1] for seat in own] for row, own in groupby(found, lambda s: s[0])}

@@ -1,4 +1,4 @@
-"""Frames whose columns and types are the same with no rows as with many."""
+"""Build frames whose columns and types are the same whether or not they have any rows."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,7 +11,7 @@ Types = Mapping[str, Any]
 
 TEXT, WHOLE, NUMBER, YES_NO = pa.large_string(), pa.int64(), pa.float64(), pa.bool_()
 TIME = pa.timestamp("us", "UTC")
-NESTED = None  # Python lists and dicts, kept as they are.
+NESTED = None  # A column of this type holds Python lists and dicts.
 
 
 def frame_of(rows: Iterable[Mapping[str, Any]], types: Types) -> pd.DataFrame:
@@ -27,9 +27,12 @@ def frame_of(rows: Iterable[Mapping[str, Any]], types: Types) -> pd.DataFrame:
 
 
 def read_frame(tx: Connection, query: Executable, types: Types, *order: str) -> pd.DataFrame:
-    """Sorted here, because each database has its own idea of the order of text."""
+    """Run a query, and sort its rows by the ``order`` columns.
+
+    The rows are sorted here and not in SQL, because SQLite and PostgreSQL order text differently.
+    """
     columns = pa.schema(types)
-    # A part at a time, so that few Python objects exist at once.
+    # The rows are converted in parts, so that few Python objects exist at once.
     parts = [
         pa.record_batch(list(zip(*rows, strict=True)), schema=columns)
         for rows in tx.execute(query.execution_options(yield_per=20_000)).partitions()

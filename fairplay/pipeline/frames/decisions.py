@@ -1,4 +1,4 @@
-"""Betting decisions in words: who did what, holding which cards."""
+"""The frame of betting decisions, which says who did what while holding which cards."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,7 @@ import seotda
 from fairplay.detection.data import seotda_game
 from fairplay.detection.stats.arrays import Ints
 from fairplay.pipeline.frames.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
-from fairplay.pipeline.frames.filters import Choice
+from fairplay.pipeline.frames.filters import CheckedFilters
 from fairplay.pipeline.move_cache import load_batches
 from fairplay.records.moves import Moves
 from fairplay.replay.deals import (
@@ -41,12 +41,12 @@ _ODDS = {"win_chance": NUMBER, "cost": NUMBER}
 _TABLE = {"table_id": TEXT, "ended_at": TIME, "batch": WHOLE, "cash": YES_NO, "rounds": WHOLE}
 
 
-def read_decisions(workspace: Workspace, choice: Choice, *, odds: bool) -> pd.DataFrame:
+def read_decisions(workspace: Workspace, checked: CheckedFilters, *, odds: bool) -> pd.DataFrame:
     with reading(workspace.db) as tx:
         query = select(*(tables.c[name] for name in _TABLE), seats.c.seat, seats.c.account)
         query = query.join(seats).where(tables.c.batch.is_not(None))
-        # Every seat of the chosen tables, because the bettor may be anybody.
-        rows = select(tables.c.id).where(*choice.of_tables(tx)).correlate(None)
+        # All seats of the selected tables are read, because any of them may be the bettor.
+        rows = select(tables.c.id).where(*checked.of_tables(tx)).correlate(None)
         types = _TABLE | {"seat": WHOLE, "account": TEXT}
         seated = read_frame(tx, query.where(tables.c.id.in_(rows)), types, "table_id", "seat")
     first = np.flatnonzero(seated["seat"] == 0)
@@ -58,15 +58,19 @@ def read_decisions(workspace: Workspace, choice: Choice, *, odds: bool) -> pd.Da
     parts = []
     for moves in load_batches(workspace, played):
         part = _in_words(moves, played.iloc[by_id.get_indexer(pd.Index(moves.table_ids))], accounts)
-        if choice.accounts is not None:
-            part = part[part["account"].isin(choice.accounts)]
+        if checked.accounts is not None:
+            part = part[part["account"].isin(checked.accounts)]
         parts.append((_with_odds(part, moves) if odds else part).astype(empty.dtypes.to_dict()))
     whole = pd.concat(parts)[empty.columns] if parts else empty
     return whole.sort_values(["ended_at", "table_id", "move"], ignore_index=True)
 
 
 def _in_words(moves: Moves, played: pd.DataFrame, accounts: Any) -> pd.DataFrame:
-    """``played`` has a row for each table of ``moves``, with its ``first`` place in accounts."""
+    """Turn move rows into readable columns.
+
+    ``played`` has a row for each table of ``moves``. Its column ``first`` is the position in
+    ``accounts`` of that table's first seat.
+    """
     made, deals = columns_of(moves.decisions), read_deals(columns_of(moves.hands))
     deal = deals.row_of(made)
     cards = deals.cards[deal, made["seat"]] & made["dealt"]
@@ -94,6 +98,7 @@ def _in_words(moves: Moves, played: pd.DataFrame, accounts: Any) -> pd.DataFrame
 
 
 def _named(name: Callable[[int], str | None], keys: Ints) -> Any:
+    """Apply ``name`` to each key, calling it only once for each distinct key."""
     codes, distinct = pd.factorize(keys)
     return np.array([name(int(key)) for key in distinct], object)[codes]
 
@@ -103,12 +108,13 @@ def _format(mask: int) -> str | None:
 
 
 def _hand(key: int) -> str | None:
-    """``key`` is the cards' mask, and below it the variant."""
+    """Name a hand. The two lowest bits of ``key`` hold the variant, and the rest the card mask."""
     cards, variant = cards_of(key >> 2), seotda.VARIANTS[key & 3]
     return seotda.hand_of(cards, variant).name if cards[1:] and variant != "other" else None
 
 
 def _with_odds(part: pd.DataFrame, moves: Moves) -> pd.DataFrame:
+    """Add the chance of winning and the cost to each decision that is judged."""
     made, deals = columns_of(moves.decisions), read_deals(columns_of(moves.hands))
     weighed = np.flatnonzero(can_be_weighed(made, deals, deals.row_of(made)))
     judged = part.index[part["judged"]]

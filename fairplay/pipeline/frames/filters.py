@@ -1,4 +1,4 @@
-"""An analyst's filters, checked and turned into conditions for the database."""
+"""Check an analyst's filters, and turn them into SQL conditions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -29,8 +29,8 @@ class Filters(TypedDict, total=False):
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
-    """Checked filters. None lets everything through, and an empty list nothing."""
+class CheckedFilters:
+    """Filters that have been checked. None matches everything, and an empty list nothing."""
 
     games: list[str] | None
     accounts: list[str] | None
@@ -41,14 +41,17 @@ class Choice:
     hidden_tables: list[str] | None = None  # Decided tables, which a detector must not see.
 
     def of_tables(self, tx: Connection) -> Conditions:
+        """Return the conditions for a query of tables."""
         sat = select(seats.c.table_row).where(*one_of(tx, seats.c.account, self.accounts))
-        return self._but_accounts(tx) + ([] if self.accounts is None else [tables.c.id.in_(sat)])
+        return self._of_all_but_accounts(tx) + (
+            [] if self.accounts is None else [tables.c.id.in_(sat)]
+        )
 
     def of_seats(self, tx: Connection) -> Conditions:
-        """For seats joined to their tables."""
-        return self._but_accounts(tx) + one_of(tx, seats.c.account, self.accounts)
+        """Return the conditions for a query of seats that are joined to their tables."""
+        return self._of_all_but_accounts(tx) + one_of(tx, seats.c.account, self.accounts)
 
-    def _but_accounts(self, tx: Connection) -> Conditions:
+    def _of_all_but_accounts(self, tx: Connection) -> Conditions:
         return [
             NOT_VOID,
             *one_of(tx, tables.c.game, self.games),
@@ -60,11 +63,11 @@ class Choice:
         ]
 
 
-def choice_of(filters: Filters, zone: tzinfo) -> Choice:
+def check_filters(filters: Filters, zone: tzinfo) -> CheckedFilters:
     known = Filters.__annotations__
     if unknown := sorted(filters.keys() - known):
         raise TypeError(f"{unknown[0]!r} is not a filter; the filters are {', '.join(known)}")
-    return Choice(
+    return CheckedFilters(
         read_ids("game", filters.get("game")),
         read_ids("account", filters.get("account")),
         read_ids("table_id", filters.get("table_id")),
@@ -78,13 +81,16 @@ def read_ids(name: str, given: Ids) -> list[str] | None:
         return None
     ids = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for each in ids:
-        if not isinstance(each, str):  # 7 could mean "7" or "007".
+        if not isinstance(each, str):  # The number 7 could mean the id "7" or "007".
             raise FairplayError(f"{name} must be text, or a list of texts, not {each!r}")
     return [storable(normal_text(each)) for each in ids]
 
 
 def one_of(tx: Connection, column: ColumnElement[Any], ids: list[str] | None) -> Conditions:
-    """The ids travel as one parameter, since both databases limit how many there may be."""
+    """Return the condition that a column holds one of the ids, or no condition for None.
+
+    The ids are sent as a single parameter, because both databases limit the number of parameters.
+    """
     if ids is None:
         return []
     if is_sqlite(tx):

@@ -1,4 +1,4 @@
-"""The frames of play, which a site and a detector's view of it both have."""
+"""The frames of play, which both `Site` and a detector's `SiteData` offer."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from fairplay.core.errors import FairplayError
 from fairplay.core.settings import changed_settings
 from fairplay.pipeline.frames import chips, play, ratings
 from fairplay.pipeline.frames.decisions import read_decisions
-from fairplay.pipeline.frames.filters import Choice, Filters, Ids, choice_of
+from fairplay.pipeline.frames.filters import CheckedFilters, Filters, Ids, check_filters
 from fairplay.store.database import explained, reading
 from fairplay.store.scan_inputs import ScanInputs, published_inputs
 from fairplay.store.workspace import Workspace
@@ -24,63 +24,73 @@ class Frames:
         self._workspace, self._zone = workspace, workspace.settings.site.zone
 
     def tables(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each stored table, oldest first. ``account`` keeps those where it sat."""
+        """Return a row for each table, oldest first. ``account`` keeps the tables where it sat."""
         with self._reading() as tx:
-            return self._local(play.read_tables(tx, self._choice(filters)))
+            return self._local(play.read_tables(tx, self._checked(filters)))
 
     def seats(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each seat. ``address`` and ``device`` are aliases, equal where shared."""
+        """Return a row for each seat.
+
+        ``address`` and ``device`` are aliases, which are equal where the real values are shared.
+        """
         with self._reading() as tx:
-            return self._local(play.read_seats(tx, self._choice(filters)))
+            return self._local(play.read_seats(tx, self._checked(filters)))
 
     def decisions(self, *, odds: bool = False, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each betting decision, as things stood just before it.
+        """Return a row for each betting decision, with the situation just before it.
 
-        ``odds`` adds the exact ``win_chance`` with every card face up, and the move's ``cost``.
-        That is slow, so choose tables or accounts first.
+        ``odds`` adds the ``win_chance`` with every card known, and the move's ``cost``. That is
+        slow, so select tables or accounts first.
         """
         with plain_failures():
-            return self._local(read_decisions(self._workspace, self._choice(filters), odds=odds))
+            return self._local(read_decisions(self._workspace, self._checked(filters), odds=odds))
 
     def pairs(self, *, min_tables: int = 1, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each account and opponent, so two for each pair; most tables first."""
+        """Return a row for each account and opponent, with the most frequent pairs first.
+
+        Each pair appears twice, once from each side.
+        """
         with self._reading() as tx:
-            return self._local(play.read_pairs(tx, self._choice(filters), min_tables))
+            return self._local(play.read_pairs(tx, self._checked(filters), min_tables))
 
     def chips(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each seat of a table with moves, with its ``net`` chips."""
+        """Return a row for each seat of a table with moves, with its ``net`` chips."""
         with self._reading() as tx:
-            return self._local(chips.read_chips(tx, self._choice(filters)))
+            return self._local(chips.read_chips(tx, self._checked(filters)))
 
     def flows(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each account that paid another; the greatest ``net`` flow first."""
+        """Return a row for each account that paid another, with the greatest ``net`` first."""
         with self._reading() as tx:
-            return chips.read_flows(tx, self._choice(filters))
+            return chips.read_flows(tx, self._checked(filters))
 
     def ratings(self, *, game: Ids = None, account: Ids = None) -> pd.DataFrame:
-        """A row for each account and game, best first in each game."""
+        """Return a row for each account and game, best first within each game."""
         with self._reading() as tx:
-            return ratings.read_ratings(tx, self._choice({"game": game, "account": account}))
+            return ratings.read_ratings(tx, self._checked({"game": game, "account": account}))
 
     def history(
         self, *, k: Sequence[Sequence[float]] | None = None, **filters: Unpack[Filters]
     ) -> pd.DataFrame:
-        """A row for each rated seat and each decision's line, in the order in which they count.
+        """Return every change of rating, from tables and decisions, in the order of rating.
 
-        With ``k``, they are as they would be under that value of the setting ``rating.k``.
+        With ``k``, the changes are computed as if the setting ``rating.k`` had that value.
         """
         with self._reading() as tx:
-            home, choice, basis = self._workspace.home, self._choice(filters), self._basis(tx)
-            if basis and k is not None:
+            home, checked, inputs = (
+                self._workspace.home,
+                self._checked(filters),
+                self._scan_inputs(tx),
+            )
+            if inputs and k is not None:
                 steps = changed_settings(self._workspace.settings, {"rating.k": k}).rating.k
-                basis = replace(basis, rating=basis.rating.model_copy(update={"k": steps}))
-            return self._local(ratings.read_history(tx, home, basis, choice))
+                inputs = replace(inputs, rating=inputs.rating.model_copy(update={"k": steps}))
+            return self._local(ratings.read_history(tx, home, inputs, checked))
 
-    def _basis(self, tx: Connection) -> ScanInputs | None:
+    def _scan_inputs(self, tx: Connection) -> ScanInputs | None:
         return published_inputs(tx)
 
-    def _choice(self, filters: Filters) -> Choice:
-        return choice_of(filters, self._zone)
+    def _checked(self, filters: Filters) -> CheckedFilters:
+        return check_filters(filters, self._zone)
 
     @contextmanager
     def _reading(self) -> Iterator[Connection]:
@@ -88,12 +98,14 @@ class Frames:
             yield tx
 
     def _local(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Convert every time column to the site's time zone."""
         times = [str(name) for name, kind in frame.dtypes.items() if kind.kind == "M"]
         return frame.assign(**{name: frame[name].dt.tz_convert(self._zone) for name in times})
 
 
 @contextmanager
 def plain_failures() -> Iterator[None]:
+    """Raise failures of the database and of files as `FairplayError`, in plain words."""
     try:
         yield
     except DBAPIError as error:

@@ -1,4 +1,4 @@
-"""Tables, seats and pairs, chosen and counted by the database."""
+"""Frames of tables, seats and pairs. The database does the filtering and the counting."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, func, select
 
 from fairplay.detection.data.meetings import MAX_PAIRED_SEATS
 from fairplay.pipeline.frames.columns import TEXT, TIME, WHOLE, YES_NO, read_frame
-from fairplay.pipeline.frames.filters import Choice
+from fairplay.pipeline.frames.filters import CheckedFilters
 from fairplay.store.schema import SAME_SEAT, origins, seats, tables
 
 _TABLE = {"table_id": TEXT, "game": TEXT, "rated": YES_NO, "ended_at": TIME}
@@ -16,28 +16,35 @@ _STAKES = {"ante": WHOLE, "rounds": WHOLE}
 _LOGGED = {"cash": YES_NO, "variants": TEXT}
 _SEATS = _TABLE | {"seat": WHOLE, "account": TEXT, "name": TEXT, "rank": WHOLE}
 _ALIASES = {"address": TEXT, "device": TEXT}
-_PAIRS = (
-    {"account": TEXT, "opponent": TEXT}
-    | dict.fromkeys(("tables", "ahead", "level", "behind", "same_address", "same_device"), WHOLE)
-    | {"first_met": TIME, "last_met": TIME}
-)
+_PAIRS = {
+    "account": TEXT,
+    "opponent": TEXT,
+    "tables": WHOLE,
+    "ahead": WHOLE,
+    "level": WHOLE,
+    "behind": WHOLE,
+    "same_address": WHOLE,
+    "same_device": WHOLE,
+    "first_met": TIME,
+    "last_met": TIME,
+}
 
 _TABLE_COLUMNS = [tables.c[name] for name in _TABLE]
 _counted = seats.alias()
 _SIZE = select(func.count()).where(_counted.c.table_row == tables.c.id).scalar_subquery()
 
 
-def read_tables(tx: Connection, choice: Choice) -> pd.DataFrame:
+def read_tables(tx: Connection, checked: CheckedFilters) -> pd.DataFrame:
     stakes = (func.nullif(tables.c[name], 0) for name in _STAKES)
     has_moves = tables.c.batch.is_not(None)
     query = select(*_TABLE_COLUMNS, tables.c.started_at, _SIZE, has_moves, *stakes)
-    query = query.add_columns(tables.c.cash, tables.c.variants).where(*choice.of_tables(tx))
+    query = query.add_columns(tables.c.cash, tables.c.variants).where(*checked.of_tables(tx))
     found = read_frame(tx, query, _TABLES | _STAKES | _LOGGED, "ended_at", "table_id")
     return found.astype(dict.fromkeys(_STAKES, "Int64"))
 
 
-def read_seats(tx: Connection, choice: Choice) -> pd.DataFrame:
-    query = _chosen_seats(tx, choice).add_columns(
+def read_seats(tx: Connection, checked: CheckedFilters) -> pd.DataFrame:
+    query = _chosen_seats(tx, checked).add_columns(
         *(*_TABLE_COLUMNS, seats.c.seat, seats.c.account, seats.c.name, seats.c.rank),
         *(origins.c.address_alias, origins.c.device_alias, seats.c.net),
     )
@@ -45,10 +52,10 @@ def read_seats(tx: Connection, choice: Choice) -> pd.DataFrame:
     return read_frame(tx, query, types, "ended_at", "table_id", "seat").astype({"net": "Int64"})
 
 
-def read_pairs(tx: Connection, choice: Choice, min_tables: int) -> pd.DataFrame:
+def read_pairs(tx: Connection, checked: CheckedFilters, min_tables: int) -> pd.DataFrame:
     other, its = seats.alias(), origins.alias()
     query = (
-        _chosen_seats(tx, choice)
+        _chosen_seats(tx, checked)
         .join(other, (other.c.table_row == tables.c.id) & (other.c.seat != seats.c.seat))
         .outerjoin(its, (its.c.table_row == other.c.table_row) & (its.c.seat == other.c.seat))
         .add_columns(
@@ -68,6 +75,6 @@ def read_pairs(tx: Connection, choice: Choice, min_tables: int) -> pd.DataFrame:
     return pairs.sort_values("tables", ascending=False, kind="stable", ignore_index=True)
 
 
-def _chosen_seats(tx: Connection, choice: Choice) -> Select[Any]:
+def _chosen_seats(tx: Connection, checked: CheckedFilters) -> Select[Any]:
     joined = tables.join(seats).outerjoin(origins, SAME_SEAT)
-    return select().select_from(joined).where(*choice.of_seats(tx))
+    return select().select_from(joined).where(*checked.of_seats(tx))

@@ -1,4 +1,4 @@
-"""Ratings as the last scan and the verdicts since have left them, and how they came about."""
+"""Frames of the current ratings, and of the changes that led to them."""
 
 from pathlib import Path
 from typing import Any
@@ -9,57 +9,67 @@ from sqlalchemy import Connection, select
 
 from fairplay.moderation.decisions.adjustments import read_adjustments
 from fairplay.pipeline.frames.columns import NUMBER, TEXT, TIME, WHOLE, frame_of, read_frame
-from fairplay.pipeline.frames.filters import Choice, one_of
+from fairplay.pipeline.frames.filters import CheckedFilters, one_of
 from fairplay.rating.elo import Ratings, fold
 from fairplay.store.cache.ledgers import read_ledger
 from fairplay.store.scan_inputs import ScanInputs
 from fairplay.store.schema import ratings, site
 
 _RATINGS = {"game": TEXT, "account": TEXT, "rating": NUMBER, "tables": WHOLE}
-_LINES = (
-    {"game": TEXT, "account": TEXT, "ended_at": TIME, "kind": TEXT, "table_id": TEXT}
-    | {"rank": WHOLE}
-    | dict.fromkeys(("before", "change", "rating", "annulled"), NUMBER)
-)
+_LINES = {
+    "game": TEXT,
+    "account": TEXT,
+    "ended_at": TIME,
+    "kind": TEXT,
+    "table_id": TEXT,
+    "rank": WHOLE,
+    "before": NUMBER,
+    "change": NUMBER,
+    "rating": NUMBER,
+    "annulled": NUMBER,
+}
 _KINDS = pd.Index(["table", "reset", "annulment", "reversal"])
 
 
-def read_ratings(tx: Connection, choice: Choice) -> pd.DataFrame:
+def read_ratings(tx: Connection, checked: CheckedFilters) -> pd.DataFrame:
     query = select(*(ratings.c[name] for name in _RATINGS), ratings.c.position).where(
         ratings.c.scan == select(site.c.published_scan).scalar_subquery(),
-        *one_of(tx, ratings.c.game, choice.games),
-        *one_of(tx, ratings.c.account, choice.accounts),
+        *one_of(tx, ratings.c.game, checked.games),
+        *one_of(tx, ratings.c.account, checked.accounts),
     )
     return read_frame(tx, query, _RATINGS | {"position": WHOLE}, "position")[list(_RATINGS)]
 
 
-def folded_under(tx: Connection, home: Path, basis: ScanInputs) -> Ratings:
-    """A rating depends on every table before it, so all are folded. That is only arrays."""
-    return fold(read_ledger(tx, home, basis), basis.rating, read_adjustments(tx))
+def folded_under(tx: Connection, home: Path, inputs: ScanInputs) -> Ratings:
+    """Compute the ratings of a scan's tables under the decisions that stand now.
+
+    Every table is rated, because a rating depends on all the tables before it.
+    """
+    return fold(read_ledger(tx, home, inputs), inputs.rating, read_adjustments(tx))
 
 
 def read_history(
-    tx: Connection, home: Path, basis: ScanInputs | None, choice: Choice
+    tx: Connection, home: Path, inputs: ScanInputs | None, checked: CheckedFilters
 ) -> pd.DataFrame:
     empty = frame_of([], _LINES).astype({"rank": "Int64"})
-    if basis is None:
+    if inputs is None:
         return empty
-    folded = folded_under(tx, home, basis)
+    folded = folded_under(tx, home, inputs)
     ledger, lines = folded.ledger, _lines(folded)
     player, table = lines["player"].to_numpy(), lines["table"].to_numpy()
     keep = np.ones(len(lines), np.bool_)
-    if choice.games is not None:
-        keep &= ledger.games.isin(choice.games)[player]
-    if choice.accounts is not None:
-        keep &= ledger.accounts.isin(choice.accounts)[player]
-    if choice.table_ids is not None:
-        keep &= np.isin(table, np.flatnonzero(ledger.table_ids.isin(choice.table_ids)))
-    if choice.hidden_tables:
-        keep &= ~np.isin(table, np.flatnonzero(ledger.table_ids.isin(choice.hidden_tables)))
-    if choice.since is not None:
-        keep &= lines["at"].to_numpy() >= choice.since
-    if choice.until is not None:
-        keep &= lines["at"].to_numpy() < choice.until
+    if checked.games is not None:
+        keep &= ledger.games.isin(checked.games)[player]
+    if checked.accounts is not None:
+        keep &= ledger.accounts.isin(checked.accounts)[player]
+    if checked.table_ids is not None:
+        keep &= np.isin(table, np.flatnonzero(ledger.table_ids.isin(checked.table_ids)))
+    if checked.hidden_tables:
+        keep &= ~np.isin(table, np.flatnonzero(ledger.table_ids.isin(checked.hidden_tables)))
+    if checked.since is not None:
+        keep &= lines["at"].to_numpy() >= checked.since
+    if checked.until is not None:
+        keep &= lines["at"].to_numpy() < checked.until
     lines, player, table = lines[keep].reset_index(drop=True), player[keep], table[keep]
     named = lines.assign(
         game=ledger.games.take(player),
@@ -74,7 +84,10 @@ def read_history(
 
 
 def _lines(folded: Ratings) -> pd.DataFrame:
-    """As numbers, in the order in which they count. The ``table`` of a decision's line is -1."""
+    """Return every change of rating as a row of numbers, in the order in which they apply.
+
+    ``table`` is -1 for a change that a decision made.
+    """
     ledger, steps = folded.ledger, folded.steps
     table = np.repeat(np.arange(len(ledger.table_ids)), np.diff(ledger.first_seat))
     of_seats_and_steps: dict[str, tuple[Any, Any]] = {

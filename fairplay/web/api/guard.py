@@ -1,4 +1,4 @@
-"""The door of the API. A route that names no permission cannot even be defined."""
+"""Authenticate and authorise API requests. A route must name its permission to be defined."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, TypeAlias
@@ -21,7 +21,10 @@ _bearer = HTTPBearer(auto_error=False, description="From `fairplay token create`
 
 
 class _AnyId(PathConvertor):
-    """`{name:id}` in a path. Starlette's own `path` stops at a line break, and drops a last one."""
+    """Matches `{name:id}` in a path.
+
+    Starlette's own `path` convertor stops at a line break, and drops one at the end.
+    """
 
     regex = "(?s:.*)"
 
@@ -30,7 +33,7 @@ register_url_convertor("id", _AnyId())
 
 
 def needs(permission: Permission) -> dict[str, Any]:
-    """For a route's ``openapi_extra``."""
+    """Declare a route's permission. Pass the result as the route's ``openapi_extra``."""
     return {"x-permission": permission.value}
 
 
@@ -41,7 +44,7 @@ def guarded_router(tag: str) -> APIRouter:
 
 
 class _ApiRoute(APIRoute):
-    """Checks the token before a byte of the body is read, which a dependency could not."""
+    """Checks the token before any of the body is read. A FastAPI dependency would run too late."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, declared = super().get_route_handler(), self.openapi_extra or {}
@@ -57,7 +60,9 @@ class _ApiRoute(APIRoute):
             )
             request.state.actor.require(permission)
             SITE.set(workspace.settings.site)
-            if not takes_tables:  # No cookie opens this door, so a body's label guards nothing.
+            # The API accepts no cookies, so checking the content type would prevent no forged
+            # request. Any body is therefore read as JSON.
+            if not takes_tables:
                 MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             most = workspace.settings.service.max_tables_mib << 20 if takes_tables else FORM_BYTES
             request = await with_body(request, most)
