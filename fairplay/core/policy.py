@@ -1,40 +1,53 @@
-"""The kinds of flag and the actions of a decision. Code elsewhere asks here what each implies.
+"""This module lists the kinds of flag and the actions of a decision, and what each implies.
 
-A new one also needs its words in the message catalogs, and a test fails until it has them.
+Other code asks here rather than naming a kind or an action. A new one also needs its words in the
+message catalogs, and a test fails until it has them.
 """
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
-Role = Literal["beneficiary", "feeder", "partner", "primary", "secondary", "sandbagger"]
+Role = Literal[
+    "beneficiary", "feeder", "partner", "primary", "secondary", "sandbagger", "superuser", "bot"
+]
 
-FlagKind = Literal["boosting", "kingmaking", "multi_account", "sandbagging"]
+FlagKind = Literal[
+    "boosting", "kingmaking", "multi_account", "sandbagging", "superuser", "automation"
+]
 CaseKind = Literal[FlagKind, "returned", "other"]
 
 
 class KindRules(NamedTuple):
-    """``roles`` are of the beneficiary, of the others beside one, and of all without one."""
+    """What a kind of flag accuses its accounts of."""
 
     about: Literal["partner play", "solo play", "identity"]
+    # These are the beneficiary's role, the others' role, and everyone's role if none gains most.
     roles: tuple[Role, Role, Role]
+    # This is true if the suspect gives rating or chips away, so that its losses are the harm.
+    gives_away: bool = False
 
 
 FLAG_KINDS: dict[str, KindRules] = {
     "boosting": KindRules("partner play", ("beneficiary", "feeder", "partner")),
     "kingmaking": KindRules("partner play", ("beneficiary", "feeder", "partner")),
     "multi_account": KindRules("identity", ("primary", "secondary", "secondary")),
-    "sandbagging": KindRules("solo play", ("sandbagger", "sandbagger", "sandbagger")),
+    "sandbagging": KindRules("solo play", ("sandbagger",) * 3, gives_away=True),
+    "superuser": KindRules("solo play", ("superuser",) * 3),
+    "automation": KindRules("solo play", ("bot",) * 3),
 }
 CASE_KINDS: tuple[str, ...] = get_args(CaseKind)
+# These kinds accuse several accounts of playing for each other.
 PARTNER_KINDS = frozenset(k for k, rules in FLAG_KINDS.items() if rules.about == "partner play")
-# These accuse one account of giving games away to anybody, and share a case with no other.
+# These kinds accuse one account and implicate nobody else, so no other account joins their cases.
 SOLO_KINDS = frozenset(k for k, rules in FLAG_KINDS.items() if rules.about == "solo play")
-# These accuse nobody of cheating at a table, and "different people" answers them.
+# These kinds accuse an account of losing on purpose to anybody.
+LOSING_KINDS = frozenset(k for k, rules in FLAG_KINDS.items() if rules.gives_away)
+# These kinds accuse nobody of cheating at a table. Recording "different people" answers them.
 IDENTITY_KINDS = frozenset(k for k, rules in FLAG_KINDS.items() if rules.about == "identity")
 
 
 def policy_cited(kinds: Iterable[str]) -> list[str]:
-    """The paragraphs of the policy that go with a case, as their keys in the catalogs."""
+    """Return the catalog keys of the paragraphs of the policy that apply to a case."""
     solo = [kind for kind in kinds if kind in SOLO_KINDS]
     return [*(solo or ("same_ip", "kingmaking", "self_play")), "appeal"]
 
@@ -43,17 +56,18 @@ DecisionAction = Literal["dismiss", "warn", "suspend", "remove", "reset"]
 
 
 class ActionRules(NamedTuple):
-    """A sanction reaches the feed under its own name, but a reset as `set_rating`."""
+    """What an action does. The feed gives a sanction its own name, but a reset as `set_rating`."""
 
-    sanctions: bool = True
-    ends: bool = False  # It takes an ``until``.
-    suspends: bool = False
-    removes: bool = False
-    resets: bool = False  # It takes a primary, and removes the secondaries.
-    undone_by: str | None = None  # The feed's action for its reversal.
+    sanctions: bool = True  # The action is a sanction.
+    ends: bool = False  # The action needs an end time, ``until``.
+    suspends: bool = False  # The account may not play until that time.
+    removes: bool = False  # The account may never play again.
+    resets: bool = False  # The action resets the primary's rating, and removes the secondaries.
+    undone_by: str | None = None  # This action goes into the feed when the decision is reversed.
 
     @property
     def is_for_self_play(self) -> bool:
+        """Tell whether the policy prescribes this action only for playing against oneself."""
         return self.removes or self.resets
 
 

@@ -106,44 +106,6 @@ OWN_EVIDENCE, LEAD_EVIDENCE, ITS_PART = 3.0, 1.0, 2.0  # Judgement: nats, likewi
 WORST_FLAG, NIGHTLY_SHARE = 7.5, 0.75  # Tuned: multiples of the false share, for one and for all.
 MOSTLY_ONE_WAY = 4  # Judgement: one side's evidence over the other's, for it to be the giver.
 
-# Results alone. All tuned, on simulated sites and three real histories.
-USUALLY_FED = 0.005  # Of the accounts that have regular opponents.
-SKILL_SPREAD, LEAST_SKILL_SPREAD = 1.0, 0.35  # Logits: a game of skill, until the site says not.
-MATCHUP = 0.4  # Logits by which one pair's results honestly stray from their strengths.
-FEEDER_LOSES = np.array([0.98, 0.85])
-LOSER = 0.7  # An opponent who lost less often than this is not worth testing.
-EXCLUSIVE = 0.75  # The share of a throwaway's tables that are with one account.
-THROWAWAY_SIZES = 2, 3, 5, 9  # Tables, at which its class changes.
-PRIVATE_FARMS = 0.85  # That a farm's tables have no outsider.
-# A farm's accounts are short-lived or lasting: the log-chance of each, and of each size in it.
-LASTING = np.log([0.35, 0.65])
-FARM_SIZES = np.log([[0.55, 0.27, 0.12, 0.05, 0.01], [0.04, 0.08, 0.28, 0.33, 0.27]])
-# By its number of throwaways. A single one who always loses is far more often a pupil.
-FARM_WEIGHTS = np.append([0.05, 0.7], (3 / np.arange(3, 41)) ** 2)
-FARM_SHARE = 0.75  # Of the prior; the rest is for feeders who also play others.
-CLUSTERING = 0.7  # Honest followers come as a family or a class: the shape of their gamma rate.
-USUAL_FOLLOWERS, ASSUMED_FOLLOWERS = 0.01, (0.15, 0.5)  # Beyond those seen: a player, and in all.
-MOST_FOLLOWERS, LOSERS_ALONE = 3, 0.1  # What one account's crowd, and each loser, adds to the rate.
-FOR_EACH_HONEST = 3  # Followers expected, for each one beyond the first who holds its own.
-FEWEST_WINS, LONG_RUN = 8, 11  # Tables: fewer is one good evening; friends then count apart.
-MOST_NAMED = 60  # Cost: no more could each add enough, since a farm has at most 41.
-WORTH_NAMING, ADDS_ENOUGH = 3.0, 1.5  # Nats: of a lead, and from each opponent who is named.
-
-# Links. All judgement, but for the likeness.
-TOO_COMMON, HOME_SIZE = 20, 4  # Accounts past which a device singles out no pair, and means less.
-PUBLIC, AT_HOME = 8, 0.8  # A public address has these accounts, with less of their play there.
-MULTI_TABLING = 0.01  # Where accounts overlap themselves this often, a clash says nothing.
-# Prior weights, against 1 for doing all of one's play on the same rare device.
-SAME_MODEL_AT_HOME, DEVICE_AWAY_FROM_HOME, ADDRESS_ALONE = 0.6, 0.3, 0.02
-NEVER_AT_ONCE, TABLES_TO_MEET = 0.35, 5.0  # Of people who share a home; and tables, for the rest.
-SAT_TOGETHER, EACH_CLASH, MOST_CLASHES, MOST_FOR_SELF_PLAY = -5.0, -2.5, 4, 5.0  # Nats.
-BEYOND_ADDRESS = 3.0  # The nats that play must show when no device is shared.
-FEWEST_LINKS, WORST_LINK_ODDS = 1.0, 6.0  # Links expected on any site; and the odds to be queued.
-WORTH_COMPARING, LINK_LEAD_MARGIN = 4.0, 3.0  # Nats: given a perfect likeness; below the threshold.
-LEAST_LIKENESS, MOST_LIKENESS = -6.0, 8.0  # Nats: one can pretend, and two can learn together.
-STYLE_DRIFT = 0.2, 0.15, 0.1  # Tuned: as `PLAYER_SPREAD`, between one person's accounts.
-MOST_RAISES = 150  # Tuned: sizes also follow stakes and moods, so no more of them count.
-
 # A reported move. All judgement: being bluffed, or unlucky, is not throwing.
 SURE_WINNER, FAVOURITE, HOPELESS = 0.8, 0.6, 0.15  # Win chances, as the seat could see them.
 RARE_MOVE, RECKLESS_POTS, MOST_OF_IT = 0.03, 3, 2 / 3  # Of players; pots risked; one seat's gain.

@@ -29,7 +29,7 @@ from tests.support import import_records
 
 MOVES = {3: "7213dd995d84b3fe"}
 RATINGS = {1: "38c72b50bd34fca9"}
-PRIORS = {2: "5c6bec0585fddbb1"}
+PRIORS = {2: "0f4cdbd4c8b4d875"}
 # The sum of each column of the decision store, then the sum of the flags' scores.
 DETECTION = {
     2: """3225660 37966 31992 35226 49129 105053 139783 290413 51689 202468 32278 28186 11408 1435

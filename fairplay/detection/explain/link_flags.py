@@ -1,4 +1,4 @@
-"""Links between accounts become `multi_account` flags, one for each person."""
+"""This module turns the links between accounts into `multi_account` flags, one for each person."""
 
 from collections.abc import Sequence
 
@@ -7,47 +7,59 @@ import numpy as np
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import Role
 from fairplay.detection.data.site import SiteArrays
+from fairplay.detection.explain.result_flags import shortened
 from fairplay.detection.flags import Evidence, Flag, FlagSignal, Harm
 from fairplay.detection.linkage.links import Link
 
-_TABLES_EACH = 2
+_TABLES_EACH = 2  # This many tables are cited for each account of a link.
 
 
-def link_flag(site: SiteArrays, links: Sequence[Link], queued: bool) -> Flag:
-    """The score is that of the best link: more accounts do not make each link surer."""
+def link_flags(
+    site: SiteArrays, queued: Sequence[list[Link]], leads: Sequence[list[Link]]
+) -> list[Flag]:
+    """Return a flag for each person, who is given as a list of links."""
+    flags = [_flag(site, links, True) for links in queued]
+    return flags + [_flag(site, links, False) for links in leads]
+
+
+def _flag(site: SiteArrays, links: Sequence[Link], queued: bool) -> Flag:
+    """The score is that of the best link, because more accounts do not make each link surer."""
     links = sorted(links, key=lambda link: -link.score)
     best = links[0]
-    # The primary is the account that has played most; on a tie, the older.
-    players = sorted({p for link in links for p in link.players})
-    players.sort(key=lambda player: -len(site.tables_played(player)))
-    names = [site.accounts[player] for player in players]
+    # The primary is the account that has played most. On a tie it is the older one.
+    players = {player for link in links for player in link.players}
+    names = [site.accounts[p] for p in sorted(players, key=lambda p: (-site.played[p], p))]
     roles: dict[str, Role] = {name: "secondary" if i else "primary" for i, name in enumerate(names)}
     signals = [FlagSignal(_label(best, key, nats), nats) for key, nats in best.signals.items()]
-    reasons = [s.label for i, s in enumerate(signals) if s.weight > 0 or i == 0]
+    reasons = [signals[0].label, *(signal.label for signal in signals[1:] if signal.weight > 0)]
 
     evidence: dict[str, Evidence] = {}
-    for each in (each for link in links for each in _shared_use(site, link)):
-        evidence.setdefault(each.table_id, each)
-    together = [site.table_ids[t] for t in np.unique(np.concatenate([x.together for x in links]))]
+    for link in links:
+        for cited in _shared_use(site, link):
+            evidence.setdefault(cited.table_id, cited)
+    together = np.unique(np.concatenate([link.together for link in links]))
     moves_checked = any(link.moves_checked for link in links)
-    innocent = ["innocent.household"] + ([] if moves_checked else ["innocent.no_moves"])
+    innocent = [message("innocent.household")]
+    if not moves_checked:
+        innocent.append(message("innocent.no_moves"))
     return Flag(
         kind="multi_account",
         scheme="one_person",
         roles=roles,
         queued=queued,
         moves_checked=moves_checked,
-        tables=list(dict.fromkeys([*together, *evidence])),
-        summary=message("summary.one_person", accounts=names, reasons=reasons),
+        tables=list(dict.fromkeys([*(site.table_ids[table] for table in together), *evidence])),
+        summary=message("summary.one_person", accounts=shortened(names), reasons=reasons),
         signals=signals,
         evidence=list(evidence.values()),
         comparisons=[],
-        innocent=[message(key) for key in innocent],
+        innocent=innocent,
         harm=Harm(),
     )
 
 
 def _label(link: Link, key: str, nats: float) -> Message:
+    """Word one signal of a link."""
     values: dict[str, dict[str, float]] = {
         "device": {"share": link.device_share, "users": link.device_users},
         "address": {"share": link.address_share},
@@ -59,15 +71,13 @@ def _label(link: Link, key: str, nats: float) -> Message:
 
 
 def _shared_use(site: SiteArrays, link: Link) -> list[Evidence]:
-    """Each account's latest tables on what they share. The alias itself is not written down."""
-    column = "device" if "device" in link.signals else "address"
-    used = site.device if column == "device" else site.address
-    seats = [site.seats_of(player) for player in link.players]
-    names = [site.accounts[player] for player in link.players]
+    """Cite each account's latest tables on what the two share, without recording its alias."""
+    shared = next(iter(link.signals))
+    used = {"device": site.device, "address": site.address}[shared]
     evidence = []
-    for side in (0, 1):
-        own, other = seats[side], seats[1 - side]
-        tables = site.table[own[np.isin(used[own], used[other]) & (used[own] >= 0)]]
-        note = message(f"note.used_{column}", who=names[side], other=names[1 - side])
+    for player, other in (link.players, link.players[::-1]):
+        own, others = site.seats_of(player), site.seats_of(other)
+        tables = site.table[own[np.isin(used[own], used[others]) & (used[own] >= 0)]]
+        note = message(f"note.used_{shared}", who=site.accounts[player], other=site.accounts[other])
         evidence += [Evidence(site.table_ids[t], None, note) for t in tables[-_TABLES_EACH:]]
     return evidence

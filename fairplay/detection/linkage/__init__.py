@@ -1,1 +1,1 @@
-"""One person's several accounts, and same-IP notices. It may use `honest`, `data`, `stats`."""
+"""This package finds the accounts that belong to one person, and gives the same-IP notices."""

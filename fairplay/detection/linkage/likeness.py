@@ -1,4 +1,4 @@
-"""Whether two accounts play like one person: the same habits, and the same sizes of raise."""
+"""This module asks whether two accounts play like one person, by their habits and raise sizes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,42 +19,56 @@ from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 from fairplay.detection.stats.logistic import Gaussian, fit
 from fairplay.detection.stats.populations import Likelihoods
 
+# Nats. Two people can learn the game together, so no likeness counts for more.
+MOST_LIKENESS = 8.0
+# Nats. One person can pretend to be another, so no difference counts for more.
+_LEAST_LIKENESS = -6.0
+# The next three are the logits by which one person's accounts differ, tuned on simulated sites.
+_LEVEL_DRIFT = 0.2  # In the level of a curve of player effects.
+_SLOPE_DRIFT = 0.15  # In the slope of such a curve.
+_OTHER_DRIFT = 0.1  # In each other effect.
+# This variance hides the player effects on raise sizes, since sizes are compared by themselves.
+_SIZE_BLUR = 25.0
+# Sizes also follow stakes and moods, so a player's raises count as this many at most. It is tuned.
+_MOST_RAISES = 150
+# The concentration of the Dirichlet distribution of raise sizes is chosen from this grid.
 _CONCENTRATIONS = np.geomspace(1, 1000, 19)
 
 
 class Profile(NamedTuple):
-    """What one player's tables show."""
+    """A summary of one player's style of play."""
 
     effects: Gaussian
-    sizes: Floats
-    quits: Floats  # As `count_quits` gives them.
+    sizes: Floats  # Its raises, counted by size.
+    quits: Floats  # The result of `count_quits`.
 
 
 def profile(play: JudgedPlay, population: Gaussian, places: Ints) -> Profile:
+    """Summarise the play at these places in the decision store."""
     decisions, design = play.at(places)
     sizes = np.bincount(decisions.size_class, minlength=SIZE_CLASSES)[1:]
-    tempered = sizes * priors.MOST_RAISES / (priors.MOST_RAISES + sizes.sum())
+    tempered = sizes * _MOST_RAISES / (_MOST_RAISES + sizes.sum())
     return Profile(fit(design, population), tempered, count_quits(decisions))
 
 
 def styles_of(players: Sequence[int], profiles: Sequence[Profile], population: Gaussian) -> Styles:
-    """``population`` must be the one that the profiles were fitted under."""
+    """Turn profiles into styles. They must have been fitted with ``population`` as the prior."""
     seen = Likelihoods.between([population] * len(profiles), [p.effects for p in profiles])
-    # Sizes are compared more finely on their own, so their offsets are blurred away.
-    drift = effect_covariance(*priors.STYLE_DRIFT) + np.diag(25.0 * (EFFECT_LOGITS >= GOES_BIG))
+    drift = effect_covariance(_LEVEL_DRIFT, _SLOPE_DRIFT, _OTHER_DRIFT)
+    drift = drift + np.diag(_SIZE_BLUR * (EFFECT_LOGITS >= GOES_BIG))
     blurred = seen.less(np.zeros(EFFECTS), drift)
     return Styles(list(players), blurred, np.array([p.sizes for p in profiles]))
 
 
 def learn_sizes(sizes: Floats) -> Floats:
-    """The Dirichlet distribution that best explains these players' counts of raises."""
+    """Return the Dirichlet distribution that best explains these players' counts of raises."""
     shares = (sizes.sum(0) + 1) / (sizes.sum(0) + 1).sum()
     candidates = [concentration * shares for concentration in _CONCENTRATIONS]
     return np.asarray(max(candidates, key=lambda prior: _log_chance(sizes, prior).sum()))
 
 
 def likenesses(runner: Runner, pairs: Sequence[Pair]) -> dict[Pair, float]:
-    """The log Bayes factor for one style against two, for the pairs of which both have moves."""
+    """Return the log Bayes factor for one style against two, where both accounts have moves."""
     pairs = [pair for pair in pairs if all(len(runner.sittings(player)) for player in pair)]
     sides = np.array(pairs, np.int64).reshape(-1, 2).T
     stamps = hash_of(
@@ -70,6 +84,7 @@ def likenesses(runner: Runner, pairs: Sequence[Pair]) -> dict[Pair, float]:
 
 
 def _likeness(fitted: FittedModel, places: dict[int, Ints]) -> float:
+    """Compare two accounts. ``places`` has the sittings of each, by `SiteArrays.key`."""
     null = fitted.null
     one, other = (
         styles_of([p], [profile(fitted.play, null.population, own)], null.population)
@@ -78,15 +93,15 @@ def _likeness(fitted: FittedModel, places: dict[int, Ints]) -> float:
     nats = float(_ratios(one, other, null)[0])
     if nats > 0:
         # Players come in types, so look-alikes are commoner than the priors expect.
-        ratios = _ratios(one, null.reference, null)[
-            [key not in places for key in null.reference.players]
-        ]
+        is_stranger = [key not in places for key in null.reference.players]
+        ratios = _ratios(one, null.reference, null)[is_stranger]
         usual = log_sum(np.append(np.minimum(ratios, nats), 0)) - np.log(len(ratios) + 1)
         nats -= np.clip(usual, 0, nats)
-    return float(np.clip(nats, priors.LEAST_LIKENESS, priors.MOST_LIKENESS))
+    return float(np.clip(nats, _LEAST_LIKENESS, MOST_LIKENESS))
 
 
 def _ratios(one: Styles, others: Styles, null: NullModel) -> Floats:
+    """Return the log Bayes factor that ``one`` is the same person as each of the ``others``."""
     effects = Likelihoods(*(a + b for a, b in zip(one.effects, others.effects, strict=True)))
     together, *apart = (
         styles.effects.log_averages(*null.population) + _log_chance(styles.sizes, null.sizes)
@@ -96,6 +111,6 @@ def _ratios(one: Styles, others: Styles, null: NullModel) -> Floats:
 
 
 def _log_chance(counts: Floats, prior: Floats) -> Floats:
-    """Of each row's sequence of raises, under a Dirichlet prior on the sizes' shares."""
+    """Return the log-probability of each row's raises, under a Dirichlet prior on their sizes."""
     each = (gammaln(counts + prior) - gammaln(prior)).sum(-1)
     return np.asarray(each - gammaln(counts.sum(-1) + prior.sum()) + gammaln(prior.sum()))

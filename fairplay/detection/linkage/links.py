@@ -1,97 +1,191 @@
-"""One person, one account: which accounts are likelier one person than two who share a home."""
+"""This module finds the accounts that are likelier to be one person than two who share a home.
 
-from collections.abc import Mapping
+Its numbers are judgements about people, which no data here can check. Only the likeness of two
+styles is learned from the site.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
-from fairplay.detection import priors
 from fairplay.detection.data.site import Pair, SiteArrays
 from fairplay.detection.flags import Flag
-from fairplay.detection.linkage.likeness import likenesses
-from fairplay.detection.linkage.traces import Activity, Usage, usages
+from fairplay.detection.linkage.likeness import MOST_LIKENESS, likenesses
+from fairplay.detection.linkage.traces import HOME_SIZE, Activity, Usage, usages
 from fairplay.detection.runner import Runner
 from fairplay.detection.stats.arrays import Ints
+from fairplay.detection.stats.groups import members_by_player, rings_of
 from fairplay.detection.stats.selection import threshold
+
+# The next three are prior weights. A pair that does all of its play on one rare device has 1.
+# A common model of phone at one private address may be one phone or two.
+_SAME_MODEL_AT_HOME = 0.6
+# A rare device with no address in common may be just a rare model of phone.
+_DEVICE_AWAY_FROM_HOME = 0.3
+# Families and flatmates share an address, so that alone says little.
+_ADDRESS_ALONE = 0.02
+# A pair has a home in common once this share of its play is at one private address.
+_SHARE_FOR_A_HOME = 1 / 3
+
+# This share of the people who live together never play at the same time.
+_NEVER_AT_ONCE = 0.35
+# The others are seen playing at the same time within about this many tables.
+_TABLES_TO_CLASH = 5.0
+# Nats. One person seldom sits down with two accounts and plays both of them honestly.
+_SAT_TOGETHER = -5.0
+# Nats. One person seldom plays at two tables at once.
+_EACH_CLASH = -2.5
+# Further clashes add nothing, since someone who does it this often has the habit.
+_MOST_CLASHES = 4
+# Nats. Friends also throw tables to each other, so no boosting flag counts for more.
+_MOST_FOR_SELF_PLAY = 5.0
+# Nats that the play must show when no device is shared. An address alone is not even a lead.
+_PLAY_BEYOND_ADDRESS = 3.0
+
+# Nats. A pair that would stay below this even with identical styles is not worth comparing.
+_WORTH_COMPARING = 4.0
+# Any site is expected to have this many people with two accounts.
+_FEWEST_LINKS = 1.0
+# No link is queued at worse odds than these, however many sure ones there are.
+_WORST_ODDS = 6.0
+# A link is a lead if it is within this many nats of being queued.
+_LEAD_MARGIN = 3.0
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """``signals`` are in nats. The shares are of the play that the two have in common."""
+    """The evidence that two accounts are one person."""
 
     players: Pair
-    signals: dict[str, float]
-    device_share: float
-    device_users: int
-    address_share: float
-    together: Ints  # Tables.
-    clashes: int  # Times that they were at different tables at once.
-    moves_checked: bool
+    signals: dict[str, float]  # In nats. The first is what the two share.
+    together: Ints  # The tables at which both sat.
+    device_share: float = 0.0  # The share of their play on devices that both use.
+    device_users: int = 0  # The accounts on the rarest of those devices.
+    address_share: float = 0.0  # The share of their play at addresses that both use.
+    clashes: int = 0  # How often they were at different tables at once.
+    moves_checked: bool = False
 
     @property
     def score(self) -> float:
         return sum(self.signals.values())
 
 
-def find_links(
+def find_people(
+    site: SiteArrays, runner: Runner | None, earlier: Sequence[Flag], false_share: float
+) -> tuple[list[list[Link]], list[list[Link]]]:
+    """Return the links of each person to queue, and those of each lead.
+
+    ``earlier`` are the flags from the tests on moves and on results.
+    """
+    sure, weak = _weigh_links(site, runner, _self_play(site, earlier), false_share)
+    people = _join(site, sure)
+    person_of = members_by_player(people, lambda link: link.players)
+    leads = [[link] for link in weak if link.players[1] not in person_of.get(link.players[0], ())]
+    return people, leads
+
+
+def _self_play(site: SiteArrays, flags: Iterable[Flag]) -> dict[Pair, Flag]:
+    """Return the strongest queued boosting flag of each feeder and its beneficiary."""
+    pairs: dict[Pair, Flag] = {}
+    for flag in sorted(flags, key=lambda flag: flag.score):
+        if flag.queued and flag.kind == "boosting" and flag.beneficiary:
+            main = site.player_of[flag.beneficiary]
+            feeders = (
+                site.player_of[name] for name, role in flag.roles.items() if role == "feeder"
+            )
+            pairs |= {(min(main, feeder), max(main, feeder)): flag for feeder in feeders}
+    return pairs
+
+
+def _join(site: SiteArrays, links: Iterable[Link]) -> list[list[Link]]:
+    """Join links into people, strongest first, but never across two known different people."""
+    differs_from = defaultdict(list)
+    for one, other in site.different_people:
+        differs_from[one].append(other)
+        differs_from[other].append(one)
+    people, kept = DisjointSet(differs_from), []
+    for link in sorted(links, key=lambda link: -link.score):
+        for player in link.players:
+            people.add(player)
+        smaller, larger = sorted(link.players, key=people.subset_size)
+        others = (other for player in people.subset(smaller) for other in differs_from[player])
+        if not any(people.connected(larger, other) for other in others):
+            kept.append(link)
+            people.merge(smaller, larger)
+    return rings_of(kept, lambda link: link.players)
+
+
+def _weigh_links(
     site: SiteArrays, runner: Runner | None, self_play: Mapping[Pair, Flag], false_share: float
 ) -> tuple[list[Link], list[Link]]:
-    """The links to queue, and the leads. ``self_play`` has each boosting pair's flag."""
+    """Return the links that devices, addresses and play make sure, and those that are leads."""
     devices, addresses = usages(site)
     activity = Activity(site)
     pairs = sorted((devices.pairs() | addresses.pairs() | {*self_play}) - site.different_people)
-    weights = {pair: _weights(devices, addresses, pair, pair in self_play) for pair in pairs}
+    weights = {pair: _prior_weights(devices, addresses, pair, pair in self_play) for pair in pairs}
     weights = {pair: both for pair, both in weights.items() if any(both)}
     mean_weight = np.mean([sum(both) for both in weights.values()] or [1])
 
-    hopeful = {}
-    for pair, (device, address) in weights.items():
-        together, clashes, timed = activity.compare(pair)
-        shared_use = "device" if device else "address"
-        signals = {shared_use: float(np.log((device + address) / mean_weight))}
+    candidates = {}
+    for pair, (by_device, by_address) in weights.items():
+        together, clashes, chances = activity.compare(pair)
+        prior = float(np.log((by_device + by_address) / mean_weight))
+        signals = {"device" if by_device else "address": prior}
         if pair in self_play:
-            signals["self_play"] = min(self_play[pair].score, priors.MOST_FOR_SELF_PLAY)
+            signals["self_play"] = min(self_play[pair].score, _MOST_FOR_SELF_PLAY)
         elif len(together):
-            signals["together"] = priors.SAT_TOGETHER
+            signals["together"] = _SAT_TOGETHER
         if clashes and activity.clashes_matter:
-            signals["clashes"] = priors.EACH_CLASH * min(clashes, priors.MOST_CLASHES)
-        elif timed and not clashes and not len(together):
-            met = (1 - priors.NEVER_AT_ONCE) * -np.expm1(-timed / priors.TABLES_TO_MEET)
-            signals["apart"] = float(-np.log1p(-met))
-        if sum(signals.values()) + priors.MOST_LIKENESS > priors.WORTH_COMPARING:
-            hopeful[pair] = signals, together, clashes
+            signals["clashes"] = _EACH_CLASH * min(clashes, _MOST_CLASHES)
+        elif chances and not clashes and not len(together):
+            two_would_clash = (1 - _NEVER_AT_ONCE) * -np.expm1(-chances / _TABLES_TO_CLASH)
+            signals["apart"] = float(-np.log1p(-two_would_clash))
+        if sum(signals.values()) + MOST_LIKENESS > _WORTH_COMPARING:
+            candidates[pair] = signals, together, clashes
 
     # An account that only throws tables shows nothing of its owner's style.
-    alike = likenesses(runner, [p for p in hopeful if p not in self_play]) if runner else {}
+    alike = likenesses(runner, [p for p in candidates if p not in self_play]) if runner else {}
     links = []
-    for pair, (signals, together, clashes) in hopeful.items():
+    for pair, (signals, together, clashes) in candidates.items():
         if pair in alike:
             signals["likeness"] = alike[pair]
-        play = signals.get("likeness", 0) + signals.get("self_play", 0)
-        # An address alone is never a case, nor even a lead.
-        if "device" in signals or play >= priors.BEYOND_ADDRESS:
-            shared = devices.common(pair)
-            device_share, users = sum(shared.values()), min(devices.users[[*shared]], default=0)
-            checked = self_play[pair].moves_checked if pair in self_play else pair in alike
-            use = device_share, int(users), sum(addresses.common(pair).values())
-            links.append(Link(pair, signals, *use, together, clashes, checked))
+        by_play = signals.get("likeness", 0) + signals.get("self_play", 0)
+        if "device" in signals or by_play >= _PLAY_BEYOND_ADDRESS:
+            on_device = devices.common(pair)
+            link = Link(
+                pair,
+                signals,
+                together,
+                device_share=sum(on_device.values()),
+                device_users=int(min(devices.users[[*on_device]], default=0)),
+                address_share=sum(addresses.common(pair).values()),
+                clashes=clashes,
+                moves_checked=self_play[pair].moves_checked if pair in self_play else pair in alike,
+            )
+            links.append(link)
 
-    scores, tested = np.array([link.score for link in links]), len(weights)
-    least = threshold(scores, tested, false_share, priors.FEWEST_LINKS, priors.WORST_LINK_ODDS)
-    leads = [x for x in links if max(least - priors.LINK_LEAD_MARGIN, 0) <= x.score < least]
+    scores = np.array([link.score for link in links])
+    least = threshold(scores, len(weights), false_share, _FEWEST_LINKS, _WORST_ODDS)
+    leads = [link for link in links if max(least - _LEAD_MARGIN, 0) <= link.score < least]
     return [link for link in links if link.score >= least], leads
 
 
-def _weights(devices: Usage, addresses: Usage, pair: Pair, self_play: bool) -> tuple[float, float]:
-    """The pair's prior weight by its devices, and by its addresses."""
+def _prior_weights(
+    devices: Usage, addresses: Usage, pair: Pair, self_play: bool
+) -> tuple[float, float]:
+    """Return the pair's prior weight by its devices, and by its addresses."""
     on_device, at_address = devices.common(pair), addresses.common(pair)
-    home, model = addresses.rare_share(at_address), min(sum(on_device.values()), 1)
-    # With no home in common, a rare device may be just a rare model of phone.
-    one_home = priors.DEVICE_AWAY_FROM_HOME + (1 - priors.DEVICE_AWAY_FROM_HOME) * min(3 * home, 1)
-    device = max(
-        devices.rare_share(on_device, priors.HOME_SIZE) * one_home,
-        priors.SAME_MODEL_AT_HOME * model * home,
+    at_home, on_same_model = addresses.rare_share(at_address), min(sum(on_device.values()), 1)
+    has_home = min(at_home / _SHARE_FOR_A_HOME, 1)
+    is_one_device = _DEVICE_AWAY_FROM_HOME + (1 - _DEVICE_AWAY_FROM_HOME) * has_home
+    by_device = max(
+        devices.rare_share(on_device, HOME_SIZE) * is_one_device,
+        _SAME_MODEL_AT_HOME * on_same_model * at_home,
     )
     if self_play and at_address:
-        device = max(device, model)  # A farm makes its own device and address look common.
-    return device, priors.ADDRESS_ALONE * home
+        # A farm makes its own device and address look common.
+        by_device = max(by_device, on_same_model)
+    return by_device, _ADDRESS_ALONE * at_home

@@ -1,4 +1,4 @@
-"""Same-IP notices. Sharing an address is allowed: this is never a case."""
+"""This module finds the seats that get a same-IP notice. Sharing an address is never a case."""
 
 import numpy as np
 import pandas as pd
@@ -7,10 +7,10 @@ from fairplay.detection.data.site import SiteArrays
 
 
 def shared_addresses(site: SiteArrays) -> list[tuple[str, list[str]]]:
-    """The table id and accounts of each group of seats that share an address, oldest first."""
+    """Return the table id and accounts of each group of seats at one address, oldest first."""
     known = np.flatnonzero(site.address >= 0)
-    place = site.table[known].astype(np.int64) * len(site.address) + site.address[known]
-    sharing = known[pd.Index(place).duplicated(keep=False)]
+    table_and_address = site.table[known].astype(np.int64) * len(site.address) + site.address[known]
+    sharing = known[pd.Index(table_and_address).duplicated(keep=False)]
     columns = (column[sharing].tolist() for column in (site.table, site.address, site.player))
     groups: dict[tuple[int, int], list[str]] = {}
     for table, address, player in zip(*columns, strict=True):

@@ -1,17 +1,34 @@
-"""What accounts leave behind besides their play: devices, addresses and hours."""
+"""This module reads what accounts leave behind besides their play: devices, addresses and hours.
+
+Its numbers are judgements about people, which no data here can check.
+"""
 
 from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
 
-from fairplay.detection import priors
 from fairplay.detection.data.site import Pair, SiteArrays
 from fairplay.detection.stats.arrays import Bools, Ints
 
+# A household has up to this many accounts. A device or address with more says less about a pair.
+HOME_SIZE = 4
+# A device or address with more accounts than this singles out no pair.
+_TOO_COMMON = 20
+# An address may be a public place, such as a PC bang, from this many accounts or devices on.
+_PUBLIC_SIZE = 8
+# An address is a home if its accounts do this share of their play there, on average.
+_SHARE_AT_HOME = 0.8
+# If more than this share of seats overlap the same account's next table, the site allows playing
+# several tables at once. Then two accounts at different tables at once may be one person.
+_MULTI_TABLING = 0.01
+
 
 def _distinct(keys: Ints, values: Ints, length: int) -> tuple[Ints, Ints, Ints]:
-    """The different (key, value) pairs of which both are known, and how often each occurs."""
+    """Return the distinct (key, value) pairs of which both are known, and how often each occurs.
+
+    ``length`` must be greater than every value.
+    """
     known = (keys >= 0) & (values >= 0)
     both = keys[known].astype(np.int64) * length + values[known]
     pairs, counts = np.unique(both, return_counts=True)
@@ -19,76 +36,93 @@ def _distinct(keys: Ints, values: Ints, length: int) -> tuple[Ints, Ints, Ints]:
 
 
 class Usage:
-    """Who uses each device, or each address, and for what share of their play."""
+    """Which players use each device or address, and for what share of their play.
+
+    A *source* is one device or one address. ``used`` gives each seat's source, or -1.
+    """
 
     def __init__(self, site: SiteArrays, used: Ints) -> None:
-        kinds = int(used.max(initial=0)) + 1
-        self._player, self._used, counts = _distinct(site.player, used, kinds)
+        sources = int(used.max(initial=0)) + 1
+        self._player, self._source, counts = _distinct(site.player, used, sources)
         self._share = counts / np.bincount(self._player, counts)[self._player]
         self._starts = np.searchsorted(self._player, np.arange(len(site.accounts) + 1)).tolist()
-        self.users: Ints = np.bincount(self._used, minlength=kinds)
-        self.mean_share = np.bincount(self._used, self._share, kinds) / np.maximum(self.users, 1)
-        self.public: Bools = np.zeros(kinds, np.bool_)
+        self.users: Ints = np.bincount(self._source, minlength=sources)
+        shares = np.bincount(self._source, self._share, sources)
+        self.mean_share = shares / np.maximum(self.users, 1)
+        self.public: Bools = np.zeros(sources, np.bool_)
+
+    def groups(self, chosen: Bools) -> list[list[int]]:
+        """Return the users of each of the chosen sources, in order of first appearance."""
+        users = defaultdict(list)
+        rows = np.stack([self._source, self._player], 1)[chosen[self._source]]
+        for source, player in rows.tolist():
+            users[source].append(player)
+        return list(users.values())
 
     def pairs(self) -> set[Pair]:
-        telling = ((self.users > 1) & (self.users <= priors.TOO_COMMON) & ~self.public)[self._used]
-        groups = defaultdict(list)
-        for used, player in np.stack([self._used, self._player], 1)[telling].tolist():
-            groups[used].append(player)
-        return {pair for users in groups.values() for pair in combinations(users, 2)}
+        """Return the pairs that share a source which is neither public nor common."""
+        is_rare = (self.users > 1) & (self.users <= _TOO_COMMON) & ~self.public
+        return {pair for users in self.groups(is_rare) for pair in combinations(users, 2)}
 
     def common(self, pair: Pair) -> dict[int, float]:
-        """What both use, and the smaller of their shares of play on it."""
+        """Return each source that both use, with the smaller of their shares of play on it."""
         one, other = map(self._shares, pair)
-        return {used: min(share, other[used]) for used, share in one.items() if used in other}
+        return {
+            source: min(share, other[source]) for source, share in one.items() if source in other
+        }
 
-    def rare_share(self, common: dict[int, float], most_users: int = priors.TOO_COMMON) -> float:
-        """The play in common, each part counted by how few others use the same."""
-        # Any real use of one private place says more than its share of the play suggests.
+    def rare_share(self, common: dict[int, float], most_users: int = _TOO_COMMON) -> float:
+        """Return the share of play in common, counting each source by how few others use it."""
+        # The square root is there because any real use of one private source says much.
         parts = (
-            share**0.5 * min(priors.HOME_SIZE / self.users[used], 1) ** 2
-            for used, share in common.items()
-            if self.users[used] <= most_users and not self.public[used]
+            share**0.5 * min(HOME_SIZE / self.users[source], 1) ** 2
+            for source, share in common.items()
+            if self.users[source] <= most_users and not self.public[source]
         )
         return min(float(sum(parts)), 1)
 
     def _shares(self, player: int) -> dict[int, float]:
         rows = slice(*self._starts[player : player + 2])
-        return dict(zip(self._used[rows].tolist(), self._share[rows].tolist(), strict=True))
+        return dict(zip(self._source[rows].tolist(), self._share[rows].tolist(), strict=True))
 
 
 def usages(site: SiteArrays) -> tuple[Usage, Usage]:
-    """Devices and addresses, with the public addresses and the machines that never leave one."""
+    """Return the usage of devices and of addresses, with the public ones marked.
+
+    A device is public if it is only ever seen at one public address.
+    """
     devices, addresses = Usage(site, site.device), Usage(site, site.address)
     device, address, _ = _distinct(site.device, site.address, len(addresses.users))
     machines = np.bincount(address, minlength=len(addresses.users))
     # One person's many accounts have few devices, and hardly play from anywhere else.
-    visited = (machines >= priors.PUBLIC) | (addresses.mean_share < priors.AT_HOME)
-    addresses.public = (addresses.users >= priors.PUBLIC) & visited
-    stays = np.bincount(device)[device] == 1
-    devices.public[device[stays & addresses.public[address]]] = True
+    is_visited = (machines >= _PUBLIC_SIZE) | (addresses.mean_share < _SHARE_AT_HOME)
+    addresses.public = (addresses.users >= _PUBLIC_SIZE) & is_visited
+    never_moves = np.bincount(device)[device] == 1
+    devices.public[device[never_moves & addresses.public[address]]] = True
     return devices, addresses
 
 
 class Activity:
-    """When each player was at a table."""
+    """When each player was at a table. A *clash* is two accounts at different tables at once."""
 
     def __init__(self, site: SiteArrays) -> None:
         self._site = site
         self._end = site.tables["ended_at"].to_numpy("datetime64[us]")
         self._start = site.tables["started_at"].to_numpy("datetime64[us]")
-        self._timed = ~np.isnat(self._start)
-        order = site.by_player
-        table, again = site.table[order], np.diff(site.player[order]) == 0
-        overlaps = again & (self._start[table[1:]] < self._end[table[:-1]])
-        self.clashes_matter = overlaps.sum() <= priors.MULTI_TABLING * len(table)
+        self._has_start = ~np.isnat(self._start)
+        table, same_player = site.table[site.by_player], np.diff(site.player[site.by_player]) == 0
+        overlaps = same_player & (self._start[table[1:]] < self._end[table[:-1]])
+        self.clashes_matter = overlaps.sum() <= _MULTI_TABLING * len(table)
 
     def compare(self, pair: Pair) -> tuple[Ints, int, int]:
-        """The tables shared, the clashes, and the fewer of the two counts of timed tables."""
+        """Return the pair's shared tables, its clashes, and its number of chances to clash.
+
+        The last is the less active account's number of other tables with a known start.
+        """
         one, other = map(self._site.tables_played, pair)
         together, *positions = np.intersect1d(one, other, assume_unique=True, return_indices=True)
         one, other = (np.delete(own, at) for own, at in zip((one, other), positions, strict=True))
-        one, other = one[self._timed[one]], other[self._timed[other]]
+        one, other = one[self._has_start[one]], other[self._has_start[other]]
         begun = np.searchsorted(np.sort(self._start[other]), self._end[one])
-        over = np.searchsorted(self._end[other], self._start[one], "right")
-        return together, int(np.sum(begun > over)), min(len(one), len(other))
+        finished = np.searchsorted(self._end[other], self._start[one], "right")
+        return together, int(np.sum(begun > finished)), min(len(one), len(other))

@@ -1,1 +1,1 @@
-"""The test on results alone. It may use `data` and `stats`."""
+"""This package finds boosting from the places at each table, without looking at any move."""

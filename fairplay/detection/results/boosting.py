@@ -1,42 +1,72 @@
-"""Boosting as far as results can show it: wins that skill does not explain, over accounts that
-exist only to lose them. It looks at no moves.
+"""This module finds boosting as far as results can show it.
 
-A *throwaway* played nearly all of its tables with one account. They are counted by class: by how
-many tables that was, and by whether those were *private*, with no outsider.
+It looks for wins that skill does not explain, and for accounts that exist only to lose. `farms`
+defines followers and throwaways. A follower is *private* if most of its tables had no outsider.
+The numbers were tuned on simulated sites and on three real result histories.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
 
 import numpy as np
-from scipy.special import gammaln
 
-from fairplay.detection import priors
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
+from fairplay.detection.results import farms
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 from fairplay.detection.stats.bradley_terry import Records, Skill, fit_strengths
 
-_FARM_COUNTS = np.log(priors.FARM_WEIGHTS / priors.FARM_WEIGHTS.sum())
+# A feeder loses one of these shares of its tables. A careful one wins now and then. Without the
+# first share, a long run of nothing but losses would look more like a weak player than a feeder.
+_FEEDER_LOSES = np.array([1 - 1e-9, 0.98, 0.85])
+# These are the probabilities of those shares.
+_FEEDER_CHANCES = np.array([0.1, 0.4, 0.5])
+# An opponent who lost less than this share of the tables is not worth testing.
+_LEAST_SHARE_LOST = 0.7
+# An account is a follower if at least this share of its tables were with one other account.
+_FOLLOWER_SHARE = 0.75
+# This share of the prior is for farms. The rest is for feeders who also play other people.
+_FARM_CHANCE = 0.75
+# This is the probability that the tables of a farm have no outsider.
+_PRIVATE_FARM_CHANCE = 0.85
+
+# Besides the followers that a site has, this many of each class are assumed for each player.
+_ASSUMED_PER_PLAYER = 0.01
+# The assumed followers of a class stay within this range, so that the site's own count decides.
+_ASSUMED_RANGE = (0.15, 0.5)
+# One account's followers count as at most this many, since they say little about other accounts.
+_MOST_FROM_ONE_ACCOUNT = 3
+# A follower that loses adds only this much to the honest rate, or farms would hide each other.
+_LOSER_WEIGHT = 0.1
+# Each follower that holds its own shows that about this many honest ones are to be expected.
+_EXPECTED_PER_HONEST = 3
+
+# Fewer lost tables than this are one good evening, and are not even a lead.
+_FEWEST_LOST_TABLES = 8
+# Friends who sit down together count as one arrival, until they have played this many tables.
+_LONG_RUN = 11
+# A finding needs this many nats to be reported at all.
+_LEAST_EVIDENCE = 3.0
 
 
 @dataclass(frozen=True, slots=True)
 class Feeder:
+    """An opponent that seems to lose to the beneficiary on purpose."""
+
     player: int
-    tables: Ints  # Shared with the beneficiary.
-    lost: Ints  # Those at which it placed lower.
-    expected: float  # The share of them that it would honestly lose.
+    tables: Ints  # The tables that it shared with the beneficiary.
+    lost: Ints  # Those of them at which it placed lower.
+    expected: float  # The share of the tables that it would lose if it were honest.
 
 
 @dataclass(frozen=True, slots=True)
-class Fed:
-    """An account that results suggest is being fed. The two parts are in nats."""
+class BoostedAccount:
+    """An account that results suggest is being fed."""
 
     player: int
     feeders: list[Feeder]
-    throwaways: float
-    losses: float
+    throwaways: float  # The nats that come from the feeders being followers.
+    losses: float  # The nats that come from how often they lose.
 
     @property
     def score(self) -> float:
@@ -48,171 +78,188 @@ class Fed:
 
 
 class GameResults:
-    """The rated tables of one game. ``tested`` is how many accounts could be suspected."""
+    """The rated tables of one game. ``tested`` is how many accounts could be suspected.
+
+    A *row* is a position in the `Records`: one player's results against one rival.
+    """
 
     def __init__(self, site: SiteArrays, tables: Ints) -> None:
-        self._site, self._meetings = site, Meetings(site, tables)
-        meetings, rank = self._meetings, site.rank
-        size = site.size[meetings.table]
-        # Beating n - 1 rivals at once is log2(n) coin tosses' worth of luck.
-        weight = meetings.open * np.log2(size) / (size - 1)
-        self._a_lost = np.sign(rank[meetings.row_a] - rank[meetings.row_b])
-        count = len(meetings.a)
-        games = np.bincount(meetings.pair, weight, count)
-        losses = np.bincount(meetings.pair, weight * (self._a_lost + 1) / 2, count)
-        player = np.concatenate([meetings.a, meetings.b])
-        order = np.argsort(player, kind="stable")
-        self._records = records = Records(
-            player[order].astype(np.int64),
-            np.concatenate([meetings.b, meetings.a])[order],
-            np.tile(np.arange(count), 2)[order],
-            np.tile(games, 2).astype(float)[order],
-            np.concatenate([losses, games - losses]).astype(float)[order],
-        )
+        self._site = site
+        self._meetings = meetings = Meetings(site, tables)
+        # For each meeting this is 1 if the pair's first player placed lower, and -1 if higher.
+        self._first_lost = np.sign(site.rank[meetings.row_a] - site.rank[meetings.row_b])
+        records, order = self._records_from_both_sides()
+        self._records = records
 
         met = meetings.met[records.pair]
-        self._throwaway = met >= priors.EXCLUSIVE * site.played[records.rival]
-        # A follower whose tables have all been ruled on is neither evidence nor a yardstick.
-        self._throwaway_rows = np.flatnonzero(self._throwaway & (records.games > 0))
-        self._size = np.digitize(met, priors.THROWAWAY_SIZES)
-        self._private = self._without_outsiders(order)
-        no_farm = np.bincount(records.pair, self._throwaway, count)[records.pair] == 0
-        open_play = replace(records, games=records.games * no_farm, losses=records.losses * no_farm)
-        self._skill = Skill(records, *fit_strengths(open_play, len(site.accounts)))
-        self._loses = (records.games > 0) & (records.losses <= (1 - priors.LOSER) * records.games)
-        self._regular = self._throwaway | meetings.acquainted[records.pair]
-        self._open_games = np.bincount(records.player, records.games * ~self._throwaway)
-        self._players = len(np.unique(records.player))
-        self.tested = len(np.unique(records.player[self._regular]))
+        self._is_follower = met >= _FOLLOWER_SHARE * site.played[records.rival]
+        # A follower whose tables have all been decided on is not counted anywhere.
+        self._follower_rows = np.flatnonzero(self._is_follower & (records.games > 0))
+        self._class = np.digitize(met, farms.CLASS_STARTS)
+        self._is_private = self._without_outsiders(order)
+        self._is_regular = self._is_follower | meetings.acquainted[records.pair]
+        most_wins = (1 - _LEAST_SHARE_LOST) * records.games
+        self._rival_loses = (records.games > 0) & (records.losses <= most_wins)
 
-    def suspects(self, sandbaggers: Collection[int]) -> Iterator[Fed]:
+        # Strengths are fitted without the followers, or a farm would make its owner look strong.
+        is_open = np.bincount(records.pair, self._is_follower)[records.pair] == 0
+        open_play = replace(records, games=records.games * is_open, losses=records.losses * is_open)
+        self._skill = Skill(records, *fit_strengths(open_play, len(site.accounts)))
+        self._open_games = np.bincount(records.player, records.games * ~self._is_follower)
+        self._players = self._count_players()
+        self.tested = len(np.unique(records.player[self._is_regular]))
+
+    def suspects(self, excluded: Collection[int]) -> Iterator[BoostedAccount]:
+        """Yield each account with any evidence. The ``excluded`` players feed nobody."""
         records = self._records
-        losers = self._regular & self._loses & ~np.isin(records.rival, [*sandbaggers])
-        for player in np.setdiff1d(records.player[losers], self._site.house).tolist():
+        is_loser = self._is_regular & self._rival_loses & ~np.isin(records.rival, [*excluded])
+        for player in np.setdiff1d(records.player[is_loser], self._site.house).tolist():
             own = records.of(player)
             rows = np.arange(own.start, own.stop)
-            if fed := self._judge(player, rows, rows[losers[rows]]):
-                yield fed
+            if found := self._judge(player, rows, rows[is_loser[rows]]):
+                yield found
+
+    def _records_from_both_sides(self) -> tuple[Records, Ints]:
+        """Return the records, and the order that sorted the pairs' two sides into them."""
+        meetings = self._meetings
+        size, pairs = self._site.size[meetings.table], len(meetings.a)
+        # Beating n - 1 rivals at once takes as much luck as winning log2(n) coin tosses.
+        weight = meetings.open * np.log2(size) / (size - 1)
+        games = np.bincount(meetings.pair, weight, pairs)
+        losses = np.bincount(meetings.pair, weight * (self._first_lost + 1) / 2, pairs)
+        player = np.concatenate([meetings.a, meetings.b])
+        order = np.argsort(player, kind="stable")
+        records = Records(
+            player=player[order].astype(np.int64),
+            rival=np.concatenate([meetings.b, meetings.a])[order],
+            pair=np.tile(np.arange(pairs), 2)[order],
+            games=np.tile(games, 2).astype(float)[order],
+            losses=np.concatenate([losses, games - losses]).astype(float)[order],
+        )
+        return records, order
 
     def _without_outsiders(self, order: Ints) -> Bools:
-        """For each record: whether at most of its tables the player faced only its throwaways."""
-        meetings, throwaway = self._meetings, np.empty_like(self._throwaway)
-        throwaway[order] = self._throwaway
-        record = np.concatenate([meetings.pair, meetings.pair + len(meetings.a)])
+        """Tell for each row whether the player faced only its followers at most of those tables."""
+        meetings, is_follower = self._meetings, np.empty_like(self._is_follower)
+        is_follower[order] = self._is_follower
+        side = np.concatenate([meetings.pair, meetings.pair + len(meetings.a)])
         seat = np.concatenate([meetings.row_a, meetings.row_b])
-        faced = np.isin(seat, seat[~throwaway[record]])
-        return np.asarray(np.bincount(record, np.where(faced, -1, 1), len(order))[order] > 0)
+        faced_outsider = np.isin(seat, seat[~is_follower[side]])
+        votes = np.bincount(side, np.where(faced_outsider, -1, 1), len(order))
+        return np.asarray(votes[order] > 0)
+
+    def _count_players(self) -> float:
+        """Count the players, but not all of a large farm, which would make the site look larger."""
+        records = self._records
+        rows = np.flatnonzero(self._is_follower & self._is_private)
+        counts = np.ones(len(self._site.accounts))
+        np.minimum.at(counts, records.rival[rows], self._crowd_weights(rows))
+        return float(counts[np.unique(records.player)].sum())
+
+    def _crowd_weights(self, rows: Ints) -> Floats:
+        """Weigh these followers so that no account has more than `_MOST_FROM_ONE_ACCOUNT`."""
+        followed = self._records.player[rows]
+        return np.asarray(np.minimum(_MOST_FROM_ONE_ACCOUNT / np.bincount(followed)[followed], 1))
 
     def _expected_followers(self, player: int, own: Ints, private: bool) -> Floats:
-        """How many throwaways of each size the player would honestly have. ``own`` are its own."""
-        records, sizes = self._records, len(priors.THROWAWAY_SIZES) + 1
-        others = self._throwaway_rows[self._private[self._throwaway_rows] == private]
-        others = others[~np.isin(records.rival[others], np.append(records.rival[own], player))]
-        # One account's crowd, honest or not, says little about what the others should expect.
-        crowd = np.bincount(records.player[others])[records.player[others]]
-        weights = np.minimum(priors.MOST_FOLLOWERS / crowd, 1) if private else np.ones(len(others))
-        loses, size = self._loses[others], self._size[others]
-        losers, rest = (np.bincount(size, weights * each, sizes) for each in (loses, ~loses))
-        # Or farms would hide each other: losers count in full only beside followers who win too.
-        counted = priors.FOR_EACH_HONEST * rest + priors.LOSERS_ALONE * losers
-        seen = rest + np.minimum(losers, counted)
-        assumed = np.clip(priors.USUAL_FOLLOWERS * self._players, *priors.ASSUMED_FOLLOWERS)
-        # Half of them find their opponent by chance, and half know someone.
-        share = self._open_games[player] / max(self._open_games.sum(), 1)
-        by_site = (seen + assumed) * (share + 1 / self._players) / 2
+        """Return how many followers of each class the player would have if it were honest.
 
-        # Followers who hold their own show that this account simply draws followers.
-        own = own[self._private[own] == private]
-        honest = max(np.sum(2 * records.losses[own] >= records.games[own]) - 1, 0)
-        by_own = priors.FOR_EACH_HONEST * honest * np.bincount(self._size[own], minlength=sizes)
-        return np.asarray(by_site + by_own / max(len(own), 1))
-
-    def _judge(self, player: int, rows: Ints, losers: Ints) -> Fed | None:
+        ``own`` are the rows of all the followers that it does have.
+        """
         records = self._records
-        elsewhere = self._skill.belief(player, without=losers)
-        honest, wins = self._skill.against(losers)
+        others = self._follower_rows[self._is_private[self._follower_rows] == private]
+        others = others[~np.isin(records.rival[others], np.append(records.rival[own], player))]
+        weights = self._crowd_weights(others) if private else np.ones(len(others))
+        loses, classes = self._rival_loses[others], self._class[others]
+        losers = np.bincount(classes, weights * loses, farms.CLASSES)
+        rest = np.bincount(classes, weights * ~loses, farms.CLASSES)
+        # Losers count in full only as far as the site also has followers who hold their own.
+        seen = rest + np.minimum(losers, _EXPECTED_PER_HONEST * rest + _LOSER_WEIGHT * losers)
+        assumed = np.clip(_ASSUMED_PER_PLAYER * self._players, *_ASSUMED_RANGE)
+        # Half of the honest followers find their opponent by chance, and half know someone.
+        share_of_play = self._open_games[player] / max(self._open_games.sum(), 1)
+        by_site = (seen + assumed) * (share_of_play + 1 / self._players) / 2
+
+        # Several followers who hold their own show that this account simply attracts followers.
+        own = own[self._is_private[own] == private]
+        honest = max(np.sum(2 * records.losses[own] >= records.games[own]) - 1, 0)
+        own_classes = np.bincount(self._class[own], minlength=farms.CLASSES) / max(len(own), 1)
+        return np.asarray(by_site + _EXPECTED_PER_HONEST * honest * own_classes)
+
+    def _judge(self, player: int, rows: Ints, losers: Ints) -> BoostedAccount | None:
+        """Find the likeliest group of feeders among the ``losers``, which are some of ``rows``."""
+        records = self._records
+        strength_elsewhere = self._skill.belief(player, without=losers)
+        if_honest, win_chances = self._skill.against(losers)
         losses = records.losses[losers]
-        thrown = np.outer(np.log(priors.FEEDER_LOSES), records.games[losers] - losses)
-        thrown += np.outer(np.log1p(-priors.FEEDER_LOSES), losses)
-        ratios = thrown[..., None] - honest  # By rate of throwing, loser and strength.
-        belief = elsewhere + honest.sum(0)
-        belief -= log_sum(belief)
+        if_thrown = np.outer(records.games[losers] - losses, np.log(_FEEDER_LOSES))
+        if_thrown += np.outer(losses, np.log1p(-_FEEDER_LOSES))
+        # The axes are the loser, its rate of throwing, and the player's strength.
+        ratios = if_thrown[:, :, None] - if_honest[:, None, :]
+        strength = strength_elsewhere + if_honest.sum(0)
+        priors = np.add.outer(np.log(_FEEDER_CHANCES), strength - log_sum(strength)).ravel()
+        ratios = ratios.reshape(len(losers), -1)
 
-        own = rows[self._throwaway[rows] & (records.games[rows] > 0)]
-        expected = cache(partial(self._expected_followers, player, own))
-        apart = np.array([self._arrived_apart(row) for row in losers])
-        regulars = max(int(np.sum(self._regular[rows] & ~self._throwaway[rows])), 1)
+        is_follower, options = self._is_follower[losers], []
+        for private in (False, True):
+            if len(among := np.flatnonzero(is_follower & (self._is_private[losers] == private))):
+                farm, rarity = self._farm(player, rows, losers[among], ratios[among], priors)
+                options.append((farm.evidence, rarity, among[farm.members]))
+        if len(among := np.flatnonzero(~is_follower)):
+            regulars = int(np.sum(self._is_regular[rows] & ~self._is_follower[rows]))
+            set_priors = farms.feeder_priors(len(among), regulars) + np.log1p(-_FARM_CHANCE)
+            group = farms.likeliest_group(ratios[among], priors, set_priors)
+            options.append((group.evidence, 0.0, among[group.members]))
 
-        def evidence(ratios: Floats, among: Bools) -> float:
-            farmed, open_ = among & self._throwaway[losers], among & ~self._throwaway[losers]
-            farms = [np.full((1, len(ratios), len(belief)), -np.inf)]
-            for private, chance in enumerate((1 - priors.PRIVATE_FARMS, priors.PRIVATE_FARMS)):
-                alike = farmed & (self._private[losers] == private)
-                if not alike.any():
-                    continue
-                rarity = priors.FARM_SIZES - np.log(expected(private))
-                rarity = rarity[:, self._size[losers[alike]]]
-                rarity = np.minimum(rarity, rarity * apart[alike])
-                terms = np.moveaxis(ratios[:, alike] + rarity[:, None, :, None], 2, 0)
-                followers = int(np.sum(self._private[own] == private))
-                farm = _some_of(terms, partial(_farm, followers, expected(private).sum()))
-                farms.append(farm + priors.LASTING[:, None, None] + np.log(chance))
-            farm = np.logaddexp.reduce(np.concatenate(farms)) + np.log(priors.FARM_SHARE)
-            others = _some_of(np.moveaxis(ratios[:, open_], 1, 0), partial(_feeding, regulars))
-            either = np.logaddexp(farm, np.log1p(-priors.FARM_SHARE) + others) + belief
-            return float(np.logaddexp.reduce(either, axis=None) - np.log(len(priors.FEEDER_LOSES)))
-
-        everyone = np.ones(len(losers), np.bool_)
-        total = evidence(ratios, everyone)
-        if total < priors.WORTH_NAMING:
+        evidence, rarity, named = max(options, key=lambda option: option[0])
+        if evidence < _LEAST_EVIDENCE:
             return None
-        named = ~everyone
-        for i in np.argsort(-ratios.max(0) @ np.exp(belief), kind="stable")[: priors.MOST_NAMED]:
-            named[i] = total - evidence(ratios, np.arange(len(losers)) != i) > priors.ADDS_ENOUGH
-        total = evidence(ratios, named)  # The score rests on those who are named.
-        if total < priors.WORTH_NAMING:
+        named = np.sort(named)
+        expected = win_chances[named] @ np.exp(strength_elsewhere)
+        feeders = [*map(self._feeder, losers[named], expected.tolist())]
+        lost = np.unique(np.concatenate([feeder.lost for feeder in feeders]))
+        if len(lost) < _FEWEST_LOST_TABLES:
             return None
-        feeders = [*map(self._feeder, losers[named], (wins[named] @ np.exp(elsewhere)).tolist())]
-        if len(np.unique(np.concatenate([feeder.lost for feeder in feeders]))) < priors.FEWEST_WINS:
-            return None
-        throwaways = float(np.clip(evidence(np.zeros_like(ratios), named), 0, total))
-        return Fed(player, feeders, throwaways, total - throwaways)
+        throwaways = float(np.clip(rarity, 0, evidence))
+        return BoostedAccount(player, feeders, throwaways, evidence - throwaways)
 
-    def _arrived_apart(self, row: int) -> float:
-        """The share of a follower's rarity that counts. Friends who sit down together are one
-        event, until their losing has gone on for long."""
-        tables = self._meetings.table[self._meetings.entries(self._records.pair[row])]
-        alone = float(np.mean(1 / (self._site.size[tables] - 1)))
-        return alone + (1 - alone) * min((len(tables) - 1) / priors.LONG_RUN, 1)
+    def _farm(
+        self, player: int, rows: Ints, candidates: Ints, ratios: Floats, priors: Floats
+    ) -> tuple[farms.Group, float]:
+        """Return the likeliest farm, and the nats that it would have without its results.
+
+        The ``candidates`` are followers that lose. Either all of them are private, or none is.
+        """
+        private = bool(self._is_private[candidates[0]])
+        own = rows[self._is_follower[rows] & (self._records.games[rows] > 0)]
+        expected = self._expected_followers(player, own, private)
+        rarity = farms.class_rarity(expected)[:, self._class[candidates]].T
+        counted = np.array([self._share_of_arrival(row) for row in candidates])
+        rarity = np.minimum(rarity, rarity * counted[:, None])
+
+        followers = int(np.sum(self._is_private[own] == private))
+        chance = _FARM_CHANCE * (_PRIVATE_FARM_CHANCE if private else 1 - _PRIVATE_FARM_CHANCE)
+        set_priors = farms.farm_priors(len(candidates), followers, expected.sum()) + np.log(chance)
+        both = (rarity[:, :, None] + ratios[:, None, :]).reshape(len(candidates), -1)
+        farm = farms.likeliest_group(
+            both, np.add.outer(farms.sort_priors(), priors).ravel(), set_priors
+        )
+        without_results = log_sum(rarity[farm.members].sum(0) + farms.sort_priors())
+        return farm, float(without_results + set_priors[len(farm.members) - 1])
+
+    def _share_of_arrival(self, row: int) -> float:
+        """Return the share of a follower's rarity that counts.
+
+        Friends who sit down together are one event, until their losing has gone on for long.
+        """
+        tables = self._meetings.tables_of(self._records.pair[row])
+        at_first = float(np.mean(1 / (self._site.size[tables] - 1)))
+        return at_first + (1 - at_first) * min((len(tables) - 1) / _LONG_RUN, 1)
 
     def _feeder(self, row: int, expected: float) -> Feeder:
         records = self._records
         entries = self._meetings.entries(records.pair[row])
         tables, rival = self._meetings.table[entries], int(records.rival[row])
-        lost = self._a_lost[entries] == (1 if rival < records.player[row] else -1)
-        still_open = self._meetings.open[entries]
-        return Feeder(rival, tables[still_open], tables[lost & still_open], expected)
-
-
-def _some_of(ratios: Floats, prior: Callable[[Ints], Floats]) -> Floats:
-    """The log Bayes factor that some k of the hypotheses on the first axis hold. ``prior`` gives
-    the log-weight of each set of k."""
-    sums = np.full((min(len(ratios), len(_FARM_COUNTS)) + 1, *ratios.shape[1:]), -np.inf)
-    sums[0] = 0
-    for ratio in ratios:
-        sums[1:] = np.logaddexp(sums[1:], sums[:-1] + ratio)
-    weighed = sums[1:].T + prior(np.arange(1, len(sums)))
-    return np.asarray(np.logaddexp.reduce(weighed, axis=-1, initial=-np.inf).T)
-
-
-def _farm(throwaways: int, expected: float, k: Ints) -> Floats:
-    """Some k of the throwaways are a farm, against all being honest followers."""
-    shape = priors.CLUSTERING + throwaways
-    honest_rest = gammaln(shape - k) - gammaln(shape) + k * np.log(priors.CLUSTERING + expected)
-    return np.asarray(_FARM_COUNTS[k - 1] + gammaln(k + 1) + honest_rest)
-
-
-def _feeding(regulars: int, k: Ints) -> Floats:
-    """Some k of the regular opponents throw their tables, each k half as likely as the last."""
-    ways = gammaln(regulars + 1) - gammaln(k + 1) - gammaln(regulars - k + 1)
-    return np.asarray(-k * np.log(2) - ways)
+        lost = self._first_lost[entries] == (1 if rival < records.player[row] else -1)
+        undecided = self._meetings.open[entries]
+        return Feeder(rival, tables[undecided], tables[lost & undecided], expected)

@@ -1,39 +1,71 @@
-"""Which accounts results alone show to be fed."""
+"""This module selects the accounts whose results alone show boosting."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
-from fairplay.detection import priors
+from fairplay.core.policy import PARTNER_KINDS
 from fairplay.detection.data.site import SiteArrays
-from fairplay.detection.results.boosting import Fed, GameResults
+from fairplay.detection.flags import Flag
+from fairplay.detection.results.boosting import BoostedAccount, GameResults
 from fairplay.detection.stats.groups import rings_of
 from fairplay.detection.stats.selection import threshold
 
+# This share of the accounts with regular opponents is assumed to be boosted. It was tuned.
+_USUALLY_BOOSTED = 0.005
+# Even the smallest site is assumed to have this many boosted accounts, on average.
+_FEWEST_BOOSTED = 0.5
 
-def find_fed(
-    site: SiteArrays,
-    ring_of: Mapping[int, set[int]],
-    sandbaggers: Collection[int],
-    false_share: float,
-) -> tuple[list[list[Fed]], list[Fed]]:
-    """The rings to queue, and the leads. Each game is judged apart.
 
-    ``ring_of`` has those whom moves have accused already. Their results are no news.
+def find_boosted(
+    site: SiteArrays, earlier: Sequence[Flag], false_share: float
+) -> tuple[list[list[BoostedAccount]], list[BoostedAccount]]:
+    """Return the rings to queue, and the leads. Each game is judged separately.
+
+    ``earlier`` are the flags from the tests on moves.
     """
+    # A sandbagger loses to everybody, so its losses say nothing about the winner.
+    sandbaggers = _players_in(site, [flag for flag in earlier if flag.kind == "sandbagging"])
+    # Everybody loses to a superuser, so those losses say nothing about the losers.
+    superusers = _players_in(site, [f for f in earlier if f.kind == "superuser" and f.queued])
     tables = np.flatnonzero(site.rated)
-    suspects: list[Fed] = []
+    suspects: list[BoostedAccount] = []
     tested = 0
-    for own in site.tables.iloc[tables].groupby("game", sort=False).indices.values():
-        results = GameResults(site, tables[own])
-        suspects += results.suspects(sandbaggers)
+    for of_game in site.tables.iloc[tables].groupby("game", sort=False).indices.values():
+        results = GameResults(site, tables[of_game])
+        suspects += [
+            each for each in results.suspects(sandbaggers) if each.player not in superusers
+        ]
         tested += results.tested
-    suspects.sort(key=lambda fed: -fed.score)
-    fewest = max(priors.USUALLY_FED * tested, 0.5)
-    least = threshold(np.array([fed.score for fed in suspects]), tested, false_share, fewest)
+    suspects.sort(key=lambda suspect: -suspect.score)
+    fewest = max(_USUALLY_BOOSTED * tested, _FEWEST_BOOSTED)
+    least = threshold(np.array([each.score for each in suspects]), tested, false_share, fewest)
 
-    news = [fed for fed in suspects if ring_of.get(fed.player, set()).isdisjoint(fed.players[1:])]
-    rings = rings_of((fed for fed in news if fed.score >= least), lambda fed: fed.players)
-    # Throwaways that sit together also lose to each other, which is no news either.
-    named = {player for ring in rings for fed in ring for player in fed.players} | {*ring_of}
-    return rings, [fed for fed in news if fed.score < least and not named.issuperset(fed.players)]
+    on_moves = [flag for flag in earlier if flag.queued and flag.kind in PARTNER_KINDS]
+    flag_of = {site.player_of[account]: flag for flag in on_moves for account in flag.accounts}
+    news = [each for each in suspects if _adds_to(site, each, flag_of.get(each.player), least)]
+    rings = rings_of((each for each in news if each.score >= least), lambda each: each.players)
+    # Throwaways that sit together also lose to each other, which needs no lead of its own.
+    named = {player for ring in rings for each in ring for player in each.players} | {*flag_of}
+    leads = [each for each in news if each.score < least and not named.issuperset(each.players)]
+    return rings, leads
+
+
+def _players_in(site: SiteArrays, flags: Sequence[Flag]) -> set[int]:
+    return {site.player_of[account] for flag in flags for account in flag.accounts}
+
+
+def _adds_to(site: SiteArrays, found: BoostedAccount, on_moves: Flag | None, least: float) -> bool:
+    """Tell whether a finding is worth reporting beside the beneficiary's flag on moves.
+
+    Moves may convict only a part of a farm, or convict it weakly. The farm must not look smaller
+    or less certain because of that. ``least`` is the score that is queued.
+    """
+    if on_moves is None:
+        return True
+    known = _players_in(site, [on_moves])
+    unknown = sum(feeder.player not in known for feeder in found.feeders)
+    if unknown == len(found.feeders):
+        return True
+    score_of_the_unknown = found.score * unknown / len(found.feeders)
+    return score_of_the_unknown >= least or found.score >= max(on_moves.score, least)

@@ -1,4 +1,8 @@
-"""How strong each player is, going by results alone (a Bradley-Terry model)."""
+"""This module estimates each player's strength from results alone, by a Bradley-Terry model.
+
+A player beats a rival with the probability ``expit(own strength - rival's strength)``. The
+numbers were tuned on simulated sites and on three real result histories.
+"""
 
 from dataclasses import dataclass
 
@@ -6,58 +10,74 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_expit
 
-from fairplay.detection import priors
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 
-_STEPS = 60
+# Strengths have this standard deviation in logits until results say otherwise. Assuming a game
+# of skill is the cautious choice, because skill explains one-sided results.
+_DEFAULT_SPREAD = 1.0
+# The default counts as much as this many players whose strengths are known exactly.
+_DEFAULT_PLAYERS = 4
+# Even in a game of luck, strengths are taken to differ by this many logits.
+_LEAST_SPREAD = 0.35
+# One pair's results honestly stray from their strengths by this many logits, since styles clash.
+_MATCHUP_SPREAD = 0.4
+
+_STEPS = 60  # The fit has settled by this many Newton steps.
+_LONGEST_STEP = 2  # Logits. Newton's method overshoots for a player who has won everything.
 _GRID = np.linspace(-4, 4, 33)  # Strengths, in the site's standard deviations.
 _LOG_NORMAL = -(_GRID**2) / 2
-# Three points stand in for the normal spread of matchups.
-_MATCHUPS, _MATCHUP_CHANCES = priors.MATCHUP * 3**0.5 * np.arange(-1, 2), 1 / np.array([6, 1.5, 6])
+# A three-point Gauss-Hermite rule stands in for the normal distribution of matchups.
+_MATCHUPS = _MATCHUP_SPREAD * np.sqrt(3) * np.array([-1, 0, 1])
+_MATCHUP_CHANCES = np.array([1, 4, 1]) / 6
 
 
 @dataclass(frozen=True, slots=True)
 class Records:
-    """Each pair's record from both sides, in order of ``player``. A tie is half a loss, and a
-    meeting at a larger table counts for less, since its results are not independent."""
+    """Each pair's results, once from each side, in order of ``player``.
+
+    A tie is half a loss. A meeting at a larger table counts as less than one game, because the
+    results at one table are not independent.
+    """
 
     player: Ints
     rival: Ints
-    pair: Ints  # In `Meetings`.
+    pair: Ints  # The pair's position in `Meetings`.
     games: Floats
     losses: Floats
 
     def of(self, player: int) -> slice:
+        """Return the rows of one player."""
         return slice(*np.searchsorted(self.player, [player, player + 1]))
 
 
 def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
-    """Each player's strength in logits, and their standard deviation across the site."""
-    seen = records.player[np.flatnonzero(np.diff(records.player, prepend=-1))]  # Few, in a game.
+    """Return each player's strength in logits, and the standard deviation of the strengths."""
+    # On a site with many games, few of the players have played this one.
+    seen = records.player[np.flatnonzero(np.diff(records.player, prepend=-1))]
     once = records.player < records.rival
     games, losses = records.games[once], records.losses[once]
-    ends = seen.searchsorted(np.stack([records.player[once], records.rival[once]], 1)).ravel()
-    by_pair = np.tile([-1.0, 1.0], len(games)), ends, np.arange(0, len(ends) + 1, 2)
-    rival_less_own = csr_array(by_pair, shape=(len(games), len(seen)))
-    either, net_losses = abs(rival_less_own), losses @ rival_less_own
-    strength, variance = np.zeros(len(seen)), priors.SKILL_SPREAD**2
+    columns = seen.searchsorted(np.stack([records.player[once], records.rival[once]], 1)).ravel()
+    entries = np.tile([-1.0, 1.0], len(games)), columns, np.arange(0, len(columns) + 1, 2)
+    # Multiplied by the strengths, this gives each pair's rival's strength less its player's.
+    rival_edge = csr_array(entries, shape=(len(games), len(seen)))
+    takes_part, net_wins = abs(rival_edge), losses @ rival_edge
+    strength, variance = np.zeros(len(seen)), _DEFAULT_SPREAD**2
     for _ in range(_STEPS):
-        wins = 1 / (1 + np.exp(rival_less_own @ strength))
-        expected_losses = games - games * wins
-        slope, known = (
-            net_losses - expected_losses @ rival_less_own,
-            expected_losses * wins @ either,
-        )
-        # Both of a pair move at once, so each takes half a step.
-        strength += np.clip((slope - strength / variance) / (known + 1 / variance), -2, 2) / 2
-        measured = (known * variance / (known * variance + 1)).sum() + priors.DEFAULT_PLAYERS
-        scatter = (strength**2).sum() + priors.DEFAULT_PLAYERS * priors.SKILL_SPREAD**2
-        variance = max(scatter / measured, priors.LEAST_SKILL_SPREAD**2)
+        win_chance = 1 / (1 + np.exp(rival_edge @ strength))
+        expected_losses = games - games * win_chance
+        slope = net_wins - expected_losses @ rival_edge - strength / variance
+        information = expected_losses * win_chance @ takes_part
+        # Both players of a pair move at once, so each takes half a step.
+        strength += np.clip(slope / (information + 1 / variance), -_LONGEST_STEP, _LONGEST_STEP) / 2
+        # This is MacKay's update: a player counts as far as its strength has been measured.
+        measured = (information * variance / (information * variance + 1)).sum() + _DEFAULT_PLAYERS
+        scatter = (strength**2).sum() + _DEFAULT_PLAYERS * _DEFAULT_SPREAD**2
+        variance = max(scatter / measured, _LEAST_SPREAD**2)
     return np.asarray(np.bincount(seen, strength, players), float), float(np.sqrt(variance))
 
 
 class Skill:
-    """What is known of each player's strength, on a grid, with its rivals' taken as fitted."""
+    """The posterior of each player's strength on a grid, with its rivals' strengths as fitted."""
 
     def __init__(self, records: Records, strength: Floats, spread: float) -> None:
         self._records, self._strength, self._grid = records, strength, spread * _GRID
@@ -66,35 +86,40 @@ class Skill:
         by_player = records.games, seen.searchsorted(records.rival), starts
         games = csr_array(by_player, shape=(len(seen), len(seen)))
         losses = np.add.reduceat(records.losses, starts[:-1])
-        wins = log_expit(self._grid - strength[seen, None])
-        self._beliefs = _LOG_NORMAL + games @ wins - np.outer(losses, self._grid)
+        log_wins = log_expit(self._grid - strength[seen, None])
+        self._beliefs = _LOG_NORMAL + games @ log_wins - np.outer(losses, self._grid)
+        # The axes are the player's strength, the rival's strength and the matchup.
         self._edge = (self._grid[:, None] - self._grid)[..., None] + _MATCHUPS
-        self._wins = log_expit(self._edge)
+        self._log_wins = log_expit(self._edge)
 
     def belief(self, player: int, without: Ints) -> Floats:
-        """The log-chance of each strength, from all of the player's records but these."""
+        """Return the log-probability of each strength, leaving out these rows of the player's."""
         records = self._records
-        part = self._part(records.rival[without], records.games[without], records.losses[without])
-        belief = self._beliefs[self._seen.searchsorted(player)] - part.sum(0)
+        left_out = self._log_likelihoods(
+            records.rival[without], records.games[without], records.losses[without]
+        )
+        belief = self._beliefs[self._seen.searchsorted(player)] - left_out.sum(0)
         return np.asarray(belief - log_sum(belief))
 
     def against(self, rows: Ints) -> tuple[Floats, Floats]:
-        """By record and its player's strength: the log-chance of the record, and the chance to
-        win. The rival is known only by its other records."""
+        """Return the log-probability of each row's results, and its player's chance to win a game.
+
+        Both have a column for each strength of that player. The rival's strength is judged only
+        by its results against other people.
+        """
         records = self._records
         games, losses = records.games[rows], records.losses[rows]
         rival = self._beliefs[self._seen.searchsorted(records.rival[rows])]
-        rival -= self._part(records.player[rows], games, games - losses)
+        rival -= self._log_likelihoods(records.player[rows], games, games - losses)
         rival -= log_sum(rival, 1)[:, None]
-        chances = [
-            log_sum(self._wins * n - self._edge * lost + prior, (1, 2))
-            for n, lost, prior in zip(
-                games, losses, rival[..., None] + np.log(_MATCHUP_CHANCES), strict=True
-            )
+        priors = rival[..., None] + np.log(_MATCHUP_CHANCES)
+        log_chances = [
+            log_sum(self._log_wins * played - self._edge * lost + prior, (1, 2))
+            for played, lost, prior in zip(games, losses, priors, strict=True)
         ]
-        return np.array(chances), np.exp(rival) @ (np.exp(self._wins) @ _MATCHUP_CHANCES).T
+        return np.array(log_chances), np.exp(rival) @ (np.exp(self._log_wins) @ _MATCHUP_CHANCES).T
 
-    def _part(self, rivals: Ints, games: Floats, losses: Floats) -> Floats:
-        """What each record adds to a belief, up to a constant."""
-        wins = log_expit(self._grid - self._strength[rivals, None])
-        return np.asarray(games[:, None] * wins - np.outer(losses, self._grid))
+    def _log_likelihoods(self, rivals: Ints, games: Floats, losses: Floats) -> Floats:
+        """Return what each of these results adds to a belief, up to a constant."""
+        log_wins = log_expit(self._grid - self._strength[rivals, None])
+        return np.asarray(games[:, None] * log_wins - np.outer(losses, self._grid))

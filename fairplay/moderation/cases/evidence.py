@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message
-from fairplay.core.policy import IDENTITY_KINDS, SOLO_KINDS
+from fairplay.core.policy import IDENTITY_KINDS, LOSING_KINDS, SOLO_KINDS
 from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor
@@ -206,7 +206,7 @@ def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
 
 def _harm(by_flag: list[tuple[Flag, dict[str, float], dict[str, float]]]) -> float:
     moved = sum(
-        max(-gain if flag.kind in SOLO_KINDS else gain, 0)
+        max(-gain if flag.kind in LOSING_KINDS else gain, 0)
         for flag, gains, _ in by_flag
         for gain in gains.values()
     )

@@ -215,6 +215,12 @@ PHRASES: dict[str, dict[str, Text]] = {
         "sandbagging": _(
             "Sandbagging is losing on purpose to everybody. Bad play is not cheating. A reset and removal are prescribed for self-play only."
         ),
+        "superuser": _(
+            "Nobody may see a card that the rules hide. Winning is no evidence of that; choices that follow hidden cards are. Tell the site's operator as well, because the leak may be open to others."
+        ),
+        "automation": _(
+            "An account must be played by one person, by hand. Long hours or an even pace do not prove otherwise. Label the site's own bots as house accounts."
+        ),
     },
     "presence": {
         "died": _("has died"),
@@ -236,6 +242,8 @@ PHRASES: dict[str, dict[str, Text]] = {
         "primary": _("main"),
         "secondary": _("second"),
         "sandbagger": _("sandbagger"),
+        "superuser": _("superuser"),
+        "bot": _("possible bot"),
     },
     "sanction": {
         "warn": _("Warning"),

@@ -1,0 +1,102 @@
+"""This module weighs how many of an account's losing opponents are feeding it.
+
+A *follower* is an account that played nearly all of its tables with one other account. An honest
+follower is a pupil or a relative. A *farm* is a set of followers that exist only to lose, and its
+members are *throwaways*.
+
+Nothing here has an upper limit on the size of a group, and the work is linear in that size. The
+numbers were tuned on simulated sites and on three real result histories.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import gammaln
+
+from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+
+# Followers are counted in classes. A new class begins at each of these numbers of tables.
+CLASS_STARTS = (2, 3, 5, 9)
+CLASSES = len(CLASS_STARTS) + 1
+# A farm uses each throwaway either briefly or for long. These are the shares of each class.
+_CLASS_SHARES = np.array([[0.55, 0.27, 0.12, 0.05, 0.01], [0.04, 0.08, 0.28, 0.33, 0.27]])
+# These are the probabilities of those two sorts of farm.
+_SORT_CHANCES = np.array([0.35, 0.65])
+
+# The weight of a farm of one is small, because a single follower who always loses is a pupil.
+_WEIGHT_OF_ONE = 0.05
+# Two followers who always lose may still be siblings, so they weigh less than three.
+_WEIGHT_OF_TWO = 0.7
+# From this size on, the weight of a farm starts at 1 and falls with the square of its size.
+_USUAL_FARM = 3
+_TOTAL_WEIGHT = _WEIGHT_OF_ONE + _WEIGHT_OF_TWO + _USUAL_FARM**2 * (np.pi**2 / 6 - 1 - 1 / 4)
+
+# Honest followers arrive as a family or a class. This is the shape of their gamma rate.
+_CLUSTERING = 0.7
+# An opponent is named only if it is this many times likelier to be in the group than not.
+_ODDS_TO_NAME = 3.5
+
+
+class Group(NamedTuple):
+    """The candidates that are named, and the log Bayes factor that they feed the account."""
+
+    members: Ints
+    evidence: float
+
+
+def class_rarity(expected: Floats) -> Floats:
+    """Return the log of a class's share in a farm over its expected number of honest followers.
+
+    There is a row for each sort of farm. Neighbouring classes are pooled wherever a row would
+    fall, so that a throwaway never looks more honest for having lost more tables.
+    """
+    rising = [isotonic_regression(row / expected, weights=expected).x for row in _CLASS_SHARES]
+    return np.asarray(np.log(rising))
+
+
+def sort_priors() -> Floats:
+    """Return the log-probability of each row of `class_rarity`."""
+    return np.asarray(np.log(_SORT_CHANCES))
+
+
+def farm_priors(candidates: int, followers: int, expected: float) -> Floats:
+    """Return the log-weight of one particular farm of 1, 2, 3... of the candidates.
+
+    The null model says that all of the account's ``followers`` are honest, and that their number
+    is negative binomial with the mean ``expected``.
+    """
+    size = np.arange(1, candidates + 1)
+    weight = np.select(
+        [size == 1, size == 2], [_WEIGHT_OF_ONE, _WEIGHT_OF_TWO], (_USUAL_FARM / size) ** 2
+    )
+    shape = _CLUSTERING + followers
+    fewer_honest = gammaln(shape - size) - gammaln(shape) + size * np.log(_CLUSTERING + expected)
+    return np.asarray(np.log(weight / _TOTAL_WEIGHT) + gammaln(size + 1) + fewer_honest)
+
+
+def feeder_priors(candidates: int, regulars: int) -> Floats:
+    """Return the log-weight of one particular set of 1, 2, 3... regular opponents that throw.
+
+    The probability that k of them throw is 1 / (k (k + 1)), and all sets of k are equally likely.
+    """
+    size = np.arange(1, candidates + 1)
+    sets = gammaln(regulars + 1) - gammaln(size + 1) - gammaln(regulars - size + 1)
+    return np.asarray(-np.log(size * (size + 1)) - sets)
+
+
+def likeliest_group(ratios: Floats, priors: Floats, set_priors: Floats) -> Group:
+    """Choose the candidates to name.
+
+    ``ratios`` has a row for each candidate, with its log-likelihood ratio under each value of what
+    is unknown, such as the beneficiary's strength. ``priors`` are the log-probabilities of those
+    values, and ``set_priors`` comes from `farm_priors` or `feeder_priors`.
+
+    Only the sets that consist of the most suspect candidates are summed. That leaves out some
+    unlikely sets, so the evidence is slightly too low and never too high.
+    """
+    order = np.argsort(-log_sum(ratios + priors, 1), kind="stable")
+    by_size = log_sum(np.cumsum(ratios[order], 0) + priors, 1) + set_priors
+    last_is_likely = np.diff(by_size, prepend=-np.inf) >= np.log(_ODDS_TO_NAME)
+    size = int(np.argmax(np.where(last_is_likely, by_size, -np.inf))) + 1
+    return Group(order[:size], float(log_sum(by_size[:size])))

@@ -1,0 +1,92 @@
+"""More cheating never lowers the score that results give, whatever the size of the farm."""
+
+import random
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from fairplay.detection.results import farms
+from fairplay.detection.results.findings import find_boosted
+from fairplay.detection.stages import on_results
+from tests.detection.arrays import site_of
+
+
+def league(seed=0, skill=1.0):
+    """Forty honest players meet by chance, and a few newcomers play a table or two and leave."""
+    chance = random.Random(seed)
+    strength = {f"p{i}": chance.gauss(0, skill) for i in range(40)}
+    tables = [chance.sample(list(strength), chance.choice([2, 2, 4])) for _ in range(600)]
+    for i in range(12):
+        strength[f"new{i}"] = chance.gauss(-0.5, skill)
+        tables += [[f"new{i}", f"p{i}"]] * chance.choice([1, 1, 2, 6])
+    return [sorted(t, key=lambda name: -strength[name] - chance.gauss(0, 1.2)) for t in tables]
+
+
+def farm(members, each, at_a_table=1):
+    names = [f"alt{i}" for i in range(members)]
+    return [["p20", *names[i : i + at_a_table]] for i in range(0, members, at_a_table)] * each
+
+
+def score_of(tables):
+    site = site_of(tables)
+    rings, leads = find_boosted(site, [], 0.02)
+    found = [each for ring in [*rings, leads] for each in ring]
+    return max((each.score for each in found if site.accounts[each.player] == "p20"), default=0)
+
+
+def never_falls(scores):
+    return all(later >= earlier - 0.01 for earlier, later in pairwise(scores))
+
+
+@pytest.mark.parametrize(("members", "each"), [(50, 3), (60, 3), (270, 1), (2000, 1)])
+def test_a_large_farm_is_one_queued_flag_that_names_every_member(members, each):
+    (flag,) = on_results(site_of(league() + farm(members, each)), [], False, 0.02)
+    assert (flag.queued, flag.beneficiary) == (True, "p20")
+    assert set(flag.accounts) == {"p20", *(f"alt{i}" for i in range(members))}
+    assert f"and {members - 7:,} others" in flag.in_words()["summary"]
+
+
+@pytest.mark.parametrize(("seed", "each", "at_a_table"), [(0, 1, 1), (1, 4, 1), (2, 6, 3)])
+def test_more_members_never_lower_the_score(seed, each, at_a_table):
+    sizes = 3, 6, 12, 39, 42, 60, 63, 270
+    scores = [score_of(league(seed) + farm(members, each, at_a_table)) for members in sizes]
+    assert never_falls(scores) and scores[-1] > 100
+
+
+@pytest.mark.parametrize(("seed", "members", "skill"), [(0, 3, 1), (1, 70, 2), (2, 12, 0)])
+def test_more_tables_never_lower_the_score(seed, members, skill):
+    counts = 1, 2, 3, 4, 5, 8, 9, 30
+    scores = [score_of(league(seed, skill) + farm(members, each)) for each in counts]
+    assert never_falls(scores) and scores[-1] > 15
+
+
+def test_the_rarity_of_a_class_never_falls_and_its_shares_add_up_to_one():
+    for expected in np.random.default_rng(0).lognormal(-3, 2, (50, farms.CLASSES)):
+        rarity = farms.class_rarity(expected)
+        assert all(map(never_falls, rarity))
+        assert np.exp(rarity) @ expected == pytest.approx(1)
+
+
+def test_any_number_of_regulars_who_throw_can_be_named():
+    ratios = np.array([[4.0]] * 300 + [[-9.0]] * 20)
+    group = farms.likeliest_group(ratios, np.zeros(1), farms.feeder_priors(320, 400))
+    assert sorted(group.members) == list(range(300))
+
+
+def flag_on_moves(flag, members, score):
+    roles = dict(list(flag.roles.items())[: members + 1])
+    return replace(flag, roles=roles, signals=[replace(flag.signals[0], weight=score)])
+
+
+@pytest.mark.parametrize(
+    ("convicted", "score", "is_kept"), [(8, 5000, True), (60, 20, True), (60, 5000, False)]
+)
+def test_moves_that_convict_part_of_a_farm_or_convict_it_weakly_do_not_hide_it(
+    convicted, score, is_kept
+):
+    site = site_of(league() + farm(60, 3))
+    (alone,) = on_results(site, [], False, 0.02)
+    beside = on_results(site, [flag_on_moves(alone, convicted, score)], False, 0.02)
+    assert beside == [alone] * is_kept
