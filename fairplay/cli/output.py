@@ -5,17 +5,20 @@ Text from users' files is never trusted to be markup, a terminal's escape or a f
 
 import codecs
 import csv
+import io
 import json
 import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import Annotated, TypeAlias
 
 import typer
+
+from fairplay.store.private_files import make_private
 
 
 class Format(StrEnum):
@@ -65,6 +68,12 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     """Print a line about the run, apart from the answer."""
     print(printable(text), file=sys.stderr)
+
+
+def keep_output_private() -> None:
+    """If standard output is redirected to a file, let only the file's owner read it."""
+    with suppress(io.UnsupportedOperation):  # The stream is in memory.
+        make_private(sys.stdout.fileno())
 
 
 def printable(text: str) -> str:

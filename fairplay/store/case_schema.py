@@ -26,6 +26,7 @@ tokens = Table(
     Column("digest", Text, nullable=False, unique=True),
     Column("created_at", BigInteger, nullable=False),
     Column("revoked_at", BigInteger),
+    sqlite_autoincrement=True,
 )
 
 users = Table(
@@ -88,6 +89,7 @@ cases = Table(
     Column("harm_chips", Double, nullable=False, server_default="0"),  # As `harm`, at cash tables.
     Column("version", Integer, nullable=False, server_default="1"),
     Index("ix_cases_status", "status", "score"),
+    sqlite_autoincrement=True,
 )
 
 # What each version of a case stood for, so that a refusal can say what has changed since.
@@ -123,6 +125,7 @@ reports = Table(
     Column("case_id", Id, ForeignKey("cases.id"), index=True),
     Column("message", JSON, nullable=False),
     Column("reading", JSON),
+    sqlite_autoincrement=True,
 )
 
 report_accounts = Table(
@@ -142,6 +145,7 @@ appeals = Table(
     Column("account", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("status", Text, nullable=False),  # open, upheld or reversed.
+    sqlite_autoincrement=True,
 )
 
 labels = Table(
@@ -155,6 +159,7 @@ labels = Table(
     Column("reason", Text, nullable=False),
     Column("until", BigInteger),
     Column("lifted_at", BigInteger),
+    sqlite_autoincrement=True,
 )
 
 label_accounts = Table(
@@ -176,6 +181,7 @@ decisions = Table(
     Column("reason", Text, nullable=False),
     Column("terms", JSON, nullable=False),
     Column("flags", JSON, nullable=False),  # The evidence as it stood.
+    sqlite_autoincrement=True,
 )
 
 sanctions = Table(
@@ -226,6 +232,7 @@ rating_lines = Table(
     Column("delta", Double, nullable=False),
     Column("case_id", Id, ForeignKey("cases.id"), nullable=False),
     Column("decision_id", Id, ForeignKey("decisions.id"), nullable=False),
+    sqlite_autoincrement=True,
 )
 
 # The latest row for a pair holds. ``one`` sorts before ``other``.
@@ -248,6 +255,7 @@ actions = Table(
     Column("case_id", Id, ForeignKey("cases.id"), nullable=False),
     Column("message", JSON, nullable=False),
     Column("details", JSON, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 audit = Table(
@@ -260,4 +268,5 @@ audit = Table(
     Column("case_id", Id, ForeignKey("cases.id"), index=True),
     Column("reason", Text),
     Column("details", JSON, nullable=False),
+    sqlite_autoincrement=True,
 )

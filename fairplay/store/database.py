@@ -1,9 +1,9 @@
-"""Opening Fairplay's own database, and the two kinds of transaction on it."""
+"""This module opens Fairplay's own database, and provides read and write transactions on it."""
 
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,15 +15,22 @@ from sqlalchemy.exc import DBAPIError, InternalError, OperationalError
 
 from fairplay.core.errors import FairplayError
 from fairplay.records.urls import cause_of, read_url, shown_url
+from fairplay.store.private_files import PRIVATE_FILE, make_private
 from fairplay.store.schema import REVISION, VERSION_TABLE
 
 _Item = TypeVar("_Item")
 
-WAIT_SECONDS = 120
-_OLDEST_SQLITE = (3, 35)  # For RETURNING.
-# PostgreSQL's codes.
-_DISK_FULL, _LOCK_TIMEOUT, _READ_ONLY, _IDLE_TOO_LONG = "53100", "55P03", "25006", "25P03"
-_WRITE_LOCK = 0x46505752  # Any number will do, as long as every process uses the same.
+WAIT_SECONDS = 120  # A command waits this long for a lock.
+_OLDEST_SQLITE = (3, 35)  # This version added RETURNING.
+_SQLITE_SUFFIXES = ("", "-wal", "-shm", ".scan-lock")  # These name a database's files.
+
+# These are PostgreSQL's error codes.
+_DISK_FULL = "53100"
+_LOCK_TIMEOUT = "55P03"
+_READ_ONLY = "25006"
+_IDLE_TOO_LONG = "25P03"
+
+_WRITE_LOCK = 0x46505752  # The advisory lock's key is arbitrary, but the same in every process.
 
 
 class StoreError(FairplayError):
@@ -41,19 +48,22 @@ class NoDatabaseError(StoreError):
 def open_database(
     home: Path, url: str | None = None, *, create: bool = True, wait: float = WAIT_SECONDS
 ) -> Engine:
-    """Connect, creating or upgrading the tables if need be. The caller disposes of the engine.
+    """Connect, and create or upgrade the tables if need be. The caller disposes of the engine.
 
     A transaction fails when it has waited for a lock for ``wait`` seconds.
     """
-    db = _connect(_address(home, url), wait)
-    if not create and is_sqlite(db):
-        _existing_file(db)
+    db = _connect(_address(home, url), home, wait)
+    if is_sqlite(db):
+        (_create_file if create else _existing_file)(db)
     return _checked(db, partial(_make_current, create=create))
 
 
-def open_read_only(home: Path, url: str | None = None) -> Engine:
-    """Connect so that the database itself refuses every write. Nothing is created or upgraded."""
-    db = _connect(_address(home, url), WAIT_SECONDS)
+def open_read_only(home: Path, url: str | None = None, *, allow_older: bool = False) -> Engine:
+    """Connect so that the database itself refuses every write. Nothing is created or upgraded.
+
+    A database with an older schema is refused, unless the caller says to ``allow_older``.
+    """
+    db = _connect(_address(home, url), home, WAIT_SECONDS)
     if is_sqlite(db):
         file = _existing_file(db)
 
@@ -62,7 +72,18 @@ def open_read_only(home: Path, url: str | None = None) -> Engine:
             args[0], options["uri"] = f"{file.as_uri()}?mode=ro", True
     else:
         db.update_execution_options(postgresql_readonly=True)
-    return _checked(db, _require_current)
+    return _checked(db, partial(_require_readable, allow_older=allow_older))
+
+
+def create_sqlite_database(file: Path, revision: str) -> Engine:
+    """Create an empty database with the schema of a revision, in one file without a log."""
+    db = _connect(URL.create("sqlite", database=str(file)), file.parent, WAIT_SECONDS)
+    return _checked(db, partial(_migrate, revision=revision))
+
+
+def home_of(db: Engine) -> Path:
+    """Return the home folder with which the database was opened."""
+    return Path(db.get_execution_options()["home"])
 
 
 def _address(home: Path, url: str | None) -> URL:
@@ -78,7 +99,17 @@ def _existing_file(db: Engine) -> Path:
     return file
 
 
+def _create_file(db: Engine) -> None:
+    """Create a missing SQLite file as a private one. SQLite gives its side files the same mode.
+
+    An existing file is not opened, since closing it would drop this process's locks on it.
+    """
+    with suppress(OSError):  # If it cannot be created, SQLite reports that when it connects.
+        Path(db.url.database or "").resolve().touch(PRIVATE_FILE, exist_ok=False)
+
+
 def _checked(db: Engine, check: Callable[[Engine], None]) -> Engine:
+    """Return the engine if ``check`` passes, and dispose of the engine if it raises."""
     try:
         check(db)
     except DBAPIError as error:
@@ -90,14 +121,14 @@ def _checked(db: Engine, check: Callable[[Engine], None]) -> Engine:
     return db
 
 
-def _require_current(db: Engine) -> None:
+def _require_readable(db: Engine, allow_older: bool) -> None:
     with reading(db) as tx:
-        revision = _revision(tx)
+        revision = read_revision(tx)
     if revision is None:
         raise NoDatabaseError(db.url)
     if revision > REVISION:
         raise _too_new(db, revision)
-    if revision < REVISION:
+    if revision < REVISION and not allow_older:
         raise StoreError(
             f"{shown_url(db.url)} has schema {revision}, and this release reads {REVISION}."
             " Run `fairplay scan` to upgrade it."
@@ -113,12 +144,12 @@ def _too_new(db: Engine, revision: str) -> StoreError:
 
 @contextmanager
 def reading(db: Engine) -> Iterator[Connection]:
-    """One snapshot, which blocks no writer and sees none of their later commits."""
+    """Begin a read transaction. It sees one snapshot, and blocks no writer."""
     with db.connect() as tx:
         if is_sqlite(db):
             tx.exec_driver_sql("BEGIN")
         else:
-            # In SQL, since SQLAlchemy's option would leave the connection forcing READ WRITE.
+            # SQLAlchemy's own option is not used, since it leaves the connection READ WRITE.
             tx.exec_driver_sql(
                 "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;"
                 f" SET LOCAL lock_timeout = {_milliseconds(wait_of(db))}"
@@ -128,11 +159,11 @@ def reading(db: Engine) -> Iterator[Connection]:
 
 @contextmanager
 def writing(db: Engine, *, wait: float | None = None) -> Iterator[Connection]:
-    """A transaction that commits when the block ends. Keep it short: writers take turns.
+    """Begin a write transaction, which commits when the block ends. Keep the block short.
 
-    They do so on PostgreSQL too. What a writer has read therefore stays true until it commits,
-    and ids rise in commit order, on both databases. Whatever may pass by itself, such as no turn
-    within ``wait`` seconds or a server that is read-only, raises `OperationalError`.
+    Only one write transaction runs at a time, on PostgreSQL as on SQLite. What a writer has read
+    therefore stays true until it commits, and ids rise in commit order. A temporary failure, such
+    as no turn within ``wait`` seconds or a read-only server, raises `OperationalError`.
     """
     wait = wait_of(db) if wait is None else wait
     try:
@@ -153,18 +184,18 @@ def writing(db: Engine, *, wait: float | None = None) -> Iterator[Connection]:
 
 
 def wait_of(db: Engine) -> float:
-    """For how many seconds its transactions wait for a lock."""
+    """Return how many seconds the engine's transactions wait for a lock."""
     return float(db.get_execution_options()["wait"])
 
 
 @contextmanager
 def busy_timeout(connection: Connection, seconds: float) -> Iterator[None]:
-    """Within the block, SQLite waits for a lock for this long."""
+    """Make SQLite wait this many seconds for a lock, until the block ends."""
     connection.exec_driver_sql(f"PRAGMA busy_timeout = {_milliseconds(seconds)}")
     try:
         yield
     finally:
-        if not connection.invalidated:  # As by Ctrl-C.
+        if not connection.invalidated:  # Ctrl-C invalidates the connection.
             usual = _milliseconds(wait_of(connection.engine))
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
 
@@ -174,7 +205,7 @@ def _milliseconds(seconds: float) -> int:
 
 
 def explained(error: Exception) -> str:
-    """The driver's words, and ours where its own hide a full disk."""
+    """Return the driver's message, with a plain cause for a full disk or a lock timeout."""
     cause = error.orig if isinstance(error, DBAPIError) else error
     if getattr(cause, "sqlstate", None) == _DISK_FULL:
         return f"its server's disk is full ({cause_of(error)})"
@@ -190,7 +221,7 @@ def is_sqlite(db: Engine | Connection) -> bool:
 
 
 def insert_rows(tx: Connection, table: Table, rows: Sequence[Sequence[object]]) -> None:
-    """Insert in bulk. Each row has a value for every column, in order, with JSON as text."""
+    """Insert rows in bulk. Each row has a value for every column, in order, with JSON as text."""
     if not rows:
         return
     names = ", ".join(f'"{column.name}"' for column in table.columns)
@@ -217,23 +248,24 @@ def in_groups(items: Iterable[_Item], size: int = 2000) -> Iterator[list[_Item]]
 
 
 def json_text(value: object) -> str:
-    """JSON that both databases accept: NumPy's numbers as plain ones, and NaN as null."""
+    """Encode JSON that both databases accept, with NumPy's numbers plain and NaN as null."""
     return msgspec.json.encode(value, enc_hook=lambda number: number.tolist()).decode()
 
 
-def _connect(url: URL, wait: float) -> Engine:
+def _connect(url: URL, home: Path, wait: float) -> Engine:
     # Parameters are hidden because they hold addresses, and errors end up in logs.
-    shared: dict[str, Any] = {"hide_parameters": True, "execution_options": {"wait": wait}}
+    shared: dict[str, Any] = {"hide_parameters": True}
+    shared |= {"execution_options": {"wait": wait, "home": home.absolute()}}
     shared |= {"json_serializer": json_text, "json_deserializer": msgspec.json.decode}
-    shared |= {"pool_size": 10, "max_overflow": 32}  # Enough for each thread of the service.
+    shared |= {"pool_size": 10, "max_overflow": 32}  # Each thread of the service needs one.
     if url.get_backend_name() != "sqlite":
-        patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+        timeout = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
         return create_engine(
             url,
             # Under a stricter default, a writer's snapshot would date from before its turn.
             isolation_level="READ COMMITTED",
             # Behind a pooler, the next transaction may not find a prepared statement.
-            connect_args={"prepare_threshold": None, **patience},
+            connect_args={"prepare_threshold": None, **timeout},
             pool_pre_ping=True,
             client_encoding="utf8",
             **shared,
@@ -256,32 +288,37 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _make_current(db: Engine, create: bool) -> None:
+    """Make a Fairplay database's files private, and upgrade it to the current schema."""
     with reading(db) as tx:
-        revision = _revision(tx)
-    if revision == REVISION:
-        return
+        revision = read_revision(tx)
     if revision is None and not create:
         raise NoDatabaseError(db.url)
+    if revision is not None and revision > REVISION:
+        raise _too_new(db, revision)
+    if is_sqlite(db):
+        for suffix in _SQLITE_SUFFIXES:
+            make_private(Path(f"{_existing_file(db).resolve()}{suffix}"))
+    if revision != REVISION:
+        if is_sqlite(db):
+            _use_wal(db)
+        _migrate(db, "head")
+
+
+def _migrate(db: Engine, revision: str) -> None:
     # Alembic takes longer to import than most commands take to run.
     from alembic import command
     from alembic.config import Config
-    from alembic.script import ScriptDirectory
 
     config = Config()
     config.set_main_option("script_location", "fairplay.store:migrations")
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if revision is not None and revision not in known:
-        raise _too_new(db, revision)
-    if is_sqlite(db):
-        _use_wal(db)
     # Alembic reads the revision again under the lock, so the loser of a race has nothing to do.
     with writing(db, wait=WAIT_SECONDS) as tx:
         config.attributes["connection"] = tx
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
 
 
-def _revision(tx: Connection) -> str | None:
-    """The database's revision, or None if it is empty. Refuses somebody else's database."""
+def read_revision(tx: Connection) -> str | None:
+    """Return the schema's revision, or None for an empty database. Refuse another program's."""
     inspector = inspect(tx)
     if VERSION_TABLE in inspector.get_table_names():
         return tx.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
@@ -297,7 +334,7 @@ def _revision(tx: Connection) -> str | None:
 
 
 def _use_wal(db: Engine) -> None:
-    # SQLite does not wait for the lock that this needs, as it does for others.
+    """Turn on the write-ahead log. SQLite does not wait for this lock, so we try again."""
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:

@@ -1,49 +1,41 @@
-"""Erasing addresses and devices, without touching what ratings and re-imports rely on.
+"""This module erases addresses and devices, and keeps what ratings and later imports rely on.
 
 An account that is in an open case, or was sanctioned after ``sanctioned_since``, loses its
-addresses and devices like any other, but keeps their aliases.
+addresses and devices like any other account, but keeps their aliases.
 """
 
-import json
-import re
-import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Engine, false, func, select, true, tuple_, update
+import msgspec
+from sqlalchemy import ColumnElement, Engine, false, func, insert, or_, select, true, tuple_, update
 
 from fairplay.records.fields import storable
 from fairplay.records.times import to_microseconds
 from fairplay.records.values import normal_text
-from fairplay.store.case_schema import SANCTION_STANDS, case_accounts, cases, decisions, sanctions
-from fairplay.store.database import (
-    StoreError,
-    busy_timeout,
-    in_groups,
-    is_sqlite,
-    reading,
-    wait_of,
-    writing,
+from fairplay.store import journal
+from fairplay.store.database import in_groups, reading, writing
+from fairplay.store.journal import AddressesExpired, ErasureMade
+from fairplay.store.past_erasures import (
+    ALIAS_COLUMNS,
+    RAW_COLUMNS,
+    keeps_aliases,
+    names_account,
+    plain_text,
 )
 from fairplay.store.quarantine import erased_mark
-from fairplay.store.schema import SAME_SEAT, origins, quarantine, seats, tables
+from fairplay.store.scan_inputs import published_inputs
+from fairplay.store.schema import SAME_SEAT, erasures, origins, quarantine, seats, tables
+from fairplay.store.scrubbing import scrub
 
-_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
-_READERS_SECONDS = 10  # How long a scrub waits for readers to finish.
-_TRY_SECONDS = 0.25  # Writers wait during each try, and get as long between two.
-
-
-class UnfinishedErasureError(StoreError):
-    def __init__(self) -> None:
-        super().__init__(
-            "the erasure is not finished: the values are gone from every table, but their bytes"
-            " stay in the database's files while another program, such as a notebook, a backup or"
-            " a scan, is reading it. Erase again when that has ended."
-        )
+HAS_ALIAS = or_(*(column.is_not(None) for column in ALIAS_COLUMNS))
+_TEXTS_PER_TRANSACTION = 500
 
 
 class Erased(NamedTuple):
+    """These count the seats and the quarantined texts that were erased."""
+
     seats: int
     quarantined: int
 
@@ -53,110 +45,123 @@ def erase_account(
 ) -> Erased:
     """Erase an account's addresses and devices, and every quarantined text that names it.
 
-    Their bytes stay until `scrub`.
+    The old bytes stay in the database's files until the caller runs `scrub`.
     """
+    at = to_microseconds(now)
     account = storable(normal_text(account))
-    mention = re.compile(rf"(?<!\w){re.escape(account)}(?!\w)")
-
-    def names_account(text: str) -> bool:
-        # The text need not be valid JSON, so its escapes are undone one run at a time.
-        plain = _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)
-        return mention.search(normal_text(plain)) is not None
-
-    return Erased(
-        _erase_origins(db, seats.c.account == account, now, sanctioned_since),
-        _erase_texts(db, true(), names_account),
-    )
+    return apply_erasure(db, ErasureMade(account, at, at, _microseconds(sanctioned_since)))
 
 
 def erase_before(
     db: Engine, cutoff: datetime, now: datetime, sanctioned_since: datetime | None = None
 ) -> Erased:
-    """Erase the addresses and devices of tables that ended before the cutoff.
-
-    A quarantined text whose end is not known is as old as its time in quarantine.
-    """
-    erased = expire(db, cutoff, now, sanctioned_since)
+    """Erase the addresses and devices of tables that ended before the cutoff, and `scrub`."""
+    times = to_microseconds(cutoff), to_microseconds(now), _microseconds(sanctioned_since)
+    erased = apply_erasure(db, ErasureMade(None, *times))
     scrub(db)
     return erased
+
+
+def apply_erasure(db: Engine, erasure: ErasureMade) -> Erased:
+    """Record an erasure, so that it also covers records that arrive later, and carry it out."""
+    # A cutoff in the future does not erase tables that are still to be played.
+    recorded = msgspec.structs.replace(
+        erasure, ended_before=min(erasure.ended_before, erasure.erased_at)
+    )
+    with writing(db) as tx:
+        journal.record(tx, recorded)
+        new = insert(erasures).values(**msgspec.structs.asdict(recorded), finished=False)
+        row = tx.scalar(new.returning(erasures.c.id))
+    if account := erasure.account:
+        chosen = seats.c.account == account
+        texts = _erase_texts(db, true(), lambda text: names_account(plain_text(text), account))
+    else:
+        chosen = tables.c.ended_at < erasure.ended_before
+        texts = _erase_old_texts(db, erasure.ended_before)
+    count = _erase_raw_values(db, chosen, erasure.erased_at)
+    _erase_aliases(db, chosen, erasure.sanctioned_since)
+    with writing(db) as tx:
+        tx.execute(update(erasures).where(erasures.c.id == row).values(finished=True))
+    return Erased(count, texts)
 
 
 def expire(
     db: Engine, cutoff: datetime | None, now: datetime, sanctioned_since: datetime | None
 ) -> Erased:
-    """`erase_before` without rewriting the file. With no cutoff, only kept aliases can be due."""
-    if cutoff is None:
-        return Erased(_erase_origins(db, false(), now, sanctioned_since), 0)
-    limit = to_microseconds(cutoff)
-    old = func.coalesce(quarantine.c.ended_at, quarantine.c.quarantined_at) < limit
-    return Erased(
-        _erase_origins(db, tables.c.ended_at < limit, now, sanctioned_since),
-        _erase_texts(db, old | (quarantine.c.quarantined_at < limit), lambda text: True),
-    )
+    """Erase what is older than the cutoff, and the aliases that no longer need to be kept.
+
+    A table keeps its aliases until a published scan has covered it, so that neither a failed
+    scan nor a wrong clock hides a shared address from detection.
+    """
+    since, erased = _microseconds(sanctioned_since), Erased(0, 0)
+    if cutoff is not None:
+        limit = to_microseconds(cutoff)
+        count = _erase_raw_values(db, tables.c.ended_at < limit, to_microseconds(now))
+        erased = Erased(count, _erase_old_texts(db, limit))
+        if any(erased):
+            with writing(db) as tx:
+                journal.record(tx, AddressesExpired(limit, since))
+    with reading(db) as tx:
+        published = published_inputs(tx)
+    _erase_aliases(db, tables.c.id <= published.last_row if published else false(), since)
+    return erased
 
 
-def _erase_origins(
-    db: Engine, chosen: ColumnElement[bool], now: datetime, sanctioned_since: datetime | None
-) -> int:
-    """Erase the chosen seats, and then the aliases of all erased seats that may keep none."""
-    suspects = select(case_accounts.c.account).join(cases).where(cases.c.status == "open")
-    watched: ColumnElement[bool] = seats.c.account.in_(suspects)
-    if sanctioned_since:
-        recent = SANCTION_STANDS, decisions.c.at > to_microseconds(sanctioned_since)
-        watched |= seats.c.account.in_(select(sanctions.c.account).join(decisions).where(*recent))
-    blank = {"ip": None, "device": None, "erased_at": to_microseconds(now)}
-    count = _update_origins(db, chosen & origins.c.erased_at.is_(None), blank)
-    has_alias = origins.c.address_alias.is_not(None) | origins.c.device_alias.is_not(None)
-    unwatched = origins.c.erased_at.is_not(None) & has_alias & ~watched
-    _update_origins(db, unwatched, {"address_alias": None, "device_alias": None})
-    return count
+def _microseconds(time: datetime | None) -> int | None:
+    return None if time is None else to_microseconds(time)
+
+
+def _erase_raw_values(db: Engine, chosen: ColumnElement[bool], now: int) -> int:
+    """Clear the addresses and devices of the chosen seats, and mark the seats as erased."""
+    blank: dict[str, object] = {column.name: None for column in RAW_COLUMNS}
+    return _update_origins(db, chosen & origins.c.erased_at.is_(None), blank | {"erased_at": now})
+
+
+def _erase_aliases(db: Engine, chosen: ColumnElement[bool], sanctioned_since: int | None) -> None:
+    """Clear the aliases of the chosen seats that are erased and whose accounts keep none."""
+    due = chosen & origins.c.erased_at.is_not(None) & HAS_ALIAS
+    due &= ~keeps_aliases(seats.c.account, sanctioned_since)
+    _update_origins(db, due, {column.name: None for column in ALIAS_COLUMNS})
 
 
 def _update_origins(db: Engine, due: ColumnElement[bool], values: Mapping[str, object]) -> int:
-    """``values`` must end a seat's being ``due``."""
+    """Set ``values`` on the seats that are ``due``, in short transactions, and count the seats.
+
+    A seat must stop being due once it has those values, or this function never returns.
+    """
     seated = tables.join(seats).join(origins, SAME_SEAT)
-    found = select(seats.c.table_row, seats.c.seat).select_from(seated).where(due)
-    place = tuple_(origins.c.table_row, origins.c.seat)
+    due_seats = select(seats.c.table_row, seats.c.seat).select_from(seated).where(due)
+    seat_key = tuple_(origins.c.table_row, origins.c.seat)
     count = 0
     # A table that is replaced meanwhile moves to a new row, so look again until none is left.
     while True:
         with reading(db) as tx:
-            rows = tx.scalars(found.with_only_columns(seats.c.table_row).distinct()).all()
+            rows = tx.scalars(due_seats.with_only_columns(seats.c.table_row).distinct()).all()
         if not rows:
             return count
         for group in in_groups(rows):
-            these = found.where(seats.c.table_row.in_(group)).correlate(None)
+            in_group = due_seats.where(seats.c.table_row.in_(group)).correlate(None)
             with writing(db) as tx:
-                changed = update(origins).where(place.in_(these)).values(**values)
-                count += tx.execute(changed).rowcount
+                change = update(origins).where(seat_key.in_(in_group)).values(**values)
+                count += tx.execute(change).rowcount
+
+
+def _erase_old_texts(db: Engine, limit: int) -> int:
+    """Erase the texts of records that ended, or were quarantined, before the limit."""
+    ended_at = func.coalesce(quarantine.c.ended_at, quarantine.c.quarantined_at)
+    is_old = (ended_at < limit) | (quarantine.c.quarantined_at < limit)
+    return _erase_texts(db, is_old, lambda text: True)
 
 
 def _erase_texts(db: Engine, chosen: ColumnElement[bool], is_due: Callable[[str], bool]) -> int:
+    """Replace each chosen quarantined text that ``is_due`` by its mark, and count the texts."""
     query = select(quarantine.c.id, quarantine.c.text).where(chosen, quarantine.c.text.is_not(None))
     with reading(db) as tx:
         texts = tx.execute(query.execution_options(yield_per=100))
         marks = [(row, erased_mark(text)) for row, text in texts if is_due(text)]
     blank = update(quarantine).values(text=None, fingerprint=None)
-    for group in in_groups(marks, 500):
+    for group in in_groups(marks, _TEXTS_PER_TRANSACTION):
         with writing(db) as tx:
             for row, mark in group:
                 tx.execute(blank.values(erased_mark=mark).where(quarantine.c.id == row))
     return len(marks)
-
-
-def scrub(db: Engine) -> None:
-    """Rewrite a SQLite file and empty its log, since both keep the bytes of old rows.
-
-    Its `secure_delete` is not enough: rows that moved between pages leave copies behind.
-    """
-    if not is_sqlite(db):
-        return
-    with db.connect() as connection:
-        connection.exec_driver_sql("VACUUM")
-        deadline = time.monotonic() + min(_READERS_SECONDS, wait_of(db))
-        with busy_timeout(connection, _TRY_SECONDS):
-            # A reader's snapshot holds it back. It then answers "busy", and raises nothing.
-            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
-                if time.monotonic() > deadline:
-                    raise UnfinishedErasureError
-                time.sleep(_TRY_SECONDS)

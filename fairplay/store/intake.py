@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, Table, delete, func, insert, select
 
-from fairplay.core.addresses import hide_addresses
 from fairplay.records.causes import CONFLICT, FUTURE, Fault
 from fairplay.records.derived_ids import PREFIX, lasting_part
 from fairplay.records.play import RuledPlay
@@ -16,6 +15,7 @@ from fairplay.records.times import to_microseconds
 from fairplay.store import schema
 from fairplay.store.database import in_groups, insert_rows, reading
 from fairplay.store.influxes import Influx, count_influx
+from fairplay.store.past_erasures import blank_erased_origins
 from fairplay.store.prepared import PreparedTable, digest_of, unpack_play
 from fairplay.store.quarantine import Rejected, last_row, release, set_aside
 from fairplay.store.schema import plays, seats, tables
@@ -182,7 +182,7 @@ def store_chunk(
             intake.unchanged += 1
             intake.kept.append(table)
         elif rejection:
-            intake.rejected.append(_without_erased(rejection, before))
+            intake.rejected.append(rejection)
         elif table and (table.ended_at > latest or not may_write(table, before)):
             conflicts = (
                 f"{CONFLICT}: this table_id is already stored, with {difference};"
@@ -191,7 +191,7 @@ def store_chunk(
             fault = FUTURE if table.ended_at > latest else Fault(CONFLICT, conflicts)
             found = table.table_id, None, *fault, table.ended_at, table.fingerprint
             refused = Rejected(line, *found, text_of(position))
-            intake.rejected.append(_without_erased(refused, before))
+            intake.rejected.append(refused)
         elif table:
             intake.kept.append(table)
             intake.replaced += before is not None
@@ -240,14 +240,6 @@ def _origins_of(table: PreparedTable) -> dict[str, tuple[str | None, str | None]
     return {account: origin[:2] for account, _, _, origin in table.seats if origin}
 
 
-def _without_erased(record: Rejected, stored: _Known | None) -> Rejected:
-    """Keep quarantine from bringing back what was erased from the stored table."""
-    if not stored or not stored.erased:
-        return record
-    text = hide_addresses(record.text)
-    return record._replace(text=text, fingerprint=digest_of(text))
-
-
 def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _Known]:
     tables, seats, origins = schema.tables.c, schema.seats.c, schema.origins.c
     known = {}
@@ -288,7 +280,8 @@ def _write_tables(
     seat_rows: list[tuple[object, ...]] = []
     origin_rows: list[tuple[object, ...]] = []
     discrepancy_rows: list[tuple[object, ...]] = []
-    for row, table in enumerate(tables, _last_id(tx, schema.tables) + 1):
+    first_row = _last_id(tx, schema.tables) + 1
+    for row, table in enumerate(tables, first_row):
         play, in_batch = None, batch if table.replays else None
         if table.packed_play:
             play = last_play = last_play + 1
@@ -311,7 +304,8 @@ def _write_tables(
     insert_rows(tx, schema.plays, play_rows)
     insert_rows(tx, schema.tables, table_rows)
     insert_rows(tx, schema.seats, seat_rows)
-    insert_rows(tx, schema.origins, origin_rows)
+    ended_at = {row: table.ended_at for row, table in enumerate(tables, first_row)}
+    insert_rows(tx, schema.origins, blank_erased_origins(tx, origin_rows, seat_rows, ended_at))
     insert_rows(tx, schema.discrepancies, discrepancy_rows)
 
 

@@ -15,6 +15,7 @@ from fairplay.records.fields import storable
 from fairplay.records.summary import Cause
 from fairplay.records.values import normal_text
 from fairplay.store.database import in_groups, reading, writing
+from fairplay.store.past_erasures import find_erased_records
 from fairplay.store.prepared import digest_of
 from fairplay.store.schema import quarantine, tables
 
@@ -94,8 +95,19 @@ def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: int) 
             rows = [row for row, its in zip(rows, own, strict=True) if not its & erased]
         if rows:
             source = {"file": storable(file), "quarantined_at": now}
-            tx.execute(insert(quarantine), [row._asdict() | source for row in rows])
+            tx.execute(insert(quarantine), [row | source for row in without_erased_texts(tx, rows)])
     return met_again
+
+
+def without_erased_texts(tx: Connection, records: Sequence[Rejected]) -> list[dict[str, object]]:
+    """Return a row for each record, with only a mark for a text that a past erasure covers."""
+    return [
+        record._asdict()
+        | {"text": None, "fingerprint": None, "erased_mark": erased_mark(record.text)}
+        if is_erased
+        else record._asdict() | {"erased_mark": None}
+        for record, is_erased in zip(records, find_erased_records(tx, records), strict=True)
+    ]
 
 
 def release(tx: Connection, fingerprints: Sequence[str]) -> int:

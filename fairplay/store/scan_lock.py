@@ -40,7 +40,7 @@ def grace_seconds(db: Engine) -> int:
 @contextmanager
 def _file_lock(db: Engine, wait: bool) -> Iterator[None]:
     # Beside the database and not in the home, since several homes may name one database.
-    lock = FileLock(f"{Path(db.url.database or '').resolve()}.scan-lock")
+    lock = FileLock(f"{Path(db.url.database or '').resolve()}.scan-lock", mode=0o600)
     try:
         lock.acquire(blocking=wait)
     except Timeout:

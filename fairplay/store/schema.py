@@ -141,6 +141,26 @@ origins = Table(
 
 SAME_SEAT = (seats.c.table_row == origins.c.table_row) & (seats.c.seat == origins.c.seat)
 
+# An erasure covers the tables that ended before its cutoff, also those that arrive later.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("account", Text),  # Null if it covers every account.
+    Column("ended_before", BigInteger, nullable=False),
+    Column("erased_at", BigInteger, nullable=False),
+    Column("sanctioned_since", BigInteger),  # Accounts sanctioned after this keep their aliases.
+    Column("finished", Boolean, nullable=False),
+)
+
+# Each home that uses this database keeps a journal of revocations and erasures for restores.
+journals = Table(
+    "journals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+)
+
 quarantine = Table(
     "quarantine",
     metadata,
@@ -161,6 +181,7 @@ quarantine = Table(
     Column("influx", Id),  # The one that it came with, which may be forgotten by now.
     Column("cause", Text, nullable=False, server_default="other"),  # A code of `records.causes`.
     Index("ix_quarantine_influx", "influx", "discarded"),
+    sqlite_autoincrement=True,
 )
 
 # Each row names the file or worksheet that first gave a table with a derived id.
@@ -202,6 +223,7 @@ scans = Table(
     Column("reason", Text),
     Column("report", JSON),
     Column("basis", JSON),  # What it rated; see `ledgers.Basis`.
+    sqlite_autoincrement=True,
 )
 
 # A row for each local date whose nightly scan has begun.

@@ -1,4 +1,4 @@
-"""What every command works in: the home folder, the settings and the database."""
+"""This module opens the workspace of a command: its home folder, settings and database."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,8 @@ from sqlalchemy import Engine
 from fairplay.core.errors import FairplayError
 from fairplay.core.settings import Environment, Settings
 from fairplay.store.database import WAIT_SECONDS, open_database
+from fairplay.store.journal import ensure_journal
+from fairplay.store.private_files import PRIVATE_FOLDER, make_private
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,21 +25,25 @@ class Workspace:
 def open_workspace(
     environment: Environment, *, create: bool = True, wait: float = WAIT_SECONDS
 ) -> Iterator[Workspace]:
-    """Open the home and the database. On their first use ``create`` them, or else refuse."""
+    """Open the home and the database. Without ``create``, a missing database is refused."""
     home = environment.home
     if create or home.exists():
         _make_home(home)
     db = open_database(home, environment.database_url, create=create, wait=wait)
     try:
         _make_home(home)  # A database that lies elsewhere still needs one for its caches.
+        make_private(home / "cache")
+        if create:
+            ensure_journal(db)
         yield Workspace(home, environment.settings, db)
     finally:
         db.dispose()
 
 
 def _make_home(home: Path) -> None:
+    """Create a private home. An existing folder keeps its mode, as it may hold other things."""
     try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds personal data.
+        home.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
     except OSError as error:
         why = "it is a file" if home.is_file() else error.strerror
         raise FairplayError(

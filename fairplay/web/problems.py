@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 from fairplay.core.messages.catalog import render
 from fairplay.moderation.refusals import RefusalError
 from fairplay.records.fields import storable
-from fairplay.store.erasure import UnfinishedErasureError
+from fairplay.store.scrubbing import UnfinishedErasureError
 from fairplay.web.schemas import reference_to
 
 _MEDIA_TYPE = "application/problem+json"

@@ -48,5 +48,5 @@ def test_it_opens_in_place_and_goes_on(release, tmp_path):
 
 def test_it_restores_into_either_kind_of_database(release, workspace, tmp_path):
     path, then = release
-    restore_backup(workspace.db, path, tmp_path)
+    restore_backup(workspace.db, path, tmp_path, trust_backup=True)
     assert shown(workspace) == then

@@ -33,7 +33,7 @@ def texts_of(workspace):
 def test_other_spacing_brings_no_address_back(workspace, first, again):
     import_records(workspace, [first])
     erase_account(workspace.db, "ann", NOW)
-    other = first.replace("t1", "t2")
+    other = first.replace("ann", "bo")
     assert import_records(workspace, [first, *again, other]).quarantined == len(again) + 2
     assert texts_of(workspace) == [None, other]
 

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from fairplay.cli.listing import AccountOption, LimitOption, open_for_listing
-from fairplay.cli.output import Format, FormatOption, note, print_rows
+from fairplay.cli.output import (
+    Format,
+    FormatOption,
+    keep_output_private,
+    note,
+    print_rows,
+    printable,
+)
 from fairplay.core.policy import CaseKind
 
 if TYPE_CHECKING:
@@ -52,7 +59,7 @@ def cases(
 
 
 def export(
-    case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=10**15)],
+    case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=2**53)],
     lang: Annotated[Literal["en", "ko"] | None, typer.Option(help="By default the site's.")] = None,
     audience: Annotated[
         Literal["staff", "player"], typer.Option(help="A player's copy names no outsider.")
@@ -64,16 +71,21 @@ def export(
     """Write a case's evidence file: one page of HTML, to print or to send."""
     from fairplay.core.settings import load_environment
     from fairplay.moderation.access.roles import OPERATOR
+    from fairplay.store.private_files import open_private
     from fairplay.store.workspace import open_workspace
     from fairplay.web.export import export_case
 
     with open_workspace(load_environment(), create=False) as workspace:
         now = datetime.now(UTC)
-        page = export_case(workspace, case, lang, audience, by=OPERATOR, now=now).encode()
+        page = export_case(workspace, case, lang, audience, by=OPERATOR, now=now)
+    # Escaping for HTML leaves control characters in, and the page may be shown on a terminal.
+    content = "\n".join(map(printable, page.split("\n"))).encode()
     if output is None:
-        typer.get_binary_stream("stdout").write(page)
+        keep_output_private()
+        typer.get_binary_stream("stdout").write(content)
     else:
-        output.write_bytes(page)
+        with open(output, "wb", opener=open_private) as file:
+            file.write(content)
         note(f"Wrote {output}.")
 
 

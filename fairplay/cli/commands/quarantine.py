@@ -13,7 +13,15 @@ from fairplay.cli.causes import (
     summary_lines,
 )
 from fairplay.cli.listing import open_for_listing
-from fairplay.cli.output import Format, FormatOption, counted, note, print_rows, say
+from fairplay.cli.output import (
+    Format,
+    FormatOption,
+    counted,
+    keep_output_private,
+    note,
+    print_rows,
+    say,
+)
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -62,6 +70,7 @@ def quarantine(
         lines = list(summary_lines(found.causes, (), discrepancies))
         columns = ("file", "line", "table_id", "move", "reason", *(["text"] if text else []))
         if text and not summary and (count := sum(each.count for each in found.causes)):
+            keep_output_private()
             note_reading_of_texts(workspace.db, count, by=OPERATOR, now=datetime.now(UTC))
         records = read_quarantine(workspace.db, chosen, with_text=text)
         rows = ({name: getattr(record, name) for name in columns} for record in records)

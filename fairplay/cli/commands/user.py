@@ -9,7 +9,7 @@ import typer
 
 from fairplay.cli.commands.staff import NameArgument, database
 from fairplay.cli.listing import open_for_listing
-from fairplay.cli.output import Format, FormatOption, note, print_rows, say
+from fairplay.cli.output import Format, FormatOption, counted, note, print_rows, say
 from fairplay.moderation.access.roles import OPERATOR, Role
 
 user = typer.Typer(no_args_is_help=True, help="Add, list, change and remove the console's users.")
@@ -68,12 +68,12 @@ def change_role(name: NameArgument, role: Annotated[UserRole, typer.Argument()])
 
 @user.command("remove")
 def remove(name: NameArgument) -> None:
-    """Remove a user and end their sign-ins. Their decisions and API tokens stay."""
+    """Remove a user, end their sign-ins and revoke their API tokens. Their decisions stay."""
     from fairplay.moderation.access.users import remove_user
 
     with database() as db:
-        remove_user(db, name, by=OPERATOR, now=datetime.now(UTC))
-    note(f"Removed {name}.")
+        tokens = remove_user(db, name, by=OPERATOR, now=datetime.now(UTC))
+    note(f"Removed {name}, and revoked {counted(tokens, 'token')} of that name.")
 
 
 @user.command("list")

@@ -41,9 +41,12 @@ def log(
     now: datetime,
     reason: str | None = None,
     **details: object,
-) -> None:
+) -> int:
+    """Add an entry to the audit log, and return its id."""
     entry = {"at": to_microseconds(now), "actor": by and by.name, "action": action}
-    tx.execute(insert(audit).values(**entry, case_id=case_id, reason=reason, details=details))
+    new = insert(audit).values(**entry, case_id=case_id, reason=reason, details=details)
+    id: int = tx.execute(new.returning(audit.c.id)).scalar_one()
+    return id
 
 
 def was_just_done(

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Engine, insert, select, update
+from sqlalchemy import Connection, Engine, insert, select, update
 
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission, Role
@@ -13,6 +13,7 @@ from fairplay.moderation.access.staff import staff_name
 from fairplay.moderation.refusals import NotFoundError, UnknownActorError
 from fairplay.moderation.texts import as_id
 from fairplay.records.times import from_microseconds, to_microseconds
+from fairplay.store import journal
 from fairplay.store.case_schema import tokens
 from fairplay.store.database import reading, writing
 
@@ -45,15 +46,25 @@ def revoke_tokens(
     """Revoke all of a name's tokens, or just one, and give their number."""
     by.require(Permission.ADMINISTER)
     name = as_id(name)
+    with writing(db) as tx:
+        count = revoke_in_transaction(tx, name, token_id, by=by, now=now)
+    if not count:
+        raise NotFoundError("no_token", name=name)
+    return count
+
+
+def revoke_in_transaction(
+    tx: Connection, name: str, token_id: int | None = None, *, by: Actor, now: datetime
+) -> int:
+    """Do the work of `revoke_tokens` for a caller that has checked the permission."""
     revoke = update(tokens).where(_LIVE, tokens.c.name == name)
     if token_id is not None:
         revoke = revoke.where(tokens.c.id == token_id)
-    with writing(db) as tx:
-        count = tx.execute(revoke.values(revoked_at=to_microseconds(now))).rowcount
-        if not count:
-            raise NotFoundError("no_token", name=name)
-        audit.log(tx, "token_revoked", None, by, now, name=name, tokens=count)
-    return count
+    ids = list(tx.scalars(revoke.values(revoked_at=to_microseconds(now)).returning(tokens.c.id)))
+    if ids:
+        audit.log(tx, "token_revoked", None, by, now, name=name, tokens=len(ids))
+        journal.record(tx, journal.TokensRevoked(ids))
+    return len(ids)
 
 
 def list_tokens(db: Engine, *, by: Actor) -> list[Token]:

@@ -7,6 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from typing import Any
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
@@ -15,8 +16,10 @@ from sqlalchemy import Connection, Engine, delete, insert, select, update
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission, Role
 from fairplay.moderation.access.staff import staff_name
+from fairplay.moderation.access.tokens import revoke_in_transaction
 from fairplay.moderation.refusals import ConflictError, InvalidError, NotFoundError
 from fairplay.records.times import from_microseconds, to_microseconds
+from fairplay.store import journal
 from fairplay.store.case_schema import sign_in_attempts, sign_ins, users
 from fairplay.store.database import reading, writing
 from fairplay.store.schema import site
@@ -46,7 +49,7 @@ def add_user(db: Engine, name: str, role: Role, password: str, *, by: Actor, now
         if tx.scalar(select(users.c.name).where(users.c.name == name)):
             raise ConflictError("user_exists", name=name)
         tx.execute(insert(users).values(**row, created_at=to_microseconds(now)))
-        audit.log(tx, "user_added", None, by, now, name=name, role=role.value)
+        _record_change(tx, "user_added", name, by, now, role=role.value)
 
 
 def set_password(db: Engine, name: str, password: str, *, by: Actor, now: datetime) -> None:
@@ -61,7 +64,7 @@ def set_password(db: Engine, name: str, password: str, *, by: Actor, now: dateti
         tx.execute(delete(sign_ins).where(sign_ins.c.name == name))
         failed = sign_in_attempts.c.name_alias == sign_in_alias(tx, name)
         tx.execute(delete(sign_in_attempts).where(failed))
-        audit.log(tx, "password_set", None, by, now, name=name)
+        _record_change(tx, "password_set", name, by, now)
 
 
 def set_role(db: Engine, name: str, role: Role, *, by: Actor, now: datetime) -> None:
@@ -70,17 +73,19 @@ def set_role(db: Engine, name: str, role: Role, *, by: Actor, now: datetime) -> 
     with writing(db) as tx:
         _require_user(tx, name)
         tx.execute(update(users).where(users.c.name == name).values(role=_human(role)))
-        audit.log(tx, "role_set", None, by, now, name=name, role=role.value)
+        _record_change(tx, "role_set", name, by, now, role=role.value)
 
 
-def remove_user(db: Engine, name: str, *, by: Actor, now: datetime) -> None:
+def remove_user(db: Engine, name: str, *, by: Actor, now: datetime) -> int:
+    """Remove a user, end the sign-ins and tokens of that name, and count the tokens."""
     by.require(Permission.ADMINISTER)
     name = staff_name(name)
     with writing(db) as tx:
         _require_user(tx, name)
         tx.execute(delete(sign_ins).where(sign_ins.c.name == name))
         tx.execute(delete(users).where(users.c.name == name))
-        audit.log(tx, "user_removed", None, by, now, name=name)
+        _record_change(tx, "user_removed", name, by, now)
+        return revoke_in_transaction(tx, name, by=by, now=now)
 
 
 def list_users(db: Engine, *, by: Actor) -> list[User]:
@@ -126,6 +131,16 @@ def _human(role: Role) -> str:
     if role is Role.SERVER:
         raise InvalidError("server_user")
     return role.value
+
+
+def _record_change(
+    tx: Connection, action: str, name: str, by: Actor, now: datetime, **details: Any
+) -> None:
+    """Write a change to the audit log, and the user's new state to the journal."""
+    audit_id = audit.log(tx, action, None, by, now, reason=None, name=name, **details)
+    state = select(users.c.role, users.c.password_hash).where(users.c.name == name)
+    role, password_hash = tx.execute(state).first() or (None, None)
+    journal.record(tx, journal.UserChanged(audit_id, name, role, password_hash))
 
 
 def _require_user(tx: Connection, name: str) -> None:

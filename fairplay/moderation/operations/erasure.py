@@ -1,4 +1,4 @@
-"""Erasing where an account played from: on request, or when its time is up."""
+"""This module erases addresses and devices, on request or when they reach their age limit."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -15,12 +15,13 @@ from fairplay.store import erasure
 from fairplay.store.case_schema import case_accounts, cases
 from fairplay.store.database import writing
 from fairplay.store.schema import SAME_SEAT, origins, seats
+from fairplay.store.scrubbing import scrub
 from fairplay.store.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class ErasureResult:
-    """Aliases are kept while the account is in an open case, and for a time after a sanction."""
+    """This reports an erasure. An open case or a recent sanction keeps the account's aliases."""
 
     seats: int
     quarantined: int
@@ -38,14 +39,13 @@ def erase_origins(workspace: Workspace, account: str, *, by: Actor, now: datetim
     )
     with writing(workspace.db) as tx:
         audit.log(tx, "erasure", None, by, now, account=account, seats=erased.seats)
-        has_alias = origins.c.address_alias.is_not(None) | origins.c.device_alias.is_not(None)
-        left = select(seats.c.seat).join(origins, SAME_SEAT).where(seats.c.account == account)
-        kept = tx.scalar(left.where(has_alias).limit(1)) is not None
+        its_seats = select(seats.c.seat).join(origins, SAME_SEAT).where(seats.c.account == account)
+        kept = tx.scalar(its_seats.where(erasure.HAS_ALIAS).limit(1)) is not None
         named = select(cases.c.id).join(case_accounts).where(case_accounts.c.account == account)
         in_cases = sorted(
             tx.scalars(named.where(cases.c.status == "open", cases.c.id.not_in(own_cases(by))))
         )
-    erasure.scrub(workspace.db)  # It may fail, so the audit log comes first.
+    scrub(workspace.db)  # Scrubbing may fail, so the audit log is written first.
     days = workspace.settings.privacy.keep_sanctioned_aliases_days
     why = (
         message("erasure.open_case", cases=in_cases)
@@ -56,12 +56,12 @@ def erase_origins(workspace: Workspace, account: str, *, by: Actor, now: datetim
 
 
 def erase_expired(db: Engine, privacy: PrivacySettings, now: datetime) -> erasure.Erased:
-    """Erase whatever has been kept for its time."""
+    """Erase what has reached its age limit. This is safe to call after a scan that failed."""
     days = privacy.keep_addresses_days
     cutoff = now - timedelta(days) if days else None
     return erasure.expire(db, cutoff, now, aliases_since(privacy, now))
 
 
 def aliases_since(privacy: PrivacySettings, now: datetime) -> datetime:
-    """An account sanctioned after this keeps its aliases, so that its return is seen."""
+    """Return the time after which a sanction keeps an account's aliases, to detect its return."""
     return now - timedelta(privacy.keep_sanctioned_aliases_days)

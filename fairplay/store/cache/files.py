@@ -17,6 +17,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from fairplay.store.private_files import PRIVATE_FOLDER
+
 _Value = TypeVar("_Value")
 Index = NDArray[np.int64]  # By block: its offset, size and checksum.
 
@@ -141,7 +143,9 @@ def _whole_file(path: Path) -> Iterator[BinaryIO]:
 
 def _new_draft(folder: Path, tries: int = _TRIES) -> tuple[int, str]:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        for each in (*reversed(folder.parents), folder):
+            if not each.exists():  # With ``parents=True``, only the last folder gets the mode.
+                each.mkdir(PRIVATE_FOLDER, exist_ok=True)
         return tempfile.mkstemp(DRAFT, dir=folder)
     except FileNotFoundError:  # A scan is tidying the folder away.
         if tries == 1:

@@ -135,6 +135,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "different_people": _("Marked as different people"),
         "different_people_withdrawn": _("No longer marked as different people"),
         "erasure": _("Addresses erased"),
+        "backup_restored": _("Backup restored"),
         "tables_voided": _("Tables voided"),
         "tables_reinstated": _("Tables reinstated"),
         "quarantine_discarded": _("Discarded from quarantine"),

@@ -178,6 +178,7 @@ def test_erasure_leaves_a_sanctioned_account_its_aliases_for_a_time(service, cas
 
     assert service.post("/erasures", "admin", account=cast.ann)["seats"] == 1
     assert (kept("admin"), kept("analyst")) == ([False, True], [True, True])
+    service.scan()
     erase_expired(db, PrivacySettings(), now)
     assert service.send([table])["unchanged"] == 1
     assert (kept("admin"), kept("analyst")) == ([False, False], [True, False])
