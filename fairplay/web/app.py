@@ -9,7 +9,7 @@ from fairplay.web import public
 from fairplay.web.api import cases, labels, metrics, quarantine, records, site
 from fairplay.web.api.record_schema import RECORD_FORMS
 from fairplay.web.console.app import create_console
-from fairplay.web.console.links import CONSOLE, see, url
+from fairplay.web.console.links import CONSOLE, redirect_to, url
 from fairplay.web.middleware import RequestLog, Writers
 from fairplay.web.problems import PROBLEM_RESPONSES, ProblemDocument, answer_with_problems
 from fairplay.web.schemas import add_schemas
@@ -43,5 +43,5 @@ def create_app(workspace: Workspace) -> FastAPI:
         app.include_router(router, prefix=API, responses=PROBLEM_RESPONSES)
     add_schemas(app, (ProblemDocument, *RECORD_FORMS))
     app.mount(CONSOLE, create_console(workspace))
-    app.add_route("/", lambda request: see(url("/")), include_in_schema=False)
+    app.add_route("/", lambda request: redirect_to(url("/")), include_in_schema=False)
     return app

@@ -1,1 +1,1 @@
-"""The JSON API, under /api/v1: routes, and the shapes of their inputs and outputs. No SQL."""
+"""The JSON API under /api/v1: its routes, inputs and outputs. It runs no SQL."""

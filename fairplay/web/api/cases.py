@@ -26,7 +26,7 @@ _READ, _WORK = needs(Permission.READ_CASES), needs(Permission.MODERATE)
 
 @router.get("/cases", openapi_extra=_READ, response_model=PageOut[outputs.CaseOut])
 def list_cases(
-    window: Paging,
+    paging: Paging,
     workspace: TheWorkspace,
     by: Caller,
     now: Now,
@@ -38,12 +38,13 @@ def list_cases(
     claimed_by: QueryText = None,
     unclaimed: bool = False,
 ) -> object:
-    """The queue: by strength of evidence, then harm done, then the beneficiary's rating.
+    """List cases by strength of evidence, then by harm, then by the beneficiary's rating.
 
-    Cases that the latest scan no longer supports come last. `since` goes by when they opened.
+    Cases that the latest scan no longer supports come last. `since` applies to the time when a case
+    was opened.
     """
     wanted = queue.CaseFilter(status, account, kind, search, claimed_by, unclaimed, since)
-    return queue.list_cases(workspace, wanted, window, by=by, now=now)
+    return queue.list_cases(workspace, wanted, paging, by=by, now=now)
 
 
 @router.post("/cases", openapi_extra=_WORK, response_model=CaseFileOut)
@@ -55,7 +56,7 @@ def open_case(case: inputs.NewCase, workspace: TheWorkspace, by: Caller, now: No
 
 @router.get("/cases/{case_id}", openapi_extra=_READ, response_model=CaseFileOut)
 def show_case(case_id: PathNumber, workspace: TheWorkspace, by: Caller, now: Now) -> object:
-    """A case with its flags, reports and history, and earlier decisions on its accounts."""
+    """Get a case with its flags, reports and history, and earlier decisions on its accounts."""
     return read_case(workspace, case_id, by=by, now=now)
 
 
@@ -68,7 +69,7 @@ def export_evidence(
     lang: Literal["en", "ko"] | None = None,
     audience: Audience = "staff",
 ) -> Response:
-    """The evidence file, as one page of HTML. `lang` is the site's by default."""
+    """Get the evidence file, as one page of HTML. `lang` defaults to the site's language."""
     return as_download(
         export_case(workspace, case_id, lang, audience, by=by, now=now), case_id, audience
     )
@@ -76,7 +77,7 @@ def export_evidence(
 
 @router.post("/cases/{case_id}/claim", openapi_extra=_WORK, response_model=CaseFileOut)
 def claim_case(case_id: PathNumber, workspace: TheWorkspace, by: Caller, now: Now) -> object:
-    """Keep others from deciding it for a while. 409 names whoever holds it."""
+    """Claim a case, so that others cannot decide it for a while. A 409 names its holder."""
     casework.claim_case(workspace, case_id, by=by, now=now)
     return read_case(workspace, case_id, by=by, now=now)
 
@@ -101,7 +102,7 @@ def comment_on_case(
 def preview_decision(
     case_id: PathNumber, draft: inputs.DraftDecision, workspace: TheWorkspace, by: Caller, now: Now
 ) -> object:
-    """The rating changes and actions that a decision would bring. Nothing is stored."""
+    """Show the rating changes and actions that a decision would cause. Nothing is stored."""
     asked = draft.as_request(workspace.settings.site.zone)
     return deciding.preview_decision(workspace, case_id, asked, by=by, now=now)
 
@@ -110,7 +111,11 @@ def preview_decision(
 def decide_case(
     case_id: PathNumber, decision: inputs.NewDecision, workspace: TheWorkspace, by: Caller, now: Now
 ) -> object:
-    """409 if it is decided, has changed since `version`, or another's claim holds."""
+    """Decide a case.
+
+    The answer is 409 if the case is already decided, has changed since `version`, or is claimed by
+    someone else.
+    """
     deciding.decide_case(
         workspace, case_id, decision.as_request(workspace.settings.site.zone), by=by, now=now
     )
@@ -125,7 +130,7 @@ def decide_case(
 def preview_reversal(
     case_id: PathNumber, draft: inputs.DraftReversal, workspace: TheWorkspace, by: Caller, now: Now
 ) -> object:
-    """What reversing the decision would bring. Nothing is stored."""
+    """Show what reversing the decision would cause. Nothing is stored."""
     return reversals.preview_review(
         workspace, Review(case_id, **draft.model_dump()), by=by, now=now
     )
@@ -150,10 +155,10 @@ def mark_different_people(
 
 @router.get("/appeals", openapi_extra=_WORK, response_model=PageOut[AppealOut])
 def list_appeals(
-    window: Paging, workspace: TheWorkspace, by: Caller, status: appeals.AppealStatus | None = None
+    paging: Paging, workspace: TheWorkspace, by: Caller, status: appeals.AppealStatus | None = None
 ) -> object:
-    """Oldest first."""
-    return appeals.list_appeals(workspace, window, by=by, status=status)
+    """List appeals, oldest first."""
+    return appeals.list_appeals(workspace, paging, by=by, status=status)
 
 
 @router.post(
@@ -166,7 +171,7 @@ def preview_judgement(
     by: Caller,
     now: Now,
 ) -> object:
-    """What a judgement would bring. Nothing is stored."""
+    """Show what a judgement of the appeal would cause. Nothing is stored."""
     review = Review(appeal_id=appeal_id, **draft.model_dump())
     return reversals.preview_review(workspace, review, by=by, now=now)
 
@@ -179,7 +184,7 @@ def judge_appeal(
     by: Caller,
     now: Now,
 ) -> object:
-    """Uphold or reverse the decision. Whoever made it may do neither."""
+    """Uphold or reverse the appealed decision. The moderator who made it may not do this."""
     review = Review(appeal_id=appeal_id, **judgement.model_dump())
     reversals.review_decision(workspace, review, by=by, now=now)
     return appeals.read_appeal(workspace, appeal_id, by=by)

@@ -1,4 +1,4 @@
-"""What the API takes."""
+"""The request bodies and query parameters of the API."""
 
 import re
 from datetime import UTC, datetime, tzinfo
@@ -19,8 +19,9 @@ from fairplay.records.times import read_time
 from fairplay.records.values import quoted
 from fairplay.web.context import TheWorkspace
 
-_LARGEST = 2**53  # What every JSON reader, and both databases, hold exactly.
-_FIRST_YEAR, _LAST_YEAR = 2, 9998  # Times beyond these overflow when they change zone.
+_LARGEST = 2**53  # Every JSON reader and both databases hold integers up to this one exactly.
+# Times outside these years overflow when they are converted to another time zone.
+_FIRST_YEAR, _LAST_YEAR = 2, 9998
 
 # As in records, a JSON integer is read as its text.
 Id: TypeAlias = Annotated[
@@ -41,7 +42,7 @@ Digest: TypeAlias = Annotated[str, Field(max_length=100)]
 
 
 def time_of(text: str | None, zone: tzinfo, field: str) -> datetime | None:
-    """One without an offset is in the site's zone."""
+    """Parse a time, or refuse it by its field's name. Without an offset it is in ``zone``."""
     if text is None:
         return None
     try:
@@ -57,7 +58,7 @@ async def _since(
     workspace: TheWorkspace,
     since: Annotated[QueryText, Query(description="From this time or date on.")] = None,
 ) -> datetime | None:
-    # In a query, the plus of an offset reads as a space.
+    # URL decoding turns the plus sign of an offset into a space, so it is put back here.
     text = re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:\d\d$)", r"\1+", since) if since else None
     return time_of(text, workspace.settings.site.zone, "since")
 
@@ -65,7 +66,7 @@ async def _since(
 Since: TypeAlias = Annotated[datetime | None, Depends(_since)]
 
 
-async def _window(
+async def _page_request(
     workspace: TheWorkspace,
     limit: Annotated[int, Query(ge=1, description="Cut down to the site's largest page.")] = 100,
     after: Annotated[
@@ -75,7 +76,7 @@ async def _window(
     return PageRequest(min(limit, workspace.settings.service.max_page_size), after)
 
 
-Paging: TypeAlias = Annotated[PageRequest, Depends(_window)]
+Paging: TypeAlias = Annotated[PageRequest, Depends(_page_request)]
 
 
 class LobbySeat(BaseModel):
@@ -114,7 +115,10 @@ class NewAppeal(BaseModel):
 
 
 class DraftReversal(BaseModel):
-    """A reversal, whose reason may wait. With `version` or `digest`, a stale one gets 409."""
+    """A reversal to preview, which needs no reason yet.
+
+    If `version` or `digest` is given and no longer matches, the answer is 409.
+    """
 
     reason: Prose | None = None
     version: Number | None = None
@@ -126,7 +130,10 @@ class Reversal(DraftReversal):
 
 
 class DraftJudgement(DraftReversal):
-    """`outcome` is what becomes of the decision, and `scope` for whom it is reversed."""
+    """A judgement to preview.
+
+    `outcome` says what becomes of the decision, and `scope` for whom it is reversed.
+    """
 
     outcome: Outcome
     scope: Scope = "everyone"
@@ -159,7 +166,7 @@ class Comment(BaseModel):
 
 
 class DifferentPeople(BaseModel):
-    """`different: false` takes it back."""
+    """A statement that accounts belong to different people. `different: false` withdraws it."""
 
     accounts: FewAccounts
     reason: Prose
@@ -172,7 +179,10 @@ class Erasure(BaseModel):
 
 
 class DraftDecision(BaseModel):
-    """A decision, whose reason may wait. With `version` or `digest`, a stale one gets 409."""
+    """A decision to preview, which needs no reason yet.
+
+    If `version` or `digest` is given and no longer matches, the answer is 409.
+    """
 
     action: DecisionAction
     reason: Prose | None = None
@@ -197,6 +207,6 @@ class DraftDecision(BaseModel):
 
 
 class NewDecision(DraftDecision):
-    """`accounts` defaults to all the case's, and `tables` to all its suspect tables."""
+    """A decision. By default it covers all of the case's `accounts` and suspect `tables`."""
 
     reason: Prose

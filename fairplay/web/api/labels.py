@@ -19,7 +19,7 @@ _READ, _WORK = needs(Permission.READ_CASES), needs(Permission.MODERATE)
 
 @router.get("/labels", openapi_extra=_READ, response_model=PageOut[LabelOut])
 def list_labels(
-    window: Paging,
+    paging: Paging,
     workspace: TheWorkspace,
     by: Caller,
     now: Now,
@@ -27,9 +27,9 @@ def list_labels(
     account: QueryText = None,
     ended: Annotated[bool, Query(alias="all", description="Add the lifted and ended.")] = False,
 ) -> object:
-    """Newest first."""
+    """List labels, newest first."""
     return labels.list_labels(
-        workspace, window, by=by, now=now, label=label, account=account, ended=ended
+        workspace, paging, by=by, now=now, label=label, account=account, ended=ended
     )
 
 

@@ -27,7 +27,7 @@ class _Collected:
     "/metrics", openapi_extra=needs(Permission.READ_CASES), response_class=PlainTextResponse
 )
 def read_metrics(request: Request, workspace: TheWorkspace, by: Caller, now: Now) -> Response:
-    """Problems, scans, imports and the backlog, in Prometheus's text format."""
+    """Give the gauges of problems, scans, imports and the backlog, in Prometheus's format."""
     encode, media_type = choose_encoder(request.headers.get("accept", ""))
     gauges = _Collected(metrics.read_metrics(workspace, by=by, now=now))
     return Response(encode(gauges), media_type=media_type)

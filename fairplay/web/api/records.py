@@ -1,4 +1,4 @@
-"""The routes for looking things up, and the two that only an admin has."""
+"""The routes for looking things up, and the admin's routes for scans and erasures."""
 
 from typing import Annotated, Literal
 
@@ -36,7 +36,7 @@ def list_flags(
     account: QueryText = None,
     leads: Annotated[bool, Query(alias="all", description="Add the weaker leads.")] = False,
 ) -> object:
-    """The last scan's flags, and its leads on watched accounts, but none that is settled."""
+    """List the last scan's flags and its leads on watched accounts, except decided ones."""
     if kind == "same_ip":
         return findings.list_notices(workspace, paging, by=by, account=account)
     return findings.list_flags(
@@ -53,7 +53,7 @@ def list_reports(
     status: reports.ReportStatus | None = None,
     account: QueryText = None,
 ) -> object:
-    """Oldest first. `account` is one that was reported."""
+    """List reports, oldest first. `account` selects by the reported account."""
     return reports.list_reports(
         workspace, paging, by=by, status=status, account=account, since=since
     )
@@ -61,7 +61,7 @@ def list_reports(
 
 @router.get("/accounts/{account:id}", openapi_extra=_READ, response_model=outputs.AccountOut)
 def read_account(account: str, workspace: TheWorkspace, by: Caller, now: Now) -> object:
-    """How an account stands, with its ratings, cases and decisions."""
+    """Get an account's status, ratings, cases and decisions."""
     return accounts.read_account(workspace, account, by=by, now=now)
 
 
@@ -71,7 +71,8 @@ def read_account(account: str, workspace: TheWorkspace, by: Caller, now: Now) ->
 def read_rating_history(
     account: str, paging: Paging, workspace: TheWorkspace, by: Caller
 ) -> object:
-    """In each game, the start rating plus every `change` is the rating."""
+    """List an account's changes of rating. In each game they add up to its rating from the
+    start."""
     lines, start = accounts.read_rating_history(workspace, account, by=by), paging.after or 0
     end = start + paging.limit
     return Page(lines[start:end], end if end < len(lines) else None)
@@ -88,7 +89,7 @@ def list_audit(
     case_id: QueryNumber = None,
     actor: QueryText = None,
 ) -> object:
-    """Who did what and why, oldest first."""
+    """List who did what and why, oldest first."""
     return audit.list_audit(workspace, paging, by=by, case_id=case_id, actor=actor, since=since)
 
 
@@ -96,7 +97,7 @@ def list_audit(
 def read_week(
     workspace: TheWorkspace, by: Caller, now: Now, until: QueryText = None
 ) -> activity.Week:
-    """The figures of moderation for the seven days before `until`, which is now by default."""
+    """Get the figures of moderation for the seven days before `until`, or before now."""
     return activity.read_week(
         workspace, time_of(until, workspace.settings.site.zone, "until") or now, by=by
     )
@@ -104,7 +105,7 @@ def read_week(
 
 @router.get("/scans", openapi_extra=_READ, response_model=PageOut[ScanOut])
 def list_scans(paging: Paging, workspace: TheWorkspace, by: Caller) -> object:
-    """Newest first, each with its report or the reason why it failed."""
+    """List scans, newest first, each with its report or the reason why it failed."""
     return scans.list_scans(workspace, paging, by=by)
 
 
@@ -121,5 +122,5 @@ def start_scan(workspace: TheWorkspace, by: Caller, now: Now) -> object:
 
 @router.post("/erasures", openapi_extra=_ADMIN, response_model=outputs.ErasedOut)
 def erase_account(erasure: inputs.Erasure, workspace: TheWorkspace, by: Caller, now: Now) -> object:
-    """Erase an account's addresses and devices, for good."""
+    """Erase an account's addresses and devices permanently."""
     return erase_origins(workspace, erasure.account, by=by, now=now)

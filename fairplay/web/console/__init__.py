@@ -1,1 +1,1 @@
-"""The moderators' console: pages over the same functions as the API. No SQL."""
+"""The moderators' console. Its pages call the same functions as the API, and run no SQL."""

@@ -31,7 +31,7 @@ _TABLES_SHOWN = 15
 def show_account(
     request: Request,
     account_id: QueryId,
-    window: Paging,
+    paging: Paging,
     workspace: TheWorkspace,
     by: User,
     now: Now,
@@ -47,7 +47,7 @@ def show_account(
     flagged = {name, *(other for flag in flags for other in flag.accounts)}
     lines = (line for career in careers for line in career.lines)
     tables = list_tables_of(
-        workspace, name, window._replace(limit=_TABLES_SHOWN), by=by, opponent=opponent, game=game
+        workspace, name, paging._replace(limit=_TABLES_SHOWN), by=by, opponent=opponent, game=game
     )
     sources = {source.opponent for career in careers for source in career.sources}
     return page(
@@ -58,7 +58,7 @@ def show_account(
         changes={line.table_id: line.change for line in lines if line.kind == "table"},
         annulled=read_annulled(workspace, by=by),
         cases=cases,
-        fellows=sorted({other for case in cases for other in case.accounts} - flagged),
+        co_suspects=sorted({other for case in cases for other in case.accounts} - flagged),
         flags=[flag for flag in flags if flag.accounts != [name]],
         own_flags=[flag for flag in flags if flag.accounts == [name]],
         tables=tables,

@@ -1,4 +1,4 @@
-"""The console as an application of its own, whose errors are pages."""
+"""Assemble the console. It is a separate application, so that its errors are HTML pages."""
 
 import logging
 from collections.abc import Sequence
@@ -96,12 +96,15 @@ def _answer_with_pages(app: FastAPI) -> None:
         _log.error("database unavailable", exc_info=error)
         return error_page(request, 503, "database")
 
-    @app.exception_handler(Exception)  # It is raised again afterwards, and `RequestLog` logs it.
+    # Starlette raises the error again afterwards, and `RequestLog` then logs it.
+    @app.exception_handler(Exception)
     async def failed(request: Request, error: Exception) -> Response:
         return error_page(request, 500, "bug")
 
 
 class _WithHeaders:
+    """Adds the security headers to every response of the console."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -1,4 +1,4 @@
-"""The case page, and working a case short of deciding it."""
+"""The case page, and the actions on a case other than deciding it."""
 
 from contextlib import suppress
 from typing import Annotated, Literal
@@ -19,7 +19,7 @@ from fairplay.web.console.decisions import first_draft
 from fairplay.web.console.drawings import draw_ring
 from fairplay.web.console.fields import FormIds, FormText, lines_of
 from fairplay.web.console.guard import READ, WORK, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 from fairplay.web.export import as_download, export_case
@@ -34,12 +34,13 @@ def show_case(
     file = read_case(workspace, case_id, by=by, now=now)
     case, accounts, needed = file.case, {}, None
     for name in case.accounts:
-        with suppress(NotFoundError):  # Its only table may have been replaced.
+        # The account no longer exists if its only table was replaced.
+        with suppress(NotFoundError):
             accounts[name] = read_account(workspace, name, by=by, now=now)
     if case.scan and (scan := read_scan(workspace, case.scan, by=by)).report:
         threshold = report_of(scan).threshold
         needed = threshold and threshold.score
-    # The strongest flag that speaks of an account has the last word.
+    # Later entries overwrite earlier ones, so each account gets its strongest flag's values.
     weakest_first = file.flags[::-1]
     gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
     flows = None if case.solo else read_flows(workspace, case.accounts, file.suspect_tables, by=by)
@@ -76,13 +77,13 @@ def export(
 @router.post("/cases/{case_id}/claim", openapi_extra=WORK)
 def claim(case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now) -> Response:
     casework.claim_case(workspace, case_id, by=by, now=now)
-    return see(url(f"/cases/{case_id}"))
+    return redirect_to(url(f"/cases/{case_id}"))
 
 
 @router.post("/cases/{case_id}/release", openapi_extra=WORK)
 def release(case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now) -> Response:
     casework.release_case(workspace, case_id, by=by, now=now)
-    return see(url(f"/cases/{case_id}"))
+    return redirect_to(url(f"/cases/{case_id}"))
 
 
 @router.post("/cases/{case_id}/comments", openapi_extra=WORK)
@@ -90,7 +91,7 @@ def comment(
     case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now, text: FormText = ""
 ) -> Response:
     casework.comment_on_case(workspace, case_id, text, by=by, now=now)
-    return see(url(f"/cases/{case_id}") + "#history")
+    return redirect_to(url(f"/cases/{case_id}") + "#history")
 
 
 @router.post("/cases/{case_id}/different-people", openapi_extra=WORK)
@@ -106,7 +107,7 @@ def mark_different_people(
     casework.mark_different_people(
         workspace, accounts, reason, different=different, case_id=case_id, by=by, now=now
     )
-    return see(url(f"/cases/{case_id}", done="recorded"))
+    return redirect_to(url(f"/cases/{case_id}", done="recorded"))
 
 
 @router.get("/new-case", openapi_extra=WORK)
@@ -151,4 +152,4 @@ def open_case(
             refusal=error.said,
             back=url("/new-case"),
         )
-    return see(url(f"/cases/{case_id}"))
+    return redirect_to(url(f"/cases/{case_id}"))

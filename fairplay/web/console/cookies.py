@@ -1,4 +1,8 @@
-"""The visitor's secret and language, and the token that ties a form to that secret."""
+"""The console's cookies, and the CSRF token that is derived from one of them.
+
+The sign-in cookie has two secrets separated by a dot. The first identifies the browser, and the
+second the current sign-in.
+"""
 
 import hashlib
 import hmac
@@ -13,27 +17,29 @@ _LANGUAGE = "fairplay_language"
 _YEAR_SECONDS = 365 * 86_400
 
 
-def secret_of(request: Request) -> str | None:
-    """The cookie's last part, which each sign-in renews."""
+def sign_in_secret(request: Request) -> str | None:
+    """Return the secret of the current sign-in. Each sign-in replaces it."""
     return request.cookies.get(_secret_name(request), "").rpartition(".")[2] or None
 
 
-def browser_of(request: Request) -> str | None:
-    """Its first part, which outlasts sign-ins so that the forms in older tabs stay good."""
+def browser_secret(request: Request) -> str | None:
+    """Return the browser's secret. It outlasts sign-ins, so forms in older tabs stay valid."""
     return request.cookies.get(_secret_name(request), "").partition(".")[0] or None
 
 
 def give_secret(request: Request, response: Response, secret: str) -> None:
-    name, value = _secret_name(request), ".".join(filter(None, (browser_of(request), secret)))
+    name, value = _secret_name(request), ".".join(filter(None, (browser_secret(request), secret)))
     response.set_cookie(name, value, secure=is_remote(request), httponly=True, samesite="lax")
 
 
 def form_token(secret: str) -> str:
+    """Derive the CSRF token from the browser's secret."""
     return hashlib.sha256(f"form {secret}".encode(errors="replace")).hexdigest()
 
 
 async def require_own_form(request: Request) -> None:
-    secret, form = browser_of(request), await request.form()
+    """Refuse a form that came from another site, or that lacks this browser's CSRF token."""
+    secret, form = browser_secret(request), await request.form()
     sent = str(form.get("csrf")).encode(errors="replace")
     elsewhere = request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
     if elsewhere or not secret or not hmac.compare_digest(sent, form_token(secret).encode()):
@@ -41,7 +47,7 @@ async def require_own_form(request: Request) -> None:
 
 
 def language_of(request: Request) -> str:
-    """The one just chosen, or chosen before, or else the browser's favourite of ours."""
+    """Choose the language from the query, then from the cookie, then from Accept-Language."""
     accepted = request.headers.get("accept-language", "").lower().split(",")
     wishes = request.query_params.get("lang"), request.cookies.get(_LANGUAGE)
     offers = (*wishes, *(part.split(";")[0].split("-")[0].strip() for part in accepted))
@@ -55,7 +61,11 @@ def remember_language(request: Request, response: Response) -> None:
 
 
 def is_remote(request: Request) -> bool:
-    """Only plain HTTP to loopback does without `Secure`, which Safari would not honour there."""
+    """Tell whether cookies must be marked `Secure`.
+
+    Only plain HTTP to the loopback address is exempt, because Safari would drop such a cookie
+    there.
+    """
     return request.url.scheme == "https" or request.url.hostname not in _LOOPBACK
 
 

@@ -1,4 +1,4 @@
-"""Deciding a case by way of its preview."""
+"""Decide a case in two steps: a preview, and then its confirmation."""
 
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -18,7 +18,7 @@ from fairplay.store.workspace import Workspace
 from fairplay.web.api.inputs import Accounts, Digest, Number, PathNumber, Prose
 from fairplay.web.console.fields import lines_of, start_of
 from fairplay.web.console.guard import WORK, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
@@ -61,7 +61,7 @@ DraftForm: TypeAlias = Annotated[Draft, Form()]
 
 
 def first_draft(file: CaseFile) -> Draft:
-    """No action is suggested: that choice is the moderator's."""
+    """Fill in the decision form. It suggests no action, since the moderator chooses that."""
     case = file.case
     primaries = (name for f in file.flags for name, role in f.roles.items() if role == "primary")
     primary = case.beneficiary or next(primaries, case.accounts[0])
@@ -89,14 +89,14 @@ def decide(
     by: User,
     now: Now,
 ) -> Response:
-    """Confirm sends the form as it now reads, with the digest of what was previewed."""
+    """Make the decision, provided that the form's digest still matches the preview."""
     try:
         decide_case(
             workspace, case_id, draft.as_request(workspace.settings.site.zone), by=by, now=now
         )
     except RefusalError as error:
         return _preview(request, case_id, draft, workspace, by, now, error)
-    return see(url(f"/cases/{case_id}", done="decided"))
+    return redirect_to(url(f"/cases/{case_id}", done="decided"))
 
 
 def _preview(
@@ -108,7 +108,7 @@ def _preview(
     now: datetime,
     refusal: RefusalError | None = None,
 ) -> Response:
-    """The preview or the refusal, beside the form with nothing that was typed lost."""
+    """Show the preview or the refusal, beside the form with everything that was typed."""
     shown = None
     if refusal is None or refusal.name == "preview_changed":
         try:

@@ -1,4 +1,4 @@
-"""The geometry of the ring picture and the rating chart. Templates turn it into SVG."""
+"""Compute the geometry of a case's flow diagram and of the rating chart, for SVG templates."""
 
 import cmath
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import NamedTuple
 from fairplay.moderation.views.flows import Flows, Party
 from fairplay.rating.history import HistoryLine
 
-# Points of the ring picture are complex numbers, in a box of 440 by 340.
+# Points of the flow diagram are complex numbers, in a box of 440 by 340.
 _CENTRE, _ACROSS, _UP = 220 + 170j, 165, 140
 _BOX_HALF_WIDTH, _BOX_HALF_HEIGHT = 54, 25
 _MOST_PARTIES = 10
-_FAINTEST = 0.04  # Of the largest flow.
+_FAINTEST = 0.04  # A flow below this share of the largest one is not drawn.
 
 _CHART_LEFT, _CHART_RIGHT, _CHART_TOP, _CHART_BOTTOM = 46, 510, 20, 196
 _TICK_STEPS = (10, 25, 50, 100, 250, 500, 1000)
@@ -23,7 +23,7 @@ class Arrow(NamedTuple):
     label_at: complex
     width: float
     amount: float
-    inside: bool  # Between two suspects.
+    inside: bool  # True if the flow is between two suspects.
 
 
 class Ring(NamedTuple):
@@ -44,7 +44,7 @@ class Chart(NamedTuple):
 
 
 def draw_ring(suspects: Sequence[str], beneficiary: str | None, flows: Flows) -> Ring:
-    """The parties round an ellipse. In a ring of many, the beneficiary takes the middle."""
+    """Place the parties on an ellipse. With more than four, the beneficiary is in the middle."""
     largest = max(flows.amounts.values(), default=0)
     shown = {pair: n for pair, n in flows.amounts.items() if n >= largest * _FAINTEST}
     busiest = list(dict.fromkeys(party for pair in shown for party in pair))[:_MOST_PARTIES]
@@ -54,7 +54,7 @@ def draw_ring(suspects: Sequence[str], beneficiary: str | None, flows: Flows) ->
         rim.remove(beneficiary)
         places[beneficiary] = _CENTRE
     for turn, party in enumerate(rim):
-        # Two face each other across the box; of more, the last is at the bottom.
+        # Two parties are placed left and right. With more, the last is at the bottom.
         share = (turn + 1) / len(rim) + (0.25 if len(rim) > 2 else 0)
         toward = cmath.exp(2j * cmath.pi * share)
         places[party] = _CENTRE + complex(toward.real * _ACROSS, toward.imag * _UP)
@@ -70,12 +70,13 @@ def _arrow(start: complex, end: complex, amount: float, weight: float, inside: b
     way = end - start
     to_edge = way / max(abs(way.real) / _BOX_HALF_WIDTH, abs(way.imag) / _BOX_HALF_HEIGHT)
     tail, head = start + to_edge, end - to_edge - 9 * way / abs(way)
-    along = 0.25 if abs(way) > _ACROSS * 1.6 else 0.42  # The longest cross in the middle.
+    # Long arrows cross each other in the middle, so their labels are nearer the tail.
+    along = 0.25 if abs(way) > _ACROSS * 1.6 else 0.42
     return Arrow(tail, head, tail + (head - tail) * along, 1.5 + 4.5 * weight, amount, inside)
 
 
 def draw_history(lines: Sequence[HistoryLine]) -> Chart:
-    """One step for each line, so that a busy week is as legible as a quiet year."""
+    """Draw one step for each change, so that a busy week is as legible as a quiet year."""
     annulled = {line.table_id for line in lines if line.kind == "annulment" and line.table_id}
     lines = [line for line in lines if line.kind != "table" or line.table_id not in annulled]
     start = lines[0].rating if lines[0].kind == "annulment" else lines[0].before

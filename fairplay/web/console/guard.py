@@ -1,4 +1,4 @@
-"""The door of the console. As in the API, a route that names no permission cannot be defined."""
+"""Authenticate and authorise console requests. A route must name its permission to be defined."""
 
 from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime
@@ -12,8 +12,8 @@ from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.access.sign_ins import signed_in_as
 from fairplay.web.api.guard import needs
 from fairplay.web.bodies import FORM_BYTES, with_body
-from fairplay.web.console.cookies import require_own_form, secret_of
-from fairplay.web.console.links import here, see, url
+from fairplay.web.console.cookies import require_own_form, sign_in_secret
+from fairplay.web.console.links import here, redirect_to, url
 
 ANYONE: dict[str, Any] = {"x-permission": None}
 READ = needs(Permission.READ_CASES)
@@ -31,13 +31,15 @@ class _ConsoleRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             db, actor = request.app.state.workspace.db, None
-            if secret := secret_of(request):
+            if secret := sign_in_secret(request):
                 actor = await run_in_threadpool(signed_in_as, db, secret, datetime.now(UTC))
             request.state.actor = actor
             if permission:
                 if not actor:
                     language = request.query_params.get("lang")
-                    return see(url("/sign-in", then=here(request, lang=None), lang=language))
+                    return redirect_to(
+                        url("/sign-in", then=here(request, lang=None), lang=language)
+                    )
                 actor.require(Permission(permission))
             if request.method != "GET":
                 request = await with_body(request, FORM_BYTES)

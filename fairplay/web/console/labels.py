@@ -11,7 +11,7 @@ from fairplay.moderation.refusals import RefusalError
 from fairplay.web.api.inputs import PathNumber
 from fairplay.web.console.fields import FormText, Paging, lines_of, start_of
 from fairplay.web.console.guard import READ, WORK, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
@@ -28,7 +28,7 @@ def show_labels(
     account: Annotated[list[str], Query(default_factory=list)],
     show: Literal["holding", "all"] = "holding",
 ) -> Response:
-    """``account`` fills in the form."""
+    """Show the labels. The ``account`` parameters fill in the form for a new label."""
     found = list_labels(workspace, paging, by=by, now=now, ended=show == "all")
     given = {"label": None, "accounts": "\n".join(account), "reason": "", "until": ""}
     return page(request, "labels", labels=found, given=given, show=show, now=now)
@@ -55,7 +55,7 @@ def add(
         return page(
             request, "labels", error.status, refusal=error.said, back=url("/labels"), **values
         )
-    return see(url("/labels", done="labelled"))
+    return redirect_to(url("/labels", done="labelled"))
 
 
 @router.post("/labels/{label_id}/lift", openapi_extra=WORK)
@@ -63,4 +63,4 @@ def lift(
     label_id: PathNumber, workspace: TheWorkspace, by: User, now: Now, reason: FormText = ""
 ) -> Response:
     lift_label(workspace, label_id, reason, by=by, now=now)
-    return see(url("/labels", done="recorded"))
+    return redirect_to(url("/labels", done="recorded"))

@@ -1,4 +1,4 @@
-"""The console's addresses."""
+"""Build the console's URLs and redirects."""
 
 from collections.abc import Mapping
 from urllib.parse import urlencode
@@ -10,7 +10,7 @@ CONSOLE = "/console"
 
 
 def url(path: str, **query: object) -> str:
-    """Ids of accounts and tables go in the query, since a path cannot hold one such as "..".
+    """Build a console URL. Ids belong in the query, because a path cannot hold one such as "..".
 
     >>> url("/table", id="a/b", move=3, seat=None)
     '/console/table?id=a%2Fb&move=3'
@@ -19,14 +19,18 @@ def url(path: str, **query: object) -> str:
 
 
 def here(request: Request, **changes: object) -> str:
-    """This page with some of its query changed. A form's answer has no address of its own."""
+    """Return the current URL with some query parameters changed.
+
+    The response to a form has no URL of its own, so the queue's is used for it.
+    """
     if request.method != "GET":
         return url("/", **changes)
     kept = {name: value for name, value in request.query_params.items() if name != "done"}
     return _with_query(request.url.path, kept | changes)
 
 
-def see(address: str) -> Response:
+def redirect_to(address: str) -> Response:
+    """Redirect the browser to a URL that it then fetches with GET."""
     return RedirectResponse(address, 303)
 
 

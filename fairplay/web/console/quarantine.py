@@ -10,7 +10,7 @@ from fairplay.web.api.inputs import QueryText
 from fairplay.web.api.quarantine import Discard
 from fairplay.web.console.fields import Paging
 from fairplay.web.console.guard import ADMIN, READ, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
@@ -23,11 +23,11 @@ class _DiscardForm(Discard):
 
 @router.get("/quarantine", openapi_extra=READ)
 def show_quarantine(
-    request: Request, window: Paging, workspace: TheWorkspace, by: User, cause: QueryText = None
+    request: Request, paging: Paging, workspace: TheWorkspace, by: User, cause: QueryText = None
 ) -> Response:
     chosen = QuarantineFilter(cause or None)
     overview = read_overview(workspace.db, chosen, by=by)
-    records = list_quarantine(workspace.db, window, chosen, by=by)
+    records = list_quarantine(workspace.db, paging, chosen, by=by)
     return page(request, "quarantine", overview=overview, records=records, cause=cause)
 
 
@@ -36,4 +36,4 @@ def discard_records(
     form: Annotated[_DiscardForm, Form()], workspace: TheWorkspace, by: User, now: Now
 ) -> Response:
     gone = discard(workspace.db, form.selection(), by=by, now=now)
-    return see(url("/quarantine", done="discarded" if gone else "none_discarded"))
+    return redirect_to(url("/quarantine", done="discarded" if gone else "none_discarded"))

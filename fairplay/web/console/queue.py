@@ -17,7 +17,7 @@ from fairplay.moderation.views.lookups import Matches, search_site
 from fairplay.web.api.inputs import QueryText, Since
 from fairplay.web.console.fields import Paging
 from fairplay.web.console.guard import READ, WORK, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
@@ -29,7 +29,7 @@ _MATCHES = 12
 @router.get("/", openapi_extra=READ)
 def show_queue(
     request: Request,
-    window: Paging,
+    paging: Paging,
     workspace: TheWorkspace,
     by: User,
     now: Now,
@@ -49,7 +49,7 @@ def show_queue(
         unclaimed=claim == "nobody",
         since=since,
     )
-    cases = list_cases(workspace, wanted, window, by=by, now=now)
+    cases = list_cases(workspace, wanted, paging, by=by, now=now)
     matches = search_site(workspace, q, most, by=by) if q else Matches([], False, None)
     named = {*matches.accounts, *(case.beneficiary for case in cases.items if case.beneficiary)}
     named.update(case.accounts[0] for case in cases.items if case.solo)
@@ -61,7 +61,7 @@ def show_queue(
         matches=matches,
         news=visit_queue(workspace, by=by, now=now),
         watched=list_flags(
-            workspace, window._replace(after=None), by=by, watched_at=now, queued=False
+            workspace, paging._replace(after=None), by=by, watched_at=now, queued=False
         ),
         names=read_names(workspace, named, by=by),
         health=read_health(workspace, now),
@@ -72,7 +72,7 @@ def show_queue(
 @router.post("/seen", openapi_extra=READ)
 def mark_seen(workspace: TheWorkspace, by: User, now: Now) -> Response:
     visit_queue(workspace, by=by, now=now, all_seen=True)
-    return see(url("/"))
+    return redirect_to(url("/"))
 
 
 @router.post("/next", openapi_extra=WORK)
@@ -82,17 +82,17 @@ def take_next_case(
     now: Now,
     after: Annotated[int | None, Form(ge=0, le=2**53)] = None,
 ) -> Response:
-    """Claim the best case that this moderator may take, giving up the one just looked at."""
+    """Release the case ``after``, and claim the next case that this moderator may take."""
     if after is not None:
         with suppress(ConflictError):
             held = list_cases(workspace, CaseFilter(claimed_by=by.name), by=by, now=now).items
             if any(case.id == after for case in held):
                 release_case(workspace, after, by=by, now=now)
-    # From there to the end of the queue, and then from its top.
+    # Search from that case to the end of the queue, and then from the top.
     for start in dict.fromkeys((after, None)):
         for case in every_case(workspace, CaseFilter("open"), start, by=by, now=now):
             if case.id != after and case.claimed_by in (None, by.name):
                 with suppress(ConflictError, ForbiddenError):
                     claim_case(workspace, case.id, by=by, now=now)
-                    return see(url(f"/cases/{case.id}"))
-    return see(url("/", done="no_next"))
+                    return redirect_to(url(f"/cases/{case.id}"))
+    return redirect_to(url("/", done="no_next"))

@@ -1,4 +1,4 @@
-"""The lists: reports, appeals, same-IP tables, scans and the audit log; and the week."""
+"""The pages that list reports, appeals, leads, notices, scans, the audit log and the week."""
 
 from typing import Annotated, Literal
 
@@ -16,13 +16,13 @@ from fairplay.store.scans import DATABASE_FAILED, NEVER_BEGAN, STOPPED
 from fairplay.web.api.inputs import QueryText, Since
 from fairplay.web.console.fields import Paging
 from fairplay.web.console.guard import ADMIN, READ, WORK, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
 router = guarded_router()
 
-# What a failed scan's reason holds, and the key of the words for that.
+# Each piece of text that a failed scan's reason may contain selects a phrase for the page.
 _FAILURES = {
     STOPPED: "stopped",
     NEVER_BEGAN: "stopped",
@@ -35,7 +35,7 @@ _FAILURES = {
 @router.get("/reports", openapi_extra=READ)
 def show_reports(
     request: Request,
-    window: Paging,
+    paging: Paging,
     workspace: TheWorkspace,
     by: User,
     since: Since,
@@ -44,7 +44,7 @@ def show_reports(
 ) -> Response:
     found = list_reports(
         workspace,
-        window,
+        paging,
         by=by,
         status=status or None,
         account=account or None,
@@ -59,35 +59,35 @@ def show_reports(
 @router.get("/appeals", openapi_extra=WORK)
 def show_appeals(
     request: Request,
-    window: Paging,
+    paging: Paging,
     workspace: TheWorkspace,
     by: User,
     status: Literal[AppealStatus, ""] = "",
 ) -> Response:
-    found = list_appeals(workspace, window, by=by, status=status or None, newest_first=True)
+    found = list_appeals(workspace, paging, by=by, status=status or None, newest_first=True)
     return page(request, "appeals", appeals=found, status=status)
 
 
 @router.get("/leads", openapi_extra=READ)
-def show_leads(request: Request, window: Paging, workspace: TheWorkspace, by: User) -> Response:
+def show_leads(request: Request, paging: Paging, workspace: TheWorkspace, by: User) -> Response:
     return page(
-        request, "leads", leads=list_flags(workspace, window, by=by, leads=True, queued=False)
+        request, "leads", leads=list_flags(workspace, paging, by=by, leads=True, queued=False)
     )
 
 
 @router.get("/same-ip", openapi_extra=READ)
 def show_notices(
-    request: Request, window: Paging, workspace: TheWorkspace, by: User, account: QueryText = None
+    request: Request, paging: Paging, workspace: TheWorkspace, by: User, account: QueryText = None
 ) -> Response:
-    found = list_notices(workspace, window, by=by, account=account or None, newest_first=True)
+    found = list_notices(workspace, paging, by=by, account=account or None, newest_first=True)
     return page(request, "same_ip", notices=found, account=account or "")
 
 
 @router.get("/scans", openapi_extra=READ)
 def show_scans(
-    request: Request, window: Paging, workspace: TheWorkspace, by: User, now: Now
+    request: Request, paging: Paging, workspace: TheWorkspace, by: User, now: Now
 ) -> Response:
-    found = list_scans(workspace, window, by=by)
+    found = list_scans(workspace, paging, by=by)
     reports = {scan.id: report_of(scan) for scan in found.items if scan.report}
     failures = {
         scan.id: next((key for text, key in _FAILURES.items() if text in scan.reason), "other")
@@ -104,20 +104,20 @@ def show_scans(
 @router.post("/scans", openapi_extra=ADMIN)
 def start_scan(workspace: TheWorkspace, by: User, now: Now) -> Response:
     request_scan(workspace, by=by, now=now)
-    return see(url("/scans", done="scan"))
+    return redirect_to(url("/scans", done="scan"))
 
 
 @router.get("/audit", openapi_extra=WORK)
 def show_audit(
     request: Request,
-    window: Paging,
+    paging: Paging,
     workspace: TheWorkspace,
     by: User,
     since: Since,
     actor: QueryText = None,
 ) -> Response:
     found = list_audit(
-        workspace, window, by=by, actor=actor or None, since=since, newest_first=True
+        workspace, paging, by=by, actor=actor or None, since=since, newest_first=True
     )
     return page(request, "audit", entries=found, actor=actor or "", since=since)
 

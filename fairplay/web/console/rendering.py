@@ -1,4 +1,4 @@
-"""Answering with a page."""
+"""Render a template as a response, with the values that every page needs."""
 
 from contextlib import suppress
 from functools import partial
@@ -18,17 +18,19 @@ from fairplay.web.templating import templates_for
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
-    """A visitor without a secret gets one, so that even the sign-in form has a token.
+    """Render a page. A new visitor gets a cookie, so that the sign-in form has a CSRF token.
 
-    The answer to a form has no address, so its ``back`` is the page that has the form.
+    The response to a form has no URL of its own. Its caller passes ``back``, the URL of the page
+    that holds the form.
     """
     language, actor = cookies.language_of(request), getattr(request.state, "actor", None)
-    workspace, known = request.app.state.workspace, cookies.browser_of(request)
+    workspace, known = request.app.state.workspace, cookies.browser_secret(request)
     browser = known or new_secret()
     translator = Translator(language, workspace.settings.site.zone)
     waiting = 0
     if actor and actor.may(Permission.MODERATE) and status < 500:
-        with suppress(SQLAlchemyError):  # A count in the menu is no reason to lose the page.
+        # If the count of appeals cannot be read, the page is shown without it.
+        with suppress(SQLAlchemyError):
             waiting = count_waiting_appeals(workspace, by=actor)
     common = {
         "user": actor,

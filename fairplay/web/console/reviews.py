@@ -1,4 +1,4 @@
-"""Judging appeals and reversing decisions, by way of a preview."""
+"""Judge an appeal or reverse a decision in two steps: a preview, and then its confirmation."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -15,7 +15,7 @@ from fairplay.moderation.views.case_files import read_case
 from fairplay.store.workspace import Workspace
 from fairplay.web.api.inputs import Digest, Number, PathNumber, Prose
 from fairplay.web.console.guard import WORK, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
@@ -29,7 +29,7 @@ class _Reversal(BaseModel):
 
 
 class _Judgement(_Reversal):
-    """``lifted`` reverses the decision for the appellant alone."""
+    """The appeal form. The outcome ``lifted`` reverses the decision for the appellant alone."""
 
     outcome: Literal["upheld", "lifted", "reversed"]
 
@@ -72,7 +72,7 @@ def reverse(
         review_decision(workspace, review, by=by, now=now)
     except RefusalError as error:
         return _preview(request, review, workspace, by, now, error)
-    return see(url(f"/cases/{case_id}", done="reversed"))
+    return redirect_to(url(f"/cases/{case_id}", done="reversed"))
 
 
 @router.post("/appeals/{appeal_id}/preview", openapi_extra=WORK)
@@ -101,7 +101,7 @@ def judge(
     except RefusalError as error:
         return _preview(request, form.review(appeal_id), workspace, by, now, error)
     is_undone = read_appeal(workspace, appeal_id, by=by).decision.reversed
-    return see(
+    return redirect_to(
         url("/appeals", done="reversed" if is_undone and form.outcome == "lifted" else form.outcome)
     )
 
@@ -114,7 +114,7 @@ def _preview(
     now: datetime,
     refusal: RefusalError | None = None,
 ) -> Response:
-    """The preview or the refusal, beside the decision that stands and the text that was typed."""
+    """Show the preview or the refusal, beside the standing decision and the typed reason."""
     shown = None
     if refusal is None or refusal.name == "preview_changed":
         try:

@@ -9,7 +9,7 @@ from fairplay.moderation.refusals import InvalidError, RefusalError
 from fairplay.web.console import cookies
 from fairplay.web.console.fields import FormText
 from fairplay.web.console.guard import ANYONE, READ, User, guarded_router
-from fairplay.web.console.links import see, url
+from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
@@ -34,15 +34,15 @@ def sign_in(
         secret = sign_ins.sign_in(workspace.db, name, password, _client(request), now)
     except RefusalError as error:
         return _form(request, error.status, then=then, name=name, refusal=error.said)
-    response = see(then if then.startswith(url("/")) else url("/"))
+    response = redirect_to(then if then.startswith(url("/")) else url("/"))
     cookies.give_secret(request, response, secret)
     return response
 
 
 @router.post("/sign-out", openapi_extra=READ)
 def sign_out(request: Request, workspace: TheWorkspace) -> Response:
-    sign_ins.sign_out(workspace.db, cookies.secret_of(request) or "")
-    return see(url("/sign-in", done="signed_out"))
+    sign_ins.sign_out(workspace.db, cookies.sign_in_secret(request) or "")
+    return redirect_to(url("/sign-in", done="signed_out"))
 
 
 @router.get("/password", openapi_extra=READ)
@@ -63,7 +63,7 @@ def change_password(
     try:
         if again not in (None, new):
             raise InvalidError("passwords_differ")
-        # Checked as a sign-in is, so that guesses here are throttled too.
+        # The old password is checked by signing in, so that guesses here are throttled too.
         sign_ins.sign_out(
             workspace.db, sign_ins.sign_in(workspace.db, by.name, old, _client(request), now)
         )
@@ -78,7 +78,7 @@ def change_password(
             back=url("/password"),
             refusal=error.said,
         )
-    return see(url("/sign-in", done="password"))
+    return redirect_to(url("/sign-in", done="password"))
 
 
 def _form(request: Request, status: int, **values: object) -> Response:

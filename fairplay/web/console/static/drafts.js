@@ -1,4 +1,4 @@
-// Carries what was typed over a switch of language. It stays in this tab, and is read once.
+// Keeps typed text when the language is switched. The text is stored in this tab only, and is read once.
 "use strict";
 
 const STORED = "fairplay drafts";

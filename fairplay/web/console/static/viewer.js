@@ -1,4 +1,4 @@
-// Steps the replay without reloading the page. Every step is a plain link, which works without this.
+// Steps the replay without reloading the page. Every step is a plain link, which also works without JavaScript.
 "use strict";
 
 const MOST_WAITING = 8; // A key held down must not run on long after it is let go.
@@ -10,7 +10,7 @@ async function show(address) {
   const page = answer?.ok && new DOMParser().parseFromString(await answer.text(), "text/html");
   const viewer = page ? page.getElementById("viewer") : null;
   if (!viewer) {
-    location.assign(address); // Signed out, or an error: let the browser show it.
+    location.assign(address); // The user is signed out, or the request failed. The browser shows which.
     return;
   }
   const focused = document.activeElement?.closest("#viewer [id]")?.id;
@@ -22,7 +22,7 @@ async function show(address) {
   if (focused) (document.getElementById(focused) ?? viewer).focus({ preventScroll: true });
 }
 
-// The link is looked up when its turn comes, so that quick presses each take one step.
+// A queued step looks up its link only when it runs, so that quick presses each take one step.
 function follow(findLink) {
   if (waiting >= MOST_WAITING) return;
   waiting += 1;
@@ -41,7 +41,7 @@ document.addEventListener("click", (event) => {
   follow(() => document.getElementById(link.id));
 });
 
-// By the key's place and not its letter, so that it also works while typing in Korean.
+// Keys are matched by position and not by letter, so that they also work in Korean input mode.
 document.addEventListener("keydown", (event) => {
   const box = event.target.closest(".scroll");
   const scrolls = box && box.scrollWidth > box.clientWidth && event.code.startsWith("Arrow");
