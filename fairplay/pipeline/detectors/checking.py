@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Iterable
-from itertools import combinations
 from typing import cast
 
 import numpy as np
@@ -67,16 +66,6 @@ def flag_from_finding(finding: Finding, detector: Detector, site: SiteArrays) ->
         harm=harm_at(site, rows, players),
         detector=name,
     )
-
-
-def decided_tables_of(flag: Flag, site: SiteArrays) -> set[str]:
-    """Return the tables that decisions have settled for any two of the flag's accounts.
-
-    For a flag on one account, return the tables that are settled for that account.
-    """
-    players = sorted(site.player_of[account] for account in flag.accounts)
-    groups = combinations(players, min(len(players), 2))
-    return {site.table_ids[row] for group in groups for row in site.judged.get(group, ())}
 
 
 def _ids(given: Iterable[str], field: str) -> list[str]:

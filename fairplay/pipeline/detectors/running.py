@@ -3,6 +3,7 @@
 import logging
 import pkgutil
 import runpy
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +14,7 @@ from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.flags import Flag, Threshold
 from fairplay.detection.runner import Runner
 from fairplay.moderation.texts import as_prose
-from fairplay.pipeline.detectors.checking import decided_tables_of, flag_from_finding
+from fairplay.pipeline.detectors.checking import flag_from_finding
 from fairplay.pipeline.detectors.interface import Detector
 from fairplay.pipeline.detectors.site_data import SiteData
 
@@ -82,13 +83,27 @@ def _analysts_flags(detector: Detector, site: SiteArrays, data: SiteData) -> lis
     accounts with decided tables come from that run. The tables remain evidence against everyone
     else, so all other findings come from the run on the whole site.
     """
-    flags = [f for f in _run(detector, site, data) if not decided_tables_of(f, site)]
-    if decided := {site.table_ids[row] for rows in site.judged.values() for row in rows}:
-        for flag in _run(detector, site, data._without(decided)):
-            own_decided = decided_tables_of(flag, site)
+    # For each player, the pairs of a decision's number and a table that it settled for the player.
+    settled: dict[int, set[tuple[int, int]]] = defaultdict(set)
+    for decision, seats in enumerate(site.settled_seats):
+        for player, row in zip(
+            site.player[seats].tolist(), site.table[seats].tolist(), strict=True
+        ):
+            settled[player].add((decision, row))
+
+    def decided_tables_of(flag: Flag) -> set[str]:
+        """Return the tables settled for any two of the flag's accounts, or for its only one."""
+        counts = Counter(each for name in flag.accounts for each in settled[site.player_of[name]])
+        needed = min(len(flag.accounts), 2)
+        return {site.table_ids[row] for (_, row), count in counts.items() if count >= needed}
+
+    flags = [flag for flag in _run(detector, site, data) if not decided_tables_of(flag)]
+    if hidden := {site.table_ids[row] for own in settled.values() for _, row in own}:
+        for flag in _run(detector, site, data._without(hidden)):
+            decided = decided_tables_of(flag)
             cited = {*flag.tables, *(each.table_id for each in flag.evidence)}
             # A detector that reads data of its own may still rely on a hidden table.
-            if own_decided and own_decided.isdisjoint(cited):
+            if decided and decided.isdisjoint(cited):
                 flags.append(flag)
     return flags
 
