@@ -8,21 +8,27 @@ from random import Random
 from typing import Literal, TypeAlias
 
 from fairplay.simulator.circles import Circle, befriend, meet
+from fairplay.simulator.people.characters import Character
 from fairplay.simulator.people.clock import DAY, WEEK
+from fairplay.simulator.people.minds import Mind
+from fairplay.simulator.people.network import Outlet
 from fairplay.simulator.people.population import Population, SimulatedAccount
+from fairplay.simulator.people.styles import draw_style
 from fairplay.simulator.play import tactics, unseen
 from fairplay.simulator.play.plots import Kind, Plot, Signal, Tactic
-from fairplay.simulator.play.signals import CODES
+from fairplay.simulator.play.signals import CODES, bet_large_when_good, bet_small_when_good
 from fairplay.simulator.sittings import Sitting, arrange, draw_stretch
 
 Cast: TypeAlias = Literal[
-    "secondaries", "throwaways", "partners", "old friends", "strangers", "clients", "rota"
-]
+    "secondaries", "throwaways", "partners", "old friends", "strangers", "clients", "rota",
+    "one device", "chain", "loner", "marathon bot", "steady bot", "returner",
+]  # fmt: skip
 
 _MOST_THROWAWAY_TABLES = 3
 _MOST_FEEDERS = 4  # In a boosting service. Its other accounts are clients.
 _FRIENDS_SHARE = 0.4  # Partners who also have friends' innocent habits.
 _NEIGHBOUR_SHARE = 0.25  # Partners who often play from one home.
+_BOT_PACE_SPREAD = 0.02  # A steady bot's think times differ by about this share.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,7 @@ class Family:
     one_way: float = 1.0  # Share of groups that have a beneficiary.
     careful: float = 0.0  # Share of owners who keep their other accounts' devices apart.
     cover: float = 0.0  # The most lobby activity that a secondary has.
+    closed: float | None = None  # The share of tables without outsiders. None: as its kind has.
 
 
 _THROWS = (tactics.throw, tactics.give_up)
@@ -91,12 +98,61 @@ TOWN_FAMILIES = {
         "boosting", (tactics.give_up,), (0.9, 1), (20, 200), cast="secondaries", careful=0.5
     ),
 }  # fmt: skip
-FAMILIES = DEFAULT_FAMILIES | UNSEEN_FAMILIES | TOWN_FAMILIES
+_HONESTLY = (tactics.play_honestly,)
+SCHEME_FAMILIES = {
+    "dedicated": Family(
+        "boosting", (tactics.lose_to_main,), (0.75, 0.95), (8, 30), cast="one device", closed=0.2
+    ),
+    "stack-dump": Family("kingmaking", (tactics.dump_stack,), (0.9, 0.99), (10, 40), closed=0.7),
+    "pot-builder": Family("kingmaking", (tactics.build_pot_and_fold,), (0.6, 0.95), (12, 45)),
+    "timeout": Family(
+        "boosting", (tactics.throw_by_timeout,), (0.8, 0.99), (10, 40), cast="secondaries",
+        careful=0.6,
+    ),
+    "large-farm": Family(
+        "boosting", _THROWS, (0.7, 0.98), (0, 0), (61, 90), "throwaways", careful=0.7
+    ),
+    "turn-ring": Family(
+        "kingmaking", (tactics.dump,), (0.7, 0.95), (35, 60), (7, 10), "strangers", one_way=0
+    ),
+    "chain": Family("kingmaking", (tactics.dump,), (0.7, 0.95), (30, 60), (5, 8), "chain"),
+    "size-signal": Family(
+        "kingmaking", (bet_small_when_good, bet_large_when_good), (0.8, 0.98), (25, 70), one_way=0
+    ),
+    "greedy-superuser": Family(
+        "superuser", (tactics.peek_greedily,), (0.9, 0.99), (40, 150), (1, 1), "loner"
+    ),
+    "careful-superuser": Family(
+        "superuser", (tactics.peek_carefully,), (0.7, 0.99), (80, 150), (1, 1), "loner"
+    ),
+    "tireless-bot": Family("automation", _HONESTLY, (0, 0), (300, 340), (1, 1), "marathon bot"),
+    "steady-bot": Family("automation", _HONESTLY, (0, 0), (30, 80), (1, 1), "steady bot"),
+    "returner": Family("returned", _HONESTLY, (0, 0), (20, 50), cast="returner", one_way=0),
+}  # fmt: skip
+MORE_UNSEEN_FAMILIES = {
+    "alder": Family("kingmaking", (unseen.alder,), (0.7, 0.95), (30, 70)),
+    "birch": Family("kingmaking", (unseen.birch,), (0.7, 0.95), (30, 70), one_way=0),
+    "elm": Family("kingmaking", (unseen.elm,), (0.7, 0.95), (25, 60)),
+    "hazel": Family("kingmaking", (unseen.hazel,), (0.8, 0.98), (50, 90)),
+    "rowan": Family("kingmaking", (unseen.rowan,), (0.7, 0.95), (25, 60)),
+    "willow": Family("kingmaking", (unseen.willow,), (0.7, 0.95), (25, 60)),
+}
+FAMILIES = (
+    DEFAULT_FAMILIES | UNSEEN_FAMILIES | TOWN_FAMILIES | SCHEME_FAMILIES | MORE_UNSEEN_FAMILIES
+)
 _SIGNALS: dict[Tactic, Signal] = {code.heed: code.card_to_show for code in CODES}
 
 # Cash has no places to play for. Nor is a lead ever enough, and dying at once moves only antes.
-_FOR_PLACES = ("quit", "handover", "trading", "heron", "cuckoo", "service", "gifts", "plain")
-_CASH_TACTICS = {"blatant": (tactics.throw,), "farm": (tactics.throw,), "subtle": (tactics.leak,)}
+_FOR_PLACES = (
+    *("quit", "handover", "trading", "heron", "cuckoo", "service", "gifts", "plain"),
+    *("birch", "elm", "hazel"),
+)
+_CASH_TACTICS = {
+    "blatant": (tactics.throw,),
+    "farm": (tactics.throw,),
+    "large-farm": (tactics.throw,),
+    "subtle": (tactics.leak,),
+}
 CASH_FAMILIES = {
     name: replace(family, tactics=_CASH_TACTICS.get(name, family.tactics))
     for name, family in FAMILIES.items()
@@ -127,7 +183,7 @@ def hatch_sandbagger(population: Population, tables: int) -> tuple[Plot, list[Si
 def _hatch(population: Population, name: str, family: Family) -> tuple[Plot, list[Sitting]]:
     rng = population.rng
     first, *others = members = population.recruit(rng.randint(*family.accounts))
-    beneficiary = first if rng.random() < family.one_way else None
+    beneficiary = first if rng.random() < family.one_way and others else None
     tactic, rate = rng.choice(family.tactics), rng.uniform(*family.rate)
     plot = Plot(name, family.kind, members, beneficiary, tactic, rate, _SIGNALS.get(tactic))
     fewest, most = family.tables
@@ -135,10 +191,8 @@ def _hatch(population: Population, name: str, family: Family) -> tuple[Plot, lis
     stretch = draw_stretch(rng, population.span, WEEK, 10 * WEEK)
     sittings = []
 
-    if family.cast in ("clients", "rota"):
-        plot.first_host_gains = True
-        spread = _serve_clients if family.cast == "clients" else _follow_rota
-        return plot, spread(population, plot, tables, stretch)
+    if arrange_tables := _OWN_SCHEDULES.get(family.cast):
+        return plot, arrange_tables(population, plot, tables, stretch)
 
     if family.cast == "old friends":
         befriend(population, members)
@@ -158,6 +212,9 @@ def _hatch(population: Population, name: str, family: Family) -> tuple[Plot, lis
             # `arrange` widens this to the account's own tables.
             secondary.joins, secondary.leaves = stretch if family.cover else (inf, -inf)
 
+    if family.cast == "one device":
+        _keep_to_one_device(population, members)
+
     if family.cast == "throwaways":
         for throwaway in others:
             sittings += _use_once(population, plot, throwaway, stretch)
@@ -169,7 +226,7 @@ def _hatch(population: Population, name: str, family: Family) -> tuple[Plot, lis
             [first, *rng.sample(others, count - 1)] if beneficiary else rng.sample(members, count)
         )
 
-    closed = float(family.kind == "boosting")
+    closed = float(family.kind == "boosting") if family.closed is None else family.closed
     return plot, sittings + arrange(rng, tables, stretch, present, closed=closed, plot=plot)
 
 
@@ -209,6 +266,7 @@ def _take_turns(
     stretch: tuple[float, float],
     present: Callable[[SimulatedAccount], list[SimulatedAccount]],
 ) -> list[Sitting]:
+    plot.first_host_gains = True
     since, until = stretch
     spell, closed = (until - since) / len(gainers), float(plot.kind == "boosting")
     sittings = []
@@ -226,3 +284,98 @@ def _use_once(
     day = rng.uniform(*stretch)
     tables = rng.randint(1, _MOST_THROWAWAY_TABLES)
     return arrange(rng, tables, (day, day), lambda: hosts, closed=1, plot=plot)
+
+
+def _pass_along_chain(
+    population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
+) -> list[Sitting]:
+    """Donors feed a middleman, who later feeds the beneficiary. No donor meets the beneficiary."""
+    rng, (beneficiary, middleman, *donors) = population.rng, plot.members
+    plot.first_host_gains = True
+    since, until = stretch
+    halfway, last_tables = (since + until) / 2, tables // 3
+
+    def first_link() -> list[SimulatedAccount]:
+        return [middleman, rng.choice(donors)]
+
+    def last_link() -> list[SimulatedAccount]:
+        return [beneficiary, middleman]
+
+    return [
+        *arrange(rng, tables - last_tables, (since, halfway), first_link, closed=0.3, plot=plot),
+        *arrange(rng, last_tables, (halfway, until), last_link, closed=0.3, plot=plot),
+    ]
+
+
+def _play_alone(
+    population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
+) -> list[Sitting]:
+    """Seat a lone account with strangers. It plays no other tables."""
+    plot.members[0].activity = 0
+    return arrange(population.rng, tables, stretch, lambda: plot.members, closed=0, plot=plot)
+
+
+def _run_marathon_bot(
+    population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
+) -> list[Sitting]:
+    """Seat a bot at all its tables in a row, which takes about a day."""
+    _make_bot(population, plot.members[0])
+    return [Sitting(stretch[0], plot.members, tables, plot=plot)]
+
+
+def _run_steady_bot(
+    population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
+) -> list[Sitting]:
+    """Seat a bot that keeps a person's hours, but takes the same time over every move."""
+    (bot,) = plot.members
+    _make_bot(population, bot)
+    bot.style = replace(bot.style, pace_spread=_BOT_PACE_SPREAD)
+    return _play_alone(population, plot, tables, stretch)
+
+
+def _make_bot(population: Population, account: SimulatedAccount) -> None:
+    """Give the account an expert's style, no moods, and no place in the public lobby."""
+    expert = draw_style(population.rng, population.wildness, "expert")
+    account.style = replace(expert, temper=0, drift=0)
+    account.mind, account.activity = Mind(Character()), 0
+
+
+def _return_under_new_id(
+    population: Population, plot: Plot, tables: int, stretch: tuple[float, float]
+) -> list[Sitting]:
+    """One account stops for good. Another then appears with its device, address and nickname."""
+    rng, (old, new) = population.rng, plot.members
+    population.make_one_person(old, [new], careful=False)
+    _keep_to_one_device(population, plot.members)
+    old.activity = new.activity = 0
+    old.name = new.name = old.name or new.name
+    since, until = stretch
+    halfway = (since + until) / 2
+    # A sitting can fall anywhere in the day that is drawn for it, so whole days lie between.
+    before = since, max(halfway - DAY, since)
+    after = before[1] + 2 * DAY, max(until, before[1] + 2 * DAY)
+    return [
+        *arrange(rng, tables // 2, before, lambda: [old], closed=0, plot=plot),
+        *arrange(rng, tables // 2, after, lambda: [new], closed=0, plot=plot),
+    ]
+
+
+def _keep_to_one_device(population: Population, accounts: list[SimulatedAccount]) -> None:
+    """Make the accounts always play from one private computer, in the first account's home."""
+    computer = Outlet(accounts[0].home, [population.network.device()], weight=1)
+    for account in accounts:
+        account.outlets = [computer]
+
+
+# These casts arrange their tables in a way of their own.
+_OWN_SCHEDULES: dict[
+    Cast, Callable[[Population, Plot, int, tuple[float, float]], list[Sitting]]
+] = {
+    "clients": _serve_clients,
+    "rota": _follow_rota,
+    "chain": _pass_along_chain,
+    "loner": _play_alone,
+    "marathon bot": _run_marathon_bot,
+    "steady bot": _run_steady_bot,
+    "returner": _return_under_new_id,
+}

@@ -9,6 +9,7 @@ from fairplay.simulator.families import (
     CASH_FAMILIES,
     DEFAULT_FAMILIES,
     FAMILIES,
+    MORE_UNSEEN_FAMILIES,
     TOWN_FAMILIES,
     UNSEEN_FAMILIES,
 )
@@ -23,7 +24,7 @@ _MOST_DAILY_TABLES_PER_ACCOUNT = 10
 _MOST_DAYS = 3650
 _MOST_WILDNESS = 4
 _SHAPES = ("couple", "club", "ladder", "makeovers")
-_EXTRAS = ("lifelike", "boosters", "sandbaggers", *_SHAPES)
+_EXTRAS = ("think_times", "lifelike", "boosters", "sandbaggers", *_SHAPES)
 
 
 class Booster(NamedTuple):
@@ -46,6 +47,7 @@ class SitePlan:
     results_only: bool = False
     variant: Variant | None = None  # None: the rule book, or three-card if for cash.
     cash: bool = False
+    think_times: bool = False  # Whether logged rounds say how long each move took.
     lifelike: bool = False  # Whether players have habits, moods and memories.
     boosters: tuple[Booster, ...] = ()  # Beside the groups that ``cheats`` counts.
     sandbaggers: tuple[int, ...] = ()  # The tables that each throws.
@@ -70,6 +72,12 @@ class SitePlan:
             return no_gain_for_cash(family)
         if self.variant == "two-card" and family == "signal":
             return FairplayError("'signal' needs a shown card, which two-card does not have")
+        if family == "timeout" and not self.is_logged:
+            return FairplayError("'timeout' needs logged rounds; choose a variant, or a cash site")
+        if family == "steady-bot" and not (self.is_logged and self.think_times):
+            return FairplayError(
+                "'steady-bot' needs think times; start from the preset 'schemes-logged'"
+            )
         return None
 
     @property
@@ -182,6 +190,11 @@ _CLEAN_TOWN = SitePlan(
     ladder=500,
     makeovers=4,
 )
+_SCHEMES = (
+    *("dedicated", "pot-builder", "turn-ring", "chain", "size-signal", "careful-superuser"),
+    *("greedy-superuser", "large-farm", "tireless-bot", "returner"),
+)
+_LOGGED_SCHEMES = SitePlan(tables=2500, accounts=220, cheats=10, think_times=True, lifelike=True)
 PRESETS = {
     "demo": SitePlan(tables=4000, accounts=400, days=45, cheats=12),
     "club": SitePlan(tables=1200, accounts=100, cheats=5),
@@ -201,4 +214,20 @@ PRESETS = {
     ),
     "town-clean": _CLEAN_TOWN,
     "town-club": SitePlan(tables=1600, accounts=60, cheats=0, lifelike=True, club=200, makeovers=1),
+    "schemes": SitePlan(tables=4000, accounts=450, cheats=16, families=_SCHEMES, lifelike=True),
+    "schemes-logged": replace(
+        _LOGGED_SCHEMES,
+        families=("timeout", "dedicated", "stack-dump", "steady-bot", "greedy-superuser"),
+        stakes=_TWO_CARD_STAKES,
+        variant="two-card",
+    ),
+    "schemes-cash": replace(
+        _LOGGED_SCHEMES,
+        families=("stack-dump", "chain", "pot-builder", "timeout", "careful-superuser"),
+        stakes=_CASH_STAKES,
+        cash=True,
+    ),
+    "unseen-2": SitePlan(
+        tables=3500, accounts=300, cheats=18, families=tuple(MORE_UNSEEN_FAMILIES), lifelike=True
+    ),
 }

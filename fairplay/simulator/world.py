@@ -21,7 +21,7 @@ from fairplay.simulator.play.cash_dealer import CashDealer
 from fairplay.simulator.play.dealer import Dealer
 from fairplay.simulator.play.dealing import BaseDealer
 from fairplay.simulator.play.logged_dealer import LoggedDealer
-from fairplay.simulator.play.plots import Plot
+from fairplay.simulator.play.plots import GROUP_KINDS, LONE_KINDS, Plot
 from fairplay.simulator.shapes import seat_club, seat_couple, seat_ladder, seat_makeover
 from fairplay.simulator.sittings import Sitting
 
@@ -37,6 +37,8 @@ _NO_ADDRESS_SHARE, _NO_DEVICE_SHARE = 0.02, 0.06
 _BREAK = (10, 2 * MINUTE)  # Between a sitting's tables.
 _TILT_FADES = 3 * HOUR
 _TILT_AT_LAST_PLACE = 0.3
+# The truth file names these lone accounts by what they are, and gives the family as `scheme`.
+_LONE_FAMILIES = {"superuser": "superuser", "automation": "bot"}
 
 
 class World:
@@ -191,7 +193,8 @@ class World:
         if not plan.is_logged:
             return Dealer(players, rules, age, rng)
         dealer = CashDealer if plan.cash else LoggedDealer
-        return dealer(players, rules, plan.variant or "three-card", age, rng)
+        variant = plan.variant or "three-card"
+        return dealer(players, rules, variant, age, rng, think_times=plan.think_times)
 
     def _seat_record(
         self, player: SimulatedAccount, rank: int, start: float, end: float, venue: Location | None
@@ -213,15 +216,20 @@ class World:
         def ids(accounts: list[SimulatedAccount]) -> list[str]:
             return sorted(account.id for account in accounts if account.id in played)
 
-        cheats = [self._describe(plot) for plot in self.plots if plot.kind != "sandbagging"]
+        cheats = [self._describe(plot) for plot in self.plots if plot.kind in GROUP_KINDS]
         people = [person for person in map(ids, self.population.people) if len(person) > 1]
         truth: Record = {
             "cheats": cheats,
             "people": people,
             "accounts": dict(sorted(played.items())),
         }
-        if loners := [self._describe(plot) for plot in self.plots if plot.kind == "sandbagging"]:
+        if loners := [self._describe(plot) for plot in self.plots if plot.kind in LONE_KINDS]:
             truth["loners"] = loners
+        if returns := [plot.members for plot in self.plots if plot.kind == "returned"]:
+            truth["returns"] = [
+                {"account": old.id, "left_at": timestamp(old.last_seen), "returns_as": new.id}
+                for old, new in returns
+            ]
         if minds := {a.id: a.mind for a in self.population.accounts if a.mind and a.id in played}:
             truth["habits"] = {account: minds[account].habits for account in sorted(minds)}
         return truth
@@ -236,6 +244,8 @@ class World:
             "moves": [] if self.plan.results_only else plot.moves,
             "proof": round(plot.proof, 2),
         }
+        if plot.kind in _LONE_FAMILIES:
+            group |= {"family": _LONE_FAMILIES[plot.kind], "scheme": plot.family}
         if plot.gainers:
             group["gainers"] = sorted(plot.gainers)
         return group

@@ -23,6 +23,8 @@ RULES = Rules(chips=50, ante=1, rounds=8)
 GAINER, DONOR = PAIR = 0, 2
 TACTICS = list(dict.fromkeys(t for family in FAMILIES.values() for t in family.tactics))
 TACTICS += [tactics.lie_down, tactics.spill]
+TACTICS.remove(tactics.play_honestly)
+TACTICS.remove(tactics.throw_by_timeout)  # The rule book has no timeouts.
 FACING_A_BET = View(
     chance=0.45, rivals=1, owed=4, pot=8, stack=40, fortune=1, raises=1, pressure=1, need=0,
     loosened=0, heated=0, tilt=0,
@@ -195,6 +197,10 @@ def donor_ahead(d):
     return d.seat == DONOR and d.alone and d.owed and d.ahead
 
 
+def donor_ahead_on_last_street(d):
+    return donor_ahead(d) and d.hands[DONOR].bit_count() == 3
+
+
 def with_outsiders(d):
     return set(d.live) > set(PAIR)
 
@@ -226,6 +232,9 @@ def richer_and_ahead(d):
         (tactics.shill, "raise", lambda d: d.seat == DONOR and not d.owed and strong_gainer(d)),
         (tactics.attack_rival, "raise", lambda d: d.seat == DONOR and leader_in_pot(d)),
         (tactics.prop_up, "die", richer_and_ahead),
+        (tactics.lose_to_main, "die", donor_ahead),
+        (tactics.build_pot_and_fold, "die", donor_ahead_on_last_street),
+        (tactics.build_pot_and_fold, "raise", lambda d: d.seat == DONOR and d.bettor is None),
     ],
     ids=lambda value: getattr(value, "__name__", value),
 )

@@ -36,6 +36,23 @@ def test_sandbag_recall_counts_loners_with_a_queued_flag_of_their_own():
     assert (marks.caught, marks.of["precision"]) == (0, 0)
 
 
+def test_superusers_and_bots_are_scored_by_flags_of_their_own_kinds():
+    seer = group("seer") | {"family": "superuser", "scheme": "careful-superuser"}
+    bot = group("bot") | {"family": "bot", "scheme": "tireless-bot"}
+    truth = TRUTH | {"loners": [seer, bot, group("loner")]}
+    flags = [flag(account) | {"kind": "superuser"} for account in ("seer", "loner", "a")]
+    flags += [flag(account, queued=False) | {"kind": "automation"} for account in ("bot", "busy")]
+    marks = judge(flags, truth)
+    assert marks.share("superuser_recall") == marks.share("family:careful-superuser") == 1
+    assert (marks.share("bot_recall"), marks.share("bot_precision")) == (1, 0.5)
+    assert (marks.right["sandbag_recall"], marks.of["sandbag_recall"], marks.innocent) == (0, 1, 1)
+
+
+def test_a_lead_counts_only_toward_recall_with_leads():
+    marks = judge([flag("a", "b", queued=False)], TRUTH)
+    assert (marks.share("recall"), marks.share("recall_with_leads")) == (0, 0.5)
+
+
 def test_a_truth_without_loners_has_no_sandbag_recall():
     assert judge([], {"cheats": [], "people": []}).share("sandbag_recall") is None
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _MEASURES = (
     *("recall", "precision", "beneficiary", "evidence", "one_case", "ring_named"),
     *("link_recall", "link_precision", "sandbag_recall", "flag_precision"),
+    *("recall_with_leads", "superuser_recall", "bot_recall", "bot_precision"),
 )
 _OVER_NIGHTS = ("ever_precision", "ever_flag_precision")
 
@@ -31,7 +32,7 @@ def evaluate(
         typer.Option(
             metavar="NAME",
             help="Simulate this: demo, club, site, wild, clean, unseen, two-card, cash, town,"
-            " town-clean or town-club.",
+            " town-clean, town-club, schemes, schemes-logged, schemes-cash or unseen-2.",
         ),
     ] = "demo",
     seed: Annotated[int, typer.Option(min=0, help="The first site's seed.")] = 1,

@@ -15,7 +15,7 @@ def simulate(
         str,
         typer.Option(
             help="The site to start from: demo, club, site, wild, clean, unseen, two-card, cash,"
-            " town, town-clean or town-club."
+            " town, town-clean, town-club, schemes, schemes-logged, schemes-cash or unseen-2."
         ),
     ] = "demo",
     seed: Annotated[int, typer.Option(help="The same seed and options give the same files.")] = 0,

@@ -30,6 +30,7 @@ class Style:
     temper: float  # How much looser and wilder full tilt makes the player.
     drift: float  # Change in looseness from the site's first day to its last.
     pace: float  # Seconds for a decision.
+    pace_spread: float = 0.6  # The standard deviation of the logarithm of those seconds.
 
 
 class _Type(NamedTuple):

@@ -34,8 +34,10 @@ class CashDealer(LoggedDealer):
         variant: Variant,
         age: float,
         rng: Random,
+        *,
+        think_times: bool = False,
     ) -> None:
-        super().__init__(players, rules, variant, age, rng)
+        super().__init__(players, rules, variant, age, rng, think_times=think_times)
         self._chips = [self._buy_in() for _ in players]
         # For each seat that has not yet played, how many rounds it means to miss.
         self._due = {

@@ -187,7 +187,8 @@ class BaseDealer(ABC):
         if self._plot and seat in self._cheats:
             partners = [other for other in table.live if other in self._cheats and other != seat]
             turn = Turn(
-                table, seat, style, view, honest, partners, self._gainer, self._hands, self._bettor
+                *(table, seat, style, view, honest, partners, self._gainer),
+                *(self._hands, self._bettor, self._pressure),
             )
             moves = [move_for(action, style, legal, pot, ante) for action in ACTIONS]
             move = self._plot.decide(turn, moves, self._rng)

@@ -32,8 +32,11 @@ class LoggedDealer(BaseDealer):
         variant: Variant,
         age: float,
         rng: Random,
+        *,
+        think_times: bool = False,
     ) -> None:
         super().__init__(players, age, rng)
+        self._logs_think_times = think_times
         self.table = HouseTable(len(players), rules)
         self.rounds: list[dict[str, Any]] = []
         self._variant = variant
@@ -106,9 +109,20 @@ class LoggedDealer(BaseDealer):
     def _bet(self) -> None:
         for legal in self.table.turns():
             move = "timeout" if self._times_out(legal.seat) else self._ask(legal)
-            self._apply([f"{legal.seat} {self._as_logged(move, legal)}"])
+            event = f"{legal.seat} {self._as_logged(move, legal)}"
+            if self._logs_think_times:
+                event += f" @{self._think_time(legal.seat, move):.1f}"
+            self._apply([event])
             if move == "quit":
                 self._leave(legal.seat)
+
+    def _think_time(self, seat: int, move: str) -> float:
+        """Draw the seconds that the seat took over this move."""
+        if move == "timeout":
+            return _SECONDS_TO_TIME_OUT
+        style = self._styles[seat]
+        seconds = style.pace * self._rng.lognormvariate(0, style.pace_spread)
+        return min(seconds, _SECONDS_TO_TIME_OUT)
 
     def _times_out(self, seat: int) -> bool:
         usual = _DISTRACTED + _TIMEOUTS_PER_DROP * self._styles[seat].drop

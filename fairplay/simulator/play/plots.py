@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import log
 from random import Random
+from statistics import fmean
 from typing import Literal, TypeAlias
 
 from fairplay.simulator.people.odds import odds_at
@@ -13,7 +14,15 @@ from fairplay.simulator.play.house import HouseTable
 from fairplay.simulator.play.policy import Choice, View, pick
 from seotda import Card, Table
 
-Kind: TypeAlias = Literal["boosting", "kingmaking", "sandbagging"]
+Kind: TypeAlias = Literal[
+    "boosting", "kingmaking", "sandbagging", "superuser", "automation", "returned"
+]
+GROUP_KINDS = ("boosting", "kingmaking")  # These take several accounts at one table.
+LONE_KINDS = ("sandbagging", "superuser", "automation")
+
+# The honest chance that the proof assumes for a move outside the honest policy, such as a timeout
+# or an unusual sum. It is the rate at which attentive players time out.
+_RAREST_MOVE = 0.002
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +36,9 @@ class Turn:
     honest: Choice
     partners: Sequence[int]  # The group's other seats that are live.
     gainer: int  # The seat that is meant to win this table.
-    hands: Sequence[int]  # A tactic may read only the group's own.
+    hands: Sequence[int]  # Only a superuser's tactic may read the hands of other seats.
     bettor: int  # The last seat to raise in this round, or -1.
+    pressure: Sequence[float]  # The size of each seat's raises in this round; 1 for a pot.
 
     @property
     def outsiders(self) -> list[int]:
@@ -53,13 +63,20 @@ class Turn:
         shown = [self.table.shown(seat) for seat in self.outsiders]
         return odds_at(self.table).against_rivals(self.hands[member], shown)
 
+    def chance_against_anyone(self, member: int) -> float:
+        """Return how good a member's hand looks to a spectator: its chance against a random one."""
+        hand = self.hands[member]
+        by_shown = odds_at(self.table).against_shown[hand]
+        return fmean(chance for card, chance in enumerate(by_shown) if not hand >> card & 1)
+
     def holding(self, seat: int) -> int:
         """A seat's chips before this round."""
         return self.table.chips[seat] + self.table.paid[seat]
 
 
-# What the scheme calls for at a turn, or None where it leaves the player to play honestly.
-Tactic: TypeAlias = Callable[[Turn], Choice | None]
+# A tactic returns what the scheme calls for at a turn: a chance for each action, or one exact move
+# in the engine's notation. It returns None where it leaves the player to play honestly.
+Tactic: TypeAlias = Callable[[Turn], Choice | str | None]
 # Which of the first two cards the scheme would have shown, or None where either will do.
 Signal: TypeAlias = Callable[[Card, Card], Card | None]
 
@@ -104,14 +121,16 @@ class Plot:
         if intent is None:
             return move
         if self.follows_tactic(rng):
-            move = moves[pick(intent, draw)]
+            move = intent if isinstance(intent, str) else moves[pick(intent, draw)]
         if move != honest_move:
             self.moves.append((self.tables[-1], turn.table.move + 1))
         # Several actions can come to one move, and an observer sees only the move.
         alike = [action for action, other in enumerate(moves) if other == move]
         honest = sum(turn.honest[action] for action in alike)
-        intended = sum(intent[action] for action in alike)
-        self._weigh(intended, honest)
+        if isinstance(intent, str):
+            self._weigh(move == intent, honest or _RAREST_MOVE)
+        else:
+            self._weigh(sum(intent[action] for action in alike), honest)
         return move
 
     def show(

@@ -1,6 +1,7 @@
 """What cheats do at the table. Each tactic names the actions that its scheme calls for."""
 
 from dataclasses import replace
+from math import prod
 
 from fairplay.simulator.play.plots import Turn
 from fairplay.simulator.play.policy import (
@@ -27,10 +28,21 @@ _LAST_ROUNDS = 3
 _MOST_SQUEEZES = 4
 _UNEVEN = 1.15  # One partner's chips over the other's.
 _WORTH_A_SHOT = 0.2
+_DUMPED_SHARE = 0.9  # The share of the shorter stack that a stack dumper bets.
+_POT_BUILDING_RAISES = 2  # A pot builder stops raising once the round has had this many raises.
+_CAREFUL_PEEK = 0.4  # The weight that a careful superuser gives to the true chance of winning.
 
 
 def _without_raises(choice: Choice) -> Choice:
     return mix({QUIT: choice[QUIT], DIE: choice[DIE], PASS: sum(choice[PASS:])})
+
+
+def raise_by(turn: Turn, chips: float) -> str | None:
+    """Return the move that raises the bet by this many chips, or None if that is not legal."""
+    table, step = turn.table, max(int(chips), 1)
+    can_be_called = any(table.chips[seat] for seat in table.live if seat != turn.seat)
+    can_pay = turn.view.owed + step <= turn.view.stack
+    return f"raise {table.bet + step}" if can_be_called and can_pay else None
 
 
 def _lose_to(turn: Turn, partner: int, bet: Choice) -> Choice:
@@ -183,3 +195,64 @@ def prop_up(turn: Turn) -> Choice | None:
         if turn.holding(turn.seat) > _UNEVEN * turn.holding(partner):
             return feed(turn, partner)
     return None
+
+
+def lose_to_main(turn: Turn) -> Choice | None:
+    """Fold better hands to the gainer and bet worse ones, whoever else is in the pot."""
+    return _lose_to(turn, turn.gainer, BETTING) if turn.can_feed else None
+
+
+def throw_by_timeout(turn: Turn) -> Choice | str | None:
+    """Throw as `throw` does, but let the clock run out in place of each fold."""
+    intent = throw(turn)
+    return "timeout" if intent == DYING else intent
+
+
+def dump_stack(turn: Turn) -> Choice | str | None:
+    """Once the outsiders are gone, bet most of a stack, and fold after the gainer has called."""
+    if turn.outsiders or not turn.partners:
+        return None
+    if not turn.can_feed:
+        return PASSING
+    if turn.is_last_street or turn.pressure[turn.seat]:
+        return DYING
+    shorter_stack = min(turn.view.stack, turn.table.chips[turn.gainer]) - turn.view.owed
+    return raise_by(turn, _DUMPED_SHARE * shorter_stack)
+
+
+def build_pot_and_fold(turn: Turn) -> Choice | None:
+    """Build the pot on the first street with any cards, and fold to the gainer on the last."""
+    if not turn.partners or turn.bettor in turn.outsiders:
+        return None
+    if not turn.is_last_street:
+        if turn.can_feed and turn.view.raises < _POT_BUILDING_RAISES:
+            return BETTING
+        return PASSING if turn.view.raises else None
+    if not turn.view.raises:
+        return None
+    if turn.can_feed:
+        return DYING if turn.view.owed else PASSING
+    return BETTING
+
+
+def _see_every_card(turn: Turn, weight: float) -> Choice:
+    """Play one's own style, with this weight on the chance against the rivals' actual cards."""
+    true_chance = prod(turn.chance_against(rival) for rival in turn.outsiders)
+    chance = weight * true_chance + (1 - weight) * turn.view.chance
+    # A player who sees the cards has no need to read anything into a raise.
+    pressure = (1 - weight) * turn.view.pressure
+    return honest_choice(turn.style, replace(turn.view, chance=chance, pressure=pressure))
+
+
+def peek_greedily(turn: Turn) -> Choice:
+    """Play by the rivals' hidden cards, as a superuser who hides nothing."""
+    return _see_every_card(turn, 1)
+
+
+def peek_carefully(turn: Turn) -> Choice:
+    """Lean a little toward what the rivals' hidden cards call for."""
+    return _see_every_card(turn, _CAREFUL_PEEK)
+
+
+def play_honestly(turn: Turn) -> None:
+    """Leave every move alone. The offence of a bot or a returning account is not in its moves."""

@@ -1,16 +1,20 @@
 """Tactics for a blind test of detection. Whoever works on detection should not read on.
 
-Their families go by birds' names, so that a report of recall gives nothing away.
+Their families are named after birds and trees, so that a report of recall gives nothing away.
 """
 
 from fairplay.simulator.play.plots import Turn
-from fairplay.simulator.play.policy import BIG, PASS, SHOVE, SMALL, USUAL, Choice, mix
-from fairplay.simulator.play.tactics import AHEAD, BETTING, DYING, PASSING, STRONG
+from fairplay.simulator.play.policy import BIG, PASS, QUIT, SHOVE, SMALL, USUAL, Choice, mix
+from fairplay.simulator.play.tactics import AHEAD, BETTING, DYING, PASSING, STRONG, feed
 
 _SMALL_BET = mix({SMALL: 1})
 _MODEST_BET = mix({SMALL: 0.5, USUAL: 0.5})
 _HEAVY_BET = mix({USUAL: 0.35, BIG: 0.65})
 _PLUNGE = mix({BIG: 0.4, SHOVE: 0.6})
+_QUITTING = mix({QUIT: 1})
+_SHORT_STACK = 0.85  # A share of the starting chips.
+_NEARLY_SURE = 0.8  # A chance of winning.
+_SMALL_POT = 8  # In antes.
 
 
 def avocet(turn: Turn) -> Choice | None:
@@ -88,3 +92,72 @@ def wren(turn: Turn) -> Choice | None:
     lead = table.lead
     has_spoken = (turn.partners[0] - lead) % table.seats < (turn.seat - lead) % table.seats
     return BETTING if has_spoken and not turn.view.raises else None
+
+
+def alder(turn: Turn) -> Choice | None:
+    """The gainer overbets a nearly sure winner, and the donor pays it off.
+
+    The donor never folds a winner and never bets a loser.
+    """
+    if not turn.partners or turn.chance_against_outsiders(turn.gainer) < STRONG:
+        return None
+    chance = turn.chance_against(turn.partners[0])
+    if turn.can_feed:
+        return PASSING if chance < 1 - _NEARLY_SURE and turn.bettor == turn.gainer else None
+    return _HEAVY_BET if chance > _NEARLY_SURE else None
+
+
+def birch(turn: Turn) -> Choice | None:
+    """Gang up on a short stack: the better hand bets at it, and the other stays as a backstop."""
+    short = _SHORT_STACK * turn.table.rules.chips
+    if not turn.partners or all(turn.holding(seat) >= short for seat in turn.outsiders):
+        return None
+    has_better_hand = turn.chance_against(turn.partners[0]) > AHEAD
+    return _HEAVY_BET if has_better_hand and not turn.view.raises else PASSING
+
+
+def elm(turn: Turn) -> Choice | None:
+    """The donor plays to win, but quits in the last round if it would finish above the gainer.
+
+    No chips pass between the two.
+    """
+    is_last_round = turn.table.round == turn.table.rules.rounds
+    is_above = turn.holding(turn.seat) > turn.holding(turn.gainer) > 0
+    return _QUITTING if is_last_round and is_above else None
+
+
+def hazel(turn: Turn) -> Choice | None:
+    """A donor who is above the gainer sinks below it, by losing to the poorest outsider.
+
+    No chips pass between the two.
+    """
+    if turn.partners or not turn.holding(turn.seat) > turn.holding(turn.gainer) > 0:
+        return None
+    if min(range(turn.table.seats), key=turn.holding) not in turn.outsiders:
+        return None
+    return DYING if turn.is_last_street or turn.view.raises > 1 else _MODEST_BET
+
+
+def rowan(turn: Turn) -> Choice | None:
+    """Stage bad luck: go all in only with a good hand that is known to be second best."""
+    if not turn.partners or not turn.is_last_street:
+        return None
+    donor, gainer = (turn.seat, turn.gainer) if turn.can_feed else (turn.partners[0], turn.seat)
+    is_beaten = (turn.chance_against(turn.partners[0]) < AHEAD) == turn.can_feed
+    if not is_beaten or turn.chance_against_outsiders(gainer) < STRONG:
+        return None
+    if turn.chance_against_anyone(donor) < AHEAD:
+        return None
+    return _PLUNGE
+
+
+def willow(turn: Turn) -> Choice | None:
+    """Hide the direction of the chips: small pots go to the donor, and large ones to the gainer."""
+    if not turn.partners or turn.outsiders:
+        return None
+    is_small = turn.view.pot <= _SMALL_POT * turn.table.rules.ante
+    if turn.can_feed:
+        return None if is_small else feed(turn, turn.gainer, _HEAVY_BET)
+    if is_small:
+        return DYING if turn.view.owed else PASSING
+    return PASSING if turn.view.owed else BETTING
