@@ -17,9 +17,9 @@ MARIADBD = Path("/usr/sbin/mariadbd")
 
 
 @contextmanager
-def throwaway_server() -> Iterator[str]:
+def throwaway_server(*extra_options: str) -> Iterator[str]:
     """Start a server on loopback and give its URL. As on Debian, it knows no zone by name."""
-    password = secrets.token_hex(8)
+    user, password = "tests@'127.0.0.1'", secrets.token_hex(8)
     with tempfile.TemporaryDirectory(prefix="fairplay-mariadb-") as name:
         folder = Path(name)
         common = (
@@ -31,7 +31,9 @@ def throwaway_server() -> Iterator[str]:
             ["mariadb-install-db", *common, "--skip-test-db"], check=True, capture_output=True
         )
         login, log = folder / "login.sql", folder / "log"
-        login.write_text(f"GRANT ALL ON *.* TO tests@'127.0.0.1' IDENTIFIED BY '{password}';\n")
+        login.write_text(
+            f"GRANT ALL ON *.* TO {user} IDENTIFIED BY '{password}' WITH GRANT OPTION;\n"
+        )
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         options = (
@@ -39,7 +41,7 @@ def throwaway_server() -> Iterator[str]:
             *(f"--user={getpass.getuser()}", f"--init-file={login}"),
         )
         with log.open("w") as errors:
-            server = subprocess.Popen([MARIADBD, *common, *options], stderr=errors)
+            server = subprocess.Popen([MARIADBD, *common, *options, *extra_options], stderr=errors)
         try:
             wait_until(lambda: server.poll() or "ready for connections" in log.read_text())
             assert server.poll() is None, log.read_text()

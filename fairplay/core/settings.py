@@ -105,6 +105,13 @@ class ServiceSettings(_Section):
     max_quarantined_share: float = Field(default=0.1, ge=0, le=1)
 
 
+class SqlSettings(_Section):
+    """These settings limit how long an import waits for a site's own database."""
+
+    lock_timeout_seconds: float = Field(default=30, gt=0, le=86_400)
+    timeout_seconds: float = Field(default=1800, gt=0, le=86_400)
+
+
 class NightlySettings(_Section):
     """The nightly scan and its sources. An empty string means that there is no such source."""
 
@@ -162,6 +169,7 @@ class Settings(_Section):
     moderation: ModerationSettings = ModerationSettings()
     privacy: PrivacySettings = PrivacySettings()
     service: ServiceSettings = ServiceSettings()
+    sql: SqlSettings = SqlSettings()
     nightly: NightlySettings = NightlySettings()
     webhook: WebhookSettings = WebhookSettings()
 

@@ -22,7 +22,7 @@ RefusalCode: TypeAlias = Literal[
 ]  # fmt: skip
 WarningCode: TypeAlias = Literal[
     "unread_ip", "unread_label", "late_start", "ignored_rule", "ignored_chips", "ignored_cash",
-    "ignored_key", "not_counted",
+    "ignored_key", "not_counted", "look_alike", "source_changed",
 ]  # fmt: skip
 
 

@@ -12,7 +12,7 @@ from fairplay.records.fields import storable
 
 _SOURCE = "source"
 # Each of these texts says something new, such as which key or file was passed over.
-_TOLD_APART = frozenset(("ignored_rule", "ignored_key", _SOURCE))
+_TOLD_APART = frozenset(("ignored_rule", "ignored_key", "look_alike", "source_changed", _SOURCE))
 _MOST_TOLD_APART = 10
 
 
@@ -84,9 +84,9 @@ class Summary:
     def warn(self, file: str, line: int | None, table_id: str, warning: RecordWarning) -> None:
         self._warnings.add(Cause(warning.cause, 1, file, line, table_id, None, warning.reason))
 
-    def warn_of_source(self, warning: str) -> None:
+    def warn_of_source(self, warning: str, cause: str = _SOURCE) -> None:
         """The warning is about no record, and names its file itself."""
-        self._warnings.add(Cause(_SOURCE, 1, None, None, None, None, warning))
+        self._warnings.add(Cause(cause, 1, None, None, None, None, warning))
 
     def note(self, table_id: str, discrepancies: Iterable[seotda.Discrepancy]) -> None:
         for round, move, kind, chips, favoured, paid in discrepancies:
@@ -154,7 +154,7 @@ class _Tally:
 
 def _fit_to_keep(example: Cause, count: int) -> Cause:
     """A scan's report holds these, and no erasure reaches it."""
-    reason = example.reason if example.cause == _SOURCE else hide_addresses(example.reason)
+    reason = example.reason if example.file is None else hide_addresses(example.reason)
     cause, file = storable(example.cause), example.file and storable(example.file)
     return replace(example, cause=cause, count=count, file=file, reason=storable(reason))
 

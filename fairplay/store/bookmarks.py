@@ -1,47 +1,82 @@
-"""How far each SQL source has been read.
+"""This module remembers what each SQL source gave for each of its tables.
 
-A source's own row counts its seat rows. The rows under ``source/`` count each table's moves.
+The next import compares the source with these bookmarks to find new, changed and absent tables.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, delete, literal, select
+from sqlalchemy import Connection, Engine, Select, delete, select
 
-from fairplay.records.sql.source import Bookmark
-from fairplay.records.sql.spool import SourcePosition
+from fairplay.records.sql.spool import Bookmark, KnownTable
 from fairplay.store.database import in_groups, insert_rows, reading
 from fairplay.store.prepared import digest_of
-from fairplay.store.schema import bookmarks, tables
+from fairplay.store.schema import bookmarks, quarantine, tables
 
-_ALL_MOVES = 2**31 - 1
+# Microseconds. Tables that ended within a week of a source's newest table count as recent.
+_RECENT_PERIOD = 7 * 86_400 * 10**6
+# The moves of at most this many recent tables are read again, which bounds the nightly cost.
+_MAX_RECENT_TABLES = 10_000
+_ROWS_AT_ONCE = 10_000
+
+_WITH_TABLE = tables.c.table_id == bookmarks.c.table_id
 
 
-def read_place(db: Engine, source: str) -> SourcePosition | None:
-    query = select(bookmarks.c.rows_read, bookmarks.c.table_id).where(bookmarks.c.source == source)
+class AbsentTables(NamedTuple):
+    """The ids of stored tables that their source no longer gives, oldest first.
+
+    An ``aged_out`` table is not recent, and is older than every table that the source still
+    gives. A query that selects only the last few months drops such tables every day.
+    """
+
+    vanished: list[str]
+    aged_out: list[str]
+
+
+def read_known_tables(db: Engine, source: str, *, repeat_all: bool) -> Iterator[KnownTable]:
+    """Yield the tables that were read from a source, and say which of them to read again."""
+    in_quarantine = bookmarks.c.table_id.in_(select(quarantine.c.table_id))
+    columns = (bookmarks.c[name] for name in Bookmark._fields)
+    query = select(*columns, in_quarantine).where(bookmarks.c.source == source)
     with reading(db) as tx:
-        found = tx.execute(query).first()
-    return SourcePosition(*found) if found else None
+        newest = _stored_ends(source).order_by(tables.c.ended_at.desc()).limit(_MAX_RECENT_TABLES)
+        ends = tx.execute(newest).all()
+        recent = {table_id for table_id, end in ends if end >= ends[0].ended_at - _RECENT_PERIOD}
+        for *marks, quarantined in tx.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)):
+            bookmark = Bookmark(*marks)
+            yield KnownTable(bookmark, bookmark.table_id in recent, repeat_all or bool(quarantined))
 
 
-def read_move_counts(db: Engine, source: str) -> Iterator[tuple[str, int]]:
-    """How many moves were read, by table. Of a table's two counts, the later one holds."""
-    # A table that replays under the rule book lacks nothing. Release 0.1 kept no counts.
-    whole = select(tables.c.table_id, literal(_ALL_MOVES)).where(tables.c.ante > 0)
-    counted = select(bookmarks.c.table_id, bookmarks.c.rows_read).where(
-        bookmarks.c.source.startswith(f"{source}/")
-    )
-    with reading(db) as tx:
-        for query in (whole, counted):
-            yield from map(tuple, tx.execute(query.execution_options(yield_per=10_000)))
+def classify_absent(tx: Connection, source: str, absent: Collection[str]) -> AbsentTables:
+    """Tell the stored tables that vanished from those that only grew too old for the query."""
+    found, oldest_present, newest = [], None, 0
+    query = _stored_ends(source).order_by(tables.c.ended_at, tables.c.id)
+    for table_id, newest in tx.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)):
+        if table_id in absent:
+            found.append((table_id, newest))
+        elif oldest_present is None:
+            oldest_present = newest
+    # A query that suddenly gives no table at all is broken, so nothing has merely aged out.
+    limit = None if oldest_present is None else min(oldest_present, newest - _RECENT_PERIOD)
+    count = sum(limit is not None and end < limit for _, end in found)
+    table_ids = [table_id for table_id, _ in found]
+    return AbsentTables(vanished=table_ids[count:], aged_out=table_ids[:count])
 
 
-def save_bookmarks(
-    tx: Connection, source: str, place: SourcePosition | None, read: Sequence[Bookmark]
-) -> None:
-    """Call this in the transaction that stores the tables."""
-    rows = {f"{source}/{digest_of(b.table_id)}": (b.moves, b.table_id) for b in read if b.moves}
-    if place:
-        rows[source] = place
-    for keys in in_groups(rows):
-        tx.execute(delete(bookmarks).where(bookmarks.c.source.in_(keys)))
-    insert_rows(tx, bookmarks, [(key, *row) for key, row in rows.items()])
+def save_bookmarks(tx: Connection, source: str, read: Iterable[Bookmark]) -> None:
+    """Write bookmarks. Call this in the transaction that stores their tables."""
+    latest = {bookmark.table_id: bookmark for bookmark in read}
+    forget_bookmarks(tx, source, latest)
+    insert_rows(tx, bookmarks, [(source, digest_of(id), *each) for id, each in latest.items()])
+
+
+def forget_bookmarks(tx: Connection, source: str, table_ids: Iterable[str]) -> None:
+    of_source = delete(bookmarks).where(bookmarks.c.source == source)
+    for digests in in_groups(map(digest_of, table_ids)):
+        tx.execute(of_source.where(bookmarks.c.id_digest.in_(digests)))
+
+
+def _stored_ends(source: str) -> Select[str, int]:
+    """Select the id and the end of each stored table that was read from a source."""
+    query = select(tables.c.table_id, tables.c.ended_at).join(bookmarks, _WITH_TABLE)
+    return query.where(bookmarks.c.source == source)

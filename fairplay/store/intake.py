@@ -15,6 +15,7 @@ from fairplay.records.times import to_microseconds
 from fairplay.store import schema
 from fairplay.store.database import in_groups, insert_rows, reading
 from fairplay.store.influxes import Influx, count_influx
+from fairplay.store.known_names import LookAlike, register_names
 from fairplay.store.past_erasures import blank_erased_origins
 from fairplay.store.prepared import PreparedTable, digest_of, unpack_play
 from fairplay.store.quarantine import Rejected, last_row, release, set_aside
@@ -80,6 +81,7 @@ class Intake:
     met_again: list[int] = field(default_factory=list)
     batch_members: list[int] = field(default_factory=list)
     batch_contents: str | None = None
+    look_alikes: list[LookAlike] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -208,6 +210,7 @@ def store_chunk(
     if intake.batch_members:
         intake.batch_contents = batch_contents(tables)
     _write_tables(tx, tables, known, intake.batch_contents, to_microseconds(now))
+    intake.look_alikes = register_names(tx, tables)
     intake.released = release(tx, [table.fingerprint for table in tables])
     last = last_row(tx)
     intake.met_again = set_aside(tx, file, intake.rejected, to_microseconds(now))

@@ -202,13 +202,28 @@ influxes = Table(
     Column("stored", BigInteger, nullable=False),
 )
 
-# How far each SQL source has been read, and how many moves each of its tables had.
+# What each SQL source gave for each table. The last four columns are those of `Bookmark`.
 bookmarks = Table(
     "bookmarks",
     metadata,
     Column("source", Text, primary_key=True),
-    Column("rows_read", BigInteger, nullable=False),
+    Column("id_digest", Text, primary_key=True),  # A source's id may be too long for an index.
     Column("table_id", Text, nullable=False),
+    Column("seats_checksum", BigInteger, nullable=False),
+    Column("moves", BigInteger, nullable=False),
+    Column("moves_checksum", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Every account and game that was ever stored, so that look-alike names can be found quickly.
+known_names = Table(
+    "known_names",
+    metadata,
+    Column("kind", Text, primary_key=True),  # account or game.
+    Column("name", Text, primary_key=True),
+    Column("key", Text, nullable=False),  # The digest of the name's `look_alike_key`.
+    Index("ix_known_names_key", "key", "kind"),
+    sqlite_with_rowid=False,
 )
 
 # What scans work out. Only the rows of `site.published_scan` are ever shown.
@@ -233,6 +248,7 @@ nights = Table(
     Column("day", Text, primary_key=True),
     Column("scan", Id),  # Null for the night before the service first started.
     Column("failed_sources", Integer),  # Null until its import has ended.
+    Column("changed_tables", Integer),  # Stored tables that the SQL source changed or dropped.
 )
 
 # One row, once a webhook has been set: what it has put into the outbox so far.

@@ -55,21 +55,17 @@ def read_void(tx: Connection, table_id: str) -> Void | None:
 
 def void_among(tx: Connection, table_ids: Iterable[str]) -> set[str]:
     """Return those of the ids that are void."""
-    query = select(voids.c.table_id).where(voids.c.void)
-    return {
-        table_id
-        for group in in_groups(table_ids)
-        for table_id in tx.scalars(query.where(voids.c.table_id.in_(group)))
-    }
+    return _ids_among(tx, voids.c.table_id, table_ids, voids.c.void)
+
+
+def counting_among(tx: Connection, table_ids: Iterable[str]) -> set[str]:
+    """Return those of the ids whose tables are stored and not void."""
+    return _ids_among(tx, tables.c.table_id, table_ids, NOT_VOID)
 
 
 def ever_voided_among(tx: Connection, table_ids: Iterable[str]) -> set[str]:
     """Return those of the ids that are void or have been reinstated."""
-    return {
-        table_id
-        for group in in_groups(table_ids)
-        for table_id in tx.scalars(select(voids.c.table_id).where(voids.c.table_id.in_(group)))
-    }
+    return _ids_among(tx, voids.c.table_id, table_ids)
 
 
 def last_void_change(tx: Connection) -> int:
@@ -107,3 +103,10 @@ def read_void_changes(tx: Connection, scan: int, last_row: int) -> dict[str, boo
     ratable = tables.c.rated & (tables.c.id + 0 <= last_row)
     query = select(tables.c.table_id, ~NOT_VOID).where(changed_since(scan), ratable | ~NOT_VOID)
     return {table_id: bool(void) for table_id, void in tx.execute(query)}
+
+
+def _ids_among(
+    tx: Connection, column: ColumnElement[str], ids: Iterable[str], *where: ColumnElement[bool]
+) -> set[str]:
+    query = select(column).where(*where)
+    return {each for group in in_groups(ids) for each in tx.scalars(query.where(column.in_(group)))}

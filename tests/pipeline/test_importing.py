@@ -211,3 +211,19 @@ def test_warnings_are_counted_and_progress_reaches_the_end(sqlite_workspace, tmp
 def test_real_histories_import_with_nothing_quarantined(sqlite_workspace, shared, name, tables):
     report = import_files(sqlite_workspace, [shared / "data" / "real" / f"{name}.csv"])
     assert (counts(report), report.summary.warnings) == ((tables, 0, 0, 0), [])
+
+
+def test_look_alike_names_get_one_warning_across_imports(workspace):
+    import_records(workspace, [results_table("t1", ["ann", "Cy & Di"], game="Catan")])
+    later = [
+        results_table("t2", ["Ann", "Di & Cy"], game="catan"),
+        results_table("t3", ["bo", "bo "]),
+    ]
+    warnings = import_records(workspace, later).summary.warnings
+    assert [(each.line, each.reason.partition(" differ")[0]) for each in warnings] == [
+        (1, "'ann' and 'Ann'"),
+        (1, "'Cy & Di' and 'Di & Cy'"),
+        (2, "'bo' and 'bo '"),
+        (1, "'Catan' and 'catan'"),
+    ]
+    assert import_records(workspace, [results_table("t4", ["Ann", "bo"])]).summary.warnings == []

@@ -17,10 +17,11 @@ READER = """
 import os, sys
 from sqlalchemy import URL
 from sqlalchemy.dialects import sqlite
+from fairplay.core.settings import SqlSettings
 from fairplay.records.sql.sqlite_file import read_only_file
 if os.geteuid() == 0:
     os.setuid(65534)
-with read_only_file(URL.create("sqlite", database=sys.argv[1])) as site:
+with read_only_file(URL.create("sqlite", database=sys.argv[1]), SqlSettings()) as site:
     print(site.exec_driver_sql("SELECT count(*) FROM games").scalar(), flush=True)
     sys.stdin.readline()
 """

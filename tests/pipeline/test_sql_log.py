@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from fairplay.records.sql import source as sql_source
-from fairplay.records.sql import sqlite_file
+from fairplay.core.settings import SqlSettings
+from fairplay.records.sql import seat_rows, sqlite_file
 from fairplay.records.sql.source import SqlSource
 from fairplay.store.quarantine import read_quarantine
 from tests.pipeline.action_log import EVENTS, MOVES, SEATS, Site, logged_table, moves_with
@@ -247,7 +247,7 @@ def test_a_query_with_the_wrong_columns_reads_nothing(site, columns, cause):
 
 
 def test_a_table_with_too_many_rows_is_not_cut_short(site, monkeypatch):
-    monkeypatch.setattr(sql_source, "_MAX_LOG_SIZE", 1000)
+    monkeypatch.setattr(seat_rows, "_MAX_LOG_SIZE", 1000)
     site.add(logged_table("long", [*EVENTS, *["1 pay 0 1"] * 30]), logged_table("short"))
     report = site.read()
     assert report.stored == 1
@@ -268,7 +268,7 @@ def test_sqlite_does_not_go_through_the_whole_log_for_each_table(tmp_path, monke
         site.run("ANALYZE")
         ticks.clear()
         source = SqlSource(site.url, SEATS, "SELECT actions.*, 1 AS stack FROM actions")
-        assert all(table.log for table, _ in source.read(ZoneInfo("UTC")))
+        assert all(table.log for table, _ in source.read(ZoneInfo("UTC"), SqlSettings()))
         return len(ticks)
 
     monkeypatch.setattr(sqlite_file, "_open", watched)

@@ -81,16 +81,16 @@ def test_a_sqlite_that_is_too_old_is_refused_before_a_file_is_made(tmp_path, mon
 
 def test_a_bulk_insert_fails_as_any_statement_does(workspace):
     with pytest.raises(IntegrityError), writing(workspace.db) as tx:
-        insert_rows(tx, schema.bookmarks, [[None] * len(schema.bookmarks.columns)])
+        insert_rows(tx, schema.watched_files, [[None] * len(schema.watched_files.columns)])
 
 
 def test_writers_take_turns_and_a_reader_keeps_its_snapshot(workspace):
-    count = select(func.count()).select_from(schema.bookmarks)
+    count = select(func.count()).select_from(schema.watched_files)
 
     def add_next(_):
         with writing(workspace.db) as tx:
-            row = {"source": str(tx.scalar(count)), "rows_read": 0, "table_id": "t"}
-            tx.execute(insert(schema.bookmarks), row)
+            row = {"path": str(tx.scalar(count)), "version": ""}
+            tx.execute(insert(schema.watched_files), row)
 
     with reading(workspace.db) as tx, ThreadPoolExecutor(4) as threads:
         assert tx.scalar(count) == 0

@@ -40,8 +40,8 @@ def set_default(url, setting):
 
 def add_next(db):
     with writing(db) as tx:
-        count = tx.scalar(select(func.count()).select_from(schema.bookmarks))
-        tx.execute(insert(schema.bookmarks).values(source=str(count), rows_read=0, table_id="t"))
+        count = tx.scalar(select(func.count()).select_from(schema.watched_files))
+        tx.execute(insert(schema.watched_files).values(path=str(count), version=""))
 
 
 @pytest.mark.parametrize("level", ["repeatable read", "serializable"])
@@ -49,7 +49,7 @@ def test_writers_see_each_other_under_any_default_isolation(tmp_path, postgres_u
     set_default(postgres_url, f"default_transaction_isolation = '{level}'")
     with opened(tmp_path, postgres_url) as workspace, ThreadPoolExecutor(6) as threads:
         list(threads.map(add_next, [workspace.db] * 60))
-    assert ask(postgres_url, "SELECT count(*) FROM bookmarks") == [(60,)]
+    assert ask(postgres_url, "SELECT count(*) FROM watched_files") == [(60,)]
 
 
 def test_a_connection_that_has_read_does_not_overrule_a_read_only_default(tmp_path, postgres_url):
@@ -64,9 +64,9 @@ def test_a_connection_that_has_read_does_not_overrule_a_read_only_default(tmp_pa
 
 def test_a_reader_does_not_wait_for_ever_on_a_locked_table(tmp_path, postgres_url):
     with opened(tmp_path, postgres_url, wait=0.05) as ours, psycopg.connect(postgres_url) as admin:
-        admin.execute("LOCK TABLE bookmarks")
+        admin.execute("LOCK TABLE watched_files")
         with pytest.raises(OperationalError, match="lock timeout"), reading(ours.db) as tx:
-            tx.execute(select(schema.bookmarks))
+            tx.execute(select(schema.watched_files))
 
 
 def test_through_pgbouncer_the_scan_lock_has_one_holder_and_scans_work(tmp_path, postgres_url):

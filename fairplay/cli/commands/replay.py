@@ -74,7 +74,8 @@ def replay(
     if source is not None:
         from fairplay.core.settings import load_environment
 
-        read = source.read(load_environment().settings.site.zone)
+        settings = load_environment().settings
+        read = source.read(settings.site.zone, settings.sql)
         results = check.parts([(source.name, (entry for entry, _ in read), None)], table)
     elif file is not None:
         from fairplay.records.files import read_parts

@@ -30,6 +30,7 @@ _WEBHOOK_FAILURES = 3
 class ProblemKind(StrEnum):
     SCAN_FAILED = auto()
     SOURCE_FAILED = auto()
+    SOURCE_CHANGED = auto()
     NEVER_SCANNED = auto()
     SCAN_STALE = auto()
     DETECTOR_FAILED = auto()
@@ -115,13 +116,15 @@ def _of_sources(tx: Connection, settings: Settings) -> Iterator[HealthProblem]:
     nightly = settings.nightly
     if not (nightly.enabled and (nightly.folder or nightly.sql_url)):
         return
-    read = select(nights.c.failed_sources).join(scans, scans.c.id == nights.c.scan)
+    read = select(nights).join(scans, scans.c.id == nights.c.scan)
     read = read.where(_ENDED | nights.c.failed_sources.is_not(None))
     night = tx.execute(read.order_by(nights.c.day.desc()).limit(1)).first()
     if night and night.failed_sources is None:
         yield _problem(ProblemKind.SOURCE_FAILED, "import_stopped")
     elif night and night.failed_sources:
         yield _problem(ProblemKind.SOURCE_FAILED, "sources", count=night.failed_sources)
+    if night and night.changed_tables:
+        yield _problem(ProblemKind.SOURCE_CHANGED, "source_changed", count=night.changed_tables)
 
 
 def _of_quarantine(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:

@@ -10,18 +10,20 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fairplay.pipeline.importing.chunks import CheckedChunk, Checker, Unchecked
+from fairplay.pipeline.importing.source_changes import report_source_changes
 from fairplay.pipeline.move_cache import write_cache
 from fairplay.pipeline.workers.executors import working_through
-from fairplay.records.causes import Fault
+from fairplay.records.causes import Fault, RecordWarning
 from fairplay.records.derived_ids import PREFIX
 from fairplay.records.entries import Entry
 from fairplay.records.files import STANDARD_INPUT, files_in, read_parts
 from fairplay.records.options import AS_FOUND, ReadOptions
 from fairplay.records.record import SourceError
-from fairplay.records.sql.source import Bookmark, SqlSource
+from fairplay.records.sql.source import SqlSource, TableReading
 from fairplay.records.summary import Summary
 from fairplay.records.times import to_microseconds
-from fairplay.store.bookmarks import read_move_counts, read_place, save_bookmarks
+from fairplay.records.values import quoted
+from fairplay.store.bookmarks import read_known_tables, save_bookmarks
 from fairplay.store.database import writing
 from fairplay.store.influxes import Channel, Influx
 from fairplay.store.intake import (
@@ -55,6 +57,7 @@ class ImportReport:
     quarantined: int = 0
     fallbacks: int = 0
     released: int = 0
+    changed_at_source: int = 0
     summary: Summary = field(default_factory=Summary)
     failures: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
@@ -76,13 +79,17 @@ class ImportReport:
 @dataclass(slots=True)
 class _Source:
     name: str
-    entries: Iterable[tuple[Entry, Bookmark | None]]
+    entries: Iterable[tuple[Entry, TableReading | None]]
     bookmark_key: str | None = None
     share_read: Callable[[], float | None] = lambda: None
+    is_sheet: bool = False
+    counts_repeats: bool = True  # Whether a record that is refused once more is reported.
     failure: SourceError | None = None
     records: int = 0
     stored: int = 0
     derived: dict[str, tuple[str, int]] = field(default_factory=dict)  # Game and end, by id.
+    names: set[str] = field(default_factory=set)  # The accounts and games of a sheet.
+    refused_ids: set[str] = field(default_factory=set)  # Only a SQL source keeps these.
 
 
 class _Chunk(NamedTuple):
@@ -90,7 +97,7 @@ class _Chunk(NamedTuple):
 
     source: _Source
     entries: list[Entry]
-    bookmarks: list[Bookmark | None]
+    readings: list[TableReading | None]
     share_read: float | None
     is_last: bool
 
@@ -117,7 +124,9 @@ def import_files(
                 if part.columns:
                     report.columns.append(f"{part.name}: {part.columns}")
                 entries = ((entry, None) for entry in part.entries)
-                yield _Source(part.name, entries, share_read=meter.share)
+                yield _Source(
+                    part.name, entries, share_read=meter.share, is_sheet=bool(part.columns)
+                )
 
     return _import(workspace, sources(), report, replace, results_fallback, progress, influx)
 
@@ -132,15 +141,22 @@ def import_sql(
     progress: Progress | None = None,
     influx: Influx | None = None,
 ) -> ImportReport:
-    """Import what is new in a site's database; with ``restart`` or ``replace``, all of it."""
-    # Tables that were refused without the fallback deserve a second reading with it.
-    key = source.key + ("+fallback" if results_fallback else "")
+    """Import what is new or changed in a site's database, and report what no longer matches.
+
+    With ``restart`` or ``replace``, the tables that have not changed are checked again too.
+    """
     if _is_own_file(workspace, source):
         return ImportReport(failures=[f"{source.name}: is Fairplay's own database, not the site's"])
-    after = None if restart or replace else read_place(workspace.db, key)
-    read = source.read(workspace.settings.site.zone, after, read_move_counts(workspace.db, key))
-    sources = [_Source(source.name, read, key)]
-    return _import(workspace, sources, ImportReport(), replace, results_fallback, progress, influx)
+    db, settings, absent = workspace.db, workspace.settings, set[str]()
+    known = read_known_tables(db, source.key, repeat_all=restart or replace)
+    entries = source.read(settings.site.zone, settings.sql, known, absent.update)
+    read = _Source(source.name, entries, source.key, counts_repeats=restart or replace)
+    report = _import(workspace, [read], ImportReport(), replace, results_fallback, progress, influx)
+    if not report.failures:
+        report.changed_at_source = report_source_changes(
+            db, source, report.summary, absent=absent, refused=read.refused_ids, keep_absent=restart
+        )
+    return report
 
 
 def _is_own_file(workspace: Workspace, source: SqlSource) -> bool:
@@ -205,37 +221,38 @@ def summarise(summary: Summary, file: str, checked: CheckedChunk, intake: Intake
         summary.refuse(file, bad.line, bad.table_id, bad.move, Fault(bad.cause, bad.reason))
     for warning in checked.warnings:
         summary.warn(file, *warning)
+    line_of = {table.table_id: line for line, table, _ in checked.arrivals if table}
+    for kind, earlier, name, table_id in intake.look_alikes:
+        reason = (
+            f"{quoted(earlier)} and {quoted(name)} differ only in case, spacing or the order of"
+            f" partners, and are kept as two {kind}s"
+        )
+        summary.warn(file, line_of[table_id], table_id, RecordWarning("look_alike", reason))
     for table in intake.kept:
         summary.note(table.table_id, table.discrepancies)
 
 
 def _chunks_of(source: _Source) -> Iterator[_Chunk]:
     entries: list[Entry] = []
-    bookmarks: list[Bookmark | None] = []
+    readings: list[TableReading | None] = []
     size = 0
     try:
-        for entry, bookmark in source.entries:
+        for entry, reading in source.entries:
             entries.append(entry)
-            bookmarks.append(bookmark)
+            readings.append(reading)
             size += entry.size
             if len(entries) >= CHUNK_RECORDS or size >= _CHUNK_CHARACTERS:
-                yield _Chunk(source, entries, bookmarks, source.share_read(), is_last=False)
-                entries, bookmarks, size = [], [], 0
+                yield _Chunk(source, entries, readings, source.share_read(), is_last=False)
+                entries, readings, size = [], [], 0
     except SourceError as error:
         source.failure = error
-    yield _Chunk(source, entries, bookmarks, source.share_read(), is_last=True)
+    yield _Chunk(source, entries, readings, source.share_read(), is_last=True)
 
 
 def _store(
     workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: bool, influx: Influx
 ) -> Intake:
     now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
-    # A table with a wrong or future time may sort last for good, and is no place to resume from.
-    passed = [
-        bookmark.place
-        for bookmark, (_, table, _) in zip(chunk.bookmarks, arrivals, strict=True)
-        if bookmark and table and table.ended_at <= to_microseconds(now)
-    ]
     with writing(workspace.db) as tx:
         intake = store_chunk(
             tx,
@@ -248,8 +265,8 @@ def _store(
             now=now,
         )
         if source.bookmark_key:
-            read = list(filter(None, chunk.bookmarks))
-            save_bookmarks(tx, source.bookmark_key, passed[-1] if passed else None, read)
+            bookmarks = (reading.bookmark for reading in chunk.readings if reading)
+            save_bookmarks(tx, source.bookmark_key, bookmarks)
     if intake.batch_contents and intake.batch_contents != checked.cached:
         keep = np.isin(checked.replayed_at, intake.batch_members)
         # A copy that was not replayed is stored after all if its original was replaced meanwhile.
@@ -262,6 +279,14 @@ def _store(
 
 def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: Intake) -> None:
     source = chunk.source
+    if source.bookmark_key:
+        source.refused_ids.update(filter(None, (bad.table_id for bad in intake.rejected)))
+        if not source.counts_repeats:
+            checked, intake = _without_repeated_refusals(chunk, checked, intake)
+    if source.is_sheet:  # The sheet's reader has warned of look-alikes within the sheet.
+        source.names.update(seat[0] for table in intake.kept for seat in table.seats)
+        source.names.update(table.game for table in intake.kept)
+        intake.look_alikes = [it for it in intake.look_alikes if it.earlier not in source.names]
     source.records += len(chunk.entries)
     source.stored += intake.stored + intake.replaced
     source.derived.update(
@@ -278,6 +303,20 @@ def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: I
         report.failures.append(_describe_failure(source))
     elif chunk.is_last and not source.records and not source.bookmark_key:
         report.summary.warn_of_source(f"{source.name}: holds no records")
+
+
+def _without_repeated_refusals(
+    chunk: _Chunk, checked: CheckedChunk, intake: Intake
+) -> tuple[CheckedChunk, Intake]:
+    """Leave out the quarantined tables that were read again and refused for the same rows.
+
+    Otherwise one bad row at the source would give every later import the exit status 3.
+    """
+    repeats = {each.bookmark.table_id for each in chunk.readings if each and each.is_repeat}
+    repeats.intersection_update(bad.table_id for bad in intake.rejected)
+    intake.rejected = [bad for bad in intake.rejected if bad.table_id not in repeats]
+    warnings = [warning for warning in checked.warnings if warning[1] not in repeats]
+    return checked._replace(warnings=warnings), intake
 
 
 def _warn_of_old_rows(

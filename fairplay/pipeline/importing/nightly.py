@@ -31,7 +31,8 @@ def import_what_is_new(workspace: Workspace, night: date) -> Imported:
         reports.append(_import_site(workspace, influx))
     failures = [storable(failure) for report in reports for failure in report.failures]
     with writing(workspace.db) as tx:  # Apart from the report, which a scan that fails never has.
-        counted = update(nights).values(failed_sources=len(failures))
+        changed = sum(report.changed_at_source for report in reports)
+        counted = update(nights).values(failed_sources=len(failures), changed_tables=changed)
         tx.execute(counted.where(nights.c.day == night.isoformat()))
     return Imported(
         stored=sum(report.stored + report.replaced for report in reports),

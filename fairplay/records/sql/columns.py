@@ -10,6 +10,7 @@ from fairplay.records.play_fields import RULE_TERMS
 from fairplay.records.record import SourceError
 from fairplay.records.sheets.titles import plain_title
 from fairplay.records.sql.action_log import CARD_COLUMNS, LOG_COLUMNS, ROUND_TERMS, STACK_COLUMNS
+from fairplay.records.sql.time_limits import is_timeout
 from fairplay.records.urls import cause_of
 
 _IDENTITY = ("table_id", "ended_at", "account")
@@ -54,6 +55,8 @@ class _Query:
             with site.exec_driver_sql(f"SELECT * FROM ({sql}) AS q LIMIT 0") as empty:
                 types = {column[0]: column[1] for column in empty.cursor.description}
         except DBAPIError as error:
+            if is_timeout(error):
+                raise
             raise SourceError(f"{what} must be one SELECT that works: {cause_of(error)}") from None
         self._what, self._sql = what, sql
         self._titles = {plain_title(title): title for title in types}

@@ -4,24 +4,27 @@ Even a read-only connection makes the -wal and -shm files of a database in WAL m
 belong to our user, and the site could then not write.
 """
 
+import math
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from sqlalchemy import URL, Connection, NullPool, create_engine
 
+from fairplay.core.settings import SqlSettings
 from fairplay.records.record import SourceError
+from fairplay.records.sql.time_limits import locked_error, time_limited
 
-_PATIENCE = 60  # Seconds.
+_LOCK_POLL_SECONDS = 0.1
 _SHARED_LOCK = 510, 0x40000002  # The length and start of the bytes that SQLite's readers lock.
 
 
 @contextmanager
-def read_only_file(url: URL) -> Iterator[Connection]:
+def read_only_file(url: URL, limits: SqlSettings) -> Iterator[Connection]:
     """Whatever is read counts only once the block has ended without an error."""
     path = Path(url.database or "").expanduser().resolve()
     try:
@@ -33,11 +36,12 @@ def read_only_file(url: URL) -> Iterator[Connection]:
     with file:
         in_wal_mode = file.read(20)[18:] == b"\2\2"
         if in_wal_mode:
-            _keep_wal(file)
+            _keep_wal(file, limits)
         before = _version(file)
         idle = in_wal_mode and _is_idle(path)
-        engine = create_engine(url, creator=lambda: _open(path, idle), poolclass=NullPool)
-        with engine.connect() as site:
+        wait = limits.lock_timeout_seconds
+        engine = create_engine(url, creator=lambda: _open(path, idle, wait), poolclass=NullPool)
+        with engine.connect() as site, time_limited(limits, _interrupter(site)):
             site.exec_driver_sql("BEGIN")
             site.exec_driver_sql("PRAGMA schema_version")  # A file's fault is not the query's.
             try:
@@ -47,16 +51,23 @@ def read_only_file(url: URL) -> Iterator[Connection]:
                     raise SourceError("the site rewrote the file while it was read; import again")
 
 
-def _keep_wal(file: BinaryIO) -> None:
+def _interrupter(site: Connection) -> Callable[[], None]:
+    """Return a function with which another thread can stop the running statement."""
+    driver = site.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver.interrupt
+
+
+def _keep_wal(file: BinaryIO, limits: SqlSettings) -> None:
     """Lock as a reader does. The site writes on, but keeps its WAL when it closes."""
     import fcntl
 
-    for _ in range(10 * _PATIENCE):
+    for _ in range(math.ceil(limits.lock_timeout_seconds / _LOCK_POLL_SECONDS)):
         with suppress(BlockingIOError):
             fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, *_SHARED_LOCK)
             return
-        time.sleep(0.1)
-    raise SourceError("database is locked")
+        time.sleep(_LOCK_POLL_SECONDS)
+    raise locked_error(limits)
 
 
 def _is_idle(path: Path) -> bool:
@@ -77,9 +88,9 @@ def _version(file: BinaryIO) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _open(path: Path, immutable: bool) -> sqlite3.Connection:
+def _open(path: Path, immutable: bool, wait: float) -> sqlite3.Connection:
     uri = f"{path.as_uri()}?mode=ro&immutable={immutable:d}"
-    site = sqlite3.connect(uri, uri=True, timeout=_PATIENCE, isolation_level=None)
+    site = sqlite3.connect(uri, uri=True, timeout=wait, isolation_level=None)
     site.text_factory = lambda raw: raw.decode(errors="surrogateescape")
     site.execute("PRAGMA query_only = ON")
     return site
