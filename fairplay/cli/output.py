@@ -1,6 +1,6 @@
-"""The one way that commands print: rows on standard output, everything else on standard error.
+"""This module prints for every command: results on standard output, and notes on standard error.
 
-Text from users' files is never trusted to be markup, a terminal's escape or a formula.
+Text from users is never treated as markup, a terminal escape or a spreadsheet formula.
 """
 
 import codecs
@@ -32,11 +32,12 @@ FormatOption: TypeAlias = Annotated[
 ]
 Row: TypeAlias = Mapping[str, object]
 
-# Controls, line separators, the marks that reorder text, and halves of surrogate pairs.
+# These are control characters, line separators, marks that reorder text, and lone surrogates.
 _BEYOND_JSON_ESCAPES = "\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 _UNSAFE = re.compile(f"[\0-\x1f{_BEYOND_JSON_ESCAPES}]")
 _UNSAFE_IN_JSON = re.compile(f"[{_BEYOND_JSON_ESCAPES}]")
-_WIDEST_PADDING = 60
+_WIDEST_PADDING = 60  # A table's column is padded to at most this many terminal cells.
+_NARROWEST_WRAP = 24  # With fewer terminal cells than this, the last column is not wrapped.
 _GAP = "  "
 
 
@@ -48,9 +49,10 @@ def print_rows(
     empty: str = "Nothing to show.",
     decimals: int = 1,
 ) -> None:
-    """Print rows. JSON holds all their fields; a table or CSV shows ``columns``.
+    """Print rows. JSON holds all their fields, while a table or CSV shows only ``columns``.
 
-    Only a table rounds, to ``decimals``. One with no rows is replaced by the note ``empty``.
+    Only a table rounds numbers, to ``decimals``. A table without rows is replaced by the note
+    ``empty``.
     """
     if format is Format.JSON:
         _print_json(rows)
@@ -61,12 +63,12 @@ def print_rows(
 
 
 def say(text: str = "") -> None:
-    """Print a line of a command's answer."""
+    """Print a line of a command's result on standard output."""
     print(printable(text))
 
 
 def note(text: str) -> None:
-    """Print a line about the run, apart from the answer."""
+    """Print a line about the run on standard error."""
     print(printable(text), file=sys.stderr)
 
 
@@ -77,7 +79,7 @@ def keep_output_private() -> None:
 
 
 def printable(text: str) -> str:
-    r"""Write out the characters that would steer a terminal.
+    r"""Replace each character that could control a terminal by its visible escape.
 
     >>> print(printable("민준\x1b[2J\n"))
     민준\x1b[2J\n
@@ -86,7 +88,8 @@ def printable(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """
+    """Return a count with its noun, in the singular or the plural.
+
     >>> counted(1, "table"), counted(1200, "table")
     ('1 table', '1,200 tables')
     """
@@ -95,9 +98,9 @@ def counted(count: int, noun: str) -> str:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[str, float | None], None]]:
-    """Give a function that takes a caption and the share done, or None if that is unknown.
+    """Yield a function that takes a caption and the share done, which is None if unknown.
 
-    The bar is drawn only on a terminal, and is gone when the block ends.
+    The bar is drawn only on a terminal, and is removed when the block ends.
     """
     if not sys.stderr.isatty():
         yield lambda caption, share: None
@@ -141,6 +144,7 @@ def _print_csv(rows: Iterable[Row], columns: Sequence[str]) -> None:
 
 
 def _csv_cell(value: object) -> object:
+    """Return a cell's value, with an apostrophe before text that would be read as a formula."""
     if type(value) in (int, float):
         return value
     text = _text_of(value, None)
@@ -160,6 +164,7 @@ def _text_of(value: object, decimals: int | None) -> str:
 
 
 def _print_table(rows: Iterable[Row], columns: Sequence[str], decimals: int) -> bool:
+    """Print the rows as aligned columns, and return whether there were any."""
     # Rich's own tables need a minute for 100,000 rows, and cut ids to fit the screen.
     from rich.cells import cell_len
 
@@ -187,10 +192,10 @@ def _print_table(rows: Iterable[Row], columns: Sequence[str], decimals: int) -> 
 
 
 def _wrapped(texts: list[str], indent: int) -> list[str]:
-    """On a terminal, fold the last column's sentences under their own column."""
+    """Wrap the last column's texts to the terminal's width, indented to that column."""
     room = shutil.get_terminal_size().columns - indent - 1
-    if not sys.stdout.isatty() or room < 24:
+    if not sys.stdout.isatty() or room < _NARROWEST_WRAP:
         return texts
-    fold = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
+    wrap = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
     margin = "\n" + " " * indent
-    return [margin.join(fold(text)) if len(text) > room else text for text in texts]
+    return [margin.join(wrap(text)) if len(text) > room else text for text in texts]

@@ -1,32 +1,37 @@
-"""Each batch's moves, cached in the home, and replayed again when the cache fails."""
+"""This module caches each batch's moves, and replays a batch whose file is missing or damaged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+import seotda
 from fairplay.core.errors import FairplayError
 from fairplay.pipeline.workers.executors import working_through
 from fairplay.records.moves import Moves, MovesRecorder
 from fairplay.store.cache import keys
-from fairplay.store.cache.files import cache_folder, read_value, sweep, write_value
+from fairplay.store.cache.files import cache_folder, sweep
+from fairplay.store.cache.parquet_files import (
+    list_column,
+    list_lengths,
+    list_values,
+    read_parquet,
+    write_parquet,
+)
 from fairplay.store.database import in_groups
 from fairplay.store.intake import read_batch_names
 from fairplay.store.prepared import unpack_play
 from fairplay.store.tables import StoredPlay, read_batch_contents, read_plays, read_table_plays
 from fairplay.store.workspace import Workspace
 
-_FEW_TABLES = 40  # So few are replayed sooner than their batch's file is read.
-_REPLAYED_AT_ONCE = 200
+_FEW_TABLES = 40  # Replaying fewer tables than this is quicker than reading a file.
+_REPLAYED_AT_ONCE = 200  # This many tables are held in memory while they are replayed.
 
 
 def load_batches(workspace: Workspace, tables: pd.DataFrame) -> Iterator[Moves]:
-    """The moves of those rows of `read_site`'s tables that have any, a batch at a time.
-
-    They come in no particular order.
-    """
+    """Yield the moves of these rows of `read_site`'s tables, a batch at a time and in any order."""
     wanted: dict[int, set[str]] = {}
     played = tables[tables["batch"].notna()]
     batch_of = dict(zip(played["table_id"].tolist(), played["batch"].tolist(), strict=True))
@@ -38,18 +43,18 @@ def load_batches(workspace: Workspace, tables: pd.DataFrame) -> Iterator[Moves]:
     _rebuild_missing(workspace, contents)
     for group in in_groups(few, _REPLAYED_AT_ONCE):
         plays = read_table_plays(workspace.db, {name: batch_of[name] for name in group})
-        yield _all_of(_replay(plays), len(group))
+        yield _require_all(_replay(plays), len(group))
     for batch in sorted(many):
         moves = _read_cache(workspace.home, contents[batch])
         if moves is None:
             moves = _replay(read_plays(workspace.db, batch))
             write_cache(workspace.home, contents[batch], moves)
         keep = np.array([table_id in wanted[batch] for table_id in moves.table_ids], np.bool_)
-        yield _all_of(moves if keep.all() else moves.only(keep), len(wanted[batch]))
+        yield _require_all(moves if keep.all() else moves.only(keep), len(wanted[batch]))
 
 
-def _all_of(moves: Moves, tables: int) -> Moves:
-    """What is derived from too few moves would be cached as if it came from all."""
+def _require_all(moves: Moves, tables: int) -> Moves:
+    """Refuse moves that lack a table, since results from them would be cached as complete."""
     if len(moves.table_ids) != tables:
         raise FairplayError("a scan has regrouped the stored tables meanwhile; try again")
     return moves
@@ -59,42 +64,45 @@ def write_cache(home: Path, contents: str, moves: Moves) -> None:
     """Cache a batch under the digest of its contents. A file appears whole, or not at all."""
     if len(moves.table_ids) < _FEW_TABLES:
         return
-    write_value(
-        _cache_path(home, contents),
-        (moves.table_ids, *map(_packed, (moves.decisions, moves.hands))),
-    )
+    columns = {"table_id": pa.array(moves.table_ids, pa.string())}
+    for kind, rows in (("decisions", moves.decisions), ("hands", moves.hands)):
+        starts = np.searchsorted(rows["table"].to_numpy(), np.arange(len(moves.table_ids) + 1))
+        for name in rows.columns.drop("table"):
+            columns[f"{kind}_{name}"] = list_column(starts, rows[name].to_numpy())
+    write_parquet(_cache_path(home, contents), columns)
 
 
 def tidy_batches(workspace: Workspace) -> None:
-    """Delete the caches of other versions, and of batches that an import never got to store."""
+    """Delete the cached moves of other versions, and of batches that were never stored."""
     home, batches = workspace.home, read_batch_names(workspace.db)
     sweep(cache_folder(home, "moves"), sparing={_cache_path(home, each).name for each in batches})
 
 
 def _cache_path(home: Path, contents: str) -> Path:
-    return cache_folder(home, "moves") / f"{contents}-v{keys.MOVES}"
-
-
-def _packed(rows: pd.DataFrame) -> bytes:
-    """As a compressed Arrow stream."""
-    table, sink = pa.table({name: rows[name].to_numpy() for name in rows}), pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
-        writer.write_table(table)
-    return bytes(sink.getvalue())
+    return cache_folder(home, "moves") / f"{contents}-v{keys.MOVES}.parquet"
 
 
 def _read_cache(home: Path, contents: str) -> Moves | None:
-    stored = read_value(_cache_path(home, contents), tuple[tuple[str, ...], bytes, bytes])
-    if stored is None:
+    """Return a batch's cached moves, or None if the file is missing or damaged."""
+    if (stored := read_parquet(_cache_path(home, contents))) is None:
         return None
-    options = pa.ipc.IpcReadOptions(use_threads=False)
-    parts = (pa.ipc.open_stream(part, options=options).read_all() for part in stored[1:])
-    return Moves(stored[0], *(part.to_pandas(use_threads=False) for part in parts))
+    table = stored.table
+
+    def rows(kind: str, names: Sequence[str]) -> pd.DataFrame:
+        lengths = list_lengths(table[f"{kind}_{names[0]}"])
+        position = np.repeat(np.arange(len(table), dtype=np.int32), lengths)
+        columns = {name: list_values(table[f"{kind}_{name}"]) for name in names}
+        return pd.DataFrame({"table": position, **columns})
+
+    return Moves(
+        tuple(table["table_id"].to_pylist()),
+        rows("decisions", seotda.Trace.DECISION_COLUMNS),
+        rows("hands", seotda.Trace.HAND_COLUMNS),
+    )
 
 
 def _rebuild_missing(workspace: Workspace, contents: dict[int, str]) -> None:
-    """When a whole cache is gone, replaying it is worth every core."""
+    """Replay the batches that have no cache file, on all the scan's workers."""
     missing = [
         batch
         for batch, digest in contents.items()

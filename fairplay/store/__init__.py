@@ -1,4 +1,4 @@
-"""The database: every table and migration, and the queries of records and scans.
+"""This package holds the database's schema, migrations and queries, and the cached files.
 
-It imports records, and knows nothing of detection, ratings or permissions.
+It knows nothing of permissions, which `moderation` checks.
 """

@@ -1,4 +1,4 @@
-"""A case's evidence file: one page of HTML that needs nothing else."""
+"""This module renders a case's evidence file, which is one self-contained page of HTML."""
 
 from datetime import datetime
 
@@ -20,11 +20,9 @@ def export_case(
     by: Actor,
     now: datetime,
 ) -> str:
-    """Without a ``language``, in the site's."""
-    file, site = (
-        read_evidence_file(workspace, case_id, audience, by=by, now=now),
-        workspace.settings.site,
-    )
+    """Return the page in ``language``, or in the site's language if that is None."""
+    file = read_evidence_file(workspace, case_id, audience, by=by, now=now)
+    site = workspace.settings.site
     template = templates_for(language or site.language, site).get_template("export.html")
     return storable(template.render(file=file))
 

@@ -1,4 +1,4 @@
-"""``fairplay cases`` and ``fairplay export``."""
+"""This module has the commands ``fairplay cases`` and ``fairplay export``."""
 
 from datetime import UTC, datetime
 from itertools import islice
@@ -30,7 +30,7 @@ def cases(
     kind: Annotated[CaseKind | None, typer.Option(help="Only this kind.")] = None,
     account: AccountOption = None,
     since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Only those opened then or later.")
+        str | None, typer.Option(metavar="TIME", help="Only cases opened then or later.")
     ] = None,
     limit: LimitOption = None,
     format: FormatOption = Format.TABLE,
@@ -60,12 +60,17 @@ def cases(
 
 def export(
     case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=2**53)],
-    lang: Annotated[Literal["en", "ko"] | None, typer.Option(help="By default the site's.")] = None,
+    lang: Annotated[
+        Literal["en", "ko"] | None, typer.Option(help="The language (default: the site's).")
+    ] = None,
     audience: Annotated[
         Literal["staff", "player"], typer.Option(help="A player's copy names no outsider.")
     ] = "staff",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Or standard output.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The file to write (default: standard output)."
+        ),
     ] = None,
 ) -> None:
     """Write a case's evidence file: one page of HTML, to print or to send."""

@@ -1,4 +1,4 @@
-"""``fairplay erase``."""
+"""This module has the command ``fairplay erase``."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -10,15 +10,16 @@ from fairplay.cli.output import counted, say
 
 def erase(
     account: Annotated[
-        str | None, typer.Option(metavar="ID", help="Erase those of this account.")
+        str | None, typer.Option(metavar="ID", help="Erase this account's seats.")
     ] = None,
     before: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Erase those of tables that ended earlier.")
+        str | None,
+        typer.Option(metavar="DATE", help="Erase the seats of tables that ended earlier."),
     ] = None,
 ) -> None:
     """Erase addresses and devices, for good.
 
-    Tables and ratings stay, and importing the same records again brings nothing back.
+    Tables and ratings stay, and importing these or other earlier records brings nothing back.
     An account keeps its aliases while it is in an open case, and after a sanction for
     privacy.keep_sanctioned_aliases_days.
     """

@@ -1,4 +1,4 @@
-"""``fairplay token`` and ``fairplay staff``."""
+"""This module has the commands ``fairplay token`` and ``fairplay staff``."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,13 +19,15 @@ token = typer.Typer(no_args_is_help=True, help="Create, list and revoke the API'
 staff = typer.Typer(no_args_is_help=True, help="Record which accounts moderators play as.")
 
 NameArgument: TypeAlias = Annotated[
-    str, typer.Argument(metavar="NAME", help="Who acts; it appears in the audit log.")
+    str, typer.Argument(metavar="NAME", help="The name that appears in the audit log.")
 ]
 AccountArgument: TypeAlias = Annotated[str, typer.Argument(metavar="ACCOUNT")]
 
 
 @token.command("create")
-def create(name: NameArgument, role: Annotated[Role, typer.Option(help="What it may do.")]) -> None:
+def create(
+    name: NameArgument, role: Annotated[Role, typer.Option(help="What the token may do.")]
+) -> None:
     """Print a new token. It is not stored, and cannot be shown again."""
     from fairplay.moderation.access.tokens import create_token
 
@@ -49,7 +51,8 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
 def revoke(
     name: NameArgument,
     token_id: Annotated[
-        int | None, typer.Option("--id", min=1, max=10**18, help="Only this one of its tokens.")
+        int | None,
+        typer.Option("--id", min=1, max=10**18, help="Revoke only the token with this id."),
     ] = None,
 ) -> None:
     """Revoke a name's tokens, with effect from the next request."""
@@ -71,7 +74,7 @@ def link(name: NameArgument, account: AccountArgument) -> None:
 
 @staff.command("unlink")
 def unlink(name: NameArgument, account: AccountArgument) -> None:
-    """Take a link back."""
+    """Remove the link between NAME and an account."""
     from fairplay.moderation.access.staff import link_account
 
     with database() as db:
@@ -91,6 +94,7 @@ def links(format: FormatOption = Format.TABLE) -> None:
 
 @contextmanager
 def database(*, create: bool = False) -> Iterator["Engine"]:
+    """Open the database that the environment names, until the block ends."""
     from fairplay.core.settings import load_environment
     from fairplay.store.workspace import open_workspace
 

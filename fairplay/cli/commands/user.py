@@ -1,4 +1,4 @@
-"""``fairplay user``."""
+"""This module has the ``fairplay user`` commands."""
 
 import sys
 from datetime import UTC, datetime
@@ -92,7 +92,7 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
 
 
 def _password(generate: bool) -> str:
-    """Never an argument, which other users of the machine could read."""
+    """Generate, ask for or read a password. Other users of the machine could see an argument."""
     from fairplay.moderation.access.users import new_password
 
     if generate:

@@ -1,4 +1,5 @@
-"""Who may do what, and the audit log of who did: roles, users, tokens, conflicts of interest.
+"""This package decides who may do what, and records who did what.
 
-It imports no other folder of `moderation`.
+It has roles, users, tokens, conflicts of interest and the audit log. It imports no other subpackage
+of `moderation`.
 """

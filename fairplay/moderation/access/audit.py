@@ -1,4 +1,4 @@
-"""The audit log, which is also each case's history. It is only ever added to."""
+"""This module keeps the audit log, which is also each case's history. Entries are only added."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -16,13 +16,17 @@ from fairplay.store.case_schema import audit
 from fairplay.store.database import reading
 from fairplay.store.workspace import Workspace
 
-_DOUBLE_CLICK = timedelta(seconds=10)
-_LOOKED_BACK = 100  # Entries.
+_DOUBLE_CLICK = timedelta(seconds=10)  # A repeat within this time is the same act.
+_RECENT_ENTRIES = 100  # An actor's last entry is looked for among this many.
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """``actor`` is None for what Fairplay did to a case by itself, which only its history shows."""
+    """This is one entry of the audit log.
+
+    ``actor`` is None for a change that Fairplay made to a case by itself. Only the case's history
+    shows such entries.
+    """
 
     id: int
     at: datetime
@@ -60,8 +64,8 @@ def was_just_done(
     within: timedelta = _DOUBLE_CLICK,
     **details: object,
 ) -> bool:
-    """Whether `log` would repeat this actor's last entry, and so soon that it is the same act."""
-    recent = select(audit).order_by(audit.c.id.desc()).limit(_LOOKED_BACK)
+    """Tell whether `log` would repeat this actor's last entry within a short time."""
+    recent = select(audit).order_by(audit.c.id.desc()).limit(_RECENT_ENTRIES)
     last = next(
         (dated(Entry)(row) for row in tx.execute(recent).all() if row.actor == by.name), None
     )
@@ -83,6 +87,7 @@ def list_audit(
     since: datetime | None = None,
     newest_first: bool = False,
 ) -> Page[Entry]:
+    """Return a page of what people did, without the entries about the reader's own accounts."""
     by.require(Permission.MODERATE)
     query = select(audit).where(audit.c.actor.is_not(None))
     query = query.where(audit.c.case_id.is_(None) | audit.c.case_id.not_in(own_cases(by)))
@@ -99,7 +104,7 @@ def list_audit(
 
 
 def history_of(tx: Connection, case_id: int, merged: Collection[int] = ()) -> list[Entry]:
-    """With the comments on the cases that were ``merged`` into it."""
+    """Return a case's entries, with the comments on the cases that were ``merged`` into it."""
     carried = audit.c.case_id.in_(merged) & (audit.c.action == "comment")
     query = select(audit).where((audit.c.case_id == case_id) | carried).order_by(audit.c.id)
     return list(map(dated(Entry), tx.execute(query)))

@@ -1,4 +1,4 @@
-"""Conflicts of interest: what staff who also play may not read, and may not decide."""
+"""This module keeps staff who also play from reading or deciding cases that concern them."""
 
 from collections.abc import Collection
 
@@ -12,18 +12,19 @@ from fairplay.store.workspace import Workspace
 
 
 def own_accounts(by: Actor) -> Select[str]:
+    """Return a query for the player accounts that are linked to the actor."""
     return select(staff_accounts.c.account).where(staff_accounts.c.name == by.name)
 
 
 def own_cases(by: Actor) -> Select[int]:
-    """Those about one's own accounts, and those merged into them, which no list may show."""
+    """Return a query for the cases about the actor's accounts, and the cases merged into those."""
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(own_accounts(by)))
     each = cases.alias()
     return select(each.c.id).where(each.c.id.in_(named) | each.c.merged_into.in_(named))
 
 
 def require_uninvolved(tx: Connection, by: Actor, accounts: Collection[str]) -> None:
-    """Refuse someone whose own account is among these."""
+    """Refuse an actor whose own account is among ``accounts``."""
     if not set(tx.scalars(own_accounts(by))).isdisjoint(accounts):
         raise ForbiddenError("own_account")
 
@@ -31,7 +32,7 @@ def require_uninvolved(tx: Connection, by: Actor, accounts: Collection[str]) -> 
 def require_impartial(
     tx: Connection, workspace: Workspace, by: Actor, accounts: Collection[str]
 ) -> None:
-    """Refuse someone whose own account, or a frequent opponent of it, is among these."""
+    """Refuse an actor whose own account, or a frequent opponent of it, is among ``accounts``."""
     require_uninvolved(tx, by, accounts)
     if not (own := tx.scalars(own_accounts(by)).all()):
         return

@@ -1,4 +1,4 @@
-"""Who may do what. Whatever is not granted here is refused."""
+"""This module defines the roles and their permissions. Whatever is not granted is refused."""
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -15,11 +15,11 @@ class Role(StrEnum):
 
 
 class Permission(StrEnum):
-    SEND = auto()  # Tables, reports, appeals and address checks.
+    SEND = auto()  # This allows sending tables, reports, appeals and address checks.
     READ_FEED = auto()
-    READ_PLAY = auto()  # Ratings, and tables without addresses and devices.
-    READ_CASES = auto()  # Also flags, reports, accounts, scans and aliases.
-    MODERATE = auto()  # Also reading appeals and the audit log.
+    READ_PLAY = auto()  # This covers ratings, and tables without addresses and devices.
+    READ_CASES = auto()  # This also covers flags, reports, accounts, scans and aliases.
+    MODERATE = auto()  # This also allows reading appeals and the audit log.
     ADMINISTER = auto()
 
 
@@ -33,7 +33,7 @@ _GRANTS = {
 
 @dataclass(frozen=True, slots=True)
 class Actor:
-    """The name is the identity: tokens and users with one name are one person."""
+    """An actor is whoever makes a request. Tokens and a user with the same name are one person."""
 
     name: str
     role: Role
@@ -46,5 +46,5 @@ class Actor:
             raise ForbiddenError("role", role=message(f"console.staff.{self.role}"))
 
 
-# Whoever runs a command can read the database anyway.
+# Commands act as an admin, because whoever runs one can read the database anyway.
 OPERATOR = Actor("command line", Role.ADMIN)

@@ -1,4 +1,4 @@
-"""Moderators who also play."""
+"""This module checks staff names, and records which player accounts belong to staff."""
 
 from datetime import datetime
 
@@ -15,6 +15,7 @@ _LONGEST_NAME = 100
 
 
 def staff_name(text: str) -> str:
+    """Return the normal form of a user's or token's name, or raise `InvalidError`."""
     name = as_id(text).strip()
     if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable() or name == OPERATOR.name:
         raise InvalidError("staff_name", most=_LONGEST_NAME, reserved=OPERATOR.name)
@@ -38,6 +39,7 @@ def link_account(
 
 
 def list_links(db: Engine, *, by: Actor) -> list[tuple[str, str]]:
+    """Return the (name, account) pairs in order."""
     by.require(Permission.ADMINISTER)
     with reading(db) as tx:
         return sorted((name, account) for name, account in tx.execute(select(staff_accounts)))

@@ -1,4 +1,4 @@
-"""Bearer tokens. Only a digest is stored; 256 random bits need no salt and no slow hash."""
+"""This module creates, revokes and checks the API's bearer tokens."""
 
 import hashlib
 import secrets
@@ -30,12 +30,15 @@ class Token:
 
 
 def create_token(db: Engine, name: str, role: Role, *, by: Actor, now: datetime) -> str:
-    """A name may have several tokens, so that one can be changed without a gap."""
+    """Create a token and return its secret.
+
+    A name may have several tokens, so that one can be replaced without an outage.
+    """
     by.require(Permission.ADMINISTER)
     name, secret = staff_name(name), f"fp_{secrets.token_urlsafe(32)}"
     row = {"name": name, "role": role.value, "created_at": to_microseconds(now)}
     with writing(db) as tx:
-        tx.execute(insert(tokens).values(**row, digest=_digest(secret)))
+        tx.execute(insert(tokens).values(**row, digest=secret_digest(secret)))
         audit.log(tx, "token_created", None, by, now, name=name, role=role.value)
     return secret
 
@@ -43,7 +46,7 @@ def create_token(db: Engine, name: str, role: Role, *, by: Actor, now: datetime)
 def revoke_tokens(
     db: Engine, name: str, token_id: int | None = None, *, by: Actor, now: datetime
 ) -> int:
-    """Revoke all of a name's tokens, or just one, and give their number."""
+    """Revoke all of a name's tokens, or just one, and return their number."""
     by.require(Permission.ADMINISTER)
     name = as_id(name)
     with writing(db) as tx:
@@ -77,7 +80,10 @@ def list_tokens(db: Engine, *, by: Actor) -> list[Token]:
 
 
 def holder_of(db: Engine, secret: str) -> Actor:
-    query = select(tokens.c.name, tokens.c.role).where(_LIVE, tokens.c.digest == _digest(secret))
+    """Return the actor whose token this is, or raise `UnknownActorError`."""
+    query = select(tokens.c.name, tokens.c.role).where(
+        _LIVE, tokens.c.digest == secret_digest(secret)
+    )
     with reading(db) as tx:
         found = tx.execute(query).first()
     if found is None:
@@ -85,5 +91,6 @@ def holder_of(db: Engine, secret: str) -> Actor:
     return Actor(found.name, Role(found.role))
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
+    """Return the digest that is stored for a secret. 256 random bits need no salt or slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

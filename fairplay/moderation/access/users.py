@@ -1,4 +1,4 @@
-"""The people who may sign in to the console."""
+"""This module manages the users who may sign in to the console, and their passwords."""
 
 import hmac
 import secrets
@@ -24,7 +24,8 @@ from fairplay.store.case_schema import sign_in_attempts, sign_ins, users
 from fairplay.store.database import reading, writing
 from fairplay.store.schema import site
 
-SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 1000
+SHORTEST_PASSWORD = 12  # Passwords are measured in characters.
+LONGEST_PASSWORD = 1000
 
 _HASHER = PasswordHasher()
 _HASHING = threading.Semaphore(2)  # Each hash takes 64 MiB.
@@ -44,7 +45,7 @@ def new_password() -> str:
 def add_user(db: Engine, name: str, role: Role, password: str, *, by: Actor, now: datetime) -> None:
     by.require(Permission.ADMINISTER)
     name = staff_name(name)
-    row = {"name": name, "role": _human(role), "password_hash": _hash(password)}
+    row = {"name": name, "role": _user_role(role), "password_hash": _hash(password)}
     with writing(db) as tx:
         if tx.scalar(select(users.c.name).where(users.c.name == name)):
             raise ConflictError("user_exists", name=name)
@@ -53,7 +54,8 @@ def add_user(db: Engine, name: str, role: Role, password: str, *, by: Actor, now
 
 
 def set_password(db: Engine, name: str, password: str, *, by: Actor, now: datetime) -> None:
-    """This signs the user out everywhere, and ends a lock-out. Users may set their own."""
+    """Set a password, sign the user out everywhere, and end any lock-out. Users may set their
+    own."""
     name = staff_name(name)
     if by.name != name:
         by.require(Permission.ADMINISTER)
@@ -72,7 +74,7 @@ def set_role(db: Engine, name: str, role: Role, *, by: Actor, now: datetime) -> 
     name = staff_name(name)
     with writing(db) as tx:
         _require_user(tx, name)
-        tx.execute(update(users).where(users.c.name == name).values(role=_human(role)))
+        tx.execute(update(users).where(users.c.name == name).values(role=_user_role(role)))
         _record_change(tx, "role_set", name, by, now, role=role.value)
 
 
@@ -96,22 +98,29 @@ def list_users(db: Engine, *, by: Actor) -> list[User]:
 
 
 def sign_in_alias(tx: Connection, text: str) -> str:
-    """An address is personal data, and a "name" may be a password typed in the wrong box."""
+    """Return a keyed hash of the name or address of a sign-in attempt.
+
+    Neither is stored as it is: an address is personal data, and a name may be a password that was
+    typed in the wrong box.
+    """
     key = tx.execute(select(site.c.alias_key)).scalar_one()
     return hmac.new(key, f"sign-in {text}".encode(), "sha256").hexdigest()
 
 
 def is_password(password: str, hashed: str | None) -> bool:
-    """Without a hash it takes as long to say no, so that timing does not tell who is a user."""
+    """Tell whether a password matches the hash.
+
+    Without a hash the check takes just as long, so that timing does not reveal who is a user.
+    """
     with _HASHING:
         try:
-            return _HASHER.verify(hashed or _decoy(), _normal(password))
+            return _HASHER.verify(hashed or _decoy_hash(), _normalised(password))
         except VerificationError:
             return False
 
 
 @cache
-def _decoy() -> str:
+def _decoy_hash() -> str:
     return _HASHER.hash(new_password())
 
 
@@ -119,15 +128,16 @@ def _hash(password: str) -> str:
     if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
         raise InvalidError("password_length", least=SHORTEST_PASSWORD, most=LONGEST_PASSWORD)
     with _HASHING:
-        return _HASHER.hash(_normal(password))
+        return _HASHER.hash(_normalised(password))
 
 
-def _normal(password: str) -> bytes:
+def _normalised(password: str) -> bytes:
     # A terminal and a browser may compose Hangul differently.
     return unicodedata.normalize("NFKC", password).encode(errors="replace")
 
 
-def _human(role: Role) -> str:
+def _user_role(role: Role) -> str:
+    """Return the role's stored value. The server's role is only for tokens, and is refused."""
     if role is Role.SERVER:
         raise InvalidError("server_user")
     return role.value

@@ -1,4 +1,5 @@
-"""Every derived file in the home: one way to key, write, verify and sweep.
+"""This package names, writes, verifies and deletes the derived files in the home.
 
-It may read the database to make a file again, and never writes there. Any file may be deleted.
+It may read the database to make a file again, but never writes to the database. Any of the files
+may be deleted at any time.
 """

@@ -1,7 +1,9 @@
-"""The one format of derived files: a list of blocks, each with a checksum.
+"""This module writes cache files safely, and defines the block format of those that are not
+Parquet.
 
-The list's own checksum covers the file's name, so that no file passes for another. A block can be
-read and verified alone. No file holds code, as a pickle would.
+A block file begins with an index that has the size and checksum of each block, so one block can be
+read and verified alone. The index's own checksum covers the file's name, so one file cannot be
+mistaken for another. Unlike a pickle, no file holds code.
 """
 
 import os
@@ -20,41 +22,48 @@ from numpy.typing import NDArray
 from fairplay.store.private_files import PRIVATE_FOLDER
 
 _Value = TypeVar("_Value")
-Index = NDArray[np.int64]  # By block: its offset, size and checksum.
+Index = NDArray[np.int64]  # Each row has a block's offset, size and checksum.
 
-DRAFT = ".part"
-_TRIES = 3
-_WORD = np.dtype("<u4")
+DRAFT = ".part"  # A file has this suffix while it is being written.
+_TRIES = 3  # A folder may be deleted between its creation and its use, but hardly three times.
+_WORD = np.dtype("<u4")  # Counts, sizes and checksums are stored as this type.
 
 
 class DamagedCacheError(Exception):
-    """Its one argument is the file, which is missing or damaged and must be made again."""
+    """A cache file is missing or damaged, and must be made again. The argument is its path."""
 
 
 def cache_folder(home: Path, kind: str) -> Path:
     return home / "cache" / kind
 
 
+def name_in_cache(path: Path) -> str:
+    """Return the part of a path that checksums cover, which stays when the home is moved."""
+    return f"{path.parent.name}/{path.name}"
+
+
 def write_blocks(path: Path, blocks: Sequence[bytes]) -> Index:
-    listed = np.array([(len(block), zlib.crc32(block)) for block in blocks], _WORD).tobytes()
-    with _whole_file(path) as file:
-        file.write(np.array([len(blocks), _seal(path, listed)], _WORD).tobytes() + listed)
+    entries = np.array([(len(block), zlib.crc32(block)) for block in blocks], _WORD).tobytes()
+    with whole_file(path) as file:
+        file.write(
+            np.array([len(blocks), _index_checksum(path, entries)], _WORD).tobytes() + entries
+        )
         file.writelines(blocks)
-    return _index_of(listed)
+    return _index_of(entries)
 
 
 def read_index(path: Path) -> Index | None:
-    """None for a file that is missing, or whose list of blocks is damaged."""
+    """Return a file's index, or None if the file is missing or its index is damaged."""
     with suppress(FileNotFoundError, ValueError), path.open("rb") as file:
-        count, seal = np.frombuffer(file.read(8), _WORD).tolist()
-        listed = file.read(min(8 * count, os.fstat(file.fileno()).st_size))
-        if count and seal == _seal(path, listed):
-            return _index_of(listed)
+        count, checksum = np.frombuffer(file.read(8), _WORD).tolist()
+        entries = file.read(min(8 * count, os.fstat(file.fileno()).st_size))
+        if count and checksum == _index_checksum(path, entries):
+            return _index_of(entries)
     return None
 
 
 def read_blocks(path: str, index: Iterable[Sequence[int]]) -> list[bytes]:
-    """Some blocks of a file. Raises `DamagedCacheError`."""
+    """Read the blocks that these rows of the index describe, or raise `DamagedCacheError`."""
     try:
         file = os.open(path, os.O_RDONLY)  # A file object costs more than the reading does.
     except FileNotFoundError:
@@ -71,7 +80,7 @@ def read_blocks(path: str, index: Iterable[Sequence[int]]) -> list[bytes]:
 
 
 def write_value(path: Path, value: object) -> None:
-    """Anything that msgspec can write, with NumPy arrays anywhere in it."""
+    """Write any value that msgspec can encode. NumPy arrays may be anywhere in it."""
 
     def plain(array: Any) -> tuple[bytes, str, tuple[int, ...]]:
         return array.tobytes(), array.dtype.str, array.shape
@@ -80,7 +89,7 @@ def write_value(path: Path, value: object) -> None:
 
 
 def read_value(path: Path, kind: type[_Value]) -> _Value | None:
-    """None for a file that is missing or damaged."""
+    """Read what `write_value` wrote, or return None if the file is missing or damaged."""
 
     def array(_: type, plain: Any) -> Any:
         return np.frombuffer(plain[0], plain[1]).reshape(plain[2]).copy()
@@ -93,7 +102,7 @@ def read_value(path: Path, kind: type[_Value]) -> _Value | None:
 
 
 def sweep(folder: Path, sparing: Collection[str]) -> None:
-    """Delete all else in the folder."""
+    """Delete everything in the folder except the names in ``sparing``."""
     for path in folder.glob("*"):
         if path.name in sparing:
             continue
@@ -104,27 +113,28 @@ def sweep(folder: Path, sparing: Collection[str]) -> None:
 
 
 def sweep_drafts(home: Path) -> None:
-    """Delete what writers that were killed have left."""
+    """Delete the half-written files that killed processes have left."""
     for parent, _, names in os.walk(home / "cache"):
         for name in names:
             if name.endswith(DRAFT):
                 Path(parent, name).unlink(missing_ok=True)
 
 
-def _seal(path: Path, listed: bytes) -> int:
-    return zlib.crc32(listed, zlib.crc32(f"{path.parent.name}/{path.name}".encode()))
+def _index_checksum(path: Path, entries: bytes) -> int:
+    return zlib.crc32(entries, zlib.crc32(name_in_cache(path).encode()))
 
 
-def _index_of(listed: bytes) -> Index:
-    sizes, checksums = np.frombuffer(listed, _WORD).reshape(-1, 2).astype(np.int64).T
-    return np.stack([8 + len(listed) + np.cumsum(sizes) - sizes, sizes, checksums], 1)
+def _index_of(entries: bytes) -> Index:
+    sizes, checksums = np.frombuffer(entries, _WORD).reshape(-1, 2).astype(np.int64).T
+    return np.stack([8 + len(entries) + np.cumsum(sizes) - sizes, sizes, checksums], 1)
 
 
 @contextmanager
-def _whole_file(path: Path) -> Iterator[BinaryIO]:
-    """Write a file that appears whole, or not at all.
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """Open a private file for writing, which appears whole or not at all.
 
-    To delete its draft meanwhile is the same as to delete the file just afterwards.
+    If another process deletes the draft meanwhile, the result is the same as if it had deleted the
+    finished file.
     """
     try:
         descriptor, draft = _new_draft(path.parent)
@@ -137,7 +147,7 @@ def _whole_file(path: Path) -> Iterator[BinaryIO]:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
         if error.errno:
-            error.filename = str(path)  # A failed write names no file, and so no disk.
+            error.filename = str(path)  # The error of a failed write has no path.
         raise
 
 
@@ -147,7 +157,7 @@ def _new_draft(folder: Path, tries: int = _TRIES) -> tuple[int, str]:
             if not each.exists():  # With ``parents=True``, only the last folder gets the mode.
                 each.mkdir(PRIVATE_FOLDER, exist_ok=True)
         return tempfile.mkstemp(DRAFT, dir=folder)
-    except FileNotFoundError:  # A scan is tidying the folder away.
+    except FileNotFoundError:  # A scan has just deleted the folder.
         if tries == 1:
             raise
         return _new_draft(folder, tries - 1)
