@@ -30,10 +30,10 @@ def describe_failure(error: Exception) -> str | None:
     import psycopg
     from sqlalchemy.exc import DBAPIError
 
-    from fairplay.store.database import explained
+    from fairplay.store.database import describe_database_error
 
     if isinstance(error, DBAPIError | sqlite3.Error | psycopg.Error):
-        return f"the database failed: {explained(error)}. {_TRY_AGAIN}"
+        return f"the database failed: {describe_database_error(error)}. {_TRY_AGAIN}"
     return None
 
 

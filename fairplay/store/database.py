@@ -114,7 +114,9 @@ def _checked(db: Engine, check: Callable[[Engine], None]) -> Engine:
         check(db)
     except DBAPIError as error:
         db.dispose()
-        raise StoreError(f"cannot open {shown_url(db.url)}: {explained(error)}") from None
+        raise StoreError(
+            f"cannot open {shown_url(db.url)}: {describe_database_error(error)}"
+        ) from None
     except BaseException:
         db.dispose()
         raise
@@ -152,7 +154,7 @@ def reading(db: Engine) -> Iterator[Connection]:
             # SQLAlchemy's own option is not used, since it leaves the connection READ WRITE.
             tx.exec_driver_sql(
                 "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-                f" SET LOCAL lock_timeout = {_milliseconds(wait_of(db))}"
+                f" SET LOCAL lock_timeout = {_milliseconds(lock_wait_seconds(db))}"
             )
         yield tx
 
@@ -165,7 +167,7 @@ def writing(db: Engine, *, wait: float | None = None) -> Iterator[Connection]:
     therefore stays true until it commits, and ids rise in commit order. A temporary failure, such
     as no turn within ``wait`` seconds or a read-only server, raises `OperationalError`.
     """
-    wait = wait_of(db) if wait is None else wait
+    wait = lock_wait_seconds(db) if wait is None else wait
     try:
         with db.begin() as tx:
             if is_sqlite(db):
@@ -183,7 +185,7 @@ def writing(db: Engine, *, wait: float | None = None) -> Iterator[Connection]:
         raise
 
 
-def wait_of(db: Engine) -> float:
+def lock_wait_seconds(db: Engine) -> float:
     """Return how many seconds the engine's transactions wait for a lock."""
     return float(db.get_execution_options()["wait"])
 
@@ -196,7 +198,7 @@ def busy_timeout(connection: Connection, seconds: float) -> Iterator[None]:
         yield
     finally:
         if not connection.invalidated:  # Ctrl-C invalidates the connection.
-            usual = _milliseconds(wait_of(connection.engine))
+            usual = _milliseconds(lock_wait_seconds(connection.engine))
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
 
 
@@ -204,7 +206,7 @@ def _milliseconds(seconds: float) -> int:
     return max(round(seconds * 1000), 1)  # To PostgreSQL, 0 means for ever.
 
 
-def explained(error: Exception) -> str:
+def describe_database_error(error: Exception) -> str:
     """Return the driver's message, with a plain cause for a full disk or a lock timeout."""
     cause = error.orig if isinstance(error, DBAPIError) else error
     if getattr(cause, "sqlstate", None) == _DISK_FULL:
@@ -284,6 +286,7 @@ def _connect(url: URL, home: Path, wait: float) -> Engine:
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # Deleted values are overwritten with zeros.
     connection.execute("PRAGMA cache_size = -32768")
 
 

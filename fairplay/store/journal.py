@@ -6,7 +6,7 @@ journals of all the homes that use it, so every backup says where its own later 
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -166,16 +166,29 @@ def read_journals(listed: list[OtherJournal], home: Path, backup_digest: str) ->
             contents.missing.append(Path(journal.path))
         for path in copies:
             lines = list(_read(path))
-            entries = [entry for entry in lines if entry is not None]
+            entries = _relevant_to(BackupMade(backup_digest), filter(None, lines))
             contents.entries.extend(entries)
             contents.found.append(path)
             if None in lines:
                 contents.missing.append(path)
-            # A home that was linked before the backup, and is not listed, held a trial restore.
-            backup = BackupMade(backup_digest)
-            later = entries[entries.index(backup) :] if backup in entries else entries
-            pending += [entry for entry in later if isinstance(entry, OtherJournal)]
+            pending += [entry for entry in entries if isinstance(entry, OtherJournal)]
     return contents
+
+
+def _relevant_to(backup: BackupMade, entries: Iterable[JournalEntry]) -> list[JournalEntry]:
+    """Drop the links and expiries that precede the note of a backup, if the journal has one.
+
+    A home that was linked earlier is either listed in the backup or held a trial restore. An
+    earlier expiry is in the backup already, and its cutoff may have come from a wrong clock.
+    """
+    kept: list[JournalEntry] = []
+    is_after_backup = False
+    for entry in entries:
+        if entry == backup and not is_after_backup:
+            is_after_backup = True
+            kept = [each for each in kept if not isinstance(each, OtherJournal | AddressesExpired)]
+        kept.append(entry)
+    return kept
 
 
 def _path_of(db: Engine) -> Path:

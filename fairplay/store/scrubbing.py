@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlalchemy import Connection, Engine, func, select, text
 
-from fairplay.store.database import StoreError, busy_timeout, is_sqlite, wait_of
+from fairplay.store.database import StoreError, busy_timeout, is_sqlite, lock_wait_seconds
 from fairplay.store.schema import origins, quarantine
 
 _WAIT_FOR_READERS_SECONDS = 10
@@ -84,7 +84,9 @@ def _rewrite_table(connection: Connection, name: str) -> bool:
 
 
 def _keep_trying(connection: Connection, attempt: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + min(_WAIT_FOR_READERS_SECONDS, wait_of(connection.engine))
+    deadline = time.monotonic() + min(
+        _WAIT_FOR_READERS_SECONDS, lock_wait_seconds(connection.engine)
+    )
     while not attempt():
         if time.monotonic() > deadline:
             raise UnfinishedErasureError

@@ -187,3 +187,6 @@ def test_no_file_of_postgresql_holds_an_erased_address(tmp_path, postgres_url):
         scrub(site.db)
         held = bytes_on_the_server(postgres_url)
         assert [trace for trace in (*traces, b"203.0.113.5") if trace in held] == [b"203.0.113.5"]
+
+        erase_expired(site.db, PrivacySettings(), NOW + timedelta(days=3650))
+        assert b"203.0.113.5" not in bytes_on_the_server(postgres_url)

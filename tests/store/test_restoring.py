@@ -250,3 +250,13 @@ def test_a_backup_leaves_an_older_database_as_it_is(fairplay, file, database_url
         restore(new, file, trust_backup=True)
         import_records(new, [results_table("t1", SEATS, ended_at="1969-07-20")])
         assert addresses(new) == {ADDRESSES["bo"]}
+
+
+def test_an_expiry_under_a_fast_clock_takes_nothing_from_later_backups(site, file, tmp_path):
+    next_year = NOW.replace(year=2027)
+    expire(site.db, next_year, next_year, None)
+    import_records(site, [results_table("t2", SEATS)])
+    back_up(site.db, file)
+    with opened(tmp_path / "new") as new:
+        restore(new, file)
+        assert addresses(new) == set(ADDRESSES.values())

@@ -1,5 +1,6 @@
 """This module erases addresses and devices, on request or when they reach their age limit."""
 
+import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -13,10 +14,12 @@ from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.texts import as_id
 from fairplay.store import erasure
 from fairplay.store.case_schema import case_accounts, cases
-from fairplay.store.database import writing
+from fairplay.store.database import is_sqlite, writing
 from fairplay.store.schema import SAME_SEAT, origins, seats
-from fairplay.store.scrubbing import scrub
+from fairplay.store.scrubbing import UnfinishedErasureError, scrub
 from fairplay.store.workspace import Workspace
+
+_log = logging.getLogger("fairplay.scan")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,15 @@ def erase_expired(db: Engine, privacy: PrivacySettings, now: datetime) -> erasur
     """Erase what has reached its age limit. This is safe to call after a scan that failed."""
     days = privacy.keep_addresses_days
     cutoff = now - timedelta(days) if days else None
-    return erasure.expire(db, cutoff, now, aliases_since(privacy, now))
+    erased = erasure.expire(db, cutoff, now, aliases_since(privacy, now))
+    # SQLite overwrites deleted values by itself. Rewriting its whole file after every scan
+    # would keep the game server waiting.
+    if any(erased) and not is_sqlite(db):
+        try:
+            scrub(db)
+        except UnfinishedErasureError:
+            _log.warning("the bytes of expired addresses stay on disk until a later expiry")
+    return erased
 
 
 def aliases_since(privacy: PrivacySettings, now: datetime) -> datetime:

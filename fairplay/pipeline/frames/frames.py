@@ -14,7 +14,7 @@ from fairplay.core.settings import changed_settings
 from fairplay.pipeline.frames import chips, play, ratings
 from fairplay.pipeline.frames.decisions import read_decisions
 from fairplay.pipeline.frames.filters import CheckedFilters, Filters, Ids, check_filters
-from fairplay.store.database import explained, reading
+from fairplay.store.database import describe_database_error, reading
 from fairplay.store.scan_inputs import ScanInputs, published_inputs
 from fairplay.store.workspace import Workspace
 
@@ -109,6 +109,6 @@ def plain_failures() -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
-        raise FairplayError(f"the database failed: {explained(error)}") from None
+        raise FairplayError(f"the database failed: {describe_database_error(error)}") from None
     except OSError as error:
         raise FairplayError(f"cannot use {error.filename or 'a cache'}: {error.strerror}") from None
