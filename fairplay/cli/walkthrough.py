@@ -10,19 +10,22 @@ from fairplay.records.checking import Replayed
 from fairplay.records.play import Play, ReplayResult, RuledPlay
 from fairplay.records.record import Seat, TableRecord
 from fairplay.records.summary import title_of_discrepancy
+from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 from fairplay.replay.chances import Chance, chance_of
 from fairplay.replay.positions import SeatState, faces_of
+from fairplay.replay.readings import read_play, read_transfers
 from fairplay.replay.steps import BETTING, Round, Step, step_through
 
-_MOVE_COLUMNS = ("move", "player", "action", "cards", "hand", "wins", "pot", "chips")
+_MOVE_COLUMNS = ("move", "player", "action", "cards", "hand", "wins", "cost", "pot", "chips")
 _LEGEND = (
     "Cards are a month and G (bright), Y (animal) or T (ribbon). 'wins' is the player's chance",
-    "at a showdown as it acts, given every card dealt so far. 'pot' and 'chips' follow the move.",
+    "at a showdown as it acts, given every card dealt so far. 'cost' is the expected chips that",
+    "the move gave away, given the same cards. 'pot' and 'chips' are as they stand after the move.",
 )
 _ABSENCES = {"quit": "has quit", "sits_out": "sits out", "out_of_chips": "is out of chips"}
 
 
-def print_walkthrough(result: Replayed) -> None:
+def print_walkthrough(result: Replayed, calls: CallModel | None = None) -> None:
     """Print the table; if it is invalid, up to the move at fault and then the reason."""
     record, outcome, error = result
     if record:
@@ -32,7 +35,7 @@ def print_walkthrough(result: Replayed) -> None:
         if record.play is None:
             say("Results only: the record has no moves.")
         else:
-            _print_rounds(record, record.play)
+            _print_rounds(record, record.play, calls or DEFAULT_CALL_MODEL)
     say()
     if error:
         named = f" {error.table_id}" if error.table_id and not record else ""
@@ -41,7 +44,7 @@ def print_walkthrough(result: Replayed) -> None:
         _print_places(record.seats, outcome)
 
 
-def _print_rounds(record: TableRecord, play: Play) -> None:
+def _print_rounds(record: TableRecord, play: Play, calls: CallModel) -> None:
     if isinstance(play, RuledPlay):
         rules, rounds = play.rules, counted(play.rules.rounds, "round")
         say(f"{counted(rules.chips, 'chip')} each, ante {rules.ante}, {rounds}")
@@ -50,16 +53,28 @@ def _print_rounds(record: TableRecord, play: Play) -> None:
     for line in _LEGEND:
         say(line)
     players = [_player(seat) for seat in record.seats]
+    costs = _costs_by_move(play, len(players), calls)
     with suppress(seotda.SeotdaError):  # The record's error follows.
         for played in step_through(play, len(players)):
             say()
             for line in _opening(played, players):
                 say(line)
             if played.steps:
-                rows = (_row(played, step, players) for step in played.steps)
-                print_rows(rows, _MOVE_COLUMNS, Format.TABLE)
+                rows = (_row(played, step, players, costs.get(step.move)) for step in played.steps)
+                print_rows(rows, _MOVE_COLUMNS, Format.TABLE, decimals=1)
             for line in _closing(played, players):
                 say(line)
+
+
+def _costs_by_move(play: Play, seats: int, calls: CallModel) -> dict[int, float]:
+    """Return the cost of each move that gave chips away. An invalid table has no costs."""
+    try:
+        situations, _ = read_play(play, seats)
+    except seotda.SeotdaError:
+        return {}
+    costs = read_transfers(situations, calls).cost.round(1).tolist()
+    by_move = zip(situations.move.tolist(), costs, strict=True)
+    return {move: cost for move, cost in by_move if cost > 0}
 
 
 def _opening(played: Round, players: Sequence[str]) -> Iterator[str]:
@@ -114,7 +129,7 @@ def _chips(players: Sequence[str], chips: Sequence[int | None]) -> str:
     return ", ".join(f"{p} {n}" for p, n in zip(players, chips, strict=True) if n is not None)
 
 
-def _row(played: Round, step: Step, players: Sequence[str]) -> Row:
+def _row(played: Round, step: Step, players: Sequence[str], cost: float | None) -> Row:
     # The row is of the move alone. Where that ends the round, the lines below pay the pot.
     paid_out = () if step.verb == "win" else step.payouts
     row = {
@@ -132,6 +147,7 @@ def _row(played: Round, step: Step, players: Sequence[str]) -> Row:
         "cards": " ".join(faces_of(place.cards)),
         "hand": _hand(place, step.after.variant),
         "wins": _percent(chance) if chance else None,
+        "cost": cost,
         "chips": place.chips - sum(each.chips for each in paid_out if each.seat == step.seat),
     }
 

@@ -1,5 +1,6 @@
 """Learning what is ordinary from the site's own tables, with no labels."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,8 @@ from fairplay.detection.stats.arrays import Ints, evenly
 from fairplay.detection.stats.logistic import Gaussian
 from fairplay.detection.stats.populations import Likelihoods, fit_population
 from fairplay.records.moves import Moves
+from fairplay.replay.calling import answers_in, fit_call_model
+from fairplay.replay.situations import Situations, read_situations
 
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over 0 to 1, with no seed.
 
@@ -76,14 +79,15 @@ def learn_network(
     batches = load(site.tables.iloc[_sample(site, tables)])
     tasks = ((moves, site.tables_of(moves)) for moves in batches if len(moves.decisions))
     parts = list(mapper(partial(_read, site.width), tasks))
-    if sum(len(decisions) for decisions, _ in parts) < priors.MIN_DECISIONS:
+    if sum(len(decisions) for decisions, *_ in parts) < priors.MIN_DECISIONS:
         return None
-    decisions, inputs = zip(*parts, strict=True)
-    return fit_network(Decisions.joined(decisions), Inputs.joined(inputs))
+    decisions, inputs, answers = zip(*parts, strict=True)
+    network = fit_network(Decisions.joined(decisions), Inputs.joined(inputs))
+    return replace(network, calls=fit_call_model(Situations.joined(answers)))
 
 
-def _read(width: int, task: tuple[Moves, pd.DataFrame]) -> tuple[Decisions, Inputs]:
-    return read_decisions(*task, width)
+def _read(width: int, task: tuple[Moves, pd.DataFrame]) -> tuple[Decisions, Inputs, Situations]:
+    return *read_decisions(*task, width), answers_in(read_situations(task[0], width))
 
 
 def _sample(site: SiteArrays, tables: Ints) -> Ints:

@@ -13,7 +13,8 @@ from fairplay.replay.situations import Situations
 
 # The precision of each coefficient's prior. The default weighs as much as a few dozen answers.
 _PRIOR_PRECISION = 1.0
-_NEWTON_STEPS = 25  # The fit converges in under ten.
+_NEWTON_STEPS = 25  # The most steps that the fit takes. It usually converges in under ten.
+_CONVERGED = 1e-5  # In log-odds. The fit stops after a step that is smaller than this.
 _LARGEST_STEP = 1.0  # In log-odds. The limit keeps Newton's method from overshooting.
 _STRONG_HAND_POWER = 8  # A hand's strength to this power is near 0, except for the best hands.
 
@@ -72,13 +73,18 @@ DEFAULT_CALL_MODEL = CallModel(
 )
 
 
+def answers_in(situations: Situations) -> Situations:
+    """Return the decisions in which the actor owed chips, and neither quit nor timed out."""
+    is_choice = situations.action <= ACTIONS.index("raise")
+    return situations.take(is_choice & (situations.owed > 0))
+
+
 def fit_call_model(situations: Situations) -> CallModel:
     """Fit the model to the decisions in which the actor owed chips.
 
     The default model is the prior, so a few decisions give nearly the default.
     """
-    is_choice = situations.action <= ACTIONS.index("raise")
-    answers = situations.take(is_choice & (situations.owed > 0))
+    answers = answers_in(situations)
     to_call = np.minimum(answers.owed, answers.stack)
     bet = BetFaced(to_call, answers.pot, answers.stack, answers.rivals.sum(1), answers.bettor < 0)
     hand = _hand_features(answers.of_actor(answers.cards), answers.variant)
@@ -93,6 +99,8 @@ def fit_call_model(situations: Situations) -> CallModel:
         curvature = features.T * (chance * (1 - chance)) @ features
         step = np.linalg.solve(curvature + _PRIOR_PRECISION * np.eye(len(prior)), gradient)
         weights += step / max(np.abs(step).max() / _LARGEST_STEP, 1)
+        if np.abs(step).max() < _CONVERGED:
+            break
     return CallModel(*weights.round(3).tolist())
 
 

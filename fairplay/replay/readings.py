@@ -139,14 +139,23 @@ def _cards_in_play(situations: Situations, row: int) -> tuple[list[Cards], seotd
     return cards, "two-card" if discarded else seotda.VARIANTS[situations.variant[row]]
 
 
-def read_play(play: Play, seats: int) -> tuple[Situations, Standings]:
-    """Replay one table, and return its decisions. Raises `seotda.SeotdaError`."""
+def moves_of(play: Play, seats: int) -> Moves:
+    """Replay one table, and return its rows. Raises `seotda.SeotdaError`."""
     recorder = MovesRecorder()
     recorder.replay(play, seats)
     recorder.keep("")
-    moves = recorder.moves()
-    rounds = play.rules.rounds if isinstance(play, RuledPlay) else len(play.rounds)
-    terms = np.array([rounds]), np.array([isinstance(play, RuledPlay)])
+    return recorder.moves()
+
+
+def planned_rounds(play: Play) -> int:
+    """Return the rounds that the table was to have. A log knows only those that were played."""
+    return play.rules.rounds if isinstance(play, RuledPlay) else len(play.rounds)
+
+
+def read_play(play: Play, seats: int) -> tuple[Situations, Standings]:
+    """Replay one table, and return its decisions. Raises `seotda.SeotdaError`."""
+    moves = moves_of(play, seats)
+    terms = np.array([planned_rounds(play)]), np.array([isinstance(play, RuledPlay)])
     return read_situations(moves, seats), read_standings(moves, *terms, seats)
 
 

@@ -26,7 +26,7 @@ def test_a_logged_table_is_told_event_by_event(told):
         "cy sits out.",
     ]
     assert after(lines, "10 bo calls 100", 6) == [
-        "11 di dies, after 14.8 s 3T 7T 0-kkeut (0끗) 25% 600 2900",
+        "11 di dies, after 14.8 s 3T 7T 0-kkeut (0끗) 25% 120.8 600 2900",
         "12 ed calls 100 (하프) 5Y 6Y 1-kkeut (1끗) 33% 700 1800",
         "13 rematch 700",
         "14 di rejoins for 350 1050 2550",
@@ -85,6 +85,16 @@ def test_a_stored_table_of_ten_is_told_as_its_file_is(fairplay, tmp_path):
     fairplay("import", path)
     stored = fairplay("replay", "--table", "ten").stdout
     assert stored == fairplay("replay", path).stdout and "bo wins 25000." in stored
+
+
+def test_a_call_that_cannot_lose_costs_nothing_and_a_fold_of_that_hand_does(told):
+    def last_row(verb):
+        events = f"0 ante 50, 1 ante 50, 0 deal 3G 8G, 1 deal 5Y 7T, 0 {verb}"
+        logged = logged_round("two-card", [900, 900], events) | {"opening_bet": 100}
+        return after(told(table_of("t", 2, [logged])), "4 bo is dealt", 1)[0].split("100% ")[1]
+
+    assert last_row("call") == "200 750"  # Only the pot and the chips follow the chance.
+    assert 100 < float(last_row("die").split()[0]) < 200  # The antes, and bo's call if bo makes it.
 
 
 def test_a_chance_that_is_not_exact_says_so(told):

@@ -36,6 +36,7 @@ from fairplay.records.options import AS_FOUND, ReadOptions
 if TYPE_CHECKING:
     from fairplay.records.checking import Replayed
     from fairplay.records.entries import Entry
+    from fairplay.replay.calling import CallModel
     from fairplay.store.voids import Void
 
 _COLUMNS = ("table_id", "valid", "chips", "ranks", "move", "reason", "net", "unpaid")
@@ -70,6 +71,7 @@ def replay(
         raise typer.BadParameter("give either a FILE, or --sql URL with --query FILE")
     source, check = sql_source_of(sql, query, moves_query, reading), _Check()
     extra: Row = {}
+    calls = None
     name = source.name if source else file
     if source is not None:
         from fairplay.core.settings import load_environment
@@ -84,7 +86,7 @@ def replay(
         parts = read_parts(file, reading, check.found.warn_of_source)
         results = check.parts(parts, table)
     elif table is not None:
-        stored, void = _from_store(table)
+        stored, void, calls = _from_store(table)
         results, extra = iter([check.counted(stored, "the store", None)]), {"void": bool(void)}
         if void:
             tell = say if format is Format.TABLE else note
@@ -110,7 +112,7 @@ def replay(
         note(f"{name} holds no records.")
     elif (len(first) == 1 or table is not None) and not summary:
         for result in results:
-            print_walkthrough(result)
+            print_walkthrough(result, calls)
         sys.stdout.flush()
         check.tell(note)
     else:
@@ -195,8 +197,9 @@ def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed
             note(f"{check.invalid:,} invalid. Add --table ID to see one table move by move.")
 
 
-def _from_store(table: str) -> tuple["Replayed", "Void | None"]:
+def _from_store(table: str) -> tuple["Replayed", "Void | None", "CallModel"]:
     from fairplay.core.settings import load_environment
+    from fairplay.moderation.cases.cited_moves import site_call_model
     from fairplay.records.checking import Replayed, fallback_cause, replay_record
     from fairplay.records.record import InvalidRecordError
     from fairplay.store.database import reading
@@ -209,14 +212,14 @@ def _from_store(table: str) -> tuple["Replayed", "Void | None"]:
         reason = read_fallback_reason(workspace.db, record.table_id) if record else None
         with reading(workspace.db) as tx:
             void = read_void(tx, record.table_id) if record else None
+        calls = site_call_model(workspace)
     if record is None:
         raise FairplayError(f"no table {table!r} is stored; it may be in `fairplay quarantine`")
     result = replay_record(record)
     if reason and not result.error:
-        return Replayed(
-            record, error=InvalidRecordError(fallback_cause(record), reason, record.table_id)
-        ), void
-    return result, void
+        error = InvalidRecordError(fallback_cause(record), reason, record.table_id)
+        result = Replayed(record, error=error)
+    return result, void, calls
 
 
 def _row(result: "Replayed") -> Row:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import seotda
@@ -10,6 +11,7 @@ from fairplay.detection.data.site import MovesLoader
 from fairplay.detection.flags import Evidence
 from fairplay.detection.runner import Runner, cache_key
 from fairplay.records.moves import Moves
+from fairplay.replay.calling import CallModel
 from fairplay.replay.readings import MoveReading, read_move
 
 _RARE = 0.25
@@ -103,7 +105,8 @@ def in_words(
             by_table[site.table_ids[citations[i].table]].append((i, citations[i], names))
         batches = load(site.tables.iloc[sorted({citations[i].table for i in new})])
         tasks = ((moves, [by_table[name] for name in moves.table_ids]) for moves in batches)
-        found = dict(each for results in runner.mapper(_word_batch, tasks) for each in results)
+        word = partial(_word_batch, runner.fitted.play.calls)
+        found = dict(each for results in runner.mapper(word, tasks) for each in results)
         return [found[i] for i in new]
 
     return runner.recall(Evidence, stamps, find)
@@ -112,12 +115,12 @@ def in_words(
 _Wanted = list[tuple[int, CitedDecision, list[str]]]
 
 
-def _word_batch(task: tuple[Moves, list[_Wanted]]) -> list[tuple[int, Evidence]]:
+def _word_batch(calls: CallModel, task: tuple[Moves, list[_Wanted]]) -> list[tuple[int, Evidence]]:
     moves, by_table = task
     found = []
     for position, wanted in enumerate(by_table):
         for i, citation, names in wanted:
-            reading = read_move(moves, position, citation.move)
+            reading = read_move(moves, position, citation.move, calls)
             assert reading is not None  # Detection sees only moves that can be weighed.
             note = move_note(reading, names, citation.partner_seat, citation.usual)
             if citation.shown:

@@ -17,6 +17,7 @@ from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
 from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.detection.stats.arrays import Floats
 from fairplay.records.moves import Moves
+from fairplay.replay.calling import DEFAULT_CALL_MODEL
 from fairplay.replay.readings import MoveReading, read_move
 
 
@@ -84,7 +85,7 @@ def _judge(
     moves: Moves, table: pd.DataFrame, move: int, model: ChoiceNetwork | None
 ) -> tuple[MoveReading, Decisions, Floats | None] | None:
     """The move's reading, its decision, and its logits if the model knows that kind of play."""
-    reading = read_move(moves, 0, move)
+    reading = read_move(moves, 0, move, model.calls if model else DEFAULT_CALL_MODEL)
     if reading is None or reading.verb == "timeout":
         return None
     decisions, inputs = read_decisions(moves, table)

@@ -7,6 +7,7 @@ from fairplay.detection.null_model.store import DecisionStore, Play, unpack
 from fairplay.detection.stats.arrays import Floats, Ints
 from fairplay.detection.stats.logistic import Gaussian
 from fairplay.detection.stats.populations import Likelihoods
+from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,7 @@ class JudgedPlay:
 
     store: DecisionStore
     knots: Floats
+    calls: CallModel = DEFAULT_CALL_MODEL
 
     def at(self, places: Ints) -> Play:
         return unpack(*self.store.fetch(places), self.knots)

@@ -10,6 +10,7 @@ from fairplay.detection import priors
 from fairplay.detection.data.decisions import QUIT, Decisions, Inputs
 from fairplay.detection.null_model.logits import FOLDS, RAISES, conditional_logits
 from fairplay.detection.stats.arrays import Floats, Ints
+from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 
 _INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
 _ROWS_AT_ONCE = 1000  # So that a layer stays in the processor's cache.
@@ -27,6 +28,7 @@ class ChoiceNetwork:
     # By gate (die, raise) and whether a bet is faced: a low, a middling and a high logit.
     knots: Floats
     settings: Ints  # Those of which it has seen enough to judge them.
+    calls: CallModel = DEFAULT_CALL_MODEL  # How rivals answer a bet, in the valuation of actions.
 
     def logits(self, inputs: Floats) -> Floats:
         """The log-odds of each gate, for an average player of the site."""

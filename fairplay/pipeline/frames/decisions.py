@@ -10,10 +10,12 @@ from sqlalchemy import select
 import seotda
 from fairplay.detection.data import seotda_game
 from fairplay.detection.stats.arrays import Ints
+from fairplay.moderation.cases.cited_moves import site_call_model
 from fairplay.pipeline.frames.columns import NUMBER, TEXT, TIME, WHOLE, YES_NO, frame_of, read_frame
 from fairplay.pipeline.frames.filters import CheckedFilters
 from fairplay.pipeline.move_cache import load_batches
 from fairplay.records.moves import Moves
+from fairplay.replay.calling import CallModel
 from fairplay.replay.deals import (
     ACTIONS,
     are_judged,
@@ -55,12 +57,14 @@ def read_decisions(workspace: Workspace, checked: CheckedFilters, *, odds: bool)
     by_id, accounts = pd.Index(played["table_id"]), seated["account"].to_numpy()
 
     empty = frame_of([], _DECISIONS | _ODDS if odds else _DECISIONS)
-    parts = []
+    parts, calls = [], site_call_model(workspace) if odds else None
     for moves in load_batches(workspace, played):
         part = _in_words(moves, played.iloc[by_id.get_indexer(pd.Index(moves.table_ids))], accounts)
         if checked.accounts is not None:
             part = part[part["account"].isin(checked.accounts)]
-        parts.append((_with_odds(part, moves) if odds else part).astype(empty.dtypes.to_dict()))
+        parts.append(
+            (_with_odds(part, moves, calls) if calls else part).astype(empty.dtypes.to_dict())
+        )
     whole = pd.concat(parts)[empty.columns] if parts else empty
     return whole.sort_values(["ended_at", "table_id", "move"], ignore_index=True)
 
@@ -113,7 +117,7 @@ def _hand(key: int) -> str | None:
     return seotda.hand_of(cards, variant).name if cards[1:] and variant != "other" else None
 
 
-def _with_odds(part: pd.DataFrame, moves: Moves) -> pd.DataFrame:
+def _with_odds(part: pd.DataFrame, moves: Moves, calls: CallModel) -> pd.DataFrame:
     """Add the chance of winning and the cost to each decision that is judged."""
     made, deals = columns_of(moves.decisions), read_deals(columns_of(moves.hands))
     weighed = np.flatnonzero(can_be_weighed(made, deals, deals.row_of(made)))
@@ -122,5 +126,5 @@ def _with_odds(part: pd.DataFrame, moves: Moves) -> pd.DataFrame:
     chances = [showdown_chance(situations, row).value for row in range(len(situations))]
     return part.assign(
         win_chance=pd.Series(chances, judged, float),
-        cost=pd.Series(read_transfers(situations).cost, judged),
+        cost=pd.Series(read_transfers(situations, calls).cost, judged),
     )

@@ -37,11 +37,13 @@ PHRASES: dict[str, dict[str, Text]] = {
     "column": {
         "account": _("Account"),
         "accounts": _("Accounts"),
+        "action": pgettext("column", "Action"),
         "address": _("Address"),
         "after": _("After"),
         "before": _("Before"),
         "change": _("Change"),
         "device": _("Device"),
+        "final_place": _("Expected place"),
         "flags": _("Flags"),
         "gained": _("At these tables"),
         "game": _("Game"),
@@ -64,6 +66,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "status": _("Status"),
         "table": _("Table"),
         "tables": _("Tables"),
+        "worth": _("Expected chips"),
         "decided": _("Decided"),
         "dismissed": _("Dismissed"),
     },
@@ -222,6 +225,13 @@ PHRASES: dict[str, dict[str, Text]] = {
         "automation": _(
             "An account must be played by one person, by hand. Long hours or an even pace do not prove otherwise. Label the site's own bots as house accounts."
         ),
+    },
+    "option": {
+        "fold": _("Die"),
+        "quit": pgettext("option", "Quit"),
+        "check": pgettext("option", "Check"),
+        "call": _("Call {chips:,}"),
+        "raise": _("Raise, paying {chips:,}"),
     },
     "presence": {
         "died": _("has died"),

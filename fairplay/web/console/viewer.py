@@ -9,6 +9,7 @@ from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.views.case_files import CaseFile, read_case
 from fairplay.moderation.views.tables import view_table
 from fairplay.replay.chances import chance_of
+from fairplay.replay.readings import read_options
 from fairplay.web.api.inputs import QueryNumber, QueryText
 from fairplay.web.console.fields import QueryId
 from fairplay.web.console.guard import READ, User, guarded_router
@@ -47,7 +48,7 @@ def show_table(
 ) -> Response:
     """``eye`` is an account, not a seat, so that the view carries over from table to table."""
     table = view_table(workspace, table_id, by=by, now=now)
-    record, scene, study = table.record, None, None
+    record, scene, study, options = table.record, None, None, []
     file = None if case is None else read_case(workspace, case, by=by, now=now)
     trail = _trail(_cited(file) if file else [], record.table_id, move, cited)
     seats = {seated.account: at for at, seated in enumerate(record.seats)}
@@ -58,11 +59,16 @@ def show_table(
         scene = scene_at(record, table.play, move or 1, seat)
     # What players do in a spot gives its hand away, so a rival's view gets no figures.
     is_rivals = bool(scene and seat not in (None, scene.step.seat))
-    if scene and scene.is_bet and not is_rivals:
+    if table.play and scene and scene.is_bet and not is_rivals:
         # This loads the whole of detection, which a service need not do to start.
-        from fairplay.moderation.cases.cited_moves import study_stored_move
+        from fairplay.moderation.cases.cited_moves import site_call_model, study_stored_move
 
         study = study_stored_move(workspace, record.table_id, scene.step.move)
+        if study:
+            calls, every_card = site_call_model(workspace), seat is None
+            options = read_options(
+                table.play, len(record.seats), scene.step.move, calls, every_card=every_card
+            )
     sight = scene.sight if scene and study else None
     # With several rivals it takes up to a second.
     on_request = bool(sight and len(sight.rivals) > 1 and not (odds or trail.current))
@@ -74,6 +80,7 @@ def show_table(
         record=record,
         scene=scene,
         study=study,
+        options=options,
         seen=seen,
         on_request=on_request,
         is_rivals=is_rivals,

@@ -129,11 +129,21 @@ def test_a_logged_bet_has_its_chances_and_its_time(page):
     expect(page.locator(".rates b").first).to_have_text(re.compile(r"^about \d+%$"))
 
 
+def test_each_action_has_its_worth_and_a_seats_view_uses_no_hidden_card(page):
+    view(page, "room", 21)  # ann calls 500 with 8-kkeut against 8-ttaeng, at a cash table.
+    assert texts(page, ".options tbody tr")[:2] == [
+        "Die 0",
+        "Call 500 chosen \N{MINUS SIGN}500.0",
+    ]
+    view(page, "room", 21, eye="ann")
+    assert texts(page, ".options tbody tr")[1].startswith("Call 500 chosen +")
+
+
 def test_a_logs_faults_and_its_net_chips_are_shown(page):
     view(page, "room", 50)
     assert seat(page, ANN).locator(".card.unknown").count() == 2
     assert "cash table" in texts(page, ".heading")[0]
-    assert texts(page, "td.number") == [
+    assert texts(page, ".even td.number") == [
         "+650",
         "+150",
         *(f"\N{MINUS SIGN}{n}" for n in (100, 200, 650)),
