@@ -1,4 +1,4 @@
-"""The whole site as two DataFrames."""
+"""This module reads a site's tables and seats into two DataFrames. Void tables are left out."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ from fairplay.store import schema
 from fairplay.store.database import is_sqlite, reading
 from fairplay.store.voids import NOT_VOID, VOID_ROWS, changed_since
 
-_ROWS_AT_ONCE = 6000  # Of `tables`.
+_ROWS_AT_ONCE = 6000  # This many tables are read with one query.
 _TEXT, _TIME = pa.large_string(), pa.timestamp("us", "UTC")
 _TABLE_TYPES = {
     "id": pa.int64(),
@@ -39,28 +39,34 @@ _ORIGIN_TYPES = _PLACE_TYPES | {"address_alias": _TEXT, "device_alias": _TEXT}
 
 
 def read_site(db: Engine) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Every table and every seat, from one snapshot.
+    """Return a frame of tables and a frame of seats, from one snapshot.
 
-    Tables are in order of (ended_at, table_id by code point). One that claims to end after it was
-    stored counts as ending then, or it would outlast every decision.
+    Tables are in order of ``ended_at`` and then of ``table_id`` by code point. An end time in the
+    future is clamped to the import time, or the table would count after every later decision.
+    ``row`` is the table's id in the database. A results-only table has no ``batch``, and its
+    ``ante`` and ``rounds`` are 0. Only logged rounds have ``variants``, and their ``ante`` is 0.
 
-    ``row`` is its id in the database. ``batch`` is null, and ``ante``
-    and ``rounds`` are 0, for a results-only table. Only logged rounds have ``variants`` and a
-    seat's ``net``; their ``ante`` is 0. Seats are in order of (table, seat), where ``table`` is a
-    row number in the tables. ``address`` and ``device`` are keyed aliases: equal where they are
-    shared, but different in every database.
+    Seats are in order of ``table`` and ``seat``, where ``table`` is a position in the first frame.
+    Only logged rounds have ``net``. ``address`` and ``device`` are keyed aliases, which are equal
+    where they are shared but differ between databases.
     """
     with reading(db) as tx:
         return read_frames(tx)
 
 
 def last_table_row(tx: Connection) -> int:
-    """Rows are numbered as they are stored, so this tells which tables a snapshot holds."""
+    """Return the row number of the last stored table.
+
+    Rows are numbered in the order of storing, so this number tells which tables a snapshot holds.
+    """
     return tx.scalar(select(func.max(schema.tables.c.id))) or 0
 
 
 def newest_end(tx: Connection, last_row: int) -> int | None:
-    """As `read_site` counts it. Neither query reads more than the end of an index."""
+    """Return the latest end, clamped as in `read_site`, among the tables up to ``last_row``.
+
+    Adding 0 to the id makes SQLite use the index of end times, of which it reads only the end.
+    """
     tables = schema.tables.c
     ends = select(tables.ended_at).where(
         tables.id + 0 <= last_row, tables.ended_at <= tables.imported_at, NOT_VOID
@@ -81,30 +87,35 @@ def oldest_change(tx: Connection, scan: int, last_row: int) -> int | None:
 
 
 def count_before(tx: Connection, end: int) -> int:
-    """How many tables ended earlier."""
+    """Return how many tables that are not void ended before this time."""
     counted = select(func.count()).select_from(schema.tables)
     # Counting all the tables and then the few exceptions is quicker than testing each table.
-    later, void = _from(end), schema.tables.c.id.in_(VOID_ROWS) & ~_from(end)
+    later, void = _ends_from(end), schema.tables.c.id.in_(VOID_ROWS) & ~_ends_from(end)
     exceptions = sum(tx.execute(counted.where(each)).scalar_one() for each in (later, void))
     return tx.execute(counted).scalar_one() - exceptions
 
 
-def _from(end: int) -> ColumnElement[bool]:
+def _ends_from(end: int) -> ColumnElement[bool]:
+    """Return the condition that a table's clamped end is at or after this time."""
     return (schema.tables.c.ended_at >= end) & (schema.tables.c.imported_at >= end)
 
 
 def read_frames(
     tx: Connection, last_row: int | None = None, since: int | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`read_site` within a transaction; if asked, only as far as a `last_table_row`, and only the
-    tables that ended at or after ``since``."""
-    chosen = select(cast(_gather(tx)(schema.tables.c.id), Text))
-    listed = _array(tx.scalar(chosen if since is None else chosen.where(_from(since))), pa.int64())
+    """Return the frames of `read_site` within a transaction that is already open.
+
+    ``last_row`` leaves out the tables stored later, and ``since`` those that ended earlier.
+    """
+    chosen = select(cast(_json_aggregate(tx)(schema.tables.c.id), Text))
+    listed = _array(
+        tx.scalar(chosen if since is None else chosen.where(_ends_from(since))), pa.int64()
+    )
     ids = np.sort(listed.to_numpy())
     ids = ids[~np.isin(ids, tx.scalars(VOID_ROWS).all())]
     ids = ids if last_row is None else ids[ids <= last_row]
-    found = _read(tx, schema.tables.c.id, _TABLE_TYPES, ids)
-    # Arrow compares UTF-8 bytes, which is the order of code points. A database's collation is not.
+    found = _read_columns(tx, schema.tables.c.id, _TABLE_TYPES, ids)
+    # Arrow sorts by UTF-8 bytes, which is the order of code points. A database's collation may not.
     claimed, stored = found["ended_at"], found["imported_at"]
     found = found.append_column("end", pc.if_else(pc.less(claimed, stored), claimed, stored))
     found = found.sort_by([(name, "ascending") for name in ("end", "ended_at", "table_id")])
@@ -115,31 +126,33 @@ def read_frames(
     rows = pd.Index(tables["row"])
 
     # The seats are joined to their origins here, which is quicker than in the database.
-    found = _read(tx, schema.seats.c.table_row, _SEAT_TYPES, ids)
+    found = _read_columns(tx, schema.seats.c.table_row, _SEAT_TYPES, ids)
     sizes = np.bincount(rows.get_indexer(found["table_row"].to_numpy()), minlength=len(rows))
     first_seat, table = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(rows)), sizes)
 
     def by_seat(found: Any) -> Any:
-        """A row for each seat, in order, and of nulls where none was found."""
+        """Return one row for each seat, in order, with nulls for a seat that has none."""
         first: NDArray[np.int64] = first_seat[rows.get_indexer(found["table_row"].to_numpy())]
         order = np.full(len(table), -1)
         order[first + found["seat"].to_numpy()] = np.arange(len(found))
         return found.drop_columns("table_row").take(pa.array(order, mask=order < 0))
 
     found = by_seat(found)
-    origins = by_seat(_read(tx, schema.origins.c.table_row, _ORIGIN_TYPES, ids))
+    origins = by_seat(_read_columns(tx, schema.origins.c.table_row, _ORIGIN_TYPES, ids))
     seats = {"table": table, **{name: found[name] for name in found.column_names}}
     seats |= {"address": origins["address_alias"], "device": origins["device_alias"]}
     net = seats.pop("net").to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return tables, pa.table(seats).to_pandas().assign(net=net)
 
 
-def _read(tx: Connection, key: Column[int], types: dict[str, Any], ids: NDArray[np.int64]) -> Any:
-    """Some columns of the key's table, where the key is one of the sorted ``ids``, in any order.
+def _read_columns(
+    tx: Connection, key: Column[int], types: dict[str, Any], ids: NDArray[np.int64]
+) -> Any:
+    """Read some columns of the rows whose ``key`` is among the sorted ``ids``, in any order.
 
-    Each part of a column comes as one JSON array, at a third of the cost of fetching rows.
+    Each part of a column is fetched as one JSON array, at a third of the cost of fetching rows.
     """
-    query = select(*(cast(_gather(tx)(key.table.c[name]), Text) for name in types))
+    query = select(*(cast(_json_aggregate(tx)(key.table.c[name]), Text) for name in types))
     parts = []
     for bounds in _spans(ids):
         texts = tx.execute(query.where(key.between(*bounds))).one()
@@ -149,12 +162,13 @@ def _read(tx: Connection, key: Column[int], types: dict[str, Any], ids: NDArray[
     return found if wanted.all() else found.filter(wanted)
 
 
-def _gather(tx: Connection) -> Any:
+def _json_aggregate(tx: Connection) -> Any:
+    """Return the database's aggregate function that collects values into a JSON array."""
     return func.json_group_array if is_sqlite(tx) else func.json_agg
 
 
 def _spans(ids: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
-    """Ranges, ends included, that cover the ids and no more than `_ROWS_AT_ONCE` rows each."""
+    """Yield inclusive ranges that cover the ids, each with at most `_ROWS_AT_ONCE` rows."""
     start = 0
     while start < len(ids):
         end = int(ids.searchsorted(ids[start] + _ROWS_AT_ONCE))
@@ -163,6 +177,7 @@ def _spans(ids: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
 
 
 def _array(text: str | None, kind: Any) -> Any:
-    values = msgspec.json.decode(text or "[]")  # PostgreSQL gathers no rows into a null.
-    # SQLite's truth values are numbers.
+    """Convert a JSON array to an Arrow array of the given type."""
+    values = msgspec.json.decode(text or "[]")  # For no rows, PostgreSQL returns null.
+    # SQLite returns true and false as numbers.
     return pa.array(list(map(bool, values)) if kind == pa.bool_() else values, kind)

@@ -1,7 +1,7 @@
-"""How many of the records that came lately were stored, and how many are still in quarantine.
+"""This module counts how many recent records were stored, and how many are still in quarantine.
 
-Records that came again count for nothing, or a file that is read anew as it grows would hide its
-new bad lines among its old good ones.
+A record that arrives again is not counted. Otherwise a growing file that is read every night would
+hide its new bad lines among its old good ones.
 """
 
 from datetime import datetime, timedelta
@@ -13,17 +13,20 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from fairplay.records.times import to_microseconds
 from fairplay.store.schema import influxes, quarantine
 
-RECENT = timedelta(hours=36)  # More than a day, so that a night is recent until the next has run.
+# This is longer than a day, so that one night's records stay recent until the next night has run.
+RECENT = timedelta(hours=36)
 
 
 class Channel(StrEnum):
+    """The ways in which records arrive."""
+
     NIGHT = auto()
     COMMAND = auto()
     HTTP = auto()
 
 
 class Influx(NamedTuple):
-    """Records that are counted together: a night's, a command's, or a minute's over HTTP."""
+    """Records that are counted together: those of a night, a command, or a minute over HTTP."""
 
     channel: Channel
     at: datetime
@@ -35,19 +38,20 @@ class InfluxCount(NamedTuple):
 
 
 def count_influx(tx: Connection, influx: Influx, stored: int, after_row: int) -> None:
-    """Add the tables ``stored``, and the rows of quarantine that come ``after_row``."""
+    """Add ``stored`` tables to an influx, with the quarantine rows that follow ``after_row``."""
     key = {"channel": influx.channel.value, "at": to_microseconds(influx.at)}
     added = update(influxes).filter_by(**key).values(stored=influxes.c.stored + stored)
     id = tx.scalar(added.returning(influxes.c.id))
     if id is None:
         id = tx.scalar(insert(influxes).values(**key, stored=stored).returning(influxes.c.id))
-        # Only after the insert, or SQLite would reuse an id that quarantine still holds.
+        # Old rows are deleted after the insert, or SQLite would reuse an id that quarantine refers
+        # to.
         tx.execute(delete(influxes).where(influxes.c.at < to_microseconds(influx.at - RECENT)))
     tx.execute(update(quarantine).where(quarantine.c.id > after_row).values(influx=id))
 
 
 def read_tallies(tx: Connection, now: datetime) -> dict[Channel, list[InfluxCount]]:
-    """Those of the recent influxes, newest first."""
+    """Return the counts of the recent influxes of each channel, newest first."""
     held = select(func.count()).where(quarantine.c.influx == influxes.c.id, ~quarantine.c.discarded)
     query = select(influxes.c.channel, influxes.c.stored, held.scalar_subquery())
     query = query.where(influxes.c.at >= to_microseconds(now - RECENT))

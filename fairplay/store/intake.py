@@ -1,4 +1,7 @@
-"""Store a chunk of records, telling new tables from repeats, late moves and conflicts."""
+"""This module stores a chunk of checked records.
+
+It tells new tables from repeats, from tables that have only gained moves, and from conflicts.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -21,9 +24,12 @@ from fairplay.store.prepared import PreparedTable, digest_of, unpack_play
 from fairplay.store.quarantine import Rejected, last_row, release, set_aside
 from fairplay.store.schema import plays, seats, tables
 
+# Microseconds. A table may end this far in the future, which allows for a wrong time zone.
+_CLOCK_SLACK = 86_400 * 10**6
 
-def only_adds_moves(tx: Connection, row: int, table: PreparedTable) -> bool:
-    """Whether a table is the one stored at a row, with more moves among those that it had."""
+
+def _only_adds_moves(tx: Connection, row: int, table: PreparedTable) -> bool:
+    """Return whether a table equals the one stored at a row, except that it has more moves."""
     if table.packed_play is None:
         return False
     query = select(tables, plays.c.packed).join_from(
@@ -33,29 +39,30 @@ def only_adds_moves(tx: Connection, row: int, table: PreparedTable) -> bool:
     heading = "game", "rated", "started_at", "ended_at", "cash"
     if any(getattr(stored, name) != getattr(table, name) for name in heading):
         return False
-    # Ranks that came from a part of a log change with the rest of it.
-    width = 2 if stored.variants and stored.batch else 3
+    # Ranks that were worked out from part of a log may change with the rest of it, so only the
+    # account and the name are compared in that case.
+    compared_fields = 2 if stored.variants and stored.batch else 3
     seated = select(seats.c.account, seats.c.name, seats.c.rank).where(seats.c.table_row == row)
-    if {seat[:width] for seat in tx.execute(seated)} != {seat[:width] for seat in table.seats}:
+    if {seat[:compared_fields] for seat in tx.execute(seated)} != {
+        seat[:compared_fields] for seat in table.seats
+    }:
         return False
     if stored.packed is None:
         return True
     before, after = unpack_play(stored.packed), unpack_play(table.packed_play)
     if isinstance(before, RuledPlay) and stored.batch:
         return False
-    had, has = (list(chain.from_iterable(play.events)) for play in (before, after))
-    rest = iter(has)
-    return len(had) < len(has) and all(event in rest for event in had)
-
-
-_CLOCK_SLACK = 86_400 * 10**6  # A day, which is enough for a time given in the wrong zone.
+    old_moves, new_moves = (list(chain.from_iterable(play.events)) for play in (before, after))
+    # Searching one iterator checks that the old moves occur in the same order among the new ones.
+    rest = iter(new_moves)
+    return len(old_moves) < len(new_moves) and all(event in rest for event in old_moves)
 
 
 class Arrival(NamedTuple):
-    """A record as checking left it.
+    """A record after checking: a table to store, or the reason to refuse it.
 
-    One that could only be kept as results, when that was not asked for, has both a ``table``
-    and a ``rejection``: it is rejected unless an earlier import has stored it.
+    A record whose moves do not replay, but whose ranks are usable, has both. It is refused unless
+    an earlier import has stored it as results-only.
     """
 
     line: int
@@ -65,10 +72,11 @@ class Arrival(NamedTuple):
 
 @dataclass(slots=True)
 class Intake:
-    """What became of a chunk. ``batch_members`` are positions in it, in rising order.
+    """The outcome of storing a chunk.
 
-    ``kept`` are the tables that were not rejected. ``released`` counts the records that left
-    quarantine, and ``met_again`` has the rows of those that were in it already.
+    ``kept`` lists the tables that were not refused. ``released`` counts the records that left
+    quarantine, and ``met_again`` lists the quarantine rows of refused records that were there
+    already. ``batch_members`` lists the positions, in the chunk, of the tables in the new batch.
     """
 
     stored: int = 0
@@ -85,8 +93,8 @@ class Intake:
 
 
 @dataclass(slots=True)
-class _Known:
-    """What is stored under a table id. ``origins`` and ``erased`` are by account."""
+class _StoredVersion:
+    """What is stored under a table id. ``origins`` and the times in ``erased`` are by account."""
 
     digest: str
     origins: dict[str, tuple[str | None, str | None]]
@@ -95,30 +103,34 @@ class _Known:
     replays: bool
 
     def difference(self, table: PreparedTable) -> str | None:
+        """Return how a table differs from the stored one, or None if it does not."""
         if table.digest != self.digest:
             return "other content"
-        if table.replays != self.replays:  # All else that decides this is in the digest.
+        # The digest covers every other field that affects replay.
+        if table.replays != self.replays:
             return "other final_chips"
         return None if self._has_origins_of(table) else "another ip or device"
 
     def is_completed_by(self, tx: Connection, table: PreparedTable) -> bool:
         if self.row is None or not self._has_origins_of(table):
             return False
-        return only_adds_moves(tx, self.row, table)
+        return _only_adds_moves(tx, self.row, table)
 
     def _has_origins_of(self, table: PreparedTable) -> bool:
+        """Return whether the addresses and devices match, on the seats that were not erased."""
         given = {a: origin for a, origin in _origins_of(table).items() if a not in self.erased}
         return given == self.origins
 
 
 def read_alias_key(db: Engine) -> bytes:
+    """Return the secret key from which the aliases of addresses and devices are made."""
     with reading(db) as tx:
         key: bytes = tx.execute(select(schema.site.c.alias_key)).scalar_one()
         return key
 
 
 def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
-    """The digests of those of these tables that are stored with moves that replay."""
+    """Return the digests of those of the tables that are stored with moves that replay."""
     tables = schema.tables.c
     query = select(tables.digest).where(tables.batch.is_not(None))
     with reading(db) as tx:
@@ -130,7 +142,10 @@ def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
 
 
 def read_derived_ids(db: Engine, before: int, games: Iterable[str]) -> list[tuple[str, int]]:
-    """The id and end of each table of these games that a sheet without ids gave before then."""
+    """Return the id and end of each table of these games that came from a sheet without ids.
+
+    Only the tables that were imported ``before`` that time are included.
+    """
     tables = schema.tables.c
     query = select(tables.table_id, tables.ended_at).order_by(tables.id)
     query = query.where(tables.table_id.startswith(PREFIX), tables.imported_at < before)
@@ -143,12 +158,13 @@ def read_derived_ids(db: Engine, before: int, games: Iterable[str]) -> list[tupl
 
 
 def read_batch_names(db: Engine) -> set[str]:
+    """Return the content digest of every batch. A batch's cache file is named after it."""
     with reading(db) as tx:
         return set(tx.scalars(select(schema.batches.c.contents)))
 
 
 def batch_contents(tables: Iterable[PreparedTable]) -> str:
-    """The name of the batch that those of these tables which replay would make."""
+    """Return the content digest of the batch that those of the tables that replay would form."""
     return digest_of(" ".join(table.digest for table in tables if table.replays))
 
 
@@ -163,13 +179,13 @@ def store_chunk(
     influx: Influx,
     now: datetime,
 ) -> Intake:
-    """Store or quarantine each record, with the outcome of taking them one at a time.
+    """Store or quarantine each record, with the same outcome as taking them one at a time.
 
-    ``text_of`` gives the text of the record at a position, for the few that are refused here.
-    With ``late_moves``, a table that has only gained moves is no conflict.
+    ``text_of`` returns the text of the record at a position, for the few that are refused here.
+    With ``late_moves``, a table that has only gained moves replaces the stored one.
     """
 
-    def may_write(table: PreparedTable, before: _Known | None) -> bool:
+    def may_write(table: PreparedTable, before: _StoredVersion | None) -> bool:
         return before is None or replace or (late_moves and before.is_completed_by(tx, table))
 
     intake = Intake()
@@ -186,11 +202,11 @@ def store_chunk(
         elif rejection:
             intake.rejected.append(rejection)
         elif table and (table.ended_at > latest or not may_write(table, before)):
-            conflicts = (
+            reason = (
                 f"{CONFLICT}: this table_id is already stored, with {difference};"
                 " import with --replace to overwrite it"
             )
-            fault = FUTURE if table.ended_at > latest else Fault(CONFLICT, conflicts)
+            fault = FUTURE if table.ended_at > latest else Fault(CONFLICT, reason)
             found = table.table_id, None, *fault, table.ended_at, table.fingerprint
             refused = Rejected(line, *found, text_of(position))
             intake.rejected.append(refused)
@@ -201,7 +217,9 @@ def store_chunk(
             intake.fallbacks += table.fallback_reason is not None
             erased, row = (before.erased, before.row) if before else ({}, None)
             origins = {a: origin for a, origin in _origins_of(table).items() if a not in erased}
-            known[table.table_id] = _Known(table.digest, origins, erased, row, table.replays)
+            known[table.table_id] = _StoredVersion(
+                table.digest, origins, erased, row, table.replays
+            )
             accepted[table.table_id] = position, table
 
     in_order = sorted(accepted.values(), key=lambda pair: pair[0])
@@ -219,7 +237,7 @@ def store_chunk(
 
 
 def _under_stored_ids(tx: Connection, arrivals: Sequence[Arrival]) -> Sequence[Arrival]:
-    """Give a table with a derived id the one that it was first stored under."""
+    """Give each table that has a derived id the id under which it was first stored."""
     tables = schema.tables.c
     times = {t.ended_at for _, t, _ in arrivals if t and t.table_id.startswith(PREFIX)}
     if not times:
@@ -232,7 +250,8 @@ def _under_stored_ids(tx: Connection, arrivals: Sequence[Arrival]) -> Sequence[A
     }
 
     def renamed(table: PreparedTable | None) -> PreparedTable | None:
-        if table is None or table.replays:  # Its moves are cached under the id that it came with.
+        # A table with moves keeps its id, because its moves are cached under that id.
+        if table is None or table.replays:
             return table
         return table._replace(table_id=stored.get(lasting_part(table.table_id), table.table_id))
 
@@ -240,16 +259,17 @@ def _under_stored_ids(tx: Connection, arrivals: Sequence[Arrival]) -> Sequence[A
 
 
 def _origins_of(table: PreparedTable) -> dict[str, tuple[str | None, str | None]]:
+    """Return the address and the device of each account that has either."""
     return {account: origin[:2] for account, _, _, origin in table.seats if origin}
 
 
-def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _Known]:
+def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _StoredVersion]:
     tables, seats, origins = schema.tables.c, schema.seats.c, schema.origins.c
     known = {}
     for group in in_groups(table_ids):
         query = select(tables.table_id, tables.digest, tables.id, tables.batch)
         for table_id, digest, row, batch in tx.execute(query.where(tables.table_id.in_(group))):
-            known[table_id] = _Known(digest, {}, {}, row, batch is not None)
+            known[table_id] = _StoredVersion(digest, {}, {}, row, batch is not None)
     by_row = {table.row: table for table in known.values()}
     seated = select(seats.table_row, seats.account, origins.ip, origins.device, origins.erased_at)
     for rows in in_groups(by_row):
@@ -269,10 +289,11 @@ def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _Known]:
 def _write_tables(
     tx: Connection,
     tables: list[PreparedTable],
-    known: dict[str, _Known],
+    known: dict[str, _StoredVersion],
     contents: str | None,
     now: int,
 ) -> None:
+    """Insert the tables with all their rows, and delete the tables that they replace."""
     batch = None
     if contents:
         new_batch = insert(schema.batches).values(contents=contents)

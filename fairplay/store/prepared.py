@@ -1,4 +1,7 @@
-"""A checked record as the rows that will store it. Workers make these, so the writer need not."""
+"""This module converts a checked record into the values that will be stored.
+
+Workers do this, which leaves less work for the single process that writes to the database.
+"""
 
 import hashlib
 import json
@@ -19,17 +22,18 @@ from fairplay.records.times import to_microseconds
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=repr, check_circular=False)
 
 
-# Plain tuples: a worker sends these by the thousand, and named ones take far longer to unpickle.
-# Where a seat played from: ip, device, and the alias of each.
+# These are plain tuples because workers send thousands of them, and named tuples are much slower to
+# unpickle. An origin is a seat's ip, its device, and the alias of each.
 Origin: TypeAlias = tuple[str | None, str | None, str | None, str | None]
-# Account, name, rank and origin.
+# A seat is its account, name, rank and origin.
 PreparedSeat: TypeAlias = tuple[str, str | None, int | None, Origin | None]
 
 
 class PreparedTable(NamedTuple):
-    """``digest`` leaves out addresses and devices; ``fingerprint`` takes them in.
+    """A table that is ready to be stored.
 
-    The fields with defaults are those of logged rounds.
+    ``digest`` covers its content without addresses and devices, and ``fingerprint`` covers those
+    too. The fields from ``variants`` on are set only for logged rounds.
     """
 
     table_id: str
@@ -52,6 +56,7 @@ class PreparedTable(NamedTuple):
 
     @property
     def replays(self) -> bool:
+        """Whether the table has moves that can be used."""
         return self.packed_play is not None and self.fallback_reason is None
 
 
@@ -61,7 +66,10 @@ def prepare_table(
     fallback_reason: str | None = None,
     outcome: ReplayResult | None = None,
 ) -> PreparedTable:
-    """Prepare a record whose seats all have their final rank. Logged rounds need their outcome."""
+    """Prepare a record in which every seat has its final rank.
+
+    Logged rounds also need their ``outcome``. ``fallback_reason`` says why the moves do not replay.
+    """
     seats = [
         (seat.account, seat.name, seat.rank, _origin(seat.ip, seat.device, alias_key))
         for seat in record.seats
@@ -70,9 +78,9 @@ def prepare_table(
     ended_at = to_microseconds(record.ended_at)
     heading = record.game, record.rated, started_at, ended_at
     play = record.play
-    # Only events that replay are sure to be text that the fast encoder takes.
+    # The fast encoder takes only valid text, which is certain only for events that replay.
     moves = _pack(play, _encode_anything if fallback_reason else msgspec.json.encode)
-    # Without moves the order of seats means nothing: a sheet that was sorted is the same sheet.
+    # Without moves, the order of seats means nothing, so sorting a sheet changes no digest.
     compared = seats if play else sorted(seats, key=lambda seat: seat[0])
     facts = [lasting_part(record.table_id), *heading, [seat[:3] for seat in compared]]
     digest = _digest(msgspec.json.encode([*facts, "cash"] if record.cash else facts) + moves)
@@ -101,6 +109,7 @@ def prepare_table(
 
 
 def _pack(play: Play | None, encode: Callable[[object], bytes]) -> bytes:
+    """Encode a table's moves as JSON, in the form that `unpack_play` reads."""
     if isinstance(play, LoggedPlay):
         rounds = [[r.variant, r.stacks, r.events, r.opening_bet] for r in play.rounds]
         return encode({"logged": rounds})
@@ -110,6 +119,7 @@ def _pack(play: Play | None, encode: Callable[[object], bytes]) -> bytes:
 
 
 def unpack_play(packed: bytes) -> Play:
+    """Decode the compressed moves of a stored table."""
     stored = json.loads(zlib.decompress(packed))
     if isinstance(stored, dict):
         return LoggedPlay(tuple(seotda.LoggedRound(*logged) for logged in stored["logged"]))
@@ -118,6 +128,7 @@ def unpack_play(packed: bytes) -> Play:
 
 
 def digest_of(text: str) -> str:
+    """Return a digest of a text, as 32 hexadecimal digits."""
     return _digest(text.encode(errors="surrogatepass"))
 
 
@@ -138,4 +149,5 @@ def _origin(ip: str | None, device: str | None, key: bytes) -> Origin | None:
 
 
 def _alias(text: str, key: bytes, kind: bytes) -> str:
+    """Return a keyed hash that stands for an address or a device without revealing it."""
     return hashlib.blake2b(text.encode(), digest_size=8, key=key, person=kind).hexdigest()

@@ -1,4 +1,4 @@
-"""Records that were set aside."""
+"""This module keeps the records that could not be stored, and lets them leave again."""
 
 import json
 from collections import Counter
@@ -27,7 +27,7 @@ _TOMBSTONE = {
 
 
 class Rejected(NamedTuple):
-    """A record to set aside. Two with one ``fingerprint`` are the same record."""
+    """A record to put in quarantine. Two with the same ``fingerprint`` are the same record."""
 
     line: int
     table_id: str | None
@@ -41,7 +41,7 @@ class Rejected(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Quarantined:
-    """``text`` is None once it has been erased. A later record always has a higher ``id``."""
+    """A record in quarantine. ``text`` is None once erased. Later records have higher ids."""
 
     id: int = field(compare=False)
     file: str
@@ -55,7 +55,7 @@ class Quarantined:
 
 @dataclass(frozen=True, slots=True)
 class QuarantineFilter:
-    """The records that match all that is given. ``through`` is the highest id."""
+    """Selects the records that match every field that is given. ``through`` is the highest id."""
 
     cause: str | None = None
     table_id: str | None = None
@@ -68,9 +68,9 @@ EVERY_ROW = QuarantineFilter()
 
 
 def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: int) -> list[int]:
-    """Add the records that are not here yet, and never were before an erasure.
+    """Add records to quarantine, and return the row ids of those that were already there.
 
-    Gives the ids of the others' rows.
+    A record whose text was erased counts as already there, so that the text does not return.
     """
     fingerprint, mark = quarantine.c.fingerprint, quarantine.c.erased_mark
     met_again: list[int] = []
@@ -79,20 +79,20 @@ def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: int) 
         for record in group:
             text, reason = storable(record.text), storable(record.reason)
             new.setdefault(record.fingerprint, record._replace(text=text, reason=reason))
-        for id, known in tx.execute(
-            select(quarantine.c.id, fingerprint).where(fingerprint.in_(new))
-        ):
+        same = select(quarantine.c.id, fingerprint).where(fingerprint.in_(new))
+        for id, known in tx.execute(same):
             met_again.append(id)
             del new[known]
         rows = list(new.values())
         if rows and tx.scalar(select(mark).where(mark.is_not(None)).limit(1)):
-            own = [{erased_mark(row.text), *_earlier_marks(row.text)} for row in rows]
+            marks_by_row = [{erased_mark(row.text), *_earlier_marks(row.text)} for row in rows]
             erased = set()
-            for marks in in_groups(set().union(*own)):
+            for marks in in_groups(set().union(*marks_by_row)):
                 for id, known in tx.execute(select(quarantine.c.id, mark).where(mark.in_(marks))):
                     met_again.append(id)
                     erased.add(known)
-            rows = [row for row, its in zip(rows, own, strict=True) if not its & erased]
+            marked = zip(rows, marks_by_row, strict=True)
+            rows = [row for row, marks in marked if erased.isdisjoint(marks)]
         if rows:
             source = {"file": storable(file), "quarantined_at": now}
             tx.execute(insert(quarantine), [row | source for row in without_erased_texts(tx, rows)])
@@ -111,7 +111,7 @@ def without_erased_texts(tx: Connection, records: Sequence[Rejected]) -> list[di
 
 
 def release(tx: Connection, fingerprints: Sequence[str]) -> int:
-    """Forget records that have now been stored as they are, as by replacing. Gives how many."""
+    """Remove the records that have now been stored as they are, and return their number."""
     found = select(quarantine.c.id)
     return sum(
         remove(tx, tx.scalars(found.where(quarantine.c.fingerprint.in_(group))).all())
@@ -126,10 +126,10 @@ def release_mended(
     met_again: Collection[int] = (),
     table_ids: Iterable[str] | None = None,
 ) -> int:
-    """Forget records under whose id a table was stored later, but no conflict. Gives how many.
+    """Remove the records whose table was stored after they were refused, and return their number.
 
-    What the import that ``began`` then has itself refused stays: a source that holds a good
-    and a bad record under one id may have lost a table.
+    Conflicts stay. So do the records that the import which ``began`` at that time refused itself,
+    because a source with a good and a bad record under one id may have lost a table.
     """
     query = (
         select(quarantine.c.id, quarantine.c.quarantined_at)
@@ -141,43 +141,51 @@ def release_mended(
     if table_ids is not None:
         queries = [query.where(quarantine.c.table_id.in_(group)) for group in in_groups(table_ids)]
     with reading(db) as tx:
-        due = {id: at for each in queries for id, at in tx.execute(each)}
+        refused_at = {id: at for each in queries for id, at in tx.execute(each)}
     count = 0
-    for group in in_groups(due):
-        own = {id for id in group if due[id] >= began or id in met_again}
+    for group in in_groups(refused_at):
+        just_refused = {id for id in group if refused_at[id] >= began or id in met_again}
         with writing(db) as tx:
-            # Dated after its table, it is safe from later imports and scans too.
+            # Dating a record after its table keeps later imports and scans from releasing it.
             tx.execute(
-                update(quarantine).where(quarantine.c.id.in_(own)).values(quarantined_at=now)
+                update(quarantine)
+                .where(quarantine.c.id.in_(just_refused))
+                .values(quarantined_at=now)
             )
-            count += remove(tx, [id for id in group if id not in own])
+            count += remove(tx, [id for id in group if id not in just_refused])
     return count
 
 
 def remove(tx: Connection, ids: Sequence[int]) -> int:
-    """Gives how many of these rows were still there.
+    """Remove rows from quarantine, and return how many of them were still there.
 
-    Two kinds stay as blank tombstones: an erased row, whose mark keeps its text out, and the last
-    row, whose id SQLite would give to a record that nobody has seen.
+    A row whose text was erased stays as a hidden tombstone, because its mark keeps the text out.
     """
     count = 0
     for group in in_groups(ids):
-        these = quarantine.c.id.in_(group), _SHOWN
-        stays = quarantine.c.erased_mark.is_not(None) | (quarantine.c.id == last_row(tx))
-        count += tx.execute(update(quarantine).where(*these, stays).values(_TOMBSTONE)).rowcount
-        count += tx.execute(delete(quarantine).where(*these)).rowcount
+        chosen = quarantine.c.id.in_(group), _SHOWN
+        stays = quarantine.c.erased_mark.is_not(None)
+        count += tx.execute(update(quarantine).where(*chosen, stays).values(_TOMBSTONE)).rowcount
+        count += tx.execute(delete(quarantine).where(*chosen)).rowcount
     return count
 
 
 def erased_mark(text: str) -> str:
-    """Recognises a text however it is spaced, yet confirms no guess at its addresses."""
+    """Return a digest that recognises a text however it is spaced.
+
+    Addresses are blanked first, so the digest cannot be used to confirm a guess at one.
+    """
     with suppress(ValueError, RecursionError):
         text = json.dumps(json.loads(text), sort_keys=True, ensure_ascii=False)
     return digest_of("".join(hide_addresses(text).split()))
 
 
 def _earlier_marks(text: str) -> set[str]:
-    """Release 0.1 marked a text as it was spelt, so try the spellings that programs write."""
+    """Return the marks that a database of schema 0003 may hold for a text.
+
+    Those marks depend on the text's spacing, so the usual JSON spellings are tried. No migration
+    can convert them, because the texts are gone.
+    """
     spellings = [text]
     with suppress(ValueError, RecursionError):
         value = json.loads(text)
@@ -190,6 +198,7 @@ def _earlier_marks(text: str) -> set[str]:
 
 
 def last_row(tx: Connection) -> int:
+    """Return the highest id in quarantine, or 0 if it is empty."""
     return tx.scalar(select(func.max(quarantine.c.id))) or 0
 
 
@@ -198,7 +207,7 @@ def count_quarantine(tx: Connection) -> int:
 
 
 def read_causes(tx: Connection, chosen: QuarantineFilter = EVERY_ROW) -> list[Cause]:
-    """The commonest first, each with its oldest record."""
+    """Count the chosen records by cause, the commonest first, each with its oldest record."""
     counts: Counter[str] = Counter()
     first: dict[str, Quarantined] = {}
     for row in read_rows(tx, chosen):
@@ -213,7 +222,7 @@ def read_causes(tx: Connection, chosen: QuarantineFilter = EVERY_ROW) -> list[Ca
 def read_quarantine(
     db: Engine, chosen: QuarantineFilter = EVERY_ROW, *, with_text: bool = False
 ) -> Iterator[Quarantined]:
-    """In the order they came."""
+    """Yield the chosen records, oldest first."""
     with reading(db) as tx:
         yield from read_rows(tx, chosen, with_text=with_text)
 
@@ -221,6 +230,7 @@ def read_quarantine(
 def read_rows(
     tx: Connection, chosen: QuarantineFilter, *, with_text: bool = False, newest_first: bool = False
 ) -> Generator[Quarantined, None, None]:
+    """Yield the chosen records within a transaction that is already open."""
     row = quarantine.c
     columns = row.id, row.file, row.line, row.table_id, row.move, row.reason
     query = select(*columns, row.text if with_text else null(), row.cause).where(_SHOWN)

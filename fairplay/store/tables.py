@@ -1,4 +1,4 @@
-"""Read stored tables back: their seats, their moves and their discrepancies."""
+"""This module reads stored tables back, with their seats, their moves and their discrepancies."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -17,15 +17,17 @@ from fairplay.store.voids import VOID_ROWS
 
 
 class StoredPlay(NamedTuple):
+    """A table's compressed moves, and its number of seats."""
+
     table_id: str
     seats: int
     packed: bytes
 
 
 def read_table(db: Engine, table_id: str) -> TableRecord | None:
-    """A stored table without its addresses and devices.
+    """Return a stored table, void or not, without its addresses and devices.
 
-    One that was kept as results-only still has the moves that did not replay.
+    A table that was kept as results-only still has the moves that did not replay.
     """
     query = select(tables, plays.c.packed).select_from(tables.outerjoin(plays))
     with reading(db) as tx:
@@ -49,9 +51,9 @@ def read_table(db: Engine, table_id: str) -> TableRecord | None:
 
 
 def read_fallback_reason(db: Engine, table_id: str) -> str | None:
-    """Why a stored table was kept as results-only, if it was.
+    """Return why a stored table was kept as results-only, or None if it was not.
 
-    Replaying its moves may not tell, since the `final_chips` that they missed are not stored.
+    Replaying its moves may not show the reason, because ``final_chips`` are not stored.
     """
     query = select(tables.c.fallback_reason).where(tables.c.table_id == table_id)
     with reading(db) as tx:
@@ -60,13 +62,13 @@ def read_fallback_reason(db: Engine, table_id: str) -> str | None:
 
 
 def count_plays(db: Engine) -> int:
-    """How many tables have come with moves, including those that have since been replaced."""
+    """Return how many tables have arrived with moves, including those replaced since."""
     with reading(db) as tx:
         return tx.scalar(select(func.max(plays.c.id))) or 0
 
 
 def read_batch_contents(db: Engine, batch_ids: Iterable[int]) -> dict[int, str]:
-    """The digest of each batch's contents."""
+    """Return the content digest of each of the batches."""
     query = select(batches.c.id, batches.c.contents)
     with reading(db) as tx:
         return {
@@ -77,14 +79,14 @@ def read_batch_contents(db: Engine, batch_ids: Iterable[int]) -> dict[int, str]:
 
 
 def read_plays(db: Engine, batch: int) -> list[StoredPlay]:
-    """A batch as it was stored, including tables that have since been replaced."""
+    """Return the moves of a batch as it was stored, including tables replaced since."""
     query = select(plays.c.table_id, plays.c.seats, plays.c.packed).where(plays.c.batch == batch)
     with reading(db) as tx:
         return list(map(StoredPlay._make, tx.execute(query.order_by(plays.c.id))))
 
 
 def read_table_plays(db: Engine, batch_of: Mapping[str, int]) -> list[StoredPlay]:
-    """Some tables' plays, each as it was stored in the given batch."""
+    """Return the moves of some tables, each as it was stored in the batch that is given for it."""
     query = select(plays.c.batch, plays.c.table_id, plays.c.seats, plays.c.packed).where(
         plays.c.batch.in_(set(batch_of.values())), plays.c.table_id.in_(batch_of)
     )
@@ -97,10 +99,13 @@ _BILLION = 10**9
 
 
 def read_discrepancies(tx: Connection) -> list[DiscrepancyCause]:
-    """By cause, the commonest first, each with the first that was stored."""
+    """Count the discrepancies of the tables that are not void by cause, the commonest first.
+
+    Each cause has the first discrepancy that was stored as its example.
+    """
     found = discrepancies.c
     alike, first_row = (found.kind, found.favoured, found.paid), func.min(found.table_row)
-    # Summed in two parts, since SQLite refuses a sum that outgrows 64 bits.
+    # Chips are summed in two parts, because SQLite refuses a sum that outgrows 64 bits.
     sums = func.sum(found.chips // _BILLION), func.sum(found.chips % _BILLION)
     groups = select(*alike, func.count(), *sums, first_row).group_by(*alike)
     groups = groups.where(found.table_row.not_in(VOID_ROWS))

@@ -1,4 +1,4 @@
-"""``fairplay import``, and the part of it that ``fairplay scan`` shares."""
+"""This module defines ``fairplay import``, and the part of it that ``fairplay scan`` shares."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -96,7 +96,8 @@ def import_records(
                 )
             _print_summary(report)
         judge_waiting_reports(workspace, datetime.now(UTC))
-    if format is not Format.TABLE:  # For a person, the summary has said it.
+    # In the table format, the summary has already given these counts.
+    if format is not Format.TABLE:
         print_rows([{name: getattr(report, name) for name in _COUNTS}], _COUNTS, format)
     raise typer.Exit(report.exit_status)
 
@@ -110,9 +111,9 @@ def run_import(
     reading: ReadOptions = AS_FOUND,
     with_discrepancies: bool = True,
 ) -> "ImportReport":
-    """Import files under a progress bar, and say on standard error how it went.
+    """Import files with a progress bar, and print a summary on standard error.
 
-    The command should end with the report's ``exit_status``.
+    The calling command should end with the report's ``exit_status``.
     """
     from fairplay.pipeline.importing.importer import import_files
 
@@ -138,6 +139,7 @@ def _import_progress() -> Iterator["Progress"]:
 
 
 def note_released(count: int) -> None:
+    """Say how many records have left quarantine, if any have."""
     if count:
         note(f"Left quarantine, since their tables are now stored: {counted(count, 'record')}.")
 

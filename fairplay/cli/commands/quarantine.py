@@ -1,4 +1,4 @@
-"""``fairplay quarantine``."""
+"""This module defines ``fairplay quarantine``."""
 
 from dataclasses import replace
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""Looking through quarantine, and discarding from it."""
+"""This module lets staff look through quarantine and discard records from it."""
 
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
@@ -24,12 +24,14 @@ from fairplay.store.quarantine import (
 )
 from fairplay.store.tables import read_discrepancies
 
-_DISCARDED_AT_ONCE = 50_000  # Other writers wait for this many.
+_DISCARDED_AT_ONCE = 50_000  # Other writers wait while this many records are discarded.
 
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """No record that is counted has an id above ``through``, and every later one will."""
+    """Counts by cause. Every counted record has an id up to ``through``, and later ones are above
+    it.
+    """
 
     causes: list[Cause]
     discrepancies: list[DiscrepancyCause]
@@ -37,7 +39,7 @@ class Overview:
 
 
 def read_overview(db: Engine, chosen: QuarantineFilter = EVERY_ROW, *, by: Actor) -> Overview:
-    """The chosen records by cause, and the discrepancies of all stored tables."""
+    """Count the chosen records, and the discrepancies of the stored tables, by cause."""
     by.require(Permission.READ_CASES)
     with reading(db) as tx:
         return Overview(read_causes(tx, chosen), read_discrepancies(tx), last_row(tx))
@@ -46,7 +48,7 @@ def read_overview(db: Engine, chosen: QuarantineFilter = EVERY_ROW, *, by: Actor
 def list_quarantine(
     db: Engine, paging: PageRequest, chosen: QuarantineFilter = EVERY_ROW, *, by: Actor
 ) -> Page[Quarantined]:
-    """Newest first, and without the records' text, which may hold addresses."""
+    """List records, newest first and without their text, which may hold addresses."""
     by.require(Permission.READ_CASES)
     if paging.after is not None:
         chosen = replace(chosen, through=paging.after - 1)
@@ -56,14 +58,17 @@ def list_quarantine(
 
 
 def note_reading_of_texts(db: Engine, records: int, *, by: Actor, now: datetime) -> None:
-    """The text of a record may hold raw addresses."""
+    """Log that someone has read the text of records, since it may hold raw addresses."""
     by.require(Permission.ADMINISTER)
     with writing(db) as tx:
         audit.log(tx, "addresses_read", None, by, now, records=records)
 
 
 def discard(db: Engine, chosen: QuarantineFilter, *, by: Actor, now: datetime) -> int:
-    """Gives how many went. One that is imported again comes back, unless its text was erased."""
+    """Discard the chosen records, and return their number.
+
+    A discarded record returns if it is imported again, unless its text was erased.
+    """
     by.require(Permission.ADMINISTER)
     with reading(db) as tx:
         ids = [row.id for row in read_rows(tx, chosen)]

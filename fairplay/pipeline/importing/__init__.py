@@ -1,4 +1,4 @@
-"""Importing: files, SQL sources and HTTP bodies are checked in chunks and stored.
+"""This package checks records from files, SQL sources and HTTP bodies in chunks, and stores them.
 
 It reads through `records`, and writes tables, quarantine and the cache of moves.
 """

@@ -1,4 +1,4 @@
-"""Tables that a game server sends, checked and stored in the thread of its request."""
+"""This module checks and stores the tables that a game server sends, in the request's thread."""
 
 import io
 import tempfile
@@ -28,12 +28,16 @@ from fairplay.store.quarantine import release_mended
 from fairplay.store.small_batches import SMALL_BATCH
 from fairplay.store.workspace import Workspace
 
-_MOST_RECORDS = 50_000
-_PROBLEMS_TOLD = 10
+# A body may hold this many records, which bounds how long one request can take.
+_MAX_RECORDS = 50_000
+# A receipt lists this many of the quarantined records.
+_LISTED_PROBLEMS = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """Where a quarantined record was in the body, and why it was refused."""
+
     line: int
     table_id: str | None
     move: int | None
@@ -42,10 +46,10 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    """`problems` are the first few of the records that were quarantined.
+    """What became of the records in a body. `problems` lists the first ten that were quarantined.
 
-    `warnings` and `discrepancies` are by cause. `released` counts earlier records that have left
-    quarantine, since their tables are now stored.
+    `warnings` and `discrepancies` are counted by cause. `released` counts earlier records that have
+    left quarantine because their tables are now stored.
     """
 
     stored: int
@@ -60,7 +64,7 @@ class Receipt:
 def deliver_tables(
     workspace: Workspace, body: bytes, *, results_fallback: bool = False, by: Actor, now: datetime
 ) -> Receipt:
-    """Everything that the receipt counts has been committed."""
+    """Store the tables in a request's body. Everything that the receipt counts is committed."""
     by.require(Permission.SEND)
     settings, db = workspace.settings, workspace.db
     alias_key, source = read_alias_key(db), f"API ({by.name})"
@@ -69,7 +73,7 @@ def deliver_tables(
 
     def store(entries: list[Entry]) -> Intake:
         with tempfile.TemporaryDirectory() as scratch:
-            # A scan will join a small batch to others, so a cache of it would only be litter.
+            # The next scan joins small batches together, so a cache for one would never be read.
             home = Path(scratch) if len(entries) < SMALL_BATCH else workspace.home
             checker = Checker(home, settings.site.zone, alias_key, results_fallback)
             checked = checker(Unchecked(entries))
@@ -97,7 +101,7 @@ def deliver_tables(
         sum(intake.stored for intake in intakes),
         sum(intake.unchanged for intake in intakes),
         len(rejected),
-        [Problem(r.line, r.table_id, r.move, r.reason) for r in rejected[:_PROBLEMS_TOLD]],
+        [Problem(r.line, r.table_id, r.move, r.reason) for r in rejected[:_LISTED_PROBLEMS]],
         summary.warnings,
         summary.discrepancies,
         released + sum(intake.released for intake in intakes),
@@ -105,7 +109,10 @@ def deliver_tables(
 
 
 def _read_whole(body: bytes, most: int, summary: Summary) -> list[Entry]:
-    """A body that is refused stores nothing. The limit holds again once gzip is unpacked."""
+    """Read every entry before any is stored, so that a body that is refused stores nothing.
+
+    The limit of ``most`` bytes is applied again here, after gzip has been unpacked.
+    """
     entries, size = [], 0
     try:
         for entry in _entries_of(body, summary):
@@ -113,15 +120,16 @@ def _read_whole(body: bytes, most: int, summary: Summary) -> list[Entry]:
             size += entry.size
             if size > most:
                 raise TooLargeError("body_size", most=most)
-            if len(entries) > _MOST_RECORDS:
-                raise TooLargeError("records", most=_MOST_RECORDS)
+            if len(entries) > _MAX_RECORDS:
+                raise TooLargeError("records", most=_MAX_RECORDS)
     except SourceError as error:
         raise InvalidError("unreadable", why=hide_addresses(str(error))) from None
     return entries
 
 
 def _entries_of(body: bytes, summary: Summary) -> Iterator[Entry]:
-    """A body is JSON Lines unless it shows otherwise, so even its only line is quarantined."""
+    """Read a body of unknown format as JSON Lines, so that even a single bad line is
+    quarantined."""
     try:
         yield from read_entries(io.BytesIO(body).read, warn=summary.warn_of_source)
     except UnknownFormatError:

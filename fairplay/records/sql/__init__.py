@@ -1,6 +1,5 @@
-"""A site's own database in, the rows of each table out.
+"""This package reads the rows of each table from a site's own database.
 
-It only reads that database, and writes nothing but a temporary file. It knows nothing of our
-store: the caller keeps the bookmarks. Of its modules, the rest of `records` imports only
-`action_log`, which opens no database.
+It never writes to that database, and knows nothing of Fairplay's store: the caller keeps the
+bookmarks. The rest of `records` imports only `action_log`, which opens no database.
 """

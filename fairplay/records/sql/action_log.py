@@ -1,4 +1,4 @@
-"""The rows of a site's action log, made into the logged rounds that a JSON record would give."""
+"""This module converts the rows of a site's action log into logged rounds as JSON gives them."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,25 +22,35 @@ LOG_COLUMNS = (
     *ROUND_TERMS,
 )
 
-_OF_NO_SEAT = frozenset(("rake", "rematch"))
-_WITH_CARDS = frozenset(("deal", "show", "pick"))
-_WITHOUT_AMOUNT = _WITH_CARDS | {"check", "die", "timeout", "quit", "rematch", "체크", "다이"}
+_VERBS_WITHOUT_SEAT = frozenset(("rake", "rematch"))
+_VERBS_WITH_CARDS = frozenset(("deal", "show", "pick"))
+_VERBS_WITHOUT_AMOUNT = _VERBS_WITH_CARDS | {
+    "check",
+    "die",
+    "timeout",
+    "quit",
+    "rematch",
+    "체크",
+    "다이",
+}
 _WORD = re.compile(r"[^\s@\0]+")
-_CHIPS = re.compile(r"([0-9]{1,18})(?:\.(?!000$)0+)?")  # As text, 1.000 may be a thousand.
+# "1.000" is refused, because in some countries it means a thousand.
+_CHIPS = re.compile(r"([0-9]{1,18})(?:\.(?!000$)0+)?")
 _SECONDS = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?")
-_MOST_DECIMALS = 20
+# A move's duration is cut to this many decimals, since a database may give hundreds.
+_MAX_DECIMALS = 20
 
 _Cells = Mapping[str, str]
 
 
 class LogRows(NamedTuple):
-    """One table's rows of the moves query, in any order. An empty cell was NULL."""
+    """One table's rows from the moves query, in any order. An empty cell was NULL."""
 
     columns: tuple[str, ...]
     rows: list[tuple[str, ...]]
 
     def cells(self) -> list[dict[str, str]]:
-        """Each row's filled cells, in an order that does not depend on the database's."""
+        """Return each row's filled cells, in an order that does not depend on the database."""
         return [
             {name: cell for name, cell in zip(self.columns, row, strict=True) if cell}
             for row in sorted(self.rows)
@@ -50,15 +60,15 @@ class LogRows(NamedTuple):
 def read_log(
     log: LogRows, seats: Sequence[str], terms: _Cells
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    """The rounds, and the name of each move's row. Raises `InvalidRecordError`.
+    """Return the rounds, and for each move the name of its row. Raise `InvalidRecordError`.
 
-    ``seats`` are the site's labels, in order. ``terms`` hold for a round that gives none.
+    ``seats`` are the site's seat labels in order. ``terms`` apply to a round that gives none.
     """
     numbers = {label: number for number, label in enumerate(seats)}
     placed = sorted(((_place_of(row), row) for row in log.cells()), key=lambda each: each[0])
     for (before, _), (place, row) in pairwise(placed):
         if place == before and "step" in row:
-            raise _at(
+            raise _error_at(
                 row,
                 Fault("step_twice", "the step is given twice, so the order of moves is in doubt"),
             )
@@ -69,27 +79,28 @@ def read_log(
             try:
                 names += [_name_of(row)] * building.add(row)
             except InvalidRecordError as error:
-                raise _at(row, error.fault) from None
+                raise _error_at(row, error.fault) from None
         try:
             rounds.append(building.fields(terms))
         except InvalidRecordError as error:
-            raise _at({"round": row["round"]}, error.fault) from None
+            raise _error_at({"round": row["round"]}, error.fault) from None
     return rounds, names
 
 
 class _Round:
-    """Takes a round's rows in order. What an event must look like is left to the engine."""
+    """Builds one round from its rows, in order. The engine checks the form of the events later."""
 
     def __init__(self, numbers: Mapping[str, int]) -> None:
         self._numbers = numbers
         self._events: list[str] = []
         self._stacks: dict[int, int] = {}
-        self._shared: dict[str, str] = {}  # What all the round's rows must agree on.
+        self._shared: dict[str, str] = {}  # All the rows of the round must agree on these values.
         self._acted: set[int] = set()
-        self._received = [0] * len(numbers)  # Directly from other seats.
+        # These are the chips that each seat was paid directly by other seats.
+        self._received = [0] * len(numbers)
 
     def add(self, row: _Cells) -> int:
-        """Returns how many moves the row makes."""
+        """Add a row, and return how many moves it makes."""
         for name in (*ROUND_TERMS, "stacks"):
             if name in row and (first := self._shared.setdefault(name, row[name])) != row[name]:
                 both = f"{quoted(row[name])} here, but {quoted(first)}"
@@ -100,14 +111,14 @@ class _Round:
             self._note_stack(self._seat(row, "seat"), row)
             return 0
         verb, amount = _verb_of(row), _chips("amount", row.get("amount"))
-        if verb in _WITHOUT_AMOUNT:
+        if verb in _VERBS_WITHOUT_AMOUNT:
             if amount:
                 raise InvalidRecordError(
                     "logged_event", f"{verb} takes no amount, but has {amount}"
                 )
             amount = None
         words: list[object] = [verb]
-        if verb not in _OF_NO_SEAT:
+        if verb not in _VERBS_WITHOUT_SEAT:
             if "seat" not in row:
                 raise InvalidRecordError(
                     "logged_event", f"{quoted(verb)} has no seat, as only rake and rematch may"
@@ -124,12 +135,13 @@ class _Round:
         if amount is not None:
             words.append(amount)
         cards, time = _cards_of(row, verb), _time_of(row)
-        # A move shows one card, and a showdown's row has the whole hand.
+        # A show move has one card, but the row for a showdown may have the whole hand.
         moves = [[card] for card in cards] if verb == "show" and cards else [cards]
         self._events += [" ".join(map(str, [*words, *each, *time])) for each in moves]
         return len(moves)
 
     def fields(self, terms: _Cells) -> dict[str, Any]:
+        """Return the round as the fields of a JSON record."""
         given = {**terms, **self._shared}
         variant = given.get("variant", "").lower().replace("_", "-")
         if variant not in seotda.VARIANTS:
@@ -163,8 +175,10 @@ class _Round:
         return self._numbers[label]
 
     def _note_stack(self, seat: int, row: _Cells) -> None:
+        """Record a seat's chips before the round, if the row gives them."""
         stack = _chips("stack", row.get("stack"))
-        # A running balance may be from before each move or after it, and only the site knows which.
+        # A stack that changes is a running balance. Only the site knows whether that balance is
+        # from before or after each move.
         if stack is not None and (first := self._stacks.setdefault(seat, stack)) != stack:
             raise InvalidRecordError(
                 "stacks",
@@ -173,7 +187,10 @@ class _Round:
             )
 
     def _note_running_stack(self, seat: int, row: _Cells, verb: str, amount: int | None) -> None:
-        """Work back from a seat's first move. Until then, even a raise's total is what it pays."""
+        """Work out a seat's chips before the round from the balance at its first move.
+
+        The seat has paid nothing yet, so even the total of a raise is the amount that it pays.
+        """
         stack = _chips("stack_before", row.get("stack_before"))
         if (after := _chips("stack_after", row.get("stack_after"))) is not None:
             if amount is None and verb in ("call", "콜"):
@@ -186,16 +203,17 @@ class _Round:
 
 
 def _place_of(row: _Cells) -> tuple[int | Decimal, bool, int | Decimal]:
-    """Round, then step. A row that only gives a seat's stack has no step, and comes first."""
+    """Return a key that sorts by round and step. A row that only gives a stack comes first."""
     number, step = number_in(row.get("round", "")), number_in(row.get("step", ""))
     if number is None:
-        raise _at(row, wrong("round", "a number", row.get("round")).fault)
+        raise _error_at(row, wrong("round", "a number", row.get("round")).fault)
     if step is None and ("step" in row or "verb" in row or "stack" not in row):
-        raise _at(row, wrong("step", "a number", row.get("step")).fault)
+        raise _error_at(row, wrong("step", "a number", row.get("step")).fault)
     return number, step is not None, step or 0
 
 
 def _name_of(row: _Cells) -> str:
+    """Return the words that name a row in an error message."""
     name = "the moves query"
     for column in ("round", "step"):
         if cell := row.get(column):
@@ -203,7 +221,8 @@ def _name_of(row: _Cells) -> str:
     return name
 
 
-def _at(row: _Cells, fault: Fault) -> InvalidRecordError:
+def _error_at(row: _Cells, fault: Fault) -> InvalidRecordError:
+    """Return the error for a fault, with the row's name in front of the reason."""
     return InvalidRecordError(fault.cause, f"{_name_of(row)}: {fault.reason}")
 
 
@@ -227,7 +246,7 @@ def _chips(name: str, cell: str | None) -> int | None:
 def _cards_of(row: _Cells, verb: str) -> list[str]:
     cells = (row[name] for name in ("cards", *CARD_COLUMNS) if name in row)
     cards = [card for cell in cells for card in items_in(cell) if card]
-    if cards and verb not in _WITH_CARDS:
+    if cards and verb not in _VERBS_WITH_CARDS:
         raise InvalidRecordError(
             "logged_event", f"{quoted(verb)} has cards, as only deal, show and pick may"
         )
@@ -238,14 +257,15 @@ def _cards_of(row: _Cells, verb: str) -> list[str]:
 
 
 def _time_of(row: _Cells) -> list[str]:
+    """Return the word that gives a move's duration, in a list that is empty if there is none."""
     if (seconds := row.get("seconds")) is None:
         return []
     if not _SECONDS.fullmatch(seconds):
         raise wrong("seconds", "a number from 0 up", seconds)
     whole, point, fraction = seconds.partition(".")
-    return [f"@{whole}{point}{fraction[:_MOST_DECIMALS]}"]
+    return [f"@{whole}{point}{fraction[:_MAX_DECIMALS]}"]
 
 
 def _is_word(text: str) -> bool:
-    """A space or an @ would make it another event."""
+    """Return whether a text is one word. A space or an @ would change the meaning of the event."""
     return bool(_WORD.fullmatch(text)) and (text.isascii() or not UNDECODED.search(text))

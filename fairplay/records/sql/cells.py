@@ -1,14 +1,16 @@
-"""The values that a database gives, as the text of cells."""
+"""This module converts the values that a database returns into the text of cells."""
 
 import re
 from datetime import timedelta
 from decimal import Decimal
 
 _NUMBER = re.compile(r"-?[0-9]{1,40}(?:\.[0-9]{1,40})?")
-_MOST_DIGITS = 40
+# A decimal number with more digits than this keeps its exponent, so that its text stays short.
+_MAX_DIGITS = 40
 
 
 def cell_of(value: object) -> str:
+    """Return a value as text without surrounding spaces. NULL becomes empty text."""
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape").strip()
     if isinstance(value, float) and value.is_integer():
@@ -17,7 +19,9 @@ def cell_of(value: object) -> str:
 
 
 def plain_cell_of(value: object) -> str:
-    """A cell that does not tell its column's type. An id must not go through this.
+    """Return a value as text that is the same whatever the type of its column.
+
+    Do not use this for an id, because it drops the trailing zeros of a decimal number.
 
     >>> [plain_cell_of(v) for v in (Decimal("500.000"), timedelta(seconds=14.8), ["3G", None])]
     ['500', '14.8', '[3G,null]']
@@ -32,21 +36,21 @@ def plain_cell_of(value: object) -> str:
         value = value.total_seconds()
     if isinstance(value, float):
         value = Decimal(repr(value))
-    if isinstance(value, Decimal) and abs(value.adjusted()) < _MOST_DIGITS:
+    if isinstance(value, Decimal) and abs(value.adjusted()) < _MAX_DIGITS:
         text = f"{value:f}"
         return text.rstrip("0").removesuffix(".") if "." in text else text
     return cell_of(value)
 
 
 def number_in(cell: str) -> int | Decimal | None:
-    """What a cell sorts as, so that 10 follows 9 in a column of text too."""
+    """Return the number in a cell, or None, so that 10 sorts after 9 in a text column too."""
     if not _NUMBER.fullmatch(cell):
         return None
     return Decimal(cell) if "." in cell else int(cell)
 
 
 def items_in(cell: str) -> list[str | None]:
-    """The items of an array, of a JSON list, or of text with spaces or commas.
+    """Split an array, a JSON list, or text with spaces or commas into its items.
 
     >>> items_in('["3G", null]'), items_in("{3G,NULL}"), items_in("3G 8G"), items_in("5,,7")
     (['3G', None], ['3G', None], ['3G', '8G'], ['5', None, '7'])

@@ -1,4 +1,4 @@
-"""Which columns a site's queries give, and whether they are enough."""
+"""This module finds the known columns in a site's queries, and checks that none is missing."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -19,12 +19,13 @@ _SEAT_COLUMNS = (
     *("final_chips", "cash"),
 )
 _EVENT_COLUMNS = ("table_id", "round", "move", "event")
-_MYSQL_TIMESTAMP = 7  # The protocol's number for that type.
+_MYSQL_TIMESTAMP = 7  # This is the number of the TIMESTAMP type in MySQL's protocol.
 _REQUIRED_IN_LOG = ("table_id", "round", "step", "seat", "verb", "amount")
 
 
 class ColumnQuery(NamedTuple):
-    """A query cut down to its known columns, under their standard names and in our order."""
+    """A query that gives only the known columns, under their standard names and in a fixed
+    order."""
 
     sql: str
     columns: tuple[str, ...]
@@ -33,15 +34,18 @@ class ColumnQuery(NamedTuple):
 def select_columns(
     site: Connection, query: str, moves_query: str | None
 ) -> tuple[ColumnQuery, ColumnQuery | None]:
-    """The seats, and the moves. Those are under the rule book if they have an ``event``."""
+    """Return the query for seats, and the query for moves if there is one.
+
+    Moves with an ``event`` column are under the rule book, and other moves are logged rounds.
+    """
     moves = _Query(site, "the moves query", moves_query) if moves_query else None
     seats = _Query(site, "the query", query)
-    ruled = (*_SEAT_COLUMNS, *RULE_TERMS)
+    rule_book_columns = (*_SEAT_COLUMNS, *RULE_TERMS)
     if moves is None:
-        return seats.select(ruled, (*_IDENTITY, "rank")), None
+        return seats.select(rule_book_columns, (*_IDENTITY, "rank")), None
     if moves.among(["event"]):
         events = moves.select(_EVENT_COLUMNS, _EVENT_COLUMNS)
-        return seats.select(ruled, (*_IDENTITY, "seat", *RULE_TERMS)), events
+        return seats.select(rule_book_columns, (*_IDENTITY, "seat", *RULE_TERMS)), events
     log = _select_log(moves)
     if not seats.among(["variant"]) and "variant" not in log.columns:
         raise SourceError("neither query gives a column variant, such as 'two-card' AS variant")
@@ -49,8 +53,10 @@ def select_columns(
 
 
 class _Query:
+    """One of the site's queries, and the columns that it gives."""
+
     def __init__(self, site: Connection, what: str, sql: str) -> None:
-        sql += "\n"  # It may end in one of MySQL's # comments.
+        sql += "\n"  # The query may end in a MySQL comment, which runs to the end of the line.
         try:
             with site.exec_driver_sql(f"SELECT * FROM ({sql}) AS q LIMIT 0") as empty:
                 types = {column[0]: column[1] for column in empty.cursor.description}
@@ -64,6 +70,7 @@ class _Query:
         self._quote = site.dialect.identifier_preparer.quote_identifier
 
     def among(self, names: Sequence[str]) -> list[str]:
+        """Return those of the names for which the query has a column."""
         return [name for name in names if plain_title(name) in self._titles]
 
     def select(
@@ -72,6 +79,7 @@ class _Query:
         required: Collection[str],
         other_names: Mapping[str, str] | None = None,
     ) -> ColumnQuery:
+        """Select the ``known`` columns that the query has. Some may go by ``other_names``."""
         title_of = {
             name: self._titles[plain_title(given[0])]
             for name in known
@@ -83,10 +91,11 @@ class _Query:
         return ColumnQuery(f"SELECT {columns} FROM ({self._sql}) AS q", tuple(title_of))
 
     def _value(self, title: str) -> str:
+        """Return the SQL expression that reads a column."""
         column = f"q.{self._quote(title)}"
         if self._types.get(title) != _MYSQL_TIMESTAMP:
             return column
-        # MySQL would give it with no offset, though a clock change repeats an hour.
+        # MySQL returns a TIMESTAMP without an offset, which is ambiguous when the clocks go back.
         seconds = f"NULLIF(UNIX_TIMESTAMP({column}), 0)"
         return f"CONCAT(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL {seconds} SECOND, 'Z')"
 

@@ -1,7 +1,7 @@
-"""Reading a site's SQLite file, and leaving nothing beside it.
+"""This module reads a site's SQLite file without leaving any file beside it.
 
-Even a read-only connection makes the -wal and -shm files of a database in WAL mode. They would
-belong to our user, and the site could then not write.
+Even a read-only connection creates the -wal and -shm files of a database in WAL mode. Those files
+would belong to Fairplay's user, and the site could then no longer write.
 """
 
 import math
@@ -25,7 +25,7 @@ _SHARED_LOCK = 510, 0x40000002  # The length and start of the bytes that SQLite'
 
 @contextmanager
 def read_only_file(url: URL, limits: SqlSettings) -> Iterator[Connection]:
-    """Whatever is read counts only once the block has ended without an error."""
+    """Open the file for reading. Trust what was read only if the block ends without an error."""
     path = Path(url.database or "").expanduser().resolve()
     try:
         file = path.open("rb")
@@ -43,7 +43,8 @@ def read_only_file(url: URL, limits: SqlSettings) -> Iterator[Connection]:
         engine = create_engine(url, creator=lambda: _open(path, idle, wait), poolclass=NullPool)
         with engine.connect() as site, time_limited(limits, _interrupter(site)):
             site.exec_driver_sql("BEGIN")
-            site.exec_driver_sql("PRAGMA schema_version")  # A file's fault is not the query's.
+            # Reading the schema now keeps a damaged file from being blamed on the query.
+            site.exec_driver_sql("PRAGMA schema_version")
             try:
                 yield site
             finally:
@@ -59,7 +60,7 @@ def _interrupter(site: Connection) -> Callable[[], None]:
 
 
 def _keep_wal(file: BinaryIO, limits: SqlSettings) -> None:
-    """Lock as a reader does. The site writes on, but keeps its WAL when it closes."""
+    """Take a reader's lock. The site can still write, but will not delete its WAL on closing."""
     import fcntl
 
     for _ in range(math.ceil(limits.lock_timeout_seconds / _LOCK_POLL_SECONDS)):
@@ -71,7 +72,7 @@ def _keep_wal(file: BinaryIO, limits: SqlSettings) -> None:
 
 
 def _is_idle(path: Path) -> bool:
-    """Whether the file alone is the whole database."""
+    """Return whether the main file holds the whole database, with no site writing to its WAL."""
     wal, shm = Path(f"{path}-wal"), Path(f"{path}-shm")
     if not wal.exists():
         return True
@@ -84,6 +85,7 @@ def _is_idle(path: Path) -> bool:
 
 
 def _version(file: BinaryIO) -> tuple[int, int]:
+    """Return the file's size and the time of its last change."""
     status = os.fstat(file.fileno())
     return status.st_size, status.st_mtime_ns
 

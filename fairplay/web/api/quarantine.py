@@ -1,4 +1,4 @@
-"""The routes for quarantine and discrepancies."""
+"""This module defines the API's routes for quarantine and discrepancies."""
 
 from dataclasses import asdict
 from typing import Annotated, Self
@@ -37,7 +37,7 @@ class QuarantinedOut(_Refusal):
 
 
 class CauseOut(_Refusal):
-    """`count` records have this cause, and the first is the example."""
+    """`count` records have this cause. The other fields describe the first of them."""
 
     title: str
     count: int
@@ -45,7 +45,10 @@ class CauseOut(_Refusal):
 
 
 class DiscrepancyCauseOut(BaseModel):
-    """`count` rounds, with `chips` at stake in all. The last three fields place the first."""
+    """`count` rounds have this cause, with `chips` at stake in all.
+
+    The last three fields say where the first of them is.
+    """
 
     title: str
     kind: str
@@ -65,9 +68,13 @@ class CausesOut(BaseModel):
 
 
 class Discard(BaseModel):
-    """Records that match every selector given, or `all`. None with an id above `through` goes."""
+    """Selects the records that match every field given, or `all` records.
 
-    model_config = ConfigDict(extra="forbid")  # A misspelt selector would widen the choice.
+    A record with an id above `through` is never discarded.
+    """
+
+    # Ignoring a misspelt field would discard more records.
+    model_config = ConfigDict(extra="forbid")
 
     through: Number
     cause: Prose | None = None
@@ -99,7 +106,7 @@ def list_quarantine(
     table_id: QueryText = None,
     file: QueryText = None,
 ) -> object:
-    """The records that were set aside, newest first and without their text."""
+    """List the records in quarantine, newest first and without their text."""
     return quarantine_review.list_quarantine(
         workspace.db, window, QuarantineFilter(cause, table_id, file), by=by
     )
@@ -107,7 +114,7 @@ def list_quarantine(
 
 @router.get("/quarantine/causes", openapi_extra=_READ, response_model=CausesOut)
 def list_causes(workspace: TheWorkspace, by: Caller) -> object:
-    """Quarantine, and the discrepancies of the stored tables, by cause; the commonest first."""
+    """Count quarantined records and stored tables' discrepancies by cause, commonest first."""
     found = quarantine_review.read_overview(workspace.db, by=by)
     causes = [
         asdict(it) | {"title": render(title_of(it.cause)), "house_rules": it.cause in HOUSE_RULES}

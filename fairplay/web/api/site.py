@@ -1,4 +1,4 @@
-"""The routes that a game server uses."""
+"""This module defines the API's routes for a game server."""
 
 from typing import Annotated
 
@@ -64,13 +64,13 @@ def list_voids(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
 
 @router.post("/address-checks", openapi_extra=_SEND, response_model=outputs.AddressCheckOut)
 async def check_addresses(lobby: inputs.Lobby, by: Caller) -> object:
-    """Which seats of a lobby share an address, and the notice to show it. Nothing is stored."""
+    """Find the seats of a lobby that share an address, and word a notice. Nothing is stored."""
     return tables.check_addresses(((seat.account, seat.ip) for seat in lobby.seats), by=by)
 
 
 @router.post("/reports", openapi_extra=_SEND, response_model=outputs.ReportReceipt)
 def send_report(report: inputs.NewReport, workspace: TheWorkspace, by: Caller, now: Now) -> object:
-    """Pass on a player's report. The same report twice counts once."""
+    """Pass on a player's report. The same report sent twice counts once."""
     return reports.file_report(workspace, **report.model_dump(), by=by, now=now)
 
 
@@ -87,7 +87,7 @@ def send_appeal(appeal: inputs.NewAppeal, workspace: TheWorkspace, by: Caller, n
     response_model_exclude_unset=True,
 )
 def list_actions(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
-    """What the site must carry out, oldest first. `after` takes the id of any action."""
+    """List what the site must carry out, oldest first. `after` takes the id of any action."""
     return feed.list_actions(workspace, window, by=by)
 
 
@@ -99,7 +99,8 @@ def list_ratings(
     game: QueryText = None,
     account: QueryText = None,
 ) -> object:
-    """As of the last scan and the decisions made since, best first in each game."""
+    """List ratings as of the last scan and the decisions and voids since, best first in each
+    game."""
     return findings.list_ratings(workspace, window, by=by, game=game, account=account)
 
 
@@ -110,5 +111,5 @@ def list_ratings(
     response_model_exclude_unset=True,
 )
 def read_table(table_id: str, workspace: TheWorkspace, by: Caller, now: Now) -> object:
-    """A stored table, with its state after each move."""
+    """Read a stored table, with its state after each move."""
     return tables.view_table(workspace, table_id, by=by, now=now)

@@ -1,4 +1,4 @@
-"""A stored table as the API gives it."""
+"""This module defines the form in which the API returns a stored table."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -12,7 +12,8 @@ from seotda import Rules, Variant
 
 
 class SeatOut(BaseModel):
-    """`ip` and `device` are raw for an admin, absent for a server, and aliases for the others."""
+    """A seat. `ip` and `device` are raw for an admin, absent for a server, and aliases for
+    others."""
 
     account: str
     name: str | None
@@ -22,7 +23,7 @@ class SeatOut(BaseModel):
 
 
 class RoundTermsOut(BaseModel):
-    """A logged round but for its events. A stack is null for a seat that is not there."""
+    """The terms of a logged round. A stack is null for a seat that is not in the round."""
 
     model_config = ConfigDict(from_attributes=True)
 
@@ -32,7 +33,10 @@ class RoundTermsOut(BaseModel):
 
 
 class DiscrepancyOut(BaseModel):
-    """`move` is the round's last. `favoured` and `paid` are sorts of hand, for a `showdown`."""
+    """A round whose payout departs from the hand ranking.
+
+    `move` is the round's last move. For a `showdown`, `favoured` and `paid` are sorts of hand.
+    """
 
     model_config = ConfigDict(from_attributes=True)
 
@@ -45,10 +49,10 @@ class DiscrepancyOut(BaseModel):
 
 
 class TableOut(BaseModel):
-    """`states` has the table after each move, and is empty for a results-only table.
+    """A stored table. `void` is null unless the table has been voided.
 
-    Logged rounds have no `rules`. They alone have `round_terms`, `net` (by seat) and `unpaid`.
-    `void` is null unless the table has been voided.
+    `states` has the state after each move, and is empty for a results-only table. Logged rounds
+    have no `rules`, and only they have `round_terms`, `net` (by seat) and `unpaid`.
     """
 
     table_id: str
@@ -71,6 +75,7 @@ class TableOut(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _replayed(cls, table: Any) -> Any:
+        """Replay a stored table and flatten it into this model's fields."""
         if not isinstance(table, StoredTable):
             return table
         record, play, outcome = table.record, table.play, table.logged_outcome()
