@@ -35,6 +35,8 @@ _USUAL_ANTE = 0.01  # As a share of the largest stack. It stands in at a house w
 # The log-odds of finishing ahead, for a lead of one standard deviation of a seat's remaining
 # results. For normally distributed results it is 1.7 divided by the square root of 2.
 _LOG_ODDS_PER_DEVIATION = 1.2
+# Under the rule book the ratio of the stacks counts as well. This value fits simulated tables.
+_RULE_BOOK_LOG_ODDS_PER_DEVIATION = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +62,13 @@ class Standings(ArrayRows):
         score = (chips - chips.min(0)) * self.log_odds_per_chip
         score += self.rule_book * np.log(np.maximum(chips, 1))
         score = np.where(depth > 0, -_CERTAIN * depth, score)
-        # The sum counts half a place for the seat itself.
-        place = 0.5 + sum(logistic(rival - score) for rival in score)
+        place = np.ones(score.shape)
+        for seat in range(1, len(score)):
+            is_ahead = logistic((score[seat] - score[:seat]).astype(np.float32))
+            place[:seat] += is_ahead
+            place[seat] += (1 - is_ahead).sum(0)
         odds = np.exp(np.maximum(score - score.max(0), -_CERTAIN))
-        return np.asarray(place), odds / odds.sum(0)
+        return place, odds / odds.sum(0)
 
 
 def read_standings(
@@ -94,7 +99,8 @@ def read_standings(
     usual_squares = _USUAL_SWING_ROUNDS * (_USUAL_SWING * ante) ** 2
     variance = (squares[deals.opening] + usual_squares) / (deals.round + _USUAL_SWING_ROUNDS)
     deviation = np.sqrt(variance * np.maximum(rounds[deals.table] - deals.round - 1, 0))
-    per_chip = 1 / np.maximum(deviation / _LOG_ODDS_PER_DEVIATION, 1 / _CERTAIN)
+    slopes = np.where(rule_book, _RULE_BOOK_LOG_ODDS_PER_DEVIATION, _LOG_ODDS_PER_DEVIATION)
+    per_chip = 1 / np.maximum(deviation / slopes[deals.table], 1 / _CERTAIN)
 
     is_out = (deals.before == 0) & (deals.rematch == 0)[:, None]
     rounds_out = (earlier_sums(is_out.astype(np.int64), deals.table) + is_out)[deals.opening]

@@ -30,6 +30,9 @@ PRECISE_SCENARIOS = 10_000  # Enough for a figure that a person reads.
 
 _CELLS_AT_ONCE = 120_000  # Seats by cases by scenarios. Arrays of this size stay in the CPU cache.
 _NO_CHOICE = 1e3  # The log-odds of staying, for a seat that has nothing to answer.
+_DIGEST_BASE = (
+    1031  # An odd number above any bit mask of ten seats, so that no pot's bits are lost.
+)
 
 
 class ActionValues(NamedTuple):
@@ -268,10 +271,12 @@ def _expected_places(
     Each survivor of the main pot is taken in turn to win every pot that it survives in.
     """
     stakes, main = outcomes.stakes, outcomes.pots[0]
-    (live, cases, length), seats = main.survivors.shape, len(order)
-    winner, cell = np.nonzero((main.survivors & (weight > 0)).reshape(live, -1))
-    case, scenario = np.divmod(cell, length)
-    chance = (weight / main.survivors.sum(0)).ravel()[cell]
+    live, cases, seats = len(outcomes.called), len(weight), len(order)
+    case, scenario, chance = _distinct_endings(outcomes, weight)
+    main_survivors = main.survivors[:, case, scenario]
+    ending, winner = np.nonzero(main_survivors.T)
+    case, scenario = case[ending], scenario[ending]
+    chance = (chance / main_survivors.sum(0))[ending]
 
     net = -(stakes.sunk + stakes.bets)[:, case]
     net[:live] -= outcomes.called[:, case, scenario]
@@ -286,16 +291,29 @@ def _expected_places(
         takes = np.where(first_choice.any(0), first_choice, survivors)
         net[:live, has_pot] += takes * (pot.chips[at] / takes.sum(0))
 
-    # Many scenarios end with the same chips, so each distinct ending is ranked once.
-    signature = np.sqrt(np.arange(2, seats + 2)) @ net
-    by_ending = np.lexsort((signature, case))
-    is_new = np.append(True, (np.diff(case[by_ending]) != 0) | np.diff(net[:, by_ending]).any(0))
-    chance = np.add.reduceat(chance[by_ending], np.flatnonzero(is_new))
-    case, net = case[by_ending[is_new]], net[:, by_ending[is_new]]
-
     in_order = (np.take_along_axis(each, order.T, 1) for each in (standings.chips, standings.depth))
     ordered = Standings(standings.rule_book, standings.log_odds_per_chip, *in_order).take(case)
     quits = (np.arange(seats)[:, None] == 0) & (stakes.payment[case] == QUIT)
     starts = np.flatnonzero(np.diff(case, prepend=-1))
     place, first = ordered.places(net, quits)
     return np.add.reduceat(place * chance, starts, 1), np.add.reduceat(first * chance, starts, 1)
+
+
+def _distinct_endings(outcomes: _Outcomes, weight: Floats) -> tuple[Ints, Ints, Floats]:
+    """Merge the scenarios of a case in which the same seats call and the same seats win.
+
+    Return, for each distinct ending, its case, one of its scenarios, and its probability.
+    """
+    seat_bits = (1 << np.arange(len(outcomes.called), dtype=np.uint16))[:, None, None]
+    digest = ((outcomes.called > 0) * seat_bits).sum(0, dtype=np.uint64)
+    for pot in outcomes.pots:
+        survivors = (pot.survivors * seat_bits).sum(0, dtype=np.uint16)
+        digest[pot.cases] = digest[pot.cases] * _DIGEST_BASE + survivors
+    by_digest = np.argsort(digest, 1)
+    digest = np.take_along_axis(digest, by_digest, 1)
+    is_new = np.ones(digest.shape, np.bool_)
+    is_new[:, 1:] = digest[:, 1:] != digest[:, :-1]
+    sorted_weight = np.take_along_axis(weight, by_digest, 1).ravel()
+    chance = np.add.reduceat(sorted_weight, np.flatnonzero(is_new))
+    is_possible = chance > 0
+    return np.nonzero(is_new)[0][is_possible], by_digest[is_new][is_possible], chance[is_possible]
