@@ -11,7 +11,7 @@ QUICK := engine fairplay $(addprefix tests/,engine records replay rating core re
 unexport PYTHONDONTWRITEBYTECODE
 check test: export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo check test lint translations benchmark
+.PHONY: demo check test lint translations benchmark lowest
 
 demo: $(READY)
 	$(BIN)/fairplay demo --serve
@@ -32,6 +32,19 @@ lint: $(READY)
 translations: $(READY)
 	$(BIN)/pybabel -q extract -F $(LOCALE)/babel.toml --no-location --no-wrap --omit-header -o .venv/console.pot fairplay/web
 	$(BIN)/pybabel -q update -l ko -N --no-wrap --ignore-obsolete --ignore-pot-creation-date -i .venv/console.pot -o $(LOCALE)/ko.po
+
+# Install the lowest versions that pyproject.toml allows, in a throwaway venv, and try them.
+LOWEST_TESTS := tests/engine tests/core tests/rating tests/releases tests/records/test_workbooks.py \
+	tests/records/test_sheets.py tests/cli/test_app.py tests/cli/test_scan_command.py \
+	tests/pipeline/test_alerts.py tests/web/console/test_doors.py tests/analysis/test_frames.py
+lowest:
+	set -e; venv=$$(mktemp -d); trap 'rm -rf "$$venv"' EXIT; \
+	$(PYTHON) -m venv "$$venv"; \
+	"$$venv/bin/pip" install --quiet uv pytest hypothesis pytest-xdist; \
+	"$$venv/bin/uv" pip install --quiet --python "$$venv" --resolution lowest-direct \
+		--editable '.[chat,cluster,fast,mysql]'; \
+	"$$venv/bin/fairplay" --help > /dev/null; \
+	"$$venv/bin/pytest" -k 'not postgres' $(LOWEST_TESTS) $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[benchmarks]'

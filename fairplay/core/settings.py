@@ -161,6 +161,12 @@ class WebhookSettings(_Section):
         return self
 
 
+class ChatSettings(_Section):
+    """The Apprise URLs of the chat services that get alerts. Each URL holds a password."""
+
+    urls: Annotated[tuple[str, ...], Strict(False)] = Field(default=(), repr=False)
+
+
 class Settings(_Section):
     site: SiteSettings = SiteSettings()
     rating: RatingSettings = RatingSettings()
@@ -172,6 +178,7 @@ class Settings(_Section):
     sql: SqlSettings = SqlSettings()
     nightly: NightlySettings = NightlySettings()
     webhook: WebhookSettings = WebhookSettings()
+    chat: ChatSettings = ChatSettings()
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,6 +42,7 @@ site = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("alias_key", LargeBinary, nullable=False),
     Column("published_scan", Id, ForeignKey("scans.id")),
+    Column("clock_jumped_at", BigInteger),  # When a jump of the system clock was last noticed.
 )
 
 # Facts.
@@ -260,7 +261,16 @@ webhook = Table(
     Column("action", Id, nullable=False),
     Column("problems", JSON, nullable=False),  # The keys of their messages.
     Column("problems_at", BigInteger, nullable=False),
-    Column("failures", Integer, nullable=False),  # Attempts since the last delivery.
+)
+
+# Each row is the webhook or one chat service.
+alert_destinations = Table(
+    "alert_destinations",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("failures", Integer, nullable=False),  # The failed attempts since the last delivery.
+    Column("paused_until", BigInteger, nullable=False),  # The receiver's Retry-After sets this.
+    Column("gone", Boolean, nullable=False),  # The receiver has answered 410.
 )
 
 # The webhook's messages that are still to be delivered.
@@ -272,6 +282,7 @@ outbox = Table(
     Column("body", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("due_at", BigInteger, nullable=False),
+    Column("destination", Text, nullable=False, server_default="webhook"),
 )
 
 # The files of the watched folder that have been imported.

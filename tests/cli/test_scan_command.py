@@ -88,3 +88,11 @@ def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
         "share": 1,
         "blind": 0,  # It needs no hidden card, so the general tests take it for boldness.
     }
+
+
+def test_a_scan_by_command_erases_expired_addresses(fairplay):
+    table = results_table("old", ended_at="2001-01-01")
+    table["seats"][0]["ip"] = "192.0.2.1"
+    write_records(fairplay.folder / "old.jsonl", [table])
+    assert "Erased the addresses of 1 seat" in fairplay("scan", "old.jsonl").stderr
+    assert "Erased" not in fairplay("scan").stderr

@@ -20,6 +20,8 @@ class Receiver:
     url: str = ""
     answer: Callable[[], int] = lambda: 204
     got: list[dict] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)  # These are added to each answer.
+    unsigned: list[dict] = field(default_factory=list)  # These are the messages for a chat.
 
     def of(self, type: str) -> list[dict]:
         return [message for message in self.got if message["type"] == type]
@@ -31,17 +33,19 @@ def receiving() -> Iterator[Receiver]:
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body, id = (
-                self.rfile.read(int(self.headers["content-length"])),
-                self.headers["webhook-id"],
-            )
+            body = self.rfile.read(int(self.headers["content-length"]))
+            id = self.headers["webhook-id"]
             signed = f"{id}.{self.headers['webhook-timestamp']}.".encode() + body
             signature = base64.b64encode(hmac.digest(_KEY, signed, "sha256")).decode()
-            if self.headers["webhook-signature"] == f"v1,{signature}":
+            if id is None:
+                receiver.unsigned.append(json.loads(body))
+            elif self.headers["webhook-signature"] == f"v1,{signature}":
                 receiver.got.append(json.loads(body) | {"id": id})
             with suppress(ConnectionError):  # The sender may have given up.
                 self.send_response(receiver.answer())
                 self.send_header("location", receiver.url)
+                for header in receiver.headers.items():
+                    self.send_header(*header)
                 self.end_headers()
 
         def log_message(self, *_):

@@ -4,13 +4,16 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select
 
+from fairplay.core.errors import SettingsError
 from fairplay.core.settings import Environment, changed_settings
 from fairplay.moderation.access.roles import OPERATOR, Role
 from fairplay.moderation.access.sign_ins import sign_in
@@ -22,8 +25,8 @@ from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.moderation.operations.health import ProblemKind, read_health
 from fairplay.pipeline.alerts import webhook
 from fairplay.pipeline.alerts.announcements import announce, begin_announcing
+from fairplay.pipeline.alerts.delivery import deliver_due_message
 from fairplay.pipeline.alerts.problem_log import ProblemLog
-from fairplay.pipeline.alerts.webhook import post_due_message
 from fairplay.pipeline.importing.deliveries import deliver_tables
 from fairplay.pipeline.scan.stages import run_scan
 from fairplay.pipeline.schedule.due_scan import run_due_scan
@@ -31,11 +34,12 @@ from fairplay.pipeline.schedule.nights import begin_schedule, take_night
 from fairplay.store import scans, schema
 from fairplay.store.backups import back_up, restore_backup
 from fairplay.store.database import reading, writing
+from fairplay.store.outbox import add_message
 from fairplay.store.quarantine import remove
 from fairplay.store.scan_inputs import ScanInputs
 from fairplay.store.workspace import open_workspace
 from fairplay.web.app import create_app
-from tests.pipeline.receiver import SECRET
+from tests.pipeline.receiver import SECRET, receiving
 from tests.support import (
     broken_table,
     import_records,
@@ -57,8 +61,13 @@ def changed(workspace, changes):
 
 
 def hooked(workspace, receiver):
-    begin_announcing(workspace.db)
-    return changed(workspace, {"webhook.url": receiver.url, "webhook.secret": SECRET})
+    workspace = changed(workspace, {"webhook.url": receiver.url, "webhook.secret": SECRET})
+    begin_announcing(workspace)
+    return workspace
+
+
+def post_due_message(workspace, now):
+    deliver_due_message(workspace.db, webhook.webhook_destination(workspace.settings.webhook), now)
 
 
 def watching(workspace, folder):
@@ -154,9 +163,9 @@ def test_a_night_that_read_nothing_is_reported_everywhere(workspace, tmp_path, r
     (folder / "private.gz").unlink()
     write_records(folder / "private.jsonl", [results_table(f"private{n}") for n in range(3)])
     run_due_scan(workspace, later(days=1))
-    log.look(later())
-    tell(workspace, later())
-    assert client.get("/healthz").json()["problems"] == receiver.got[1]["data"]["problems"] == []
+    log.look(later(days=1))
+    tell(workspace, later(days=1))
+    assert list(problems(workspace, days=1)) == receiver.got[1]["data"]["problems"] == []
     assert [each.msg for each in caplog.records].count("problem ended") == 2
 
 
@@ -317,6 +326,83 @@ def test_a_message_is_given_up_in_the_end_and_the_log_says_so(sqlite_workspace, 
     with reading(workspace.db) as tx:
         assert tx.scalar(select(func.count()).select_from(schema.outbox)) == 0
     assert "webhook_failing" in problems(workspace)
+
+
+@pytest.mark.parametrize(
+    ("header", "waits"),
+    [
+        ("3600", timedelta(hours=1)),
+        (lambda: format_datetime(later(hours=2), usegmt=True), timedelta(hours=2)),
+        ("9" * 5000, timedelta(hours=24)),
+        ("Thu, 01 Jan 1970 00:00:00 GMT", timedelta()),
+        ("-5", timedelta()),
+        ("soon", timedelta()),
+    ],
+    ids=["seconds", "date", "too long", "past", "negative", "nonsense"],
+)
+def test_retry_after_holds_back_every_message(sqlite_workspace, receiver, header, waits):
+    workspace, now = hooked(sqlite_workspace, receiver), later()
+    receiver.answer = iter([429, 200, 200]).__next__
+    receiver.headers["retry-after"] = header() if callable(header) else header
+    with writing(workspace.db) as tx:
+        for _ in range(2):
+            add_message(tx, "test", "{}", now)
+    post_due_message(workspace, now)
+    if waits:
+        post_due_message(workspace, now + waits - timedelta(minutes=1))
+    assert len(receiver.got) == 1
+    for _ in range(2):
+        post_due_message(workspace, now + waits + timedelta(minutes=1))
+    assert len(receiver.got) == 3
+
+
+def test_a_410_stops_the_webhook_visibly_until_a_restart(sqlite_workspace, receiver, caplog):
+    workspace, receiver.answer = hooked(sqlite_workspace, receiver), lambda: 410
+    warn(workspace, "ann")
+    tell(workspace, later())
+    warn(workspace, "cy")
+    tell(workspace, later(hours=30))
+    assert len(receiver.got) == 1
+    assert [(each.levelname, each.msg) for each in caplog.records] == [("ERROR", "webhook gone")]
+    assert "410" in problems(workspace)["webhook_gone"]
+
+    workspace, receiver.answer = hooked(workspace, receiver), lambda: 200
+    assert "webhook_gone" not in problems(workspace)
+    warn(workspace, "dee")
+    tell(workspace, later())
+    assert receiver.got[-1]["data"] == {"count": 1, "last_action_id": 3}
+
+
+def test_a_chat_gets_the_text_and_fails_without_the_webhook_or_its_secret(
+    sqlite_workspace, receiver, caplog
+):
+    caplog.set_level(logging.DEBUG)
+    publish(sqlite_workspace)
+    with receiving() as chat:
+        url = f"mmost://{urlsplit(chat.url).netloc}/room-password"
+        workspace = changed(hooked(sqlite_workspace, receiver), {"chat.urls": [url]})
+        destinations = begin_announcing(workspace)
+        warn(workspace, "@channel <b>ann</b>")
+        chat.answer = iter([500, 500, 500, 200]).__next__
+        for minutes in (0, 1, 5, 30):
+            assert ("chat_failing" in problems(workspace)) == (minutes == 30)
+            announce(workspace, later(minutes=minutes))
+            for destination in destinations:
+                deliver_due_message(workspace.db, destination, later(minutes=minutes))
+    [signed] = receiver.got
+    assert [each["text"] for each in chat.unsigned] == [signed["text"]] * 4
+    assert "@channel" not in str(chat.unsigned)
+    assert problems(workspace) == {}
+    logged = [vars(each) for each in caplog.records if each.name != "httpx"]
+    assert "chat failed" in str(logged)
+    assert "room-password" not in str(logged)
+
+
+def test_a_wrong_chat_url_is_refused_without_being_quoted(sqlite_workspace, caplog):
+    workspace = changed(sqlite_workspace, {"chat.urls": ["nonsense://room-password"]})
+    with pytest.raises(SettingsError, match="URL number 1") as refusal:
+        begin_announcing(workspace)
+    assert "room-password" not in f"{refusal.value} {caplog.text} {workspace.settings}"
 
 
 def test_the_manual_and_the_example_rules_agree_with_the_metrics(service):

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,9 +27,48 @@ def test_little_work_stays_in_this_process(processes, tasks, inline):
         assert isinstance(executor.submit(int, "x").exception(), ValueError)
 
 
-def test_a_worker_that_dies_is_a_failure_with_a_message():
-    with pytest.raises(FairplayError, match="a worker process died"), open_executor(2) as executor:
-        executor.submit(os._exit, 1).result()
+@pytest.mark.parametrize(
+    ("death", "says"),
+    [
+        ((os._exit, 3), "died with exit status 3; (?!.*memory)"),
+        ((signal.raise_signal, signal.SIGKILL), "killed, perhaps for lack of memory"),
+    ],
+)
+def test_memory_is_blamed_only_for_a_worker_that_was_killed(death, says):
+    with pytest.raises(FairplayError, match=says), open_executor(2) as executor:
+        executor.submit(*death).result()
+
+
+_IN_A_BAD_DIRECTORY = """
+import os, sys
+from fairplay.pipeline.workers.executors import open_executor
+exec(sys.argv[1])
+with open_executor(2) as executor:
+    print(executor.submit(eval, sys.argv[2]).result())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's permissions and setpriv")
+@pytest.mark.parametrize(
+    ("spoil", "work"),
+    [
+        ("os.chmod('.', 0)", "'alive'"),
+        ("os.chmod('..', 0)", "open('note').read()"),
+        ("os.remove('note'); os.rmdir(os.getcwd())", "'alive'"),
+    ],
+    ids=["closed", "parent closed", "deleted"],
+)
+def test_workers_start_whatever_the_current_directory_is(tmp_path, spoil, work):
+    folder = tmp_path / "outer" / "inner"
+    folder.mkdir(parents=True)
+    (folder / "note").write_text("alive")
+    # Without its capabilities, root is bound by permissions like any other user.
+    as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    command = [*as_user, sys.executable, "-c", _IN_A_BAD_DIRECTORY, spoil, work]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    for closed in filter(Path.exists, (folder.parent, folder)):
+        closed.chmod(0o700)
+    assert (done.stdout, done.stderr) == ("alive\n", "")
 
 
 _PARENT = """

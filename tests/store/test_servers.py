@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 
 from fairplay.core.settings import Environment, Settings
 from fairplay.pipeline.scan.stages import run_scan
-from fairplay.pipeline.schedule.scheduler import _Watch
+from fairplay.pipeline.schedule.scheduler import _ScanLauncher
 from fairplay.store import schema
 from fairplay.store.database import reading, writing
 from fairplay.store.scan_lock import ScanRunningError, grace_seconds, scan_lock
@@ -91,15 +91,15 @@ def test_the_scan_lock_outlasts_the_servers_timeouts_and_keeps_no_snapshot(tmp_p
 
 def test_a_scan_takes_a_lost_lock_again_and_is_not_taken_for_dead(tmp_path, postgres_url):
     with opened(tmp_path, postgres_url) as workspace:
-        db, watch = workspace.db, _Watch(Environment(tmp_path, None, Settings()), workspace)
+        db, watch = workspace.db, _ScanLauncher(Environment(tmp_path, None, Settings()), workspace)
         with scan_lock(db):
             start_scan(db, datetime.now(UTC))
             ask(postgres_url, f"SELECT pg_terminate_backend(pid, 60000) {_HOLDERS}")
-            watch._fail_abandoned()
+            watch._fail_abandoned_scan()
             wait_until(lambda: ask(postgres_url, f"SELECT pid {_HOLDERS}"))
             for _ in range(grace_seconds(db) + 1):
-                watch._fail_abandoned()
+                watch._fail_abandoned_scan()
             assert latest_scan(db).status == "running"
         for _ in range(grace_seconds(db) + 1):
-            watch._fail_abandoned()
+            watch._fail_abandoned_scan()
         assert latest_scan(db).status == "failed"

@@ -1,6 +1,8 @@
 """``fairplay scan``."""
 
 import dataclasses
+from contextlib import nullcontext
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +21,7 @@ from fairplay.cli.source_options import with_read_options
 from fairplay.records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
+    from fairplay.store.erasure import Erased
     from fairplay.store.workspace import Workspace
 
 _SHOWN = 10
@@ -62,17 +65,26 @@ def scan(
             if imported.failures:
                 note("Nothing was scanned. Mend that, or run `fairplay scan` on what is stored.")
                 raise typer.Exit(status)
-        scan_and_show(workspace, format)
+        scan_and_show(workspace, format, expire=True)
     raise typer.Exit(status)
 
 
-def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None:
+def scan_and_show(
+    workspace: "Workspace", format: Format = Format.TABLE, *, expire: bool = False
+) -> None:
+    """Run a scan, then ``expire`` old addresses if asked, and print a summary and the flags."""
     from fairplay.cli.commands.flags import print_flags
     from fairplay.detection.priors import MIN_DECISIONS
+    from fairplay.pipeline.scan.expiry import expiring_afterwards
     from fairplay.pipeline.scan.stages import run_scan
     from fairplay.store.scans import published
 
-    with stoppable("The last finished scan is still shown."), progress_bar("Scanning") as show:
+    expiry = expiring_afterwards(workspace, datetime.now(UTC), _note_expiry)
+    with (
+        stoppable("The last finished scan is still shown."),
+        expiry if expire else nullcontext(),
+        progress_bar("Scanning") as show,
+    ):
         report = run_scan(workspace, show)
     for line in summary_lines(discrepancies=report.discrepancies):
         note(line)
@@ -109,3 +121,12 @@ def scan_and_show(workspace: "Workspace", format: Format = Format.TABLE) -> None
             )
     if queued and format is Format.TABLE:
         note("`fairplay flags` lists them all, and `fairplay explain ACCOUNT` shows the moves.")
+
+
+def _note_expiry(erased: "Erased") -> None:
+    if any(erased):
+        note(
+            f"Erased the addresses of {counted(erased.seats, 'seat')} and"
+            f" {counted(erased.quarantined, 'quarantined text')}, which were older than"
+            " privacy.keep_addresses_days."
+        )

@@ -14,9 +14,10 @@ from sqlalchemy import Connection, select
 from fairplay.core.messages.catalog import Message, message, render
 from fairplay.core.settings import Settings
 from fairplay.records.times import from_microseconds
+from fairplay.store.clock import last_clock_jump, time_ahead_of_clock
 from fairplay.store.database import reading
 from fairplay.store.influxes import Channel, InfluxCount, read_tallies
-from fairplay.store.outbox import failures_in_a_row
+from fairplay.store.outbox import WEBHOOK, read_destinations
 from fairplay.store.schema import nights, scans, site, tables
 from fairplay.store.workspace import Workspace
 
@@ -24,7 +25,8 @@ Level: TypeAlias = Literal["warning", "error"]
 
 _ENDED = scans.c.status.in_(("done", "failed"))
 _FEWEST_IN_A_BURST = 20  # Over HTTP, where one bad record may be all that its minute held.
-_WEBHOOK_FAILURES = 3
+_FAILED_ATTEMPTS = 3  # A destination of alerts is failing after this many failures in a row.
+_CLOCK_JUMP_SHOWN = timedelta(hours=36)  # A daily check of the service cannot miss it.
 
 
 class ProblemKind(StrEnum):
@@ -37,10 +39,14 @@ class ProblemKind(StrEnum):
     MANY_QUARANTINED = auto()
     NO_NEW_TABLES = auto()
     WEBHOOK_FAILING = auto()
+    WEBHOOK_GONE = auto()
+    CHAT_FAILING = auto()
+    CLOCK_WRONG = auto()
 
     @property
     def level(self) -> Level:
-        return "error" if self in (self.SCAN_FAILED, self.SOURCE_FAILED) else "warning"
+        errors = self.SCAN_FAILED, self.SOURCE_FAILED, self.WEBHOOK_GONE
+        return "error" if self in errors else "warning"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +89,9 @@ def find_problems(tx: Connection, settings: Settings, now: datetime) -> list[Hea
         *_of_sources(tx, settings),
         *_of_quarantine(tx, settings, now),
         *_of_silence(tx, settings, now),
+        *_of_destinations(tx),
+        *_of_clock(tx, now),
     ]
-    if settings.webhook.url and failures_in_a_row(tx) >= _WEBHOOK_FAILURES:
-        found.append(_problem(ProblemKind.WEBHOOK_FAILING, "webhook"))
     return sorted(found, key=lambda problem: problem.kind.level != "error")
 
 
@@ -160,6 +166,24 @@ def _of_silence(tx: Connection, settings: Settings, now: datetime) -> Iterator[H
     hours = settings.service.no_tables_after_hours
     if hours and since and now - since > timedelta(hours=hours):
         yield _problem(ProblemKind.NO_NEW_TABLES, "no_tables", at=since.isoformat())
+
+
+def _of_destinations(tx: Connection) -> Iterator[HealthProblem]:
+    destinations = read_destinations(tx)
+    failing = {each.name for each in destinations if each.failures >= _FAILED_ATTEMPTS}
+    if any(each.gone for each in destinations):
+        yield _problem(ProblemKind.WEBHOOK_GONE, "webhook_gone")
+    elif WEBHOOK in failing:
+        yield _problem(ProblemKind.WEBHOOK_FAILING, "webhook")
+    if chats := failing - {WEBHOOK}:
+        yield _problem(ProblemKind.CHAT_FAILING, "chat", count=len(chats))
+
+
+def _of_clock(tx: Connection, now: datetime) -> Iterator[HealthProblem]:
+    if ahead := time_ahead_of_clock(tx, now):
+        yield _problem(ProblemKind.CLOCK_WRONG, "clock_behind", at=ahead.isoformat())
+    elif (jump := last_clock_jump(tx)) and abs(now - jump) < _CLOCK_JUMP_SHOWN:
+        yield _problem(ProblemKind.CLOCK_WRONG, "clock_jumped", at=jump.isoformat())
 
 
 def _problem(kind: ProblemKind, wording: str, **values: object) -> HealthProblem:

@@ -8,15 +8,18 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Engine, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, func, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message, render
 from fairplay.core.settings import Settings, SiteSettings
 from fairplay.moderation.operations.health import HealthProblem, ProblemKind, find_problems
+from fairplay.pipeline.alerts.chat import chat_destinations
+from fairplay.pipeline.alerts.delivery import Destination
+from fairplay.pipeline.alerts.webhook import webhook_destination
 from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import actions, cases
 from fairplay.store.database import json_text, reading, writing
-from fairplay.store.outbox import add_message, withdraw_messages
+from fairplay.store.outbox import add_message, set_destinations, withdraw_messages
 from fairplay.store.schema import nights, scans, webhook
 from fairplay.store.workspace import Workspace
 
@@ -35,13 +38,23 @@ class _Event(NamedTuple):
     marks: dict[str, Any]  # What changes in the `webhook` row once it is in the outbox.
 
 
-def begin_announcing(db: Engine) -> None:
-    """The nights and actions from before the webhook was first set are no news."""
-    with writing(db) as tx:
-        if tx.scalar(select(webhook.c.id)) is None:
+def begin_announcing(workspace: Workspace) -> list[Destination]:
+    """Record and return the destinations that the settings name.
+
+    Nights and actions from before the first destination was set are never announced.
+    """
+    settings = workspace.settings
+    destinations = chat_destinations(settings.chat)
+    if settings.webhook.url:
+        destinations.append(webhook_destination(settings.webhook))
+    with writing(workspace.db) as tx:
+        set_destinations(tx, [destination.name for destination in destinations])
+        if destinations and tx.scalar(select(webhook.c.id)) is None:
             night = _last_ended_night(tx)
             action = tx.scalar(select(func.max(actions.c.id))) or 0
-            tx.execute(insert(webhook).values((1, night.id if night else 0, action, [], 0, 0)))
+            marks = {"scan": night.id if night else 0, "action": action}
+            tx.execute(insert(webhook).values(id=1, problems=[], problems_at=0, **marks))
+    return destinations
 
 
 def announce(workspace: Workspace, now: datetime) -> None:
@@ -64,8 +77,9 @@ def announce(workspace: Workspace, now: datetime) -> None:
 
 def _events(tx: Connection, told: Row[Any], settings: Settings, now: datetime) -> Iterator[_Event]:
     problems = find_problems(tx, settings, now)
-    # A message that arrives shows this one to be over.
-    problems = [each for each in problems if each.kind is not ProblemKind.WEBHOOK_FAILING]
+    # A failing destination is not announced, because a message that arrives ends that problem.
+    failing = ProblemKind.WEBHOOK_FAILING, ProblemKind.CHAT_FAILING
+    problems = [each for each in problems if each.kind not in failing]
     wordings = sorted(problem.said["key"] for problem in problems)
     marks = {"problems": wordings, "problems_at": to_microseconds(now)}
     calm = told.problems_at <= to_microseconds(now - _CALM)  # Or one at its limit would flap.

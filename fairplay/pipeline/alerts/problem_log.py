@@ -32,7 +32,7 @@ class ProblemLog:
         self._known = kinds
 
 
-def worst_level(workspace: Workspace, now: datetime) -> tuple[int, list[ProblemKind]]:
+def summarise_problems(workspace: Workspace, now: datetime) -> tuple[int, list[ProblemKind]]:
     """For a line that sums things up: its level, and the kinds of problem."""
     kinds = list(dict.fromkeys(problem.kind for problem in _problems(workspace, now)))
     return max((_LEVELS[kind.level] for kind in kinds), default=logging.INFO), kinds

@@ -1,60 +1,27 @@
-"""Posting the outbox's messages, signed as Standard Webhooks. No transaction is open meanwhile."""
+"""This module posts a message to the webhook, with a Standard Webhooks signature."""
 
 import asyncio
-import logging
+import time
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 
 import httpx
 from standardwebhooks import Webhook
 
 from fairplay.core.settings import WebhookSettings
-from fairplay.store import outbox
-from fairplay.store.database import reading, writing
-from fairplay.store.workspace import Workspace
+from fairplay.pipeline.alerts.delivery import LONGEST_WAIT, DeliveryFailure, Destination
+from fairplay.store.outbox import WEBHOOK, OutboxMessage
 
-_ANSWER_SECONDS = 15
-_CLAIM = timedelta(minutes=1)  # If a service dies in an attempt, the next is made after this.
-_BACKOFF = [  # Three days in all.
-    *(timedelta(seconds=5), timedelta(minutes=1), timedelta(minutes=5), timedelta(minutes=30)),
-    *(timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)),
-]
-
-_log = logging.getLogger("fairplay.webhook")
+_ANSWER_SECONDS = 15  # An attempt fails if the receiver takes longer than this to answer.
 
 
-def post_due_message(workspace: Workspace, now: datetime) -> None:
-    """One attempt at most, so that a service which is stopping waits for no more."""
-    db = workspace.db
-    with reading(db) as tx:
-        if outbox.due_message(tx, now) is None:
-            return
-    with writing(db) as tx:
-        if (message := outbox.due_message(tx, now)) is None:  # Another service was first.
-            return
-        message = message._replace(attempts=message.attempts + 1)
-        outbox.put_off(tx, message, now, _CLAIM)
-
-    failure = asyncio.run(_post(workspace.settings.webhook, message))
-
-    again = failure is not None and message.attempts <= len(_BACKOFF)
-    with writing(db) as tx:
-        outbox.note_attempt(tx, failed=failure is not None)
-        if again:
-            outbox.put_off(tx, message, now, _BACKOFF[message.attempts - 1])
-        else:
-            outbox.remove_message(tx, message)
-    fields = {"message": message.id, "type": message.type, "attempt": message.attempts}
-    if failure is None:
-        _log.info("webhook delivered", extra={"fields": fields})
-    elif again:
-        _log.warning("webhook failed", extra={"fields": fields | {"reason": failure}})
-    else:
-        _log.error("webhook given up", extra={"fields": fields | {"reason": failure}})
+def webhook_destination(settings: WebhookSettings) -> Destination:
+    return Destination(WEBHOOK, lambda message: asyncio.run(_post(settings, message)))
 
 
-async def _post(settings: WebhookSettings, message: outbox.OutboxMessage) -> str | None:
-    """Why it failed, if it did. Never in the error's words: a chat room's URL is its password."""
-    at = datetime.now(UTC)
+async def _post(settings: WebhookSettings, message: OutboxMessage) -> DeliveryFailure | None:
+    at, began = datetime.now(UTC), time.monotonic()
     headers = {
         "content-type": "application/json",
         "webhook-id": message.id,
@@ -62,12 +29,33 @@ async def _post(settings: WebhookSettings, message: outbox.OutboxMessage) -> str
         "webhook-signature": Webhook(settings.secret).sign(message.id, at, message.body),
     }
     try:
-        # httpx's own limits are for each read, so an answer that trickles could outlast the claim.
+        # The timeouts of httpx apply to each read, so they would not end an answer that trickles.
         async with (
             asyncio.timeout(_ANSWER_SECONDS),
             httpx.AsyncClient(timeout=None) as client,
             client.stream("POST", settings.url, content=message.body, headers=headers) as answer,
         ):
-            return None if answer.is_success else f"status {answer.status_code}"
-    except Exception as error:  # Also a wrong proxy or certificate file, which must be counted.
-        return type(error).__name__
+            if answer.is_success:
+                return None
+    except Exception as error:  # A wrong proxy or certificate file must count as a failure too.
+        # The error's text is left out, because it may quote the URL, which may hold a secret.
+        return DeliveryFailure(type(error).__name__)
+    wait = _requested_wait(answer.headers.get("retry-after", ""), datetime.now(UTC))
+    # The receiver counts from its answer, and the outbox counts from the start of the attempt.
+    taken = timedelta(seconds=time.monotonic() - began)
+    return DeliveryFailure(
+        f"status {answer.status_code}",
+        retry_after=wait + taken if wait else None,
+        gone=answer.status_code == HTTPStatus.GONE,
+    )
+
+
+def _requested_wait(header: str, now: datetime) -> timedelta | None:
+    """Read a Retry-After header, which holds seconds or a date. Return None if it holds neither."""
+    if header.isdecimal():
+        return timedelta(seconds=min(float(header), LONGEST_WAIT.total_seconds()))
+    try:
+        date = parsedate_to_datetime(header)
+    except (ValueError, OverflowError):
+        return None
+    return max(date.replace(tzinfo=date.tzinfo or UTC) - now, timedelta())

@@ -50,6 +50,7 @@ from fairplay.store import scans
 from fairplay.store.cache.files import cache_folder, sweep, sweep_drafts
 from fairplay.store.cache.ledgers import read_ledger, sweep_ledgers
 from fairplay.store.cache.models import model_name
+from fairplay.store.clock import move_back_future_times
 from fairplay.store.database import reading
 from fairplay.store.frames import last_table_row
 from fairplay.store.quarantine import count_quarantine, release_mended
@@ -64,6 +65,7 @@ from fairplay.store.workspace import Workspace
 def run_scan(workspace: Workspace, progress: Progress = ignore_progress) -> ScanReport:
     """Scan the stored tables. Readers see the previous scan until this one has succeeded."""
     with scan_lock(workspace.db):
+        move_back_future_times(workspace.db, datetime.now(UTC))
         scan = scans.start_scan(workspace.db, datetime.now(UTC))
         return carry_out_scan(workspace, scan, progress)
 

@@ -3,14 +3,13 @@
 import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from fairplay.core.errors import FairplayError
-from fairplay.pipeline.workers.processes import Processes
+from fairplay.pipeline.workers.processes import ProcessPool
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -40,15 +39,10 @@ def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Execu
     """
     inline = processes < 2 or (tasks is not None and tasks <= _FEW_TASKS)
     collect_seldom = partial(gc.set_threshold, _OBJECTS_BETWEEN_COLLECTIONS)
-    executor = _Inline() if inline else Processes(processes, collect_seldom)
+    executor = _Inline() if inline else ProcessPool(processes, collect_seldom)
     try:
         with collecting_seldom():
             yield executor
-    except BrokenExecutor:
-        raise FairplayError(
-            "a worker process died, perhaps for lack of memory; run the command again,"
-            " or lower the setting scan.workers"
-        ) from None
     finally:
         executor.shutdown(cancel_futures=True)
 

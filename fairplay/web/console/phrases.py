@@ -96,6 +96,9 @@ PHRASES: dict[str, dict[str, Text]] = {
         "appeal": _("Appeal"),
         "audience": _("Copy"),
         "label": _("Label"),
+        "moved_from": _("Latest time before the move"),
+        "cases": _("Cases decided meanwhile"),
+        "labels": _("Labels added meanwhile"),
     },
     "done": {
         "signed_out": _("You are signed out."),
@@ -142,6 +145,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "tables_voided": _("Tables voided"),
         "tables_reinstated": _("Tables reinstated"),
         "quarantine_discarded": _("Discarded from quarantine"),
+        "clock_corrected": _("Times from a fast clock moved back"),
         "scan_requested": _("Scan requested"),
         "token_created": _("Token created"),
         "token_revoked": _("Token revoked"),

@@ -1,4 +1,4 @@
-"""Give every stored scan report, and the inputs of every scan, all of today's fields."""
+"""Record clock jumps and alert destinations, and give stored scans all of today's fields."""
 
 from typing import Any
 
@@ -24,6 +24,19 @@ _DEFAULT_RATING = {"start": 1500, "k": [[0, 60], [10, 40], [20, 20]], "weight_se
 
 
 def upgrade() -> None:
+    op.add_column("site", sa.Column("clock_jumped_at", sa.BigInteger()))
+    op.create_table(
+        "alert_destinations",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("paused_until", sa.BigInteger(), nullable=False),
+        sa.Column("gone", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_alert_destinations"),
+    )
+    op.drop_column("webhook", "failures")
+    op.add_column(
+        "outbox", sa.Column("destination", sa.Text(), nullable=False, server_default="webhook")
+    )
     _convert_scans(op.get_bind())
 
 
