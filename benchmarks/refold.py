@@ -16,7 +16,7 @@ import pandas as pd
 
 from fairplay.core.settings import RatingSettings
 from fairplay.moderation.decisions.refolding import rating_rows
-from fairplay.rating.elo import NO_ADJUSTMENTS, Adjustments, Annulment, Reset, fold
+from fairplay.rating.elo import NO_ADJUSTMENTS, Adjustments, DatedLine, Reset, fold
 from fairplay.rating.ledger import Ledger, ledger_of
 from fairplay.store.cache.ledgers import Checkpoint, read_ledger, write_checkpoint, write_ledger
 from fairplay.store.database import open_database, reading, writing
@@ -49,8 +49,8 @@ def timed(what: str) -> Iterator[None]:
 
 def main() -> None:
     count, settings = int(sys.argv[1]) if sys.argv[1:] else 1_000_000, RatingSettings()
-    annulment = Annulment(frozenset(map(str, range(50))), frozenset({"1"}))
-    decided = Adjustments(frozenset({Reset(0, "1", 1)}), frozenset({annulment}))
+    repayments = (DatedLine(1, "annulment", "seotda", str(n), 5.0, 1, 1) for n in range(2, 52))
+    decided = Adjustments(frozenset({Reset(0, "1", 1)}), lines=tuple(repayments))
     with tempfile.TemporaryDirectory() as folder:
         home, db = Path(folder), open_database(Path(folder))
         write_ledger(home, "scan", random_ledger(count))

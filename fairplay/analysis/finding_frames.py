@@ -7,7 +7,6 @@ import msgspec
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from fairplay.core.addresses import hide_addresses
 from fairplay.core.errors import FairplayError
 from fairplay.core.policy import FlagKind
 from fairplay.detection.flags import Flag
@@ -84,5 +83,5 @@ def _decision_row(decision: Decision) -> dict[str, Any]:
         "accounts": decision.terms.suspects,
         "sanctioned": list(decision.sanctions),
         "reversed": decision.reversed,
-        "reason": hide_addresses(decision.reason),  # An admin may have typed one.
+        "reason": decision.reason,
     }

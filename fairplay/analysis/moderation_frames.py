@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection, Select, select
 
-from fairplay.core.addresses import hide_addresses
 from fairplay.core.messages.catalog import render
 from fairplay.moderation.cases.decided import standing_decisions
 from fairplay.pipeline.frames.columns import NESTED, NUMBER, TEXT, TIME, WHOLE, Types, frame_of
@@ -121,9 +120,7 @@ def read_audit(tx: Connection) -> pd.DataFrame:
 
 
 def _rows(tx: Connection, query: Select[Any], id_name: str) -> list[dict[str, Any]]:
-    rows = [{**row._asdict(), id_name: row.id} for row in tx.execute(query)]
-    # An earlier release may have stored an address that somebody typed.
-    return [r | {n: hide_addresses(r[n]) for n in ("reason", "text") if r.get(n)} for r in rows]
+    return [{**row._asdict(), id_name: row.id} for row in tx.execute(query)]
 
 
 def _frame(rows: list[dict[str, Any]], types: Types) -> pd.DataFrame:

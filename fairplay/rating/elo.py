@@ -1,4 +1,8 @@
-"""Elo for tables of any size: one fold over the tables and the standing decisions."""
+"""This module computes Elo ratings for tables of any size.
+
+Ratings come from one pass over the tables in order of time. Moderators' decisions enter that pass
+as resets and dated lines. A *player* is one account in one game. Times are in microseconds.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,9 +20,12 @@ Floats = NDArray[np.float64]
 
 
 class Reset(NamedTuple):
-    """Sets an account to the start rating in every game, or in those of ``lower`` to less."""
+    """A decision that sets an account to the start rating in every game.
 
-    at: int  # Microseconds.
+    ``lower`` lists the games in which the account gets a lower rating instead.
+    """
+
+    at: int
     account: str
     case_id: int
     lower: tuple[tuple[str, float], ...] = ()
@@ -29,7 +36,11 @@ class Reset(NamedTuple):
 
 
 class DatedLine(NamedTuple):
-    """Adds to one rating. A reset that was reversed is one too, so that late tables pass it."""
+    """An amount that is added to one player's rating at one time.
+
+    A reset that was reversed also becomes a line. A `Reset` would cancel the effect of an earlier
+    table that is imported late, and a line does not.
+    """
 
     at: int
     kind: Literal["annulment", "reset", "reversal"]
@@ -40,20 +51,11 @@ class DatedLine(NamedTuple):
     decision_id: int
 
 
-class Annulment(NamedTuple):
-    """Of a decision that was stored without dated lines. It acts at the tables themselves."""
-
-    tables: frozenset[str]
-    sanctioned: frozenset[str]
-    spared: frozenset[str] = frozenset()
-
-
 class Adjustments(NamedTuple):
-    """What decisions do to ratings."""
+    """Everything that decisions do to ratings."""
 
     resets: frozenset[Reset] = frozenset()
-    annulments: frozenset[Annulment] = frozenset()
-    removed: frozenset[str] = frozenset()
+    removed: frozenset[str] = frozenset()  # These accounts are rated, but are not listed.
     lines: tuple[DatedLine, ...] = ()
 
 
@@ -61,7 +63,7 @@ NO_ADJUSTMENTS = Adjustments()
 
 
 class Resumption(NamedTuple):
-    """How the first players of a ledger stood at a time, after all that came before it."""
+    """The state of an earlier pass at the time ``at``, for the first players of a ledger."""
 
     at: int
     rating: Floats
@@ -69,32 +71,36 @@ class Resumption(NamedTuple):
 
 
 class AppliedAdjustment(NamedTuple):
-    """A reset or a dated line, as the fold applied it."""
+    """A reset or a dated line, with the player's rating before and after it."""
 
     cause: Reset | DatedLine
     player: int
-    table: int  # The first that counts on from it.
+    table: int  # The position in the ledger of the first table after the adjustment.
     before: float
     rating: float
 
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """The outcome of a fold. ``earned`` is what ``change`` would be but for an `Annulment`."""
+    """The result of rating a ledger."""
 
     ledger: Ledger
     removed: frozenset[str]
-    rating: Floats  # By player, as is the next.
+    # These two have one item for each player. ``finished`` counts its rated tables.
+    rating: Floats
     finished: Ints
-    before: Floats  # By seat, as are the next three.
+    # These three have one item for each seat.
+    before: Floats
     k: Floats
-    earned: Floats
     change: Floats
     steps: list[AppliedAdjustment]
 
     @cached_property
     def final(self) -> pd.DataFrame:
-        """Game, account, rating and tables, best first in each game, without removed accounts."""
+        """The game, account, rating and table count of each player that was not removed.
+
+        The best rating comes first in each game.
+        """
         players = {"game": self.ledger.games, "account": self.ledger.accounts}
         final = pd.DataFrame(players | {"rating": self.rating, "tables": self.finished})
         final = final[~final["account"].isin(self.removed)]
@@ -102,7 +108,7 @@ class Ratings:
 
     @property
     def lines(self) -> pd.DataFrame:
-        """The ``before``, ``k`` and ``change`` of the rated seats, under their own index."""
+        """The ``before``, ``k`` and ``change`` of each rated seat, indexed like the input seats."""
         columns = {"before": self.before, "k": self.k, "change": self.change}
         return pd.DataFrame(columns, index=self.ledger.seat_labels, copy=False)
 
@@ -113,7 +119,7 @@ def rate(
     settings: RatingSettings,
     adjustments: Adjustments = NO_ADJUSTMENTS,
 ) -> Ratings:
-    """Fold the rated tables in the order given. ``seats`` must be in order of table."""
+    """Rate the rated tables in the order given. ``seats`` must be sorted by table."""
     return fold(ledger_of(tables, seats), settings, adjustments)
 
 
@@ -124,61 +130,61 @@ def fold(
     resumed: Resumption | None = None,
     until: int | None = None,
 ) -> Ratings:
-    """Resets and lines from ``until`` on are left to a fold that resumes there."""
+    """Rate every table of a ledger, and apply each adjustment at its time.
+
+    With ``resumed``, the pass continues an earlier one. Adjustments dated ``until`` or later are
+    left for a pass that resumes there.
+    """
     start, sizes = float(settings.start), np.diff(ledger.first_seat)
-    due = [(c, p) for c, p in _in_order(ledger, adjustments) if until is None or c.at < until]
+    due = _adjustments_by_time(ledger, adjustments)
+    if until is not None:
+        due = [(cause, player) for cause, player in due if cause.at < until]
     rating, finished = np.full(len(ledger.games), start), np.zeros(len(ledger.games), np.int64)
     if resumed:
         known = len(resumed.rating)
         rating[:known], finished[:known] = resumed.rating, resumed.finished
-        due = [
-            (cause, player) for cause, player in due if cause.at >= resumed.at or player >= known
-        ]
-    step_table = np.searchsorted(ledger.ended_at, np.array([c.at for c, _ in due], np.int64))
-    adds = np.array([isinstance(cause, DatedLine) for cause, _ in due], np.bool_)
-    amounts = [
-        c.delta if isinstance(c, DatedLine) else dict(c.lower).get(ledger.games[p], start)
-        for c, p in due
-    ]
-    step_amount, step_from = np.array(amounts, float), np.zeros(len(due))
-    before, k, earned, change = (np.zeros(len(ledger.player)) for _ in range(4))
-    given = (
-        np.minimum(sizes, settings.weight_seats) / 2 / (sizes - 1),
+        # The earlier pass could not apply an adjustment to a player that it did not know.
+        due = [(cause, p) for cause, p in due if cause.at >= resumed.at or p >= known]
+
+    def amount(cause: Reset | DatedLine, player: int) -> float:
+        if isinstance(cause, DatedLine):
+            return cause.delta
+        return dict(cause.lower).get(ledger.games[player], start)
+
+    step_times = np.array([cause.at for cause, _ in due], np.int64)
+    step_table = np.searchsorted(ledger.ended_at, step_times)
+    step_adds = np.array([isinstance(cause, DatedLine) for cause, _ in due], np.bool_)
+    step_amount = np.array([amount(cause, player) for cause, player in due], float)
+    before_step = np.zeros(len(due))
+    before, k, change = (np.zeros(len(ledger.player)) for _ in range(3))
+    table_weight = np.minimum(sizes, settings.weight_seats) / 2 / (sizes - 1)
+    inputs = (
+        table_weight,
         ledger.player,
         ledger.rank,
-        _keeps(ledger, adjustments.annulments),
-        np.array([tables for tables, _ in settings.k], np.int64),
-        np.array([step for _, step in settings.k], float),
+        np.array([from_tables for from_tables, _ in settings.k], np.int64),
+        np.array([k_value for _, k_value in settings.k], float),
         step_table,
         np.array([player for _, player in due], np.int64),
-        adds,
+        step_adds,
         step_amount,
     )
-    run_loop(ledger.first_seat, given, (rating, finished, before, k, earned, change, step_from))
-    columns = step_table, step_from, step_amount + step_from * adds
-    outcomes = zip(due, *(column.tolist() for column in columns), strict=True)
+    run_loop(ledger.first_seat, inputs, (rating, finished, before, k, change, before_step))
+    after_step = step_amount + before_step * step_adds
+    outcomes = zip(due, step_table.tolist(), before_step.tolist(), after_step.tolist(), strict=True)
     steps = [
         AppliedAdjustment(cause, player, table, old, new)
         for (cause, player), table, old, new in outcomes
     ]
-    return Ratings(ledger, adjustments.removed, rating, finished, before, k, earned, change, steps)
+    return Ratings(ledger, adjustments.removed, rating, finished, before, k, change, steps)
 
 
-def _in_order(ledger: Ledger, adjustments: Adjustments) -> list[tuple[Reset | DatedLine, int]]:
-    """Each with its player."""
+def _adjustments_by_time(
+    ledger: Ledger, adjustments: Adjustments
+) -> list[tuple[Reset | DatedLine, int]]:
+    """Return each reset and line with its player. At equal times, resets come first."""
     resets = [(r, p) for r in sorted(adjustments.resets) for p in ledger.players_of(r.account)]
     players = ledger.numbers([(line.game, line.account) for line in adjustments.lines])
     lines = [(line, p) for line, p in zip(adjustments.lines, players, strict=True) if p >= 0]
     due: list[tuple[Reset | DatedLine, int]] = [*resets, *lines]
     return sorted(due, key=lambda each: each[0].at)
-
-
-def _keeps(ledger: Ledger, annulments: frozenset[Annulment]) -> NDArray[np.int8]:
-    """At an annulled table, whoever any case sanctioned keeps only a loss; others only a gain."""
-    keeps = np.zeros(len(ledger.player), np.int8)
-    for tables, sanctioned, spared in annulments:
-        seats = np.array([seat for table in tables for seat in ledger.seats_at(table)], np.int64)
-        seats = seats[~ledger.accounts.take(ledger.player[seats]).isin(spared)]
-        guilty = ledger.accounts.take(ledger.player[seats]).isin(sanctioned)
-        keeps[seats] = np.where(guilty | (keeps[seats] < 0), -1, 1)
-    return keeps

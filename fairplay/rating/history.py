@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fairplay.rating.elo import AppliedAdjustment, Floats, Ratings, Reset
+from fairplay.rating.loop import TANH_SLOPE
 from fairplay.records.times import from_microseconds
 
 
@@ -49,11 +50,9 @@ def _lines(ratings: Ratings, player: int) -> Iterator[HistoryLine]:
         while steps and steps[0].table <= table:
             yield _step_line(*who, steps.pop(0))
         at, table_id = from_microseconds(int(ledger.ended_at[table])), ledger.table_ids[table]
-        before, earned = float(ratings.before[seat]), float(ratings.earned[seat])
+        before, change = float(ratings.before[seat]), float(ratings.change[seat])
         rank, k = int(ledger.rank[seat]), float(ratings.k[seat])
-        yield HistoryLine("table", *who, at, before, earned, before + earned, table_id, rank, k)
-        if ratings.change[seat] != earned:
-            yield HistoryLine("annulment", *who, at, before + earned, -earned, before, table_id)
+        yield HistoryLine("table", *who, at, before, change, before + change, table_id, rank, k)
     yield from (_step_line(*who, step) for step in steps)
 
 
@@ -61,9 +60,6 @@ def _step_line(game: str, account: str, step: AppliedAdjustment) -> HistoryLine:
     cause, _, _, before, rating = step
     at, change = from_microseconds(cause.at), rating - before
     return HistoryLine(cause.kind, game, account, at, before, change, rating, case_id=cause.case_id)
-
-
-_SLOPE = np.log(10) / 800
 
 
 class Source(NamedTuple):
@@ -77,7 +73,7 @@ def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]
     ledger = ratings.ledger
     resets = (s for s in ratings.steps if s.player == player and isinstance(s.cause, Reset))
     since = max((reset.table for reset in resets), default=0)
-    seats = np.flatnonzero((ledger.player == player) & (ratings.change == ratings.earned))
+    seats = np.flatnonzero(ledger.player == player)
     points: dict[int, float] = defaultdict(float)
     met: Counter[int] = Counter()
     for seat, table in zip(seats, ledger.first_seat.searchsorted(seats, "right") - 1, strict=True):
@@ -108,7 +104,9 @@ def exchanges_at(
 def _points_from(ratings: Ratings, seat: int, seats: range, weight_seats: int) -> Floats:
     """What one seat earned from each seat of its table, as in the fold."""
     rank, before = ratings.ledger.rank, ratings.before
-    surprise = np.sign(rank[seats] - rank[seat]) - np.tanh((before[seat] - before[seats]) * _SLOPE)
+    surprise = np.sign(rank[seats] - rank[seat]) - np.tanh(
+        (before[seat] - before[seats]) * TANH_SLOPE
+    )
     weight = min(len(seats), weight_seats) / 2 / (len(seats) - 1)
     points: Floats = ratings.k[seat] * weight * surprise / 2
     return points

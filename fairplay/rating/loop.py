@@ -1,6 +1,7 @@
-"""The loop of the Elo fold. It runs as Python until that has cost as much as Numba would.
+"""This module holds the inner loop of Elo, and compiles it with Numba once that pays off.
 
-Numba is the extra `fast`. Without it the results are the same, and a fold takes 30 times as long.
+Numba is the optional extra `fast`. Without it the results are the same, but the loop takes about
+30 times as long.
 """
 
 import math
@@ -12,83 +13,89 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# 1 / (1 + 10^(-d / 400)) is (1 + tanh(d times this)) / 2, and tanh cannot overflow.
-_SLOPE = math.log(10) / 800
-# Python folds about this many pairs of seats in the time that it takes to load Numba and compile.
+# Elo's expected score, 1 / (1 + 10^(-d / 400)), equals (1 + tanh(d * TANH_SLOPE)) / 2 for a rating
+# difference d. The second form is used because tanh cannot overflow.
+TANH_SLOPE = math.log(10) / 800
+# Python rates about this many pairs of seats in the time that Numba needs to load and compile.
 COMPILE_FROM_PAIRS = 1_000_000
 
-_pairs_folded = 0  # By this process, so a service compiles even for a small site in the end.
+# The count is for the whole process, so a long-running service compiles even for a small site.
+_pairs_rated = 0
 
 
 def run_loop(
-    first_seat: NDArray[Any], given: Sequence[NDArray[Any]], filled: Sequence[NDArray[Any]]
+    first_seat: NDArray[Any], inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]
 ) -> None:
-    """Run `_loop`. ``given`` and ``filled`` are its remaining arguments, in order."""
-    global _pairs_folded
+    """Run `_loop`. ``inputs`` and ``outputs`` are its remaining arguments, in order."""
+    global _pairs_rated
     sizes = np.diff(first_seat)
-    _pairs_folded += int((sizes * (sizes - 1) // 2).sum())
-    if _pairs_folded >= COMPILE_FROM_PAIRS and (compiled := _compiled()):
-        # Numba compiles anew for each mix of read-only and writable arrays.
-        compiled(*(np.require(a, requirements=["C", "W"]) for a in (first_seat, *given)), *filled)
+    _pairs_rated += int((sizes * (sizes - 1) // 2).sum())
+    if _pairs_rated >= COMPILE_FROM_PAIRS and (compiled := _compiled()):
+        # Numba would compile again for each mix of read-only and writable arrays.
+        compiled(*(np.require(a, requirements=["C", "W"]) for a in (first_seat, *inputs)), *outputs)
         return
-    lists = [array.tolist() for array in filled]  # Python reads a list faster than an array.
-    _loop(first_seat.tolist(), *(array.tolist() for array in given), *lists)
-    for array, values in zip(filled, lists, strict=True):
+    lists = [array.tolist() for array in outputs]  # Python reads a list faster than an array.
+    _loop(first_seat.tolist(), *(array.tolist() for array in inputs), *lists)
+    for array, values in zip(outputs, lists, strict=True):
         array[:] = values
 
 
 @cache
 def _compiled() -> Callable[..., None] | None:
+    """Return the compiled loop, or None if Numba is not installed."""
     if find_spec("numba") is None:
         return None
     import numba
 
-    # Its cache would save 0.4 s in a process, but has no checksum and never heals.
+    # Numba's file cache would save 0.4 s for each process. It is not used, because it has no
+    # checksum and a damaged file is never rebuilt.
     return numba.njit(nogil=True)(_loop)
 
 
 def _loop(
     first_seat: Sequence[int],
-    weight: Sequence[float],  # By table.
-    player: Sequence[int],  # By seat, as are the next two.
+    table_weight: Sequence[float],
+    # These two have one item for each seat.
+    player: Sequence[int],
     rank: Sequence[int],
-    keeps: Sequence[int],  # 1 keeps only a gain, -1 only a loss, and 0 either.
+    # K is k_values[i] for a player who has finished at least k_from[i] tables.
     k_from: Sequence[int],
-    k_steps: Sequence[float],
-    step_table: Sequence[int],  # By reset or dated line: the first table that counts on from it.
+    k_values: Sequence[float],
+    # These four have one item for each step, which is a reset or a dated line.
+    step_table: Sequence[int],  # The step is applied just before this table.
     step_player: Sequence[int],
-    step_adds: Sequence[bool],  # To the rating, or else it takes its place.
+    step_adds: Sequence[bool],  # Whether the amount is added to the rating, or replaces it.
     step_amount: Sequence[float],
-    rating: list[float],  # By player, as is the next.
+    # The remaining arguments are written to. These two have one item for each player.
+    rating: list[float],
     finished: list[int],
-    before: list[float],  # By seat, as are the next three.
+    # These three have one item for each seat.
+    before: list[float],
     k: list[float],
-    earned: list[float],
     change: list[float],
-    step_from: list[float],
+    rating_before_step: list[float],
 ) -> None:
-    tables, due = len(weight), 0
-    for table in range(tables + 1):
-        while due < len(step_table) and step_table[due] == table:
-            step_from[due] = rating[step_player[due]]
-            rating[step_player[due]] = step_amount[due] + step_from[due] * step_adds[due]
-            due += 1
-        if table == tables:
+    table_count, step = len(table_weight), 0
+    for table in range(table_count + 1):
+        while step < len(step_table) and step_table[step] == table:
+            old = rating_before_step[step] = rating[step_player[step]]
+            rating[step_player[step]] = step_amount[step] + old * step_adds[step]
+            step += 1
+        if table == table_count:
             break
         first, end = first_seat[table], first_seat[table + 1]
         for i in range(first, end):
             before[i] = rating[player[i]]
             for j in range(first, i):
                 outcome = (rank[i] < rank[j]) - (rank[i] > rank[j])
-                points = (outcome - math.tanh((before[i] - before[j]) * _SLOPE)) / 2
-                earned[i] += points
-                earned[j] -= points
+                surprise = (outcome - math.tanh((before[i] - before[j]) * TANH_SLOPE)) / 2
+                change[i] += surprise
+                change[j] -= surprise
         for i in range(first, end):
-            step = len(k_from) - 1
-            while k_from[step] > finished[player[i]]:
-                step -= 1
-            k[i] = k_steps[step]
-            earned[i] = k[i] * earned[i] * weight[table]
-            change[i] = earned[i] if earned[i] * keeps[i] >= 0 else 0.0
+            level = len(k_from) - 1
+            while k_from[level] > finished[player[i]]:
+                level -= 1
+            k[i] = k_values[level]
+            change[i] = k[i] * change[i] * table_weight[table]
             rating[player[i]] += change[i]
             finished[player[i]] += 1

@@ -21,7 +21,9 @@ def flag(accounts, kind="kingmaking"):
 
 
 def verdict(accounts, action, kind="kingmaking"):
-    return Decision(1, 1, NOW, "mo", "", Terms(action, list(accounts), [kind], {}, None, [], []))
+    return Decision(
+        1, 1, NOW, "mo", "", Terms(action, list(accounts), [kind], {}, None, [], [], [], [], {}, 1)
+    )
 
 
 def test_flags_are_matched_by_whom_they_accuse_and_of_what():

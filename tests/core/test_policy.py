@@ -22,7 +22,7 @@ def test_every_kind_role_and_action_has_its_words(language):
     undoings = {rules.undone_by for rules in policy.ACTIONS.values()} - {None}
     for file, section, names in [
         (language, "offence", policy.FLAG_KINDS),
-        (language, "action", [*told, *undoings, *(f"{name}_for" for name in told)]),
+        (language, "action", [*undoings, *(f"{name}_for" for name in told)]),
     ]:
         assert {f"{section}.{name}" for name in names} - set(read_words(file)) == set(), file
     translator = Translator(language, UTC)

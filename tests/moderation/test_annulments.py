@@ -2,13 +2,14 @@
 
 import random
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 
 import pytest
 from pytest import approx
-from sqlalchemy import select, update
 
+from fairplay.core.settings import changed_settings
 from fairplay.moderation.access.roles import OPERATOR, Actor, Role
 from fairplay.moderation.cases.casework import open_case_by_hand
 from fairplay.moderation.cases.decided import standing_decisions
@@ -18,12 +19,11 @@ from fairplay.moderation.decisions.feed import list_actions
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.moderation.decisions.reversals import Review, reverse_decision, review_decision
 from fairplay.moderation.pages import PageRequest
-from fairplay.moderation.refusals import ConflictError
+from fairplay.moderation.refusals import ConflictError, InvalidError
 from fairplay.moderation.views.accounts import current_ratings, read_rating_history
 from fairplay.moderation.views.findings import list_ratings
 from fairplay.pipeline.scan.stages import run_scan
-from fairplay.store.case_schema import decisions
-from fairplay.store.database import reading, writing
+from fairplay.store.database import reading
 from tests.support import NOW, import_records, minute, results_table
 
 NAMES = [f"p{number}" for number in range(14)]
@@ -78,10 +78,17 @@ class Site:
     def without(self, tables):
         return elo(record for record in self.records if record["table_id"] not in tables)
 
-    def decide(self, accounts, tables, action="warn", **terms):
-        case = open_case_by_hand(self.workspace, accounts, "why", always_join=True, **self.acting())
+    def decide(self, accounts, tables, action="warn", sanctioned=None, annul=True, **terms):
+        opening = {"tables": tables, "always_join": True}
+        case = open_case_by_hand(self.workspace, accounts, "why", **opening, **self.acting())
+        annul = annul and bool(tables)
         asked = DecisionRequest(
-            action, "why", accounts, annul=bool(tables), tables=tables or None, **terms
+            action,
+            "why",
+            sanctioned or accounts,
+            annul=annul,
+            tables=tables if annul else None,
+            **terms,
         )
         shown = preview_decision(self.workspace, case, asked, **self.acting())
         before = self.ratings()
@@ -123,7 +130,8 @@ class Site:
         if dice.random() < 0.3:
             reset = {"primary": accounts[0], "secondaries": accounts[1:]}
             return self.decide(accounts, tables, "reset", **reset)
-        return self.decide(accounts, tables)
+        sanctioned = accounts[: dice.choice([1, 2])]
+        return self.decide(accounts, tables, sanctioned=sanctioned, annul=dice.random() < 0.8)
 
 
 @pytest.fixture
@@ -188,6 +196,7 @@ def test_reversing_a_reset_does_not_give_back_what_a_later_case_annulled(site):
     assert site.ratings()[best] == approx(site.without(tables)[best])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_the_site_keeps_in_step_and_no_bystander_loses_in_any_sequence(workspace, seed):
     site = Site(workspace, seed + 10 * (workspace.db.dialect.name == "sqlite"))
@@ -205,6 +214,7 @@ def test_the_site_keeps_in_step_and_no_bystander_loses_in_any_sequence(workspace
     assert site.live == approx(originals)
 
 
+@pytest.mark.slow
 def test_the_site_keeps_in_step_while_people_play_on(site):
     for _ in range(5):
         for _ in range(4):
@@ -224,19 +234,103 @@ def test_nor_does_reversing_two_resets_on_either_side_of_it(site):
     assert site.ratings()[best] == approx(site.without(tables)[best])
 
 
-def test_an_annulment_without_dated_lines_keeps_its_effect_until_it_is_reversed(site):
-    originals, tables = site.ratings(), site.tables_of("p0")[:8]
-    case = site.decide(NAMES[:3], [], "reset", primary="p0", secondaries=NAMES[1:3])
-    with writing(site.workspace.db) as tx:
-        terms = tx.scalar(select(decisions.c.terms)) | {"annulled": tables}
-        del terms["dated_lines"]
-        tx.execute(update(decisions).values(terms=terms))
-    assert sum(rating != originals[name] for name, rating in site.ratings().items()) > 10
-    for name in "p0", "p1":
-        before = site.ratings()
-        appeal = file_appeal(site.workspace, name, case, "no", **site.acting())
+@pytest.fixture
+def thrown(site):
+    """Six new tables, which p1 and a true victim, p2, lose to p0."""
+    for number in range(6):
+        record = results_table(f"thrown{number}", ["p0", "p2", "p1"], ended_at=minute(500 + number))
+        site.records.append(record)
+    site.play(0, minute)
+    return [record["table_id"] for record in site.records[-6:]]
+
+
+@pytest.mark.parametrize("annul", [False, True])
+@pytest.mark.parametrize("undo", ["reversal", "appeal"])
+def test_a_sanction_takes_back_a_repayment_until_it_is_undone(site, thrown, annul, undo):
+    before = site.ratings()
+    site.decide(["p0"], thrown)
+    repaid = site.ratings()
+    assert repaid["p1"] > before["p1"] + 50
+    case = site.decide(["p1", "p9"], thrown, annul=annul)
+    assert site.ratings() == approx(repaid | {"p1": before["p1"]})
+    site.follow_feed()
+    if undo == "reversal":
+        reverse_decision(site.workspace, case, "why", **site.acting(JUDGE))
+    else:
+        appeal = file_appeal(site.workspace, "p1", case, "no", **site.acting())
         review = Review(appeal_id=appeal.id, scope="appellant", reason="why")
         review_decision(site.workspace, review, **site.acting(JUDGE))
-        assert [n for n, rating in site.ratings().items() if rating != before[n]] in ([name], [])
+    assert site.ratings() == approx(repaid)
+    site.follow_feed()
+
+
+def test_only_the_repayment_for_the_tables_of_the_offence_is_taken_back(site, thrown):
+    site.decide(["p0"], thrown[:2])
+    site.decide(["p0"], thrown)
+    site.decide(["p1"], thrown[:4], annul=False)
+    assert site.ratings()["p1"] == approx(site.without(thrown[4:])["p1"])
+    site.decide(["p0"], thrown)  # Annulling the tables again does not repay them again.
+    assert site.ratings()["p1"] == approx(site.without(thrown[4:])["p1"])
+    site.follow_feed()
+
+
+def test_a_repayment_that_was_taken_back_is_not_taken_again_by_a_reversal(site, thrown):
+    before = site.ratings()
+    annulment = site.decide(["p0"], thrown)
+    site.decide(["p1"], thrown, annul=False)
+    reverse_decision(site.workspace, annulment, "why", **site.acting(JUDGE))
+    assert site.ratings() == approx(before)
+
+
+def test_a_repayment_is_taken_back_at_what_it_is_worth_after_more_play(site, thrown):
+    site.decide(["p0"], thrown)
+    site.follow_feed()
+    site.play_on(40)
+    repaid = site.ratings()["p1"]
+    case = site.decide(["p1"], thrown, annul=False)
+    assert repaid > site.ratings()["p1"] == approx(site.without([])["p1"])
     reverse_decision(site.workspace, case, "why", **site.acting(JUDGE))
-    assert site.ratings() == approx(originals)
+    assert site.ratings()["p1"] == approx(repaid, abs=3)
+    site.follow_feed()
+
+
+def test_an_account_that_was_sanctioned_first_is_repaid_only_if_that_is_reversed(site, thrown):
+    before = site.ratings()
+    case = site.decide(["p1"], thrown, annul=False)
+    site.decide(["p0"], thrown)
+    assert site.ratings()["p1"] == before["p1"]
+    reverse_decision(site.workspace, case, "why", **site.acting(JUDGE))
+    assert site.ratings()["p1"] == approx(site.without(thrown)["p1"])
+
+
+def test_a_reset_that_may_not_raise_a_rating_does_not_keep_the_repayment(site, thrown):
+    settings = changed_settings(site.workspace.settings, {"moderation.reset_never_raises": True})
+    site.workspace, before = replace(site.workspace, settings=settings), site.ratings()["p1"]
+    site.decide(["p0"], thrown)
+    site.decide(["p1"], thrown, "reset", primary="p1")
+    assert site.ratings()["p1"] == approx(before)
+    assert before < 1500
+
+
+def test_a_suspect_that_is_left_unsanctioned_is_repaid_only_on_request(site, thrown):
+    before = site.ratings()
+    site.decide(["p0", "p1"], thrown, sanctioned=["p0"])
+    site.decide(["p0"], thrown)
+    assert site.ratings()["p1"] == before["p1"]
+    site.decide(["p0", "p1"], thrown, sanctioned=["p0"], repay=["p1"])
+    assert site.ratings()["p1"] == approx(site.without(thrown)["p1"])
+    site.follow_feed()
+
+
+@pytest.mark.parametrize(
+    ("terms", "code"),
+    [
+        ({"repay": ["p0"]}, "repay_sanctioned"),
+        ({"repay": ["p2"]}, "not_in_case"),
+        ({"repay": ["p1"], "annul": False}, "repay_without_annul"),
+    ],
+)
+def test_only_an_unsanctioned_suspect_of_an_annulment_can_be_repaid(site, thrown, terms, code):
+    with pytest.raises(InvalidError) as refused:
+        site.decide(["p0", "p1"], thrown, sanctioned=["p0"], **terms)
+    assert refused.value.name == code

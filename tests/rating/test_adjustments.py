@@ -6,14 +6,14 @@ import pytest
 
 from fairplay.core.settings import RatingSettings
 from fairplay.rating import loop
-from fairplay.rating.elo import Adjustments, Annulment, Reset, fold
+from fairplay.rating.elo import Adjustments, DatedLine, Reset, fold
 from fairplay.rating.history import history_of
 from fairplay.rating.ledger import ledger_of
 
 ADJUSTMENTS = Adjustments(
     frozenset({Reset(150, "a", 1), Reset(999, "b", 2, (("go", 1400.0),)), Reset(20, "a", 3)}),
-    frozenset({Annulment(frozenset(map(str, range(100, 200))), frozenset("ac"))}),
     frozenset("c"),
+    (DatedLine(200, "annulment", "go", "a", -12.5, 4, 1),),
 )
 
 

@@ -19,7 +19,7 @@ _ONE_SCANNED_TABLE = (
     "INSERT INTO seats (table_row, seat, account, rank) VALUES (1, 0, 'ann', 1), (1, 1, 'bo', 2)",
     "INSERT INTO scans (status, started_at, finished_at, report) VALUES ('done', 3, 4, '{}')",
     "INSERT INTO ratings VALUES (1, 0, 'go', 'ann', 1530, 1), (1, 1, 'go', 'bo', 1470, 1)",
-    "INSERT INTO flags VALUES (1, 0, 'boosting', 1, FALSE, '[\"cy\", \"dee\"]', '{}')",
+    "INSERT INTO flags VALUES (1, 0, 'boosting', 1, FALSE, '[\"cy\", \"dee\"]', 'null')",
     "UPDATE site SET published_scan = 1",
 )
 

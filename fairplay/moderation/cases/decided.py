@@ -24,19 +24,21 @@ from fairplay.store.schema import flags, site
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """A decision with every default filled in. This is stored, so a new field needs a default."""
+    """What a decision says, with every default filled in."""
 
+    # Terms are stored as JSON, so a new field needs a migration that fills it in.
     action: DecisionAction
     suspects: list[str]  # All the accounts of the case.
     kinds: list[str]
-    sanctions: dict[str, DecisionAction]  # By account.
+    sanctions: dict[str, DecisionAction]  # The sanction of each sanctioned account.
     until: datetime | None
-    annulled: list[str]  # Table ids, as are the next.
-    covered: list[str]
-    # For a reset that may not raise: the games in which the primary keeps a lower rating.
-    lower: dict[str, float] = field(default_factory=dict)
-    dated_lines: bool = False  # Whether it annuls by those, or else at the tables themselves.
-    version: int | None = None  # Of the case, as it was decided.
+    annulled: list[str]  # The ids of the annulled tables.
+    covered: list[str]  # The tables that will never again be evidence against the suspects.
+    offence_tables: list[str]  # The tables for which the sanctions were imposed.
+    unpaid: list[str]  # The suspects that are neither sanctioned nor repaid as victims.
+    # If a reset may not raise a rating, these are the ratings that its primary keeps, by game.
+    lower: dict[str, float]
+    version: int | None  # The version of the case. Decisions made before schema 0005 have none.
 
     @property
     def primary(self) -> str | None:

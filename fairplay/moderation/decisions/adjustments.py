@@ -1,4 +1,4 @@
-"""What the decisions, taken together, do to the fold of ratings."""
+"""This module turns stored decisions into the adjustments that Elo applies to ratings."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -7,7 +7,7 @@ from sqlalchemy import Connection, insert, select
 
 from fairplay.core.policy import REMOVALS
 from fairplay.moderation.cases.decided import Decision, standing_decisions
-from fairplay.rating.elo import Adjustments, Annulment, DatedLine, Reset
+from fairplay.rating.elo import Adjustments, DatedLine, Reset
 from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store.case_schema import rating_lines
 
@@ -27,35 +27,30 @@ def write_lines(tx: Connection, lines: Sequence[DatedLine]) -> None:
 
 
 def after_all(adjustments: Adjustments, now: datetime) -> datetime:
-    """The date for a new decision. Requests may commit in another order than they began."""
+    """Return the date for a new decision: now, or else just after the latest adjustment.
+
+    Requests may commit in another order than they began, so ``now`` can be too early.
+    """
     dates = [*(each.at for each in adjustments.resets), *(each.at for each in adjustments.lines)]
     return max(now, from_microseconds(max(dates, default=0) + 1))
 
 
 def adjustments_of(standing: Iterable[Decision], lines: Iterable[DatedLine]) -> Adjustments:
-    """What has happened to ratings. A reversal adds lines, and takes none away."""
-    resets, annulments, removed = set(), set(), set[str]()
+    """Combine the resets and removals of the standing decisions with these lines.
+
+    Today's ratings need every stored line, because a reversal adds lines and deletes none.
+    """
+    resets, removed = set(), set[str]()
     for decision in standing:
-        terms = decision.terms
-        if terms.primary and terms.primary in decision.sanctions:
-            resets.add(reset_of(decision, terms.primary))
-        if terms.annulled and not terms.dated_lines:
-            annulments.add(Annulment(frozenset(terms.annulled), frozenset(terms.sanctions)))
-        removed.update(name for name, verb in decision.sanctions.items() if verb in REMOVALS)
-    return Adjustments(frozenset(resets), frozenset(annulments), frozenset(removed), tuple(lines))
-
-
-def without_reversed(standing: Sequence[Decision], lines: Iterable[DatedLine]) -> Adjustments:
-    """What would have happened, had all that was reversed never been decided."""
-    annulments = frozenset(
-        Annulment(frozenset(d.terms.annulled), frozenset(d.sanctions), frozenset(d.lifted))
-        for d in standing
-        if d.terms.annulled and not d.terms.dated_lines
-    )
-    return adjustments_of(standing, standing_lines(standing, lines))._replace(annulments=annulments)
+        primary = decision.terms.primary
+        if primary and primary in decision.sanctions:
+            resets.add(reset_of(decision, primary))
+        removed.update(name for name, action in decision.sanctions.items() if action in REMOVALS)
+    return Adjustments(frozenset(resets), frozenset(removed), tuple(lines))
 
 
 def standing_lines(standing: Iterable[Decision], lines: Iterable[DatedLine]) -> list[DatedLine]:
+    """Return the lines of the standing annulments, except for accounts that won an appeal."""
     lifted = {decision.id: decision.lifted for decision in standing}
     annulling = (line for line in lines if line.kind == "annulment" and line.decision_id in lifted)
     return [line for line in annulling if line.account not in lifted[line.decision_id]]

@@ -17,7 +17,12 @@ from fairplay.moderation.cases.decided import Decision, Terms, decision_of, stan
 from fairplay.moderation.cases.queue import Case, find_case, readable_case, workable_case
 from fairplay.moderation.cases.versions import note_version
 from fairplay.moderation.decisions.adjustments import after_all, read_adjustments
-from fairplay.moderation.decisions.effects import Effects, apply_effects, effects_of_making
+from fairplay.moderation.decisions.effects import (
+    Effects,
+    apply_effects,
+    effects_of_making,
+    ratings_below_start,
+)
 from fairplay.moderation.decisions.feed import PlannedAction
 from fairplay.moderation.decisions.refolding import RatingChange, Refolder, commit_decision
 from fairplay.moderation.decisions.requests import DecisionRequest, terms_of
@@ -71,7 +76,10 @@ def decide_case(
     def carry_out(tx: Connection, planned: tuple[Decision, Effects]) -> None:
         decision, effects = planned
         made = _record(tx, decision, by)
-        lines = [line._replace(decision_id=made) for line in effects.lines]
+        lines = [
+            line._replace(decision_id=made) if line.decision_id == _NEW else line
+            for line in effects.lines
+        ]
         apply_effects(tx, case_id, replace(effects, lines=lines), now)
         note_version(tx, case_id, now)
 
@@ -91,7 +99,7 @@ def _is_repeated(
         again = terms_of(tx, find_case(tx, case_id, now), evidence, request, now)
     except InvalidError:
         return False
-    asked = "action", "sanctions", "until", "annulled"
+    asked = "action", "sanctions", "until", "annulled", "unpaid"
     return all(getattr(again, name) == getattr(made.terms, name) for name in asked)
 
 
@@ -107,15 +115,11 @@ def _plan(
     case = workable_case(tx, workspace, case_id, by, now, request.version)
     evidence, adjustments = read_current_evidence(tx, case_id), read_adjustments(tx)
     terms = terms_of(tx, case, evidence, request, now)
-    if terms.primary and workspace.settings.moderation.reset_never_raises:
-        held, start = (
-            refolder.rater(tx, [], [terms.primary])(adjustments),
-            refolder.basis(tx).rating.start,
-        )
-        own = {held.ledger.games[p]: held.rating[p] for p in held.ledger.players_of(terms.primary)}
-        terms = replace(terms, lower={game: float(r) for game, r in own.items() if r < start})
     at = after_all(adjustments, now)
     decision = Decision(_NEW, case_id, at, by.name, request.reason or "", terms)
+    if terms.primary and workspace.settings.moderation.reset_never_raises:
+        terms = replace(terms, lower=ratings_below_start(tx, refolder, decision, terms.primary))
+        decision = replace(decision, terms=terms)
     offences = {account: evidence.kinds_of(account) for account in terms.sanctions}
     effects = effects_of_making(tx, refolder, decision, offences)
     if request.digest not in (None, _digest(terms, effects)):
@@ -125,7 +129,7 @@ def _plan(
 
 def _digest(terms: Terms, effects: Effects) -> str:
     return effects.digest(
-        terms.action, terms.suspects, terms.sanctions, terms.annulled, terms.covered
+        terms.action, terms.suspects, terms.sanctions, terms.annulled, terms.covered, terms.unpaid
     )
 
 
@@ -144,6 +148,8 @@ def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Itera
         yield message("preview.voided", count=len(voided))
     if case.solo and ACTIONS[terms.action].is_for_self_play:
         yield message("preview.self_play_only")
+    if terms.annulled and terms.unpaid:
+        yield message("preview.unpaid", accounts=terms.unpaid)
     for pair in case.different_people:
         if terms.primary and set(pair) <= set(terms.sanctions):
             yield message("preview.different_people", accounts=list(pair))

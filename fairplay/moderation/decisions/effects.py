@@ -1,4 +1,4 @@
-"""What making or reversing a decision does: to the ratings, and for the site to carry out."""
+"""This module works out what making or reversing a decision does to ratings and to the feed."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,8 +21,11 @@ from fairplay.moderation.decisions.adjustments import (
 from fairplay.moderation.decisions.feed import PlannedAction, plan_action
 from fairplay.moderation.decisions.rating_lines import (
     annulling_lines,
+    overlapping_annulments,
     players_moved,
+    players_named,
     reversing_lines,
+    withdrawing_lines,
 )
 from fairplay.moderation.decisions.refolding import RatingChange, Refolder, rating_rows
 from fairplay.moderation.seating import games_of
@@ -38,22 +41,26 @@ class AccountStanding(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Effects:
+    """Everything that a decision or a reversal changes. `apply_effects` stores it."""
+
     changes: list[RatingChange]
     actions: list[PlannedAction]
     lines: list[DatedLine]
-    scan: int
-    ratings: Ratings | None  # For that scan to show, if they differ.
+    scan: int  # The id of the published scan, or 0.
+    ratings: Ratings | None  # The new ratings for that scan to show, or None if they stay.
 
     def digest(self, *more: object) -> str:
-        """Of all that a preview shows of them, and as finely."""
-        told = [
-            (o.type, o.account, [f"{v:.1f}" if type(v) is float else v for v in o.details.values()])
-            for o in self.actions
-        ]
-        return digest_of(json.dumps([told, *more], default=str))
+        """Return a digest of the actions and of ``more``. Amounts are rounded as in a preview."""
+
+        def rounded(details: Mapping[str, object]) -> list[object]:
+            return [f"{each:.1f}" if type(each) is float else each for each in details.values()]
+
+        actions = [(each.type, each.account, rounded(each.details)) for each in self.actions]
+        return digest_of(json.dumps([actions, *more], default=str))
 
 
 def standing_of(account: str, standing: Iterable[Decision], now: datetime) -> AccountStanding:
+    """Return whether the standing decisions leave an account active, suspended or removed."""
     own = [decision for decision in standing if account in decision.sanctions]
     if any(each.sanctions[account] in REMOVALS for each in own):
         return AccountStanding("removed")
@@ -65,63 +72,94 @@ def standing_of(account: str, standing: Iterable[Decision], now: datetime) -> Ac
 def effects_of_making(
     tx: Connection, refolder: Refolder, decision: Decision, offences: Mapping[str, Sequence[str]]
 ) -> Effects:
-    """``offences`` are the kinds that each sanctioned account is accused of."""
-    terms, basis = decision.terms, refolder.basis(tx)
+    """Return the effects of a new decision.
+
+    ``offences`` gives, for each sanctioned account, the kinds of cheating that it is accused of.
+    """
+    terms, inputs = decision.terms, refolder.scan_inputs(tx)
     others, written = standing_decisions(tx), read_lines(tx)
-    standing, lines, changes = [*others, decision], [], []
-    before = adjustments_of(others, written)
-    if terms.annulled or terms.primary:
-        rate = refolder.rater(tx, terms.annulled)
-        lines = annulling_lines(rate, decision, standing, written, rate.today(decision.at))
-        after = adjustments_of(standing, [*written, *lines])
-        changes = rate.changes(before, after, players_moved(rate, decision, None, lines))
+    standing, before = [*others, decision], adjustments_of(others, written)
+    lines, changes = list[DatedLine](), list[RatingChange]()
+    tables = _tables_to_rate(decision, others)
+    if tables or terms.primary:
+        rate = refolder.rater(tx, tables)
+        at = rate.today(decision.at)
+        lines += withdrawing_lines(rate, decision, standing, written, at)
+        lines += annulling_lines(rate, decision, standing, [*written, *lines], at)
+        players = players_moved(rate, decision, None, lines) | players_named(rate, lines)
+        changes = rate.changes(before, adjustments_of(standing, [*written, *lines]), players)
 
     def sanction(type: str, account: str, **details: object) -> PlannedAction:
         said = message(f"action.{type}_for", offence=_offence(offences[account]), **details)
         return PlannedAction(type, account, said, details)
 
     until = {"until": _iso(terms.until)} if terms.until else {}
+    primary = terms.primary
     actions = [
-        sanction(v, name, **until) for name, v in terms.sanctions.items() if name != terms.primary
+        sanction(action, account, **until)
+        for account, action in terms.sanctions.items()
+        if account != primary
     ]
-    if primary := terms.primary:
+    if primary:
+        # A table that ended while the decision was made has already moved the reset rating.
+        after_reset = {each.game: each.after for each in changes if each.account == primary}
         for game in games_of(tx, primary):
-            # A table that ended while this was being decided has moved it on from the start.
-            folded = (c.after for c in changes if (c.game, c.account) == (game, primary))
-            rating = next(folded, terms.lower.get(game, float(basis.rating.start)))
+            rating = after_reset.get(game, terms.lower.get(game, float(inputs.rating.start)))
             actions.append(sanction("set_rating", primary, game=game, rating=rating))
-    actions += _adjustments((c for c in changes if c.account != primary), "annulled")
-    shown = _shown(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
-    return Effects(changes, actions, lines, basis.scan, shown)
+    wording = "annulled" if terms.annulled else "repayment_withdrawn"
+    actions += _rating_actions((each for each in changes if each.account != primary), wording)
+    ratings = _new_ratings(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
+    return Effects(changes, actions, lines, inputs.scan, ratings)
+
+
+def ratings_below_start(
+    tx: Connection, refolder: Refolder, decision: Decision, primary: str
+) -> dict[str, float]:
+    """Return, by game, the ratings of a reset's primary account that the reset would raise.
+
+    Repayments that the decision takes back are left out, or the account would keep them.
+    """
+    others, written = standing_decisions(tx), read_lines(tx)
+    rate = refolder.rater(tx, _tables_to_rate(decision, others), [primary])
+    without_reset = replace(decision, terms=replace(decision.terms, sanctions={primary: "warn"}))
+    standing, at = [*others, without_reset], rate.today(decision.at)
+    withdrawn = withdrawing_lines(rate, without_reset, standing, written, at)
+    rating = rate(adjustments_of(others, [*written, *withdrawn])).rating
+    start = refolder.scan_inputs(tx).rating.start
+    players = (player for player in rate.ledger.players_of(primary) if rating[player] < start)
+    return {rate.ledger.games[player]: float(rating[player]) for player in players}
 
 
 def effects_of_reversing(
     tx: Connection, refolder: Refolder, decision: Decision, alone: str | None, now: datetime
 ) -> Effects:
-    """For everyone, or for one account ``alone``."""
+    """Return the effects of reversing a decision for everyone, or for one account ``alone``."""
     terms, accounts = decision.terms, None if alone is None else [alone]
     held, written = standing_decisions(tx), read_lines(tx)
-    standing, lines, changes = [each for each in held if each.id != decision.id], [], []
+    standing, before = (
+        [each for each in held if each.id != decision.id],
+        adjustments_of(held, written),
+    )
     if alone is not None:
         standing.insert(held.index(decision), replace(decision, lifted=[*decision.lifted, alone]))
-    before = adjustments_of(held, written)
-    if terms.annulled or terms.primary:
+    lines, changes = list[DatedLine](), list[RatingChange]()
+    tables = _tables_to_rate(decision, held)
+    if tables or terms.primary:
         moved = {line.account for line in written if line.decision_id == decision.id}
-        rate = refolder.rater(tx, terms.annulled, moved.union(terms.sanctions))
+        rate = refolder.rater(tx, tables, moved.union(terms.sanctions))
         at = rate.today(after_all(before, now))
         lines = reversing_lines(rate, decision, accounts, standing, written, at)
-        players = players_moved(rate, decision, accounts, written)
-        players.update(rate.ledger.numbers([(line.game, line.account) for line in lines]))
+        players = players_moved(rate, decision, accounts, written) | players_named(rate, lines)
         changes = rate.changes(before, adjustments_of(standing, [*written, *lines]), players)
         changes = [each for each in changes if each.after != each.before]
-    lifted = {name: verb for name, verb in decision.sanctions.items() if alone in (None, name)}
-    actions = [*_restorations(lifted, standing, now), *_adjustments(changes, "reversed")]
-    shown = _shown(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
-    return Effects(changes, actions, lines, refolder.basis(tx).scan, shown)
+    lifted = {name: action for name, action in decision.sanctions.items() if alone in (None, name)}
+    actions = [*_restorations(lifted, standing, now), *_rating_actions(changes, "reversed")]
+    ratings = _new_ratings(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
+    return Effects(changes, actions, lines, refolder.scan_inputs(tx).scan, ratings)
 
 
 def apply_effects(tx: Connection, case_id: int, effects: Effects, now: datetime) -> None:
-    """The decision itself must be written first."""
+    """Store the effects. The caller must have stored the decision or the reversal first."""
     write_lines(tx, effects.lines)
     if effects.ratings:
         replace_ratings(tx, effects.scan, rating_rows(effects.ratings))
@@ -129,38 +167,46 @@ def apply_effects(tx: Connection, case_id: int, effects: Effects, now: datetime)
     feed.send(tx, case_id, effects.actions, now)
 
 
+def _tables_to_rate(decision: Decision, standing: Sequence[Decision]) -> list[str]:
+    """Return the tables of this decision's annulment, and of the annulments that it affects."""
+    involved = [decision, *overlapping_annulments(decision, standing)]
+    return [table for each in involved for table in each.terms.annulled]
+
+
 def _offence(kinds: Sequence[str]) -> list[Message]:
     named = [kind for kind in kinds if kind != "other"]
     return [message(f"offence.{kind}") for kind in named or ["other"]]
 
 
-def _shown(
+def _new_ratings(
     tx: Connection, refolder: Refolder, before: Adjustments, after: Adjustments
 ) -> Ratings | None:
-    return refolder.rater(tx)(after) if before != after and refolder.basis(tx).scan else None
+    """Return the ratings for the published scan to show, or None if nothing needs to change."""
+    return refolder.rater(tx)(after) if before != after and refolder.scan_inputs(tx).scan else None
 
 
 def _restorations(
     lifted: Mapping[str, str], standing: list[Decision], now: datetime
 ) -> Iterator[PlannedAction]:
-    """Lift each sanction, but not what another decision still imposes."""
-    for account, verb in lifted.items():
-        left = standing_of(account, standing, now)
-        if (undoing := ACTIONS[verb].undone_by) and undoing != "restore":
+    """Yield the actions that lift these sanctions, except what another decision still imposes."""
+    for account, action in lifted.items():
+        remaining = standing_of(account, standing, now)
+        if (undoing := ACTIONS[action].undone_by) and undoing != "restore":
             yield plan_action(undoing, account)
-        elif undoing and left.status != "removed":
+        elif undoing and remaining.status != "removed":
             yield plan_action(undoing, account)
-            if left.until:
-                yield plan_action("suspend", account, "still_suspended", until=_iso(left.until))
+            if remaining.until:
+                until = _iso(remaining.until)
+                yield plan_action("suspend", account, "still_suspended", until=until)
 
 
 def _iso(time: datetime) -> str:
     return time.isoformat().replace("+00:00", "Z")
 
 
-def _adjustments(changes: Iterable[RatingChange], wording: str) -> list[PlannedAction]:
+def _rating_actions(changes: Iterable[RatingChange], wording: str) -> list[PlannedAction]:
     return [
-        plan_action("adjust_rating", c.account, wording, game=c.game, delta=c.delta)
-        for c in changes
-        if c.after != c.before
+        plan_action("adjust_rating", each.account, wording, game=each.game, delta=each.delta)
+        for each in changes
+        if each.after != each.before
     ]

@@ -1,26 +1,38 @@
-"""The dated lines by which an annulment repays, and a reversal undoes.
+"""This module computes the dated lines by which decisions and reversals change ratings.
 
-A line moves one rating on one date, so nobody moves whom the preview does not name.
+A dated line adds an amount to one rating on one date. No other rating changes at that moment, so
+a game server can follow every line from the action feed.
+
+Each function compares today's ratings with the ratings of a counterfactual history, and returns
+the lines that close the gap. Calling a function again after its lines are stored returns nothing.
+In every function, ``standing`` are the decisions that stand, oldest first, ``lines`` are all the
+lines so far, and ``at`` is the date of the new lines, in microseconds.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fairplay.moderation.cases.decided import Decision
-from fairplay.moderation.decisions.adjustments import (
-    adjustments_of,
-    reset_of,
-    standing_lines,
-    without_reversed,
-)
+from fairplay.moderation.decisions.adjustments import adjustments_of, reset_of, standing_lines
 from fairplay.moderation.decisions.refolding import Rater
-from fairplay.rating.elo import DatedLine
+from fairplay.rating.elo import DatedLine, Floats
 
-_ROUNDING = 1e-9
-_WORTH_TELLING = 0.05  # Points. A decision ripples on to everybody, by less than this.
+# Rating points. A smaller difference is a rounding error, and gets no line.
+_ROUNDING_ERROR = 1e-9
+# Rating points. Later play spreads a decision's effect to almost everyone, mostly by less than
+# this, and a reversal does not repay such small amounts.
+_LEAST_REPAYMENT = 0.05
+
+
+class _Counterfactual(NamedTuple):
+    """A history to compare a player's rating with. Players who share one are rated together."""
+
+    counted_tables: frozenset[str]  # The tables of this annulment that count for the player.
+    other_tables: frozenset[str]  # The tables for which other decisions gave the player lines.
+    other_decisions: tuple[int, ...]  # The ids of those other decisions.
 
 
 def annulling_lines(
@@ -29,44 +41,108 @@ def annulling_lines(
     standing: Sequence[Decision],
     lines: Sequence[DatedLine],
     at: int,
+    accounts: Collection[str] | None = None,
 ) -> list[DatedLine]:
-    """What one of the ``standing`` decisions still owes to those who sat at its annulled tables.
+    """Return what a standing annulment still owes to its players, or just to ``accounts``.
 
-    An outsider gets what it would have more had they not counted, and the sanctioned lose what
-    they would have less. Tables for which an account has had a line before are left out as well,
-    with that line, so nothing is paid twice.
+    A victim rises to the rating that it would have without the annulled tables, and a sanctioned
+    account falls to that rating. Tables for which other decisions gave an account lines are left
+    out together with those lines, so that nothing is paid twice.
     """
     tables, ledger = frozenset(decision.terms.annulled), rate.ledger
     valid = standing_lines(standing, lines)
-    annulled = {each.id: each.terms.annulled for each in standing}
+    by_id = {each.id: each for each in standing}
 
-    def lines_but(*left_out: int) -> list[DatedLine]:
-        gone = {line for line in valid if line.decision_id in left_out}
-        return [line for line in lines if line not in gone]
+    def rating_without(tables: frozenset[str], *decision_ids: int) -> Floats:
+        dropped = {line for line in valid if line.decision_id in decision_ids}
+        adjustments = adjustments_of(standing, [line for line in lines if line not in dropped])
+        return rate.without(tables, adjustments) if tables else rate(adjustments).rating
 
-    groups: dict[tuple[frozenset[str], tuple[int, ...]], list[int]] = defaultdict(list)
+    groups: dict[_Counterfactual, list[int]] = defaultdict(list)
+    forfeiting = []
     for player in sorted(ledger.players_at(tables)):
-        game, account, own = ledger.games[player], ledger.accounts[player], tables
-        if account in (*decision.lifted, decision.terms.primary):
+        game, account = ledger.games[player], ledger.accounts[player]
+        is_wanted = accounts is None or account in accounts
+        if not is_wanted or account in (*decision.lifted, decision.terms.primary):
             continue
-        if account not in decision.sanctions:  # Whoever threw a table is not its victim.
-            own = own.difference(*(d.terms.annulled for d in standing if account in d.sanctions))
-            if own != tables and player not in ledger.players_at(own):
-                continue
-        earlier = {x.decision_id for x in valid if (x.game, x.account) == (game, account)}
-        earlier.discard(decision.id)
-        groups[own.union(*map(annulled.__getitem__, earlier)), (*sorted(earlier),)].append(player)
+        moved_by = {x.decision_id for x in valid if (x.game, x.account) == (game, account)}
+        counted = _counted_tables(decision, account, standing)
+        if counted == tables or player in ledger.players_at(counted):
+            others = tuple(sorted(moved_by - {decision.id}))
+            of_others = (_counted_tables(by_id[each], account, standing) for each in others)
+            groups[_Counterfactual(counted, frozenset().union(*of_others), others)].append(
+                player
+            )
+        elif decision.id in moved_by:
+            forfeiting.append(player)
+    if not groups and not forfeiting:
+        return []
 
-    found: list[DatedLine] = []
-    for (skipped, paid_by), players in groups.items():
-        current = rate(adjustments_of(standing, lines)).rating
-        base = rate(adjustments_of(standing, lines_but(decision.id))).rating
-        without = rate.without(skipped, adjustments_of(standing, lines_but(decision.id, *paid_by)))
+    current, undecided = rating_without(frozenset()), rating_without(frozenset(), decision.id)
+    targets = {player: undecided[player] for player in forfeiting}
+    for (counted, other_tables, others), players in groups.items():
+        without_counted = rating_without(counted | other_tables, decision.id, *others)
+        without_all = rating_without(tables | other_tables, decision.id, *others)
         for player in players:
-            clip = min if ledger.accounts[player] in decision.sanctions else max
-            delta = clip(without[player], base[player]) - current[player]
-            found += _line(rate, "annulment", decision, player, delta, at)
-    return found
+            # A table that an account may not be repaid for still offsets its losses if it won.
+            fair = min(without_counted[player], without_all[player])
+            limit = min if ledger.accounts[player] in decision.sanctions else max
+            targets[player] = limit(fair, undecided[player])
+    return [
+        line
+        for player, target in targets.items()
+        for line in _line(rate, "annulment", decision, player, target - current[player], at)
+    ]
+
+
+def _counted_tables(
+    decision: Decision, account: str, standing: Sequence[Decision]
+) -> frozenset[str]:
+    """Return the annulled tables for which the decision may change this account's rating.
+
+    An account is no victim at a table for which any decision sanctioned it. Nor is it a victim
+    where this or an earlier decision left it as an unpaid suspect, unless this one repays it.
+    """
+    terms = decision.terms
+    if account in decision.sanctions:
+        return frozenset(terms.annulled)
+    barring = [each for each in standing if account in each.sanctions]
+    if account in terms.unpaid or account not in terms.suspects:
+        so_far = standing[: [each.id for each in standing].index(decision.id) + 1]
+        barring += [each for each in so_far if account in each.terms.unpaid]
+    return frozenset(terms.annulled).difference(*(each.terms.offence_tables for each in barring))
+
+
+def overlapping_annulments(decision: Decision, standing: Sequence[Decision]) -> list[Decision]:
+    """Return the other standing decisions that annul a table of this decision's offence."""
+    tables = set(decision.terms.offence_tables)
+    others = (each for each in standing if each.id != decision.id)
+    return [each for each in others if not tables.isdisjoint(each.terms.annulled)]
+
+
+def withdrawing_lines(
+    rate: Rater,
+    decision: Decision,
+    standing: Sequence[Decision],
+    lines: Sequence[DatedLine],
+    at: int,
+) -> list[DatedLine]:
+    """Take back what other annulments repaid to the accounts that a new decision sanctions.
+
+    Each line belongs to the annulment that it corrects, so it ends when that is reversed.
+    """
+    paid = {(line.decision_id, line.account) for line in standing_lines(standing, lines)}
+    new: list[DatedLine] = []
+    # One annulment allows for what the others paid, so a withdrawal from one can change another.
+    for annulment in 2 * overlapping_annulments(decision, standing):
+        repaid = decision.sanctions.keys() - annulment.sanctions.keys()
+        if repaid := {account for account in repaid if (annulment.id, account) in paid}:
+            new += annulling_lines(rate, annulment, standing, [*lines, *new], at, repaid)
+    net: dict[tuple[str, str], float] = defaultdict(float)
+    for line in new:
+        net[line.game, line.account] += line.delta
+    # A sanction never raises a rating, even if later play has made the repayment look too small.
+    return [x._replace(case_id=decision.case_id) for x in new if net[x.game, x.account] < 0]
 
 
 def reversing_lines(
@@ -77,54 +153,58 @@ def reversing_lines(
     lines: Sequence[DatedLine],
     at: int,
 ) -> list[DatedLine]:
-    """Put those whom it moved where they would be without it: all of them, or just ``accounts``.
+    """Put the players that a decision moved, or just ``accounts``, where they would be without it.
 
     ``standing`` are the decisions as the reversal leaves them.
     """
     ledger, terms, new = rate.ledger, decision.terms, list[DatedLine]()
     players = players_moved(rate, decision, accounts, lines)
-    if (primary := terms.primary) in decision.sanctions and primary in (accounts or [primary]):
-        assert primary is not None
+    primary = terms.primary
+    if primary and primary in decision.sanctions and (accounts is None or primary in accounts):
+        # The reset stays in the history as a line, which lets a late table count again.
         reset, rest = reset_of(decision, primary), adjustments_of(standing, lines)
         for step in rate(rest._replace(resets=rest.resets | {reset})).steps:
             if step.cause == reset:
-                new += _line(
-                    rate, "reset", decision, step.player, step.rating - step.before, reset.at
-                )
-    target = rate(without_reversed(standing, lines)).rating
-    current = rate(adjustments_of(standing, [*lines, *new])).rating
-    # Those who have played them since are repaid what that cost them, and keep what it brought.
-    owed_back = target - current > _WORTH_TELLING
-    owed_back &= accounts is None or terms.dated_lines or not terms.annulled
-    for player in sorted(players.union(np.flatnonzero(owed_back).tolist())):
-        new += _line(rate, "reversal", decision, player, target[player] - current[player], at)
+                change = step.rating - step.before
+                new += _line(rate, "reset", decision, step.player, change, reset.at)
+    never_decided = rate(adjustments_of(standing, standing_lines(standing, lines))).rating
+    shortfall = never_decided - rate(adjustments_of(standing, [*lines, *new])).rating
+    # Later opponents are repaid what the decision cost them, and keep what it brought them.
+    bystanders = np.flatnonzero(shortfall > _LEAST_REPAYMENT).tolist()
+    for player in sorted(players.union(bystanders)):
+        new += _line(rate, "reversal", decision, player, shortfall[player], at)
 
-    # Another annulment paid nothing where this decision had seen to it already.
-    seated = ledger.players_at(terms.annulled) | players if accounts is None else players
-    named = {(ledger.games[player], ledger.accounts[player]) for player in seated}
+    # Other annulments may have paid or docked less because this decision stood.
+    freed = {*decision.sanctions, *terms.unpaid} if accounts is None else set(accounts)
+    seated = players | ledger.players_at(terms.annulled) if accounts is None else players
+    affected = freed.union(ledger.accounts[player] for player in seated)
     reset_players = set(ledger.players_of(primary)) if primary else set()
-    for later in standing:
-        tables = set(later.terms.annulled)
-        overlaps = later.id > decision.id and tables.intersection(terms.annulled)
-        was_hidden = later.id != decision.id and reset_players & ledger.players_at(tables)
-        if later.terms.dated_lines and (overlaps or was_hidden):
-            owed = annulling_lines(rate, later, standing, [*lines, *new], at)
-            new += [line for line in owed if (line.game, line.account) in named]
+    for other in standing:
+        if other.id == decision.id:
+            continue
+        tables = set(other.terms.annulled)
+        allowed_for_it = other.id > decision.id and not tables.isdisjoint(terms.annulled)
+        if allowed_for_it or reset_players & ledger.players_at(tables):
+            new += annulling_lines(rate, other, standing, [*lines, *new], at, affected)
+        elif not tables.isdisjoint(terms.offence_tables):
+            new += annulling_lines(rate, other, standing, [*lines, *new], at, freed)
     return new
 
 
 def players_moved(
     rate: Rater, decision: Decision, accounts: Collection[str] | None, lines: Sequence[DatedLine]
 ) -> set[int]:
-    """Those whose ratings the decision has moved, or those of them that are ``accounts``."""
-    ledger, terms = rate.ledger, decision.terms
-    own = [(line.game, line.account) for line in lines if line.decision_id == decision.id]
-    players = set(ledger.numbers(own)) - {-1}
-    if not terms.dated_lines:
-        players |= ledger.players_at(terms.annulled)
-    if terms.primary and terms.primary in decision.sanctions:
-        players.update(ledger.players_of(terms.primary))
+    """Return the players whose ratings the decision moved. ``accounts`` narrows the result."""
+    ledger, primary = rate.ledger, decision.terms.primary
+    players = players_named(rate, [line for line in lines if line.decision_id == decision.id])
+    if primary and primary in decision.sanctions:
+        players.update(ledger.players_of(primary))
     return {p for p in players if accounts is None or ledger.accounts[p] in accounts}
+
+
+def players_named(rate: Rater, lines: Sequence[DatedLine]) -> set[int]:
+    """Return the players that these lines are for, without those that have no rated table."""
+    return set(rate.ledger.numbers([(line.game, line.account) for line in lines])) - {-1}
 
 
 def _line(
@@ -135,6 +215,7 @@ def _line(
     delta: float,
     at: int,
 ) -> Iterator[DatedLine]:
-    if abs(delta) > _ROUNDING:
-        who = rate.ledger.games[player], rate.ledger.accounts[player]
-        yield DatedLine(at, kind, *who, float(delta), decision.case_id, decision.id)
+    """Yield one line, or none if the amount is only a rounding error."""
+    if abs(delta) > _ROUNDING_ERROR:
+        game, account = rate.ledger.games[player], rate.ledger.accounts[player]
+        yield DatedLine(at, kind, game, account, float(delta), decision.case_id, decision.id)

@@ -85,7 +85,7 @@ class Refolder:
         self._workspace = workspace
         self._raters: dict[tuple[ScanInputs, bool, int], Rater] = {}
 
-    def basis(self, tx: Connection) -> ScanInputs:
+    def scan_inputs(self, tx: Connection) -> ScanInputs:
         """That of the published scan; before the first, one that has seen nothing."""
         settings = self._workspace.settings.rating
         return published_inputs(tx) or ScanInputs(0, "", 0, settings)
@@ -95,7 +95,7 @@ class Refolder:
     ) -> Rater:
         """Of the published tables; or of all that are stored, if the scan has yet to see one of
         these ``tables``, or one of these accounts'. The site's own ratings include those."""
-        basis = self.basis(tx)
+        basis = self.scan_inputs(tx)
         stored = has_tables_since(tx, basis.last_row, tables, accounts)
         key = basis, stored, last_void_change(tx)
         if key not in self._raters:

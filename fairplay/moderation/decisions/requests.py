@@ -33,6 +33,7 @@ class DecisionRequest:
     tables: Sequence[str] | None = None
     version: int | None = None
     digest: str | None = None
+    repay: Sequence[str] | None = None  # Unsanctioned suspects to repay as victims.
 
 
 def terms_of(
@@ -48,17 +49,23 @@ def terms_of(
             raise InvalidError("nothing_to_annul")
         if request.tables is not None:
             require_tables(tx, annulled, case.accounts)
-    covered = sorted(covered_tables(tx, case.id, evidence).union(annulled))
-    until = request.until and request.until.astimezone(UTC)
+    repaid = as_ids(request.repay or ())
+    if strangers := sorted(set(repaid).difference(case.accounts)):
+        raise InvalidError("not_in_case", accounts=strangers)
+    if sanctioned := [account for account in repaid if account in sanctions]:
+        raise InvalidError("repay_sanctioned", accounts=sanctioned)
+    unpaid = [name for name in case.accounts if name not in sanctions and name not in repaid]
     return Terms(
-        request.action,
-        case.accounts,
-        case.kinds,
-        sanctions,
-        until,
-        annulled,
-        covered,
-        dated_lines=True,
+        action=request.action,
+        suspects=case.accounts,
+        kinds=case.kinds,
+        sanctions=sanctions,
+        until=request.until and request.until.astimezone(UTC),
+        annulled=annulled,
+        covered=sorted(covered_tables(tx, case.id, evidence).union(annulled)),
+        offence_tables=sorted({*evidence.suspect_tables, *annulled}) if sanctions else [],
+        unpaid=unpaid if sanctions else [],
+        lower={},
         version=case.version,
     )
 
@@ -76,6 +83,8 @@ def _check_fields(request: DecisionRequest, now: datetime) -> None:
         raise InvalidError("misplaced", field=field, action=action)
     if request.tables and not request.annul:
         raise InvalidError("tables_without_annul")
+    if request.repay and not request.annul:
+        raise InvalidError("repay_without_annul")
     if rules.ends and (request.until is None or request.until <= now):
         raise InvalidError("until")
 

@@ -59,7 +59,7 @@ def updating_ratings(
             for x in lines
         )
         feed.send(tx, decision.case_id, actions, now)
-    scan, rate = refolder.basis(tx).scan, refolder.rater(tx)
+    scan, rate = refolder.scan_inputs(tx).scan, refolder.rater(tx)
     if scan and (affected or len(rate.ledger.table_ids) != rated_before):
         replace_ratings(tx, scan, rating_rows(rate(read_adjustments(tx))))
 

@@ -78,7 +78,9 @@ def read_evidence_file(
     grounds = [ground for ground in file.grounds if ground.tables]  # A void table has left them.
     thrown = [g.note["values"] for g in grounds if g.note["key"] == "ground.thrown"]
     evidence = [cited for flag in flags for cited in flag.evidence]
-    evidence += [Evidence(v["table"], v["move"], _unnamed(v["note"], alias)) for v in thrown]
+    for move in thrown:
+        note = _unnamed(move["note"], alias) if audience == "player" else move["note"]
+        evidence.append(Evidence(move["table"], move["move"], note))
     cited = [_cited(workspace, each, alias, decision.at if decision else now) for each in evidence]
     with writing(workspace.db) as tx:
         if not audit.was_just_done(tx, "exported", case_id, by, now, audience=audience):
@@ -106,6 +108,9 @@ def _aliases(suspects: Collection[str]) -> _Alias:
 
 def _unnamed(value: Any, alias: _Alias) -> Any:
     """Any text that is not known to be impersonal counts as an account."""
+    if isinstance(value, dict) and value["key"] == "stored.text":
+        # Its text is fixed. If that names an outsider, a version without the outsider is stored.
+        return value["values"].get("for_player", value)
     if isinstance(value, dict):
         own = {
             name: each if name in _IMPERSONAL and _is_text(each) else _unnamed(each, alias)

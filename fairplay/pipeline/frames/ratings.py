@@ -26,7 +26,6 @@ _LINES = {
     "before": NUMBER,
     "change": NUMBER,
     "rating": NUMBER,
-    "annulled": NUMBER,
 }
 _KINDS = pd.Index(["table", "reset", "annulment", "reversal"])
 
@@ -98,7 +97,6 @@ def _lines(folded: Ratings) -> pd.DataFrame:
         "rank": (ledger.rank, 0),
         "before": (folded.before, [each.before for each in steps]),
         "change": (folded.change, [each.rating - each.before for each in steps]),
-        "annulled": (folded.earned - folded.change, 0),
     }
     places = ledger.first_seat[[each.table for each in steps]]
     return pd.DataFrame(

@@ -189,8 +189,7 @@ def _last(checkpoint: Checkpoint) -> Segment | None:
 def _terms(settings: RatingSettings, adjustments: Adjustments, until: int) -> str:
     resets = sorted(each for each in adjustments.resets if each.at < until)
     lines = [each for each in adjustments.lines if each.at < until]
-    annulments = sorted([sorted(part) for part in each] for each in adjustments.annulments)
-    return key_of(settings, resets, lines, annulments)
+    return key_of(settings, resets, lines)
 
 
 _Frames = tuple[pd.DataFrame, pd.DataFrame]

@@ -192,6 +192,7 @@ class DraftDecision(BaseModel):
     until: Time | None = None
     annul: bool | None = None
     tables: Tables | None = None
+    repay: Accounts | None = None
     version: Number | None = None
     digest: Digest | None = None
 

@@ -129,7 +129,7 @@ class EvidenceOut(_Output):
 
 
 class SignalOut(_Output):
-    """`basis` is what it rests on, and null in a flag that an earlier release stored."""
+    """`basis` is what it rests on, and null if the signal has no category, as with an analyst's."""
 
     label: str
     weight: float

@@ -35,6 +35,8 @@ class Draft(BaseModel):
     until: str = ""
     annul: bool = False
     tables: str = ""
+    repay_unticked: bool = False
+    suspects: Accounts = Field(default_factory=list)  # All the accounts that the form offered.
     version: Number | None = None
     digest: Digest | None = None
 
@@ -43,6 +45,8 @@ class Draft(BaseModel):
             raise InvalidError("no_action")
         rules = ACTIONS[self.action]
         reset, annul = rules.resets, self.annul and rules.sanctions
+        sanctioned = {*self.accounts, self.primary} if reset else set(self.accounts)
+        unticked = [name for name in self.suspects if name not in sanctioned]
         return DecisionRequest(
             self.action,
             self.reason,
@@ -52,6 +56,7 @@ class Draft(BaseModel):
             until=start_of(self.until, zone, "until") if rules.ends else None,
             annul=annul,
             tables=(lines_of(self.tables) or None) if annul else None,
+            repay=unticked if annul and self.repay_unticked else None,
             version=self.version,
             digest=self.digest,
         )

@@ -77,10 +77,7 @@ def _arrow(start: complex, end: complex, amount: float, weight: float, inside: b
 
 def draw_history(lines: Sequence[HistoryLine]) -> Chart:
     """Draw one step for each change, so that a busy week is as legible as a quiet year."""
-    annulled = {line.table_id for line in lines if line.kind == "annulment" and line.table_id}
-    lines = [line for line in lines if line.kind != "table" or line.table_id not in annulled]
-    start = lines[0].rating if lines[0].kind == "annulment" else lines[0].before
-    ratings = [start, *(line.rating for line in lines)]
+    ratings = [lines[0].before, *(line.rating for line in lines)]
     spread = max(ratings) - min(ratings)
     step = next((step for step in _TICK_STEPS if spread <= 5 * step), int(spread))
     low, high = int(min(ratings) // step * step), int(max(ratings) // step * step + step)

@@ -40,6 +40,7 @@ def test_korean_has_every_key_and_placeholder_of_english(prefix):
     english, korean = (placeholders(read_words(prefix + name)) for name in ("en", "ko"))
     if not prefix:
         english["hand.name"] = {"korean"}
+        english["stored.text"] = {"ko"}
     assert korean == english
 
 
