@@ -70,9 +70,7 @@ def annulling_lines(
         if counted == tables or player in ledger.players_at(counted):
             others = tuple(sorted(moved_by - {decision.id}))
             of_others = (_counted_tables(by_id[each], account, standing) for each in others)
-            groups[_Counterfactual(counted, frozenset().union(*of_others), others)].append(
-                player
-            )
+            groups[_Counterfactual(counted, frozenset().union(*of_others), others)].append(player)
         elif decision.id in moved_by:
             forfeiting.append(player)
     if not groups and not forfeiting:
