@@ -61,7 +61,8 @@ def list_values(column: Any) -> NDArray[Any]:
 
 
 def list_lengths(column: Any) -> NDArray[np.int64]:
-    return np.diff(column.combine_chunks().offsets.to_numpy()).astype(np.int64)
+    """Return the length of each list of a column."""
+    return np.array(column.combine_chunks().value_lengths(), np.int64)
 
 
 def _checksum_label(path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""Tables and their moves, erasable origins, quarantine, and the results of scans."""
+"""This migration adds tables played, their moves and origins, quarantine, and scan results."""
 
 import secrets
 

@@ -1,4 +1,4 @@
-"""Cases, reports, verdicts, tokens and the nightly schedule."""
+"""This migration adds cases, reports, decisions, tokens and the nightly schedule."""
 
 from typing import Any
 

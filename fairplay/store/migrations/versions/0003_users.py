@@ -1,4 +1,4 @@
-"""The console's users, their sign-ins, and attempts at signing in."""
+"""This migration adds the console's users, their sign-ins, and attempts to sign in."""
 
 import sqlalchemy as sa
 from alembic import op

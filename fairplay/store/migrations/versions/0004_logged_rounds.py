@@ -1,4 +1,4 @@
-"""Logged rounds, cash tables, discrepancies, and discarding from quarantine."""
+"""This migration adds logged rounds, cash tables, discrepancies and discarded records."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""Versions of cases, dated rating lines, sanctions lifted on appeal, labels and visits."""
+"""This migration adds case versions, dated rating lines, lifted sanctions, labels and visits."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What recent imports came to, the sources that failed each night, and the webhook's outbox."""
+"""This migration adds recent import counts, each night's failed sources, and the webhook."""
 
 import sqlalchemy as sa
 from alembic import op
