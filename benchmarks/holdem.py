@@ -1,6 +1,6 @@
-"""Six-seat no-limit hold'em, read into the terms that detection works in.
+"""This module reads six-seat no-limit hold'em into the terms that detection works in.
 
-This serves `real_betting.py` alone: hold'em is not a supported game.
+Only `real_betting.py` uses it, because hold'em is not a supported game.
 """
 
 import csv
@@ -23,20 +23,25 @@ from fairplay.detection.data.scoreboard import recent_shares
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.stats.arrays import Floats, Ints
 
-SEATS, BLINDS, STACK = 6, (50, 100), 10_000
-HANDS_AT_A_TABLE = 10
-_DEALS_BEFORE_FLOP, _DEALS_AFTER = 4000, 500  # A chance is good to about 0.01, and 0.02.
-_SMALL_BELOW, _BIG_ABOVE = 0.4, 1.25  # A raise, over the pot once the bet is called.
+SEATS = 6
+BLINDS = (50, 100)
+STACK = 10_000  # Every player starts every hand with these chips.
+_RIVER = 3  # This is the number of the last street.
+HANDS_AT_A_TABLE = 10  # A table of Seotda has about this many rounds.
+_DEALS_BEFORE_FLOP = 4000  # This many sampled boards give a chance to within about 0.01.
+_DEALS_AFTER = 500  # After the flop there are many more boards to cache, so 0.02 must do.
+_SMALL_BELOW = 0.4  # A raise is small below this share of the pot once the bet is called.
+_BIG_ABOVE = 1.25  # A raise is big above this share.
 _SIZES = np.append(0, np.geomspace(0.23, 1.4, terms.SIZE_CLASSES - 2))
 _DECK = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
 
 Cards = tuple[int, ...]  # Positions in `_DECK`, which are PH Evaluator's numbers.
-# A row of `Decisions` but for its place in time, and what the actor could see.
+# A row of `Decisions` without its table, round and move, and the inputs of the null model.
 Row = tuple[dict[str, object], list[float]]
 
 
 class Hand(NamedTuple):
-    """What goes by player is in order of *position*: the small blind first."""
+    """One hand. Each tuple by player is in order of *position*, with the small blind first."""
 
     session: str
     players: tuple[str, ...]
@@ -83,13 +88,14 @@ def parse_hand(row: dict[str, str]) -> Hand:
 
 
 def tables_of(hands: Sequence[Hand]) -> list[list[Hand]]:
-    """Short runs of consecutive hands, of one session and the same players."""
+    """Split the hands into short runs that share one session and the same players."""
     runs = [list(run) for _, run in groupby(hands, lambda hand: (hand.session, set(hand.players)))]
     size = HANDS_AT_A_TABLE
     return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
 
 
 def turns(hand: Hand) -> Iterator[Turn]:
+    """Replay a hand's betting."""
     paid = [*BLINDS, *[0] * (SEATS - len(BLINDS))]
     live, acted, raises = frozenset(range(SEATS)), frozenset[int](), ()
     current, earlier, actor, bettor = 0, 0, len(BLINDS) - 1, -1
@@ -112,23 +118,23 @@ def turns(hand: Hand) -> Iterator[Turn]:
 
 @cache
 def chances(holes: tuple[Cards, ...], board: Cards) -> tuple[Floats, Floats]:
-    """Each hole's chance at a showdown against unknown cards, and against each other hole.
+    """Return each hole's chance at a showdown against unknown cards, and against each other hole.
 
-    Each goes by the board so far and the cards compared: no third hole is taken out of the deck.
+    A chance depends only on the board and the holes compared. No third hole leaves the deck.
     """
     ranks = np.array([_ranks(hole, board) for hole in holes])
     return _share(ranks, _deals(board)[1]), _share(ranks[:, None], ranks)
 
 
 def _share(own: Ints, other: Ints) -> Floats:
-    """The share of deals won, among those possible for both. A lower rank is the better."""
+    """Return the share of deals won, among those possible for both. The lower rank wins."""
     possible = (own > 0) & (other > 0)
     return 0.5 + (np.sign(other - own) * possible).sum(-1) / np.maximum(2 * possible.sum(-1), 1)
 
 
 @cache
 def _deals(board: Cards) -> tuple[Ints, Ints]:
-    """Some ways to complete the board, and the rank of a stranger's hand on each."""
+    """Return some ways to complete the board, and the rank of a stranger's hand on each."""
     count = _DEALS_AFTER if board else _DEALS_BEFORE_FLOP
     deck = np.tile(np.setdiff1d(np.arange(len(_DECK)), board), (count, 1))
     drawn = np.random.default_rng([0, *board]).permuted(deck, axis=1)[:, : 7 - len(board)]
@@ -138,7 +144,7 @@ def _deals(board: Cards) -> tuple[Ints, Ints]:
 
 @cache
 def _ranks(hole: Cards, board: Cards) -> Ints:
-    """The hole's rank in each of `_deals`, or 0 where that deals one of its cards again."""
+    """Return the hole's rank in each of `_deals`, or 0 where a deal repeats one of its cards."""
     cards = _deals(board)[0]
     possible = ((cards != hole[0]) & (cards != hole[1])).all(1)
     ranks = np.zeros(len(cards), np.int16)
@@ -147,7 +153,7 @@ def _ranks(hole: Cards, board: Cards) -> Ints:
 
 
 def live_chances(hand: Hand, turn: Turn) -> tuple[Floats, Floats]:
-    """By position: each one's chance against unknown cards, and the actor's against each."""
+    """Return each position's chance against unknown cards, and the actor's chance against each."""
     dealt = [each for each in range(SEATS) if each in turn.live or each in turn.acted]
     blind, against = chances(tuple(hand.holes[each] for each in dealt), turn.board)
     holding, ahead = np.full((2, SEATS), 0.5)
@@ -156,7 +162,7 @@ def live_chances(hand: Hand, turn: Turn) -> tuple[Floats, Floats]:
 
 
 def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[SiteArrays, Decisions, Inputs]:
-    """Cash tables, with each hand a round. A table's seats are the positions at its first hand."""
+    """Return the hands as rounds at cash tables. Seats are the first hand's positions."""
     rows, values, seats = [], [], []
     for table, hands in enumerate(tables):
         names, net, move = hands[0].players, np.zeros(SEATS), 0
@@ -178,6 +184,7 @@ def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[SiteArrays, Decisions, 
         {
             "table_id": [str(table) for table in range(len(tables))],
             "digest": [hashlib.sha256(repr(hands).encode()).hexdigest() for hands in tables],
+            "row": range(len(tables)),
             "rounds": [len(hands) for hands in tables],
         }
     ).assign(rated=False, cash=True, batch=0, unjudged=0, variants="holdem")
@@ -210,7 +217,7 @@ def _decision(hand: Hand, turn: Turn, seat_of: tuple[int, ...], standing: float)
         "raisers": mask(raisers),
         "acted": mask(turn.acted),
         "bettor": seat_of[turn.bettor] if turn.bettor >= 0 else -1,
-        "last_street": turn.street == 3,
+        "last_street": turn.street == _RIVER,
         "last_round": False,
         "progress": 0.5,
         "price": price,
@@ -236,10 +243,10 @@ def _decision(hand: Hand, turn: Turn, seat_of: tuple[int, ...], standing: float)
 
 
 def _texture(hole: Cards, board: Cards) -> list[float]:
-    """What a player reads in its cards beyond their strength: what is made, and what may come."""
+    """Return what a player reads in its cards besides their strength: made hands and draws."""
 
     def draws(cards: Cards) -> tuple[int, int]:
-        """The most of one suit, and the most of one straight."""
+        """Return the most cards of one suit, and the most cards of one straight."""
         suits, ranks = [card % 4 for card in cards], {card // 4 for card in cards}
         ranks |= {-1} if 12 in ranks else set()
         straights = (len(ranks.intersection(range(low, low + 5))) for low in range(-1, 9))

@@ -5,9 +5,11 @@ from dataclasses import fields
 import numpy as np
 import pytest
 from holdem import parse_hand, read_hands, read_site, tables_of, turns
-from real_betting import FOLDS, plant, spots_to_fold
+from real_betting import FALSE_SHARE, FOLDS, plant, plant_superuser, seen_through, spots_to_fold
 
 from fairplay.detection.data.decisions import BIG_RAISE, FOLD, PASS, RAISE, SMALL_RAISE
+from fairplay.detection.fitting import fit_in_memory
+from fairplay.detection.solo.superusers import find_superusers
 
 # Bo's aces lead Flo's kings until the river.
 SHOWDOWN = {
@@ -89,3 +91,21 @@ def test_the_real_hands_replay_to_their_recorded_losses(shared):
         assert sum(each.won[i] + paid[i] for i in live) == sum(paid)
     site, decisions, _ = read_site(tables_of(hands)[:1])
     assert len(site.accounts) == 6 and set(decisions.round) == set(range(10))
+
+
+def test_a_planted_superuser_ends_its_hand_at_the_first_choice_that_it_changes():
+    assert seen_through(hand(), "Bo").actions[6:] == ((1, "r275"),)
+    assert seen_through(hand(), "Flo").actions[6:] == ((1, "c"), (1, "c"))
+    assert seen_through(hand(), "Al") == hand()
+
+
+@pytest.mark.slow
+def test_no_real_player_is_a_superuser_and_a_planted_one_is_queued_alone(shared):
+    def found_in(tables):
+        runner = fit_in_memory(*read_site(tables))
+        found, _ = find_superusers(runner, FALSE_SHARE)
+        return {runner.site.accounts[each.player]: each.queued for each in found}
+
+    tables = tables_of(read_hands(shared / "data/real/pluribus.tsv.gz")[:1500])
+    assert found_in(tables) == {}
+    assert found_in(plant_superuser(tables, "Pluribus")) == {"Pluribus": True}

@@ -19,6 +19,7 @@ def site_of(tables, minutes=None, exclusions=NO_EXCLUSIONS) -> SiteArrays:
     )
     listed = pd.DataFrame({"started_at": START + started, "ended_at": START + ended}).assign(
         table_id=[f"t{i}" for i in range(len(tables))],
+        row=range(len(tables)),
         **{"game": "seotda", "rated": True, "cash": False, "batch": None, "variants": None},
         **{"rounds": 0, "unjudged": 0},
     )

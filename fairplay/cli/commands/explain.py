@@ -41,6 +41,7 @@ def explain(
         rows = last.flags(account=accounts[0], leads=True)
         flags = [flag_of(row) for row in rows if set(accounts) <= set(row.accounts)]
         sandbaggers = [n for n in accounts if any(last.flags(kind="sandbagging", account=n))]
+        superusers = [n for n in accounts if any(last.flags(kind="superuser", account=n))]
         on_moves = [
             set(f.accounts) for f in flags if f.moves_checked and f.kind not in IDENTITY_KINDS
         ]
@@ -60,6 +61,8 @@ def explain(
         say(f"The last scan has no {which} and no lead on {' and '.join(accounts)}.")
     for name in sandbaggers if other is not None else ():
         say(f"{name} is flagged for sandbagging, which implicates nobody who beat it.")
+    for name in superusers if other is not None else ():
+        say(f"{name} is flagged for seeing hidden cards, which implicates nobody who lost to it.")
     if not found:
         why = "no such table has any" if report.model else "the scan had too few to learn from"
         say(f"There are no moves to compare: {why}.")

@@ -1,5 +1,7 @@
 """Who has met whom."""
 
+from collections.abc import Collection
+
 import numpy as np
 from scipy.special import xlogy
 
@@ -20,11 +22,20 @@ class Meetings:
     is most if it is ``devoted``. None of that is ever a case on its own.
     """
 
-    def __init__(self, site: SiteArrays, tables: Ints, *, apply_decisions: bool = True) -> None:
+    def __init__(
+        self,
+        site: SiteArrays,
+        tables: Ints,
+        *,
+        apply_decisions: bool = True,
+        without: Collection[int] = (),
+    ) -> None:
+        """The players in ``without`` are in no pair."""
         self.site, self.tables = site, tables
         count = max(len(site.accounts), 1)
         # An *entry* is one pair at one table: the two seats, in order of pair and time.
-        row_a, row_b = _pairs_among(site, site.seats_at(tables))
+        seats = site.seats_at(tables)
+        row_a, row_b = _pairs_among(site, seats[~np.isin(site.player[seats], [*without])])
         key = site.player[row_a].astype(np.int64) * count + site.player[row_b]
         order = np.argsort(key, kind="stable")
         key, self.row_a, self.row_b = key[order], row_a[order], row_b[order]

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairplay.detection.data.meetings import Meetings
-from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.results import farms
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 from fairplay.detection.stats.bradley_terry import Records, Skill, fit_strengths
@@ -83,9 +82,9 @@ class GameResults:
     A *row* is a position in the `Records`: one player's results against one rival.
     """
 
-    def __init__(self, site: SiteArrays, tables: Ints) -> None:
-        self._site = site
-        self._meetings = meetings = Meetings(site, tables)
+    def __init__(self, meetings: Meetings) -> None:
+        self._meetings = meetings
+        self._site = site = meetings.site
         # For each meeting this is 1 if the pair's first player placed lower, and -1 if higher.
         self._first_lost = np.sign(site.rank[meetings.row_a] - site.rank[meetings.row_b])
         records, order = self._records_from_both_sides()
@@ -109,11 +108,13 @@ class GameResults:
         self._players = self._count_players()
         self.tested = len(np.unique(records.player[self._is_regular]))
 
-    def suspects(self, excluded: Collection[int]) -> Iterator[BoostedAccount]:
-        """Yield each account with any evidence. The ``excluded`` players feed nobody."""
+    def suspects(
+        self, not_feeders: Collection[int], not_fed: Collection[int]
+    ) -> Iterator[BoostedAccount]:
+        """Yield each account with any evidence, leaving these players out of those two roles."""
         records = self._records
-        is_loser = self._is_regular & self._rival_loses & ~np.isin(records.rival, [*excluded])
-        for player in np.setdiff1d(records.player[is_loser], self._site.house).tolist():
+        is_loser = self._is_regular & self._rival_loses & ~np.isin(records.rival, [*not_feeders])
+        for player in np.setdiff1d(records.player[is_loser], [*not_fed]).tolist():
             own = records.of(player)
             rows = np.arange(own.start, own.stop)
             if found := self._judge(player, rows, rows[is_loser[rows]]):

@@ -1,10 +1,11 @@
 """This module selects the accounts whose results alone show boosting."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from fairplay.core.policy import PARTNER_KINDS
+from fairplay.core.policy import LOSING_KINDS, PARTNER_KINDS
+from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.flags import Flag
 from fairplay.detection.results.boosting import BoostedAccount, GameResults
@@ -18,28 +19,36 @@ _FEWEST_BOOSTED = 0.5
 
 
 def find_boosted(
-    site: SiteArrays, earlier: Sequence[Flag], false_share: float
+    site: SiteArrays, earlier: Sequence[Flag], false_share: float, superusers: Collection[int] = ()
 ) -> tuple[list[list[BoostedAccount]], list[BoostedAccount]]:
     """Return the rings to queue, and the leads. Each game is judged separately.
 
-    ``earlier`` are the flags from the tests on moves.
+    ``earlier`` are the flags from the tests on moves. Everybody loses to the ``superusers``, so
+    nobody is suspected for that.
     """
     # A sandbagger loses to everybody, so its losses say nothing about the winner.
-    sandbaggers = _players_in(site, [flag for flag in earlier if flag.kind == "sandbagging"])
-    # Everybody loses to a superuser, so those losses say nothing about the losers.
-    superusers = _players_in(site, [f for f in earlier if f.kind == "superuser" and f.queued])
+    sandbaggers = _players_in(site, [flag for flag in earlier if flag.kind in LOSING_KINDS])
     tables = np.flatnonzero(site.rated)
-    suspects: list[BoostedAccount] = []
-    tested = 0
-    for of_game in site.tables.iloc[tables].groupby("game", sort=False).indices.values():
-        results = GameResults(site, tables[of_game])
-        suspects += [
-            each for each in results.suspects(sandbaggers) if each.player not in superusers
-        ]
-        tested += results.tested
-    suspects.sort(key=lambda suspect: -suspect.score)
-    fewest = max(_USUALLY_BOOSTED * tested, _FEWEST_BOOSTED)
-    least = threshold(np.array([each.score for each in suspects]), tested, false_share, fewest)
+    games = site.tables.iloc[tables].groupby("game", sort=False).indices.values()
+
+    def judge(apply_decisions: bool) -> tuple[list[BoostedAccount], float]:
+        """Return the suspects, strongest first, and the least score that is queued."""
+        found: list[BoostedAccount] = []
+        tested = 0
+        for of_game in games:
+            meetings = Meetings(site, tables[of_game], apply_decisions=apply_decisions)
+            results = GameResults(meetings)
+            found += results.suspects(sandbaggers, [*site.house, *superusers])
+            tested += results.tested
+        found.sort(key=lambda suspect: -suspect.score)
+        scores = np.array([suspect.score for suspect in found])
+        fewest = max(_USUALLY_BOOSTED * tested, _FEWEST_BOOSTED)
+        return found, threshold(scores, tested, false_share, fewest)
+
+    suspects, least = judge(apply_decisions=True)
+    if suspects and site.settled_seats:
+        # Decided cases still show how common boosting is, so deciding one unqueues no other.
+        least = min(least, judge(apply_decisions=False)[1])
 
     on_moves = [flag for flag in earlier if flag.queued and flag.kind in PARTNER_KINDS]
     flag_of = {site.player_of[account]: flag for flag in on_moves for account in flag.accounts}

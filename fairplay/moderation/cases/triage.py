@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from fairplay.core.messages.catalog import Message, message
-from fairplay.core.policy import SOLO_KINDS
+from fairplay.core.policy import LOSING_KINDS, SOLO_KINDS
 from fairplay.detection.flags import Flag, MoveReport
 from fairplay.moderation.cases.decided import (
     are_different,
@@ -25,6 +25,7 @@ from fairplay.moderation.cases.evidence import (
     is_solo,
     open_case,
     open_case_about,
+    read_evidence,
     solo_case_of,
 )
 from fairplay.moderation.cases.excuses import excuses_for
@@ -155,7 +156,10 @@ def _join_solo_case(
     if ground is None:
         return solo_case_of(tx, accounts)
     maker = [name for name in ground.accounts if name != ground.beneficiary]
-    if case_id := solo_case_of(tx, maker):
+    case_id = solo_case_of(tx, maker)
+    if case_id and LOSING_KINDS.isdisjoint(read_evidence(tx, case_id).kinds):
+        return None
+    if case_id:
         own = replace(ground, kind="sandbagging", accounts=maker, beneficiary=None)
         add_ground(tx, case_id, own, now)
     return case_id

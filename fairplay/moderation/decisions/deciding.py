@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message
-from fairplay.core.policy import ACTIONS
+from fairplay.core.policy import ACTIONS, LOSING_KINDS, SOLO_KINDS
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import own_cases
 from fairplay.moderation.access.roles import Actor, Permission
@@ -146,7 +146,8 @@ def _rating_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Mess
 def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Iterator[Message]:
     if voided := read_voided_tables(tx, case.id):
         yield message("preview.voided", count=len(voided))
-    if case.solo and ACTIONS[terms.action].is_for_self_play:
+    only_loses = case.solo and SOLO_KINDS.intersection(case.kinds) <= LOSING_KINDS
+    if only_loses and ACTIONS[terms.action].is_for_self_play:
         yield message("preview.self_play_only")
     if terms.annulled and terms.unpaid:
         yield message("preview.unpaid", accounts=terms.unpaid)

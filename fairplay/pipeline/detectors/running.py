@@ -69,9 +69,14 @@ def _built_in_flags(
     site: SiteArrays, runner: Runner | None, load: MovesLoader, false_share: float
 ) -> tuple[list[Flag], Threshold | None]:
     """Run the stages of `detection`. Each stage receives the flags of the earlier stages."""
-    flags, threshold = stages.on_moves(runner, load, false_share) if runner else ([], None)
-    flags += stages.on_results(site, flags, bool(runner), false_share)
+    flags, superusers, threshold = list[Flag](), set[int](), None
+    if runner:
+        flags, superusers = stages.on_hidden_cards(runner, load, false_share)
+        on_moves, threshold = stages.on_moves(runner, load, false_share, superusers)
+        flags += on_moves
+    flags += stages.on_results(site, flags, bool(runner), false_share, superusers)
     flags += stages.on_links(site, runner, flags, false_share)
+    flags += stages.on_automation(site, runner, load)
     return flags, threshold
 
 

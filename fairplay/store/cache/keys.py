@@ -7,7 +7,7 @@ Raise a version with any change that alters those results. Otherwise
 import hashlib
 from importlib.metadata import version
 
-MOVES = 3  # The rows that replay leaves.
+MOVES = 4  # The rows that replay leaves.
 RATINGS = 1  # Ledgers, and the fold up to a checkpoint.
 DETECTION = 2  # The model, the null model, stored decisions and the results of tests.
 

@@ -1,0 +1,133 @@
+"""This module words the flags on superusers, and the leads on automated play."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from fairplay.core.messages.catalog import Message, message
+from fairplay.detection.data.decisions import FOLD, QUIT
+from fairplay.detection.data.site import MovesLoader, SiteArrays
+from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
+from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.flags import Evidence, Flag, FlagSignal
+from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
+from fairplay.detection.runner import Runner
+from fairplay.detection.solo.automation import BREAK_MINUTES, ConstantPace, Marathon
+from fairplay.detection.solo.hidden_edge import boldness
+from fairplay.detection.solo.superusers import Superuser
+from fairplay.detection.stats.arrays import Ints
+
+# The summary counts the decisions at which hidden cards moved the chance to win by this much.
+_CLEAR_EDGE = 0.15
+# Nats. No model gives the odds of automated play, so each sign of it gets this modest score.
+_AUTOMATION_SCORE = 3.0
+# This many tables are cited for a constant pace.
+_PACE_CITATIONS = 3
+
+
+def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
+    """Return a flag that names the superuser and nobody else."""
+    site = runner.site
+    who, tables = site.accounts[found.player], site.table[found.seats]
+    summary = message(
+        "summary.superuser",
+        who=who,
+        tables=len(tables),
+        rivals=found.rivals,
+        ahead=_choices(found, "summary.hidden_ahead", 1),
+        behind=_choices(found, "summary.hidden_behind", -1),
+    )
+    return Flag(
+        kind="superuser",
+        scheme="superuser",
+        roles={who: "superuser"},
+        queued=found.queued,
+        moves_checked=True,
+        tables=[site.table_ids[table] for table in tables],
+        summary=summary,
+        signals=[FlagSignal(message("signal.superuser"), found.evidence, "cards")],
+        evidence=in_words(runner, load, _citations(found, tables)),
+        comparisons=[],
+        innocent=[message("innocent.good_reader"), message("innocent.unlogged_cards")],
+        harm=harm_at(site, tables, [found.player]),
+    )
+
+
+def _choices(found: Superuser, key: str, direction: int) -> Message:
+    """Count the folds and raises where hidden cards clearly helped (1) or hurt (-1) the player."""
+    decisions, design = found.play
+    edge = np.bincount(found.edges.decision, found.edges.edge, len(decisions))
+    chosen = (direction * edge >= _CLEAR_EDGE) & (decisions.choice != QUIT)
+    folds, raises_if_staying = expit(design.logits[[FOLDS, RAISES]][:, chosen])
+    raises = (1 - folds) * raises_if_staying * decisions.can_raise[chosen]
+    return message(
+        key,
+        turns=int(chosen.sum()),
+        folds=int(np.sum(decisions.choice[chosen] == FOLD)),
+        raises=int(np.sum(design.answers[RAISES, chosen] > 0)),
+        usual_folds=round(float(folds.sum())),
+        usual_raises=round(float(raises.sum())),
+    )
+
+
+def _citations(found: Superuser, tables: Ints) -> list[CitedDecision]:
+    """Choose the moves that were rare by the visible cards and right by the hidden ones."""
+    (decisions, design), edges = found.play, found.edges
+    bold, usual = boldness(found.play)[0], usual_chances(design.logits, decisions)
+    telling = np.bincount(edges.decision, edges.edge, len(decisions)) * bold
+    # Each move is cited beside the rival whose cards mattered most.
+    by_rival = np.zeros(decisions.ahead.shape)
+    by_rival[edges.decision, edges.rival_seat] = edges.edge * bold[edges.decision]
+    columns = telling, tables[decisions.table], decisions.move, by_rival.argmax(1), usual
+    rows = zip(*(column[telling > 0].tolist() for column in columns), strict=True)
+    return best_citations(
+        (weight, CitedDecision(table, move, found.player, rival, chance))
+        for weight, table, move, rival, chance in rows
+    )
+
+
+def automation_leads(
+    site: SiteArrays, marathons: Sequence[Marathon], paces: Sequence[ConstantPace]
+) -> list[Flag]:
+    """Return one lead for each account, which may show both signs."""
+    marathon_of = {each.player: each for each in marathons}
+    pace_of = {each.player: each for each in paces}
+    return [
+        _automation_lead(site, player, marathon_of.get(player), pace_of.get(player))
+        for player in sorted({*marathon_of, *pace_of})
+    ]
+
+
+def _automation_lead(
+    site: SiteArrays, player: int, marathon: Marathon | None, pace: ConstantPace | None
+) -> Flag:
+    who, ids = site.accounts[player], site.table_ids
+    signs, evidence, innocent = [], [], []
+    if marathon:
+        counts = {"hours": marathon.hours, "tables": len(marathon.tables)}
+        signs.append(message("signal.marathon", minutes=BREAK_MINUTES, **counts))
+        evidence.append(Evidence(ids[marathon.tables[0]], None, message("note.run_begins")))
+        evidence.append(Evidence(ids[marathon.tables[-1]], None, message("note.run_ends")))
+        innocent.append(message("innocent.marathon"))
+    if pace:
+        times = {"fastest": pace.fastest, "slowest": pace.slowest}
+        signs.append(message("signal.pace", decisions=pace.decisions, **times))
+        note = message("note.pace", who=who)
+        evidence += [Evidence(ids[table], None, note) for table in pace.tables[-_PACE_CITATIONS:]]
+        innocent.append(message("innocent.pace"))
+    tables = np.unique(np.concatenate([each.tables for each in (marathon, pace) if each]))
+    return Flag(
+        kind="automation",
+        scheme="automation",
+        roles={who: "bot"},
+        queued=False,
+        moves_checked=False,
+        tables=[ids[table] for table in tables],
+        summary=message("summary.automation", who=who, signs=signs),
+        signals=[FlagSignal(sign, _AUTOMATION_SCORE, "behaviour") for sign in signs],
+        evidence=evidence,
+        comparisons=[],
+        innocent=innocent,
+        harm=harm_at(site, tables, [player]),
+    )

@@ -1,0 +1,1 @@
+"""This package tests single accounts, for offences that implicate nobody else."""
