@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from fairplay.core.settings import RatingSettings
-from fairplay.moderation.decisions.refolding import rating_rows
-from fairplay.rating.elo import NO_ADJUSTMENTS, Adjustments, DatedLine, Reset, fold
+from fairplay.moderation.decisions.rerating import rating_rows
+from fairplay.rating.elo import NO_ADJUSTMENTS, Adjustments, DatedLine, Reset, rate_ledger
 from fairplay.rating.ledger import Ledger, ledger_of
 from fairplay.store.cache.ledgers import Checkpoint, read_ledger, write_checkpoint, write_ledger
 from fairplay.store.database import open_database, reading, writing
@@ -60,10 +60,10 @@ def main() -> None:
         with timed("reading the ledger, once after each scan"), reading(db) as tx:
             ledger = read_ledger(tx, home, ScanInputs(1, "scan", 0, settings))
         with timed("the first fold of a process"):
-            ratings = fold(ledger, settings, decided)
+            ratings = rate_ledger(ledger, settings, decided)
         with timed("a preview, which is two folds"):
-            fold(ledger, settings, NO_ADJUSTMENTS)
-            fold(ledger, settings, decided)
+            rate_ledger(ledger, settings, NO_ADJUSTMENTS)
+            rate_ledger(ledger, settings, decided)
         scan = start_scan(db, datetime.now(UTC))
         with writing(db) as tx:
             replace_ratings(tx, scan, rating_rows(ratings))

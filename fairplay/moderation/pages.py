@@ -1,4 +1,4 @@
-"""Lists, a page at a time."""
+"""This module reads long lists one page at a time."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _Item = TypeVar("_Item")
 
 
 class PageRequest(NamedTuple):
-    """``after`` is the ``next`` of the page before."""
+    """The page to read. ``after`` is the ``next`` value of the previous page."""
 
     limit: int = 100
     after: int | None = None
@@ -37,9 +37,10 @@ def read_page(
     *,
     descending: bool = False,
 ) -> Page[_Item]:
-    """Page in order of ``key``, which the query selects."""
+    """Read one page of a query, sorted by ``key``. The query must select that column."""
     if paging.after is not None:
-        after = literal(paging.after, BigInteger)  # It need not fit the key's own type.
+        # A client may send a number that is too large for the key's column.
+        after = literal(paging.after, BigInteger)
         query = query.where(key < after if descending else key > after)
     query = query.order_by(key.desc() if descending else key)
     return cut_page(tx, query, key, paging.limit, item)
@@ -52,13 +53,14 @@ def cut_page(
     limit: int,
     item: Callable[[Row[Any]], _Item],
 ) -> Page[_Item]:
+    """Read the first ``limit`` rows of a sorted query, and note whether more rows follow."""
     rows = tx.execute(ordered.limit(limit + 1)).all()
     last = rows[limit - 1]._mapping[key] if len(rows) > limit else None
     return Page([item(row) for row in rows[:limit]], last)
 
 
 def dated(kind: type[_Item]) -> Callable[[Any], _Item]:
-    """Make a dataclass from the like-named columns of a row that has the time ``at``."""
+    """Return a function that turns a row into this dataclass, with ``at`` as a datetime."""
 
     def convert(row: Any) -> _Item:
         fields = {str(name): value for name, value in row._asdict().items()}

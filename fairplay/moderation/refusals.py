@@ -1,4 +1,4 @@
-"""The ways in which a request is refused. Each carries its HTTP status and a catalog message."""
+"""This module defines the errors that refuse a request, each with an HTTP status and a message."""
 
 from typing import Any, ClassVar
 
@@ -7,7 +7,11 @@ from fairplay.core.messages.catalog import message, render
 
 
 class RefusalError(FairplayError):
-    """``said`` can be put into any language; ``name`` is its key in the section ``refusal``."""
+    """A refused request.
+
+    ``name`` is the message's key in the catalog section ``refusal``, and ``said`` is the message,
+    which can be rendered in any language.
+    """
 
     status: ClassVar[int]
 

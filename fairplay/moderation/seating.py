@@ -1,4 +1,4 @@
-"""Who sat where, asked of the stored tables."""
+"""This module asks the stored tables which accounts sat where."""
 
 from collections.abc import Collection
 
@@ -9,6 +9,7 @@ from fairplay.store.database import in_groups
 from fairplay.store.schema import seats, tables
 from fairplay.store.voids import NOT_VOID
 
+# A refusal names at most this many ids, so that it stays one short sentence.
 _NAMED_IN_A_REFUSAL = 5
 
 
@@ -17,6 +18,7 @@ def has_played(tx: Connection, account: str) -> bool:
 
 
 def require_accounts(tx: Connection, accounts: Collection[str]) -> None:
+    """Refuse an empty list, or an account that has no stored table."""
     if not accounts:
         raise InvalidError("no_accounts")
     if unknown := [account for account in accounts if not has_played(tx, account)]:
@@ -35,14 +37,14 @@ def require_tables(tx: Connection, table_ids: Collection[str], accounts: Collect
 def tables_seating(
     tx: Connection, least: int, accounts: Collection[str], last_row: int
 ) -> list[str]:
-    """Where at least so many of them sat, among the tables stored up to ``last_row``."""
+    """Return the tables, up to row ``last_row``, with at least ``least`` of these accounts."""
     query = select(tables.c.table_id).join(seats).group_by(tables.c.table_id)
     query = query.where(seats.c.account.in_(accounts), tables.c.id <= last_row, NOT_VOID)
     return list(tx.scalars(query.having(func.count() >= least)))
 
 
 def games_of(tx: Connection, account: str) -> list[str]:
-    """Those in which it has a rated table, whether or not a scan has seen it."""
+    """Return the games in which an account has a rated table, whether scanned or not."""
     query = select(tables.c.game).join(seats).where(seats.c.account == account, tables.c.rated)
     return sorted(tx.scalars(query.where(NOT_VOID).distinct()))
 
@@ -50,7 +52,7 @@ def games_of(tx: Connection, account: str) -> list[str]:
 def has_tables_since(
     tx: Connection, last_row: int, table_ids: Collection[str], accounts: Collection[str]
 ) -> bool:
-    """Whether one of these tables, or one of these accounts', was stored after ``last_row``."""
+    """Return whether a rated table stored after ``last_row`` has one of these ids or accounts."""
     later = select(tables.c.id).where(tables.c.id > last_row, tables.c.rated).limit(1)
     queries = [later.where(tables.c.table_id.in_(group)) for group in in_groups(table_ids)]
     queries += [

@@ -1,1 +1,1 @@
-"""Elo, as a pure fold over tables. It touches no database, file or clock."""
+"""This package computes Elo ratings as a pure function. It uses no database, file or clock."""

@@ -120,10 +120,10 @@ def rate(
     adjustments: Adjustments = NO_ADJUSTMENTS,
 ) -> Ratings:
     """Rate the rated tables in the order given. ``seats`` must be sorted by table."""
-    return fold(ledger_of(tables, seats), settings, adjustments)
+    return rate_ledger(ledger_of(tables, seats), settings, adjustments)
 
 
-def fold(
+def rate_ledger(
     ledger: Ledger,
     settings: RatingSettings,
     adjustments: Adjustments,

@@ -1,7 +1,7 @@
-"""An account's rating history, and how much of each change came from each opponent.
+"""This module derives an account's rating history, and the points that came from each opponent.
 
-In each game, the starting rating plus every change equals the current rating. A table's change is
-a sum over opponents, so it can be split among them exactly.
+In each game, the starting rating plus every change equals the current rating. The change at a table
+is a sum over the opponents, so it can be split among them exactly.
 """
 
 from collections import Counter, defaultdict
@@ -19,7 +19,7 @@ from fairplay.records.times import from_microseconds
 
 @dataclass(frozen=True, slots=True)
 class HistoryLine:
-    """``ended_at`` is the table's end, or the time of a decision or its reversal."""
+    """One change of a rating. ``ended_at`` is the end of the table, or the time of the decision."""
 
     kind: Literal["table", "annulment", "reset", "reversal"]
     game: str
@@ -35,7 +35,7 @@ class HistoryLine:
 
 
 def history_of(ratings: Ratings, account: str) -> list[HistoryLine]:
-    """By game, and then in the order in which they count."""
+    """Return an account's rating changes by game, and then in the order in which they count."""
     ledger = ratings.ledger
     players = sorted(ledger.players_of(account), key=lambda player: ledger.games[player])
     return [line for player in players for line in _lines(ratings, player)]
@@ -63,13 +63,18 @@ def _step_line(game: str, account: str, step: AppliedAdjustment) -> HistoryLine:
 
 
 class Source(NamedTuple):
+    """The net rating points that a player won from one opponent, and their tables together."""
+
     opponent: str
     points: float
     tables: int
 
 
 def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]:
-    """Best first, since the last reset that stands. Dated lines are no opponent's."""
+    """Return a player's net gain from each opponent since its last reset, largest first.
+
+    Dated lines come from no opponent, and are left out.
+    """
     ledger = ratings.ledger
     resets = (s for s in ratings.steps if s.player == player and isinstance(s.cause, Reset))
     since = max((reset.table for reset in resets), default=0)
@@ -92,7 +97,8 @@ def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]
 def exchanges_at(
     ratings: Ratings, table_id: str, weight_seats: int
 ) -> Iterator[tuple[str, str, float]]:
-    """Giver, taker and the points that the taker earned, for each such pair at a table."""
+    """Yield the giver, the taker and the points for each gain of one seat from another at a
+    table."""
     ledger = ratings.ledger
     seats = ledger.seats_at(table_id)
     accounts = ledger.accounts.take(ledger.player[seats]).tolist()
@@ -102,11 +108,10 @@ def exchanges_at(
 
 
 def _points_from(ratings: Ratings, seat: int, seats: range, weight_seats: int) -> Floats:
-    """What one seat earned from each seat of its table, as in the fold."""
+    """Return the points that one seat gained from each seat of its table, by the Elo formula."""
     rank, before = ratings.ledger.rank, ratings.before
-    surprise = np.sign(rank[seats] - rank[seat]) - np.tanh(
-        (before[seat] - before[seats]) * TANH_SLOPE
-    )
+    expected = np.tanh((before[seat] - before[seats]) * TANH_SLOPE)
+    surprise = np.sign(rank[seats] - rank[seat]) - expected
     weight = min(len(seats), weight_seats) / 2 / (len(seats) - 1)
     points: Floats = ratings.k[seat] * weight * surprise / 2
     return points

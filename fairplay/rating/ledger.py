@@ -1,4 +1,4 @@
-"""Rated tables as the arrays that the Elo fold walks."""
+"""This module holds rated tables as the arrays that the Elo loop reads."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -17,19 +17,20 @@ class Ledger:
     """Rated tables in the order in which they count. A *player* is one account in one game."""
 
     table_ids: "pd.Index[Any]"
-    ended_at: Ints  # By table, in microseconds.
-    first_seat: Ints  # By table, with the number of seats at the end.
-    seat_labels: Ints  # By seat: its label in the frame that it came from.
-    player: Ints  # By seat.
-    rank: Ints  # By seat.
-    games: "pd.Index[Any]"  # By player.
-    accounts: "pd.Index[Any]"  # By player.
+    ended_at: Ints  # For each table, its end in microseconds.
+    first_seat: Ints  # For each table, its first seat. The last item is the total number of seats.
+    seat_labels: Ints  # For each seat, its index label in the frame that it came from.
+    player: Ints  # For each seat, its player.
+    rank: Ints  # For each seat, its finishing place.
+    games: "pd.Index[Any]"  # For each player, its game.
+    accounts: "pd.Index[Any]"  # For each player, its account.
 
     def players_of(self, account: str) -> list[int]:
+        """Return the account's player number in each game that it has played."""
         return np.flatnonzero(self.accounts == account).tolist()
 
     def seats_at(self, table_id: str) -> range:
-        """Empty for a table that is unrated or is not here."""
+        """Return a table's seats. The range is empty for a table that is not in the ledger."""
         if table_id not in self._table_of:
             return range(0)
         table = self._table_of[table_id]
@@ -39,7 +40,7 @@ class Ledger:
         return {int(self.player[seat]) for each in table_ids for seat in self.seats_at(each)}
 
     def without(self, table_ids: Iterable[str]) -> "Ledger":
-        """As if these tables had not been played. Players keep their numbers."""
+        """Return the ledger without these tables. Players keep their numbers."""
         kept, sizes = ~self.table_ids.isin(list(table_ids)), np.diff(self.first_seat)
         seats = np.repeat(kept, sizes)
         return replace(
@@ -58,7 +59,8 @@ class Ledger:
         return replace(self, player=player, games=self.games[kept], accounts=self.accounts[kept])
 
     def numbers(self, players: list[tuple[str, str]]) -> list[int]:
-        """Of each game and account; -1 for one that has no table here."""
+        """Return the player number of each game and account, or -1 if the ledger lacks that
+        player."""
         named = np.flatnonzero(self.accounts.isin([account for _, account in players]))
         keys = zip(self.games[named], self.accounts[named], strict=True)
         number = dict(zip(keys, named.tolist(), strict=True))
@@ -70,7 +72,7 @@ class Ledger:
 
 
 def ledger_of(tables: pd.DataFrame, seats: pd.DataFrame) -> Ledger:
-    """Take the rated tables in the order given. ``seats`` must be in order of table."""
+    """Build a ledger of the rated tables, in the order given. ``seats`` must be sorted by table."""
     rated = tables["rated"].to_numpy(np.bool_)
     seats = seats[rated[seats["table"].to_numpy(np.int64)]]
     table = seats["table"].to_numpy(np.int64)
@@ -91,14 +93,14 @@ def ledger_of(tables: pd.DataFrame, seats: pd.DataFrame) -> Ledger:
 
 
 def without_tables(games: list[str], accounts: list[str]) -> Ledger:
-    """Just these players, so that they keep their numbers in a ledger that is joined to it."""
+    """Return a ledger of players only, which fixes their numbers in a ledger joined to it."""
     none = np.zeros(0, np.int64)
     names = (pd.Index(each, dtype="str") for each in (games, accounts))
     return Ledger(pd.Index([], dtype="str"), none, np.zeros(1, np.int64), none, none, none, *names)
 
 
 def joined(parts: Sequence[Ledger]) -> Ledger:
-    """One after the other. Players are numbered in order of first appearance."""
+    """Concatenate ledgers. Players are numbered in order of first appearance."""
     parts = [part for part in parts if len(part.games)] or [without_tables([], [])]
     if len(parts) == 1:
         return parts[0]

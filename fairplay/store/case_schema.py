@@ -1,4 +1,4 @@
-"""The tables of moderation. With those of `schema`, they make up ``metadata``."""
+"""This module defines the tables of moderation. With those of `schema`, they form ``metadata``."""
 
 from sqlalchemy import (
     JSON,
@@ -37,7 +37,7 @@ users = Table(
     Column("password_hash", Text, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("seen_at", BigInteger),  # When the user last saw the queue.
-    Column("new_since", BigInteger),  # The same, before the present visit.
+    Column("new_since", BigInteger),  # The value of `seen_at` before the present visit began.
 )
 
 sign_ins = Table(
@@ -48,7 +48,7 @@ sign_ins = Table(
     Column("expires_at", BigInteger, nullable=False),
 )
 
-# The recent attempts that have not succeeded.
+# This table holds the recent attempts to sign in that have not succeeded.
 sign_in_attempts = Table(
     "sign_in_attempts",
     metadata,
@@ -58,7 +58,7 @@ sign_in_attempts = Table(
     Column("client_alias", Text, nullable=False),
 )
 
-# The player accounts of the site's own people, by the name that they act under.
+# This table links the names of staff members to the accounts that they play as.
 staff_accounts = Table(
     "staff_accounts",
     metadata,
@@ -75,9 +75,9 @@ cases = Table(
     Column("merged_into", Id),
     Column("claimed_by", Text),
     Column("claimed_until", BigInteger),
-    Column("scan", Id),  # The last that flagged it.
-    # These six are worked out from the last two, for the queue.
-    Column("kinds", Text, nullable=False),  # Separated by spaces.
+    Column("scan", Id),  # The last scan that flagged the case.
+    # The next seven columns are derived from `grounds` and `flags`, so that the queue is fast.
+    Column("kinds", Text, nullable=False),  # The kinds are separated by spaces.
     Column("accounts", JSON, nullable=False),
     Column("beneficiary", Text),
     Column("score", Double, nullable=False),
@@ -86,13 +86,14 @@ cases = Table(
     Column("summary", JSON, nullable=False),
     Column("grounds", JSON, nullable=False),
     Column("flags", JSON, nullable=False),
-    Column("harm_chips", Double, nullable=False, server_default="0"),  # As `harm`, at cash tables.
+    # The harm in chips, at cash tables.
+    Column("harm_chips", Double, nullable=False, server_default="0"),
     Column("version", Integer, nullable=False, server_default="1"),
     Index("ix_cases_status", "status", "score"),
     sqlite_autoincrement=True,
 )
 
-# What each version of a case stood for, so that a refusal can say what has changed since.
+# This table holds the state of each version of a case, so that a refusal can say what changed.
 case_versions = Table(
     "case_versions",
     metadata,
@@ -169,7 +170,7 @@ label_accounts = Table(
     Column("account", Text, primary_key=True, index=True),
 )
 
-# Verdicts. Rows are only ever added to these.
+# The remaining tables record decisions and their effects. Their rows are never deleted.
 
 decisions = Table(
     "decisions",
@@ -180,7 +181,7 @@ decisions = Table(
     Column("actor", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("terms", JSON, nullable=False),
-    Column("flags", JSON, nullable=False),  # The evidence as it stood.
+    Column("flags", JSON, nullable=False),  # The case's flags when it was decided.
     sqlite_autoincrement=True,
 )
 
@@ -202,7 +203,7 @@ reversals = Table(
     Column("reason", Text, nullable=False),
 )
 
-# A decision that is reversed for one account, and stands for the others.
+# A row here says that a decision is reversed for one account, and stands for the others.
 lifted_sanctions = Table(
     "lifted_sanctions",
     metadata,
@@ -220,7 +221,7 @@ _LIFTED = select(lifted_sanctions).where(
 )
 SANCTION_STANDS = STANDING & ~_LIFTED.exists()
 
-# See `DatedLine`.
+# Each row is a `rating.elo.DatedLine`.
 rating_lines = Table(
     "rating_lines",
     metadata,
@@ -235,7 +236,7 @@ rating_lines = Table(
     sqlite_autoincrement=True,
 )
 
-# The latest row for a pair holds. ``one`` sorts before ``other``.
+# The latest row for a pair holds. `one` sorts before `other`.
 different_people = Table(
     "different_people",
     metadata,
@@ -263,7 +264,7 @@ audit = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("at", BigInteger, nullable=False),
-    Column("actor", Text),  # Null for what Fairplay did to a case by itself.
+    Column("actor", Text),  # The actor is null if Fairplay changed a case by itself.
     Column("action", Text, nullable=False),
     Column("case_id", Id, ForeignKey("cases.id"), index=True),
     Column("reason", Text),

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fairplay.core.messages.catalog import in_zone, render
 from fairplay.core.policy import ACTIONS, CASE_KINDS, FLAG_KINDS, PARTNER_KINDS, policy_cited
 from fairplay.core.settings import SiteSettings
-from fairplay.moderation.views.findings import group_by_basis
+from fairplay.moderation.views.findings import group_by_category
 from fairplay.records.checking import fallback_cause
 from fairplay.records.summary import house_rules_hint, title_of, title_of_discrepancy
 from fairplay.web.console.links import url
@@ -73,7 +73,7 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
         tell=partial(render, language=site.language, zone=zone),
         fallback_cause=fallback_cause,
         label=translator.label,
-        by_basis=group_by_basis,
+        by_basis=group_by_category,
         cause_title=title_of,
         discrepancy_title=title_of_discrepancy,
         house_rules_hint=house_rules_hint,

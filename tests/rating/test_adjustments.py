@@ -6,7 +6,7 @@ import pytest
 
 from fairplay.core.settings import RatingSettings
 from fairplay.rating import loop
-from fairplay.rating.elo import Adjustments, DatedLine, Reset, fold
+from fairplay.rating.elo import Adjustments, DatedLine, Reset, rate_ledger
 from fairplay.rating.history import history_of
 from fairplay.rating.ledger import ledger_of
 
@@ -33,7 +33,7 @@ def ledger():
 
 
 def test_the_start_plus_every_line_is_the_rating(ledger):
-    ratings = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    ratings = rate_ledger(ledger, RatingSettings(), ADJUSTMENTS)
     assert set(ratings.final["account"]) == set("abdefgh")
     for game, account, rating, tables in ratings.final.itertuples(index=False):
         lines = [line for line in history_of(ratings, account) if line.game == game]
@@ -45,9 +45,9 @@ def test_the_start_plus_every_line_is_the_rating(ledger):
 
 def test_the_compiled_fold_agrees_with_the_plain_one(ledger, monkeypatch):
     monkeypatch.setattr(loop, "COMPILE_FROM_PAIRS", np.inf)
-    plain = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    plain = rate_ledger(ledger, RatingSettings(), ADJUSTMENTS)
     monkeypatch.setattr(loop, "COMPILE_FROM_PAIRS", 0)
-    compiled = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    compiled = rate_ledger(ledger, RatingSettings(), ADJUSTMENTS)
     assert loop._compiled().signatures  # It has run,
     assert loop._compiled().stats.cache_path is None  # and no file can damage it.
     pd.testing.assert_frame_equal(compiled.final, plain.final, check_exact=True)
@@ -55,9 +55,9 @@ def test_the_compiled_fold_agrees_with_the_plain_one(ledger, monkeypatch):
 
 
 def test_without_numba_a_large_fold_is_the_plain_one(ledger, monkeypatch):
-    plain = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    plain = rate_ledger(ledger, RatingSettings(), ADJUSTMENTS)
     monkeypatch.setitem(sys.modules, "numba", None)  # Python's way to say that it is absent.
     monkeypatch.setattr(loop, "_compiled", loop._compiled.__wrapped__)
     monkeypatch.setattr(loop, "COMPILE_FROM_PAIRS", 0)
-    large = fold(ledger, RatingSettings(), ADJUSTMENTS)
+    large = rate_ledger(ledger, RatingSettings(), ADJUSTMENTS)
     pd.testing.assert_frame_equal(large.lines, plain.lines, check_exact=True)

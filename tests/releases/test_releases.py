@@ -19,7 +19,7 @@ from fairplay.moderation.cases.versions import note_version
 from fairplay.moderation.views.accounts import current_ratings
 from fairplay.moderation.views.case_files import read_case
 from fairplay.pipeline.scan.stages import run_scan
-from fairplay.rating.elo import NO_ADJUSTMENTS, fold
+from fairplay.rating.elo import NO_ADJUSTMENTS, rate_ledger
 from fairplay.records.urls import read_url
 from fairplay.store.backups import restore_backup
 from fairplay.store.database import writing
@@ -172,7 +172,7 @@ def test_reversing_every_decision_undoes_it_and_tells_the_site(name, tmp_path):
             live[action["account"]] += action.get("delta", 0)
         after = current_ratings(workspace, by=OPERATOR)
     assert live == approx(dict(zip(after.ledger.accounts, after.rating, strict=True)))
-    gain = after.rating - fold(after.ledger, ONE_PROCESS.rating, NO_ADJUSTMENTS).rating
+    gain = after.rating - rate_ledger(after.ledger, ONE_PROCESS.rating, NO_ADJUSTMENTS).rating
     assert gain.min() >= -0.05  # Bystanders keep what a decision brought them.
     suspects = {account for case in decided for account in case["accounts"]}
     assert gain[after.ledger.accounts.isin(suspects & {"boss", "alt2", "q0", "q2"})] == approx(0)

@@ -140,13 +140,13 @@ def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
 
 def _signals(signals: list[dict[str, Any]]) -> list[str]:
     from fairplay.core.messages.catalog import catalog
-    from fairplay.moderation.views.findings import group_by_basis
+    from fairplay.moderation.views.findings import group_by_category
 
     def line(signal: Mapping[str, Any]) -> str:
         return f"{signal['weight']:+6.1f}  {signal['label']}"
 
     words, lines = catalog("en"), []
-    for basis, subtotal, own in group_by_basis(signals):
+    for basis, subtotal, own in group_by_category(signals):
         title, hint = words[f"console.basis.{basis}"], words[f"console.basis_hint.{basis}"]
         lines += [f"{title}, {subtotal:+.1f} in all. {hint}", *map(line, own)]
     return lines or list(map(line, signals))

@@ -1,4 +1,7 @@
-"""Messages: a key and its values, put into words only when someone reads them."""
+"""This module defines messages and renders them in English or Korean.
+
+A message is a key and its values. It is put into words only when someone reads it.
+"""
 
 import tomllib
 from collections.abc import Mapping
@@ -12,7 +15,7 @@ LANGUAGES = ("en", "ko")
 
 
 class Message(TypedDict):
-    """Plain JSON. A value is text, a number, a message, or a list of those."""
+    """A message as plain JSON. Each value is text, a number, a message, or a list of those."""
 
     key: str
     values: dict[str, Any]
@@ -23,7 +26,7 @@ def message(key: str, /, **values: Any) -> Message:
 
 
 def render(said: Message, language: str = "en", zone: tzinfo = UTC) -> str:
-    """Put a message into words. Values are only ever inserted, so users' text stays text.
+    """Put a message into words. Values are only inserted, so users' text is never interpreted.
 
     >>> render(message("innocent.few_tables", tables=1))
     'The evidence comes from only 1 table.'
@@ -37,7 +40,9 @@ def fill_in(template: str, values: Mapping[str, Any], language: str, zone: tzinf
 
 
 def in_zone(time: datetime, zone: tzinfo) -> datetime:
-    """One at the very end of the calendar, as in a suspension for good, stays in its own zone."""
+    """Return the time in a zone. A time at the end of the calendar, as in a permanent suspension,
+    cannot be converted and keeps its own zone.
+    """
     try:
         return time.astimezone(zone)
     except OverflowError:
@@ -51,7 +56,7 @@ def time_in_words(time: datetime, zone: tzinfo) -> str:
 
 @cache
 def catalog(language: str) -> Mapping[str, str]:
-    """Templates by ``section.name``. English stands in for one that is not translated."""
+    """Return a language's templates by ``section.name``. A missing one falls back to English."""
     english = {} if language == "en" else catalog("en")
     parts = {
         f"{part}.{key}": text
@@ -62,14 +67,18 @@ def catalog(language: str) -> Mapping[str, str]:
 
 
 def read_words(file: str) -> dict[str, str]:
+    """Return the templates of one catalog file, by ``section.name``."""
     text = files(__package__).joinpath(f"{file}.toml").read_text("utf-8")
     sections = tomllib.loads(text).items()
     return {f"{section}.{name}": text for section, part in sections for name, text in part.items()}
 
 
 class _Wording(Formatter):
-    """``{n:#table}`` counts a noun. A list reads "a, b and c", or with ``{x:commas}`` "a, b, c".
-    ``{at:time}`` takes ISO 8601, and gives the time in the reader's zone."""
+    """A formatter with three extra format specifications.
+
+    ``{n:#table}`` gives a count with its noun. A list reads "a, b and c", or "a, b, c" with
+    ``{x:commas}``. ``{at:time}`` takes a time in ISO 8601, and shows it in the reader's zone.
+    """
 
     def __init__(self, language: str, zone: tzinfo) -> None:
         self._language, self._zone, self._words = language, zone, catalog(language)

@@ -1,4 +1,4 @@
-"""Cases until they are decided: the queue, evidence, reports, claims, labels and versions.
+"""This package handles cases until they are decided: evidence, reports, claims and labels.
 
-It reads decisions, and writes none. It may import `access`.
+It reads decisions, but writes none. It may import `access`.
 """

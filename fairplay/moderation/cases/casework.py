@@ -1,4 +1,4 @@
-"""Working a case short of deciding it."""
+"""This module lets moderators open, claim and comment on cases, and mark different people."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -14,13 +14,13 @@ from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import are_different, read_different_people, settle_flags
 from fairplay.moderation.cases.evidence import (
     CaseEvidence,
-    Ground,
-    add_ground,
+    CaseReason,
+    add_reason,
+    duplicate_cases,
     open_case,
     open_case_about,
-    twins_of,
 )
-from fairplay.moderation.cases.merging import take_in_twins
+from fairplay.moderation.cases.merging import merge_duplicates
 from fairplay.moderation.cases.queue import readable_case, require_unclaimed, workable_case
 from fairplay.moderation.cases.versions import note_version
 from fairplay.moderation.refusals import ConflictError, InvalidError
@@ -33,7 +33,7 @@ from fairplay.store.workspace import Workspace
 
 
 def claim_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> None:
-    """Claiming it again makes the claim last longer."""
+    """Keep other moderators from deciding a case for a while. Claiming again renews the claim."""
     by.require(Permission.MODERATE)
     until = to_microseconds(now + timedelta(minutes=workspace.settings.moderation.claim_minutes))
     with writing(workspace.db) as tx:
@@ -45,7 +45,7 @@ def claim_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) 
 
 
 def release_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> None:
-    """Give up one's claim. An admin may end anyone's."""
+    """End the moderator's own claim on a case. An admin may end anyone's claim."""
     by.require(Permission.MODERATE)
     with writing(workspace.db) as tx:
         case = readable_case(tx, case_id, by, now)
@@ -77,30 +77,33 @@ def open_case_by_hand(
     by: Actor,
     now: datetime,
 ) -> int:
-    """Open a case, or join the open one on the same suspects, and give its id.
+    """Open a case, or join the open case on the same suspects, and return its id.
 
-    If that has all of these accounts already, it is a conflict, unless ``always_join``.
+    If the open case already has all of these accounts, the request is refused as a conflict, unless
+    ``always_join`` is set.
     """
     by.require(Permission.MODERATE)
     accounts, tables, reason = as_ids(accounts), as_ids(tables), as_reason(reason)
     if kind in SOLO_KINDS and len(accounts) > 1:
         raise InvalidError("one_account")
-    ground = Ground(kind, accounts, tables, message("ground.by_hand", who=by.name, reason=reason))
+    by_hand = CaseReason(
+        kind, accounts, tables, message("ground.by_hand", who=by.name, reason=reason)
+    )
     with writing(workspace.db) as tx:
         require_accounts(tx, accounts)
         require_tables(tx, tables, accounts)
         require_uninvolved(tx, by, accounts)
-        twins = twins_of(tx, accounts, solo=kind in SOLO_KINDS)
-        if not twins:
-            case_id = open_case(tx, CaseEvidence(grounds=[ground]), now, by, reason)
+        duplicates = duplicate_cases(tx, accounts, solo=kind in SOLO_KINDS)
+        if not duplicates:
+            case_id = open_case(tx, CaseEvidence(grounds=[by_hand]), now, by, reason)
         else:
-            for twin in twins:
-                held = readable_case(tx, twin, by, now).accounts
+            for duplicate in duplicates:
+                held = readable_case(tx, duplicate, by, now).accounts
                 if set(accounts) <= set(held) and not always_join:
-                    raise ConflictError("already_open", case=twin)
-            if add_ground(tx, case_id := twins[0], ground, now):
+                    raise ConflictError("already_open", case=duplicate)
+            if add_reason(tx, case_id := duplicates[0], by_hand, now):
                 audit.log(tx, "joined", case_id, by, now, reason, accounts=accounts)
-            take_in_twins(tx, case_id, now)
+            merge_duplicates(tx, case_id, now)
         note_version(tx, case_id, now)
         return case_id
 
@@ -115,9 +118,9 @@ def mark_different_people(
     by: Actor,
     now: datetime,
 ) -> None:
-    """Record that no two of these accounts are one person, or take that back.
+    """Record that no two of these accounts are one person, or withdraw that record.
 
-    Different people can still cheat together, so this silences only `multi_account`.
+    Different people can still cheat together, so the record hides only flags about identity.
     """
     by.require(Permission.MODERATE)
     accounts, reason = sorted(as_ids(accounts)), as_reason(reason)

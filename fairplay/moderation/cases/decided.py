@@ -1,4 +1,4 @@
-"""What moderators have decided, and what follows from it for flags."""
+"""This module reads moderators' decisions, and hides the flags that those decisions settle."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -42,12 +42,13 @@ class Terms:
 
     @property
     def primary(self) -> str | None:
+        """The account that the decision resets, if it is a reset."""
         return next((name for name, verb in self.sanctions.items() if ACTIONS[verb].resets), None)
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """``lifted`` are the accounts for which alone it was reversed."""
+    """A stored decision. ``lifted`` are the accounts that won an appeal for themselves alone."""
 
     id: int
     case_id: int
@@ -60,12 +61,12 @@ class Decision:
 
     @property
     def sanctions(self) -> dict[str, DecisionAction]:
-        """Those that were not lifted."""
+        """The sanctions that have not been lifted, by account."""
         return {name: v for name, v in self.terms.sanctions.items() if name not in self.lifted}
 
 
 def read_decisions(tx: Connection, *chosen: ColumnElement[bool]) -> list[Decision]:
-    """Oldest first."""
+    """Return the decisions that meet the conditions, oldest first."""
     columns = (column for column in decisions.c if column.name != "flags")
     query = select(*columns, reversals.c.at.label("reversed_at")).outerjoin(reversals)
     rows = tx.execute(query.where(*chosen).order_by(decisions.c.id)).all()
@@ -76,16 +77,18 @@ def read_decisions(tx: Connection, *chosen: ColumnElement[bool]) -> list[Decisio
 
 
 def decision_of(tx: Connection, case_id: int) -> Decision | None:
-    """The one that stands."""
+    """Return the decision that stands on a case, if there is one."""
     return next(iter(read_decisions(tx, STANDING, decisions.c.case_id == case_id)), None)
 
 
 def standing_decisions(tx: Connection, about: Collection[str] | None = None) -> list[Decision]:
-    """Those that were not reversed; if asked, only those on a case with one of some accounts."""
+    """Return the decisions that were not reversed. ``about`` keeps those on these accounts'
+    cases."""
     return read_decisions(tx, STANDING, *([] if about is None else [concerning(about)]))
 
 
 def concerning(accounts: Collection[str]) -> ColumnElement[bool]:
+    """Return the condition that a decision's case names one of these accounts."""
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
     return decisions.c.case_id.in_(named)
 
@@ -93,7 +96,7 @@ def concerning(accounts: Collection[str]) -> ColumnElement[bool]:
 def read_different_people(
     tx: Connection, among: Collection[str] | None = None
 ) -> set[tuple[str, str]]:
-    """Pairs, each in sorted order."""
+    """Return the pairs of accounts that are recorded as different people. Each pair is sorted."""
     query = select(different_people).order_by(different_people.c.id)
     if among is not None:
         query = query.where(different_people.c.one.in_(among), different_people.c.other.in_(among))
@@ -103,22 +106,23 @@ def read_different_people(
 
 
 def are_different(accounts: Collection[str], different: Collection[tuple[str, str]]) -> bool:
+    """Return whether every pair of these accounts is recorded as different people."""
     return len(accounts) > 1 and all(p in different for p in combinations(sorted(accounts), 2))
 
 
 def is_judged(
     kind: str, accounts: Collection[str], tables: Collection[str], standing: Iterable[Decision]
 ) -> bool:
-    """Whether decisions on all of these accounts already cover this evidence."""
+    """Return whether decisions on all of these accounts already cover this evidence."""
     on_all = [each.terms for each in standing if set(accounts) <= set(each.terms.suspects)]
-    # That two accounts look like one person does not become news by their playing on.
+    # More tables add nothing new to a decided claim that accounts are one person.
     if kind in IDENTITY_KINDS and any(kind in terms.kinds for terms in on_all):
         return True
     return bool(on_all) and not set(tables).difference(*(terms.covered for terms in on_all))
 
 
 def settle_flags(tx: Connection) -> None:
-    """Hide the published flags that decisions have dealt with, and show all the others."""
+    """Hide the published flags that decisions cover, and show all the other flags."""
     different = read_different_people(tx)
     by_suspect: dict[str, list[Decision]] = {}
     for decision in standing_decisions(tx):

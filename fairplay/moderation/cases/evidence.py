@@ -1,4 +1,4 @@
-"""The evidence that a case holds, and keeping its row in step with it."""
+"""This module stores a case's evidence, and keeps the case's summary columns in step with it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -18,21 +18,21 @@ from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import case_accounts, cases, report_accounts, reports
 from fairplay.store.schema import ratings, site
 
-# Built once, since a scan runs them for every open case.
+# These statements are built once, because a scan runs them for every open case.
 _THE_CASE = cases.c.id == bindparam("case_id")
 _ACCOUNTS = select(cases.c.accounts).where(_THE_CASE)
 _GROUNDS = select(cases.c.grounds).where(_THE_CASE)
 _UPDATE = update(cases).where(_THE_CASE)
 _BEST_RATING = select(func.max(ratings.c.rating)).where(
     ratings.c.account == bindparam("account"),
-    # Adding 0 keeps SQLite from the index of scans, by which it would read every rating.
+    # Adding 0 stops SQLite from using the index on scans, which would read every rating.
     ratings.c.scan + 0 == select(site.c.published_scan).scalar_subquery(),
 )
 
 
 @dataclass(frozen=True, slots=True)
-class Ground:
-    """A reason for a case that is no flag: a thrown move, a return, or a moderator's word."""
+class CaseReason:
+    """A reason for a case other than a flag, such as a reported move or a moderator's suspicion."""
 
     kind: str
     accounts: list[str]
@@ -43,11 +43,14 @@ class Ground:
 
 @dataclass(frozen=True, slots=True)
 class CaseEvidence:
-    """Copies of flags, strongest first, and other grounds. Reports add nothing to the score."""
+    """Copies of a case's flags, strongest first, and its other reasons.
+
+    The reasons are called ``grounds`` in the database and in the API.
+    """
 
     flags: list[Flag] = field(default_factory=list)
-    grounds: list[Ground] = field(default_factory=list)
-    scan: int | None = None  # Where the flags came from.
+    grounds: list[CaseReason] = field(default_factory=list)
+    scan: int | None = None  # The scan that the flags came from.
 
     @property
     def accounts(self) -> list[str]:
@@ -63,13 +66,14 @@ class CaseEvidence:
 
     @property
     def score(self) -> float:
+        """The score of the strongest flag. Reports and other reasons add nothing to it."""
         return max((flag.score for flag in self.flags), default=0.0)
 
     @property
     def harm(self) -> float:
-        """The rating that outsiders lost, or that suspects gained if that is more.
+        """The rating that outsiders lost, or the rating that suspects gained if that is more.
 
-        A sandbagger's harm is what it gave away.
+        A sandbagger's harm is the rating that it gave away.
         """
         return _harm([(flag, flag.harm.gains, flag.harm.losses) for flag in self.flags])
 
@@ -77,16 +81,19 @@ class CaseEvidence:
     def harm_chips(self) -> float:
         """The chips that suspects won at cash tables, or that a sandbagger gave away.
 
-        What outsiders lost is no measure here, since most of it went to other outsiders.
+        Outsiders' losses are not used here, because most of those chips went to other outsiders.
         """
         return _harm([(flag, flag.harm.chip_gains, {}) for flag in self.flags])
 
     @property
     def suspect_tables(self) -> list[str]:
-        """The flags' tables, or else those that its grounds cite. The tables of a
-        `multi_account` flag only show a shared device: nobody need have cheated there."""
+        """The tables of the flags about play, or else the tables that the other reasons cite.
+
+        The tables of a flag about identity only show a shared device or address. Nobody need have
+        cheated there.
+        """
         on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
-        parts: list[Flag] | list[Ground] = on_play or self.grounds
+        parts: list[Flag] | list[CaseReason] = on_play or self.grounds
         return list(dict.fromkeys(table for part in parts for table in part.tables))
 
     @property
@@ -97,17 +104,20 @@ class CaseEvidence:
         return sorted({part.kind for part in self._parts if account in part.accounts})
 
     @property
-    def _parts(self) -> list[Flag | Ground]:
+    def _parts(self) -> list[Flag | CaseReason]:
         return [*self.flags, *self.grounds]
 
 
 def is_about(named: Collection[str], suspects: Collection[str]) -> bool:
-    """Whether a report is about these suspects. Naming one beside a stranger is not enough."""
+    """Return whether the ``named`` accounts and the suspects are the same people.
+
+    They must have two accounts in common, or one if either group has only one account.
+    """
     return len(set(named) & set(suspects)) >= min(2, len(named), len(suspects))
 
 
 def is_solo(kinds: Collection[str], accounts: Collection[str]) -> bool:
-    """Whether a case is about one account's sandbagging. No other account ever joins it."""
+    """Return whether a case is about one account's own play. No other account ever joins it."""
     return not SOLO_KINDS.isdisjoint(kinds) and len(accounts) == 1
 
 
@@ -116,12 +126,14 @@ def read_evidence(tx: Connection, case_id: int) -> CaseEvidence:
     return msgspec.convert(tx.execute(query).one(), CaseEvidence, from_attributes=True)
 
 
-def read_grounds(tx: Connection, case_id: int) -> list[Ground]:
-    return msgspec.convert(tx.execute(_GROUNDS, {"case_id": case_id}).scalar_one(), list[Ground])
+def read_reasons(tx: Connection, case_id: int) -> list[CaseReason]:
+    return msgspec.convert(
+        tx.execute(_GROUNDS, {"case_id": case_id}).scalar_one(), list[CaseReason]
+    )
 
 
 def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
-    """The oldest that could take in a ground on these accounts."""
+    """Return the oldest open case that a new reason about these accounts could join."""
     fitting = (
         case_id
         for case_id, suspects, solo in _open_cases(tx, accounts)
@@ -130,14 +142,14 @@ def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
     return next(fitting, None)
 
 
-def twins_of(tx: Connection, accounts: Collection[str], solo: bool) -> list[int]:
-    """The open cases that are about the same suspects as a case on these accounts, oldest first."""
+def duplicate_cases(tx: Connection, accounts: Collection[str], solo: bool) -> list[int]:
+    """Return the open cases that a case on these accounts would duplicate, oldest first."""
     found = _open_cases(tx, accounts)
     return [case_id for case_id, held, alone in found if alone == solo and is_about(accounts, held)]
 
 
 def solo_case_of(tx: Connection, accounts: Collection[str]) -> int | None:
-    """The oldest open case about the sandbagging of one of these accounts."""
+    """Return the oldest open case about the solo play of one of these accounts."""
     return next((case_id for case_id, _, solo in _open_cases(tx, accounts) if solo), None)
 
 
@@ -149,7 +161,7 @@ def open_case(
     reason: str | None = None,
     **details: object,
 ) -> int:
-    """The caller gives it its first version."""
+    """Open a case and return its id. The caller must then call `note_version`."""
     new = insert(cases).values(
         status="open", opened_at=to_microseconds(now), version=0, **_row(tx, evidence)
     )
@@ -160,6 +172,7 @@ def open_case(
 
 
 def update_case(tx: Connection, case_id: int, evidence: CaseEvidence, now: datetime) -> None:
+    """Replace a case's evidence, and note in its history if its accounts change."""
     known = tx.execute(_ACCOUNTS, {"case_id": case_id}).scalar_one()
     tx.execute(_UPDATE, {"case_id": case_id, **_row(tx, evidence)})
     if set(evidence.accounts) != set(known):
@@ -170,18 +183,18 @@ def update_case(tx: Connection, case_id: int, evidence: CaseEvidence, now: datet
         _name_accounts(tx, case_id, evidence.accounts)
 
 
-def add_ground(tx: Connection, case_id: int, ground: Ground, now: datetime) -> bool:
-    """Whether it was news."""
+def add_reason(tx: Connection, case_id: int, reason: CaseReason, now: datetime) -> bool:
+    """Add a reason to a case. Return False if the case already has that reason."""
     held = read_evidence(tx, case_id)
-    if ground in held.grounds:
+    if reason in held.grounds:
         return False
-    update_case(tx, case_id, CaseEvidence(held.flags, [*held.grounds, ground], held.scan), now)
+    update_case(tx, case_id, CaseEvidence(held.flags, [*held.grounds, reason], held.scan), now)
     note_new_reason(tx, case_id, now)
     return True
 
 
-def take_in_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> None:
-    """Move the noted reports about these accounts into their case."""
+def attach_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> None:
+    """Attach to a case the reports about its accounts that were only noted so far."""
     named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
     noted = select(reports.c.id, reports.c.accounts).where(reports.c.status == "noted")
     joined = update(reports).values(status="open", case_id=case_id, message=message("report.open"))
@@ -191,7 +204,7 @@ def take_in_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> 
 
 
 def _open_cases(tx: Connection, accounts: Collection[str]) -> list[tuple[int, list[str], bool]]:
-    """The id, the accounts and `is_solo` of each that names one of these, oldest first."""
+    """Return the id, accounts and `is_solo` of each open case on these accounts, oldest first."""
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
     query = select(cases.c.id, cases.c.accounts, cases.c.kinds).where(cases.c.status == "open")
     found = tx.execute(query.where(cases.c.id.in_(named)).order_by(cases.c.id))
@@ -199,12 +212,14 @@ def _open_cases(tx: Connection, accounts: Collection[str]) -> list[tuple[int, li
 
 
 def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
+    """Index a case under these accounts, and attach the reports about them."""
     tx.execute(delete(case_accounts).where(case_accounts.c.case_id == case_id))
     tx.execute(insert(case_accounts), [{"case_id": case_id, "account": a} for a in accounts])
-    take_in_reports(tx, case_id, accounts)
+    attach_reports(tx, case_id, accounts)
 
 
 def _harm(by_flag: list[tuple[Flag, dict[str, float], dict[str, float]]]) -> float:
+    """Return the larger of the suspects' gains and the outsiders' losses, summed over flags."""
     moved = sum(
         max(-gain if flag.kind in LOSING_KINDS else gain, 0)
         for flag, gains, _ in by_flag
@@ -214,6 +229,7 @@ def _harm(by_flag: list[tuple[Flag, dict[str, float], dict[str, float]]]) -> flo
 
 
 def _row(tx: Connection, evidence: CaseEvidence) -> dict[str, Any]:
+    """Return the values of a case's row that follow from its evidence."""
     return {
         "kinds": " ".join(evidence.kinds),
         "accounts": evidence.accounts,

@@ -18,12 +18,12 @@ from fairplay.detection.stats.groups import rings_of
 from fairplay.moderation.cases.decided import Decision, is_judged, settle_flags, standing_decisions
 from fairplay.moderation.cases.evidence import (
     CaseEvidence,
-    Ground,
-    add_ground,
+    CaseReason,
+    add_reason,
     is_solo,
     open_case,
     open_case_about,
-    read_grounds,
+    read_reasons,
     update_case,
 )
 from fairplay.moderation.cases.excuses import apply_labels_to_scan
@@ -178,7 +178,7 @@ def _replace_flags_of(
 ) -> None:
     """Merge these cases into the first one, and replace its flags by those of the ring."""
     kept, *others = case_ids
-    grounds = [ground for case_id in case_ids for ground in read_grounds(tx, case_id)]
+    grounds = [ground for case_id in case_ids for ground in read_reasons(tx, case_id)]
     merge_cases(tx, kept, others, now)
     update_case(tx, kept, CaseEvidence(ring, grounds, scan), now)
 
@@ -200,16 +200,16 @@ def _note_returns(tx: Connection, standing: Sequence[Decision], now: datetime) -
     new = 0
     for account, table_ids in sorted(played.items()):
         case_id = open_case_about(tx, [account])
-        held = read_grounds(tx, case_id) if case_id else []
+        held = read_reasons(tx, case_id) if case_id else []
         table_ids.difference_update(*(g.tables for g in held if g.accounts == [account]))
         own = [each for each in standing if account in each.terms.suspects]
         fresh = sorted(t for t in table_ids if not is_judged("returned", [account], [t], own))
         if not fresh:
             continue
         note = message("ground.returned", account=account, tables=len(fresh))
-        ground = Ground("returned", [account], fresh, note)
+        ground = CaseReason("returned", [account], fresh, note)
         if case_id:
-            add_ground(tx, case_id, ground, now)
+            add_reason(tx, case_id, ground, now)
         else:
             open_case(tx, CaseEvidence(grounds=[ground]), now)
             new += 1

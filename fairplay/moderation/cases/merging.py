@@ -1,4 +1,4 @@
-"""Keeping one open case for the same suspects."""
+"""This module merges cases, so that the same suspects have only one open case."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,9 +8,9 @@ from sqlalchemy import Connection, select, update
 from fairplay.moderation.access import audit
 from fairplay.moderation.cases.evidence import (
     CaseEvidence,
+    duplicate_cases,
     is_solo,
     read_evidence,
-    twins_of,
     update_case,
 )
 from fairplay.moderation.cases.support import note_new_reason
@@ -20,9 +20,10 @@ from fairplay.store.case_schema import cases, reports
 
 
 def merge_cases(tx: Connection, kept: int, others: Sequence[int], now: datetime) -> None:
-    """Close the others into one, which takes their reports, and a claim if it has none.
+    """Merge other cases into the ``kept`` one. The caller combines their evidence.
 
-    Their comments stay where they are, and show in its history. The caller joins the evidence.
+    The kept case receives their reports, and one of their claims if it has none. Comments stay with
+    the merged cases, and are shown in the kept case's history.
     """
     held = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > to_microseconds(now))
     for other in others:
@@ -39,11 +40,11 @@ def merge_cases(tx: Connection, kept: int, others: Sequence[int], now: datetime)
         note_version(tx, other, now)
 
 
-def take_in_twins(tx: Connection, case_id: int, now: datetime) -> None:
-    """Merge into an open case every other that is about the same suspects."""
+def merge_duplicates(tx: Connection, case_id: int, now: datetime) -> None:
+    """Merge into an open case every other open case that is about the same suspects."""
     own = read_evidence(tx, case_id)
-    twins = twins_of(tx, own.accounts, is_solo(own.kinds, own.accounts))
-    if others := [other for other in twins if other != case_id]:
+    duplicates = duplicate_cases(tx, own.accounts, is_solo(own.kinds, own.accounts))
+    if others := [other for other in duplicates if other != case_id]:
         parts = [own, *(read_evidence(tx, other) for other in others)]
         flags = sorted((flag for part in parts for flag in part.flags), key=lambda f: -f.score)
         grounds = [ground for part in parts for ground in part.grounds]
@@ -52,11 +53,11 @@ def take_in_twins(tx: Connection, case_id: int, now: datetime) -> None:
         update_case(tx, case_id, CaseEvidence(flags, grounds, scan), now)
         if grounds or scan != own.scan:
             note_new_reason(tx, case_id, now)
-        take_in_twins(tx, case_id, now)  # It has more suspects now.
+        merge_duplicates(tx, case_id, now)  # The new suspects may have open cases too.
 
 
 def merged_into(tx: Connection, case_id: int) -> list[int]:
-    """The cases that it took in, and those that they had."""
+    """Return the cases that were merged into this one, directly or through other cases."""
     found, latest = list[int](), [case_id]
     while latest := list(tx.scalars(select(cases.c.id).where(cases.c.merged_into.in_(latest)))):
         found += latest

@@ -1,4 +1,4 @@
-"""Cases as the queue lists them, and who holds each."""
+"""This module lists cases in the order of the queue, and checks who may read or decide them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -33,7 +33,8 @@ _LISTED = select(
     *(column for column in cases.c if column.name not in ("flags", "grounds")),
     UNSUPPORTED.label("unsupported"),
 )
-# Support, then strength of evidence, then harm done, then the beneficiary's rating, then age.
+# The queue is sorted by support, strength of evidence, harm done, the beneficiary's rating, and
+# age.
 _PRIORITY = (
     sql_case((UNSUPPORTED, 0), else_=1),
     cases.c.score,
@@ -46,10 +47,11 @@ _PRIORITY = (
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """``scan`` is the last that flagged it. A claim that has lapsed is not shown.
+    """A case as the queue shows it. An expired claim is left out.
 
-    ``unsupported`` marks an open case that rests on scans alone, and that the latest did not queue.
-    The last two fields are filled in only for a reader.
+    ``scan`` is the last scan that flagged the case. ``unsupported`` marks an open case that needs a
+    queued flag and has none. Only `list_cases` and `readable_case` fill in ``labels`` and
+    ``different_people``.
     """
 
     id: int
@@ -78,15 +80,17 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class CaseFilter:
-    """``search`` is a case's id, a table's id, or part of an account's id or name."""
+    """The cases to list. ``search`` is a case's id, a table's id, or part of an account's id or
+    name.
+    """
 
-    status: CaseStatus | None = None  # Without it, all but the merged.
+    status: CaseStatus | None = None  # None lists every case that is not merged.
     account: str | None = None
     kind: CaseKind | None = None
     search: str | None = None
     claimed_by: str | None = None
     unclaimed: bool = False
-    since: datetime | None = None  # Opened then or later.
+    since: datetime | None = None  # Only cases that were opened at or after this time.
 
 
 def list_cases(
@@ -97,7 +101,7 @@ def list_cases(
     by: Actor,
     now: datetime,
 ) -> Page[Case]:
-    """In the order of the queue."""
+    """Return one page of cases, in the order of the queue."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
         query = _LISTED.where(*_conditions(tx, wanted, by, now))
@@ -106,14 +110,15 @@ def list_cases(
             last = tx.execute(select(*_PRIORITY).where(cases.c.id == paging.after)).first()
             query = query.where(tuple_(*_PRIORITY) < tuple(last) if last else false())
         page = cut_page(tx, query, cases.c.id, paging.limit, lambda row: _case(row, now))
-        # Moderators make these by hand, so all of them are fewer than a page's accounts.
+        # Moderators make these records by hand, so there are few enough to read them all.
         labels, different = labels_on(tx, None, by, now), read_different_people(tx)
-    return Page([_marked(case, labels, different) for case in page.items], page.next)
+    return Page([_with_labels(case, labels, different) for case in page.items], page.next)
 
 
 def every_case(
     workspace: Workspace, wanted: CaseFilter, after: int | None = None, *, by: Actor, now: datetime
 ) -> Iterator[Case]:
+    """Yield the cases of every page of `list_cases`."""
     while True:
         found = list_cases(workspace, wanted, PageRequest(after=after), by=by, now=now)
         yield from found.items
@@ -136,16 +141,17 @@ def find_case(tx: Connection, case_id: int, now: datetime) -> Case:
 
 
 def readable_case(tx: Connection, case_id: int, by: Actor, now: datetime) -> Case:
+    """Return a case with its labels, unless it is about one of the reader's own accounts."""
     case = find_case(tx, case_id, now)
     require_uninvolved(tx, by, case.accounts)
     if case.merged_into:
         readable_case(tx, case.merged_into, by, now)
     labels = labels_on(tx, case.accounts, by, now)
-    return _marked(case, labels, read_different_people(tx, case.accounts))
+    return _with_labels(case, labels, read_different_people(tx, case.accounts))
 
 
 def related_cases(tx: Connection, case: Case, by: Actor, now: datetime) -> list[Case]:
-    """The other open cases that name one of its accounts."""
+    """Return the other open cases that name one of this case's accounts."""
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(case.accounts))
     query = _LISTED.where(cases.c.id.in_(named), cases.c.id != case.id, cases.c.status == "open")
     query = query.where(cases.c.id.not_in(own_cases(by))).order_by(cases.c.id)
@@ -160,7 +166,7 @@ def workable_case(
     now: datetime,
     version: int | None = None,
 ) -> Case:
-    """The case, if it is open and this moderator may claim or decide it."""
+    """Return the case if it is open and this moderator may claim or decide it, or else refuse."""
     case = find_case(tx, case_id, now)
     require_impartial(tx, workspace, by, case.accounts)
     require_version(tx, case_id, version)
@@ -174,6 +180,7 @@ def workable_case(
 
 
 def require_unclaimed(case: Case, by: Actor) -> None:
+    """Refuse if another moderator holds a claim on the case."""
     if case.claimed_until and case.claimed_by != by.name:
         until = case.claimed_until.isoformat()
         raise ConflictError("claimed", case=case.id, holder=case.claimed_by, until=until)
@@ -203,15 +210,15 @@ def _conditions(
         named = seats.c.account == account, seats.c.name.icontains(text, autoescape=True)
         has_name = select(seats.c.seat).where(*named).exists()
         ways = [has_account(account.icontains(text, autoescape=True) | has_name)]
-        ways.append(cases.c.id.in_(_citing(tx, text)))
+        ways.append(cases.c.id.in_(_cases_citing(tx, text)))
         if (number := text.removeprefix("#")).isdecimal() and len(number) < 19:
             ways.append(cases.c.id == int(number))
         chosen.append(or_(*ways))
     return chosen
 
 
-def _citing(tx: Connection, table_id: str) -> list[int]:
-    """The cases whose evidence or reports name a table."""
+def _cases_citing(tx: Connection, table_id: str) -> list[int]:
+    """Return the cases whose evidence or reports name a table."""
     seated = select(seats.c.account).join(tables).where(tables.c.table_id == table_id)
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(seated)).distinct()
     found = [i for i in tx.scalars(named).all() if table_id in read_evidence(tx, i).cited_tables]
@@ -219,7 +226,8 @@ def _citing(tx: Connection, table_id: str) -> list[int]:
     return [*found, *filter(None, reported)]
 
 
-def _marked(case: Case, labels: list[Label], different: set[tuple[str, str]]) -> Case:
+def _with_labels(case: Case, labels: list[Label], different: set[tuple[str, str]]) -> Case:
+    """Return the case with the labels and the records of different people that concern it."""
     accounts = set(case.accounts)
     return replace(
         case,

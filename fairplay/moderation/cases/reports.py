@@ -1,4 +1,4 @@
-"""Players' reports: taking them in, and listing them. `triage` says what becomes of each."""
+"""This module stores and lists players' reports. `triage` decides what becomes of each report."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -12,8 +12,8 @@ from fairplay.core.messages.catalog import Message
 from fairplay.detection.flags import MoveReport
 from fairplay.moderation.access.conflicts import own_accounts, own_cases
 from fairplay.moderation.access.roles import Actor, Permission
-from fairplay.moderation.cases.merging import take_in_twins
-from fairplay.moderation.cases.triage import Complaint, Reason, look_up_move, triage
+from fairplay.moderation.cases.merging import merge_duplicates
+from fairplay.moderation.cases.triage import Complaint, ReportReason, look_up_move, triage
 from fairplay.moderation.cases.versions import note_version
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, dated, read_page
 from fairplay.moderation.refusals import InvalidError, TooManyError
@@ -27,18 +27,23 @@ from fairplay.store.workspace import Workspace
 
 ReportStatus = Literal["closed", "waiting", "open", "noted"]
 
-_MOST_BESIDE_A_CASE = 100
+# Reports that a case page shows besides the case's own, so that the page stays short.
+_MAX_RELATED_REPORTS = 100
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """``message`` may be shown to the reporter. ``reading`` is the engine's, of the cited move."""
+    """A player's report.
+
+    ``message`` may be shown to the reporter. ``reading`` is the engine's analysis of the cited
+    move.
+    """
 
     id: int
     at: datetime
     reporter: str
     accounts: list[str]
-    reason: Reason
+    reason: ReportReason
     table_id: str | None
     move: int | None
     text: str | None
@@ -52,7 +57,7 @@ def file_report(
     workspace: Workspace,
     reporter: str,
     accounts: Sequence[str],
-    reason: Reason,
+    reason: ReportReason,
     table_id: str | None = None,
     move: int | None = None,
     text: str | None = None,
@@ -60,7 +65,7 @@ def file_report(
     by: Actor,
     now: datetime,
 ) -> Report:
-    """Store and judge a report. The same report again gets the first one back."""
+    """Store and judge a report. If the same report is already stored, return that one."""
     by.require(Permission.SEND)
     if not accounts:
         raise InvalidError("no_accounts")
@@ -80,7 +85,7 @@ def file_report(
             report = tx.execute(new.returning(reports.c.id)).scalar_one()
             named = [{"report_id": report, "account": name} for name in complaint.accounts]
             tx.execute(insert(report_accounts), named)
-            _joined(tx, outcome["case_id"], now)
+            _update_joined_case(tx, outcome["case_id"], now)
         return dated(Report)(tx.execute(same).one())
 
 
@@ -97,7 +102,7 @@ def judge_waiting_reports(workspace: Workspace, now: datetime) -> None:
             if tx.scalar(select(reports.c.id).where(this, waiting)):
                 outcome = triage(tx, complaint, cited, now)
                 tx.execute(update(reports).where(this).values(outcome._asdict()))
-                _joined(tx, outcome.case_id, now)
+                _update_joined_case(tx, outcome.case_id, now)
 
 
 def list_reports(
@@ -123,28 +128,32 @@ def list_reports(
 
 
 def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Actor) -> list[Report]:
-    """Those in the case, and then the latest on any of its accounts that are in none."""
+    """Return a case's reports, followed by the latest reports on its accounts that are in no
+    case."""
     readable = select(reports).where(readable_reports(by))
     named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
     own = readable.where(reports.c.case_id == case_id).order_by(reports.c.id)
     others = readable.where(reports.c.case_id.is_(None), reports.c.id.in_(named))
-    others = others.order_by(reports.c.id.desc()).limit(_MOST_BESIDE_A_CASE)
+    others = others.order_by(reports.c.id.desc()).limit(_MAX_RELATED_REPORTS)
     return [dated(Report)(row) for query in (own, others) for row in tx.execute(query)]
 
 
 def readable_reports(by: Actor) -> ColumnElement[bool]:
+    """Return the condition that a report is not about the reader's own accounts or cases."""
     own = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(own_accounts(by)))
     in_own_case = func.coalesce(reports.c.case_id, 0).in_(own_cases(by))
     return ~reports.c.id.in_(own.correlate(None)) & ~in_own_case
 
 
-def _joined(tx: Connection, case_id: int | None, now: datetime) -> None:
+def _update_joined_case(tx: Connection, case_id: int | None, now: datetime) -> None:
+    """Update the case that a report has joined, if there is one."""
     if case_id is not None:
-        take_in_twins(tx, case_id, now)
+        merge_duplicates(tx, case_id, now)
         note_version(tx, case_id, now)
 
 
 def _require_allowance(tx: Connection, workspace: Workspace, reporter: str, now: datetime) -> None:
+    """Refuse a reporter who has reached the daily limit of reports."""
     recent = reports.c.at > to_microseconds(now - timedelta(days=1))
     made = tx.execute(select(func.count()).where(reports.c.reporter == reporter, recent))
     if made.scalar_one() >= workspace.settings.moderation.reports_per_day:

@@ -1,4 +1,7 @@
-"""What becomes of a report. No number of reports opens a case; only what the play shows does."""
+"""This module decides what becomes of a player's report.
+
+No number of reports opens a case. Only what the play itself shows can open one.
+"""
 
 from dataclasses import replace
 from datetime import datetime
@@ -19,8 +22,8 @@ from fairplay.moderation.cases.decided import (
 )
 from fairplay.moderation.cases.evidence import (
     CaseEvidence,
-    Ground,
-    add_ground,
+    CaseReason,
+    add_reason,
     is_about,
     is_solo,
     open_case,
@@ -35,24 +38,27 @@ from fairplay.store.tables import read_table
 from fairplay.store.voids import void_among
 from fairplay.store.workspace import Workspace
 
-Reason = Literal["same_ip", "kingmaking", "boosting", "multi_account", "other"]
+ReportReason = Literal["same_ip", "kingmaking", "boosting", "multi_account", "other"]
 
-_NEED_A_MOVE = ("same_ip", "kingmaking")
-_OTHER_CHOICES = ("show", "pick", "rejoin")  # A player's moves too, though they are no bets.
+_REASONS_THAT_NEED_A_MOVE = ("same_ip", "kingmaking")
+# These are also a player's own moves, although they are not bets.
+_OTHER_CHOICES = ("show", "pick", "rejoin")
 
 
 class Complaint(NamedTuple):
+    """What a report claims, without its free text."""
+
     reporter: str
     accounts: list[str]
-    reason: Reason
+    reason: ReportReason
     table_id: str | None
     move: int | None
 
 
 class ReportedMove(NamedTuple):
-    """The move that a report names. ``maker`` is None if no player made such a move."""
+    """The move that a report cites. ``maker`` is None if no player made such a move."""
 
-    awaited: bool = False  # Its table has not arrived.
+    awaited: bool = False  # Whether the report's table has not arrived yet.
     maker: str | None = None
     reading: MoveReport | None = None
     has_outsiders: bool = False
@@ -66,7 +72,7 @@ class TriageResult(NamedTuple):
 
 
 def look_up_move(workspace: Workspace, complaint: Complaint) -> ReportedMove:
-    """This replays a table, so it is done before taking the write lock."""
+    """Find and analyse the cited move. This replays a table, so call it outside the write lock."""
     if complaint.table_id is None:
         return ReportedMove()
     table = read_table(workspace.db, complaint.table_id)
@@ -94,23 +100,26 @@ def triage(
         return TriageResult("closed", message("report.closed_void"))
     reason, own_move = complaint.reason, cited.maker in complaint.accounts
     may_have_move = own_move or (cited.awaited and complaint.move is not None)
-    if reason in _NEED_A_MOVE and not may_have_move:
+    if reason in _REASONS_THAT_NEED_A_MOVE and not may_have_move:
         return TriageResult("closed", message(f"report.closed_{reason}"), reading=cited.reading)
     if cited.awaited:
         return TriageResult("waiting", message("report.waiting"))
-    ground = _thrown(tx, complaint, cited, now) if own_move else None
-    about_one_person = reason == "multi_account" and not ground
+    thrown = _thrown_move_reason(tx, complaint, cited, now) if own_move else None
+    about_one_person = reason == "multi_account" and not thrown
     if about_one_person and are_different(complaint.accounts, read_different_people(tx)):
         return TriageResult("noted", message("report.noted"), reading=cited.reading)
-    case_id = _case_for(tx, complaint.accounts, ground, now)
+    case_id = _case_for(tx, complaint.accounts, thrown, now)
     status = "open" if case_id else "noted"
     return TriageResult(status, message(f"report.{status}"), case_id, cited.reading)
 
 
-def _thrown(
+def _thrown_move_reason(
     tx: Connection, complaint: Complaint, cited: ReportedMove, now: datetime
-) -> Ground | None:
-    """A thrown move that no decision covers. It accuses its maker and whom it paid, and no more."""
+) -> CaseReason | None:
+    """Return a reason for a case if the move was thrown and no decision covers it.
+
+    The reason accuses only the player who made the move and the player whom it paid.
+    """
     move, table_id = cited.reading, complaint.table_id or ""
     if move is None or move.paid is None or not move.thrown:
         return None
@@ -127,48 +136,53 @@ def _thrown(
     if is_judged("sandbagging", [move.account], [table_id], solo):
         return None
     note = message("ground.thrown", table=table_id, move=complaint.move, note=move.note)
-    return Ground(kind, accounts, [table_id], note, *paid)
+    return CaseReason(kind, accounts, [table_id], note, *paid)
 
 
 def _case_for(
-    tx: Connection, accounts: list[str], ground: Ground | None, now: datetime
+    tx: Connection, accounts: list[str], thrown: CaseReason | None, now: datetime
 ) -> int | None:
-    suspects = ground.accounts if ground else accounts
-    if len(suspects) == 1 and ground and (case_id := _join_solo_case(tx, accounts, ground, now)):
+    """Find or open the case for a report. Return None if the report has no case."""
+    suspects = thrown.accounts if thrown else accounts
+    if len(suspects) == 1 and thrown and (case_id := _join_solo_case(tx, accounts, thrown, now)):
         return case_id
     if case_id := open_case_about(tx, suspects):
-        if ground:
-            add_ground(tx, case_id, ground, now)
+        if thrown:
+            add_reason(tx, case_id, thrown, now)
         return case_id
     scan = tx.scalar(select(site.c.published_scan))
     leads = _leads_on(tx, scan, suspects, now)
-    if not leads and (case_id := _join_solo_case(tx, accounts, ground, now)):
+    if not leads and (case_id := _join_solo_case(tx, accounts, thrown, now)):
         return case_id
-    if ground:
-        return open_case(tx, CaseEvidence(leads, [ground], scan if leads else None), now)
+    if thrown:
+        return open_case(tx, CaseEvidence(leads, [thrown], scan if leads else None), now)
     return open_case(tx, CaseEvidence(leads, [], scan), now, lead_of_scan=scan) if leads else None
 
 
 def _join_solo_case(
-    tx: Connection, accounts: list[str], ground: Ground | None, now: datetime
+    tx: Connection, accounts: list[str], thrown: CaseReason | None, now: datetime
 ) -> int | None:
-    """A sandbagger throws to whoever is there, so its thrown move accuses nobody else."""
-    if ground is None:
+    """Join the account's solo case, if it has one, and return that case's id.
+
+    A sandbagger loses to whoever is there, so its thrown move accuses nobody else.
+    """
+    if thrown is None:
         return solo_case_of(tx, accounts)
-    maker = [name for name in ground.accounts if name != ground.beneficiary]
+    maker = [name for name in thrown.accounts if name != thrown.beneficiary]
     case_id = solo_case_of(tx, maker)
     if case_id and LOSING_KINDS.isdisjoint(read_evidence(tx, case_id).kinds):
         return None
     if case_id:
-        own = replace(ground, kind="sandbagging", accounts=maker, beneficiary=None)
-        add_ground(tx, case_id, own, now)
+        own = replace(thrown, kind="sandbagging", accounts=maker, beneficiary=None)
+        add_reason(tx, case_id, own, now)
     return case_id
 
 
 def _leads_on(tx: Connection, scan: int | None, accounts: list[str], now: datetime) -> list[Flag]:
-    """The strongest finding on these accounts, and any other on the same people.
+    """Return the strongest flag about these accounts, and the other flags on the same people.
 
-    Sandbagging is found only of an account that is named alone, and shares a case with no other.
+    A flag about solo play is returned only if its account was reported alone, and never together
+    with another flag.
     """
     named = select(flag_accounts.c.position).where(
         flag_accounts.c.scan == scan, flag_accounts.c.account.in_(accounts)

@@ -1,4 +1,7 @@
-"""A case's version rises whenever a decision on it would mean something else."""
+"""This module numbers the versions of a case, so that a stale decision can be refused.
+
+The version rises whenever a decision on the case would mean something else.
+"""
 
 import json
 from collections.abc import Collection, Iterator
@@ -25,7 +28,7 @@ from fairplay.store.voids import void_among
 
 @dataclass(frozen=True, slots=True)
 class _State:
-    """This is stored. A set of tables is its size and its digest."""
+    """The stored state of one version. A set of tables is stored as its size and its digest."""
 
     merged_into: int | None
     decision: int | None
@@ -40,12 +43,10 @@ class _State:
 
 
 def note_version(tx: Connection, case_id: int, now: datetime) -> None:
-    """Call this after whatever may have changed a case."""
+    """Raise the case's version if its state has changed. Call this after any change to a case."""
     this = cases.c.id == case_id
-    version, state = (
-        tx.execute(select(cases.c.version).where(this)).scalar_one(),
-        _state(tx, case_id),
-    )
+    version = tx.execute(select(cases.c.version).where(this)).scalar_one()
+    state = _state(tx, case_id)
     if state != _stored(tx, case_id, version):
         tx.execute(update(cases).where(this).values(version=version + 1))
         row = {"case_id": case_id, "version": version + 1, "at": to_microseconds(now)}
@@ -64,12 +65,13 @@ def require_version(tx: Connection, case_id: int, seen: int | None) -> None:
 
 
 def covered_tables(tx: Connection, case_id: int, evidence: CaseEvidence) -> set[str]:
-    """Every table that the evidence was drawn from, the innocent ones too.
+    """Return every table that the evidence was drawn from, including the innocent tables.
 
-    Were only the suspect ones settled, a dismissed couple's next table could reopen their case.
+    If a decision settled only the suspect tables, the innocent ones together with one new table
+    could reopen a dismissed case.
     """
-    if basis := tx.scalar(select(scans.c.basis).where(scans.c.id == evidence.scan)):
-        last_row = basis["last_row"]
+    if inputs := tx.scalar(select(scans.c.basis).where(scans.c.id == evidence.scan)):
+        last_row = inputs["last_row"]
     else:
         published = published_inputs(tx)
         last_row = published.last_row if published else 0
@@ -92,14 +94,14 @@ def _state(tx: Connection, case_id: int) -> _State:
         sorted(evidence.accounts),
         evidence.kinds,
         evidence.beneficiary,
-        _summary(evidence.suspect_tables),
-        _summary(covered),
+        _count_and_digest(evidence.suspect_tables),
+        _count_and_digest(covered),
         sorted(read_different_people(tx, evidence.accounts)),
         bool(unsupported),
     )
 
 
-def _summary(tables: Collection[str]) -> tuple[int, str]:
+def _count_and_digest(tables: Collection[str]) -> tuple[int, str]:
     return len(tables), digest_of(json.dumps(sorted(tables)))
 
 
@@ -111,7 +113,10 @@ def _stored(tx: Connection, case_id: int, version: int) -> _State | None:
 def _changes(
     tx: Connection, case_id: int, seen: int, then: _State | None, now: _State
 ) -> Iterator[Message]:
-    """Without ``then``, only what is plain from the case as it is."""
+    """Yield what has changed since the version ``seen``, whose state was ``then``.
+
+    If that state is unknown, only a merge or a decision can be reported.
+    """
     if now.merged_into:
         yield message("change.merged", into=now.merged_into)
     if then and then.decision not in (None, now.decision):

@@ -1,4 +1,4 @@
-"""Deciding and reversing: appeals, the effects on ratings, and the feed of actions.
+"""This package makes and reverses decisions, and handles appeals, ratings and the action feed.
 
 It may import `cases` and `access`.
 """

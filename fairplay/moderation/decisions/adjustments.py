@@ -26,7 +26,7 @@ def write_lines(tx: Connection, lines: Sequence[DatedLine]) -> None:
         tx.execute(insert(rating_lines), [line._asdict() for line in lines])
 
 
-def after_all(adjustments: Adjustments, now: datetime) -> datetime:
+def next_decision_time(adjustments: Adjustments, now: datetime) -> datetime:
     """Return the date for a new decision: now, or else just after the latest adjustment.
 
     Requests may commit in another order than they began, so ``now`` can be too early.

@@ -1,4 +1,4 @@
-"""Appeals: taking them in, and listing them. `reversals` judges them."""
+"""This module stores and lists appeals. `reversals` judges them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from fairplay.store.case_schema import appeals, cases, decisions
 from fairplay.store.database import reading, writing
 from fairplay.store.workspace import Workspace
 
-# What became of the decision, not of the appeal.
+# The status says what became of the decision: "upheld" means that the appeal failed.
 AppealStatus = Literal["open", "upheld", "reversed"]
 
 _LISTED = select(appeals, cases.c.version).join(cases, cases.c.id == appeals.c.case_id)
@@ -29,7 +29,7 @@ _LISTED = select(appeals, cases.c.version).join(cases, cases.c.id == appeals.c.c
 
 @dataclass(frozen=True, slots=True)
 class Appeal:
-    """``decision`` is the one that it is against, and ``version`` is its case's."""
+    """An appeal against ``decision``. ``version`` is the current version of its case."""
 
     id: int
     at: datetime
@@ -44,7 +44,7 @@ class Appeal:
 def file_appeal(
     workspace: Workspace, account: str, case_id: int, text: str, *, by: Actor, now: datetime
 ) -> Appeal:
-    """An account may appeal a decision once; asking again gets the first appeal back."""
+    """Store an appeal. If the account has already appealed this decision, return that appeal."""
     by.require(Permission.SEND)
     account, text = as_id(account), as_reason(text)
     with writing(workspace.db) as tx:
@@ -92,7 +92,7 @@ def appeals_of(tx: Connection, case_id: int) -> list[Appeal]:
 
 
 def decision_on(tx: Connection, case_id: int, now: datetime) -> Decision:
-    """The decision that stands on a case."""
+    """Return the decision that stands on a case, or refuse if there is none."""
     find_case(tx, case_id, now)
     if (standing := decision_of(tx, case_id)) is None:
         raise ConflictError("undecided", case=case_id)
@@ -104,6 +104,7 @@ def close_appeal(tx: Connection, appeal: Appeal, outcome: AppealStatus) -> None:
 
 
 def outcome_of(appeal: Appeal, outcome: AppealStatus) -> feed.PlannedAction:
+    """Return the feed action that tells the appellant the outcome."""
     details = {"appeal_id": appeal.id, "outcome": outcome}
     return feed.plan_action("appeal_outcome", appeal.account, f"appeal_{outcome}", **details)
 
@@ -118,6 +119,7 @@ def find_appeal(tx: Connection, appeal_id: int, by: Actor) -> Appeal:
 
 
 def _chosen(by: Actor, status: AppealStatus | None) -> list[ColumnElement[bool]]:
+    """Return the conditions for the appeals of this status that the reader may see."""
     others = appeals.c.case_id.not_in(own_cases(by))
     return [others, appeals.c.status == status] if status else [others]
 

@@ -1,4 +1,7 @@
-"""Deciding a case. The decision, the ratings, the actions and the audit entry commit together."""
+"""This module previews and makes the decision on a case.
+
+The decision, the new ratings, the feed actions and the audit entry are committed together.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,7 +19,7 @@ from fairplay.moderation.cases.current_evidence import read_current_evidence, re
 from fairplay.moderation.cases.decided import Decision, Terms, decision_of, standing_decisions
 from fairplay.moderation.cases.queue import Case, find_case, readable_case, workable_case
 from fairplay.moderation.cases.versions import note_version
-from fairplay.moderation.decisions.adjustments import after_all, read_adjustments
+from fairplay.moderation.decisions.adjustments import next_decision_time, read_adjustments
 from fairplay.moderation.decisions.effects import (
     Effects,
     apply_effects,
@@ -24,8 +27,8 @@ from fairplay.moderation.decisions.effects import (
     ratings_below_start,
 )
 from fairplay.moderation.decisions.feed import PlannedAction
-from fairplay.moderation.decisions.refolding import RatingChange, Refolder, commit_decision
 from fairplay.moderation.decisions.requests import DecisionRequest, terms_of
+from fairplay.moderation.decisions.rerating import RatingChange, Rerater, commit_decision
 from fairplay.moderation.refusals import ConflictError, InvalidError
 from fairplay.moderation.texts import as_reason
 from fairplay.records.times import to_microseconds
@@ -49,12 +52,12 @@ class Preview:
 def preview_decision(
     workspace: Workspace, case_id: int, request: DecisionRequest, *, by: Actor, now: datetime
 ) -> Preview:
-    """What `decide_case` would do now, or its refusal. Nothing is written."""
+    """Return what `decide_case` would do now, or raise its refusal. Nothing is written."""
     by.require(Permission.MODERATE)
     if request.reason is not None:
         as_reason(request.reason)
     with reading(workspace.db) as tx:
-        decision, effects = _plan(tx, workspace, Refolder(workspace), case_id, request, by, now)
+        decision, effects = _plan(tx, workspace, Rerater(workspace), case_id, request, by, now)
         case, terms = readable_case(tx, case_id, by, now), decision.terms
         warnings = [*_rating_warnings(terms, effects.changes), *_case_warnings(tx, case, terms, by)]
     digest = _digest(terms, effects)
@@ -64,14 +67,15 @@ def preview_decision(
 def decide_case(
     workspace: Workspace, case_id: int, request: DecisionRequest, *, by: Actor, now: datetime
 ) -> None:
-    """The same request again, for the same version, changes nothing and is no error."""
+    """Decide a case. Repeating the request for the same version changes nothing, and is no
+    error."""
     by.require(Permission.MODERATE)
     request = replace(request, reason=as_reason(request.reason or ""))
 
-    def plan(tx: Connection, refolder: Refolder) -> tuple[Decision, Effects] | None:
+    def plan(tx: Connection, rerater: Rerater) -> tuple[Decision, Effects] | None:
         if _is_repeated(tx, case_id, request, by, now):
             return None
-        return _plan(tx, workspace, refolder, case_id, request, by, now)
+        return _plan(tx, workspace, rerater, case_id, request, by, now)
 
     def carry_out(tx: Connection, planned: tuple[Decision, Effects]) -> None:
         decision, effects = planned
@@ -89,6 +93,7 @@ def decide_case(
 def _is_repeated(
     tx: Connection, case_id: int, request: DecisionRequest, by: Actor, now: datetime
 ) -> bool:
+    """Return whether this request has already made the decision that stands on the case."""
     made = decision_of(tx, case_id)
     if made is None or request.version is None or made.lifted:
         return False
@@ -106,22 +111,23 @@ def _is_repeated(
 def _plan(
     tx: Connection,
     workspace: Workspace,
-    refolder: Refolder,
+    rerater: Rerater,
     case_id: int,
     request: DecisionRequest,
     by: Actor,
     now: datetime,
 ) -> tuple[Decision, Effects]:
+    """Check a request, and return the decision that it would make and its effects."""
     case = workable_case(tx, workspace, case_id, by, now, request.version)
     evidence, adjustments = read_current_evidence(tx, case_id), read_adjustments(tx)
     terms = terms_of(tx, case, evidence, request, now)
-    at = after_all(adjustments, now)
+    at = next_decision_time(adjustments, now)
     decision = Decision(_NEW, case_id, at, by.name, request.reason or "", terms)
     if terms.primary and workspace.settings.moderation.reset_never_raises:
-        terms = replace(terms, lower=ratings_below_start(tx, refolder, decision, terms.primary))
+        terms = replace(terms, lower=ratings_below_start(tx, rerater, decision, terms.primary))
         decision = replace(decision, terms=terms)
     offences = {account: evidence.kinds_of(account) for account in terms.sanctions}
-    effects = effects_of_making(tx, refolder, decision, offences)
+    effects = effects_of_making(tx, rerater, decision, offences)
     if request.digest not in (None, _digest(terms, effects)):
         raise ConflictError("preview_changed")
     return decision, effects
@@ -162,6 +168,7 @@ def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Itera
 
 
 def _record(tx: Connection, decision: Decision, by: Actor) -> int:
+    """Store a decision with its sanctions and its audit entry, and return its id."""
     terms, this = decision.terms, cases.c.id == decision.case_id
     new = insert(decisions).values(
         case_id=decision.case_id,
@@ -173,8 +180,8 @@ def _record(tx: Connection, decision: Decision, by: Actor) -> int:
     )
     made: int = tx.execute(new.returning(decisions.c.id)).scalar_one()
     until = terms.until and to_microseconds(terms.until)
-    for account, verb in terms.sanctions.items():
-        row = {"decision_id": made, "account": account, "kind": verb, "until": until}
+    for account, action in terms.sanctions.items():
+        row = {"decision_id": made, "account": account, "kind": action, "until": until}
         tx.execute(insert(sanctions).values(row))
     tx.execute(update(cases).where(this).values(status="decided", claimed_by=None))
     details = {"sanctions": terms.sanctions, "until": terms.until, "annulled": len(terms.annulled)}

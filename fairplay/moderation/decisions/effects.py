@@ -14,7 +14,7 @@ from fairplay.moderation.cases.decided import Decision, settle_flags, standing_d
 from fairplay.moderation.decisions import feed
 from fairplay.moderation.decisions.adjustments import (
     adjustments_of,
-    after_all,
+    next_decision_time,
     read_lines,
     write_lines,
 )
@@ -27,7 +27,7 @@ from fairplay.moderation.decisions.rating_lines import (
     reversing_lines,
     withdrawing_lines,
 )
-from fairplay.moderation.decisions.refolding import RatingChange, Refolder, rating_rows
+from fairplay.moderation.decisions.rerating import RatingChange, Rerater, rating_rows
 from fairplay.moderation.seating import games_of
 from fairplay.rating.elo import Adjustments, DatedLine, Ratings
 from fairplay.store.prepared import digest_of
@@ -70,19 +70,19 @@ def standing_of(account: str, standing: Iterable[Decision], now: datetime) -> Ac
 
 
 def effects_of_making(
-    tx: Connection, refolder: Refolder, decision: Decision, offences: Mapping[str, Sequence[str]]
+    tx: Connection, rerater: Rerater, decision: Decision, offences: Mapping[str, Sequence[str]]
 ) -> Effects:
     """Return the effects of a new decision.
 
     ``offences`` gives, for each sanctioned account, the kinds of cheating that it is accused of.
     """
-    terms, inputs = decision.terms, refolder.scan_inputs(tx)
+    terms, inputs = decision.terms, rerater.scan_inputs(tx)
     others, written = standing_decisions(tx), read_lines(tx)
     standing, before = [*others, decision], adjustments_of(others, written)
     lines, changes = list[DatedLine](), list[RatingChange]()
     tables = _tables_to_rate(decision, others)
     if tables or terms.primary:
-        rate = refolder.rater(tx, tables)
+        rate = rerater.rater(tx, tables)
         at = rate.today(decision.at)
         lines += withdrawing_lines(rate, decision, standing, written, at)
         lines += annulling_lines(rate, decision, standing, [*written, *lines], at)
@@ -108,30 +108,30 @@ def effects_of_making(
             actions.append(sanction("set_rating", primary, game=game, rating=rating))
     wording = "annulled" if terms.annulled else "repayment_withdrawn"
     actions += _rating_actions((each for each in changes if each.account != primary), wording)
-    ratings = _new_ratings(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
+    ratings = _new_ratings(tx, rerater, before, adjustments_of(standing, [*written, *lines]))
     return Effects(changes, actions, lines, inputs.scan, ratings)
 
 
 def ratings_below_start(
-    tx: Connection, refolder: Refolder, decision: Decision, primary: str
+    tx: Connection, rerater: Rerater, decision: Decision, primary: str
 ) -> dict[str, float]:
     """Return, by game, the ratings of a reset's primary account that the reset would raise.
 
     Repayments that the decision takes back are left out, or the account would keep them.
     """
     others, written = standing_decisions(tx), read_lines(tx)
-    rate = refolder.rater(tx, _tables_to_rate(decision, others), [primary])
+    rate = rerater.rater(tx, _tables_to_rate(decision, others), [primary])
     without_reset = replace(decision, terms=replace(decision.terms, sanctions={primary: "warn"}))
     standing, at = [*others, without_reset], rate.today(decision.at)
     withdrawn = withdrawing_lines(rate, without_reset, standing, written, at)
     rating = rate(adjustments_of(others, [*written, *withdrawn])).rating
-    start = refolder.scan_inputs(tx).rating.start
+    start = rerater.scan_inputs(tx).rating.start
     players = (player for player in rate.ledger.players_of(primary) if rating[player] < start)
     return {rate.ledger.games[player]: float(rating[player]) for player in players}
 
 
 def effects_of_reversing(
-    tx: Connection, refolder: Refolder, decision: Decision, alone: str | None, now: datetime
+    tx: Connection, rerater: Rerater, decision: Decision, alone: str | None, now: datetime
 ) -> Effects:
     """Return the effects of reversing a decision for everyone, or for one account ``alone``."""
     terms, accounts = decision.terms, None if alone is None else [alone]
@@ -146,16 +146,16 @@ def effects_of_reversing(
     tables = _tables_to_rate(decision, held)
     if tables or terms.primary:
         moved = {line.account for line in written if line.decision_id == decision.id}
-        rate = refolder.rater(tx, tables, moved.union(terms.sanctions))
-        at = rate.today(after_all(before, now))
+        rate = rerater.rater(tx, tables, moved.union(terms.sanctions))
+        at = rate.today(next_decision_time(before, now))
         lines = reversing_lines(rate, decision, accounts, standing, written, at)
         players = players_moved(rate, decision, accounts, written) | players_named(rate, lines)
         changes = rate.changes(before, adjustments_of(standing, [*written, *lines]), players)
         changes = [each for each in changes if each.after != each.before]
     lifted = {name: action for name, action in decision.sanctions.items() if alone in (None, name)}
     actions = [*_restorations(lifted, standing, now), *_rating_actions(changes, "reversed")]
-    ratings = _new_ratings(tx, refolder, before, adjustments_of(standing, [*written, *lines]))
-    return Effects(changes, actions, lines, refolder.scan_inputs(tx).scan, ratings)
+    ratings = _new_ratings(tx, rerater, before, adjustments_of(standing, [*written, *lines]))
+    return Effects(changes, actions, lines, rerater.scan_inputs(tx).scan, ratings)
 
 
 def apply_effects(tx: Connection, case_id: int, effects: Effects, now: datetime) -> None:
@@ -179,10 +179,10 @@ def _offence(kinds: Sequence[str]) -> list[Message]:
 
 
 def _new_ratings(
-    tx: Connection, refolder: Refolder, before: Adjustments, after: Adjustments
+    tx: Connection, rerater: Rerater, before: Adjustments, after: Adjustments
 ) -> Ratings | None:
     """Return the ratings for the published scan to show, or None if nothing needs to change."""
-    return refolder.rater(tx)(after) if before != after and refolder.scan_inputs(tx).scan else None
+    return rerater.rater(tx)(after) if before != after and rerater.scan_inputs(tx).scan else None
 
 
 def _restorations(

@@ -1,4 +1,4 @@
-"""The action feed: what the site must carry out."""
+"""This module writes and lists the action feed, which tells the game server what to carry out."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -39,11 +39,12 @@ class Action:
 def plan_action(
     type: str, account: str, wording: str | None = None, **details: object
 ) -> PlannedAction:
+    """Return an action whose message is ``action.<wording>``, or by default ``action.<type>``."""
     return PlannedAction(type, account, message(f"action.{wording or type}", **details), details)
 
 
 def send(tx: Connection, case_id: int, planned: Iterable[PlannedAction], now: datetime) -> None:
-    """Writers take turns, so ids rise in commit order."""
+    """Add actions to the feed. Writers take turns, so the ids rise in the order of commits."""
     rows = [each._asdict() | {"case_id": case_id, "at": to_microseconds(now)} for each in planned]
     if rows:
         tx.execute(insert(actions), rows)

@@ -17,7 +17,7 @@ import numpy as np
 
 from fairplay.moderation.cases.decided import Decision
 from fairplay.moderation.decisions.adjustments import adjustments_of, reset_of, standing_lines
-from fairplay.moderation.decisions.refolding import Rater
+from fairplay.moderation.decisions.rerating import Rater
 from fairplay.rating.elo import DatedLine, Floats
 
 # Rating points. A smaller difference is a rounding error, and gets no line.

@@ -1,4 +1,4 @@
-"""A decision as a moderator gives it, checked against its case and filled in."""
+"""This module checks a moderator's request against its case, and fills in the defaults."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,13 +18,14 @@ from fairplay.moderation.texts import as_id, as_ids
 
 @dataclass(frozen=True, slots=True)
 class DecisionRequest:
-    """None means the default: all the case's ``accounts``, and all its suspect ``tables``.
+    """A decision as a moderator asks for it.
 
-    ``version`` is the case's, and ``digest`` the preview's, as the moderator saw them.
+    By default, ``accounts`` are all the case's accounts, and ``tables`` are all its suspect tables.
+    ``version`` and ``digest`` are those of the case and the preview that the moderator saw.
     """
 
     action: DecisionAction
-    reason: str | None = None  # A preview needs none.
+    reason: str | None = None  # A preview needs no reason.
     accounts: Sequence[str] | None = None
     primary: str | None = None
     secondaries: Sequence[str] | None = None
@@ -39,7 +40,7 @@ class DecisionRequest:
 def terms_of(
     tx: Connection, case: Case, evidence: CaseEvidence, request: DecisionRequest, now: datetime
 ) -> Terms:
-    """Raises `InvalidError`."""
+    """Return the terms that a request asks for, or raise `InvalidError`."""
     _check_fields(request, now)
     sanctions = _sanctions(request, case.accounts)
     annulled = []
@@ -71,7 +72,7 @@ def terms_of(
 
 
 def _check_fields(request: DecisionRequest, now: datetime) -> None:
-    """A field that would have no effect is more likely a slip than a wish."""
+    """Refuse a field that would have no effect, since it is probably a mistake."""
     action, rules = request.action, ACTIONS[request.action]
     misplaced = {
         "until": request.until and not rules.ends,
@@ -90,6 +91,7 @@ def _check_fields(request: DecisionRequest, now: datetime) -> None:
 
 
 def _sanctions(request: DecisionRequest, suspects: list[str]) -> dict[str, DecisionAction]:
+    """Return the sanction of each account that the request names."""
     named = suspects if request.accounts is None else as_ids(request.accounts)
     sanctions: dict[str, DecisionAction] = {}
     if ACTIONS[request.action].resets:

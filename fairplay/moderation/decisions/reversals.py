@@ -1,4 +1,4 @@
-"""Judging a decision again, on appeal or by an admin's own motion."""
+"""This module upholds or reverses a decision, on appeal or at an admin's own request."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -10,8 +10,8 @@ from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import require_impartial
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import Decision
-from fairplay.moderation.cases.evidence import take_in_reports
-from fairplay.moderation.cases.merging import take_in_twins
+from fairplay.moderation.cases.evidence import attach_reports
+from fairplay.moderation.cases.merging import merge_duplicates
 from fairplay.moderation.cases.queue import find_case
 from fairplay.moderation.cases.versions import note_version, require_version
 from fairplay.moderation.decisions.appeals import (
@@ -24,7 +24,7 @@ from fairplay.moderation.decisions.appeals import (
 )
 from fairplay.moderation.decisions.effects import Effects, apply_effects, effects_of_reversing
 from fairplay.moderation.decisions.feed import PlannedAction
-from fairplay.moderation.decisions.refolding import RatingChange, Refolder, commit_decision
+from fairplay.moderation.decisions.rerating import RatingChange, Rerater, commit_decision
 from fairplay.moderation.refusals import ConflictError, ForbiddenError
 from fairplay.moderation.texts import as_reason
 from fairplay.records.times import to_microseconds
@@ -36,28 +36,29 @@ from fairplay.store.workspace import Workspace
 Outcome = Literal["upheld", "reversed"]
 Scope = Literal["everyone", "appellant"]
 
+# A client may repeat a review for this long, for example after a lost response.
 _RETRY = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """A request to judge the decision on a case, or the one that an appeal is against.
+    """A request to review the decision on a case, or the decision that an appeal is against.
 
-    ``version`` is the case's, and ``digest`` the preview's, as the moderator saw them.
+    ``version`` and ``digest`` are those of the case and the preview that the moderator saw.
     """
 
     case_id: int | None = None
     appeal_id: int | None = None
     outcome: Outcome = "reversed"
     scope: Scope = "everyone"
-    reason: str | None = None  # A preview needs none.
+    reason: str | None = None  # A preview needs no reason.
     version: int | None = None
     digest: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class ReviewPreview:
-    """``lifted`` are the accounts whose sanctions would end."""
+    """What a review would do. ``lifted`` are the accounts whose sanctions would end."""
 
     version: int
     digest: str
@@ -68,15 +69,15 @@ class ReviewPreview:
     actions: list[PlannedAction]
 
 
-class _Plan(NamedTuple):
+class _ReviewPlan(NamedTuple):
     decision: Decision
-    appeals: list[Appeal]  # Those that it answers.
+    appeals: list[Appeal]  # The appeals that the review answers.
     lifted: list[str]
     effects: Effects
 
     @property
     def reopens(self) -> bool:
-        """With its last sanction gone, nothing of a decision stands."""
+        """Whether the review lifts every remaining sanction, which reverses the whole decision."""
         return self.lifted == list(self.decision.sanctions)
 
     @property
@@ -87,38 +88,41 @@ class _Plan(NamedTuple):
 def preview_review(
     workspace: Workspace, review: Review, *, by: Actor, now: datetime
 ) -> ReviewPreview:
-    """What `review_decision` would do now, or its refusal. Nothing is written."""
+    """Return what `review_decision` would do now, or raise its refusal. Nothing is written."""
     by.require(Permission.MODERATE)
     if review.reason is not None:
         as_reason(review.reason)
     with reading(workspace.db) as tx:
-        plan = _plan(tx, workspace, Refolder(workspace), review, by, now)
+        plan = _plan(tx, workspace, Rerater(workspace), review, by, now)
         version = find_case(tx, plan.decision.case_id, now).version
-    told = plan.effects.changes, plan.effects.actions
-    return ReviewPreview(version, plan.digest, plan.decision, plan.lifted, plan.reopens, *told)
+    changes, actions = plan.effects.changes, plan.effects.actions
+    return ReviewPreview(
+        version, plan.digest, plan.decision, plan.lifted, plan.reopens, changes, actions
+    )
 
 
 def review_decision(workspace: Workspace, review: Review, *, by: Actor, now: datetime) -> None:
-    """Uphold the decision, lift it for the appellant, or undo it and open the case again.
+    """Uphold a decision, lift it for the appellant, or reverse it and open the case again.
 
-    With an open appeal, any moderator but the decider may; without one, only an admin.
-    The same request again, for the same version, changes nothing and is no error.
+    If an appeal is open, any moderator but the decider may do this. Otherwise only an admin may.
+    Repeating the request for the same version changes nothing, and is no error.
     """
     by.require(Permission.MODERATE)
     reason = as_reason(review.reason or "")
     asked = {"version": review.version, "appeal": review.appeal_id, "scope": review.scope}
 
-    def plan(tx: Connection, refolder: Refolder) -> _Plan | None:
+    def plan(tx: Connection, rerater: Rerater) -> _ReviewPlan | None:
         case_id, upholds = _case_of(tx, review, by), review.outcome == "upheld"
+        # A reversal raises the case's version by one, and upholding leaves it as it is.
         left_at = None if review.version is None else review.version + (not upholds)
         if left_at == tx.scalar(select(cases.c.version).where(cases.c.id == case_id)) and any(
             audit.was_just_done(tx, action, case_id, by, now, reason, within=_RETRY, **asked)
             for action in (["upheld"] if upholds else ["reversal", "lifted"])
         ):
             return None
-        return _plan(tx, workspace, refolder, review, by, now)
+        return _plan(tx, workspace, rerater, review, by, now)
 
-    def carry_out(tx: Connection, planned: _Plan) -> None:
+    def carry_out(tx: Connection, planned: _ReviewPlan) -> None:
         decision, case_id = planned.decision, planned.decision.case_id
         row = {"decision_id": decision.id, "at": to_microseconds(now), "actor": by.name}
         details: dict[str, object] = {**asked}
@@ -128,7 +132,7 @@ def review_decision(workspace: Workspace, review: Review, *, by: Actor, now: dat
             action, details["undone"] = "reversal", decision.terms.action
             tx.execute(insert(reversals).values(**row, reason=reason))
             tx.execute(update(cases).where(cases.c.id == case_id).values(status="open"))
-            take_in_reports(tx, case_id, decision.terms.suspects)
+            attach_reports(tx, case_id, decision.terms.suspects)
         else:
             action, details["account"] = "lifted", planned.lifted[0]
             tx.execute(
@@ -139,7 +143,7 @@ def review_decision(workspace: Workspace, review: Review, *, by: Actor, now: dat
             close_appeal(tx, appeal, review.outcome)
         audit.log(tx, action, case_id, by, now, reason, **details)
         if action == "reversal":
-            take_in_twins(tx, case_id, now)
+            merge_duplicates(tx, case_id, now)
         if action != "upheld":
             note_version(tx, case_id, now)
 
@@ -169,11 +173,11 @@ def _case_of(tx: Connection, review: Review, by: Actor) -> int:
 def _plan(
     tx: Connection,
     workspace: Workspace,
-    refolder: Refolder,
+    rerater: Rerater,
     review: Review,
     by: Actor,
     now: datetime,
-) -> _Plan:
+) -> _ReviewPlan:
     case_id = _case_of(tx, review, by)
     waiting = [appeal for appeal in appeals_of(tx, case_id) if appeal.status == "open"]
     own = [appeal for appeal in waiting if appeal.id == review.appeal_id]
@@ -197,16 +201,16 @@ def _plan(
             own[0].account if review.scope == "appellant" and len(decision.sanctions) > 1 else None
         )
         answered, lifted = (waiting, [*decision.sanctions]) if alone is None else (own, [alone])
-        effects = effects_of_reversing(tx, refolder, decision, alone, now)
-    told = [*effects.actions, *(outcome_of(appeal, review.outcome) for appeal in answered)]
-    plan = _Plan(decision, answered, lifted, replace(effects, actions=told))
+        effects = effects_of_reversing(tx, rerater, decision, alone, now)
+    actions = [*effects.actions, *(outcome_of(appeal, review.outcome) for appeal in answered)]
+    plan = _ReviewPlan(decision, answered, lifted, replace(effects, actions=actions))
     if review.digest not in (None, plan.digest):
         raise ConflictError("preview_changed")
     return plan
 
 
 def _judge(tx: Connection, case_id: int, appeal_id: int) -> str:
-    """Whoever answered an appeal, by judging it or by reversing the decision for everyone."""
+    """Return who answered an appeal, by judging it or by reversing the decision for everyone."""
     entry = case_schema.audit.c
     query = select(entry.actor, entry.details).where(
         entry.case_id == case_id, entry.action.in_(("upheld", "lifted", "reversal"))

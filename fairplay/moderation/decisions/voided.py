@@ -16,14 +16,14 @@ from fairplay.moderation.cases.decided import Decision, standing_decisions
 from fairplay.moderation.decisions import feed
 from fairplay.moderation.decisions.adjustments import (
     adjustments_of,
-    after_all,
+    next_decision_time,
     read_adjustments,
     read_lines,
     standing_lines,
     write_lines,
 )
 from fairplay.moderation.decisions.rating_lines import annulling_lines
-from fairplay.moderation.decisions.refolding import Rater, Refolder, rating_rows
+from fairplay.moderation.decisions.rerating import Rater, Rerater, rating_rows
 from fairplay.rating.elo import DatedLine
 from fairplay.store.scans import replace_ratings
 from fairplay.store.voids import ever_voided_among
@@ -40,15 +40,15 @@ def updating_ratings(
 
     After the block, their annulments are corrected and the published ratings are replaced.
     """
-    refolder, standing, changed = Refolder(workspace), standing_decisions(tx), set(table_ids)
+    rerater, standing, changed = Rerater(workspace), standing_decisions(tx), set(table_ids)
     # Most voids are first voids of tables that no scan has rated, and those need no rating pass.
     is_first_void = not ever_voided_among(tx, changed)
-    rated_before = len(refolder.rater(tx).ledger.table_ids) if is_first_void else None
+    rated_before = len(rerater.rater(tx).ledger.table_ids) if is_first_void else None
     yield
     affected = [each for each in standing if not changed.isdisjoint(each.terms.annulled)]
     for decision in affected:
-        rate, written = refolder.rater(tx, decision.terms.annulled), read_lines(tx)
-        at = rate.today(after_all(adjustments_of(standing, written), now))
+        rate, written = rerater.rater(tx, decision.terms.annulled), read_lines(tx)
+        at = rate.today(next_decision_time(adjustments_of(standing, written), now))
         lines = [
             *annulling_lines(rate, decision, standing, written, at),
             *_withdrawals(rate, decision, standing, written, at),
@@ -59,7 +59,7 @@ def updating_ratings(
             for x in lines
         )
         feed.send(tx, decision.case_id, actions, now)
-    scan, rate = refolder.scan_inputs(tx).scan, refolder.rater(tx)
+    scan, rate = rerater.scan_inputs(tx).scan, rerater.rater(tx)
     if scan and (affected or len(rate.ledger.table_ids) != rated_before):
         replace_ratings(tx, scan, rating_rows(rate(read_adjustments(tx))))
 

@@ -1,4 +1,5 @@
-"""An account's status and ratings, and the opponents that its rating came from."""
+"""This module shows an account's status and ratings, and the opponents that its rating came
+from."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from fairplay.moderation.cases.decided import (
 from fairplay.moderation.cases.labels import Label, labels_in_force, labels_on
 from fairplay.moderation.decisions.adjustments import read_adjustments
 from fairplay.moderation.decisions.effects import standing_of
-from fairplay.moderation.decisions.refolding import Refolder
+from fairplay.moderation.decisions.rerating import Rerater
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.seating import has_played
 from fairplay.moderation.texts import as_id
@@ -33,13 +34,13 @@ from fairplay.store.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class Account:
-    """``decisions`` are those on its cases, whether or not they sanctioned it."""
+    """An account. ``decisions`` are all those on its cases, whether or not they sanctioned it."""
 
     account: str
     name: str | None
     status: str
     suspended_until: datetime | None
-    ratings: dict[str, float]  # By game; none for a removed account.
+    ratings: dict[str, float]  # The rating in each game. A removed account has none.
     cases: list[int]
     decisions: list[Decision]
     labels: list[Label]
@@ -69,7 +70,7 @@ def read_account(workspace: Workspace, account: str, *, by: Actor, now: datetime
 def read_marks(
     workspace: Workspace, accounts: Collection[str], *, by: Actor, now: datetime
 ) -> dict[str, list[str]]:
-    """For each that has any: the sanctions that stand on it, and its labels."""
+    """Return the standing sanctions and the labels of each of these accounts that has any."""
     by.require(Permission.READ_CASES)
     marks: dict[str, dict[str, None]] = {}
     with reading(workspace.db) as tx:
@@ -87,32 +88,32 @@ def read_marks(
 
 
 def read_annulled(workspace: Workspace, *, by: Actor) -> set[str]:
-    """The tables that standing decisions annul."""
+    """Return the ids of the tables that standing decisions annul."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
         return {table for each in standing_decisions(tx) for table in each.terms.annulled}
 
 
 def read_names(workspace: Workspace, accounts: Collection[str], *, by: Actor) -> dict[str, str]:
-    """The name that each last played under, for those that have one."""
+    """Return the name that each account last played under, if it has one."""
     by.require(Permission.READ_PLAY)
     with reading(workspace.db) as tx:
         return _names(tx, accounts)
 
 
 def read_rating_history(workspace: Workspace, account: str, *, by: Actor) -> list[HistoryLine]:
-    """As of the last scan and the decisions made since. A removed account keeps its history."""
-    account, folded = as_id(account), current_ratings(workspace, by=by)
+    """Return an account's rating history. A removed account keeps its history."""
+    account, rated = as_id(account), current_ratings(workspace, by=by)
     with reading(workspace.db) as tx:
         _require_known(tx, account)
-    return history_of(folded, account)
+    return history_of(rated, account)
 
 
 def current_ratings(workspace: Workspace, *, by: Actor) -> Ratings:
-    """The whole fold, with every seat's change: the last scan and the decisions made since."""
+    """Rate the last scan's tables under every decision so far, with each seat's change."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        return Refolder(workspace).rater(tx)(read_adjustments(tx))
+        return Rerater(workspace).rater(tx)(read_adjustments(tx))
 
 
 def _require_known(tx: Connection, account: str) -> None:
@@ -121,7 +122,7 @@ def _require_known(tx: Connection, account: str) -> None:
 
 
 def _names(tx: Connection, accounts: Collection[str]) -> dict[str, str]:
-    """By when the tables ended, since an old one may be imported late."""
+    """Return each account's name at its table that ended last, as old tables may arrive late."""
     newest = func.row_number().over(
         partition_by=seats.c.account, order_by=(tables.c.ended_at.desc(), tables.c.id.desc())
     )
@@ -130,12 +131,13 @@ def _names(tx: Connection, accounts: Collection[str]) -> dict[str, str]:
     return {row.account: row.name for row in tx.execute(select(found).where(found.c.nth == 1))}
 
 
-_LEADERS, _BEST_SOURCES = 50, 3
+_LEADERS = 50  # Accounts on the leaderboard, which is one page.
+_BEST_SOURCES = 3  # Opponents shown for each leader, which is enough to reveal a small farm.
 
 
 @dataclass(frozen=True, slots=True)
 class Career:
-    """One account in one game."""
+    """The rating history of one account in one game."""
 
     game: str
     rating: float
@@ -149,7 +151,8 @@ class Leader:
     rating: float
     tables: int
     best_sources: list[Source]
-    share: float | None  # Of what it gained at tables. Losses to others can take it past 1.
+    # The best sources' share of the net gain at tables. Losses to others can raise it above 1.
+    share: float | None
 
 
 class Leaderboard(NamedTuple):
@@ -159,6 +162,7 @@ class Leaderboard(NamedTuple):
 
 
 def read_careers(workspace: Workspace, account: str, *, by: Actor) -> list[Career]:
+    """Return an account's career in each game, with the longest history first."""
     account, ratings = as_id(account), current_ratings(workspace, by=by)
     lines, careers = history_of(ratings, account), []
     for player in ratings.ledger.players_of(account):
@@ -170,7 +174,7 @@ def read_careers(workspace: Workspace, account: str, *, by: Actor) -> list[Caree
 
 
 def read_leaderboard(workspace: Workspace, game: str | None, *, by: Actor) -> Leaderboard:
-    """Without a game that has ratings, that of the game with the most players."""
+    """Return a game's best accounts. The default is the game with the most players."""
     ratings, settings = current_ratings(workspace, by=by), workspace.settings.rating
     games = ratings.final["game"].value_counts().index.tolist()
     game = game if game in games else next(iter(games), None)

@@ -1,4 +1,4 @@
-"""Recent activity: what is new since a moderator's last visit, and the week in figures."""
+"""This module shows what is new since a moderator's last visit, and the figures of the week."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -28,14 +28,15 @@ from fairplay.store.case_schema import (
 from fairplay.store.database import reading, writing
 from fairplay.store.workspace import Workspace
 
-# A visit begins with a sign-in, or after so long without a look at the queue.
+# A new visit begins with a sign-in, or after this long without a look at the queue.
 _AWAY = timedelta(hours=4)
-_NOTE_SECONDS = 0.25  # How long the queue waits for its turn to note a visit.
+# Seconds that the queue page waits for the write lock in order to record a visit.
+_NOTE_SECONDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
 class News:
-    """The cases are open ones, and the appeals are waiting."""
+    """What is new since a time. Only open cases and open appeals are counted."""
 
     since: datetime
     opened: set[int]
@@ -45,7 +46,7 @@ class News:
 
 
 def visit_queue(workspace: Workspace, *, by: Actor, now: datetime, all_seen: bool = False) -> News:
-    """Note that a user has seen the queue. What is new stays so for the whole visit."""
+    """Record that a user has seen the queue, and return what is new during this visit."""
     by.require(Permission.READ_CASES)
     try:
         with writing(workspace.db, wait=None if all_seen else _NOTE_SECONDS) as tx:
@@ -56,7 +57,7 @@ def visit_queue(workspace: Workspace, *, by: Actor, now: datetime, all_seen: boo
     except OperationalError:
         if all_seen:
             raise
-        # The queue matters more than the note. Without it, news only stays new for longer.
+        # Showing the queue matters more than recording the visit. News just stays new for longer.
         with reading(workspace.db) as tx:
             since = _new_since(tx, by, now)
     still_open = select(cases.c.id).where(
@@ -74,13 +75,14 @@ def visit_queue(workspace: Workspace, *, by: Actor, now: datetime, all_seen: boo
 
 
 def _new_since(tx: Connection, by: Actor, now: datetime) -> int:
+    """Return the time, in microseconds, after which things are new to this user."""
     row = tx.execute(select(users).where(users.c.name == by.name)).one()
     is_back = row.seen_at is not None and row.seen_at < to_microseconds(now - _AWAY)
     return int((row.seen_at if is_back else row.new_since) or row.created_at)
 
 
 WEEK = timedelta(days=7)
-_HOUR = 3_600_000_000
+_HOUR = 3_600_000_000  # Microseconds.
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,7 @@ class KindCount:
 
 
 class _Span(NamedTuple):
-    """From a case's opening, or reopening, to its decision or merging."""
+    """The time from a case's opening or reopening until its decision or merge."""
 
     start: int
     end: int | None
@@ -100,8 +102,10 @@ class _Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Week:
-    """The backlog is of the cases that were open at ``until``. A reopened case waits afresh, and
-    one of several kinds counts under each."""
+    """The figures of one week. The backlog is the cases that were open at ``until``.
+
+    The wait of a reopened case starts again, and a case of several kinds counts under each kind.
+    """
 
     since: datetime
     until: datetime

@@ -1,4 +1,4 @@
-"""Everything about one case, from one snapshot."""
+"""This module reads everything about one case from a single snapshot of the database."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +15,7 @@ from fairplay.moderation.cases.decided import (
     concerning,
     read_decisions,
 )
-from fairplay.moderation.cases.evidence import Ground
+from fairplay.moderation.cases.evidence import CaseReason
 from fairplay.moderation.cases.merging import merged_into
 from fairplay.moderation.cases.queue import Case, readable_case, related_cases
 from fairplay.moderation.cases.reports import Report, reports_of
@@ -30,20 +30,22 @@ from fairplay.store.workspace import Workspace
 class CaseFile:
     case: Case
     flags: list[Flag]
-    grounds: list[Ground]
-    suspect_tables: list[str]  # What an annulment takes, unless it is given others.
+    grounds: list[CaseReason]
+    suspect_tables: list[str]  # The default tables of an annulment.
     voided_tables: list[str]  # The void tables that its evidence was drawn from.
-    reports: list[Report]  # Its own, and then the others on its accounts that are in no case.
-    history: list[Entry]  # With the comments.
-    decision: Decision | None  # The one that stands.
-    earlier_decisions: list[Decision]  # On any of these accounts, reversed ones included.
+    # The case's own reports, and then the reports on its accounts that are in no case.
+    reports: list[Report]
+    history: list[Entry]  # The history includes the comments.
+    decision: Decision | None  # The decision that stands.
+    # The earlier decisions on any of the accounts, including reversed ones.
+    earlier_decisions: list[Decision]
     appeals: list[Appeal]
     related: list[Case]  # The other open cases on any of its accounts.
     latest_scan: int | None
 
     @property
     def outdated(self) -> bool:
-        """Whether it is open, and its flags are from a scan before the latest."""
+        """Whether the case is open and its flags come from an earlier scan than the latest."""
         return self.case.status == "open" and self.case.scan not in (None, self.latest_scan)
 
     @property

@@ -1,4 +1,4 @@
-"""What goes into a case's evidence file, for staff or for a sanctioned player."""
+"""This module gathers the contents of a case's evidence file, for staff or a sanctioned player."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -24,32 +24,32 @@ from fairplay.store.workspace import Workspace
 
 Audience = Literal["staff", "player"]
 
-# The values of messages that are text, and yet no account.
+# The names of message values that are text, but are not accounts.
 _IMPERSONAL = frozenset(("name", "korean", "card", "cards", "table", "game"))
 _HIDDEN = "\N{FULL BLOCK}" * 3
 
 
-class Hand(NamedTuple):
-    """A card is None where this reader may not see it."""
+class SeatCards(NamedTuple):
+    """One seat's cards at a cited move. A card is None if the reader may not see it."""
 
     who: str | Message
-    cards: list[tuple[str | None, bool]]  # Each with whether it was face up.
+    cards: list[tuple[str | None, bool]]  # Each card, and whether it was face up.
     moved: bool
     live: bool
 
 
 class CitedMove(NamedTuple):
-    """``hands`` are empty without a move, and for a table that was replaced after the decision."""
+    """A cited move. ``hands`` is empty if no move is cited, or if the table was replaced since."""
 
     evidence: Evidence
     ended_at: datetime | None
     round: int | None
-    hands: list[Hand]
+    hands: list[SeatCards]
 
 
 @dataclass(frozen=True, slots=True)
 class EvidenceFile:
-    """A player's copy has no `CaseFile`, so that no template can show more than is here."""
+    """An evidence file. A player's copy has no ``staff`` part, so no template can leak it."""
 
     case_id: int
     kinds: list[str]
@@ -64,22 +64,26 @@ class EvidenceFile:
 def read_evidence_file(
     workspace: Workspace, case_id: int, audience: Audience, *, by: Actor, now: datetime
 ) -> EvidenceFile:
-    """No scan changes a decided case, so this is the evidence as it was decided on."""
+    """Gather a case's evidence file, and record the export in the audit log.
+
+    No scan changes a decided case, so its file shows the evidence on which it was decided.
+    """
     file = read_case(workspace, case_id, by=by, now=now)
     case, decision, flags = file.case, file.decision, file.flags
     alias = _aliases(case.accounts) if audience == "player" else lambda account: account
     if audience == "player":
         with reading(workspace.db) as tx:
             flags = [
-                _unnamed_flag(flag, alias, lambda text: _redacted(tx, text, file)) for flag in flags
+                _anonymous_flag(flag, alias, lambda text: _redacted(tx, text, file))
+                for flag in flags
             ]
             if decision:
                 decision = replace(decision, actor="", reason=_redacted(tx, decision.reason, file))
-    grounds = [ground for ground in file.grounds if ground.tables]  # A void table has left them.
+    grounds = [reason for reason in file.grounds if reason.tables]  # A void table has left them.
     thrown = [g.note["values"] for g in grounds if g.note["key"] == "ground.thrown"]
     evidence = [cited for flag in flags for cited in flag.evidence]
     for move in thrown:
-        note = _unnamed(move["note"], alias) if audience == "player" else move["note"]
+        note = _anonymous(move["note"], alias) if audience == "player" else move["note"]
         evidence.append(Evidence(move["table"], move["move"], note))
     cited = [_cited(workspace, each, alias, decision.at if decision else now) for each in evidence]
     with writing(workspace.db) as tx:
@@ -94,6 +98,7 @@ _Alias = Callable[[str], str | Message]
 
 
 def _aliases(suspects: Collection[str]) -> _Alias:
+    """Return a function that keeps suspects' ids, and calls outsiders "Player 1" and so on."""
     numbers: dict[str, int] = {}
 
     def alias(account: str) -> str | Message:
@@ -106,21 +111,24 @@ def _aliases(suspects: Collection[str]) -> _Alias:
     return alias
 
 
-def _unnamed(value: Any, alias: _Alias) -> Any:
-    """Any text that is not known to be impersonal counts as an account."""
+def _anonymous(value: Any, alias: _Alias) -> Any:
+    """Replace the outsiders in a message by their aliases, and drop their hidden cards.
+
+    To be safe, any text that is not known to be impersonal is treated as an account.
+    """
     if isinstance(value, dict) and value["key"] == "stored.text":
         # Its text is fixed. If that names an outsider, a version without the outsider is stored.
         return value["values"].get("for_player", value)
     if isinstance(value, dict):
         own = {
-            name: each if name in _IMPERSONAL and _is_text(each) else _unnamed(each, alias)
+            name: each if name in _IMPERSONAL and _is_text(each) else _anonymous(each, alias)
             for name, each in value["values"].items()
         }
         if value["key"].startswith("note.open_cards") and not isinstance(own["partner"], str):
             return message("note.outsiders_cards", who=own["who"], chance=own["chance"])
         return Message(key=value["key"], values=own)
     if isinstance(value, list):
-        return [_unnamed(item, alias) for item in value]
+        return [_anonymous(item, alias) for item in value]
     return alias(value) if isinstance(value, str) else value
 
 
@@ -128,19 +136,21 @@ def _is_text(value: object) -> bool:
     return all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
 
 
-def _unnamed_flag(flag: Flag, alias: _Alias, redact: Callable[[str], str]) -> Flag:
-    def unnamed(said: Message) -> Any:
-        if flag.detector:  # Its words are an analyst's.
+def _anonymous_flag(flag: Flag, alias: _Alias, redact: Callable[[str], str]) -> Flag:
+    """Return a flag for a player's copy, without outsiders, signals or innocent readings."""
+
+    def anonymous(said: Message) -> Any:
+        if flag.detector:  # An analyst's detector writes free text.
             return message(said["key"], text=redact(said["values"]["text"]))
-        return _unnamed(said, alias)
+        return _anonymous(said, alias)
 
     return replace(
         flag,
-        summary=unnamed(flag.summary),
+        summary=anonymous(flag.summary),
         signals=[],
-        evidence=[replace(each, note=unnamed(each.note)) for each in flag.evidence],
+        evidence=[replace(each, note=anonymous(each.note)) for each in flag.evidence],
         comparisons=[
-            replace(each, behaviour=_unnamed(each.behaviour, alias))
+            replace(each, behaviour=_anonymous(each.behaviour, alias))
             for each in flag.comparisons
             if alias(each.partner) == each.partner
         ],
@@ -149,7 +159,7 @@ def _unnamed_flag(flag: Flag, alias: _Alias, redact: Callable[[str], str]) -> Fl
 
 
 def _redacted(tx: Connection, reason: str, file: CaseFile) -> str:
-    """A moderator's words, without the id or the name of any account but the suspects."""
+    """Return free text with the ids and names of all accounts but the suspects blanked out."""
     suspects, reporters = file.case.accounts, {report.reporter for report in file.reports}
     words = {*re.findall(r"[\w@-]+", reason), *re.findall(r"\w+", reason, re.ASCII)}
     seated = (
@@ -160,15 +170,17 @@ def _redacted(tx: Connection, reason: str, file: CaseFile) -> str:
     queries = [seated.where(seats.c.account.in_(group)) for group in in_groups(words | reporters)]
     queries += [seated.where(seats.c.table_row.in_(played))]
     others = reporters.union(*(filter(None, row) for query in queries for row in tx.execute(query)))
-    # The suspects are matched too, so that an outsider's id within one of theirs stays.
+    # The suspects are matched too, so that an outsider's id inside a suspect's id is kept.
     others = {name for name in others if name.casefold() in reason.casefold()}
     names = sorted(others.union(suspects), key=len, reverse=True)
-    # A Korean particle follows a name directly, so only Latin letters and digits prolong one.
+    # A Korean particle follows a name without a space, so only Latin letters and digits extend a
+    # name.
     pattern = rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, names))})(?![A-Za-z0-9])"
     return re.sub(pattern, lambda m: m[0] if m[0] in suspects else _HIDDEN, reason, flags=re.I)
 
 
 def _cited(workspace: Workspace, evidence: Evidence, alias: _Alias, as_of: datetime) -> CitedMove:
+    """Return a cited move with the hands at the table, as far as the reader may see them."""
     record = read_table(workspace.db, evidence.table_id)
     stored = select(tables.c.imported_at, tables.c.fallback_reason)
     with reading(workspace.db) as tx:
@@ -181,7 +193,7 @@ def _cited(workspace: Workspace, evidence: Evidence, alias: _Alias, as_of: datet
     played = round_at(play, len(record.seats), move)
     step = next(each for each in played.steps if each.move == move)
 
-    def hands() -> Iterator[Hand]:
+    def hands() -> Iterator[SeatCards]:
         for at, (seat, place) in enumerate(zip(record.seats, step.before.places, strict=True)):
             who, up = alias(seat.account), step.after.places[at].face_up
             cards = sorted(place.cards, key=lambda card: card not in up)
@@ -190,6 +202,6 @@ def _cited(workspace: Workspace, evidence: Evidence, alias: _Alias, as_of: datet
                 for card, face in zip(cards, faces_of(cards), strict=True)
             ]
             if faces:
-                yield Hand(who, faces, at == step.seat, place.presence == "live")
+                yield SeatCards(who, faces, at == step.seat, place.presence == "live")
 
     return CitedMove(evidence, record.ended_at, played.number, list(hands()))

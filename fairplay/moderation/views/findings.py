@@ -1,4 +1,5 @@
-"""The published scan's flags, notices and ratings, and a flag's signals by category."""
+"""This module lists the published scan's flags, notices and ratings, and groups a flag's
+signals."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -34,7 +35,7 @@ def list_flags(
     watched_at: datetime | None = None,
     queued: bool = True,
 ) -> Page[Flag]:
-    """Strongest first, as `flag_filters` chooses them. Without ``queued``, just the leads."""
+    """List the flags that `flag_filters` selects. If ``queued`` is False, list only the leads."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
         scan = tx.scalar(_PUBLISHED) or 0
@@ -57,7 +58,7 @@ def list_notices(
     account: str | None = None,
     newest_first: bool = False,
 ) -> Page[NoticeRow]:
-    """Groups of seats that share an address."""
+    """List the groups of seats that shared an address at a table."""
     by.require(Permission.READ_CASES)
     query = select(notices).where(notices.c.scan == _PUBLISHED.scalar_subquery())
     query = query.where(~is_void(notices.c.table_id))
@@ -79,7 +80,7 @@ def list_ratings(
     game: str | None = None,
     account: str | None = None,
 ) -> Page[RatingRow]:
-    """Best first in each game, with the decisions made since the scan."""
+    """List the ratings, best first in each game. They include the decisions made since the scan."""
     by.require(Permission.READ_PLAY)
     given = {"game": game, "account": account}
     query = select(ratings).where(
@@ -98,18 +99,20 @@ def _rating(row: Row[Any]) -> RatingRow:
     return RatingRow(row.game, row.account, row.rating, row.tables)
 
 
-class Group(NamedTuple):
-    basis: str  # "other" for signals that have none.
+class SignalGroup(NamedTuple):
+    """The signals of one category, and the sum of their weights."""
+
+    basis: str  # The category, or "other" for signals that have none.
     subtotal: float
     signals: list[Mapping[str, Any]]
 
 
-def group_by_basis(signals: Sequence[Mapping[str, Any]]) -> list[Group]:
-    """Group the signals of `Flag.in_words`, hidden cards first. Empty if none has a basis."""
+def group_by_category(signals: Sequence[Mapping[str, Any]]) -> list[SignalGroup]:
+    """Group the signals of `Flag.in_words` by category. Return nothing if none has a category."""
     if not any(signal["basis"] for signal in signals):
         return []
     return [
-        Group(basis or "other", math.fsum(signal["weight"] for signal in own), own)
+        SignalGroup(basis or "other", math.fsum(signal["weight"] for signal in own), own)
         for basis in (*get_args(SignalCategory), None)
         if (own := [signal for signal in signals if signal["basis"] == basis])
     ]

@@ -1,4 +1,4 @@
-"""What passed between suspects, and between them and everyone else, at some tables."""
+"""This module sums the chips or rating points that passed between suspects and outsiders."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ from fairplay.store.schema import tables
 from fairplay.store.tables import read_table
 from fairplay.store.workspace import Workspace
 
-_MOST_TABLES = 500  # Replayed while a page loads.
+_MOST_TABLES = 500  # Tables are replayed while the page loads, so their number is limited.
 
 Party: TypeAlias = str | None  # A suspect, or None for all the outsiders.
 _Payment: TypeAlias = tuple[str, str, float]
@@ -27,7 +27,7 @@ _Payment: TypeAlias = tuple[str, str, float]
 
 @dataclass(frozen=True, slots=True)
 class Flows:
-    """Net amounts by giver and taker, largest first. Tables without moves give only points."""
+    """Net amounts by giver and taker, largest first. Tables without moves give rating points."""
 
     unit: Literal["chip", "point"]
     amounts: dict[tuple[Party, Party], float]
@@ -40,7 +40,7 @@ def read_flows(
     by.require(Permission.READ_CASES)
     table_ids = table_ids[:_MOST_TABLES]
     with reading(workspace.db) as tx:
-        # One that was kept as results-only still has its moves, but their chips are wrong.
+        # A table that fell back to its results still has its moves, but their chips are wrong.
         usable = tables.c.table_id.in_(table_ids), tables.c.fallback_reason.is_(None)
         stored = tx.scalars(select(tables.c.table_id).where(*usable).order_by(tables.c.id)).all()
     records = filter(None, (read_table(workspace.db, table_id) for table_id in stored))
@@ -60,6 +60,7 @@ def _chips_paid(record: TableRecord, play: Play) -> Iterator[_Payment]:
 
 
 def _net(paid: Iterable[_Payment], suspects: Collection[str]) -> dict[tuple[Party, Party], float]:
+    """Net the payments between each pair of parties, and drop the amounts below 1."""
     net: dict[tuple[Party, Party], float] = defaultdict(float)
     for giver, taker, amount in paid:
         one, other = (name if name in suspects else None for name in (giver, taker))

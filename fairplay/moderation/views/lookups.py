@@ -1,4 +1,4 @@
-"""Finding accounts, and an account's tables."""
+"""This module searches for accounts, and lists an account's tables."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -26,7 +26,7 @@ class PlayedTable:
     table_id: str
     game: str
     ended_at: datetime
-    places: list[Placed]  # The winner first.
+    places: list[Placed]  # The winner comes first.
     void: bool
 
 
@@ -37,7 +37,10 @@ class Matches(NamedTuple):
 
 
 def search_site(workspace: Workspace, text: str, most: int, *, by: Actor) -> Matches:
-    """Accounts with this in their id or name, an exact id first; and the table of this id."""
+    """Find the accounts whose id or name contains the text, and the table with exactly that id.
+
+    An account with exactly that id comes first.
+    """
     by.require(Permission.READ_CASES)
     text, account = as_id(text).strip(), select(seats.c.account).distinct()
     alike = seats.c.account.icontains(text, autoescape=True)
@@ -59,7 +62,7 @@ def list_tables_of(
     opponent: str | None = None,
     game: str | None = None,
 ) -> Page[PlayedTable]:
-    """The last to end first."""
+    """List an account's tables, with the latest first."""
     by.require(Permission.READ_CASES)
     query = select(tables, (~NOT_VOID).label("void")).join(seats)
     query = query.where(seats.c.account == as_id(account))

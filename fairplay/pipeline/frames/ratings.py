@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from fairplay.moderation.decisions.adjustments import read_adjustments
 from fairplay.pipeline.frames.columns import NUMBER, TEXT, TIME, WHOLE, frame_of, read_frame
 from fairplay.pipeline.frames.filters import CheckedFilters, one_of
-from fairplay.rating.elo import Ratings, fold
+from fairplay.rating.elo import Ratings, rate_ledger
 from fairplay.store.cache.ledgers import read_ledger
 from fairplay.store.scan_inputs import ScanInputs
 from fairplay.store.schema import ratings, site
@@ -44,7 +44,7 @@ def folded_under(tx: Connection, home: Path, inputs: ScanInputs) -> Ratings:
 
     Every table is rated, because a rating depends on all the tables before it.
     """
-    return fold(read_ledger(tx, home, inputs), inputs.rating, read_adjustments(tx))
+    return rate_ledger(read_ledger(tx, home, inputs), inputs.rating, read_adjustments(tx))
 
 
 def read_history(

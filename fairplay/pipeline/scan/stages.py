@@ -29,7 +29,7 @@ from fairplay.moderation.cases.from_flags import update_cases
 from fairplay.moderation.cases.labels import labels_in_force
 from fairplay.moderation.cases.reports import judge_waiting_reports
 from fairplay.moderation.decisions.adjustments import read_adjustments
-from fairplay.moderation.decisions.refolding import rating_rows
+from fairplay.moderation.decisions.rerating import rating_rows
 from fairplay.pipeline.detectors.running import Detection
 from fairplay.pipeline.move_cache import tidy_batches
 from fairplay.pipeline.scan.detection import (
@@ -42,7 +42,7 @@ from fairplay.pipeline.scan.report import ScanReport, to_json
 from fairplay.pipeline.scan.window import read_window
 from fairplay.pipeline.workers.executors import collecting_seldom
 from fairplay.pipeline.workers.mappers import open_mapper
-from fairplay.rating.elo import Adjustments, fold
+from fairplay.rating.elo import Adjustments, rate_ledger
 from fairplay.records.summary import DiscrepancyCause, Imported
 from fairplay.records.times import to_microseconds
 from fairplay.records.urls import cause_of
@@ -238,7 +238,9 @@ def _publish(
         adjustments = read_adjustments(tx)
         # A moderator may have decided a case, or the site voided a table, while the scan ran.
         if adjustments != rated.adjustments or read_void_changes(tx, inputs.scan, inputs.last_row):
-            ratings = fold(read_ledger(tx, workspace.home, inputs), inputs.rating, adjustments)
+            ratings = rate_ledger(
+                read_ledger(tx, workspace.home, inputs), inputs.rating, adjustments
+            )
             scans.replace_ratings(tx, inputs.scan, rating_rows(ratings))
         new_cases = update_cases(tx, inputs.scan, rated.decision_ids, datetime.now(UTC))
         final_fields.update(new_cases=new_cases, seconds=time.monotonic() - began)

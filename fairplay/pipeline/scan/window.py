@@ -15,7 +15,7 @@ from fairplay.core.settings import RatingSettings, Settings
 from fairplay.detection import priors
 from fairplay.detection.data.site import NO_EXCLUSIONS, Exclusions, SiteArrays
 from fairplay.detection.stats.arrays import Ints
-from fairplay.rating.elo import Adjustments, Ratings, Resumption, fold
+from fairplay.rating.elo import Adjustments, Ratings, Resumption, rate_ledger
 from fairplay.rating.ledger import Ledger, joined, ledger_of, without_tables
 from fairplay.store.cache import ledgers
 from fairplay.store.cache.files import DamagedCacheError
@@ -179,7 +179,7 @@ def _fold_on(
 ) -> Ratings:
     last, known = _last(checkpoint), without_tables(checkpoint.games, checkpoint.accounts)
     resumed = Resumption(last.until, checkpoint.rating, checkpoint.finished) if last else None
-    return fold(joined([known, ledger]), settings, adjustments, resumed, until)
+    return rate_ledger(joined([known, ledger]), settings, adjustments, resumed, until)
 
 
 def _last(checkpoint: Checkpoint) -> Segment | None:

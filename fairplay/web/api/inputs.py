@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from fairplay.core.policy import CaseKind, DecisionAction
 from fairplay.moderation.cases.labels import LabelName
-from fairplay.moderation.cases.triage import Reason
+from fairplay.moderation.cases.triage import ReportReason
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.moderation.decisions.reversals import Outcome, Scope
 from fairplay.moderation.pages import PageRequest
@@ -102,7 +102,7 @@ class VoidRequest(BaseModel):
 class NewReport(BaseModel):
     reporter: Id
     accounts: FewAccounts
-    reason: Reason
+    reason: ReportReason
     table_id: Id | None = None
     move: Number | None = None
     text: Prose | None = None

@@ -13,7 +13,7 @@ from fairplay.detection.flags import Flag, SignalCategory
 from fairplay.moderation.cases.decided import Terms
 from fairplay.moderation.cases.labels import LabelName
 from fairplay.moderation.decisions.feed import Action, PlannedAction
-from fairplay.moderation.decisions.refolding import RatingChange
+from fairplay.moderation.decisions.rerating import RatingChange
 from fairplay.moderation.views.case_files import CaseFile
 from fairplay.moderation.views.tables import UnreadableAddress
 

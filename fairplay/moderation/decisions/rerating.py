@@ -1,4 +1,4 @@
-"""Folding ratings again, for a decision that lands between two scans."""
+"""This module computes ratings again for a decision that is made between two scans."""
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from fairplay.core.settings import RatingSettings
 from fairplay.moderation.seating import has_tables_since
-from fairplay.rating.elo import Adjustments, Floats, Ratings, fold
+from fairplay.rating.elo import Adjustments, Floats, Ratings, rate_ledger
 from fairplay.rating.ledger import Ledger, ledger_of
 from fairplay.records.times import to_microseconds
 from fairplay.store.cache.ledgers import read_ledger
@@ -23,7 +23,8 @@ from fairplay.store.workspace import Workspace
 
 _Plan = TypeVar("_Plan")
 
-# Decisions of one process take turns, so that twenty at once do not fold twenty times for nothing.
+# Decisions in one process take turns. Otherwise each of many simultaneous decisions would compute
+# ratings that the first to commit makes stale.
 _TURN = threading.Lock()
 
 
@@ -40,32 +41,34 @@ class RatingChange:
 
 
 class Rater:
-    """Folds one ledger, and remembers the outcomes."""
+    """Rates one ledger under any adjustments, and remembers the results."""
 
     def __init__(self, ledger: Ledger, settings: RatingSettings) -> None:
         self.ledger, self._settings = ledger, settings
-        self._folds: dict[Adjustments, Ratings] = {}
+        self._ratings: dict[Adjustments, Ratings] = {}
         self._without: dict[tuple[Adjustments, frozenset[str]], Floats] = {}
 
     def __call__(self, adjustments: Adjustments) -> Ratings:
-        if adjustments not in self._folds:
-            self._folds[adjustments] = fold(self.ledger, self._settings, adjustments)
-        return self._folds[adjustments]
+        if adjustments not in self._ratings:
+            self._ratings[adjustments] = rate_ledger(self.ledger, self._settings, adjustments)
+        return self._ratings[adjustments]
 
     def today(self, now: datetime) -> int:
-        """The date for a line that is worked out from all of these tables."""
+        """Return the date for a new line: now, or else just after the ledger's last table."""
         return max(to_microseconds(now), int(self.ledger.ended_at.max(initial=0)) + 1)
 
     def without(self, tables: frozenset[str], adjustments: Adjustments) -> Floats:
-        """By player: the rating, had these tables not counted."""
+        """Return each player's rating as it would be had these tables not counted."""
         if (adjustments, tables) not in self._without:
-            folded = fold(self.ledger.without(tables), self._settings, adjustments)
-            self._without[adjustments, tables] = folded.rating
+            rated = rate_ledger(self.ledger.without(tables), self._settings, adjustments)
+            self._without[adjustments, tables] = rated.rating
         return self._without[adjustments, tables]
 
     def changes(
         self, before: Adjustments, after: Adjustments, players: Iterable[int]
     ) -> list[RatingChange]:
+        """Return these players' ratings under two sets of adjustments, sorted by game and
+        account."""
         ledger = self.ledger
         changes = [
             RatingChange(
@@ -78,30 +81,33 @@ class Rater:
         return sorted(changes, key=lambda change: (change.game, change.account))
 
 
-class Refolder:
-    """Keeps its raters, so that working a decision out a second time costs little."""
+class Rerater:
+    """Creates and keeps raters, so that planning a decision a second time costs little."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._raters: dict[tuple[ScanInputs, bool, int], Rater] = {}
 
     def scan_inputs(self, tx: Connection) -> ScanInputs:
-        """That of the published scan; before the first, one that has seen nothing."""
+        """Return the inputs of the published scan. Before the first scan, they include no table."""
         settings = self._workspace.settings.rating
         return published_inputs(tx) or ScanInputs(0, "", 0, settings)
 
     def rater(
         self, tx: Connection, tables: Sequence[str] = (), accounts: Collection[str] = ()
     ) -> Rater:
-        """Of the published tables; or of all that are stored, if the scan has yet to see one of
-        these ``tables``, or one of these accounts'. The site's own ratings include those."""
-        basis = self.scan_inputs(tx)
-        stored = has_tables_since(tx, basis.last_row, tables, accounts)
-        key = basis, stored, last_void_change(tx)
+        """Return a rater of the published scan's tables.
+
+        If that scan has not seen one of these ``tables``, or a table of one of these ``accounts``,
+        the rater has all the stored tables instead. The game server's own ratings include those.
+        """
+        inputs = self.scan_inputs(tx)
+        stored = has_tables_since(tx, inputs.last_row, tables, accounts)
+        key = inputs, stored, last_void_change(tx)
         if key not in self._raters:
             home = self._workspace.home
-            ledger = ledger_of(*read_frames(tx)) if stored else read_ledger(tx, home, basis)
-            self._raters[key] = Rater(ledger, basis.rating)
+            ledger = ledger_of(*read_frames(tx)) if stored else read_ledger(tx, home, inputs)
+            self._raters[key] = Rater(ledger, inputs.rating)
         return self._raters[key]
 
 
@@ -112,18 +118,18 @@ def rating_rows(ratings: Ratings) -> Iterator[RatingRow]:
 
 def commit_decision(
     workspace: Workspace,
-    plan: Callable[[Connection, Refolder], _Plan | None],
+    plan: Callable[[Connection, Rerater], _Plan | None],
     carry_out: Callable[[Connection, _Plan], None],
 ) -> None:
-    """Plan without the write lock, then plan again under it and carry that out.
+    """Plan a decision without the write lock, then plan it again under the lock and carry it out.
 
-    The second plan finds its folds made, unless a scan or a decision has landed meanwhile.
-    A plan of None leaves nothing to do.
+    The second plan reuses the ratings of the first, unless a scan or another decision was committed
+    in between. If the plan is None, nothing is carried out.
     """
-    refolder = Refolder(workspace)
+    rerater = Rerater(workspace)
     with _TURN:
         with reading(workspace.db) as tx:
-            plan(tx, refolder)
+            plan(tx, rerater)
         with writing(workspace.db) as tx:
-            if (planned := plan(tx, refolder)) is not None:
+            if (planned := plan(tx, rerater)) is not None:
                 carry_out(tx, planned)
