@@ -1,6 +1,5 @@
-"""The command-line options that say how to read files and a site's SQL database."""
+"""This module defines the options that say how to read files and a site's SQL database."""
 
-import codecs
 import functools
 import inspect
 import re
@@ -11,7 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
-from fairplay.records.options import AS_FOUND, DateOrder, DecimalMark, ReadOptions
+from fairplay.records.options import (
+    AS_FOUND,
+    DateOrder,
+    DecimalMark,
+    ReadOptionError,
+    ReadOptions,
+    parse_options,
+)
 
 
 def _read_options(
@@ -21,6 +27,24 @@ def _read_options(
         typer.Option(
             metavar="NAME=TITLE",
             help="Read the column with this title as NAME, as in account=Who. May be repeated.",
+        ),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TITLE", help="Do not read this column or field. May be repeated."),
+    ] = None,
+    unrated: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TITLE=VALUE",
+            help="Games with this value are not rated, as in League=no. May be repeated.",
+        ),
+    ] = None,
+    split_by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TITLE",
+            help="Rows that differ in this column, such as Round, are different tables.",
         ),
     ] = None,
     game: Annotated[
@@ -39,7 +63,7 @@ def _read_options(
     ] = None,
     encoding: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="For text that is not Unicode or CP949, such as cp1252."),
+        typer.Option(metavar="NAME", help="The text's encoding, such as cp949 or cp1252."),
     ] = None,
     date: Annotated[
         datetime | None,
@@ -50,22 +74,23 @@ def _read_options(
         ),
     ] = None,
 ) -> ReadOptions:
-    from fairplay.records.sheets.titles import read_mapping
-
-    try:
-        columns = tuple(map(read_mapping, column or ()))
-    except ValueError as error:
-        raise typer.BadParameter(str(error), param_hint="--column") from None
-    if game is not None and not (game := game.strip()):
+    if game == "":
         raise typer.BadParameter("a game needs a name", param_hint="--game")
-    if encoding is not None:
-        try:
-            "a".encode(encoding)  # Unlike a look-up, this refuses codecs that are not for text.
-        except (LookupError, ValueError):
-            raise typer.BadParameter(f"{encoding!r} is unknown", param_hint="--encoding") from None
-        encoding = codecs.lookup(encoding).name
-    day = date.date() if date else None
-    return ReadOptions(columns, game, date_order, lowest_wins, decimal, encoding, day)
+    try:
+        return parse_options(
+            column=column,
+            ignore=ignore,
+            unrated=unrated,
+            split_by=split_by,
+            game=game,
+            date_order=date_order,
+            lowest_wins=lowest_wins,
+            decimal=decimal,
+            encoding=encoding,
+            date=date.date() if date else None,
+        )
+    except ReadOptionError as error:
+        raise typer.BadParameter(error.reason, param_hint=f"--{error.option}") from None
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -104,7 +129,7 @@ MovesQueryOption: TypeAlias = Annotated[
 def sql_source_of(
     sql: str | None, query: Path | None, moves_query: Path | None, reading: ReadOptions
 ) -> "SqlSource | None":
-    """None if the options name no database."""
+    """Return the site's database that the options name, or None if they name none."""
     if sql is None and query is None and moves_query is None:
         return None
     if sql is None or query is None:
@@ -122,7 +147,7 @@ def sql_source_of(
 
 
 def refuse_urls(paths: Sequence[Path], command: str) -> None:
-    """Reporting a database's address as a missing file would print its password."""
+    """Refuse a database URL given as a file, since a file error would print its password."""
     if any(re.match(r"(postgres|sqlite|mysql|mariadb)[\w+]*:/", str(path)) for path in paths):
         raise typer.BadParameter(
             f"to read a database, use `fairplay {command} --sql URL --query FILE`"

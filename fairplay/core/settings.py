@@ -1,6 +1,7 @@
 """Typed settings: the defaults, overridden by a TOML file and the environment."""
 
 import base64
+import datetime
 import difflib
 import os
 import tomllib
@@ -112,7 +113,26 @@ class SqlSettings(_Section):
     timeout_seconds: float = Field(default=1800, gt=0, le=86_400)
 
 
-class NightlySettings(_Section):
+class _ReadingSettings(_Section):
+    """How to read the nightly folder. These are the options of `fairplay import`."""
+
+    column: list[str] = []
+    ignore: list[str] = []
+    unrated: list[str] = []
+    split_by: list[str] = []
+    game: str = ""
+    date_order: Literal["", "dmy", "mdy", "ymd"] = ""
+    lowest_wins: bool = False
+    decimal: Literal["", "point", "comma"] = ""
+    encoding: str = ""
+    date: Literal[""] | Annotated[datetime.date, Strict(False)] = ""
+
+    def reading_options(self) -> dict[str, Any]:
+        """Return the reading options that are set, by name."""
+        return self.model_dump(include=set(_ReadingSettings.model_fields), exclude_defaults=True)
+
+
+class NightlySettings(_ReadingSettings):
     """The nightly scan and its sources. An empty string means that there is no such source."""
 
     enabled: bool = True

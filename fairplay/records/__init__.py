@@ -1,1 +1,4 @@
-"""Users' files in, checked table records out. It never touches Fairplay's own database."""
+"""This package reads users' files and databases, and yields checked table records.
+
+It never touches Fairplay's own database.
+"""

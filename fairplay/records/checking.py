@@ -9,7 +9,7 @@ import seotda
 from fairplay.records.causes import RefusalCode
 from fairplay.records.entries import Entry
 from fairplay.records.fields import standard_ranks
-from fairplay.records.play import LoggedPlay, ReplayResult
+from fairplay.records.play import LoggedPlay, ReplayResult, RuledPlay
 from fairplay.records.record import InvalidRecordError, Seat, TableRecord
 from fairplay.records.values import normal_text, quoted
 
@@ -62,7 +62,15 @@ def outcome_of(record: TableRecord, replay: Callable[[int], ReplayResult]) -> Re
             raise InvalidRecordError(
                 "final_chips", f"{given}, but the moves give {chips or 0}", record.table_id
             )
-    return outcome
+    return with_cash_winnings(record, outcome)
+
+
+def with_cash_winnings(record: TableRecord, outcome: ReplayResult) -> ReplayResult:
+    """Add each seat's winnings to the outcome of a cash table under the rule book."""
+    if not record.cash or not isinstance(record.play, RuledPlay):
+        return outcome
+    start = record.play.rules.chips
+    return outcome._replace(net=[(chips or 0) - start for chips in outcome.chips])
 
 
 def fallback_cause(record: TableRecord) -> RefusalCode:

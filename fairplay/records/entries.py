@@ -1,9 +1,12 @@
-"""Records as their source gave them. Readers cut these out cheaply; workers parse them."""
+"""This module defines entries, which are records as their source gave them.
+
+A reader only separates the entries, which is cheap. Worker processes then parse them.
+"""
 
 import json
 import re
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,34 +16,32 @@ from fairplay.records.fields import Ambiguous, Heading, Seating, read_heading, r
 from fairplay.records.limits import MAX_NESTING
 from fairplay.records.numbers import whole_number
 from fairplay.records.options import AS_FOUND, DateOrder, ReadOptions
+from fairplay.records.oversize import PLAYER_FIELDS, shorten_json
 from fairplay.records.play_fields import RULE_TERMS
 from fairplay.records.record import InvalidRecordError, TableRecord
 from fairplay.records.sql.action_log import ROUND_TERMS, LogRows, read_log
-from fairplay.records.values import normal_text, quoted
+from fairplay.records.values import TRUTH, normal_text, quoted
 
 _UNKNOWN_ENCODING = "in an unknown encoding; save the file as UTF-8, or use --encoding"
 _TOO_DEEP = f"the JSON is nested too deeply: over {MAX_NESTING} levels"
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]+')
 _FIRST_ID = re.compile(r'"table_id"\s*:\s*"?([^"\\,}\0\ud800-\udfff]{1,100})')
-TRUTH = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "예", "네", "o"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "아니오", "아니요", "x"), False),
-}
 
 
 def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        # Programs disagree on which of two values counts, so neither does.
+        # Programs disagree on which of two values counts, so neither is used.
         fields.update({key: Ambiguous() for key, value in pairs if fields[key] != value})
     return fields
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_json_object)
+# The decoder is not strict, so that a control character in a nickname spoils no record.
+_DECODER = json.JSONDecoder(object_pairs_hook=_json_object, strict=False)
 
 
 class JsonText(NamedTuple):
-    """One JSON record. ``fault`` is what its reader already found wrong."""
+    """The text of one JSON record. ``fault`` is set if its reader has already refused it."""
 
     line: int
     text: str
@@ -53,34 +54,49 @@ class JsonText(NamedTuple):
 
     @property
     def likely_id(self) -> str | None:
-        """The table's id as it appears without parsing, which may be wrong."""
+        """Return the table's id as a quick search finds it, which may be wrong."""
         match = _FIRST_ID.search(self.text)
         return match[1] if match else None
 
     def parse(self, zone: tzinfo) -> TableRecord:
-        """Raises `InvalidRecordError` if the record's shape is wrong."""
+        """Return the record, or raise `InvalidRecordError` if its shape is wrong."""
         if self.fault:
             raise InvalidRecordError(*self.fault)
-        if not self.text.isascii() and UNDECODED.search(self.text):
-            raise InvalidRecordError("encoding", f"the line is {_UNKNOWN_ENCODING}")
-        if _is_too_deep(self.text):
-            raise InvalidRecordError("too_large", _TOO_DEEP)
         try:
-            fields = _DECODER.decode(self.text)
-        except json.JSONDecodeError as error:
-            what = error.msg.removesuffix(" at")
-            raise InvalidRecordError(
-                "not_json", f"not valid JSON: {what} at column {error.colno}"
-            ) from None
-        except ValueError:
-            raise InvalidRecordError(
-                "too_large", "the JSON holds a number with too many digits"
-            ) from None
-        return read_record(fields, zone, self.options)
+            return read_record(_decode_json(self.text), zone, self.options)
+        except InvalidRecordError as error:
+            # Undecodable bytes are harmless in a name, but may well be the cause of another fault.
+            if not self.text.isascii() and UNDECODED.search(self.text):
+                reason = f"the line is {_UNKNOWN_ENCODING}"
+                raise InvalidRecordError("encoding", reason, error.table_id) from None
+            raise
+
+
+def _decode_json(text: str) -> object:
+    """Decode a record. If it exceeds a limit, try again without a player's oversize fields."""
+    try:
+        return _decode_within_limits(text)
+    except InvalidRecordError as error:
+        if error.cause != "too_large":
+            raise
+        return _decode_within_limits(shorten_json(text))
+
+
+def _decode_within_limits(text: str) -> object:
+    if _is_too_deep(text):
+        raise InvalidRecordError("too_large", _TOO_DEEP)
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        reason = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+        raise InvalidRecordError("not_json", reason) from None
+    except ValueError:
+        reason = "the JSON holds a number with too many digits"
+        raise InvalidRecordError("too_large", reason) from None
 
 
 class Row(NamedTuple):
-    """One seat's row: the cells that are not empty, by column."""
+    """The row of one seat. ``cells`` holds its filled cells, by column."""
 
     line: int
     cells: dict[str, str]
@@ -90,7 +106,8 @@ class Row(NamedTuple):
 class SeatRows(NamedTuple):
     """All the rows of one table, with its events if the source has them.
 
-    Those are ``rounds`` under the rule book, and the rows of a ``log`` otherwise.
+    The events are in ``rounds`` under the rule book, and in ``log`` for logged rounds. ``delay``
+    is added to the table's end, in microseconds, to keep the order of a sheet's games.
     """
 
     rows: list[Row]
@@ -98,6 +115,7 @@ class SeatRows(NamedTuple):
     date_order: DateOrder | None = None
     derived_id: str | None = None
     log: LogRows | None = None
+    delay: int = 0
 
     @property
     def likely_id(self) -> str | None:
@@ -109,6 +127,7 @@ class SeatRows(NamedTuple):
 
     @property
     def size(self) -> int:
+        """Estimate the number of characters in the entry."""
         cells = sum(len(cell) for row in self.rows for cell in row.cells.values())
         logged = 60 * len(self.log.rows) if self.log else 0
         return cells + logged + 12 * sum(map(len, self.rounds or ()))
@@ -120,7 +139,7 @@ class SeatRows(NamedTuple):
         return json.dumps({"rows": seats, **moves}, ensure_ascii=False)
 
     def parse(self, zone: tzinfo) -> TableRecord:
-        """Raises `InvalidRecordError` with the line of the first bad or inconsistent row."""
+        """Return the record, or raise `InvalidRecordError` with the line of its first bad row."""
         seating = Seating(has_moves=self.rounds is not None or self.log is not None)
         line = self.line
         try:
@@ -131,31 +150,36 @@ class SeatRows(NamedTuple):
                     if value != first[name]:
                         raise InvalidRecordError("rows_disagree", self._disagreement(name, row))
                 numbers = {key: whole_number(row.cells.get(key)) for key in ("rank", "final_chips")}
-                seating.add({**row.cells, **numbers, "chips": None})  # That is the table's.
+                # The column `chips` belongs to the table's rules, and not to the seat.
+                seating.add({**row.cells, **numbers, "chips": None})
             line = self.line
             heading = Heading(*(first[name] for name in Heading._fields))
+            if self.delay:
+                ended_at = heading.ended_at + timedelta(microseconds=self.delay)
+                heading = heading._replace(ended_at=ended_at)
             if self.log:
                 labels = [row.cells["seat"] for row in self.rows]
                 rounds, move_rows = read_log(self.log, labels, self.rows[0].cells)
                 record = seating.record(heading, None, rounds, first["cash"])
                 return replace(record, move_rows=tuple(move_rows))
             rules = None if self.rounds is None else {term: first[term] for term in RULE_TERMS}
-            return seating.record(heading, rules, self.rounds, _truth(self.rows[0], "cash") is True)
+            return seating.record(heading, rules, self.rounds, first["cash"])
         except InvalidRecordError as error:
             raise InvalidRecordError(
                 error.cause, error.reason, self._table_id(), line=line
             ) from None
 
     def _table_fields(self, row: Row, zone: tzinfo) -> dict[str, Any]:
+        """Return the fields in which all the rows of a table must agree."""
         if row.fault:
             raise InvalidRecordError(*row.fault)
         for name, cell in row.cells.items():
-            if not cell.isascii() and UNDECODED.search(cell):
+            if not cell.isascii() and name not in PLAYER_FIELDS and UNDECODED.search(cell):
                 raise InvalidRecordError("encoding", f"{name} is {_UNKNOWN_ENCODING}")
         given = {"table_id": self.derived_id, **row.cells, "rated": _truth(row, "rated")}
         fields = read_heading(given, zone, self.date_order)._asdict()
+        fields["cash"] = _truth(row, "cash")
         if self.log:
-            fields["cash"] = _truth(row, "cash")
             return fields | {term: row.cells.get(term) for term in ROUND_TERMS}
         terms = () if self.rounds is None else RULE_TERMS
         return fields | {term: whole_number(row.cells.get(term)) for term in terms}
@@ -175,7 +199,7 @@ Entry: TypeAlias = JsonText | SeatRows
 
 
 def _truth(row: Row, name: str) -> bool | str | None:
-    """True or false however it is written, or else the cell as it is."""
+    """Return a cell's yes or no as a boolean. Any other cell is returned unchanged."""
     cell = row.cells.get(name)
     return cell and TRUTH.get(normal_text(cell[:20]).lower(), cell)
 

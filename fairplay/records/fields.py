@@ -1,5 +1,9 @@
-"""A record's fields, read from JSON values. Rows of a CSV file or a query become such values."""
+"""This module reads and checks a record's fields.
 
+The fields are JSON values. The cells of a sheet or a query are converted to such values first.
+"""
+
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -9,23 +13,29 @@ from typing import NamedTuple
 
 from fairplay.core.addresses import normal_address
 from fairplay.records.causes import RecordWarning, WarningCode
-from fairplay.records.limits import MAX_SEATS
+from fairplay.records.exclusions import Exclusion, exclusion_of
+from fairplay.records.limits import MAX_LABEL_CHARACTERS, MAX_SEATS
 from fairplay.records.options import AS_FOUND, DateOrder, ReadOptions
-from fairplay.records.play import LoggedPlay, RuledPlay
+from fairplay.records.play import RuledPlay
 from fairplay.records.play_fields import SEE_LOGGED_ROUNDS, read_play
 from fairplay.records.record import SEOTDA, InvalidRecordError, Seat, TableRecord
+from fairplay.records.sheets.titles import is_among
 from fairplay.records.times import read_time
 from fairplay.records.values import normal_text, quoted, wrong
 
 # At four bytes for each character, this still fits in a PostgreSQL index entry.
 MAX_ID_LENGTH = 512
+# These are the top-level fields of a JSON record that Fairplay knows.
+TABLE_FIELDS = frozenset(
+    ("table_id", "game", "rated", "started_at", "ended_at", "seats", "rules", "rounds", "cash")
+)
 
 # PostgreSQL cannot hold a NUL, and half of a surrogate pair is not text at all.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Ambiguous:
-    """Stands for a key that one JSON object gives twice, with different values."""
+    """This value replaces that of a key which one JSON object gives twice, differently."""
 
     def __repr__(self) -> str:
         return "two different values"
@@ -57,6 +67,11 @@ def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -
         if not isinstance(given, list):
             raise wrong("seats", "a list", given)
         seating = Seating(has_moves=has_moves)
+        if heading.rated and (marker := _excluding_field(fields, options)):
+            heading = heading._replace(rated=False)
+            if not is_among(marker, (title for title, _ in options.unrated)):
+                value = quoted(fields[marker])
+                seating.warn("not_counted", f"{quoted(marker)} is {value}, so the table is unrated")
         for number, seat in enumerate(given):
             try:
                 seating.add(seat)
@@ -65,6 +80,28 @@ def read_record(fields: object, zone: tzinfo, options: ReadOptions = AS_FOUND) -
         return seating.record(heading, *map(fields.get, ("rules", "rounds", "cash")))
     except InvalidRecordError as error:
         raise InvalidRecordError(error.cause, error.reason, table_id) from None
+
+
+def scalar_text(value: object) -> str:
+    """Return a JSON string, number or boolean as a cell's text. Any other value gives ""."""
+    if isinstance(value, str):
+        return value.strip()
+    return json.dumps(value) if isinstance(value, int | float) else ""
+
+
+def _excluding_field(fields: Mapping[str, object], options: ReadOptions) -> str | None:
+    """Return the name of a further field that says the table does not count, as is_rated may."""
+    named = {title for title, _ in options.unrated}
+    for name in sorted(fields.keys() - TABLE_FIELDS | named):
+        value = fields.get(name)
+        if name not in fields and is_among(name, fields):
+            continue  # The option spells the name of one of this record's fields differently.
+        exclusion = exclusion_of(name, scalar_text(value), options)
+        if exclusion in (Exclusion.UNRATED, Exclusion.UNPLAYED) and not is_among(
+            name, options.ignore
+        ):
+            return name
+    return None
 
 
 def read_heading(fields: Mapping[str, object], zone: tzinfo, order: DateOrder | None) -> Heading:
@@ -81,7 +118,7 @@ def read_heading(fields: Mapping[str, object], zone: tzinfo, order: DateOrder | 
 
 
 class Seating:
-    """Gathers a table's seats one at a time, so that a fault is laid at the right one."""
+    """This class checks a table's seats one at a time, so that a fault names the right seat."""
 
     def __init__(self, *, has_moves: bool) -> None:
         self._has_moves = has_moves
@@ -107,49 +144,80 @@ class Seating:
         given = fields.get("ip")
         ip = normal_address(given) if isinstance(given, str) and len(given) < 100 else None
         if ip is None and given not in (None, ""):
-            self._warn(
-                "unread_ip", f"the ip of {quoted(account)} cannot be read; counted as absent"
-            )
-        name, device = _read_label(fields, "name"), _read_label(fields, "device")
+            self.warn("unread_ip", f"the ip of {quoted(account)} cannot be read; counted as absent")
+        name = self._read_label(fields, "name", account)
+        device = self._read_label(fields, "device", account)
         final_chips = _read_count(fields, "final_chips", 0) if self._has_moves else None
         self._gives_chips |= fields.get("chips") is not None
         self._seats[account] = Seat(account, rank, name, ip, device, final_chips)
 
     def record(self, heading: Heading, rules: object, rounds: object, cash: object) -> TableRecord:
+        """Return the record of the seats that were added, or raise `InvalidRecordError`."""
         if len(self._seats) < 2:
             raise InvalidRecordError(
                 "too_few_seats", f"a table needs two or more seats, not {len(self._seats)}"
             )
         if heading.started_at and heading.started_at > heading.ended_at:
-            self._warn("late_start", "started_at is later than ended_at; both are kept as given")
-        warn = self._warn
-        play = read_play(rules, rounds, warn)
-        is_logged = isinstance(play, LoggedPlay)
-        if is_logged and not isinstance(cash, bool | None):
+            self.warn("late_start", "started_at is later than ended_at; both are kept as given")
+        play = read_play(rules, rounds, self.warn)
+        if play and not isinstance(cash, bool | None):
             raise wrong("cash", "true or false", cash)
-        if cash and not is_logged:
-            warn(
+        if cash and not play:
+            self.warn(
                 "ignored_cash",
-                "cash is ignored, since it needs logged rounds (docs/logged-rounds.md)",
+                "cash is ignored, since a table without moves has no chips",
             )
         if self._gives_chips and isinstance(play, RuledPlay):
             start = "every seat starts with the chips in rules"
-            warn("ignored_chips", f"chips on a seat is ignored, and {start}; {SEE_LOGGED_ROUNDS}")
+            self.warn(
+                "ignored_chips", f"chips on a seat is ignored, and {start}; {SEE_LOGGED_ROUNDS}"
+            )
         seats = tuple(self._seats.values())
-        return TableRecord(*heading, seats, play, is_logged and cash is True, tuple(self._warnings))
+        return TableRecord(
+            *heading, seats, play, bool(play) and cash is True, tuple(self._warnings)
+        )
 
-    def _warn(self, cause: WarningCode, reason: str) -> None:
+    def warn(self, cause: WarningCode, reason: str) -> None:
         self._warnings.append(RecordWarning(cause, reason))
+
+    def _read_label(self, fields: Mapping[str, object], key: str, account: str) -> str | None:
+        """Return a seat's name or device. An unusable value is repaired or dropped, with a warning.
+
+        Players choose these values, so refusing one would let a player keep a table unexamined.
+        """
+        value = fields.get(key)
+        if value is None or (type(value) is str and _is_plain(value)):
+            return value
+        label = f"the {key} of {quoted(account)}"
+        if not isinstance(value, str) and type(value) is not int:
+            self.warn("unread_label", f"{label} is not text; counted as absent")
+            return None
+        text = str(value)
+        repaired = _UNSTORABLE.sub("\ufffd", text[:MAX_LABEL_CHARACTERS])
+        if repaired != text:
+            is_long = len(text) > MAX_LABEL_CHARACTERS
+            flaw = (
+                f"is over {MAX_LABEL_CHARACTERS:,} characters"
+                if is_long
+                else "has a NUL or a broken character"
+            )
+            if key == "device":
+                # Two different devices could become equal, and would wrongly link their accounts.
+                self.warn("unread_label", f"{label} {flaw}; counted as absent")
+                return None
+            self.warn("unread_label", f"{label} {flaw}; the rest of it is kept")
+        return normal_text(repaired) or None
 
 
 def read_id(fields: Mapping[str, object], key: str) -> str:
+    """Return an id as text in normal form, or raise `InvalidRecordError`."""
     value = fields.get(key)
     if type(value) is str and _is_plain(value):
         return value
     text = str(value) if type(value) is int else value
     if not isinstance(text, str) or not text:
         raise wrong(key, "text that is not empty, or an integer", value)
-    # Normalising a long run of combining marks takes quadratic time, so measure first.
+    # Normalising a long run of combining marks takes quadratic time, so the length comes first.
     if len(text) > 4 * MAX_ID_LENGTH or len(text := normal_text(text)) > MAX_ID_LENGTH:
         raise InvalidRecordError("too_large", f"{key} is longer than {MAX_ID_LENGTH} characters")
     if _UNSTORABLE.search(text):
@@ -160,12 +228,12 @@ def read_id(fields: Mapping[str, object], key: str) -> str:
 
 
 def storable(text: str) -> str:
-    """Text that any database can hold: what it cannot is written as an escape."""
+    """Return the text with an escape for each character that a database cannot hold."""
     return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def standard_ranks(ranks: Sequence[int | Decimal]) -> list[int]:
-    """Keep only the order.
+    """Return the places that the numbers imply. Equal numbers share a place.
 
     >>> standard_ranks([1, 2, 1, 40])
     [1, 3, 1, 4]
@@ -175,7 +243,7 @@ def standard_ranks(ranks: Sequence[int | Decimal]) -> list[int]:
 
 
 def _is_plain(text: str) -> bool:
-    """Whether text needs neither normalising nor any further check, as nearly all does."""
+    """Tell whether the text is short ASCII, which needs no normalising and no further check."""
     return text.isascii() and 0 < len(text) <= MAX_ID_LENGTH and "\0" not in text
 
 
@@ -199,15 +267,3 @@ def _read_count(fields: Mapping[str, object], key: str, least: int) -> int | Non
     if count is None or (type(count) is int and count >= least):
         return count
     raise wrong(key, f"a whole number from {least} up", value)
-
-
-def _read_label(fields: Mapping[str, object], key: str) -> str | None:
-    value = fields.get(key)
-    if value is None:
-        return None
-    if type(value) is str and _is_plain(value):
-        return value
-    if not isinstance(value, str) and type(value) is not int:
-        raise InvalidRecordError("wrong_value", f"{key} must be text")
-    # Players choose these. Refusing a strange one would let them keep their tables unexamined.
-    return normal_text(_UNSTORABLE.sub("\ufffd", str(value)[: 4 * MAX_ID_LENGTH])) or None

@@ -1,4 +1,4 @@
-"""Opening users' files and folders, and telling each file's format from its content."""
+"""This module opens users' files and folders, and recognises each file's format by its content."""
 
 import os
 import re
@@ -10,35 +10,41 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from fairplay.records.entries import Entry
+from fairplay.records.encodings import UTF_8
+from fairplay.records.entries import Entry, JsonText
 from fairplay.records.json_files import is_document, read_json_document, read_json_lines
 from fairplay.records.limits import MAX_RECORD_BYTES, MAX_TITLE_ROWS
 from fairplay.records.options import AS_FOUND, DecimalMark, ReadOptions
+from fairplay.records.oversize import is_too_large
 from fairplay.records.record import SourceError, UnknownFormatError
 from fairplay.records.sheets.csv_files import find_header, rows_below, usual_mark
 from fairplay.records.sheets.layout import find_layout
 from fairplay.records.sheets.tables import read_sheet
 from fairplay.records.text import Unpacked, look_ahead, raising, read_lines, read_pieces
+from fairplay.records.unknown_fields import check_unknown_fields
 
 STANDARD_INPUT = Path("-")
-_FIRST_LOOK = 1 << 18  # A pipe's records are not held back for longer, unless its lines are long.
+# The format is recognised from this many characters, or from more if the lines are long.
+_FIRST_LOOK = 1 << 18
 _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 _JSON_FIELD = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:')
-# Hidden files, the locks that Excel keeps on open workbooks, and what desktops leave behind.
+# These names belong to hidden files, Excel's lock files, and files that desktops create.
 _NOT_DATA = re.compile(r"\.|~\$|(?:thumbs\.db|desktop\.ini|__macosx)$", re.IGNORECASE)
 _Warn = Callable[[str], object]
 
 
 class FilePart(NamedTuple):
-    """A file or a worksheet: what a line number counts in.
+    """A file or a worksheet. Line numbers start again in each part.
 
-    ``entries`` are unparsed, and raise `SourceError` after every record that is known to be
-    whole. Use them up before asking for the next part. ``columns`` says how a sheet is read.
+    If the part is damaged, ``entries`` yields the complete records and then raises `SourceError`.
+    Consume it before asking for the next part. ``columns`` is a sentence for the user that says
+    how the columns are read and which encoding is used.
     """
 
     name: str
     entries: Iterator[Entry]
     columns: str | None = None
+    is_sheet: bool = False
 
 
 def read_parts(
@@ -49,9 +55,9 @@ def read_parts(
 ) -> Iterator[FilePart]:
     """Yield the parts of a file, or of all the files in a folder.
 
-    ``warn`` is told what was passed over, and ``on_bytes`` the size of each block read.
+    ``warn`` receives each warning, and ``on_bytes`` receives the size of each block read.
     """
-    nothing = True
+    found_nothing = True
     for file in files_in(path):
         try:
             with _opened(file) as stream:
@@ -61,32 +67,32 @@ def read_parts(
                     return block
 
                 for part in _stream_parts(str(file), read, options, warn):
-                    nothing = False
+                    found_nothing = False
                     yield part
         except SourceError as error:
             if _is_folder(path) and isinstance(error, UnknownFormatError):
                 warn(f"{file}: skipped; {error}")
             else:
-                nothing = False
+                found_nothing = False
                 yield FilePart(str(file), raising(error))
-    if nothing:
+    if found_nothing:
         yield FilePart(str(path), raising(SourceError("the folder holds no file of records")))
 
 
 def read_entries(
     read: Callable[[int], bytes], options: ReadOptions = AS_FOUND, warn: _Warn = bool
 ) -> Iterator[Entry]:
-    """All the records in a stream of bytes, given its ``read`` method. Raises `SourceError`."""
+    """Yield the records of a stream of bytes, given its ``read`` method. Raises `SourceError`."""
     for part in _stream_parts("", read, options, warn):
         yield from part.entries
 
 
 def files_in(path: Path) -> list[Path]:
-    """The path itself, or the files at any depth of a folder, by name."""
+    """Return the files at any depth of a folder, sorted by name, or else the path itself."""
     if not _is_folder(path):
         return [path]
     files: list[Path] = []
-    # Opening a folder that cannot be listed will report why.
+    # A folder that cannot be listed is returned as a file, so that opening it reports the error.
     for folder, folders, names in os.walk(path, onerror=lambda e: files.append(Path(e.filename))):
         folders[:] = [name for name in folders if not _NOT_DATA.match(name)]
         found = (Path(folder, name) for name in names if not _NOT_DATA.match(name))
@@ -108,7 +114,7 @@ def _opened(path: Path) -> AbstractContextManager[BufferedReader]:
 
 
 def _read_block(stream: BufferedReader, size: int) -> bytes:
-    """`read` would loop in C, where a Ctrl-C between two reads of a pipe waits for more input."""
+    """Read a block with a loop in Python. The loop in `read` would delay a Ctrl-C on a pipe."""
     block = b""
     while len(block) < size and (more := stream.read1(size - len(block))):
         block += more
@@ -128,7 +134,7 @@ def _stream_parts(
 def _worksheets(
     file: str, stream: Unpacked, options: ReadOptions, warn: _Warn
 ) -> Iterator[FilePart]:
-    # openpyxl takes a fifth of a second to load, in every worker.
+    # The import is here because openpyxl takes a fifth of a second to load in every worker.
     from fairplay.records.sheets.workbooks import read_workbook
 
     refused: list[tuple[str, SourceError]] = []
@@ -143,7 +149,7 @@ def _worksheets(
         usable = True
         rows = (row for row in sheet.rows if row.line > layout.header.line)
         read = read_sheet(rows, layout, options, DecimalMark.POINT, _about(name, warn), sheet.epoch)
-        yield FilePart(name, read, layout.describe())
+        yield FilePart(name, read, layout.describe(), is_sheet=True)
     if usable:
         for title, refusal in refused:
             warn(f"{file}[{title}]: skipped; {refusal}")
@@ -155,31 +161,52 @@ def _worksheets(
 
 
 def _text_part(name: str, stream: Unpacked, options: ReadOptions, warn: _Warn) -> FilePart:
-    """Raises `SourceError` at once if the format is unknown."""
-    head, rest = look_ahead(read_pieces(stream, options.encoding), _FIRST_LOOK)
+    """Return the part for a JSON or CSV file, or raise `SourceError` if the format is unknown."""
+    encoding, is_reported = UTF_8, False
+
+    def note_encoding(found: str) -> None:
+        nonlocal encoding
+        encoding = found
+        if is_reported and found != UTF_8:
+            warn(f"after a long start in ASCII, the text is read in the encoding {found.upper()}")
+
+    def json_part(entries: Iterator[JsonText]) -> FilePart:
+        # The body of a request has no name. Its sender cannot give options, so it is only warned.
+        checked = check_unknown_fields(entries, options, None if name else warn)
+        return FilePart(
+            name, checked, None if encoding == UTF_8 else f"encoding {encoding.upper()}"
+        )
+
+    head, rest = look_ahead(read_pieces(stream, options.encoding, note_encoding), _FIRST_LOOK)
     if next(islice(read_lines(head), MAX_TITLE_ROWS, None), None) is None:
         more, rest = look_ahead(rest, 2 * MAX_RECORD_BYTES)
         head += more
+    is_reported = True
     whole, start = chain(head, rest), "".join(head).lstrip()
-    # A request's body has no name, and is records whatever it holds.
+    # The body of a request has no name, and is always read as records.
     if name and _JSON_FIELD.match(start) and not re.search('"(table_id|ended_at|seats)"', start):
         raise UnknownFormatError("this JSON is no file of records: no table_id, ended_at or seats")
     if is_document(start):
-        return FilePart(name, read_json_document(whole, options, stream))
+        return json_part(read_json_document(whole, options, stream))
     lines = list(islice(read_lines(head), MAX_TITLE_ROWS))
     header = None if _JSON_OBJECT.match(start) else find_header(lines, options)
     # The first line of JSON Lines may be damaged like any other.
-    has_json = any(line.too_long or _JSON_OBJECT.match(line.text) for line in lines)
+    has_json = any(
+        line.too_long or is_too_large(line.text) or _JSON_OBJECT.match(line.text) for line in lines
+    )
     if header is None or (header[1].missing and (has_json or start.startswith("{"))):
-        return FilePart(name, read_json_lines(whole, options))
+        return json_part(read_json_lines(whole, options))
     delimiter, layout = header
     if refusal := layout.refusal():
-        next(rest, None)  # If the data broke off, that is the cause.
+        next(rest, None)  # This raises the real cause if the source broke off.
         raise refusal
     rows = rows_below(layout.header, read_lines(whole), delimiter)
     tables = read_sheet(rows, layout, options, usual_mark(delimiter, layout), warn)
-    return FilePart(name, tables, layout.describe())
+    return FilePart(
+        name, tables, f"{layout.describe()}; encoding {encoding.upper()}", is_sheet=True
+    )
 
 
 def _about(name: str, warn: _Warn) -> _Warn:
+    """Return a function that puts the part's name before each warning."""
     return lambda warning: warn(f"{name}: {warning}" if name else warning)

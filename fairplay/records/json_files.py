@@ -1,4 +1,4 @@
-"""JSON records: one on each line, or spread over lines, or in an array."""
+"""This module separates JSON records, whether they are on one line each or in a document."""
 
 import json
 import re
@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 
 from fairplay.records.causes import TOO_LARGE
 from fairplay.records.entries import JsonText
-from fairplay.records.limits import MAX_RECORD_BYTES
+from fairplay.records.limits import MAX_UNCUT_CHARACTERS
 from fairplay.records.options import ReadOptions
+from fairplay.records.oversize import end_of_container, is_too_large, shorten_json
 from fairplay.records.record import SourceError
-from fairplay.records.text import Unpacked, is_too_large, look_ahead, read_lines
+from fairplay.records.text import KEPT_OF_LONG_RECORD, Unpacked, look_ahead, read_lines
 
-_DECODER = json.JSONDecoder()
+# This decoder only finds where a record ends, so it converts no integers.
+_DECODER = json.JSONDecoder(parse_int=len, strict=False)
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]+")
-_LOOKAHEAD = 4 * MAX_RECORD_BYTES
 
 
 def read_json_lines(pieces: Iterable[str], options: ReadOptions) -> Iterator[JsonText]:
@@ -21,15 +22,15 @@ def read_json_lines(pieces: Iterable[str], options: ReadOptions) -> Iterator[Jso
         if too_long:
             yield JsonText(number, text, TOO_LARGE)
         elif text := text.strip():
-            yield JsonText(number, text, None, options)
+            yield _entry(number, text, options)
 
 
 def is_document(head: str) -> bool:
-    """Whether text starts an array of records, or a record that is spread over several lines."""
+    """Tell whether the text starts an array of records, or a record that spans several lines."""
     head = head.lstrip()
     first, _, rest = head.partition("\n")
     if head.startswith("["):
-        # A stray line of JSON Lines may start with a bracket too; a record follows that one.
+        # A stray first line of JSON Lines may also start with a bracket, but a record follows it.
         stray = rest.lstrip().startswith("{") and not re.fullmatch(r"\[\s*(\{.*,\s*)?", first)
         return re.match(r"\[\s*[{\]]", head) is not None and not stray
     if re.match(r'\{ *\n\s*"', head):
@@ -45,13 +46,13 @@ def read_json_document(
 ) -> Iterator[JsonText]:
     """Yield each record of an array, or each of several records that follow one another.
 
-    Past a syntax error nothing tells where the next record starts, so that is a `SourceError`.
+    A syntax error raises `SourceError`, because the start of the next record cannot be found.
     """
     text, at, line, count, size = "", 0, 1, 0, 0
     in_array = False
     while True:
-        if len(text) - at < _LOOKAHEAD:  # Always hold enough for a whole record.
-            more, pieces = look_ahead(pieces, _LOOKAHEAD)
+        if len(text) - at < MAX_UNCUT_CHARACTERS:  # The buffer must hold a whole record.
+            more, pieces = look_ahead(pieces, MAX_UNCUT_CHARACTERS)
             text, at = (text[at:] + "".join(more), 0) if more else (text, at)
         if at == len(text):
             break
@@ -61,9 +62,9 @@ def read_json_document(
             in_array, end = not in_array, at + 1
         else:
             try:
-                end = _DECODER.raw_decode(text, at)[1]
+                end = _end_of_record(text, at)
             except (ValueError, RecursionError) as error:
-                next(pieces, None)  # If the data broke off, that is the cause.
+                next(pieces, None)  # This raises the real cause if the source broke off.
                 why = f" ({error.msg.removesuffix(' at')})" if hasattr(error, "msg") else ""
                 raise SourceError(
                     f"the record that starts on line {line} is cut, far too large or not valid"
@@ -71,9 +72,24 @@ def read_json_document(
                 ) from None
             # An array may lie on one line, so its records are counted as lines are elsewhere.
             stream.check_growth(count := count + 1, size := size + end - at)
-            fault = TOO_LARGE if is_too_large(record := text[at:end]) else None
-            yield JsonText(line, record[:MAX_RECORD_BYTES], fault, options)
+            yield _entry(line, text[at:end], options)
         line, at = line + text.count("\n", at, end), end
     next(pieces, None)
     if in_array:
         raise SourceError("the JSON array breaks off before its end")
+
+
+def _end_of_record(text: str, start: int) -> int:
+    try:
+        return _DECODER.raw_decode(text, start)[1]
+    except RecursionError:  # Deep nesting in one record must not end the whole file.
+        if (end := end_of_container(text, start)) is None:
+            raise
+        return end
+
+
+def _entry(line: int, text: str, options: ReadOptions) -> JsonText:
+    """Return a record's entry. An oversize record is shortened, and refused if that fails."""
+    if is_too_large(text) and is_too_large(text := shorten_json(text)):
+        return JsonText(line, text[:KEPT_OF_LONG_RECORD], TOO_LARGE)
+    return JsonText(line, text, None, options)

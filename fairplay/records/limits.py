@@ -1,22 +1,39 @@
-"""How much input may bring. Each limit lies well above what a real site or club produces."""
+"""This module sets limits on the size of input. Each is far above what a real site produces."""
 
+# The size of one record, after any long text in it has been cut.
 MAX_RECORD_BYTES = 1 << 20
+# A record up to this size is held in memory so that its long text can be cut.
+MAX_UNCUT_CHARACTERS = 16 << 20
+# Long text is cut to this length. It exceeds every length that a field may have, so the reader of
+# the field still notices that the text was too long.
+CUT_TEXT_CHARACTERS = 4200
+# The length of a seat's name or device.
+MAX_LABEL_CHARACTERS = 2048
+# The numbers of seats and of events at one table.
 MAX_SEATS = 2000
 MAX_EVENTS = 100_000
+# The depth of JSON lists and objects, which must stay below Python's recursion limit.
 MAX_NESTING = 200
 
+# A sheet's header must lie within this many columns and filled rows.
 MAX_COLUMNS = 2000
 MAX_TITLE_ROWS = 200
+# A quoted CSV cell that spans more lines than this is taken for a quote that was never closed.
 MAX_LINES_OF_A_ROW = 200
 
-# Real records unpack to about ten times their size, and no real line packs into half a byte.
+# A gzip stream may unpack to a free allowance plus a multiple of its packed size.
+# Real records unpack to about ten times their size.
 GZIP_FREE_BYTES = 32 << 20
-GZIP_FREE_SKIPPED_BYTES = 1 << 30  # Passing over the rest of a long line costs little.
 GZIP_RATIO = 200
+# The rest of an oversize line costs little to read, so it has a larger allowance.
+GZIP_FREE_SKIPPED_BYTES = 1 << 30
+# Lines have an allowance of the same kind. No real line packs into half a byte.
 GZIP_FREE_LINES = 100_000
 GZIP_LINES_PER_BYTE = 2
 
-MAX_WORKBOOK_BYTES = 128 << 20
+# A workbook may unpack to a free allowance plus a multiple of its size, up to a maximum.
 WORKBOOK_FREE_BYTES = 4 << 20
 WORKBOOK_RATIO = 100
+MAX_WORKBOOK_BYTES = 128 << 20
+# The number of worksheets in one workbook.
 MAX_SHEETS = 500

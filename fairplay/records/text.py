@@ -1,4 +1,7 @@
-"""A file's bytes as text: gzip, line ends, and lines of any length in bounded memory."""
+"""This module turns a file's bytes into numbered lines of text, using bounded memory.
+
+It unpacks gzip, decodes the bytes, and treats every kind of line end alike.
+"""
 
 import codecs
 import gzip
@@ -12,7 +15,7 @@ from typing import Any, AnyStr, NamedTuple
 
 from fairplay.records import limits
 from fairplay.records.encodings import encoding_of
-from fairplay.records.limits import MAX_RECORD_BYTES
+from fairplay.records.limits import MAX_RECORD_BYTES, MAX_UNCUT_CHARACTERS
 from fairplay.records.record import SourceError
 
 _OTHER_FORMATS = (
@@ -23,15 +26,17 @@ _OTHER_FORMATS = (
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"),
 )
 _GZIP_BOMB = "it unpacks to far more than records do, like a gzip bomb; if sound, unpack it first"
-_HEAD_BYTES = 16
-_BLOCK = 1 << 16
-_SAMPLE_BYTES = 4 << 20
-_KEPT_OF_LONG_LINE = 1 << 16
+_HEAD_BYTES = 16  # This is enough to recognise each format above.
+_BLOCK_BYTES = 1 << 16
+_SAMPLE_BYTES = 4 << 20  # The encoding is detected from this much of the text.
+KEPT_OF_LONG_RECORD = 1 << 16  # Quarantine keeps this many characters of an oversize record.
+# No character of a supported encoding continues after a byte below this value.
+_LOWEST_TRAIL_BYTE = 0x30
 _BLANK_LINES = re.compile(r"(?:\s*\n)?")
 
 
 class TextLine(NamedTuple):
-    """A line without its end. Of one that is ``too_long``, ``text`` is only the start."""
+    """A line without its line end. If it is ``too_long``, ``text`` holds only its start."""
 
     number: int
     text: str
@@ -39,7 +44,10 @@ class TextLine(NamedTuple):
 
 
 def look_ahead(blocks: Iterator[AnyStr], size: int) -> tuple[list[AnyStr], Iterator[AnyStr]]:
-    """The blocks that hold the first ``size`` items, and the rest, which raises any break."""
+    """Return the blocks that hold the first ``size`` bytes or characters, and the other blocks.
+
+    If the source breaks off early, the error is raised only when the other blocks are read.
+    """
     head = []
     try:
         while size > 0 and (block := next(blocks, None)) is not None:
@@ -51,7 +59,7 @@ def look_ahead(blocks: Iterator[AnyStr], size: int) -> tuple[list[AnyStr], Itera
 
 
 def raising(failure: SourceError) -> Iterator[Any]:
-    """Unlike a generator, it fails at every step."""
+    """Return an iterator that raises the failure at every step. A generator would raise once."""
 
     def fail() -> None:
         raise failure
@@ -60,7 +68,7 @@ def raising(failure: SourceError) -> Iterator[Any]:
 
 
 class Unpacked:
-    """A stream's ``blocks``, out of any gzip. Its ``head`` can be seen first, even in a pipe."""
+    """``blocks`` yields a stream's bytes, unpacked if they are gzip. ``head`` is their start."""
 
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._packed = self._size = self._skipped = self._lines = self._line_size = 0
@@ -71,7 +79,7 @@ class Unpacked:
             self._peek(self._unpack)
 
     def read(self, size: int) -> bytes:
-        """The packed bytes, for `gzip`."""
+        """Return packed bytes. The `gzip` module calls this method."""
         if len(self._unread) < size:
             self._unread += next(self._source, b"")
         data, self._unread = self._unread[:size], self._unread[size:]
@@ -79,11 +87,11 @@ class Unpacked:
         return data
 
     def check_growth(self, records: int, size: int) -> None:
-        """Raise `SourceError` where gzip grows as no records do."""
-        earned = limits.GZIP_RATIO * self._packed
+        """Raise `SourceError` if the gzip data has unpacked to more than real records would."""
+        allowance = limits.GZIP_RATIO * self._packed
         if self._packed and (
-            size > limits.GZIP_FREE_BYTES + earned
-            or self._skipped > limits.GZIP_FREE_SKIPPED_BYTES + earned
+            size > limits.GZIP_FREE_BYTES + allowance
+            or self._skipped > limits.GZIP_FREE_SKIPPED_BYTES + allowance
             or records > limits.GZIP_FREE_LINES + limits.GZIP_LINES_PER_BYTE * self._packed
         ):
             raise SourceError(_GZIP_BOMB)
@@ -108,7 +116,7 @@ class Unpacked:
 
 def _blocks(read: Callable[[int], bytes]) -> Iterator[bytes]:
     try:
-        yield from iter(partial(read, _BLOCK), b"")
+        yield from iter(partial(read, _BLOCK_BYTES), b"")
     except EOFError:
         raise SourceError("the gzip data breaks off before its end") from None
     except (gzip.BadGzipFile, zlib.error) as error:
@@ -117,33 +125,41 @@ def _blocks(read: Callable[[int], bytes]) -> Iterator[bytes]:
         raise SourceError(f"cannot be read: {error.strerror or error}") from None
 
 
-def read_pieces(stream: Unpacked, encoding: str | None = None) -> Iterator[str]:
+def read_pieces(
+    stream: Unpacked, encoding: str | None = None, on_encoding: Callable[[str], object] = bool
+) -> Iterator[str]:
     """Yield text in pieces of any length, each line end as a newline.
 
     Bytes that do not fit the encoding come as lone surrogates. Raises `SourceError` at a break.
+    ``on_encoding`` receives the encoding's name as soon as the text is more than ASCII.
     """
     for magic, what in _OTHER_FORMATS:
         if stream.head.startswith(magic):
             raise SourceError(f"this is {what}")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    yield from map(newlines.decode, _decoded(stream.blocks, encoding))
+    is_json = stream.head.lstrip().startswith((b"{", b"["))
+    yield from map(newlines.decode, _decoded(stream.blocks, encoding, is_json, on_encoding))
     yield newlines.decode("", final=True)
 
 
-def _decoded(blocks: Iterator[bytes], given: str | None) -> Iterator[str]:
+def _decoded(
+    blocks: Iterator[bytes], given: str | None, is_json: bool, on_encoding: Callable[[str], object]
+) -> Iterator[str]:
     for block in blocks:
         if given or not block.isascii() or b"\0" in block:
             break
-        yield block.decode()  # It says nothing of the encoding, so the sample starts later.
+        yield block.decode()  # ASCII does not reveal the encoding, so the sample starts later.
     else:
         return
     held, blocks = look_ahead(chain([block], blocks), _SAMPLE_BYTES)
     sample = b"".join(held)
-    if (step := 4 if b"\0" in sample else 1) > 1 or len(sample) >= _SAMPLE_BYTES:
-        # The sample must not end within a character, and none goes on after so low a byte.
-        ends = (end for end in range(len(sample) // step * step, 0, -step) if sample[end - 1] < 48)
-        sample = sample[: next(ends, None)]
-    encoding = codecs.lookup(encoding_of(sample, given)).name
+    step = 4 if b"\0" in sample else 1  # UTF-32 has four bytes for each character.
+    if step > 1 or len(sample) >= _SAMPLE_BYTES:
+        # The sample must not end in the middle of a character.
+        ends = range(len(sample) // step * step, 0, -step)
+        sample = sample[: next((end for end in ends if sample[end - 1] < _LOWEST_TRAIL_BYTE), None)]
+    encoding = codecs.lookup(encoding_of(sample, given, is_json=is_json)).name
+    on_encoding(encoding)
     errors = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     pieces = codecs.iterdecode(chain(held, blocks), encoding, errors)
     try:
@@ -154,7 +170,7 @@ def _decoded(blocks: Iterator[bytes], given: str | None) -> Iterator[str]:
 
 
 def read_lines(pieces: Iterable[str]) -> Iterator[TextLine]:
-    """Number the lines of `read_pieces`. Blank ones are left out, as is one that a break cuts."""
+    """Yield the lines of `read_pieces`, except blank lines and a line that a break cuts short."""
     number, start = 1, ""
     for piece in chain(pieces, ["\n"]):
         at = 0
@@ -162,16 +178,12 @@ def read_lines(pieces: Iterable[str]) -> Iterator[TextLine]:
             text, start, at = start + piece[at:end], "", end + 1
             if not text or text.isspace():
                 at = _BLANK_LINES.match(piece, at).end()  # type: ignore[union-attr]
-            elif is_too_large(text):
-                yield TextLine(number, text[:_KEPT_OF_LONG_LINE], too_long=True)
-            else:  # Files that were joined bring their byte-order marks, and DOS its end mark.
+            elif len(text) > MAX_UNCUT_CHARACTERS:
+                yield TextLine(number, text[:KEPT_OF_LONG_RECORD], too_long=True)
+            else:  # Joined files may contain byte-order marks, and DOS files an end mark.
                 yield TextLine(number, text.strip("\ufeff\x1a"))
             number += piece.count("\n", end, at)
-        if len(start) <= MAX_RECORD_BYTES:
+        if len(start) <= MAX_UNCUT_CHARACTERS:
             start += piece[at:]
-        elif piece.strip() and start.isspace():  # All that matters now is that it is not blank.
+        elif piece.strip() and start.isspace():  # The long line is not blank after all.
             start += piece.strip()
-
-
-def is_too_large(text: str) -> bool:
-    return len(text if text.isascii() else text.encode(errors="replace")) > MAX_RECORD_BYTES

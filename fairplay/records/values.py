@@ -1,4 +1,4 @@
-"""Single JSON values: their normal form, and how a refusal shows them."""
+"""This module normalises single values, and formats them for error messages."""
 
 import json
 import unicodedata
@@ -7,6 +7,11 @@ from typing import Any
 from fairplay.records.causes import RefusalCode
 from fairplay.records.record import InvalidRecordError
 
+# These are the ways in which a cell can say yes or no.
+TRUTH = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "예", "네", "o"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "아니오", "아니요", "x"), False),
+}
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -15,18 +20,18 @@ def normal_text(text: str) -> str:
 
 
 def plain_cell(cell: str) -> str:
-    """A cell to compare with others. Normalising takes quadratic time, so a long one is cut."""
+    """Return a cell in normal form. A long cell is cut, since normalising takes quadratic time."""
     return normal_text(cell[:2048])
 
 
 def whole(value: Any) -> Any:
-    """3.0 as 3, since many programs write every number so. Anything else is left as it is."""
+    """Return a float such as 3.0 as an integer. Any other value is returned unchanged."""
     is_whole = type(value) is float and value.is_integer() and abs(value) <= _LARGEST_EXACT_FLOAT
     return int(value) if is_whole else value
 
 
 def quoted(value: object) -> str:
-    """A value as a message shows it: short, and without the contents of a list or an object."""
+    """Return a short form of a value for a message. A list or an object is only named."""
     if isinstance(value, dict | list):
         return "an object" if isinstance(value, dict) else "a list"
     text = json.dumps(value) if isinstance(value, bool | None) else repr(value)
@@ -36,6 +41,7 @@ def quoted(value: object) -> str:
 def wrong(
     key: str, wanted: str, value: object, cause: RefusalCode | None = None
 ) -> InvalidRecordError:
+    """Return the error for a field that is missing, or whose value is not of the wanted kind."""
     if value is None:
         return InvalidRecordError(cause or "missing_field", f"{key} is missing")
     return InvalidRecordError(

@@ -96,13 +96,13 @@ def prepare_table(
         zlib.compress(moves, 1) if play else None,
         seats,
         record.cash,
+        net=outcome.net if outcome else None,
     )
     if isinstance(play, LoggedPlay) and outcome:
         return table._replace(
             rounds=len(play.rounds),
             variants=" ".join(play.variants),
             unjudged=outcome.unjudged,
-            net=outcome.net,
             discrepancies=outcome.discrepancies,
         )
     return table

@@ -32,6 +32,14 @@ def results_of(data: bytes | str, **options: Any) -> list[tuple[str, dict[str, i
     ]
 
 
+def warnings_in(data: bytes | str, **options: Any) -> str:
+    """Return the warnings about the whole file, one on each line."""
+    warnings: list[str] = []
+    stream = io.BytesIO(data.encode() if isinstance(data, str) else data)
+    list(read_entries(stream.read, ReadOptions(**options), warnings.append))
+    return "\n".join(warnings)
+
+
 def workbook_of(**sheets: list[list[Any]]) -> Workbook:
     workbook = Workbook()
     workbook.remove(workbook.active)

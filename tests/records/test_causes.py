@@ -68,7 +68,7 @@ REFUSED = {
         logged() | {"seats": [{"account": n} for n in range(11)]},
         '{"a": ' + "[" * 300,
         '{"a": ' + "1" * 5000 + "}",
-        '{"a": "' + "x" * (1 << 20) + '"}',
+        '{"a": [' + "1," * (1 << 20) + "1]}",
     ],
     "encoding": [results_table("\0")],
     "not_json": ['{"table_id": ', "[1]"],
@@ -84,7 +84,7 @@ REFUSED = {
     ],
     "missing_field": [results_table(None), results_table(ended_at=None), played_table(rounds=None)],
     "wrong_value": [
-        *(seated(rank=0), seated(name=[]), seated(final_chips=-1), played_table(rules=7)),
+        *(seated(rank=0), seated(final_chips=-1), played_table(rules=7)),
         *(results_table(rated="so"), results_table(seats=[7]), played_table(rounds=[7])),
         *(logged(opening_bet=-1), logged() | {"cash": 7}),
     ],

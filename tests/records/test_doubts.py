@@ -164,4 +164,4 @@ def test_an_import_says_how_it_read_each_column(fairplay, tmp_path):
 def test_a_column_that_is_overruled_is_said_to_be_ignored(tmp_path):
     (path := tmp_path / "club.csv").write_text(sheet("p1,p2,rank1,rank2,Won by"))
     [part] = read_parts(path, ReadOptions(columns=(("winner", "Won by"),)))
-    assert part.columns.endswith("'Won by' as winner; ignored 'rank1', 'rank2'")
+    assert part.columns.endswith("'Won by' as winner; ignored 'rank1', 'rank2'; encoding UTF-8")

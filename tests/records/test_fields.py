@@ -57,7 +57,6 @@ def test_ids_are_text_in_nfc():
         (results_table(accounts=["é", "e\u0301"]), "has two seats"),
         (seated(rank=None), "seat 0: rank is missing"),
         *((seated(rank=rank), "rank must be") for rank in (0, -1, 1.5, True, "1", float("inf"))),
-        (seated(name=["x"]), "name must be text"),
         (played_table(rules=None), "rules is missing"),
         (played_table(rounds=None), "rounds is missing"),
         (played_table(rules=[50, 1, 1]), "rules must be an object"),

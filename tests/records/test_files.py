@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairplay.records.files import read_entries
+from fairplay.records.files import read_entries, read_parts
 from fairplay.records.limits import MAX_RECORD_BYTES
 from fairplay.records.options import DateOrder
 from fairplay.records.record import SourceError
@@ -175,7 +175,7 @@ def test_a_cut_csv_gives_nothing_since_any_table_may_lack_a_row():
         ("t1,2026-03-01,Kim, J,3", "more cells than the header"),
         ('t1,2026-03-01,"cy,3', "never closed"),
         ("t1,2026-03-01,Cura\udce7ao,3", "unknown encoding"),
-        ("t1,2026-03-01," + "c" * MAX_RECORD_BYTES + ",3", "over 1 MiB"),
+        ("t1,2026-03-01," + "c" * MAX_RECORD_BYTES + ",3", "longer than 512"),
     ],
     ids=count(),
 )
@@ -200,10 +200,27 @@ def test_cp949_is_told_however_late_it_shows():
     assert replay_bytes(text.encode("cp949")) == replay_bytes(text)
 
 
-def test_another_encoding_is_refused_until_it_is_named():
-    text = HEADER + "t1,2026-03-01,Müller,1\nt1,2026-03-01,Curaçao,2\n"
-    assert "--encoding" in replay_bytes(text.encode("cp1252"))[0].error.reason
-    assert replay_bytes(text.encode("cp1252"), encoding="cp1252") == replay_bytes(text)
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("Müller,Curaçao", "cp1252"),
+        ("李娜,王伟\n2026-03-02,王伟,张敏", "gb18030"),
+        ("민준,서연", "cp949"),
+        ("张敏,Zoë", "utf-8"),
+    ],
+)
+def test_the_encoding_is_found_and_reported(tmp_path, names, encoding):
+    text = f"date,winner,loser\n2026-03-01,{names}\n"
+    (path := tmp_path / "club.csv").write_bytes(text.encode(encoding))
+    assert replay_bytes(path.read_bytes()) == replay_bytes(text)
+    assert next(read_parts(path)).columns.endswith(f"encoding {encoding.upper()}")
+
+
+def test_chinese_that_passes_for_korean_is_refused_until_it_is_named():
+    text = "date,winner,loser\n2026-03-01,高峰,周杰\n2026-03-01,何平,陈静\n"
+    with pytest.raises(SourceError, match="--encoding gb18030"):
+        replay_bytes(text.encode("gbk"))
+    assert replay_bytes(text.encode("gbk"), encoding="gb18030") == replay_bytes(text)
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,6 @@ def test_a_wrong_record_is_refused_with_its_cause(record, reason):
     [
         (ruled({}, {}, rules={"chips": 50, "ante": 1, "rounds": 1, "rake": 5}), "rules has 'rake'"),
         (ruled({"chips": 80}, {"chips": 20}), "chips on a seat is ignored"),
-        (ruled({}, {}, cash=True), "cash is ignored"),
     ],
 )
 def test_what_the_rule_book_ignores_earns_a_warning_that_points_to_logged_rounds(record, says):

@@ -92,7 +92,10 @@ def test_every_visible_sheet_of_results_is_read():
         Standings=[["이름", "점수"]], March=[TITLES, GAME], April=april, Old=april
     )
     workbook["Old"].sheet_state = "hidden"
-    assert results_of(saved(workbook)) == [*results_of(PLAIN), "account is missing"]
+    assert results_of(saved(workbook)) == [
+        *results_of(PLAIN),
+        "account must be a value, not the spreadsheet error #REF!",
+    ]
 
 
 def test_a_workbook_without_results_names_the_likeliest_sheet():

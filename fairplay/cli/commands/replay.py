@@ -35,7 +35,7 @@ from fairplay.records.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
     from fairplay.records.checking import Replayed
-    from fairplay.records.entries import Entry
+    from fairplay.records.files import FilePart
     from fairplay.replay.calling import CallModel
     from fairplay.store.voids import Void
 
@@ -66,6 +66,7 @@ def replay(
     Stores nothing. Several records are summed up by cause, and then listed a line for each.
     """
     from fairplay.cli.walkthrough import print_walkthrough
+    from fairplay.records.files import FilePart, read_parts
 
     if file is not None and sql is not None:
         raise typer.BadParameter("give either a FILE, or --sql URL with --query FILE")
@@ -78,10 +79,8 @@ def replay(
 
         settings = load_environment().settings
         read = source.read(settings.site.zone, settings.sql)
-        results = check.parts([(source.name, (entry for entry, _ in read), None)], table)
+        results = check.parts([FilePart(source.name, (entry for entry, _ in read))], table)
     elif file is not None:
-        from fairplay.records.files import read_parts
-
         refuse_urls([file], "replay")
         parts = read_parts(file, reading, check.found.warn_of_source)
         results = check.parts(parts, table)
@@ -131,16 +130,14 @@ class _Check:
         self.records = self.invalid = 0
         self.failures: list[FairplayError] = []
 
-    def parts(
-        self, parts: Iterable[tuple[str, Iterable["Entry"], str | None]], table: str | None
-    ) -> Iterator["Replayed"]:
+    def parts(self, parts: Iterable["FilePart"], table: str | None) -> Iterator["Replayed"]:
         """A part that breaks off adds to ``failures``, so that the listing is still closed."""
         from fairplay.core.settings import load_environment
         from fairplay.records.checking import replay_entries
         from fairplay.records.record import SourceError
 
         zone = load_environment().settings.site.zone
-        for name, entries, columns in parts:
+        for name, entries, columns, _ in parts:
             if columns:
                 note(f"{name}: {columns}")
             try:

@@ -13,6 +13,7 @@ from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.texts import as_id
+from fairplay.records.checking import outcome_of
 from fairplay.records.fields import storable
 from fairplay.records.play import LoggedPlay, Play, ReplayResult
 from fairplay.records.record import TableRecord
@@ -80,7 +81,8 @@ class StoredTable:
 
     def logged_outcome(self) -> ReplayResult | None:
         play = self.play
-        return play.replay(len(self.record.seats)) if isinstance(play, LoggedPlay) else None
+        has_winnings = isinstance(play, LoggedPlay) or self.record.cash
+        return outcome_of(self.record, play.replay) if play and has_winnings else None
 
     def states(self) -> Iterator[State]:
         for played in step_through(self.play, len(self.record.seats)) if self.play else ():

@@ -73,7 +73,7 @@ class Checker:
 
     def _as_stored(self, record: TableRecord, replayed: frozenset[str]) -> PreparedTable | None:
         """The table, if just these moves and ranks have been replayed before."""
-        if not replayed or not isinstance(record.play, RuledPlay):
+        if not replayed or record.cash or not isinstance(record.play, RuledPlay):
             return None
         if any(seat.rank is None or seat.final_chips is not None for seat in record.seats):
             return None

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fairplay.pipeline.importing.chunks import CheckedChunk, Checker, Unchecked
+from fairplay.pipeline.importing.repeated_games import warn_of_repeated_games
 from fairplay.pipeline.importing.source_changes import report_source_changes
 from fairplay.pipeline.move_cache import write_cache
 from fairplay.pipeline.workers.executors import working_through
@@ -124,9 +125,7 @@ def import_files(
                 if part.columns:
                     report.columns.append(f"{part.name}: {part.columns}")
                 entries = ((entry, None) for entry in part.entries)
-                yield _Source(
-                    part.name, entries, share_read=meter.share, is_sheet=bool(part.columns)
-                )
+                yield _Source(part.name, entries, share_read=meter.share, is_sheet=part.is_sheet)
 
     return _import(workspace, sources(), report, replace, results_fallback, progress, influx)
 
@@ -207,6 +206,8 @@ def _import(
             intake = _store(workspace, chunk, checked, replace, influx)
             met_again.update(intake.met_again)
             _tally(report, chunk, checked, intake)
+            if chunk.is_last and (derived := chunk.source.derived):
+                warn_of_repeated_games(workspace, chunk.source.name, derived, report.summary)
             if chunk.is_last and chunk.source.derived and chunk.source.stored:
                 _warn_of_old_rows(workspace, chunk.source, began, replace, report.summary)
             if progress:

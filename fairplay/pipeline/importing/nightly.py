@@ -10,6 +10,7 @@ from fairplay.core.errors import FairplayError
 from fairplay.pipeline.importing.importer import ImportReport, import_files, import_sql
 from fairplay.records.fields import storable
 from fairplay.records.files import files_in
+from fairplay.records.options import ReadOptionError, parse_options
 from fairplay.records.sql.source import SqlSource, read_query
 from fairplay.records.summary import Imported, merged
 from fairplay.records.urls import read_source_url
@@ -52,6 +53,10 @@ def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[I
                 failures=[f"{folder}: the watched folder is not there, or is out of reach"]
             )
         ]
+    try:
+        options = parse_options(**workspace.settings.nightly.reading_options())
+    except ReadOptionError as error:
+        return [ImportReport(failures=[f"{folder}: not read; the setting nightly.{error}"])]
     with reading(workspace.db) as tx:
         known = {(path, version) for path, version in tx.execute(select(watched_files))}
     reports, fallback = [], workspace.settings.nightly.results_fallback
@@ -60,7 +65,11 @@ def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[I
         path, version = storable(str(file.absolute())), _version(file)
         if (path, version) in known or file.suffix in _BEING_WRITTEN:
             continue
-        reports.append(import_files(workspace, [file], results_fallback=fallback, influx=influx))
+        reports.append(
+            import_files(
+                workspace, [file], reading=options, results_fallback=fallback, influx=influx
+            )
+        )
         if not reports[-1].failures:
             with writing(workspace.db) as tx:
                 tx.execute(delete(watched_files).where(watched_files.c.path == path))

@@ -1,4 +1,5 @@
-"""Results in a sheet, CSV or Excel: its header, what each column holds, and its tables.
+"""This package reads results from a sheet, which is a CSV file or an Excel worksheet.
 
-It yields the same entries as the other readers, and writes nothing but a temporary file.
+`layout` finds the header and the meaning of each column, and `tables` turns the rows below it
+into the same entries that the other readers yield. Only temporary files are written.
 """

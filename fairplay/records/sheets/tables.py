@@ -1,42 +1,48 @@
-"""Results in a sheet, CSV or Excel: a row for each seat, or a row for each game."""
+"""This module reads a sheet's tables, whether it has a row for each seat or for each game.
 
-import marshal
+The sheet is read in three passes over a temporary database. The first pass stores the rows and
+learns the sheet's conventions. The second gathers and ranks each table, and checks the columns.
+The third yields the tables, so nothing is yielded from a sheet that is refused.
+"""
+
+import pickle
 import re
 import sqlite3
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime, time, timedelta
 from itertools import groupby, islice
 from operator import itemgetter
 
-from fairplay.records.causes import TOO_LARGE, Fault
-from fairplay.records.derived_ids import with_derived_ids
+from fairplay.records.causes import TOO_LARGE
 from fairplay.records.entries import Row, SeatRows
+from fairplay.records.exclusions import Exclusion, exclusion_of
 from fairplay.records.limits import MAX_RECORD_BYTES, MAX_SEATS
-from fairplay.records.options import DecimalMark, ReadOptions
-from fairplay.records.sheets.layout import RIVAL, Layout, SheetRow
-from fairplay.records.sheets.results import ranked
-from fairplay.records.sheets.spelling import Spelling
-from fairplay.records.sheets.titles import plain_title
-from fairplay.records.times import EXCEL_EPOCH, from_excel_serial
+from fairplay.records.look_alikes import look_alike_key
+from fairplay.records.options import DateOrder, DecimalMark, ReadOptions
+from fairplay.records.record import SEOTDA, SourceError
+from fairplay.records.sheets.conventions import SheetConventions
+from fairplay.records.sheets.layout import Layout, SheetRow
+from fairplay.records.sheets.ordering import TableOrder
+from fairplay.records.sheets.results import ResultReader, whole_numbers
+from fairplay.records.sheets.rows import RowReader
+from fairplay.records.sheets.unread_columns import UnreadColumns
+from fairplay.records.times import EXCEL_EPOCH
 from fairplay.records.values import plain_cell, quoted
 
-UNSAVED = "\0="  # Stands for a formula whose value the workbook does not hold.
-
-_RULING = re.compile(r"[\s\-=_*+|:`─━—]*")
-_CLOCK = re.compile(r"(?<![\d:])(?:[01]?\d|2[0-4])(?::\d\d| ?시(?!간)| ?[ap]\.?m)", re.IGNORECASE)
-_TOTAL = re.compile(
-    r"\s*(?:(?:grand )?totals?|sum|합 ?계|총 ?계|총합|소계):?(?:\s|$)", re.IGNORECASE
-)
-_ROUNDED = re.compile(r"\d[.,]\d+e\+\d\d|\de\+\d\d", re.IGNORECASE)
-_NEVER_CALCULATED = "a formula with no saved value; open the workbook in Excel and save it"
-_APART = "differ only in case or spacing, and are kept as two accounts"
-_BY_TABLE = """SELECT min(line) OVER (PARTITION BY coalesce(table_key, line)) AS first, body
+_ROWS_BY_TABLE = """SELECT min(line) OVER (PARTITION BY coalesce(table_key, line)) AS first, body
     FROM rows ORDER BY first, line"""
-_BYES = ("bye", "(bye)", "부전승")
-_SPACES = str.maketrans("\xa0\u2007\u202f", "   ", "\u200b\ufeff")
-_PLAYERS = ("account", "alias", "winner", "result")
+_BYE = re.compile(r"\(?bye\)?|부전승", re.IGNORECASE)
+# A placeholder stands for a different person, or for nobody, each time that it appears.
+_PLACEHOLDER = re.compile(
+    r"[(\[<]?(?:(?:guest|visitor|게스트|손님) ?\d?"
+    r"|(?:deleted|removed|unknown)(?: (?:user|player|account))?"
+    r"|anonymous|tb[acd]|n/a|\?+|미정|익명|탈퇴(?:한)? ?(?:회원|사용자)?|알 ?수 ?없음)[)\]>]?",
+    re.IGNORECASE,
+)
+
+# A seat's row, and the unread cells of the sheet's row that it came from.
+_Seat = tuple[Row, dict[int, str]]
 
 
 def read_sheet(
@@ -45,142 +51,239 @@ def read_sheet(
     options: ReadOptions,
     usual_mark: DecimalMark | None,
     warn: Callable[[str], object],
-    epoch: datetime = EXCEL_EPOCH,
+    workbook_epoch: datetime | None = None,
 ) -> Iterator[SeatRows]:
-    """Yield the tables in the rows below a header, once all of them have been read.
+    """Yield the tables in the rows below a header, or raise `SourceError` before the first.
 
-    A table's rows may lie anywhere, so they are gathered in a temporary database, which moves
-    to disk as it grows and vanishes with the process.
+    ``workbook_epoch`` is the day from which a workbook counts its dates, and None for CSV.
     """
-    titles = {"", *map(plain_title, layout.header.cells)}
-    for _, title in options.columns:
-        if plain_title(title) not in titles:
-            warn(f"has no column {quoted(title)}, which --column names")
-    spelling = Spelling()
-    accounts: dict[str, str] = {}  # The first spelling of each.
-    warnings: dict[str, int] = {}  # The first line of each.
-
-    def spooled() -> Iterator[tuple[bytes | None, int, bytes]]:
-        for row in rows:
-            seats = [_checked(seat, layout) for seat in _seats_in(row, layout, options, epoch)]
-            for seat in seats:
-                spelling.hear(seat)
-                own = plain_cell(seat.cells.get("account", ""))
-                if own != (first := accounts.setdefault(" ".join(own.casefold().split()), own)):
-                    warnings.setdefault(f"{quoted(first)} and {quoted(own)} {_APART}", row.line)
-            if seats:
-                key = None if layout.row_for_each_game else _table_key(seats[0], layout)
-                yield (
-                    key,
-                    row.line,
-                    marshal.dumps(
-                        [(*seat[:2], seat.fault and tuple(seat.fault)) for seat in seats]
-                    ),
-                )
-
-    def tables() -> Iterator[SeatRows]:
-        for turn, (line, found) in enumerate(groupby(spool.execute(_BY_TABLE), itemgetter(0))):
-            seats = _within_limits(found)
-            played = [row for row in seats if row.cells.get("account", "").lower() not in _BYES]
-            # Where accounts are ids, a player could choose that one to go unseen.
-            if len(played) < len(seats) and not layout.has_ids:
-                warnings.setdefault("byes are not rated", line)
-                if len(seats := played) < 2:
-                    continue
-            if options.day and "ended_at" not in layout.table:
-                # A derived id has the table's turn in it, and a given one has not.
-                later = timedelta(microseconds=turn * ("table_id" in layout.table))
-                for row in seats:
-                    row.cells["ended_at"] = str(datetime.combine(options.day, time()) + later)
-            yield SeatRows(ranked(seats, layout, mark, options.lowest_wins), date_order=order)
-
+    for option, title in layout.absent_titles(options):
+        warn(f"has no column {quoted(title)}, which {option} names")
+    # An unnamed SQLite database moves to disk as it grows, and vanishes with the process.
     with closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE rows (table_key BLOB, line INTEGER, body BLOB)")
-        spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", spooled())
-        order = options.date_order or spelling.date_order()
-        mark = options.decimal or spelling.decimal_mark(usual_mark)
-        if layout.counts_games:
-            spelling.check_count(layout.header.cells[layout.table["number"]].strip())
-        if len(layout.results) > 1:  # A conflict in the last row must find nothing stored.
-            deque(tables(), maxlen=0)
-        yield from tables() if "table_id" in layout.table else with_derived_ids(tables())
-    for warning, line in warnings.items():
+        sheet = _SheetReading(spool, layout, options)
+        sheet.store_rows(rows, workbook_epoch or EXCEL_EPOCH)
+        if workbook_epoch:
+            sheet.check_converted_dates()
+        order = sheet.gather_tables(usual_mark)
+        yield from order.tables()
+        for line, warning in order.warnings():
+            sheet.warnings.setdefault(warning, line)
+    for warning, line in sheet.warnings.items():
         warn(f"line {line}: {warning}")
 
 
-def _checked(row: Row, layout: Layout) -> Row:
-    line, cells, fault = row
-    for key, cell in list(cells.items()):
-        if cell == UNSAVED and not (key == "score" and "rank" in cells):
-            fault = fault or Fault(
-                "wrong_value", f"{key.rstrip(RIVAL)} must be a value, not {_NEVER_CALCULATED}"
+class _SheetReading:
+    """This class reads one sheet. ``warnings`` maps each warning to its first line."""
+
+    def __init__(self, spool: sqlite3.Connection, layout: Layout, options: ReadOptions) -> None:
+        self.warnings: dict[str, int] = {}
+        self._spool = spool
+        self._layout = layout
+        self._options = options
+        self._conventions = SheetConventions()
+        self._accounts: dict[str, int] = {}  # It maps each account to its first line.
+        self._games: dict[str, int] = {}  # It maps each game to its first line.
+
+    def store_rows(self, rows: Iterable[SheetRow], epoch: datetime) -> None:
+        reader = RowReader(self._layout, self._options, epoch)
+
+        def keyed_rows() -> Iterator[tuple[bytes | None, int, bytes]]:
+            for row in rows:
+                seats, unread = reader.read(row)
+                for seat in seats:
+                    self._conventions.add(seat)
+                    for account in [seat.cells.get("account", ""), *_partners_of(seat)]:
+                        self._accounts.setdefault(plain_cell(account), row.line)
+                if seats:
+                    if not seats[0].fault:
+                        self._games.setdefault(plain_cell(seats[0].cells.get("game", "")), row.line)
+                    body = pickle.dumps(([tuple(seat) for seat in seats], unread))
+                    yield self._table_key(seats[0]), row.line, body
+
+        self._spool.execute("CREATE TABLE rows (table_key BLOB, line INTEGER, body BLOB)")
+        self._spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", keyed_rows())
+        for name, line in reader.dropped_labels.items():
+            self.warnings[f"a {name} is a spreadsheet error, and is counted as absent"] = line
+        self._warn_of_look_alikes(self._accounts, "accounts")
+        self._warn_of_look_alikes(self._games, "games")
+        if "" in self._games and self._games.keys() - {"", SEOTDA}:
+            warning = f"the game is empty, so it is rated as {SEOTDA!r}; --game names another"
+            self.warnings[warning] = self._games[""]
+
+    def check_converted_dates(self) -> None:
+        """Refuse a workbook in which Excel may have swapped the day and month of some dates."""
+        if not (swapped := self._conventions.swapped_date()):
+            return
+        line, date = swapped
+        doubt = (
+            f"some dates are text and others are date cells, such as {date},"
+            " in which Excel may have swapped day and month"
+        )
+        if not self._options.date_order:
+            raise SourceError(
+                f"line {line}: {doubt}; retype the dates as 2026-03-01,"
+                " or give --date-order for the text if the date cells are right"
             )
-        elif key in ("account", "table_id") and _ROUNDED.fullmatch(cell):
-            fault = fault or Fault(
-                "wrong_value", f"{key} must be in full; a spreadsheet rounded it to {cell}"
+        self.warnings[doubt] = line
+
+    def gather_tables(self, usual_mark: DecimalMark | None) -> TableOrder:
+        """Rank every table, and raise `SourceError` if the sheet can be read in two ways."""
+        layout, options = self._layout, self._options
+        date_order = options.date_order or self._conventions.date_order()
+        mark = options.decimal or self._conventions.decimal_mark(usual_mark)
+        if layout.counts_games:
+            self._conventions.check_counts_games(layout.title(layout.table["number"]))
+        results = ResultReader(layout, mark, lowest_wins=options.lowest_wins)
+        unread_columns = UnreadColumns(layout, options, self._accounts)
+        order = TableOrder(self._spool, has_ids="table_id" in layout.table)
+        by_table = groupby(self._spool.execute(_ROWS_BY_TABLE), itemgetter(0))
+        for position, (_, stored) in enumerate(by_table):
+            seats = _within_limits(body for _, body in stored)
+            if not self._apply_exclusions(seats):
+                continue
+            rows = self._rank(seats, results, unread_columns)
+            if rows:
+                order.add(self._dated(rows, position, date_order))
+        results.check_ranks_are_places()
+        unread_columns.check()
+        return order
+
+    def _table_key(self, row: Row) -> bytes | None:
+        """Return a key that the rows of one table share, or None if the row stands alone."""
+        if self._layout.row_for_each_game:
+            return None
+        if "table_id" in self._layout.table:
+            identity, context = ["table_id"], []
+        else:
+            identity, context = ["number", "group", "part"], ["game", "ended_at"]
+        if not any(key in row.cells for key in identity):
+            return None
+        parts = (plain_cell(row.cells.get(key, "")) for key in identity + context)
+        return "\0".join(parts).encode(errors="surrogatepass")
+
+    def _warn_of_look_alikes(self, first_lines: dict[str, int], what: str) -> None:
+        spellings: dict[str, str] = {}
+        for name, line in first_lines.items():
+            first = spellings.setdefault(look_alike_key(name), name)
+            if name != first and not self._is_nobody(name):
+                warning = (
+                    f"{quoted(first)} and {quoted(name)} differ only in case, spacing or the order"
+                    f" of partners, and are kept as two {what}"
+                )
+                self.warnings[warning] = line
+
+    def _apply_exclusions(self, seats: list[_Seat]) -> bool:
+        """Mark the table as unrated if a cell says so. Return False if it was not played."""
+        layout, is_unrated = self._layout, False
+        for row, unread in seats[:1] if layout.row_for_each_game else seats:
+            cells = unread | {
+                layout.table[key]: row.cells[key] for key in ("result",) if key in row.cells
+            }
+            for position in layout.marking:
+                cells.setdefault(position, "")  # The option --unrated may name the empty cell.
+            for position, cell in cells.items():
+                title = layout.title(position)
+                exclusion = exclusion_of(title, cell, self._options)
+                if cell and position not in unread and cell in self._accounts:
+                    continue  # The result column names a winner whose name looks like a marker.
+                if exclusion in (Exclusion.UNPLAYED, Exclusion.FORFEITED):
+                    marked = f"{quoted(_marker_text(cell))} under {quoted(title)}"
+                    self.warnings.setdefault(f"games with {marked} are left out", row.line)
+                    return False
+                is_unrated |= exclusion is Exclusion.UNRATED
+        if is_unrated:
+            for row, _ in seats:
+                row.cells["rated"] = "false"
+        return True
+
+    def _rank(
+        self, seats: list[_Seat], results: ResultReader, unread_columns: UnreadColumns
+    ) -> list[Row]:
+        """Return the table's ranked rows without byes and placeholders, if two or more remain."""
+        played = [seat for seat in seats if not self._is_nobody(seat[0].cells.get("account", ""))]
+        if len(played) < len(seats):
+            for row, _ in seats:
+                self._warn_if_nobody(row.cells.get("account", ""), row.line)
+            if len(played) < 2:
+                return []
+            # A guest may be the winner, so the guest's result is used if the sheet gives it.
+            if any(row.fault for row in results.ranked([row for row, _ in seats])):
+                seats = played
+        rows = [row for row, _ in seats]
+        results.check(rows)
+        ranked = results.ranked(rows)
+        if not any(row.fault for row in rows):
+            is_ranked = not any(row.fault for row in ranked)
+            ranks = (
+                whole_numbers([row.cells.get("rank", "") for row in ranked]) if is_ranked else None
             )
-        elif key.startswith(f"account{RIVAL}") and cells.pop(key) != cells.get("account", cell):
-            raise layout.conflict(line, "account", key, "accounts")
-    return Row(line, cells, fault)
+            unread_columns.add(
+                rows, [unread for _, unread in seats], ranks, results.source_key(rows)
+            )
+        return [
+            row
+            for row in self._with_partners(ranked)
+            if not self._is_nobody(row.cells.get("account", ""))
+        ]
+
+    def _with_partners(self, rows: list[Row]) -> Iterator[Row]:
+        """Yield the rows, each followed by a seat with the same result for each of its partners."""
+        accounts = {row.cells.get("account") for row in rows}
+        for row in rows:
+            yield row
+            for partner in _partners_of(row):
+                # With a row for each seat, the partner may have a row of its own.
+                if self._layout.row_for_each_game or partner not in accounts:
+                    self._warn_if_nobody(partner, row.line)
+                    shared = {
+                        k: v for k, v in row.cells.items() if k not in ("name", "ip", "device")
+                    }
+                    yield row._replace(cells=shared | {"account": partner})
+
+    def _is_nobody(self, account: str) -> bool:
+        # On a site, a player could choose such an id in order to go unexamined.
+        if self._layout.has_account_ids:
+            return False
+        return bool(_BYE.fullmatch(account) or _PLACEHOLDER.fullmatch(plain_cell(account)))
+
+    def _warn_if_nobody(self, account: str, line: int) -> None:
+        if self._is_nobody(account):
+            placeholder = f"{quoted(account)} is a placeholder and no player, so it is not rated"
+            self.warnings.setdefault(
+                "byes are not rated" if _BYE.fullmatch(account) else placeholder, line
+            )
+
+    def _dated(self, rows: list[Row], position: int, date_order: DateOrder | None) -> SeatRows:
+        """Return the table, with the date of the option --date if the sheet has no dates."""
+        table, day = self._layout.table, self._options.day
+        if day and "ended_at" not in table:
+            # A derived id or a numbering keeps the order. Otherwise the time must keep it.
+            needs_delay = "table_id" in table and not table.keys() & {"order", "number"}
+            delay = timedelta(microseconds=position if needs_delay else 0)
+            for row in rows:
+                row.cells["ended_at"] = str(datetime.combine(day, time()) + delay)
+        return SeatRows(rows, date_order=date_order)
 
 
-def _seats_in(row: SheetRow, layout: Layout, options: ReadOptions, epoch: datetime) -> list[Row]:
-    line, cells, fault = row
-    text = " ".join(cells)
-    if not fault and (_RULING.fullmatch(text) or cells == layout.header.cells):
-        return []
-
-    def named(positions: dict[str, int]) -> dict[str, str]:
-        found = ((name, cells[at]) for name, at in positions.items() if at < len(cells))
-        spaced = ((k, c.translate(_SPACES) if k.startswith(_PLAYERS) else c) for k, c in found)
-        return {name: kept for name, cell in spaced if (kept := cell.strip())}
-
-    table = named(layout.table)
-    for name in table.keys() & {"ended_at", "started_at"}:
-        table[name] = from_excel_serial(table[name], epoch) or table[name]
-    # A column called "time" may as well hold how long the game took.
-    clock = table.pop("time", "") if table.get("time") != UNSAVED else ""
-    if _CLOCK.search(clock) and "ended_at" in table and not _CLOCK.search(table["ended_at"]):
-        table["ended_at"] += f" {clock}"
-    if options.game and (table or options.day):
-        table.setdefault("game", options.game)
-    undated = "ended_at" in layout.table and not re.search("[0-9]", table.get("ended_at", ""))
-    if undated and _TOTAL.match(text):
-        return []
-    seats = []
-    for positions, place, _ in layout.seats:
-        own = named(positions)
-        if not layout.row_for_each_game or not _is_vacant(own):
-            seats.append(table | own | ({"rank": str(place)} if place else {}))
-    if fault or (seats and not seats[0]):
-        # Keep all of a row that cannot be matched to the header, for whoever mends it.
-        return [Row(line, (seats[0] if seats else table) | {"row": text}, fault)]
-    return [Row(line, seat) for seat in seats]
+def _partners_of(row: Row) -> list[str]:
+    partners = (cell for key, cell in row.cells.items() if key.startswith("partner"))
+    return [partner for partner in partners if partner.strip("-—")]
 
 
-def _is_vacant(seat: dict[str, str]) -> bool:
-    """Where nobody sat, clubs leave the cells empty or put a dash, with perhaps a score of 0."""
-    dashed = "account" in seat and seat.get("score") == "0"
-    return bool(_RULING.fullmatch(seat["account"] if dashed else "".join(seat.values())))
+def _marker_text(cell: str) -> str:
+    """Return a cell such as "3-3 ABD" without its score, so that equal markers give one warning."""
+    return cell.lstrip("0123456789-:() ") or cell
 
 
-def _table_key(row: Row, layout: Layout) -> bytes | None:
-    names = ["table_id"] if "table_id" in layout.table else ["number", "game", "ended_at"]
-    parts = [plain_cell(row.cells.get(name, "")) for name in names]
-    return "\0".join(parts).encode(errors="surrogatepass") if parts[0] else None
-
-
-def _within_limits(found: Iterable[tuple[int, bytes]]) -> list[Row]:
-    rows = (
-        Row(line, cells, fault and Fault(*fault))
-        for _, body in found
-        for line, cells, fault in marshal.loads(body)
-    )
-    kept: list[Row] = []
+def _within_limits(bodies: Iterable[bytes]) -> list[_Seat]:
+    """Return a table's seats. Reading stops at the first seat that exceeds a limit."""
+    seats = ((Row(*seat), unread) for rows, unread in map(pickle.loads, bodies) for seat in rows)
+    kept: list[_Seat] = []
     size = 0
-    for row in islice(rows, MAX_SEATS + 1):
+    for row, unread in islice(seats, MAX_SEATS + 1):
         size += len(",".join(row.cells.values()).encode(errors="replace")) + 1
         if size > MAX_RECORD_BYTES:
-            return [*kept, row._replace(fault=TOO_LARGE)]
-        kept.append(row)
+            return [*kept, (row._replace(fault=TOO_LARGE), {})]
+        kept.append((row, unread))
     return kept

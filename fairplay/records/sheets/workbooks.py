@@ -1,6 +1,7 @@
-"""Results in an Excel workbook. Each cell becomes the text that a CSV file would hold.
+"""This module reads an Excel workbook. Each cell becomes the text that a CSV file would hold.
 
-python-calamine will not do: it gives an unsaved formula as an empty cell, and the id 007 as 7.
+It does not use python-calamine, which gives an unsaved formula as an empty cell and the id 007
+as the number 7.
 """
 
 import re
@@ -22,10 +23,10 @@ from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from fairplay.records import limits
 from fairplay.records.record import SourceError, UnknownFormatError
 from fairplay.records.sheets.layout import SheetRow
-from fairplay.records.sheets.tables import UNSAVED
+from fairplay.records.sheets.rows import ERROR_PREFIX, UNSAVED
 
-_BLOCK = 1 << 18
-_LAST_ROW = 1 << 20
+_BLOCK_BYTES = 1 << 18
+_LAST_ROW = 1 << 20  # Excel has no more rows than this.
 # The XML parser holds one row or one shared string at a time, and every other part whole.
 _MAX_TAGS_AT_ONCE = 500_000
 _STREAMED_PART = re.compile(r"/worksheets/|/sharedStrings", re.IGNORECASE)
@@ -34,12 +35,12 @@ _MERGE = re.compile(rb"mergeCell ref=.([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})\
 _CALCULATED = re.compile(rb"f>\s*<(?:\w+:)?v>(?!0?<)")
 _TOO_MUCH = "the workbook holds far more than results need, like a zip bomb; save them as CSV"
 
-# The first line and the column of cells that are merged downward, to their last line.
+# This maps the first line and the column of each merged range to the range's last line.
 _Merges = dict[tuple[int, int], int]
 
 
 class Worksheet(NamedTuple):
-    """``head`` is as much of ``rows`` as may hold the header."""
+    """A worksheet's rows. ``head`` repeats the first rows, among which the header must be."""
 
     name: str
     hidden: bool
@@ -50,7 +51,7 @@ class Worksheet(NamedTuple):
 
 def read_workbook(blocks: Iterator[bytes]) -> Iterator[Worksheet]:
     """Yield each worksheet. Use up its rows before asking for the next. Raises `SourceError`."""
-    # A zip is read from its end, and a pipe cannot be.
+    # A zip archive is read from its end, which a pipe does not allow, so the bytes are copied.
     with tempfile.TemporaryFile() as copy:
         for block in blocks:
             if copy.write(block) and copy.tell() > limits.MAX_WORKBOOK_BYTES:
@@ -62,9 +63,13 @@ def read_workbook(blocks: Iterator[bytes]) -> Iterator[Worksheet]:
             reader.read()
             parts = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
         # A program that cannot calculate saves 0 for every formula, and asks Excel to do it.
-        asks = b'fullCalcOnLoad="1"' in reader.archive.read(reader.parser.workbook_part_name)
-        zeros = asks and not any(calculated for _, calculated in found.values())
-        parser = _Parser(reader, (None, "", "0") if zeros else (None, ""))
+        asks_to_calculate = b'fullCalcOnLoad="1"' in reader.archive.read(
+            reader.parser.workbook_part_name
+        )
+        zeros_are_unsaved = asks_to_calculate and not any(
+            calculated for _, calculated in found.values()
+        )
+        parser = _Parser(reader, (None, "", "0") if zeros_are_unsaved else (None, ""))
         for sheet in reader.wb.worksheets:
             rows = parser.rows_of(sheet, found[parts[sheet.title]][0])
             head = list(islice(rows, limits.MAX_TITLE_ROWS))
@@ -75,11 +80,11 @@ def read_workbook(blocks: Iterator[bytes]) -> Iterator[Worksheet]:
 @contextmanager
 def _as_source_error() -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # About styles and other things unread.
+        with warnings.catch_warnings(action="ignore"):  # They concern parts that are not read.
             yield
     except (SourceError, MemoryError):
         raise
-    except Exception as error:  # openpyxl lets damage through as any kind of error.
+    except Exception as error:  # openpyxl may raise any exception for a damaged file.
         raise SourceError(
             f"the workbook is damaged or breaks off ({type(error).__name__});"
             " save it again from Excel, or as CSV"
@@ -87,7 +92,10 @@ def _as_source_error() -> Iterator[None]:
 
 
 def _inspect(file: IO[bytes]) -> dict[str, tuple[_Merges, bool]]:
-    """Refuse what would take the XML parser long. Find merged cells and calculated formulas."""
+    """Refuse a workbook that would take too long to parse.
+
+    Return each part's merged ranges, and whether the part has a formula with a calculated value.
+    """
     packed = file.tell()
     archive = zipfile.ZipFile(file)
     parts = archive.infolist()
@@ -103,13 +111,13 @@ def _inspect_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[_Mer
     if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile
     declared = part.file_size
-    part.file_size += 1  # So that a part which understates its size is found out.
+    part.file_size += 1  # The extra byte reveals a part that understates its size.
     streamed = _STREAMED_PART.search(part.filename)
     merges: _Merges = {}
     size = tags = sheets = 0
     tail, calculated = b"", False
     with archive.open(part) as stream:
-        for block in iter(partial(stream.read, _BLOCK), b""):
+        for block in iter(partial(stream.read, _BLOCK_BYTES), b""):
             size += len(block)
             tags = 0 if streamed and _END_OF_ITEM.search(block) else tags + block.count(b"<")
             sheets += block.count(b"sheetId=") if part.filename.endswith("workbook.xml") else 0
@@ -124,9 +132,10 @@ def _inspect_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[_Mer
 
 
 class _Parser(WorkSheetParser):
-    """Reads cells as text, and counts it: any number of cells may share one long string.
+    """This parser reads cells as text, and marks formulas that have no saved value.
 
-    openpyxl's own reader gives a formula with no saved value as an empty cell.
+    openpyxl's own reader gives such a formula as an empty cell. The parser also limits the total
+    size of the text, because any number of cells may share one long string.
     """
 
     def __init__(self, reader: Any, unsaved: tuple[str | None, ...]) -> None:
@@ -163,8 +172,11 @@ class _Parser(WorkSheetParser):
 
 
 def _text(cell: Any) -> str:
+    """Return the text of a cell's saved value."""
     value = cell.value
-    if value is None or cell.data_type == "e":
+    if cell.data_type == "e":
+        return f"{ERROR_PREFIX}#{str(value or 'N/A').removeprefix('#')}"
+    if value is None:
         return ""
     if isinstance(value, datetime):
         # Excel's times are fractions of a day, and miss the second by a little.
@@ -173,5 +185,5 @@ def _text(cell: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
     if type(value) is int and re.fullmatch("0{2,30}", cell.number_format):
-        return f"{value:0{len(cell.number_format)}d}"  # Shown as 007, and meant so.
+        return f"{value:0{len(cell.number_format)}d}"  # The format 000 shows 7 as the id 007.
     return str(value)

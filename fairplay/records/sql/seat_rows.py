@@ -7,6 +7,7 @@ from typing import Any
 from fairplay.records.causes import TOO_LARGE, Fault
 from fairplay.records.entries import Row, SeatRows
 from fairplay.records.limits import MAX_RECORD_BYTES
+from fairplay.records.oversize import cut_cell
 from fairplay.records.sql.action_log import LogRows
 from fairplay.records.sql.cells import cell_of, number_in, plain_cell_of
 from fairplay.records.values import quoted
@@ -41,7 +42,7 @@ def entries_of(
 
 def _cells(columns: Sequence[str], row: Sequence[Any]) -> dict[str, str]:
     return {
-        name: cell
+        name: cut_cell(cell)
         for name, value in zip(columns, row, strict=True)
         if (cell := (plain_cell_of if name in _NUMBER_COLUMNS else cell_of)(value))
     }
