@@ -62,6 +62,24 @@ def test_more_tables_never_lower_the_score(seed, members, skill):
     assert never_falls(scores) and scores[-1] > 15
 
 
+def from_home(table):
+    return [{"account": name, "device": "pc", "address": "home"} for name in table]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("tables", "members"),
+    [
+        pytest.param(farm(6, 5), 6, id="lasting throwaways"),
+        pytest.param([*map(from_home, farm(4, 2) + farm(30, 1))], 30, id="brief ones at home"),
+    ],
+)
+def test_a_sure_farm_does_not_sweep_in_a_newcomer_who_lost_once_or_twice(seed, tables, members):
+    newcomers = [["p20", "once"], *[["p20", {"account": "twice", "device": "phone"}]] * 2]
+    (flag,) = on_results(site_of(league(seed) + tables + newcomers), [], False, 0.02)
+    assert set(flag.accounts) == {"p20", *(f"alt{i}" for i in range(members))}
+
+
 def test_the_rarity_of_a_class_never_falls_and_its_shares_add_up_to_one():
     for expected in np.random.default_rng(0).lognormal(-3, 2, (50, farms.CLASSES)):
         rarity = farms.class_rarity(expected)

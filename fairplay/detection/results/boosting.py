@@ -42,6 +42,8 @@ _EXPECTED_PER_HONEST = 3
 
 # Fewer lost tables than this are one good evening, and are not even a lead.
 _FEWEST_LOST_TABLES = 8
+# Any newcomer can lose this many tables and leave, so that alone does not make it a throwaway.
+_BRIEF_VISIT = 2
 # Friends who sit down together count as one arrival, until they have played this many tables.
 _LONG_RUN = 11
 # A finding needs this many nats to be reported at all.
@@ -90,7 +92,7 @@ class GameResults:
         records, order = self._records_from_both_sides()
         self._records = records
 
-        met = meetings.met[records.pair]
+        self._met = met = meetings.met[records.pair]
         self._is_follower = met >= _FOLLOWER_SHARE * site.played[records.rival]
         # A follower whose tables have all been decided on is not counted anywhere.
         self._follower_rows = np.flatnonzero(self._is_follower & (records.games > 0))
@@ -117,8 +119,34 @@ class GameResults:
         for player in np.setdiff1d(records.player[is_loser], [*not_fed]).tolist():
             own = records.of(player)
             rows = np.arange(own.start, own.stop)
-            if found := self._judge(player, rows, rows[is_loser[rows]]):
+            if self._met[rows[is_loser[rows]]].sum() < _FEWEST_LOST_TABLES:
+                continue
+            rows = np.setdiff1d(rows, self._passers_by(player, rows[is_loser[rows]]))
+            if is_loser[rows].any() and (found := self._judge(player, rows, rows[is_loser[rows]])):
                 yield found
+
+    def _passers_by(self, player: int, losers: Ints) -> Ints:
+        """Return the followers who lost a table or two, and whom nothing else ties to a farm.
+
+        They count neither for nor against the player, so that a sure farm does not sweep in an
+        honest newcomer. A tie is a device or an address in common with the player or another of
+        its followers. There are no passers-by if they lost enough to be a farm by themselves.
+        """
+        site, followers = self._site, losers[self._is_follower[losers]]
+        brief = followers[self._met[followers] <= _BRIEF_VISIT]
+        if not len(brief):
+            return brief
+        accounts = [player, *self._records.rival[followers]]
+        seats = np.concatenate([site.seats_of(account) for account in accounts])
+        for used in site.device, site.address:
+            known = seats[used[seats] >= 0]
+            source, user = np.unique(np.stack([used[known], site.player[known]]), axis=1)
+            _, position, users = np.unique(source, return_inverse=True, return_counts=True)
+            brief = brief[~np.isin(self._records.rival[brief], user[users[position] > 1])]
+        tables = {
+            int(t) for row in brief for t in self._meetings.tables_of(self._records.pair[row])
+        }
+        return brief if len(tables) < _FEWEST_LOST_TABLES else brief[:0]
 
     def _records_from_both_sides(self) -> tuple[Records, Ints]:
         """Return the records, and the order that sorted the pairs' two sides into them."""
