@@ -1,4 +1,4 @@
-"""One table told move by move, for a person."""
+"""This module prints one table move by move, for a person to read."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -26,7 +26,10 @@ _ABSENCES = {"quit": "has quit", "sits_out": "sits out", "out_of_chips": "is out
 
 
 def print_walkthrough(result: Replayed, calls: CallModel | None = None) -> None:
-    """Print the table; if it is invalid, up to the move at fault and then the reason."""
+    """Print the table. An invalid table is printed up to the faulty move, followed by the reason.
+
+    ``calls`` is the site's own call model, if it is known.
+    """
     record, outcome, error = result
     if record:
         kind = ("rated" if record.rated else "unrated") + (", cash" if record.cash else "")
@@ -54,7 +57,7 @@ def _print_rounds(record: TableRecord, play: Play, calls: CallModel) -> None:
         say(line)
     players = [_player(seat) for seat in record.seats]
     costs = _costs_by_move(play, len(players), calls)
-    with suppress(seotda.SeotdaError):  # The record's error follows.
+    with suppress(seotda.SeotdaError):  # The caller prints the record's error.
         for played in step_through(play, len(players)):
             say()
             for line in _opening(played, players):
@@ -78,6 +81,7 @@ def _costs_by_move(play: Play, seats: int, calls: CallModel) -> dict[int, float]
 
 
 def _opening(played: Round, players: Sequence[str]) -> Iterator[str]:
+    """Yield the lines that introduce a round."""
     logged, start = played.logged, played.start
     if logged:
         opening_bet = f", opening bet {logged.opening_bet}" if logged.opening_bet else ""
@@ -86,13 +90,14 @@ def _opening(played: Round, players: Sequence[str]) -> Iterator[str]:
     else:
         lead = players[played.lead or 0]
         yield f"Round {played.number}: {lead} leads, and the antes make {start.pot}"
-    # Where a log breaks off, a seat may only seem to sit out.
+    # Where a log breaks off, a seat may only seem to sit out, so no absence is printed.
     for player, place in zip(players, start.places, strict=True) if played.end else ():
         if place.presence in _ABSENCES:
             yield f"{player} {_ABSENCES[place.presence]}."
 
 
 def _closing(played: Round, players: Sequence[str]) -> Iterator[str]:
+    """Yield the lines that say how a round ended, and who took its pots."""
     if played.end is None:
         return
     for step in played.steps:
@@ -130,7 +135,7 @@ def _chips(players: Sequence[str], chips: Sequence[int | None]) -> str:
 
 
 def _row(played: Round, step: Step, players: Sequence[str], cost: float | None) -> Row:
-    # The row is of the move alone. Where that ends the round, the lines below pay the pot.
+    # The row shows the move alone. If the move ends the round, the closing lines pay the pot.
     paid_out = () if step.verb == "win" else step.payouts
     row = {
         "move": step.move,
@@ -153,7 +158,7 @@ def _row(played: Round, step: Step, players: Sequence[str], cost: float | None) 
 
 
 def _percent(chance: Chance) -> str:
-    """Only what is certain is shown as 0% or 100%."""
+    """Format a chance. Only what is certain is shown as 0% or 100%."""
     value = chance.value
     percent = f"{min(max(round(value * 100), value > 0), 100 - (value < 1)):d}%"
     return percent.rjust(4) if chance.exact else f"about {percent}"

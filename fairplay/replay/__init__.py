@@ -1,4 +1,5 @@
-"""One table's play, step by step, with the chances and the cost of its moves.
+"""This package replays tables: their steps, the chances of their hands, and the value of each
+action.
 
-It takes records, and touches no database.
+It takes records and rows of moves, and uses no database.
 """

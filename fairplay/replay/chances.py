@@ -1,4 +1,4 @@
-"""A hand's chance at a showdown, soon enough for a page that is loading."""
+"""This module gives a hand's chance at a showdown, quickly enough for a page that is loading."""
 
 import random
 from functools import lru_cache
@@ -10,8 +10,10 @@ import seotda
 
 Cards: TypeAlias = tuple[seotda.Card, ...]
 
-_MOST_STEPS = 600_000  # Enough for any seat's view under the rule book.
-_SAMPLED_DEALS = 4000  # Within two points of the truth, 99 times in 100.
+# The most steps of an exact count. They are enough for any seat's view under the rule book.
+_MOST_STEPS = 600_000
+# With this many deals, the estimate is within two percentage points 99 times in 100.
+_SAMPLED_DEALS = 4000
 
 
 class Chance(NamedTuple):
@@ -23,9 +25,9 @@ class Chance(NamedTuple):
 def chance_of(
     hand: Cards, rivals: tuple[Cards, ...], dead: Cards, variant: seotda.Variant
 ) -> Chance | None:
-    """As `seotda.win_chance`, but from a sample of the deals where they are too many to count.
+    """Return `seotda.win_chance`, or an estimate from a sample if the deals are too many to count.
 
-    None for the variant ``other``, and where the deck cannot fill the hands.
+    Return None for the variant ``other``, and where the deck cannot fill the hands.
     """
     size = 2 if variant == "two-card" else 3
     hands = (hand, *rivals)
@@ -35,7 +37,7 @@ def chance_of(
     if variant == "other" or min(missing) < 0:
         return None
     if sum(missing) > len(unseen):
-        # Some must die before the third card, so the first two are the best guide that there is.
+        # Some seats must fold before the third card, so the first two cards are the best guide.
         so_far = chance_of(hand, rivals, dead, "two-card") if size == 3 else None
         return so_far and Chance(so_far.value, exact=False)
     dealt = accumulate(missing, initial=0)
@@ -50,6 +52,8 @@ def chance_of(
 def _sampled(
     hands: tuple[Cards, ...], missing: list[int], unseen: list[int], variant: seotda.Variant
 ) -> float:
+    """Estimate the first hand's chance from random deals. The seed is fixed, so the result is
+    too."""
     dealer, won = random.Random(0), 0.0
     for _ in range(_SAMPLED_DEALS):
         deck = dealer.sample(unseen, sum(missing))

@@ -1,4 +1,7 @@
-"""Exact chances between two seats, for every holding of up to three known cards."""
+"""This module tabulates exact chances between two seats, for every holding.
+
+A *holding* is a set of up to three known cards.
+"""
 
 from functools import cache
 from itertools import combinations
@@ -19,25 +22,27 @@ _MASKS = np.array([sum(1 << card for card in cards) for cards in _HOLDINGS])
 
 
 class HeadsUp(NamedTuple):
-    """Each has a row for every holding, variant after variant."""
+    """Tables with a row for every holding of the first variant, then of the next, and so on."""
 
-    against: _Floats  # With a column for each holding of the rival.
-    blind: _Floats  # Against unknown cards.
+    against: _Floats  # The chance of winning, with a column for each holding of the rival.
+    blind: _Floats  # The chance of winning against unknown cards.
     rank: _Floats  # The plain hand's rank, from 0 to 1.
 
 
 def holdings_of(masks: Ints) -> Ints:
-    """The number of the holding that each set of cards is."""
+    """Return the number of the holding for each bit mask of cards."""
     return np.asarray(_holding_by_mask()[masks])
 
 
 def heads_up(variants: Ints) -> tuple[HeadsUp, Ints]:
-    """The odds for these variants, and for each the row at which its holdings start."""
+    """Return the tables for these variants, and for each entry the row at which its variant
+    starts."""
     played = np.flatnonzero(np.bincount(variants))
     return _joined(tuple(played.tolist()) or (0,)), played.searchsorted(variants) * len(_HOLDINGS)
 
 
 def hand_size(variants: Ints) -> Ints:
+    """Return the number of cards in a complete hand of each variant."""
     return np.where(variants == seotda.VARIANTS.index("two-card"), 2, 3)
 
 
@@ -56,6 +61,7 @@ def _joined(variants: tuple[int, ...]) -> HeadsUp:
 
 @cache
 def _odds(number: int) -> HeadsUp:
+    """Work out the tables of one variant, given as its position in `seotda.VARIANTS`."""
     variant, size = seotda.VARIANTS[number], hand_size(np.array(number))
     full = [cards for cards in _HOLDINGS if len(cards) == size]
     full_masks = _MASKS[np.bitwise_count(_MASKS) == size]

@@ -1,4 +1,4 @@
-"""What each seat takes from a pot, and who paid whom over a whole table.
+"""This module works out what each seat takes from a pot, and who paid whom over a whole table.
 
 A seat's winnings are kept apart from its own uncalled bet, which is only returned to it.
 """
@@ -14,7 +14,10 @@ from fairplay.records.play import Play
 
 @dataclass(frozen=True, slots=True)
 class Payout:
-    """A log does not say which pot a seat takes, so only the rule book has a ``side_pot``."""
+    """Chips that one seat takes.
+
+    A log does not say which pot a seat takes, so only a rule-book table has a ``side_pot``.
+    """
 
     seat: int
     chips: int
@@ -22,7 +25,7 @@ class Payout:
 
 
 class Taking(NamedTuple):
-    """An award, with its move and with the bet that stood uncalled then."""
+    """An award of the engine, with its move and with the bet that stood uncalled at that move."""
 
     move: int
     award: seotda.Award
@@ -30,7 +33,7 @@ class Taking(NamedTuple):
 
 
 def payouts_by_move(takings: Sequence[Taking], *, logged: bool) -> dict[int, list[Payout]]:
-    """Split all of one round's awards.
+    """Split each of one round's awards into winnings and a returned bet, and group them by move.
 
     >>> bet = seotda.Award(92, 1)
     >>> payouts_by_move([Taking(6, seotda.Award(100, 1), bet)], logged=False)[6]
@@ -46,14 +49,15 @@ def payouts_by_move(takings: Sequence[Taking], *, logged: bool) -> dict[int, lis
 
 
 def _returned(takings: Sequence[Taking], logged: bool) -> list[int]:
-    """How much of each award is the winner's own uncalled bet."""
+    """Return how much of each award is the winner's own uncalled bet."""
     to_bettor: dict[seotda.Award, list[int]] = defaultdict(list)
     for at, (_, award, uncalled) in enumerate(takings):
         if uncalled and uncalled.winner == award.winner:
             to_bettor[uncalled].append(at)
     returned = [0] * len(takings)
     for uncalled, own in to_bettor.items():
-        # It lies in the last pot, unless the site hands it back by itself, early or late.
+        # An uncalled bet is part of the last pot, unless the site returns it in an award of its
+        # own.
         by_itself = [at for at in own if logged and takings[at].award == uncalled]
         due = uncalled.chips
         for at in reversed(by_itself or own):
@@ -63,14 +67,15 @@ def _returned(takings: Sequence[Taking], logged: bool) -> list[int]:
 
 
 def payments(play: Play, round_nets: list[list[int]]) -> Iterator[tuple[int, int, float]]:
-    """The giver's seat, the taker's, and chips. ``round_nets`` are from `net_by_round`.
+    """Yield the giver's seat, the taker's seat and the chips of every payment at the table.
 
-    Each round's losers pay what its winners won, in proportion to what each lost. So the rake, and
-    chips left in the pot, go to nobody. A direct payment goes to its payee.
+    ``round_nets`` comes from `net_by_round`. Each round's losers pay what its winners won, in
+    proportion to what each lost. So the rake, and any chips left in the pot, go to nobody. A direct
+    payment goes to its payee.
     """
     for given, events in zip(round_nets, play.events, strict=True):
         net = list(given)
-        # Elsewhere in an event, "pay" can be a card of another deck.
+        # Only the verb counts, because "pay" can also be the name of a card in another deck.
         direct = (text for text in events if " pay " in text and text.split(" ", 2)[1] == "pay")
         for pay in map(seotda.parse_logged_event, direct):
             assert pay.seat is not None and pay.to is not None and pay.amount is not None

@@ -1,4 +1,4 @@
-"""The state of a table between two moves, and which seats are still in the round.
+"""This module describes the state of a table between two moves, and which seats are in the round.
 
 The terms are the same for a rule-book table and for a logged one.
 """
@@ -15,21 +15,22 @@ Presence: TypeAlias = Literal["live", "died", "quit", "sits_out", "out_of_chips"
 
 
 class SeatState(NamedTuple):
-    """One seat. ``cards`` are those in front of it, with None for each that the log lacks."""
+    """The state of one seat. ``cards`` has None for each card that the log lacks."""
 
     cards: tuple[seotda.Card | None, ...]
     face_up: Cards
     picked: Cards
     presence: Presence
     chips: int
-    paid: int  # Into this round's pot.
+    paid: int  # What the seat has paid into this round's pot.
 
     @property
     def known(self) -> Cards:
+        """The seat's cards, without those that the log lacks."""
         return tuple(card for card in self.cards if card is not None)
 
     def hand(self, variant: seotda.Variant) -> seotda.Hand | None:
-        """What the cards that play make, if they are known and are enough."""
+        """Return the hand that the playing cards make, or None if they are unknown or too few."""
         playing = self.picked or self.known
         is_whole = len(self.picked) == 2 or (not self.picked and None not in self.cards)
         if variant == "other" or not is_whole or len(playing) < 2:
@@ -38,7 +39,8 @@ class SeatState(NamedTuple):
 
 
 class Sight(NamedTuple):
-    """The arguments of `chance_of`."""
+    """The cards from which a seat's chance is worked out. These are the arguments of
+    `chance_of`."""
 
     hand: Cards
     rivals: tuple[Cards, ...]
@@ -47,9 +49,10 @@ class Sight(NamedTuple):
 
 
 class Position(NamedTuple):
-    """``first_deal`` has the places as they were before the round's first rematch, if it had one.
+    """The state of the table between two moves.
 
-    A log has no turns, so its ``to_act`` is None, and its ``phase`` is "play" until a round ends.
+    ``first_deal`` has the seats as they were before the round's first rematch, if it had one. A log
+    has no turns, so its ``to_act`` is None, and its ``phase`` is "play" until a round ends.
     """
 
     variant: seotda.Variant
@@ -63,16 +66,19 @@ class Position(NamedTuple):
     to_act: int | None
 
     def as_seen_by(self, seat: int) -> Sight | None:
-        """Its own cards and those that are face up. None where they give no chance."""
+        """Return the seat's own cards and those that are face up, or None if no chance can be
+        given.
+        """
         own, variant = self.places[seat], self._odds_variant()
-        # Rivals are taken to play their best two cards, and so must the seat be.
+        # The chance assumes that every seat plays its best two cards. If this seat picked others,
+        # it would be wrong.
         if own.picked and own.hand(variant) != own._replace(picked=()).hand(variant):
             return None
         seen = [own.known if place is own else place.face_up for place in self.places]
         return self._sight(seat, seen, (), variant)
 
     def all_known(self, seat: int) -> Sight | None:
-        """Every card dealt so far. None where they give no chance."""
+        """Return every card dealt so far, or None if no chance can be given."""
         if any(None in place.cards for place in self.places):
             return None
         if not all(self.places[each].picked for each in self.live):
@@ -83,7 +89,7 @@ class Position(NamedTuple):
         return self._sight(seat, playing, left, "two-card")
 
     def _odds_variant(self) -> seotda.Variant:
-        """A rematch is of two cards, until a house shows otherwise."""
+        """Return the variant whose odds hold. A rematch has two cards, until a third is dealt."""
         has_third = any(len(place.cards) > 2 for place in self.places)
         return "two-card" if self.rematches and not has_third else self.variant
 
@@ -98,7 +104,7 @@ class Position(NamedTuple):
 
 
 def faces_of(cards: Iterable[seotda.Card | None]) -> list[str]:
-    """As a log writes them.
+    """Return the cards as a log writes them.
 
     >>> faces_of([0, None])
     ['1G', '?']
@@ -107,7 +113,7 @@ def faces_of(cards: Iterable[seotda.Card | None]) -> list[str]:
 
 
 def position_of(table: AnyTable, presence: Sequence[Presence], last: Position | None) -> Position:
-    """``last`` is the position before, in the same round."""
+    """Return the table's present position. ``last`` is the previous position of the same round."""
     first_deal = (last.first_deal or last.places) if last and table.rematches else ()
     if isinstance(table, seotda.LoggedTable):
         live = tuple(seat for seat, status in enumerate(presence) if status == "live")
@@ -128,6 +134,8 @@ _IN_THE_HAND = ("deal", "check", "call", "bet", "put", "raise", "die", "timeout"
 
 
 def presence_under_rules(table: seotda.Table) -> list[Presence]:
+    """Return whether each seat of a rule-book table is in the round, or else why it is not."""
+
     def is_left_out(seat: int) -> bool:
         is_in = table.holding(seat) or seat in table.waiting
         return table.rematches > 0 and seat in table.live and not is_in
@@ -139,7 +147,11 @@ def presence_under_rules(table: seotda.Table) -> list[Presence]:
 
 
 class LoggedPresence:
-    """The engine learns who is in only as cards are dealt. This has read the round to its end."""
+    """Tracks which seats are in a logged round.
+
+    The engine learns who is in only as the cards are dealt. This class reads the round to its end
+    first, so it can tell a seat that sits out from one whose cards are still to come.
+    """
 
     def __init__(self, logged: seotda.LoggedRound) -> None:
         self._stacks = logged.stacks
@@ -148,7 +160,10 @@ class LoggedPresence:
     def after(
         self, table: seotda.LoggedTable, was: Sequence[Presence], leaver: int | None = None
     ) -> list[Presence]:
-        """``leaver`` is the seat that has just died, timed out or quit."""
+        """Return each seat's presence after a move, given its presence before.
+
+        ``leaver`` is the seat that has just folded, timed out or quit.
+        """
         players = self._players[table.rematches]
         presence: list[Presence] = []
         for seat, stack in enumerate(self._stacks):
@@ -164,15 +179,15 @@ class LoggedPresence:
             elif seat == leaver:
                 now = "died" if before == "live" else before
             elif now != "live" and not table.holding(seat):
-                now = before  # Its cards are still to come.
+                now = before  # The seat's cards are still to come.
             presence.append(now)
         return presence
 
 
 def _players_by_deck(events: Iterable[str]) -> list[set[int | None]]:
-    """The seats that play each deck of the round. Empty for one whose deal was not logged."""
+    """Return the seats that play each deck of the round. A deck with no logged deal has none."""
     decks: list[list[tuple[int | None, str]]] = [[]]
-    with suppress(seotda.NotationError):  # The replay stops there too.
+    with suppress(seotda.NotationError):  # The replay also stops at a malformed event.
         for text in events:
             seat, verb, *_ = seotda.parse_logged_event(text, any_cards=True)
             if verb == "rematch":

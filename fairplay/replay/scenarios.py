@@ -74,16 +74,16 @@ def read_unknowns(situations: Situations, known: Ints) -> Unknowns:
     )
 
 
-class Hands(NamedTuple):
+class ShowdownHands(NamedTuple):
     """The hands at the showdown of each scenario."""
 
     rank: Ints  # From 1, so that 0 can stand for a seat that has folded.
     specials: Ints  # A bit mask.
     plays_three_cards: Bools  # By decision.
 
-    def take(self, decisions: Ints) -> "Hands":
+    def take(self, decisions: Ints) -> "ShowdownHands":
         """Return the hands of the chosen decisions."""
-        return Hands(
+        return ShowdownHands(
             self.rank[:, decisions], self.specials[:, decisions], self.plays_three_cards[decisions]
         )
 
@@ -106,7 +106,7 @@ class Hands(NamedTuple):
 class Scenarios(NamedTuple):
     """The scenarios of some decisions that have the same number of live seats."""
 
-    hands: Hands
+    hands: ShowdownHands
     hand_log_odds: Floats  # What each seat's present cards add to its log-odds of calling.
     threshold: Floats  # A seat calls if its log-odds of calling are above this.
     weight: Floats  # The probability of each scenario's deal; 0 pads a list that is shorter.
@@ -119,20 +119,20 @@ def list_scenarios(
     """Return at most ``limit`` scenarios for each decision. ``order`` has its live seats."""
     live_seats, decisions = order.shape
     rows = np.arange(decisions)
-    plan_keys = np.bitwise_count(unknowns.unseen).astype(np.int64) << 8 | unknowns.draws
-    keys, which = np.unique(plan_keys, return_inverse=True)
-    plans = [_plan(key >> 8, key & 255, live_seats, limit) for key in keys.tolist()]
-    length = max(len(plan.weight) for plan in plans)
-    draws = max(len(plan.positions) for plan in plans)
-    positions = np.zeros((draws, len(plans), length), np.int8)
-    threshold = np.zeros((live_seats, len(plans), length), np.float32)
-    weight = np.zeros((len(plans), length))
-    for at, plan in enumerate(plans):
-        positions[: len(plan.positions), at, : len(plan.weight)] = plan.positions
-        threshold[1:, at, : len(plan.weight)] = plan.threshold
-        weight[at, : len(plan.weight)] = plan.weight
+    design_keys = np.bitwise_count(unknowns.unseen).astype(np.int64) << 8 | unknowns.draws
+    keys, which = np.unique(design_keys, return_inverse=True)
+    designs = [_design(key >> 8, key & 255, live_seats, limit) for key in keys.tolist()]
+    length = max(len(design.weight) for design in designs)
+    draws = max(len(design.positions) for design in designs)
+    positions = np.zeros((draws, len(designs), length), np.int8)
+    threshold = np.zeros((live_seats, len(designs), length), np.float32)
+    weight = np.zeros((len(designs), length))
+    for at, design in enumerate(designs):
+        positions[: len(design.positions), at, : len(design.weight)] = design.positions
+        threshold[1:, at, : len(design.weight)] = design.threshold
+        weight[at, : len(design.weight)] = design.weight
         # Padding repeats a real deal, so that it never holds a card twice.
-        positions[: len(plan.positions), at, len(plan.weight) :] = plan.positions[:, :1]
+        positions[: len(design.positions), at, len(design.weight) :] = design.positions[:, :1]
 
     unseen_first = np.argsort(~seats_in(unknowns.unseen, _DECK_SIZE), 1, kind="stable")
     card_bits = (1 << unseen_first).astype(np.int32)
@@ -150,15 +150,17 @@ def list_scenarios(
     has_sets = (variant == _THREE_CARD_VARIANT)[:, None]
     code = _hand_codes().take(final + (has_sets << _DECK_SIZE))
     return Scenarios(
-        Hands((code >> 4).astype(np.uint8), code.astype(np.uint8) & 15, unknowns.plays_three_cards),
+        ShowdownHands(
+            (code >> 4).astype(np.uint8), code.astype(np.uint8) & 15, unknowns.plays_three_cards
+        ),
         calls.hand_log_odds(present, variant[:, None]),
         threshold[:, which],
         weight[which],
-        np.array([plan.is_complete for plan in plans])[which],
+        np.array([design.is_complete for design in designs])[which],
     )
 
 
-class _Plan(NamedTuple):
+class _ScenarioDesign(NamedTuple):
     """Scenarios in a form that does not depend on the cards. The last axis is the scenario."""
 
     positions: Ints  # For each draw, the position of its card among the unseen cards.
@@ -168,13 +170,13 @@ class _Plan(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _plan(unseen: int, draws: int, live_seats: int, limit: int) -> _Plan:
+def _design(unseen: int, draws: int, live_seats: int, limit: int) -> _ScenarioDesign:
     rivals, deals = live_seats - 1, perm(unseen, draws)
     if deals * 2**rivals <= limit:
         every_deal = np.array(list(permutations(range(unseen), draws)), np.int8)
         answers = np.array(list(product((-_FORCED_ANSWER, _FORCED_ANSWER), repeat=rivals)))
         positions, threshold = every_deal.repeat(len(answers), 0), np.tile(answers, (deals, 1))
-        return _Plan(positions.T, threshold.T, np.full(len(positions), 1 / deals), True)
+        return _ScenarioDesign(positions.T, threshold.T, np.full(len(positions), 1 / deals), True)
 
     # Each block of scenarios is a Latin square: within it, each draw takes each card once.
     generator, size = np.random.default_rng([unseen, draws, rivals]), max(unseen, 1)
@@ -185,7 +187,7 @@ def _plan(unseen: int, draws: int, live_seats: int, limit: int) -> _Plan:
     # Each rival's thresholds are the quantiles of the logistic distribution, in a shuffled order.
     quantiles = generator.permuted(np.tile((np.arange(limit) + 0.5) / limit, (rivals, 1)), axis=1)
     threshold = np.log(quantiles / (1 - quantiles)).astype(np.float32)
-    return _Plan(positions.astype(np.int8), threshold, np.full(limit, 1 / limit), False)
+    return _ScenarioDesign(positions.astype(np.int8), threshold, np.full(limit, 1 / limit), False)
 
 
 @cache

@@ -1,4 +1,7 @@
-"""Stepping through a table's play, of either form. Whatever shows one table starts from here."""
+"""This module steps through a table's play, in either form of record.
+
+The viewer, the walkthrough and everything else that shows one table start from here.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,8 +22,8 @@ BETTING = ("check", "call", "raise", *LEAVING)
 
 
 @dataclass(frozen=True, slots=True)
-class Special:
-    """A special that decided a showdown. A gusa does so by voiding it."""
+class SpecialAtWork:
+    """A special that decided a showdown. A gusa does so by voiding the showdown."""
 
     seat: int
     name: str
@@ -32,25 +35,25 @@ class Special:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One move. A bet's ``verb`` is "raise" or "call", however the log has put it.
+    """One move. The ``verb`` of a bet is "raise" or "call", whatever word the log uses.
 
-    ``amount`` is what a raise brings the bet to, or what a win, a rake or a pay moves.
+    ``amount`` is what a raise brings the bet to, or the chips of a win, a rake or a direct payment.
     ``specials`` and ``payouts`` are those that this move brings about.
     """
 
     move: int
     event: str
-    seat: int | None  # None for a rake, and for the start of a rematch.
+    seat: int | None  # This is None for a rake, and for the start of a rematch.
     verb: str
     before: Position
     after: Position
     cards: tuple[seotda.Card | None, ...]
-    spent: int  # Into the pot.
+    spent: int  # What the move paid into the pot.
     amount: int
-    word: str | None  # The site's own for the sum, such as 하프.
+    word: str | None  # The site's own word for the size of the bet, such as 하프.
     to: int | None
     seconds: float | None
-    specials: Sequence[Special] = ()
+    specials: Sequence[SpecialAtWork] = ()
     payouts: Sequence[Payout] = ()
 
     @property
@@ -59,7 +62,7 @@ class Step:
 
     @property
     def adds_cards(self) -> bool:
-        """Whether it is a deal to a seat that has cards from this deck already."""
+        """Whether the move deals to a seat that already has cards from this deck."""
         if self.verb != "deal" or self.seat is None:
             return False
         return len(self.after.places[self.seat].cards) > len(self.cards)
@@ -67,11 +70,14 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Round:
-    """``end`` is None if the round breaks off. ``known`` is false if it has no hands to judge."""
+    """One round and its steps.
+
+    ``end`` is None if the round breaks off. ``known`` is false if its hands cannot be judged.
+    """
 
     number: int
     logged: seotda.LoggedRound | None
-    lead: int | None  # A log has none.
+    lead: int | None  # This is None for a logged round.
     start: Position
     end: Position | None
     steps: Sequence[Step]
@@ -85,13 +91,14 @@ class Round:
         return bool(last and last.payouts and last.verb != "win")
 
     def has_stack(self, seat: int) -> bool:
+        """Return whether the seat is at the table in this round."""
         return not self.logged or self.logged.stacks[seat] is not None
 
 
 def step_through(play: Play, seats: int, first_round: int = 1) -> Iterator[Round]:
-    """Each round from ``first_round`` on. Those before it are played much faster, and not given.
+    """Yield each round from ``first_round`` on. Earlier rounds are played quickly, without steps.
 
-    Raises `seotda.SeotdaError` at a move that is not allowed, after giving the steps before it.
+    Raises `seotda.SeotdaError` at a move that is not allowed, after yielding the steps before it.
     """
     table = _new_table(play, seats)
     for number, events in enumerate(play.events, 1):
@@ -102,14 +109,14 @@ def step_through(play: Play, seats: int, first_round: int = 1) -> Iterator[Round
 
 
 def net_by_round(play: Play, seats: int) -> Iterator[list[int]]:
-    """What each seat won or lost in each round. Raises `seotda.SeotdaError`."""
+    """Yield what each seat won or lost in each round. Raises `seotda.SeotdaError`."""
     table = _new_table(play, seats)
     for events in play.events:
         yield _play_round(table, play, events)
 
 
 def first_moves(play: Play) -> list[int]:
-    """The number of each round's first move, and then the number after the table's last."""
+    """Return the number of each round's first move, and then the number after the last move."""
     firsts = [1]
     for events in play.events:
         firsts.append(firsts[-1] + len(events))
@@ -117,7 +124,7 @@ def first_moves(play: Play) -> list[int]:
 
 
 def round_at(play: Play, seats: int, move: int) -> Round:
-    """The round of a move, which must be one of the table's. Raises `seotda.SeotdaError`."""
+    """Return the round of a move, which must be one of the table's. Raises `seotda.SeotdaError`."""
     number = sum(first <= move for first in first_moves(play))
     return next(step_through(play, seats, number))
 
@@ -138,7 +145,8 @@ def _start_round(table: AnyTable, play: Play) -> seotda.LoggedRound | None:
 
 
 def _play_round(table: AnyTable, play: Play, events: Sequence[str]) -> list[int]:
-    # A log's stacks change between rounds, as people buy chips.
+    """Play the next round without recording steps, and return what each seat won in it."""
+    # A log's stacks change between rounds as people buy chips, so its net winnings are used.
     winnings = table.chips if isinstance(table, seotda.Table) else table.net
     before = winnings.copy()
     _start_round(table, play)
@@ -160,7 +168,7 @@ def _step_round(table: AnyTable, play: Play, events: Sequence[str]) -> Iterator[
 
 
 class _Stepper:
-    """Follows one round, which has just been started."""
+    """Records the steps of one round, which has just been started."""
 
     def __init__(self, table: AnyTable, logged: seotda.LoggedRound | None) -> None:
         self._table, self._logged = table, logged
@@ -168,13 +176,13 @@ class _Stepper:
         self._presence = logged and LoggedPresence(logged)
         self._steps: list[Step] = []
         self._takings: list[Taking] = []
-        self._specials: list[Special] = []
+        self._specials: list[SpecialAtWork] = []
         self._start = self._now = self._position(None)
 
     def step(self, text: str) -> None:
         table, before, bet = self._table, self._now, self._table.bet
         table.apply(text)
-        # The rule book's events are among a log's.
+        # The notation of logs includes that of the rule book.
         seat, verb, amount, cards, to, seconds = seotda.parse_logged_event(text, any_cards=True)
         word = text.split(" ")[1] if verb == "put" else None
         if verb in ("bet", "put"):
@@ -186,6 +194,7 @@ class _Stepper:
         self._note_awards()
 
     def so_far(self) -> Round:
+        """Return the round as far as it has been played."""
         payouts = payouts_by_move(self._takings, logged=self._logged is not None)
         steps = [
             replace(step, payouts=payouts[step.move]) if step.move in payouts else step
@@ -197,6 +206,7 @@ class _Stepper:
         )
 
     def finish(self, *, is_last: bool) -> Round:
+        """End the round, and return it with its final position, payouts and discrepancies."""
         table, steps = self._table, self._steps
         if isinstance(table, seotda.Table):
             ended = table.phase in ("between", "over")
@@ -220,8 +230,9 @@ class _Stepper:
         was = [place.presence for place in last.places] if last else []
         return position_of(table, self._presence.after(table, was, leaver), last)
 
-    def _new_specials(self) -> list[Special]:
-        told, self._specials = self._specials, [Special(*s) for s in self._table.specials()]
+    def _new_specials(self) -> list[SpecialAtWork]:
+        """Return the specials that have decided a showdown since the last call."""
+        told, self._specials = self._specials, [SpecialAtWork(*s) for s in self._table.specials()]
         return [special for special in self._specials if special not in told]
 
     def _note_awards(self) -> None:
@@ -230,7 +241,10 @@ class _Stepper:
             self._takings.append(Taking(table.move, award, table.uncalled()))
 
     def _showdown_at(self) -> int:
-        """The first of the steps that pay out at the end of a log's round, or else its last."""
+        """Return the index of the first step that pays out at the end of a logged round.
+
+        If no step does, return the index of the last step.
+        """
         steps, found = self._steps, len(self._steps) - 1
         for at in reversed(range(len(steps))):
             if steps[at].verb in ("deal", "pick", "check", "call", "raise", "rematch"):

@@ -16,7 +16,7 @@ import numpy as np
 
 from fairplay.replay.calling import DEFAULT_CALL_MODEL, BetFaced, CallModel, logistic
 from fairplay.replay.deals import ACTIONS, Bools, Floats, Ints, seats_in
-from fairplay.replay.scenarios import Hands, Scenarios, list_scenarios, read_unknowns
+from fairplay.replay.scenarios import Scenarios, ShowdownHands, list_scenarios, read_unknowns
 from fairplay.replay.situations import Situations
 from fairplay.replay.standings import Standings
 
@@ -203,7 +203,7 @@ class _Outcomes(NamedTuple):
         return net
 
 
-def _settle(stakes: _Stakes, hands: Hands, stays: Bools) -> _Outcomes:
+def _settle(stakes: _Stakes, hands: ShowdownHands, stays: Bools) -> _Outcomes:
     """Cut the chips into pots as `seotda.cut_pots` does, and hold a showdown for each pot.
 
     Think of each seat's chips as a column, with its ante at the bottom and its bets above the

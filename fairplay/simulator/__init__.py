@@ -1,4 +1,5 @@
-"""Simulated sites, for the demo and for measuring the detectors: who meets whom, and the truth.
+"""This package simulates sites with honest players and known cheats, for the demo and for measuring
+detection.
 
-It touches no database, and neither it nor `detection` imports the other.
+It uses no database. It does not import `detection`, and `detection` does not import it.
 """

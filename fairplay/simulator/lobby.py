@@ -1,40 +1,104 @@
-"""Finding strangers for a table, and the address and device that each player comes from."""
+"""This module brings players to tables.
+
+It arranges the sittings of accounts that agree to play together, finds strangers for the other
+seats, and chooses the address and device that each player connects from.
+"""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from math import exp
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from fairplay.simulator.people.clock import DAY, MINUTE, PERSONAL_SPREAD
+from fairplay.simulator.people.clock import DAY, MINUTE, PERSONAL_SPREAD, time_near
 from fairplay.simulator.people.network import Device, Location
 from fairplay.simulator.people.population import SimulatedAccount
-from fairplay.simulator.sittings import Sitting
+from fairplay.simulator.play.plots import Plot
+
+Period: TypeAlias = tuple[float, float]  # A start and an end, in simulated seconds.
+
+# The chance that a sitting goes on to another table. It is the same for cheats and for honest
+# circles, so that timing gives neither away.
+_ANOTHER_TABLE = 0.6
+
+
+@dataclass(slots=True, eq=False)
+class Sitting:
+    """Tables in a row with the same *hosts*, who are the accounts that arranged to play.
+
+    A public table is a sitting with no hosts.
+    """
+
+    start: float
+    hosts: Sequence[SimulatedAccount] = ()
+    tables: int = 1
+    closed: bool = False  # Whether outsiders are kept out.
+    venue: Location | None = None
+    plot: Plot | None = None
+
+
+def arrange(
+    rng: Random,
+    tables: int,
+    stretch: Period,
+    hosts: Callable[[], Sequence[SimulatedAccount]],
+    *,
+    closed: float,
+    venue: Location | None = None,
+    plot: Plot | None = None,
+) -> list[Sitting]:
+    """Spread tables over a period, in sittings. ``closed`` is the share that have no outsiders."""
+    since, until = stretch
+    sittings = []
+    while tables:
+        length = 1
+        while length < tables and rng.random() < _ANOTHER_TABLE:
+            length += 1
+        tables -= length
+        present = hosts()
+        start = rng.uniform(since, until) // DAY * DAY + time_near(present[0].favourite_time, rng)
+        for account in present:
+            account.stay(start, start)
+        sittings.append(Sitting(start, present, length, rng.random() < closed, venue, plot))
+    return sittings
+
+
+def draw_stretch(rng: Random, span: float, shortest: float, longest: float) -> Period:
+    """Draw a period of the site's life. Its length is between the two limits, if the site is old
+    enough.
+    """
+    length = min(span, rng.uniform(shortest, longest))
+    since = rng.uniform(0, span - length)
+    return since, since + length
+
 
 _PATIENCE = 20 * MINUTE  # How long a player who wants another table waits for one.
-_JOINS_NEXT = 0.35  # Chance that a waiting player takes any one table that opens.
-_ODD_HOURS = 0.03  # How likely play is at the worst time of day, beside the favourite.
-_DRAWS = 300
-_SESSION_GAP = 30 * MINUTE
+_JOINS_NEXT = 0.35  # The chance that a waiting player joins any one table that opens.
+_ODD_HOURS = 0.03  # How likely play is at the worst time of day, relative to the favourite time.
+_DRAWS = 300  # The lobby tries this many accounts before it ignores their hours of play.
+_SESSION_GAP = 30 * MINUTE  # After a longer break, an account may connect in another way.
 
 
 class Matchmaker:
-    """The accounts that play with strangers, and those of them waiting for another table."""
+    """Fills tables with strangers, preferring players who are waiting for another table."""
 
     def __init__(self, accounts: Sequence[SimulatedAccount], rng: Random) -> None:
         self._rng = rng
         self._accounts = [account for account in accounts if account.activity]
         self._weights = list(accumulate(account.activity for account in self._accounts))
-        self._waiting: dict[SimulatedAccount, None] = {}  # An ordered set.
+        # This dictionary serves as an ordered set.
+        self._waiting: dict[SimulatedAccount, None] = {}
 
     def release(self, account: SimulatedAccount) -> None:
-        """A player has left a table, and may stay for another."""
+        """Note that a player has left a table. The player may wait for another."""
         if account.activity and self._rng.random() < account.stamina:
             self._waiting[account] = None
 
     def fill(self, sitting: Sitting, seats: int) -> list[SimulatedAccount]:
-        """The hosts and free strangers: as many as ``seats``, or as can be found."""
+        """Return the hosts and enough free strangers to fill the seats, or as many as can be
+        found."""
         players, time = list(sitting.hosts), sitting.start
         insiders = sitting.plot.members if sitting.plot else ()
         candidates = self._candidates(time)
@@ -47,6 +111,8 @@ class Matchmaker:
         return players
 
     def _candidates(self, time: float) -> Iterator[SimulatedAccount]:
+        """Yield the waiting players, then accounts that like to play at this time, then any
+        others."""
         random, weights = self._rng.random, self._weights
         for account in list(self._waiting):
             if account.last_seen + _PATIENCE < time:
@@ -70,7 +136,7 @@ class Connection(NamedTuple):
 
 
 class Connections:
-    """Each account keeps its address and device for a session."""
+    """Chooses how each account connects. An account keeps its address and device for a session."""
 
     def __init__(self, rng: Random) -> None:
         self._rng = rng
@@ -79,7 +145,9 @@ class Connections:
     def connect(
         self, account: SimulatedAccount, start: float, end: float, venue: Location | None
     ) -> Connection:
-        """Connect for one table, from the ``venue`` if the account ever plays there."""
+        """Return the connection for one table. It is from ``venue`` if the account ever plays
+        there.
+        """
         connection = self._last.get(account)
         if (
             connection is None
@@ -104,4 +172,5 @@ class Connections:
 
 
 def _is_free(device: Device, account: SimulatedAccount, time: float) -> bool:
+    """Return whether no other person is using the device at this time."""
     return device.free_at <= time or device.user is account.clock

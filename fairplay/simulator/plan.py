@@ -1,5 +1,6 @@
-"""What site to simulate."""
+"""This module describes the site to simulate, and holds the preset plans."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import cycle, islice
 from typing import Any, NamedTuple
@@ -16,45 +17,55 @@ from fairplay.simulator.families import (
 from seotda import Rules, Variant
 
 _VARIANTS = ("three-card", "two-card", "three-card-pick")
-_TABLES_PER_ACCOUNT = 12
-_TABLES_PER_GROUP = 620
+_TABLES_PER_ACCOUNT = 12  # This gives the number of accounts, where a plan leaves it open.
+_TABLES_PER_GROUP = 620  # This gives the number of cheating groups, where a plan leaves it open.
 _FEWEST_ACCOUNTS = 20
 _MOST_ACCOUNTS = 2_000_000
 _MOST_DAILY_TABLES_PER_ACCOUNT = 10
 _MOST_DAYS = 3650
 _MOST_WILDNESS = 4
+# These fields of a plan grow in proportion to its tables.
 _SHAPES = ("couple", "club", "ladder", "makeovers")
+# A truth file leaves these fields out where they are empty.
 _EXTRAS = ("think_times", "lifelike", "boosters", "sandbaggers", *_SHAPES)
 
 
 class Booster(NamedTuple):
+    """A player whose second account folds to the main account at a set number of tables."""
+
     tables: int
-    dies: float  # Share of turns at which the second account dies, whatever it holds.
+    fold_rate: float  # The share of turns at which the second account folds, with any cards.
 
 
 @dataclass(frozen=True, slots=True)
 class SitePlan:
-    """A simulated site. Equal plans give equal files. An impossible one is a `FairplayError`."""
+    """The description of a simulated site. Equal plans give equal files.
+
+    Making an impossible plan raises `FairplayError`.
+    """
 
     seed: int = 0
     tables: int = 4000
-    accounts: int | None = None  # None: in proportion to the tables.
+    accounts: int | None = None  # None means a number in proportion to the tables.
     days: int = 90
-    cheats: int | None = None  # Groups. None: in proportion; 0: no multi-accounts either.
-    families: tuple[str, ...] = tuple(DEFAULT_FAMILIES)  # The groups take these in turn.
+    # The number of cheating groups and lone cheats. None means a number in proportion to the
+    # tables. With 0, nobody has several accounts either.
+    cheats: int | None = None
+    families: tuple[str, ...] = tuple(DEFAULT_FAMILIES)  # The groups take these families in turn.
     stakes: tuple[Rules, ...] = (Rules(40, 1, 6), Rules(60, 1, 8), Rules(100, 2, 10))
     wildness: float = 1.0  # How far honest players stray from their types.
     results_only: bool = False
-    variant: Variant | None = None  # None: the rule book, or three-card if for cash.
+    variant: Variant | None = None  # None means the rule book, or three-card on a cash site.
     cash: bool = False
     think_times: bool = False  # Whether logged rounds say how long each move took.
     lifelike: bool = False  # Whether players have habits, moods and memories.
-    boosters: tuple[Booster, ...] = ()  # Beside the groups that ``cheats`` counts.
-    sandbaggers: tuple[int, ...] = ()  # The tables that each throws.
-    couple: int = 0  # Tables of two who play nobody else.
-    club: int = 0  # Tables among regulars.
-    ladder: int = 0  # Tables among the strongest players.
-    makeovers: int = 0  # Busy players who change their whole style midway.
+    boosters: tuple[Booster, ...] = ()  # These are in addition to ``cheats``.
+    # For each sandbagger, the number of tables that it loses on purpose.
+    sandbaggers: tuple[int, ...] = ()
+    couple: int = 0  # The number of tables of a couple who play nobody else.
+    club: int = 0  # The number of tables among a club's regulars.
+    ladder: int = 0  # The number of tables among the strongest players.
+    makeovers: int = 0  # The number of busy players who change their whole style midway.
 
     @property
     def is_logged(self) -> bool:
@@ -63,11 +74,11 @@ class SitePlan:
 
     @property
     def families_in_play(self) -> tuple[str, ...]:
-        """Those of the families that have something to gain on this site."""
+        """The plan's families, without those that cannot play on this kind of site."""
         return tuple(name for name in self.families if not self.objection_to(name))
 
     def objection_to(self, family: str) -> FairplayError | None:
-        """Why the family cannot play on this site, if it cannot."""
+        """Return the error that says why the family cannot play on this site, or None if it can."""
         if self.cash and family not in CASH_FAMILIES:
             return no_gain_for_cash(family)
         if self.variant == "two-card" and family == "signal":
@@ -91,7 +102,7 @@ class SitePlan:
         return round(self.tables / _TABLES_PER_GROUP) if self.cheats is None else self.cheats
 
     def sizes_for(self, tables: int) -> dict[str, Any]:
-        """The fields that give this site's proportions at another size.
+        """Return the fields that give this site's proportions with another number of tables.
 
         >>> PRESETS["club"].sizes_for(2400)
         {'tables': 2400, 'accounts': 200, 'cheats': 10}
@@ -110,7 +121,7 @@ class SitePlan:
         }
 
     def as_record(self) -> dict[str, Any]:
-        """The plan as a truth file holds it. A rule-book site has no house to describe."""
+        """Return the plan as a truth file holds it, without the fields that do not apply."""
         fields = {
             name: value for name, value in asdict(self).items() if value or name not in _EXTRAS
         }
@@ -152,14 +163,15 @@ class SitePlan:
     def _check_extras(self) -> None:
         for name in _SHAPES:
             _check_range(name, getattr(self, name), 0, self.tables)
-        for tables, dies in self.boosters:
+        for tables, fold_rate in self.boosters:
             _check_range("a booster's tables", tables, 1, self.tables)
-            _check_range("a booster's share of turns", dies, 0, 1)
+            _check_range("a booster's share of turns", fold_rate, 0, 1)
         for tables in self.sandbaggers:
             _check_range("a sandbagger's tables", tables, 1, self.tables)
 
 
 def no_gain_for_cash(family: str) -> FairplayError:
+    """Return the error for a family that cheats for places, on a site that has none."""
     return FairplayError(
         f"{family!r} cheats for places, which a cash site does not have; "
         f"choose from {', '.join(CASH_FAMILIES)}"
@@ -172,7 +184,7 @@ def _check_range(name: str, value: float, least: int, most: int) -> None:
 
 
 def _interleave_unseen() -> tuple[str, ...]:
-    """Each unseen family and then two default ones, so that a site of any size has both sorts."""
+    """Return each unseen family followed by two default ones, so that any site has both sorts."""
     known = iter(DEFAULT_FAMILIES)
     return tuple(name for new in UNSEEN_FAMILIES for name in (new, next(known), next(known)))
 
@@ -231,3 +243,43 @@ PRESETS = {
         tables=3500, accounts=300, cheats=18, families=tuple(MORE_UNSEEN_FAMILIES), lifelike=True
     ),
 }
+
+
+_SMALL_SITE_TABLES_PER_ACCOUNT = 10
+_SMALL_SITE_FEWEST_ACCOUNTS = 40
+_ACCOUNTS_PER_CASE = 2  # A small site has this many more accounts for each planted case.
+
+
+def small_site(
+    *,
+    boosters: Sequence[tuple[int, float]] = (),
+    sandbaggers: Sequence[int] = (),
+    couple: int = 0,
+    makeovers: int = 0,
+    others: int = 600,
+    lifelike: bool = True,
+    seed: int = 0,
+) -> SitePlan:
+    """Return the plan of a small site on which one cheat, or one odd honest tie, has much of the
+    play.
+
+    The site has no other cheats, and ``others`` more tables of honest play. Each booster is given
+    as its number of tables and the share of turns at which its second account folds. Each
+    sandbagger, and the couple, is given as a number of tables. ``makeovers`` counts players.
+
+    >>> small_site(boosters=[(200, 0.9)], couple=2500).tables
+    3300
+    """
+    cases = len(boosters) + len(sandbaggers) + bool(couple) + makeovers
+    honest_accounts = max(_SMALL_SITE_FEWEST_ACCOUNTS, others // _SMALL_SITE_TABLES_PER_ACCOUNT)
+    return SitePlan(
+        seed=seed,
+        tables=others + sum(tables for tables, _ in boosters) + sum(sandbaggers) + couple,
+        accounts=honest_accounts + _ACCOUNTS_PER_CASE * cases,
+        cheats=0,
+        lifelike=lifelike,
+        boosters=tuple(Booster(*booster) for booster in boosters),
+        sandbaggers=tuple(sandbaggers),
+        couple=couple,
+        makeovers=makeovers,
+    )

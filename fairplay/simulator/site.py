@@ -1,4 +1,4 @@
-"""Writing a simulated site to a folder: its records, and the truth about them."""
+"""This module writes a simulated site to a folder, as its records and the truth about them."""
 
 import gzip
 import hashlib
@@ -16,19 +16,22 @@ from fairplay.simulator.world import Record, World
 
 __all__ = ["PRESETS", "SitePlan", "SiteSummary", "write_site"]
 
-_TABLES_FILE, _TRUTH_FILE = "tables.jsonl.gz", "truth.json"
-_BATCH = 200
+_TABLES_FILE = "tables.jsonl.gz"
+_TRUTH_FILE = "truth.json"
+_BATCH = 200  # The number of records that are written between two reports of progress.
 _COMPRESSION = 4  # Higher levels cost more time than they save space.
 
 
 @dataclass(frozen=True, slots=True)
 class SiteSummary:
+    """The files of a simulated site, and how much they hold."""
+
     tables_path: Path
     truth_path: Path
     tables: int
-    accounts: int  # Those that played.
-    cheats: int  # Groups.
-    people: int  # Those with several accounts.
+    accounts: int  # The accounts that played at least one table.
+    cheats: int  # The cheating groups.
+    people: int  # The people who have several accounts.
 
 
 def write_site(
@@ -82,7 +85,10 @@ def _digest(path: Path) -> str:
 
 
 def _refuse_foreign_files(tables_path: Path, truth_path: Path) -> None:
-    """A simulation's truth file is marked, and holds the digest of the records beside it."""
+    """Raise `FairplayError` if either file exists and is not from an earlier simulation.
+
+    A simulation's truth file holds the digest of the records beside it, which identifies both.
+    """
     try:
         digest = msgspec.json.decode(truth_path.read_bytes())["simulated"]["sha256"]
     except (FileNotFoundError, ValueError, msgspec.DecodeError, LookupError, TypeError):

@@ -1,4 +1,4 @@
-"""A site's life, from its plan to its records in order of time."""
+"""This module plays out a site's life, from its plan to its records in order of time."""
 
 from collections.abc import Iterator
 from heapq import heappop, heappush, merge
@@ -9,49 +9,57 @@ from random import Random
 from typing import Any, TypeAlias
 
 from fairplay.core.errors import FairplayError
-from fairplay.simulator.circles import form_circles, open_pc_bangs, open_second_accounts
-from fairplay.simulator.families import hatch, hatch_booster, hatch_sandbagger
-from fairplay.simulator.lives import bring_to_life
-from fairplay.simulator.lobby import Connections, Matchmaker
+from fairplay.simulator.circles import (
+    form_circles,
+    make_lifelike,
+    open_pc_bangs,
+    open_second_accounts,
+    seat_club,
+    seat_couple,
+    seat_ladder,
+    seat_makeover,
+)
+from fairplay.simulator.lobby import Connections, Matchmaker, Sitting
 from fairplay.simulator.people.clock import DAY, HOUR, MINUTE, favourite_time, time_near, timestamp
 from fairplay.simulator.people.network import Location
 from fairplay.simulator.people.population import Population, SimulatedAccount
 from fairplay.simulator.plan import SitePlan
 from fairplay.simulator.play.cash_dealer import CashDealer
-from fairplay.simulator.play.dealer import Dealer
-from fairplay.simulator.play.dealing import BaseDealer
+from fairplay.simulator.play.dealer import BaseDealer, Dealer
 from fairplay.simulator.play.logged_dealer import LoggedDealer
 from fairplay.simulator.play.plots import GROUP_KINDS, LONE_KINDS, Plot
-from fairplay.simulator.shapes import seat_club, seat_couple, seat_ladder, seat_makeover
-from fairplay.simulator.sittings import Sitting
+from fairplay.simulator.recruiting import recruit_booster, recruit_group, recruit_sandbagger
 
 Record: TypeAlias = dict[str, Any]
 
-_CIRCLE_SHARE = 0.2  # Of the tables that cheats and odd shapes leave.
-_MOST_CHEATING_SHARE = 0.6
-_SEAT_WEIGHTS = {2: 24, 3: 26, 4: 28, 5: 15, 6: 7}  # The deck has three cards for six at most.
+_CIRCLE_SHARE = 0.2  # Honest circles play this share of the tables that are not otherwise arranged.
+_MOST_CHEATING_SHARE = 0.6  # A plan is refused if cheats would play a larger share of the tables.
+# How common each size of table is. The deck has three cards each for at most six seats.
+_SEAT_WEIGHTS = {2: 24, 3: 26, 4: 28, 5: 15, 6: 7}
 _TWO_CARD_SEAT_WEIGHTS = {2: 19, 3: 21, 4: 22, 5: 17, 6: 10, 7: 6, 8: 5}
-_WEEKDAY_WEIGHTS = (10, 10, 10, 10, 12, 14, 13)
-_UNRATED_SHARE = 0.03
-_NO_ADDRESS_SHARE, _NO_DEVICE_SHARE = 0.02, 0.06
-_BREAK = (10, 2 * MINUTE)  # Between a sitting's tables.
-_TILT_FADES = 3 * HOUR
-_TILT_AT_LAST_PLACE = 0.3
+_WEEKDAY_WEIGHTS = (10, 10, 10, 10, 12, 14, 13)  # How busy each day is, from Monday.
+_UNRATED_SHARE = 0.03  # The share of honest tables that are not rated.
+_NO_ADDRESS_SHARE = 0.02  # The share of seats whose address is not recorded.
+_NO_DEVICE_SHARE = 0.06  # The share of seats whose device is not recorded.
+_BREAK = (10, 2 * MINUTE)  # The shortest and the longest pause between a sitting's tables.
+_TILT_FADES = 3 * HOUR  # Away from the tables, tilt falls by a factor of e in this time.
+_TILT_AT_LAST_PLACE = 0.3  # Last place moves a player this share of the way to full tilt.
 # The truth file names these lone accounts by what they are, and gives the family as `scheme`.
 _LONE_FAMILIES = {"superuser": "superuser", "automation": "bot"}
 
 
 class World:
-    """The people of a site and their arrangements. `records` plays it all out, once."""
+    """The people of a site and their arrangements. Call `records` once, and then `truth`."""
 
     def __init__(self, plan: SitePlan) -> None:
         self.plan = plan
-        self._rng = rng = Random(str(plan.seed))  # As text, so that -1 and 1 differ.
+        # The seed is given as text, so that -1 and 1 differ.
+        self._rng = rng = Random(str(plan.seed))
         self.population = Population(rng, plan.account_count, plan.days * DAY, plan.wildness)
         self.plots: list[Plot] = []
         self._arranged: list[Sitting] = []
         for family in islice(cycle(plan.families_in_play), plan.group_count):
-            plot, sittings = hatch(self.population, family, cash=plan.cash)
+            plot, sittings = recruit_group(self.population, family, cash=plan.cash)
             self.plots.append(plot)
             self._arranged += sittings
         taken = self._tables_arranged()
@@ -71,16 +79,16 @@ class World:
         self._arranged += form_circles(self.population, int(_CIRCLE_SHARE * left))
         open_pc_bangs(self.population)
         if plan.lifelike:
-            bring_to_life(self.population)
+            make_lifelike(self.population)
         self._lobby = Matchmaker(self.population.accounts, rng)
         self._connections = Connections(rng)
 
     def _arrange_extras(self) -> None:
-        """The cheats and the odd shapes whose sizes the plan gives."""
+        """Arrange the boosters, sandbaggers and odd honest ties whose sizes the plan gives."""
         plan, population = self.plan, self.population
-        hatched = [hatch_booster(population, *booster) for booster in plan.boosters]
-        hatched += [hatch_sandbagger(population, tables) for tables in plan.sandbaggers]
-        for plot, sittings in hatched:
+        recruited = [recruit_booster(population, *booster) for booster in plan.boosters]
+        recruited += [recruit_sandbagger(population, tables) for tables in plan.sandbaggers]
+        for plot, sittings in recruited:
             self.plots.append(plot)
             self._arranged += sittings
         shapes = (seat_couple, plan.couple), (seat_club, plan.club), (seat_ladder, plan.ladder)
@@ -93,7 +101,10 @@ class World:
         return sum(sitting.tables for sitting in self._arranged)
 
     def records(self) -> Iterator[Record]:
-        """Every table, by the time at which it ends. Only tables in play are held in memory."""
+        """Yield every table, in order of the time at which it ends.
+
+        Only the tables that are in play are held in memory.
+        """
         start_of = attrgetter("start")
         due = merge(sorted(self._arranged, key=start_of), self._public_tables(), key=start_of)
         upcoming = next(due, None)
@@ -122,6 +133,7 @@ class World:
             yield heappop(in_play)[2]
 
     def _public_tables(self) -> Iterator[Sitting]:
+        """Yield the tables that nobody arranged, in order of time."""
         rng = self._rng
         left = self.plan.tables - self._tables_arranged()
         weights = list(islice(cycle(_WEEKDAY_WEIGHTS), self.plan.days))
@@ -133,7 +145,8 @@ class World:
                 yield Sitting(day * DAY + time)
 
     def _seat(self, sitting: Sitting) -> list[SimulatedAccount]:
-        """The players of the sitting's next table in their seats, or none if it must wait."""
+        """Return the players of the sitting's next table by seat, or an empty list if it must
+        wait."""
         hosts = sitting.hosts
         if any(host.clock.free_at > sitting.start for host in hosts):
             return []
@@ -151,15 +164,16 @@ class World:
     def _play(
         self, sitting: Sitting, players: list[SimulatedAccount], number: int
     ) -> tuple[int, Record]:
+        """Play one table. Return the time at which it ends, and its record."""
         rng, plan, start = self._rng, self.plan, sitting.start
         table_id = f"t{number:0{len(str(plan.tables))}}"
         for player in players:
             player.tilt *= exp((player.last_seen - start) / _TILT_FADES)
         dealer = self._dealer(players, start / self.population.span)
-        dealer.wake_minds(start)
+        dealer.start_moods(start)
         if sitting.plot:
             gainer = sitting.plot.begin_table(table_id, sitting.hosts)
-            dealer.rig(sitting.plot, sitting.hosts, gainer)
+            dealer.assign_plot(sitting.plot, sitting.hosts, gainer)
         dealer.play()
         end = int(start + dealer.seconds * rng.uniform(0.85, 1.2))
 
@@ -210,7 +224,8 @@ class World:
         return seat
 
     def truth(self) -> Record:
-        """Who cheated, who is one person, and each account's type, among those who played."""
+        """Return who cheated, who is one person, and each account's type, among those who
+        played."""
         played = {a.id: a.type for a in self.population.accounts if a.last_seen >= 0}
 
         def ids(accounts: list[SimulatedAccount]) -> list[str]:
@@ -235,6 +250,7 @@ class World:
         return truth
 
     def _describe(self, plot: Plot) -> Record:
+        """Return a plot as the truth file holds it."""
         group: Record = {
             "family": plot.family,
             "kind": plot.kind,

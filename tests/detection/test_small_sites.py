@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from fairplay.simulator.plan import small_site
 from fairplay.simulator.scoring import judge
 from fairplay.simulator.site import write_site
-from fairplay.simulator.small_sites import small_site
 from tests.detection.sites import flags_of, read_records, trial
 
 EVERY_FAMILY = ("throwing", "dumping", "handover", "soft_play", "card_sharing", "squeezing")

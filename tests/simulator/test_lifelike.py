@@ -5,14 +5,13 @@ from random import Random
 
 import pytest
 
-from fairplay.simulator.people.characters import Character, draw_character
+from fairplay.simulator.people.characters import Character, chance_of_first, draw_character
 from fairplay.simulator.people.clock import DAY, MINUTE, WEEK
 from fairplay.simulator.people.minds import Mind
-from fairplay.simulator.people.showing import chance_of_first
 from fairplay.simulator.people.styles import draw_style
 from fairplay.simulator.play.dealer import Dealer
 from fairplay.simulator.play.moods import Mood
-from fairplay.simulator.play.policy import DIE, PASS, SHOVE, honest_choice
+from fairplay.simulator.play.policy import FOLD, PASS, SHOVE, honest_choice
 from seotda import DECK, parse_cards
 from tests.simulator.test_play import FACING_A_BET, RULES, regulars
 
@@ -29,13 +28,13 @@ def seated(mind, chips=LEVEL, round=1, *, for_places=True):
 
 def choice(mood, view=FACING_A_BET, rival=1):
     view = replace(view)
-    mood.colour(view, 0, [rival], rival)
-    return mood.bend(honest_choice(STYLE, view), view, [rival])
+    mood.adjust_view(view, 0, [rival], rival)
+    return mood.adjust_choice(honest_choice(STYLE, view), view, [rival])
 
 
 def test_a_leader_throws_good_hands_away_only_once_the_lead_is_safe():
     def dies(chips, round, **house):
-        return choice(seated(Mind(Character(locks=1)), chips, round, **house), GOOD_HAND)[DIE]
+        return choice(seated(Mind(Character(locks=1)), chips, round, **house), GOOD_HAND)[FOLD]
 
     assert dies((60, 45, 45), 7) > 0.9
     assert dies((60, 45, 45), 2) < 0.1
@@ -43,7 +42,7 @@ def test_a_leader_throws_good_hands_away_only_once_the_lead_is_safe():
     assert dies((60, 45, 45), 7, for_places=False) < 0.1
 
 
-@pytest.mark.parametrize(("way", "action"), [("dies", DIE), ("shoves", SHOVE)])
+@pytest.mark.parametrize(("way", "action"), [("dies", FOLD), ("shoves", SHOVE)])
 def test_a_player_gives_up_when_far_behind(way, action):
     far, near = (
         choice(seated(Mind(Character(gives_up=way)), chips, 6), GOOD_HAND)[action]
@@ -57,7 +56,7 @@ def test_absence_lasts_for_rounds():
     for _ in range(3000):
         mood.begin_round(1, LEVEL, range(3), for_places=True)
         away += "a" if mood.away else " "
-        assert (choice(mood, GOOD_HAND)[DIE] > 0.99) == mood.away
+        assert (choice(mood, GOOD_HAND)[FOLD] > 0.99) == mood.away
     assert 3 < away.count("a") / len(away.split()) < 5
 
 
@@ -67,11 +66,11 @@ def dies_after_a_big_loss(character, later):
     mind.sit_down(STYLE, 0, Random(0))
     seated(mind).end_round((20, 80, 50))
     mind.sit_down(STYLE, later, Random(0))
-    return [choice(seated(mind), rival=rival)[DIE] for rival in (1, 2)]
+    return [choice(seated(mind), rival=rival)[FOLD] for rival in (1, 2)]
 
 
 def test_tilt_lasts_the_evening_and_is_against_everybody():
-    calm = honest_choice(STYLE, FACING_A_BET)[DIE]
+    calm = honest_choice(STYLE, FACING_A_BET)[FOLD]
     foe, other = dies_after_a_big_loss(Character(steams=0.3), 10 * MINUTE)
     assert foe == other < calm - 0.1
     assert dies_after_a_big_loss(Character(steams=0.3), DAY) == [calm, calm]
@@ -88,7 +87,7 @@ def test_a_reader_calls_down_a_rival_who_always_raises():
     mood = seated(Mind(Character(reads=1)))
     for _ in range(50):
         mood.see(1, "raise 5", facing_a_bet=False)
-    assert choice(mood, rival=1)[DIE] < choice(mood, rival=2)[DIE] - 0.15
+    assert choice(mood, rival=1)[FOLD] < choice(mood, rival=2)[FOLD] - 0.15
 
 
 def test_a_player_spares_only_someone_dear():
@@ -124,7 +123,7 @@ def first_moves(rival):
     for rng in map(Random, range(200)):
         players[0].mind = Mind(draw_character(rng), foe=players[1].id, grudge=1)
         dealer = Dealer(players, RULES, 0.5, rng)
-        dealer.wake_minds(0)
+        dealer.start_moods(0)
         dealer.play_round(deck.copy())
         moves.append(dealer.rounds[0][4])
         for player in players:

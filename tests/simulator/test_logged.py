@@ -259,7 +259,7 @@ def test_dumping_pays_the_gainer_in_cash(family, variant):
         plot, net = plot_type(family, "kingmaking", pair, pair[0], tactic, rate=0.9), []
         for number in range(150):
             dealer = CashDealer(players, RULES, variant, 0.5, rng)
-            dealer.rig(plot, pair, plot.begin_table(str(number), pair))
+            dealer.assign_plot(plot, pair, plot.begin_table(str(number), pair))
             dealer.play()
             net.append(dealer.table.net[0])
         return mean(net), plot.proof
@@ -274,7 +274,7 @@ def test_proof_is_a_likelihood_ratio_on_two_cards():
     for _ in range(3000):
         plot = UnfollowedPlot("test", "kingmaking", players, None, tactics.share_cards, rate=0.5)
         dealer = LoggedDealer(players, Rules(chips=4, ante=1, rounds=1), "two-card", 0.5, rng)
-        dealer.rig(plot, players, plot.begin_table("t", players))
+        dealer.assign_plot(plot, players, plot.begin_table("t", players))
         dealer.play()
         ratios.append(exp(plot.proof))
     assert mean(ratios) == pytest.approx(1, abs=0.06)

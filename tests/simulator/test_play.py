@@ -16,13 +16,13 @@ from fairplay.simulator.people.styles import draw_style
 from fairplay.simulator.play import tactics
 from fairplay.simulator.play.dealer import Dealer
 from fairplay.simulator.play.plots import Plot
-from fairplay.simulator.play.policy import DIE, PASS, View, honest_choice
+from fairplay.simulator.play.policy import FOLD, PASS, View, honest_choice
 from seotda import DECK, Rules, Table, parse_cards, win_chance
 
 RULES = Rules(chips=50, ante=1, rounds=8)
 GAINER, DONOR = PAIR = 0, 2
 TACTICS = list(dict.fromkeys(t for family in FAMILIES.values() for t in family.tactics))
-TACTICS += [tactics.lie_down, tactics.spill]
+TACTICS += [tactics.fold_to_everyone, tactics.misplay_on_purpose]
 TACTICS.remove(tactics.play_honestly)
 TACTICS.remove(tactics.throw_by_timeout)  # The rule book has no timeouts.
 FACING_A_BET = View(
@@ -94,7 +94,7 @@ def play(tactic=None, plot_type=Plot, *, tables):
     for number in range(tables):
         dealer = Dealer(players, RULES, 0.5, rng)
         if tactic:
-            dealer.rig(plot, pair, plot.begin_table(str(number), pair))
+            dealer.assign_plot(plot, pair, plot.begin_table(str(number), pair))
         dealer.play()
         decisions += [decision for decision in decisions_of(dealer) if decision.seat in PAIR]
         chips.append(dealer.table.chips)
@@ -141,7 +141,7 @@ def test_every_action_has_a_chance_and_the_chances_add_up():
 def test_reasons_to_stay_make_a_player_die_less(change):
     style = replace(draw_style(Random(0), 0, "regular"), temper=0.1)
     usual = honest_choice(style, FACING_A_BET)
-    assert honest_choice(style, replace(FACING_A_BET, **change))[DIE] < usual[DIE] - 0.05
+    assert honest_choice(style, replace(FACING_A_BET, **change))[FOLD] < usual[FOLD] - 0.05
 
 
 def test_a_maniac_raises_more_than_a_tight_player():
@@ -187,7 +187,7 @@ def test_proof_is_a_likelihood_ratio():
     for _ in range(3000):
         plot = UnfollowedPlot("test", "kingmaking", players, None, tactics.share_cards, rate=0.5)
         dealer = Dealer(players, Rules(chips=4, ante=1, rounds=1), 0.5, rng)
-        dealer.rig(plot, players, plot.begin_table("t", players))
+        dealer.assign_plot(plot, players, plot.begin_table("t", players))
         dealer.play()
         ratios.append(exp(plot.proof))
     assert mean(ratios) == pytest.approx(1, abs=0.06)

@@ -5,7 +5,7 @@ from statistics import mean
 import pytest
 
 from fairplay.core.errors import FairplayError
-from fairplay.simulator.small_sites import small_site
+from fairplay.simulator.plan import small_site
 from fairplay.simulator.world import World
 
 DECISIONS = ("die", "check", "call", "raise")

@@ -8,9 +8,9 @@ from statistics import mean
 import pytest
 
 from fairplay.simulator.families import TOWN_FAMILIES
-from fairplay.simulator.people.showing import starts_well
+from fairplay.simulator.people.characters import starts_well
 from fairplay.simulator.plan import PRESETS
-from fairplay.simulator.play.signals import CODES
+from fairplay.simulator.play.tactics import CARD_CODES
 from seotda import parse_cards, replay
 from tests.simulator.test_command import run
 from tests.simulator.test_logged import replayed, simulated
@@ -87,7 +87,7 @@ def test_the_truth_names_the_cards_that_were_shown_as_signals():
     assert "deal" not in verbs
 
 
-@pytest.mark.parametrize("code", CODES)
+@pytest.mark.parametrize("code", CARD_CODES)
 @pytest.mark.parametrize("hand", ["1G 10Y", "10Y 1G", "3T 8Y", "8Y 3T", "2T 9T"])
 def test_a_signal_tells_whether_the_hand_is_good(code, hand):
     cards = parse_cards(hand)

@@ -64,7 +64,7 @@ def play(tactic):
     plot = WatchedPlot(pair, tactic)
     for number in range(200):
         dealer = Dealer(players, RULES, 0.5, rng)
-        dealer.rig(plot, pair, plot.begin_table(str(number), pair))
+        dealer.assign_plot(plot, pair, plot.begin_table(str(number), pair))
         dealer.play()
     return plot.decisions
 

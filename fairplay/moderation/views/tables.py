@@ -19,7 +19,7 @@ from fairplay.records.play import LoggedPlay, Play, ReplayResult
 from fairplay.records.record import TableRecord
 from fairplay.replay.payouts import Payout
 from fairplay.replay.positions import Presence, faces_of
-from fairplay.replay.steps import Special, Step, step_through
+from fairplay.replay.steps import SpecialAtWork, Step, step_through
 from fairplay.store import schema
 from fairplay.store.database import reading, writing
 from fairplay.store.tables import read_table
@@ -61,7 +61,7 @@ class State:
     rematch_cards: list[list[str]] | None
     face_up: list[list[str]]
     picked: list[list[str]]
-    specials: list[Special]
+    specials: list[SpecialAtWork]
     payouts: list[Payout]
 
 

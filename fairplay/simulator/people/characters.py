@@ -1,10 +1,59 @@
-"""What a lifelike player has beyond a style. How common each habit is was guessed."""
+"""This module gives a lifelike player its habits, including which of two cards it shows.
 
+How common each habit is was guessed. No habit reads another seat's hidden cards.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import cache
 from random import Random
+from statistics import fmean
 from typing import Literal, TypeAlias, TypeVar, get_args
 
-from fairplay.simulator.people.showing import Showing
+from fairplay.simulator.people.odds import odds
+from seotda import DECK, Card
+
+Showing: TypeAlias = Literal["first", "picture", "scary", "meek", "misleading", "boastful"]
+
+_FIRMNESS = 0.93  # The chance that a player shows the card that the habit prefers.
+_GOOD_START = 0.5  # Two cards with a higher chance of winning are a good start.
+
+
+def month_of(card: Card) -> int:
+    return int(DECK[card][:-1])
+
+
+@cache
+def _worth(*cards: Card) -> float:
+    """Return the heads-up chance of winning with one card or two, before any card is shown."""
+    others = [card for card in range(len(DECK)) if card not in cards]
+    if len(cards) == 1:
+        return fmean(_worth(*cards, other) for other in others)
+    by_shown = odds().against_shown[sum(1 << card for card in cards)]
+    return fmean(by_shown[other] for other in others)
+
+
+def starts_well(first: Card, second: Card) -> bool:
+    """Return whether the first two cards are better than average."""
+    return _worth(first, second) > _GOOD_START
+
+
+# Each habit scores a card, given whether the hand is good, and prefers to show the higher score.
+_LIKING: dict[Showing, Callable[[Card, bool], float]] = {
+    "first": lambda card, good: 0,
+    "picture": lambda card, good: "TYG".index(DECK[card][-1]),
+    "scary": lambda card, good: _worth(card),
+    "meek": lambda card, good: -_worth(card),
+    "misleading": lambda card, good: -_worth(card) if good else _worth(card),
+    "boastful": lambda card, good: month_of(card) if good else -month_of(card),
+}
+
+
+def chance_of_first(habit: Showing, first: Card, second: Card) -> float:
+    """Return the chance that a player with this habit shows the card that was dealt first."""
+    liking, good = _LIKING[habit], starts_well(first, second)
+    return _FIRMNESS if liking(first, good) >= liking(second, good) else 1 - _FIRMNESS
+
 
 Surrender: TypeAlias = Literal["dies", "shoves", "quits"]
 _Habit = TypeVar("_Habit")
@@ -12,35 +61,39 @@ _Habit = TypeVar("_Habit")
 
 @dataclass(frozen=True, slots=True)
 class Character:
-    """A person's habits. One that is zero or None is a habit that the person lacks."""
+    """A person's habits. A field that is zero or None is a habit that the person lacks."""
 
-    locks: float = 0.0  # The lead that feels safe, over what dying to the end would cost.
+    # The lead that feels safe, as a multiple of what folding to the end would cost.
+    locks: float = 0.0
     settles: bool = False  # Whether a lower place is worth locking in too.
     gives_up: Surrender | None = None
-    gambles: int = 0  # In how many last rounds, when behind.
-    watches: int = 0  # How many first rounds go to sizing up the table.
-    wanders: float = 0.0  # Chance of leaving the keyboard, for each round.
-    hurries: float = 0.0  # Chance of having to go, for each table.
+    gambles: int = 0  # The number of last rounds in which the player gambles when behind.
+    watches: int = 0  # The number of first rounds in which the player only watches the others.
+    wanders: float = 0.0  # The chance of leaving the keyboard, in each round.
+    hurries: float = 0.0  # The chance of having to go early, at each table.
     steams: float = 0.0  # How much looser and wilder a losing evening makes the player.
-    drinks: float = 0.0  # Share of evenings.
-    lags: float = 0.0  # Share of evenings with a bad connection.
-    experiments: float = 0.0  # Share of evenings spent trying another style.
-    tires: float = 0.0  # Lapses that each table of an evening adds.
-    learns: float = 0.0  # The tables that take the player halfway to an expert.
+    drinks: float = 0.0  # The share of evenings on which the player drinks.
+    lags: float = 0.0  # The share of evenings with a bad connection.
+    experiments: float = 0.0  # The share of evenings spent trying another style.
+    tires: float = 0.0  # How much each table of an evening adds to the chance of a lapse.
+    learns: float = 0.0  # The number of tables that take the player halfway to an expert.
     reads: float = 0.0  # How far a rival's record changes play against that rival.
-    resents: float = 0.0  # Boldness against whoever last took a big pot. Below 0 it is fear.
-    hunts: float = 0.0  # Boldness against the leader.
-    bullies: float = 0.0  # Boldness against short stacks.
-    streaks: float = 0.0  # Boldness after a round won, and caution after one lost.
-    lucky_month: int = 0  # A hand that holds it feels better than it is.
+    resents: float = 0.0  # Added boldness against whoever last took a big pot. Below 0 it is fear.
+    hunts: float = 0.0  # Added boldness against the leader.
+    bullies: float = 0.0  # Added boldness against short stacks.
+    streaks: float = 0.0  # Added boldness after a round won, and caution after a round lost.
+    lucky_month: int = 0  # A hand with a card of this month feels better than it is.
     shows: Showing | None = None
 
     @property
     def habits(self) -> list[str]:
+        """The names of the habits that the person has."""
         return [field.name for field in fields(self) if getattr(self, field.name)]
 
 
 def draw_character(rng: Random) -> Character:
+    """Draw a person's habits. The first number of each habit is the share of people who have it."""
+
     def some(share: float, habit: _Habit) -> _Habit | None:
         return habit if rng.random() < share else None
 

@@ -1,4 +1,7 @@
-"""What a lifelike player carries from table to table: practice, an evening, and memories."""
+"""This module holds what a lifelike player carries from table to table.
+
+That is practice, the state of the present evening, and memories of rivals.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -9,66 +12,73 @@ from fairplay.simulator.people.characters import Character
 from fairplay.simulator.people.clock import HOUR, WEEK
 from fairplay.simulator.people.styles import Style, draw_style
 
-_EVENINGS_APART = 3 * HOUR
+_EVENINGS_APART = 3 * HOUR  # A longer break between two tables starts a new evening.
 _GRUDGE_HALF_LIFE = 3 * WEEK
 _TABLES_TO_GET_DRUNK = 4
-_MOST_LAPSE = 0.6
-_LEARNT = ("looseness", "aggression", "sharpness", "respect", "bluff", "lapse", "free_die")
+_MOST_LAPSE = 0.6  # Even a drunk and tired player ignores the cards no more often than this.
+# Practice moves these fields of a style toward those of an expert.
+_LEARNT = ("looseness", "aggression", "sharpness", "respect", "bluff", "lapse", "free_fold")
 _EXPERT = draw_style(Random(0), 0, "expert")
-_USUAL_RAISES, _USUAL_DEATHS = 0.22, 0.5  # Of all turns; of turns that face a bet.
-_FIRST_IMPRESSION = 12  # Turns: a stranger is taken to have played so many as everyone does.
-_MEMORY_KEPT = 0.99  # At each turn that the rival takes.
+_USUAL_RAISES = 0.22  # The share of all turns at which a typical player raises.
+_USUAL_FOLDS = 0.5  # The share of bets that a typical player folds to.
+# A stranger is assumed to have played this many turns as a typical player would.
+_FIRST_IMPRESSION = 12
+# The share of a rival's record that is remembered after each of the rival's turns.
+_MEMORY_KEPT = 0.99
 
 
 @dataclass(slots=True)
-class Read:
-    """One rival's betting, as remembered. It holds no card."""
+class RivalRecord:
+    """What a player remembers of one rival's betting. It holds nothing about cards."""
 
     turns: float = 0.0
     raises: float = 0.0
     faced: float = 0.0
-    deaths: float = 0.0
+    folds: float = 0.0
 
     def note(self, move: str, *, facing_a_bet: bool) -> None:
+        """Remember one of the rival's moves."""
         self.turns = _MEMORY_KEPT * self.turns + 1
         self.raises = _MEMORY_KEPT * self.raises + move.startswith("raise")
         if facing_a_bet:
             self.faced = _MEMORY_KEPT * self.faced + 1
-            self.deaths = _MEMORY_KEPT * self.deaths + (move == "die")
+            self.folds = _MEMORY_KEPT * self.folds + (move == "die")
 
     @property
     def wildness(self) -> float:
-        """How many times as often as usual the rival raises."""
+        """How often the rival raises, as a multiple of the usual rate."""
         return (self.raises / _USUAL_RAISES + _FIRST_IMPRESSION) / (self.turns + _FIRST_IMPRESSION)
 
     @property
     def meekness(self) -> float:
-        """By how much the rival's chance of dying to a bet is above the usual."""
-        return (self.deaths - _USUAL_DEATHS * self.faced) / (self.faced + _FIRST_IMPRESSION)
+        """How far the rival's chance of folding to a bet is above the usual chance."""
+        return (self.folds - _USUAL_FOLDS * self.faced) / (self.faced + _FIRST_IMPRESSION)
 
 
 @dataclass(slots=True)
 class Evening:
-    """Tables with no long break between them, and the states that last through them."""
+    """A run of tables with no long break, and the states that last through it."""
 
     drinking: bool = False
-    lag: float = 0.0  # Chance of losing the connection, for each decision.
+    lag: float = 0.0  # The chance of losing the connection, at each decision.
     experiment: Style | None = None
     tables: int = 0
-    steam: float = 0.0  # From 0 to 1.
+    steam: float = 0.0  # How upset the evening's losses have made the player, from 0 to 1.
     away: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class Mind:
-    """One person's, however many accounts they have. Rivals are known by account id."""
+    """The mind of one person, who may have several accounts. Rivals are known by account id."""
 
     character: Character
-    makeover: tuple[float, Style] | None = None  # From when the person plays in a new style.
-    dear: dict[str, float] = field(default_factory=dict)  # Share of raises that each is spared.
-    reads: dict[str, Read] = field(default_factory=lambda: defaultdict(Read))
+    # The time from which the person plays in a new style, and that style.
+    makeover: tuple[float, Style] | None = None
+    # For each rival that the person is fond of, the share of turns at which it goes easy.
+    dear: dict[str, float] = field(default_factory=dict)
+    reads: dict[str, RivalRecord] = field(default_factory=lambda: defaultdict(RivalRecord))
     foe: str | None = None
-    grudge: float = 0.0  # From 0 to 1.
+    grudge: float = 0.0  # The strength of the grudge against ``foe``, from 0 to 1.
     evening: Evening = field(default_factory=Evening)
     tables: int = 0
     last_sat: float = -inf
@@ -80,7 +90,7 @@ class Mind:
         )
 
     def sit_down(self, style: Style, time: float, rng: Random) -> Style:
-        """Begin a table, and give the style in which the person will play it."""
+        """Begin a table, and return the style in which the person will play it."""
         character = self.character
         if time - self.last_sat > _EVENINGS_APART:
             self.evening = Evening(
@@ -96,9 +106,10 @@ class Mind:
             style = self.makeover[1]
         elif character.learns:
             style = _practised(style, self.tables / (self.tables + character.learns))
-        return self._tonight(self.evening.experiment or style)
+        return self._style_tonight(self.evening.experiment or style)
 
-    def _tonight(self, style: Style) -> Style:
+    def _style_tonight(self, style: Style) -> Style:
+        """Return the style as drink, tiredness and a bad connection change it."""
         evening = self.evening
         drunk = evening.drinking * min(1, evening.tables / _TABLES_TO_GET_DRUNK)
         lapse = style.lapse + 0.15 * drunk + self.character.tires * evening.tables
@@ -114,6 +125,7 @@ class Mind:
 
 
 def _practised(style: Style, skill: float) -> Style:
+    """Return the style moved toward an expert's. ``skill`` runs from 0 to 1."""
     learnt = {
         name: (1 - skill) * getattr(style, name) + skill * getattr(_EXPERT, name)
         for name in _LEARNT

@@ -1,4 +1,5 @@
-"""Where players connect from: addresses, devices, and who shares them."""
+"""This module simulates the addresses and devices that players connect from, and who shares
+them."""
 
 from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Network, IPv6Address
@@ -7,20 +8,21 @@ from random import Random
 
 from fairplay.simulator.people.clock import DAY, Clock
 
-# Ranges set aside for benchmarks and documentation, so that no record names a real host.
+# These ranges are reserved for benchmarks and documentation, so no record names a real host.
 _IPV4 = IPv4Network("198.18.0.0/15")
 _IPV6_PREFIX = 0x2001_0DB8
-_IPV6_HOME_SHARE = 0.2
-_LEASE_DAYS = (12, 30, 60, 400, 400)
-_CARRIERS = 3
+_IPV6_HOME_SHARE = 0.2  # The share of homes that connect by IPv6.
+_LEASE_DAYS = (12, 30, 60, 400, 400)  # A home keeps an address for one of these periods.
+_CARRIERS = 3  # The number of mobile networks.
 _ACCOUNTS_PER_CARRIER_ADDRESS = 150
-_PHONE_MODELS = 12
-_COMMON_PHONE_SHARE = 0.4  # Phones that report only their model.
+_PHONE_MODELS = 12  # The number of common models.
+_COMMON_PHONE_SHARE = 0.4  # The share of phones that report only their model.
 
 
 @dataclass(slots=True, eq=False)
 class Device:
-    """One physical machine. Phones of a common model are different devices with one ``text``."""
+    """One physical machine. Phones of a common model are different devices with the same
+    ``text``."""
 
     text: str
     user: Clock | None = None
@@ -29,7 +31,11 @@ class Device:
 
 @dataclass(slots=True, eq=False)
 class Location:
-    """A network. With a ``lease`` its addresses follow each other; without, they are a pool."""
+    """A network, such as a home or a mobile carrier.
+
+    With a ``lease``, the network uses one address after another. Without one, each connection gets
+    any address of the pool.
+    """
 
     addresses: list[str]
     lease: float = 0.0
@@ -40,14 +46,14 @@ class Location:
         if not self.lease:
             return rng.choice(self.addresses)
         address = self.addresses[int((time - self.leased_at) / self.lease) % len(self.addresses)]
-        if ":" in address:  # Hosts in a /64 change their own half of the address.
+        if ":" in address:  # An IPv6 host keeps changing its own half of the address.
             return str(IPv6Address(address) + rng.getrandbits(64))
         return address
 
 
 @dataclass(frozen=True, slots=True)
 class Outlet:
-    """One way for an account to connect: from a place, on any free one of some devices."""
+    """One way for an account to connect: from one place, on whichever of some devices is free."""
 
     place: Location
     devices: list[Device]
@@ -63,7 +69,7 @@ class Outlet:
 
 
 class Network:
-    """Hands out addresses and devices. Their text says nothing of what they are."""
+    """Hands out addresses and devices. Their text does not reveal what kind they are."""
 
     def __init__(self, rng: Random, accounts: int, span: float) -> None:
         self._rng = rng
@@ -74,7 +80,7 @@ class Network:
         self._models = [self.device().text for _ in range(_PHONE_MODELS)]
 
     def _ipv4(self) -> str:
-        if not self._unused:  # A very large site sees addresses leased again to strangers.
+        if not self._unused:  # On a very large site, addresses are leased again to strangers.
             self._unused = list(range(_IPV4.num_addresses))
         unused = self._unused
         position = self._rng.randrange(len(unused))
@@ -92,7 +98,9 @@ class Network:
         return Location([address() for _ in range(leases)], lease, leased_at)
 
     def venue(self, machines: int) -> Location:
-        """A school or a PC bang: one fixed address, and machines that anyone there may use."""
+        """Return a school or a PC bang, which has one fixed address and machines that anyone may
+        use.
+        """
         return Location([self._ipv4()], machines=[self.device() for _ in range(machines)])
 
     def device(self) -> Device:
@@ -105,11 +113,12 @@ class Network:
         return Device(self._rng.choices(self._models, popularity)[0])
 
     def outlets(self, home: Location) -> list[Outlet]:
-        """A person's own ways to connect. The first is at home."""
+        """Return a new person's ways to connect. The first is at home."""
         rng = self._rng
         computer, phone = [self.device()], [self.phone()]
         mobile = rng.betavariate(0.6, 0.9)
-        replaced = rng.uniform(0, 6 * self._span)  # About one computer in six, within the span.
+        # About one computer in six is replaced during the site's life.
+        replaced = rng.uniform(0, 6 * self._span)
         return [
             Outlet(home, computer, 1.01 - mobile, until=replaced),
             Outlet(home, [self.device()], 1.01 - mobile, since=replaced),

@@ -1,4 +1,8 @@
-"""Heads-up win chances, worked out once and then looked up. A hand is a bit mask of cards."""
+"""This module works out heads-up chances of winning once, for players to look up.
+
+A hand is a bit mask of cards. The simulator keeps odds of its own, so that no change to the
+valuation in `replay` can change a simulated site.
+"""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -10,7 +14,9 @@ from numpy.typing import NDArray
 
 from seotda import DECK, MAX_LOGGED_SEATS, Card, LoggedTable, Table, Variant, hand_of, showdown
 
-_WIN, _REMATCH = 2, 1  # Points, so that every sum is a whole number and the same on any machine.
+# Showdowns are counted in points, so that every sum is a whole number and the same on any machine.
+_WIN = 2
+_REMATCH = 1
 _WORKED_OUT: dict[Variant, "Odds"] = {}
 
 
@@ -35,7 +41,8 @@ class Odds:
             return rows
 
         hands = partial + whole
-        # For each hand, whole or one card short, its chance by the card that the rival shows.
+        # For each hand that is complete or one card short, this has its chance by the card that the
+        # rival shows.
         self.against_shown: dict[int, list[float]] = dict(
             zip(_masks(hands).tolist(), chances(hands, singles), strict=True)
         )
@@ -46,14 +53,16 @@ class Odds:
         self._points = points
 
     def against_hand(self, own: int, rival: int) -> float:
-        """The chance of ``own`` when all of the rival's cards so far are known."""
+        """Return the chance of ``own`` when all of the rival's cards so far are known."""
         row, column = self._position[own], self._position[rival]
         if own.bit_count() < self._size:
             return self._partial_chances[row][column]
         return float(self._points[row, column]) / _WIN
 
     def against_rivals(self, own: int, shown: Sequence[Card | None]) -> float:
-        """A player's estimate against the rivals who show these cards, taken one at a time."""
+        """Return a player's estimate against rivals who show these cards, taking them one at a
+        time.
+        """
         by_shown, chance = self.against_shown[own], 1.0
         for card in shown:
             if card is not None:
@@ -62,7 +71,7 @@ class Odds:
 
 
 class _TwoCardOdds(Odds):
-    """With two cards nothing is shown, and only the number of rivals counts."""
+    """The odds of two-card play, in which nothing is shown and only the number of rivals counts."""
 
     def __init__(self) -> None:
         super().__init__("two-card")
@@ -71,7 +80,8 @@ class _TwoCardOdds(Odds):
             for hand, by_shown in self.against_shown.items()
             if hand.bit_count() == 2
         }
-        # One card beats a crowd by drawing a fine second, which its heads-up chance would hide.
+        # One card beats many rivals only by drawing a fine second card. Its heads-up chance would
+        # hide that, so the chance is averaged over the second cards.
         self._by_rivals: dict[int, list[float]] = {}
         for own in self.against_shown:
             draws = [chance for hand, chance in heads_up.items() if hand & own == own]
@@ -85,13 +95,14 @@ class _TwoCardOdds(Odds):
 
 
 def odds(variant: Variant = "three-card") -> Odds:
+    """Return the odds of a variant. The first call works them out."""
     if variant not in _WORKED_OUT:
         _WORKED_OUT[variant] = _TwoCardOdds() if variant == "two-card" else Odds(variant)
     return _WORKED_OUT[variant]
 
 
 def odds_at(table: Table | LoggedTable) -> Odds:
-    """The odds of the cards now in play. A rematch is of two cards in every variant."""
+    """Return the odds of the cards now in play. A rematch has two cards in every variant."""
     return odds("two-card" if table.rematches else table.variant)
 
 
@@ -100,7 +111,7 @@ def _masks(hands: list[tuple[Card, ...]]) -> NDArray[np.int64]:
 
 
 def _completions(hands: list[tuple[Card, ...]], whole: NDArray[np.int64]) -> NDArray[np.float64]:
-    """For each partly known hand, which whole hands it can become."""
+    """Return, for each partly known hand, which complete hands it can become."""
     known = _masks(hands)[:, None]
     return np.asarray(known & whole == known, dtype=np.float64)
 
@@ -108,6 +119,7 @@ def _completions(hands: list[tuple[Card, ...]], whole: NDArray[np.int64]) -> NDA
 def _showdown_points(
     whole: list[tuple[Card, ...]], possible: NDArray[np.float64], variant: Variant
 ) -> NDArray[np.float64]:
+    """Return the points that each complete hand scores against each other one."""
     # Hands of one name and the same specials fare alike, so the engine judges one deal of each.
     hands = [hand_of(cards, variant) for cards in whole]
     kind_of = {hand: kind for kind, hand in enumerate(dict.fromkeys(hands))}

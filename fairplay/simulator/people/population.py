@@ -1,4 +1,4 @@
-"""The site's accounts, before any ties between them."""
+"""This module makes the site's accounts, before there are any ties between them."""
 
 from dataclasses import dataclass, field
 from math import inf
@@ -10,12 +10,12 @@ from fairplay.simulator.people.minds import Mind
 from fairplay.simulator.people.network import Location, Network, Outlet
 from fairplay.simulator.people.styles import Style, draw_style
 
-_FOUNDER_SHARE = 0.55  # Accounts that are there on the first day.
-_VISITOR_SHARE = 0.12  # Accounts that try the site for a few days.
-_LEAVER_SHARE = 0.2
-_ACTIVITY_SPREAD = 1.0
-_MOST_ACTIVITY = 15.0
-_NAMED_SHARE = 0.6
+_FOUNDER_SHARE = 0.55  # The share of accounts that are there on the first day.
+_VISITOR_SHARE = 0.12  # The share of accounts that try the site for only a few days.
+_LEAVER_SHARE = 0.2  # The share of accounts that stop playing at some point.
+_ACTIVITY_SPREAD = 1.0  # The standard deviation of the logarithm of an account's activity.
+_MOST_ACTIVITY = 15.0  # A multiple of the median account's activity.
+_NAMED_SHARE = 0.6  # The share of accounts that have a nickname.
 _FAMILY_NAMES = "김이박최정강조윤장임한오서신권황"
 _GIVEN_SYLLABLES = "민서지현준우영수하은도윤재진아연호성"
 _NICKNAMES = ("타짜", "광땡", "달빛", "호랑이", "고수", "매화", "단풍", "초보")
@@ -24,7 +24,8 @@ _HANDLES = ("ace", "moon", "Tiger", "lucky", "crane", "Maple", "river", "José",
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rapport:
-    """How a circle's members change when another of them is in the pot. It is blind to cards."""
+    """How a circle's members play when another member is in the pot. It does not depend on
+    cards."""
 
     loosened: float
     heated: float
@@ -35,15 +36,16 @@ class SimulatedAccount:
     id: str
     name: str | None
     style: Style
-    activity: float  # Weight in the public lobby; 0 for an account that never goes there.
-    stamina: float  # Chance of wanting another table.
+    # The account's weight in the public lobby. It is 0 if the account never goes there.
+    activity: float
+    stamina: float  # The chance of wanting another table.
     favourite_time: float
     joins: float
     leaves: float
     outlets: list[Outlet]
     clock: Clock = field(default_factory=Clock)
     rapport: Rapport | None = None
-    mind: Mind | None = None  # None for a player with a style and nothing more.
+    mind: Mind | None = None  # This is None for a player who is not lifelike.
     tags: list[str] = field(default_factory=list)
     tilt: float = 0.0
     last_seen: float = -inf
@@ -57,12 +59,12 @@ class SimulatedAccount:
         return "+".join((self.style.type, *self.tags))
 
     def stay(self, since: float, until: float) -> None:
-        """Be on the site for at least this stretch."""
+        """Keep the account on the site for at least this period."""
         self.joins, self.leaves = min(self.joins, since), max(self.leaves, until)
 
 
 class Population:
-    """Every account. Circles and cheats recruit from it, so that no id or name marks them."""
+    """Every account of the site. Circles and cheats are recruited from it, so no id marks them."""
 
     def __init__(self, rng: Random, size: int, span: float, wildness: float) -> None:
         self.rng = rng
@@ -72,11 +74,12 @@ class Population:
         digits = len(str(size)) + 2
         numbers = rng.sample(range(10 ** (digits - 1), 10**digits), size)
         self.accounts = [self._account(f"p{number}") for number in numbers]
-        self.people: list[list[SimulatedAccount]] = []  # Accounts that are one person.
+        self.people: list[list[SimulatedAccount]] = []  # Each list has the accounts of one person.
         self._unattached = self.accounts.copy()
 
     @property
     def unattached(self) -> int:
+        """The number of accounts that are in no circle or scheme."""
         return len(self._unattached)
 
     def _account(self, account_id: str) -> SimulatedAccount:
@@ -114,11 +117,11 @@ class Population:
     def make_one_person(
         self, owner: SimulatedAccount, others: list[SimulatedAccount], *, careful: bool
     ) -> None:
-        """Hand accounts to ``owner``, who plays them all alike."""
+        """Give the other accounts to ``owner``, who plays them all in the same style."""
         for account in others:
             account.style, account.clock = owner.style, owner.clock
             account.favourite_time, account.stamina = owner.favourite_time, owner.stamina
-            if careful:  # It keeps an address and devices of its own, but may slip.
+            if careful:  # The account keeps its own address and devices, but the owner may slip.
                 slips = self.rng.choice((0.0, 0.0, 0.05, 0.15))
                 account.outlets += [o.scaled(slips) for o in owner.outlets if slips]
             else:

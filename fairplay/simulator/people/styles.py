@@ -1,4 +1,4 @@
-"""How one person plays: a type to start from, and personal variation around it."""
+"""This module draws how one person plays, as a type and a personal variation around that type."""
 
 from dataclasses import dataclass
 from random import Random
@@ -7,33 +7,35 @@ from typing import NamedTuple
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """A person's habits. Offsets are in units of win chance."""
+    """The parameters of a person's honest policy. Offsets are in units of the chance of winning."""
 
     type: str
-    looseness: float  # Added to the hand's worth when facing a bet.
-    aggression: float  # Taken off the worth that a raise needs.
+    looseness: float  # This is added to the hand's worth when the player faces a bet.
+    aggression: float  # This is taken off the worth that a raise needs.
     sharpness: float  # How firmly worth decides the action.
     respect: float  # How much a rival's raises lower the hand's worth.
-    caution: float  # Dislike of a call that costs much of the stack.
-    bluff: float  # Chance of raising with nothing.
-    trap: float  # Chance of passing with a hand that deserves a raise.
-    lapse: float  # Chance of an action that ignores the cards.
-    free_die: float  # Chance of giving up a hopeless hand that could stay for nothing.
-    drop: float  # Chance of losing the connection, for each decision.
+    caution: float  # How much the player dislikes a call that costs much of the stack.
+    bluff: float  # The chance of raising with a worthless hand.
+    trap: float  # The chance of passing with a hand that deserves a raise.
+    lapse: float  # The chance of an action that ignores the cards.
+    free_fold: float  # The chance of folding a hopeless hand that could stay in for nothing.
+    drop: float  # The chance of losing the connection, at each decision.
     size: float  # The usual raise, as a share of the pot.
-    spread: float  # Share of raises that are not of the usual size.
-    shove: float  # Share of raises with a sure hand that are all-in.
+    spread: float  # The share of raises that are not of the usual size.
+    shove: float  # The share of raises with a sure hand that are all in.
     tell: float  # How much the size of a raise follows the hand.
     round_bets: bool  # Whether raises are whole antes.
-    shows_high: float  # Chance of showing the later month.
+    shows_high: float  # The chance of showing the card of the later month.
     standing: float  # How much the chip standing changes play late in the table.
     temper: float  # How much looser and wilder full tilt makes the player.
-    drift: float  # Change in looseness from the site's first day to its last.
-    pace: float  # Seconds for a decision.
+    drift: float  # The change in looseness from the site's first day to its last.
+    pace: float  # The usual number of seconds for a decision.
     pace_spread: float = 0.6  # The standard deviation of the logarithm of those seconds.
 
 
 class _Type(NamedTuple):
+    """A type of player: its share of all players, and the typical values of its style."""
+
     share: float
     looseness: float
     aggression: float
@@ -55,11 +57,11 @@ _TYPES = {
 }
 _SHARE_WHO_TILT = 0.3
 _SHARE_WHO_DRIFT = 0.25
-_SHARE_WHO_DIE_FOR_FREE = 0.3
+_SHARE_WHO_FOLD_FOR_FREE = 0.3
 
 
 def draw_style(rng: Random, wildness: float, type_name: str | None = None) -> Style:
-    """A new person's style. ``wildness`` scales how far people stray from their type."""
+    """Draw a new person's style. ``wildness`` scales how far people stray from their type."""
     name = type_name or rng.choices(list(_TYPES), [kind.share for kind in _TYPES.values()])[0]
     typical = _TYPES[name]
 
@@ -79,7 +81,7 @@ def draw_style(rng: Random, wildness: float, type_name: str | None = None) -> St
         bluff=times(typical.bluff, 0.45, 0.6),
         trap=times(0.14, 0.5, 0.7),
         lapse=times(typical.lapse, 0.4, 0.5),
-        free_die=times(0.2 if rng.random() < _SHARE_WHO_DIE_FOR_FREE else 0.015, 0.6, 0.8),
+        free_fold=times(0.2 if rng.random() < _SHARE_WHO_FOLD_FOR_FREE else 0.015, 0.6, 0.8),
         drop=times(typical.drop, 0.5, 0.05),
         size=times(0.6, 0.3, 2.5),
         spread=rng.uniform(0.15, 0.7),

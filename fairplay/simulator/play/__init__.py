@@ -1,1 +1,2 @@
-"""Playing one simulated table, honestly or not. It may import `people` and the engine."""
+"""This package plays one simulated table, honestly or not. It may import `people` and the
+engine."""

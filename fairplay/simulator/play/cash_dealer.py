@@ -1,20 +1,23 @@
-"""Playing one table for cash: people come and go and buy chips, and the house takes its cut."""
+"""This module plays a table for cash, where people come, go and buy chips, and the house rakes."""
 
 from collections.abc import Sequence
 from random import Random
 
 from fairplay.simulator.people.population import SimulatedAccount
+from fairplay.simulator.play.house import Hands, winners
 from fairplay.simulator.play.logged_dealer import LoggedDealer
-from fairplay.simulator.play.payout import Hands, winners
 from seotda import Rules, Variant, hand_of, parse_cards
 
-_BUY_INS = {0.4: 15, 0.6: 15, 1.0: 45, 1.5: 13, 2.0: 12}  # Weights, by multiple of the usual.
-_LATE_SHARE = 0.15
-# Chances for each seat, between rounds.
-_LEAVES, _SITS_OUT, _STAYS_OUT = 0.015, 0.02, 0.5
-_REBUYS, _TOPS_UP = 0.7, 0.3  # When broke; when short.
-_SHORT = 0.25  # Of the usual buy-in.
-# The bounty in antes, by the lowest rank that earns it.
+# How common each buy-in is, by its multiple of the usual one.
+_BUY_INS = {0.4: 15, 0.6: 15, 1.0: 45, 1.5: 13, 2.0: 12}
+_LATE_SHARE = 0.15  # The share of players who come after the first round.
+_LEAVES = 0.015  # The chance that a player leaves between two rounds.
+_SITS_OUT = 0.02  # The chance that a player sits the next round out.
+_STAYS_OUT = 0.5  # The chance that a player who is sitting out misses another round.
+_REBUYS = 0.7  # The chance that a player without chips buys more, and does not leave.
+_TOPS_UP = 0.3  # The chance that a player with a short stack buys more chips before a round.
+_SHORT = 0.25  # A stack is short below this share of the usual buy-in.
+# This has the bounty in antes, by the lowest rank that earns it.
 _BOUNTIES = {
     hand_of(parse_cards(cards)).rank: antes
     for cards, antes in (("1G 1T", 1), ("10Y 10T", 2), ("1G 3G", 3))
@@ -22,9 +25,13 @@ _BOUNTIES = {
 
 
 class CashDealer(LoggedDealer):
-    """``rules.chips`` is the usual buy-in. Cheats come, go and buy chips as anyone else does."""
+    """Plays a cash table. ``rules.chips`` is the usual buy-in.
 
-    _rake_percent, _most_rake_in_antes = 4, 3
+    Cheats come, go and buy chips as anyone else does.
+    """
+
+    _rake_percent = 4
+    _most_rake_in_antes = 3
     _for_places = False  # No lead is safe, and no last round is worth a gamble.
 
     def __init__(
@@ -47,7 +54,7 @@ class CashDealer(LoggedDealer):
         self._resting: set[int] = set()
 
     def places(self) -> list[int]:
-        """By net chips: to leave a cash table is no forfeit."""
+        """Return the places by net chips, because leaving a cash table is no forfeit."""
         return self.table.places()
 
     def _buy_in(self) -> int:
@@ -77,9 +84,10 @@ class CashDealer(LoggedDealer):
         return seated
 
     def _between_rounds(self, seat: int) -> None:
-        """A player may leave, sit the next round out, or buy more chips."""
+        """Let the player leave, sit the next round out, or buy more chips."""
         random = self._rng.random
-        if not self._due and random() < _LEAVES:  # Or a latecomer might find the table gone.
+        # Nobody leaves while a player is still to come, or the latecomer might find the table gone.
+        if not self._due and random() < _LEAVES:
             self._leave(seat)
         elif random() < (_STAYS_OUT if seat in self._resting else _SITS_OUT):
             self._resting.add(seat)
@@ -94,7 +102,7 @@ class CashDealer(LoggedDealer):
             self._pay_bounty(hands)
 
     def _pay_bounty(self, hands: Hands) -> None:
-        """땡값: those who died pay a ttaeng or better that wins the showdown alone."""
+        """Make folded seats pay a bounty (땡값) to a sole winner with a ttaeng or better."""
         table = self.table
         winner, *tied = winners(hands, self._variant)
         rank = hand_of(hands[winner], self._variant).rank

@@ -1,4 +1,4 @@
-"""Playing one table at a house with its own rules, and writing it down as logged rounds."""
+"""This module plays a table at a house with its own rules, and writes it down as logged rounds."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -6,21 +6,20 @@ from random import Random
 from typing import Any
 
 from fairplay.simulator.people.population import SimulatedAccount
-from fairplay.simulator.play.dealing import BaseDealer
-from fairplay.simulator.play.house import HouseTable
-from fairplay.simulator.play.payout import Hands, divide, needs_rematch
+from fairplay.simulator.play.dealer import BaseDealer
+from fairplay.simulator.play.house import Hands, HouseTable, divide, needs_rematch
 from seotda import Card, LegalActions, LoggedRound, Rules, Variant, format_cards, hand_of
 
-# Chances of a timeout, for each decision. None depends on the cards or on a plot, so a timeout
-# adds nothing to a group's proof.
-_DISTRACTED, _STILL_AWAY = 0.002, 0.3
+# An honest timeout depends neither on the cards nor on a plot, so it adds nothing to a proof.
+_DISTRACTED = 0.002  # The chance that an attentive player times out at one decision.
+_STILL_AWAY = 0.3  # The chance that a player who has just timed out does so again.
 _TIMEOUTS_PER_DROP = 2  # A poor connection stalls more often than it breaks.
-_SECONDS_TO_TIME_OUT = 15
-_QUIT, _BROKE, _STAYED = range(3)  # How a seat's table ended, the worst first.
+_SECONDS_TO_TIME_OUT = 15  # The house's time limit for one decision.
+_QUIT, _BROKE, _STAYED = range(3)  # The ways in which a seat's table can end, from worst to best.
 
 
 class LoggedDealer(BaseDealer):
-    """A table played for places: equal stacks, no way back in, and the whole pot to the winners."""
+    """Plays a table for places. Stacks start equal, nobody can buy chips, and there is no rake."""
 
     table: HouseTable
     _rake_percent = _most_rake_in_antes = 0
@@ -40,7 +39,7 @@ class LoggedDealer(BaseDealer):
         self.table = HouseTable(len(players), rules)
         self.rounds: list[dict[str, Any]] = []
         self._variant = variant
-        self._chips = [rules.chips] * len(players)  # Between rounds.
+        self._chips = [rules.chips] * len(players)  # Each seat's chips between rounds.
         self._exits: dict[int, tuple[int, int]] = {}  # How and when seats left.
         self._away: set[int] = set()  # The seats whose last turn timed out.
 
@@ -55,7 +54,9 @@ class LoggedDealer(BaseDealer):
         return {"rounds": self.rounds}
 
     def places(self) -> list[int]:
-        """As under the rule book, so that nobody locks in a lead by quitting."""
+        """Return the places as the rule book gives them, so that nobody locks in a lead by
+        quitting.
+        """
         merit = [self._exits.get(seat, (_STAYED, chips)) for seat, chips in enumerate(self._chips)]
         return [1 + sum(other > own for other in merit) for own in merit]
 
@@ -79,7 +80,7 @@ class LoggedDealer(BaseDealer):
                 self._go_broke(seat)
 
     def _take_seats(self) -> list[int]:
-        """The seats that play the next round."""
+        """Return the seats that play the next round."""
         return [seat for seat in range(self.table.seats) if seat not in self._exits]
 
     def _leave(self, seat: int) -> None:
@@ -125,6 +126,7 @@ class LoggedDealer(BaseDealer):
         return min(seconds, _SECONDS_TO_TIME_OUT)
 
     def _times_out(self, seat: int) -> bool:
+        """Draw whether the seat times out at this turn, for an innocent reason."""
         usual = _DISTRACTED + _TIMEOUTS_PER_DROP * self._styles[seat].drop
         absent = seat in self._moods and self._moods[seat].away
         if not absent and self._rng.random() >= (_STILL_AWAY if seat in self._away else usual):
@@ -135,13 +137,14 @@ class LoggedDealer(BaseDealer):
         return True
 
     def _as_logged(self, move: str, legal: LegalActions) -> str:
-        """Logs give the chips of a call, and tell a street's first bet from a raise."""
+        """Return the move as a log writes it, with the chips of a call, and `bet` for a first
+        bet."""
         if move == "call":
             return f"call {min(legal.owed, self.table.chips[legal.seat])}"
         return move if self.table.bet else move.replace("raise", "bet")
 
     def _reveal(self) -> Hands:
-        """The cards that play. Where two of three do, each seat at the showdown picks its best."""
+        """Return the cards that play. Where two of three play, each seat picks its best two."""
         table = self.table
         hands: dict[int, Sequence[Card]] = {
             seat: [card for card in table.holding(seat) if card is not None]

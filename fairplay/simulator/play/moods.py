@@ -1,15 +1,22 @@
-"""A lifelike player at one table. It is given the seat's own cards and what everyone sees."""
+"""This module changes a lifelike player's policy by its mood and by the scoreboard.
+
+It reads only the seat's own cards and what everyone can see.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
+from typing import Literal, TypeAlias
 
+from fairplay.simulator.people.characters import Character, Surrender, month_of
 from fairplay.simulator.people.minds import Mind
-from fairplay.simulator.people.showing import month_of
 from fairplay.simulator.play.policy import (
     BIG,
-    DIE,
+    FOLD,
+    FOLDING,
     PASS,
-    QUIT,
+    PASSING,
+    QUITTING,
     SHOVE,
     USUAL,
     Choice,
@@ -17,35 +24,74 @@ from fairplay.simulator.play.policy import (
     blend,
     mix,
 )
-from fairplay.simulator.play.scoreboard import ScoreboardView, Stance, stance_for
 from seotda import DECK, Rules
 
-_STAYS_AWAY = 0.75  # For each round.
+Stance: TypeAlias = Literal["locks", "gambles", "watches"] | Surrender
+
+# Late in a table, a player with a smaller share of the leader's chips may give up.
+_LOST_CAUSE = 0.35
+_SECOND_HALF = 0.5  # A table is late once this share of its rounds has been played.
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreboardView:
+    """The scoreboard before a round's antes, as one seat sees it."""
+
+    own: int
+    rivals: Sequence[int]
+    ante: int
+    round: int
+    rounds: int
+
+
+def stance_for(character: Character, standing: ScoreboardView) -> Stance | None:
+    """Return how the standing makes the player treat this round, or None to play it for chips."""
+    own, best = standing.own, max(standing.rivals)
+    left = standing.rounds - standing.round + 1
+    late = standing.round > _SECOND_HALF * standing.rounds
+    below = [chips for chips in standing.rivals if chips < own]
+    if character.locks and below and (own > best or (character.settles and late)):
+        # In each round the player loses an ante, and the chaser may win everyone else's.
+        at_risk = left * standing.ante * (1 + len(standing.rivals))
+        if own - max(below) > character.locks * at_risk:
+            return "locks"
+    if character.gives_up and own < _LOST_CAUSE * best * (1 if late else 0.5):
+        return character.gives_up
+    if own < best and left <= character.gambles:
+        return "gambles"
+    return "watches" if standing.round <= character.watches else None
+
+
+_STAYS_AWAY = 0.75  # The chance that a player who has left the keyboard misses another round.
 _ABSENCES_PER_DROP = 2  # A bad connection stalls more often than it breaks.
-_BIG_POT = 0.25  # Of the starting chips.
-_SHORT_STACK = 0.5  # Of the player's own chips.
-_STEAM_RISE, _STEAM_KEPT = 0.4, 0.97
+_BIG_POT = 0.25  # A loss of this share of the starting chips upsets the player.
+_SHORT_STACK = 0.5  # A bully sees a stack below this share of its own as short.
+_STEAM_RISE = 0.4  # A big loss moves the player this share of the way to full steam.
+_STEAM_KEPT = 0.97  # This share of the steam is left after any other round.
 _LUCKY = 0.6  # The power to which a lucky card raises the win chance.
-_UNBEATABLE = 0.95
+_UNBEATABLE = 0.95  # Above this chance of winning, even a player with a safe lead plays the hand.
+# The bit mask of each month's cards. Month 0 has none, and stands for no lucky month.
 _MONTHS = [
     sum(1 << card for card in range(len(DECK)) if month_of(card) == month) for month in range(11)
 ]
 
-_DYING, _PASSING = mix({DIE: 1}), mix({PASS: 1})
-# How firmly each stance is kept, and what it calls for when staying is free and when it is not.
+# Each stance has the share of turns at which it is kept, the choice when staying is free, and the
+# choice when facing a bet.
 _STANCES: dict[Stance, tuple[float, Choice, Choice]] = {
-    "locks": (0.95, mix({DIE: 0.5, PASS: 0.5}), _DYING),
-    "watches": (0.8, _PASSING, _DYING),
+    "locks": (0.95, mix({FOLD: 0.5, PASS: 0.5}), FOLDING),
+    "watches": (0.8, PASSING, FOLDING),
     "gambles": (0.6, mix({USUAL: 0.2, BIG: 0.4, SHOVE: 0.4}), mix({PASS: 0.6, SHOVE: 0.4})),
-    "dies": (0.9, _DYING, _DYING),
+    "dies": (0.9, FOLDING, FOLDING),
     "shoves": (0.85, mix({SHOVE: 1}), mix({PASS: 0.3, SHOVE: 0.7})),
-    "quits": (0.5, mix({QUIT: 1}), mix({QUIT: 1})),
+    "quits": (0.5, QUITTING, QUITTING),
 }
-_ABSENT = 0.995  # Short of 1, so that every move keeps a finite likelihood ratio.
+# The chance that an absent player folds. It is below 1, so that every move has a finite likelihood
+# ratio.
+_ABSENT = 0.995
 
 
 class Mood:
-    """Bends one seat's honest policy, and keeps its mind up to date."""
+    """Adjusts one seat's honest policy during a table, and keeps the player's mind up to date."""
 
     def __init__(
         self, mind: Mind, seat: int, accounts: Sequence[str], rules: Rules, rng: Random
@@ -67,7 +113,9 @@ class Mood:
     def begin_round(
         self, number: int, chips: Sequence[int], seated: Sequence[int], *, for_places: bool
     ) -> None:
-        """``chips`` are every seat's before the ante."""
+        """Decide whether the player is away, and take a stance. ``chips`` are those before the
+        ante.
+        """
         character, evening, rules = self.mind.character, self.mind.evening, self._rules
         leaves = character.wanders + _ABSENCES_PER_DROP * evening.lag
         evening.away = self._rng.random() < (_STAYS_AWAY if evening.away else leaves)
@@ -79,8 +127,9 @@ class Mood:
             standing = ScoreboardView(chips[self._seat], rivals, rules.ante, number, rules.rounds)
             self._stance = stance_for(character, standing)
 
-    def colour(self, view: View, hand: int, rivals: Sequence[int], bettor: int) -> None:
-        """Change the view by what the player feels about the hand, and about those in the pot."""
+    def adjust_view(self, view: View, hand: int, rivals: Sequence[int], bettor: int) -> None:
+        """Change the view by what the player feels about the hand, and about the rivals in the
+        pot."""
         mind, character, chips = self.mind, self.mind.character, self._chips
         boldness = character.steams * mind.evening.steam + character.streaks * self._streak
         if any(self._accounts[rival] == mind.foe for rival in rivals):
@@ -100,23 +149,28 @@ class Mood:
             if bettor in rivals:
                 view.pressure /= mind.reads[self._accounts[bettor]].wildness ** character.reads
 
-    def bend(self, choice: Choice, view: View, rivals: Sequence[int]) -> Choice:
-        """The chance of each action, once absence, fondness and the scoreboard have had a say."""
+    def adjust_choice(self, choice: Choice, view: View, rivals: Sequence[int]) -> Choice:
+        """Return the chance of each action, after allowing for absence, fondness and the
+        scoreboard.
+        """
         if self.away:
-            return blend(choice, _DYING, _ABSENT)
+            return blend(choice, FOLDING, _ABSENT)
         if spared := min(self.mind.dear.get(self._accounts[rival], 0) for rival in rivals):
-            # Only where nobody else is in the pot. A parent lets a child have some pots, too.
-            choice = blend(choice, mix({DIE: 0.5, PASS: 0.5}) if view.owed else _PASSING, spared)
+            # A player goes easy only if it is fond of every rival in the pot. It even gives up some
+            # pots, as a parent does for a child.
+            choice = blend(choice, mix({FOLD: 0.5, PASS: 0.5}) if view.owed else PASSING, spared)
         if self._stance is None or (self._stance == "locks" and view.chance > _UNBEATABLE):
             return choice
         firmness, free, facing = _STANCES[self._stance]
         return blend(choice, facing if view.owed else free, firmness)
 
     def see(self, seat: int, move: str, *, facing_a_bet: bool) -> None:
+        """Let the player remember a rival's move."""
         if self.mind.character.reads and seat != self._seat and not self.away:
             self.mind.reads[self._accounts[seat]].note(move, facing_a_bet=facing_a_bet)
 
     def end_round(self, chips: Sequence[int]) -> None:
+        """Update the player's streak, steam and grudge with the result of the round."""
         mind, evening = self.mind, self.mind.evening
         gains = [after - before for before, after in zip(self._chips, chips, strict=True)]
         gain = gains[self._seat]

@@ -1,4 +1,8 @@
-"""A cheating group at work: how it bends its members' honest policy, and what that proves."""
+"""This module runs a cheating group's *plot*: it changes the members' moves, and keeps the proof.
+
+The *gainer* is the member who is meant to win a table, and a *donor* is any other member at that
+table. *Outsiders* are the seats that are not in the group.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +21,7 @@ from seotda import Card, Table
 Kind: TypeAlias = Literal[
     "boosting", "kingmaking", "sandbagging", "superuser", "automation", "returned"
 ]
-GROUP_KINDS = ("boosting", "kingmaking")  # These take several accounts at one table.
+GROUP_KINDS = ("boosting", "kingmaking")  # These kinds need several accounts at one table.
 LONE_KINDS = ("sandbagging", "superuser", "automation")
 
 # The honest chance that the proof assumes for a move outside the honest policy, such as a timeout
@@ -47,19 +51,20 @@ class Turn:
 
     @property
     def can_feed(self) -> bool:
-        """Whether this seat is a donor, in a pot with the gainer."""
+        """Whether this seat is a donor, and the gainer is still in the pot."""
         return self.gainer in self.partners
 
     @property
     def is_last_street(self) -> bool:
-        """Whether the hands are whole. A rematch has only one street."""
+        """Whether every card has been dealt. A rematch has only one street."""
         return bool(self.table.street or self.table.rematches)
 
     def chance_against(self, partner: int) -> float:
+        """Return this seat's chance against another seat's actual cards."""
         return odds_at(self.table).against_hand(self.hands[self.seat], self.hands[partner])
 
     def chance_against_outsiders(self, member: int) -> float:
-        """A member's chance against the outsiders' shown cards."""
+        """Return a member's chance against the outsiders, going by their shown cards."""
         shown = [self.table.shown(seat) for seat in self.outsiders]
         return odds_at(self.table).against_rivals(self.hands[member], shown)
 
@@ -70,14 +75,14 @@ class Turn:
         return fmean(chance for card, chance in enumerate(by_shown) if not hand >> card & 1)
 
     def holding(self, seat: int) -> int:
-        """A seat's chips before this round."""
+        """Return the chips that a seat had before this round."""
         return self.table.chips[seat] + self.table.paid[seat]
 
 
 # A tactic returns what the scheme calls for at a turn: a chance for each action, or one exact move
 # in the engine's notation. It returns None where it leaves the player to play honestly.
 Tactic: TypeAlias = Callable[[Turn], Choice | str | None]
-# Which of the first two cards the scheme would have shown, or None where either will do.
+# A signal returns which of the first two cards to show, or None where either will do.
 Signal: TypeAlias = Callable[[Card, Card], Card | None]
 
 
@@ -90,17 +95,17 @@ class Plot:
     members: list[SimulatedAccount]
     beneficiary: SimulatedAccount | None
     tactic: Tactic
-    rate: float  # Chance of following the tactic, where it calls for something.
+    rate: float  # The chance of following the tactic, where it calls for a move.
     signal: Signal | None = None
-    first_host_gains: bool = False  # Where each sitting is arranged for someone else's sake.
-    gainers: set[str] = field(default_factory=set)  # Those first hosts' ids.
-    took_part: set[str] = field(default_factory=set)  # The members' ids.
+    first_host_gains: bool = False  # Whether each sitting's first host is its gainer.
+    gainers: set[str] = field(default_factory=set)  # The ids of those first hosts.
+    took_part: set[str] = field(default_factory=set)  # The ids of the members who have played.
     tables: list[str] = field(default_factory=list)
     moves: list[tuple[str, int]] = field(default_factory=list)
     proof: float = 0.0
 
     def begin_table(self, table_id: str, hosts: Sequence[SimulatedAccount]) -> SimulatedAccount:
-        """Note a table and name its gainer. With no beneficiary, the members take turns."""
+        """Note a table, and return its gainer. Without a beneficiary, the members take turns."""
         self.tables.append(table_id)
         self.took_part.update(host.id for host in hosts)
         if self.first_host_gains:
@@ -136,7 +141,11 @@ class Plot:
     def show(
         self, cards: tuple[Card, Card], honest: Card, chance: float, move: int, rng: Random
     ) -> Card:
-        """The card that a member shows, who would else show ``honest``, as had this ``chance``."""
+        """Return the card that a member shows.
+
+        ``honest`` is the card that it would show without the plot, and ``chance`` is the
+        probability of that honest choice.
+        """
         intent = self.signal(*cards) if self.signal else None
         if intent is None:
             return honest

@@ -1,14 +1,23 @@
-"""What cheats do at the table. Each tactic names the actions that its scheme calls for."""
+"""This module holds what cheats do at the table, including their signals.
 
-from dataclasses import replace
+Each tactic returns what its scheme calls for at one turn, or None to leave the move to honest play.
+`plots` defines the terms gainer, donor and outsider.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from math import prod
 
+from fairplay.simulator.people.characters import month_of, starts_well
 from fairplay.simulator.play.plots import Turn
 from fairplay.simulator.play.policy import (
     BIG,
-    DIE,
+    FOLD,
+    FOLDING,
     PASS,
+    PASSING,
     QUIT,
+    QUITTING,
     SHOVE,
     SMALL,
     USUAL,
@@ -16,25 +25,28 @@ from fairplay.simulator.play.policy import (
     honest_choice,
     mix,
 )
+from seotda import Card
 
-DYING, PASSING, _QUITTING = mix({DIE: 1}), mix({PASS: 1}), mix({QUIT: 1})
 BETTING = mix({SMALL: 0.15, USUAL: 0.6, BIG: 0.25})
 _BAITING = mix({SMALL: 1})
 _OVERBETTING = mix({USUAL: 0.2, BIG: 0.55, SHOVE: 0.25})
 
-_HOPELESS, AHEAD, STRONG = 0.2, 0.5, 0.6  # Win chances.
-_SAFE_LEAD = 1.25  # Of the starting chips: a careful booster stops throwing here.
-_LAST_ROUNDS = 3
-_MOST_SQUEEZES = 4
-_UNEVEN = 1.15  # One partner's chips over the other's.
-_WORTH_A_SHOT = 0.2
+_HOPELESS = 0.2  # With a lower chance of winning, a donor can bet without fear of winning.
+AHEAD = 0.5  # A hand with a higher chance of winning is ahead.
+STRONG = 0.6  # A hand with a higher chance against the outsiders is worth building a pot for.
+# A careful booster stops throwing once the gainer has this share of the starting chips.
+_SAFE_LEAD = 1.25
+_LAST_ROUNDS = 3  # A handover takes place in this many last rounds.
+_MOST_SQUEEZES = 4  # Partners stop raising each other once the round has had this many raises.
+_UNEVEN = 1.15  # A partner with this multiple of the other's chips props the other up.
+_WORTH_A_SHOT = 0.2  # A helper attacks the gainer's rival only with a higher chance of winning.
 _DUMPED_SHARE = 0.9  # The share of the shorter stack that a stack dumper bets.
 _POT_BUILDING_RAISES = 2  # A pot builder stops raising once the round has had this many raises.
 _CAREFUL_PEEK = 0.4  # The weight that a careful superuser gives to the true chance of winning.
 
 
 def _without_raises(choice: Choice) -> Choice:
-    return mix({QUIT: choice[QUIT], DIE: choice[DIE], PASS: sum(choice[PASS:])})
+    return mix({QUIT: choice[QUIT], FOLD: choice[FOLD], PASS: sum(choice[PASS:])})
 
 
 def raise_by(turn: Turn, chips: float) -> str | None:
@@ -46,22 +58,23 @@ def raise_by(turn: Turn, chips: float) -> str | None:
 
 
 def _lose_to(turn: Turn, partner: int, bet: Choice) -> Choice:
-    """Put chips in behind the partner, and never show down ahead."""
+    """Put chips in when behind the partner, and never reach a showdown when ahead."""
     chance = turn.chance_against(partner)
     if chance < AHEAD:
-        return bet if chance < _HOPELESS else PASSING  # The last card may yet turn it round.
+        # With a fair chance the last card could still win, so the donor does not bet.
+        return bet if chance < _HOPELESS else PASSING
     if turn.view.owed or turn.is_last_street:
-        return DYING
+        return FOLDING
     return PASSING
 
 
 def give_up(turn: Turn) -> Choice | None:
-    """The lazy way to throw a table: the donor dies whatever it holds."""
-    return DYING if turn.can_feed else None
+    """Throw a table the lazy way: the donor folds whatever it holds."""
+    return FOLDING if turn.can_feed else None
 
 
 def throw(turn: Turn) -> Choice | None:
-    """The fast way to throw a table: big bets with the worse hand, which the gainer calls."""
+    """Throw a table the fast way: the donor bets big with the worse hand, and the gainer calls."""
     if turn.can_feed:
         return _lose_to(turn, turn.gainer, _OVERBETTING)
     if turn.view.owed and turn.partners and turn.chance_against(turn.partners[0]) > AHEAD:
@@ -79,13 +92,13 @@ def leak(turn: Turn) -> Choice | None:
     if not turn.can_feed:
         return None
     if turn.chance_against(turn.gainer) > AHEAD:
-        return DYING if turn.view.owed else _without_raises(turn.honest)
+        return FOLDING if turn.view.owed else _without_raises(turn.honest)
     return PASSING if turn.view.owed else None
 
 
 def forfeit(turn: Turn) -> Choice | None:
     """Play a round for show, then leave."""
-    return _QUITTING if turn.can_feed and turn.table.round > 1 else None
+    return QUITTING if turn.can_feed and turn.table.round > 1 else None
 
 
 def feed(turn: Turn, partner: int, bet: Choice = BETTING) -> Choice | None:
@@ -96,10 +109,11 @@ def feed(turn: Turn, partner: int, bet: Choice = BETTING) -> Choice | None:
         return None
     if turn.chance_against(partner) < AHEAD:
         return PASSING if turn.view.owed else bet
-    return DYING if turn.bettor == partner and turn.view.owed else None
+    return FOLDING if turn.bettor == partner and turn.view.owed else None
 
 
 def dump(turn: Turn) -> Choice | None:
+    """Feed the gainer whenever both are in the pot."""
     return feed(turn, turn.gainer) if turn.can_feed else None
 
 
@@ -122,16 +136,16 @@ def give_at_the_end(turn: Turn) -> Choice | None:
     return PASSING if turn.seat == turn.gainer and turn.bettor in turn.partners else None
 
 
-def lie_down(turn: Turn) -> Choice:
-    """A sandbagger who dies to everybody."""
-    return DYING
+def fold_to_everyone(turn: Turn) -> Choice:
+    """Sandbag by folding every hand."""
+    return FOLDING
 
 
-def spill(turn: Turn) -> Choice:
-    """A sandbagger who pays to see poor hands lose, and throws good ones away."""
+def misplay_on_purpose(turn: Turn) -> Choice:
+    """Sandbag by paying with poor hands and folding good ones."""
     if turn.view.chance < AHEAD / turn.view.rivals:
         return PASSING if turn.view.owed else BETTING
-    return DYING if turn.view.owed or turn.is_last_street else PASSING
+    return FOLDING if turn.view.owed or turn.is_last_street else PASSING
 
 
 def play_softly(turn: Turn) -> Choice | None:
@@ -155,7 +169,7 @@ def share_cards(turn: Turn) -> Choice | None:
 
 
 def squeeze(turn: Turn) -> Choice | None:
-    """Raise each other until the outsiders die, then stop betting."""
+    """Raise each other until the outsiders fold, and then stop betting."""
     if not turn.partners:
         return None
     if not turn.outsiders:
@@ -166,7 +180,7 @@ def squeeze(turn: Turn) -> Choice | None:
 
 
 def shill(turn: Turn) -> Choice | None:
-    """A shill: it builds the pot with small bets, while the gainer hides a strong hand."""
+    """Build the pot with the donor's small bets, while the gainer hides a strong hand."""
     if not turn.partners or not turn.outsiders:
         return None
     if turn.chance_against_outsiders(turn.gainer if turn.can_feed else turn.seat) < STRONG:
@@ -177,12 +191,12 @@ def shill(turn: Turn) -> Choice | None:
 
 
 def attack_rival(turn: Turn) -> Choice | None:
-    """A hired hand: it attacks the gainer's closest rival, in pots that the gainer has left."""
+    """Make the donor attack the richest outsider, in pots that the gainer has left."""
     table = turn.table
     if turn.seat == turn.gainer:
         return None
     if turn.can_feed:
-        return DYING if turn.view.owed and turn.bettor == turn.gainer else None
+        return FOLDING if turn.view.owed and turn.bettor == turn.gainer else None
     others = [seat for seat in range(table.seats) if seat not in (turn.seat, turn.gainer)]
     if max(others, key=turn.holding) in turn.outsiders and turn.view.chance > _WORTH_A_SHOT:
         return BETTING if turn.view.raises < 2 else PASSING
@@ -190,7 +204,7 @@ def attack_rival(turn: Turn) -> Choice | None:
 
 
 def prop_up(turn: Turn) -> Choice | None:
-    """Insurance: the richer partner props up the poorer, so that neither finishes last."""
+    """Make the richer partner feed the poorer one, so that neither finishes last."""
     for partner in turn.partners:
         if turn.holding(turn.seat) > _UNEVEN * turn.holding(partner):
             return feed(turn, partner)
@@ -205,7 +219,7 @@ def lose_to_main(turn: Turn) -> Choice | None:
 def throw_by_timeout(turn: Turn) -> Choice | str | None:
     """Throw as `throw` does, but let the clock run out in place of each fold."""
     intent = throw(turn)
-    return "timeout" if intent == DYING else intent
+    return "timeout" if intent == FOLDING else intent
 
 
 def dump_stack(turn: Turn) -> Choice | str | None:
@@ -215,7 +229,7 @@ def dump_stack(turn: Turn) -> Choice | str | None:
     if not turn.can_feed:
         return PASSING
     if turn.is_last_street or turn.pressure[turn.seat]:
-        return DYING
+        return FOLDING
     shorter_stack = min(turn.view.stack, turn.table.chips[turn.gainer]) - turn.view.owed
     return raise_by(turn, _DUMPED_SHARE * shorter_stack)
 
@@ -231,7 +245,7 @@ def build_pot_and_fold(turn: Turn) -> Choice | None:
     if not turn.view.raises:
         return None
     if turn.can_feed:
-        return DYING if turn.view.owed else PASSING
+        return FOLDING if turn.view.owed else PASSING
     return BETTING
 
 
@@ -256,3 +270,68 @@ def peek_carefully(turn: Turn) -> Choice:
 
 def play_honestly(turn: Turn) -> None:
     """Leave every move alone. The offence of a bot or a returning account is not in its moves."""
+
+
+_WARNED = 2.5  # A player whose partner signals a good hand raises its own chance to this power.
+_ENCOURAGED = 0.4  # The same, for a partner who signals a poor hand.
+_SMALL_SIGNAL = 0.3  # A signalling bet, in pots.
+_LARGE_SIGNAL = 0.9  # The other signalling bet, in pots.
+_BETWEEN_SIGNALS = 0.7  # The value of `Turn.pressure` that tells those two bets apart.
+_WORST_SIGNALLED = 0.3  # A hand with a lower chance against one rival is not worth a bet.
+_GOOD_HAND = 0.6  # A hand with a higher chance against one rival is signalled as good.
+
+
+@dataclass(frozen=True, slots=True)
+class CardCode:
+    """A code by which the shown card tells a partner whether the first two cards are good.
+
+    The partner sees one card, so the message must be in that card alone.
+    """
+
+    says_good: Callable[[Card], bool]
+
+    def card_to_show(self, first: Card, second: Card) -> Card | None:
+        """Return the card that tells the truth about the hand, or None if both cards say the
+        same."""
+        if self.says_good(first) == self.says_good(second):
+            return None
+        return first if self.says_good(first) == starts_well(first, second) else second
+
+    def respond(self, turn: Turn) -> Choice | None:
+        """Make way for a partner who signals a good hand, and play more boldly beside one who does
+        not.
+        """
+        cards = [card for seat in turn.partners if (card := turn.table.shown(seat)) is not None]
+        if not cards:
+            return None
+        power = _WARNED if any(map(self.says_good, cards)) else _ENCOURAGED
+        return honest_choice(turn.style, replace(turn.view, chance=turn.view.chance**power))
+
+
+CARD_CODES = (
+    CardCode(lambda card: month_of(card) % 2 == 1),
+    CardCode(lambda card: month_of(card) > 5),
+)
+
+
+def _signal_by_size(turn: Turn, *, small_is_good: bool) -> Choice | str | None:
+    """Open the betting with a size that tells the hand, or act on the partner's opening bet."""
+    if not turn.partners or not turn.outsiders:
+        return None
+    if size := turn.pressure[turn.partners[0]]:
+        says_good = (size < _BETWEEN_SIGNALS) == small_is_good
+        power = _WARNED if says_good else _ENCOURAGED
+        return honest_choice(turn.style, replace(turn.view, chance=turn.view.chance**power))
+    strength = turn.view.chance ** (1 / turn.view.rivals)
+    if turn.view.raises or turn.is_last_street or strength < _WORST_SIGNALLED:
+        return None
+    is_small = (strength > _GOOD_HAND) == small_is_good
+    return raise_by(turn, round(turn.view.pot * (_SMALL_SIGNAL if is_small else _LARGE_SIGNAL)))
+
+
+def bet_small_when_good(turn: Turn) -> Choice | str | None:
+    return _signal_by_size(turn, small_is_good=True)
+
+
+def bet_large_when_good(turn: Turn) -> Choice | str | None:
+    return _signal_by_size(turn, small_is_good=False)

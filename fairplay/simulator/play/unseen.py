@@ -1,28 +1,38 @@
-"""Tactics for a blind test of detection. Whoever works on detection should not read on.
+"""This module holds the tactics of a blind test. If you work on detection, do not read on.
 
-Their families are named after birds and trees, so that a report of recall gives nothing away.
+The families are named after birds and trees, so that a report of recall gives nothing away.
 """
 
 from fairplay.simulator.play.plots import Turn
-from fairplay.simulator.play.policy import BIG, PASS, QUIT, SHOVE, SMALL, USUAL, Choice, mix
-from fairplay.simulator.play.tactics import AHEAD, BETTING, DYING, PASSING, STRONG, feed
+from fairplay.simulator.play.policy import (
+    BIG,
+    FOLDING,
+    PASS,
+    PASSING,
+    QUITTING,
+    SHOVE,
+    SMALL,
+    USUAL,
+    Choice,
+    mix,
+)
+from fairplay.simulator.play.tactics import AHEAD, BETTING, STRONG, feed
 
 _SMALL_BET = mix({SMALL: 1})
 _MODEST_BET = mix({SMALL: 0.5, USUAL: 0.5})
 _HEAVY_BET = mix({USUAL: 0.35, BIG: 0.65})
 _PLUNGE = mix({BIG: 0.4, SHOVE: 0.6})
-_QUITTING = mix({QUIT: 1})
 _SHORT_STACK = 0.85  # A share of the starting chips.
 _NEARLY_SURE = 0.8  # A chance of winning.
 _SMALL_POT = 8  # In antes.
 
 
 def avocet(turn: Turn) -> Choice | None:
-    """No outsider's raise goes unanswered, and only the better hand pays to answer it."""
+    """The partners answer every outsider's raise, and only the better hand pays to do so."""
     if not turn.partners or not turn.view.owed or turn.bettor not in turn.outsiders:
         return None
     if turn.chance_against(turn.partners[0]) < AHEAD:
-        return DYING
+        return FOLDING
     if turn.view.owed > turn.view.stack / 2:
         return None
     return mix({PASS: 0.6, USUAL: 0.4}) if turn.view.raises == 1 else PASSING
@@ -34,7 +44,7 @@ def dunlin(turn: Turn) -> Choice | None:
         return None
     if not turn.outsiders:
         if turn.can_feed and turn.bettor == turn.seat:
-            return DYING if turn.table.street else PASSING
+            return FOLDING if turn.table.street else PASSING
         return PASSING if turn.seat == turn.gainer and turn.bettor in turn.partners else None
     if turn.bettor in turn.outsiders or turn.chance_against_outsiders(turn.gainer) >= AHEAD:
         return None
@@ -44,14 +54,15 @@ def dunlin(turn: Turn) -> Choice | None:
 
 
 def linnet(turn: Turn) -> Choice | None:
-    """One partner works the odd rounds, the other the even. Off shift, only a fine hand plays."""
+    """One partner bets in odd rounds and the other in even ones. The other plays only a fine
+    hand."""
     if not turn.partners or not turn.outsiders or turn.table.street:
         return None
     if (turn.seat < turn.partners[0]) == bool(turn.table.round % 2):
         return None if turn.view.raises else BETTING
     if turn.view.chance > STRONG:
         return None
-    return DYING if turn.view.owed else PASSING
+    return FOLDING if turn.view.owed else PASSING
 
 
 def pipit(turn: Turn) -> Choice | None:
@@ -62,7 +73,7 @@ def pipit(turn: Turn) -> Choice | None:
         return _MODEST_BET if turn.view.owed and turn.bettor in turn.partners else None
     if not turn.view.raises:
         return BETTING
-    return DYING if turn.view.raises > 1 and turn.bettor == turn.gainer else None
+    return FOLDING if turn.view.raises > 1 and turn.bettor == turn.gainer else None
 
 
 def siskin(turn: Turn) -> Choice | None:
@@ -79,7 +90,8 @@ def siskin(turn: Turn) -> Choice | None:
 
 
 def wren(turn: Turn) -> Choice | None:
-    """With no side channel, the helper's opening is a code: a small bet is strong, a pass weak."""
+    """The helper's opening is a code: a small bet means a strong hand, and a pass means a weak
+    one."""
     table = turn.table
     if not turn.partners or not turn.outsiders or table.street:
         return None
@@ -88,7 +100,7 @@ def wren(turn: Turn) -> Choice | None:
             return None
         return _SMALL_BET if turn.view.chance > 1 / (turn.view.rivals + 1) else PASSING
     if turn.bettor in turn.partners and turn.view.raises == 1:
-        return DYING if turn.view.chance < STRONG else PASSING
+        return FOLDING if turn.view.chance < STRONG else PASSING
     lead = table.lead
     has_spoken = (turn.partners[0] - lead) % table.seats < (turn.seat - lead) % table.seats
     return BETTING if has_spoken and not turn.view.raises else None
@@ -123,7 +135,7 @@ def elm(turn: Turn) -> Choice | None:
     """
     is_last_round = turn.table.round == turn.table.rules.rounds
     is_above = turn.holding(turn.seat) > turn.holding(turn.gainer) > 0
-    return _QUITTING if is_last_round and is_above else None
+    return QUITTING if is_last_round and is_above else None
 
 
 def hazel(turn: Turn) -> Choice | None:
@@ -135,7 +147,7 @@ def hazel(turn: Turn) -> Choice | None:
         return None
     if min(range(turn.table.seats), key=turn.holding) not in turn.outsiders:
         return None
-    return DYING if turn.is_last_street or turn.view.raises > 1 else _MODEST_BET
+    return FOLDING if turn.is_last_street or turn.view.raises > 1 else _MODEST_BET
 
 
 def rowan(turn: Turn) -> Choice | None:
@@ -159,5 +171,5 @@ def willow(turn: Turn) -> Choice | None:
     if turn.can_feed:
         return None if is_small else feed(turn, turn.gainer, _HEAVY_BET)
     if is_small:
-        return DYING if turn.view.owed else PASSING
+        return FOLDING if turn.view.owed else PASSING
     return PASSING if turn.view.owed else BETTING

@@ -1,4 +1,7 @@
-"""A table at one move, as all or as one seat saw it. A hidden card never leaves this module."""
+"""This module prepares a table at one move for the viewer, with every card or as one seat saw it.
+
+In one seat's view, no hidden card leaves this module.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +15,22 @@ from fairplay.records.record import TableRecord
 from fairplay.records.summary import title_of_discrepancy
 from fairplay.replay.payouts import Payout
 from fairplay.replay.positions import Position, Presence, SeatState, Sight, faces_of
-from fairplay.replay.steps import BETTING, LEAVING, Round, Special, Step, first_moves, round_at
+from fairplay.replay.steps import (
+    BETTING,
+    LEAVING,
+    Round,
+    SpecialAtWork,
+    Step,
+    first_moves,
+    round_at,
+)
 from fairplay.web.console.translator import Phrase
 
 ONLOOKER = -1  # The view of someone without a seat, who sees only the cards that are face up.
 
 
 class Face(NamedTuple):
-    """``card`` is None where it is hidden, and "?" where the log lacks it."""
+    """One card to draw. ``card`` is None if it is hidden, and "?" if the log lacks it."""
 
     card: str | None
     shown: bool
@@ -27,7 +38,7 @@ class Face(NamedTuple):
 
 
 class Move(NamedTuple):
-    """``did`` has the phrases that tell it. None of them names a card.
+    """One move in words. ``did`` has the phrases that describe it, and none of them names a card.
 
     ``is_plain`` is true of the antes, deals and shows that open a round.
     """
@@ -41,23 +52,28 @@ class Move(NamedTuple):
 
 
 class SeatView(NamedTuple):
-    """``chips`` is None without a stack, and ``presence`` where nothing needs saying."""
+    """One seat to draw.
+
+    ``chips`` is None for a seat without a stack. ``presence`` is None if the seat is live, or if
+    its last move already says why it is out.
+    """
 
     faces: list[Face]
     hand: seotda.Hand | None
-    first_hand: seotda.Hand | None  # Before a rematch.
+    first_hand: seotda.Hand | None  # The hand that the seat held before a rematch.
     chips: int | None
     paid: int
     live: bool
     presence: Presence | None
-    last: Move | None  # Its latest bet on these cards, or how it left the round.
+    # The seat's latest bet on these cards, or the move by which it left the round.
+    last: Move | None
     payouts: list[Payout]
-    direct: int  # Received from other seats, less what it paid them.
+    direct: int  # The chips that other seats paid it directly, less what it paid them.
 
 
 @dataclass(frozen=True, slots=True)
 class Scene:
-    """Just after ``step``. ``steps`` are all those of its round.
+    """The table just after ``step``. ``steps`` has all the moves of that round.
 
     ``pot`` still counts what has been won or raked, but not a bet that was handed back.
     """
@@ -66,25 +82,28 @@ class Scene:
     steps: list[Move]
     round: int
     rounds: int
-    previous_round: int | None  # Its first move.
+    previous_round: int | None  # The first move of the previous round.
     next_round: int | None
     last_move: int
-    variant: seotda.Variant | None  # Of a logged round.
+    variant: seotda.Variant | None  # This is None under the rule book.
     opening_bet: int
     rematches: int
     places: list[SeatView]
     pot: int
     rake: int
-    specials: list[tuple[int, Special]]  # Each with its move.
+    specials: list[tuple[int, SpecialAtWork]]  # Each special comes with the number of its move.
     paid_by_us: bool
     discrepancies: list[Message]
     is_bet: bool
-    why_unjudged: str  # For a bet that detection has no figures for.
+    why_unjudged: str  # The reason to show for a bet that has no figures.
     sight: Sight | None  # What the seat that bet could see, if the view may know that.
 
 
 def scene_at(record: TableRecord, play: Play, move: int, eye: int | None) -> Scene:
-    """``eye`` is the seat whose view it is. ``move`` must be one of the table's."""
+    """Return the scene after ``move``, which must be one of the table's.
+
+    ``eye`` is the seat whose view is shown, or None to show every card.
+    """
     played, firsts = round_at(play, len(record.seats), move), first_moves(play)
     first, following = firsts[played.number - 1 : played.number + 1]
     so_far = played.steps[: move - first + 1]
@@ -94,7 +113,7 @@ def scene_at(record: TableRecord, play: Play, move: int, eye: int | None) -> Sce
     moves = [_move(each, accounts, at < opening) for at, each in enumerate(played.steps)]
     returned = sum(p.chips for each in so_far for p in each.payouts if p.kind == "uncalled")
     bettor = step.seat if step.verb in BETTING and eye in (None, step.seat) else None
-    # How a showdown went tells of the hands in it.
+    # How a showdown was decided would reveal the hands in it, so a seat's view leaves that out.
     specials = [(s.move, special) for s in so_far for special in s.specials if eye is None]
     found = [each for each in played.discrepancies if eye is None or each.kind != "showdown"]
     return Scene(
@@ -137,6 +156,7 @@ def _move(step: Step, accounts: Sequence[str], is_plain: bool) -> Move:
 
 
 def _phrase(step: Step) -> str:
+    """Return the name of the phrase that describes the step."""
     if step.verb != "deal" or step.seat is None:
         return "pass" if step.verb == "call" and not step.spent else step.verb
     if step.after.rematches and not step.adds_cards:
@@ -171,6 +191,7 @@ def _seat(
 def _last_bet(
     so_far: Sequence[Step], moves: Sequence[Move], seat: int, now: Position
 ) -> Move | None:
+    """Return the seat's latest bet on the present cards, or the move by which it left the round."""
     for step, move in reversed(list(zip(so_far, moves, strict=False))):
         if step.seat == seat and step.verb in (*BETTING, "rejoin"):
             is_still_out = step.verb in LEAVING and now.places[seat].presence != "live"

@@ -1,4 +1,4 @@
-"""The replay viewer. Every move of every table has an address."""
+"""This module serves the replay viewer, in which every move of every table has its own URL."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,8 @@ router = guarded_router()
 class Trail(NamedTuple):
     """A case's cited moves, and where the viewer stands among them.
 
-    ``anchor`` is the number of the one that the reader came by, and has stepped away from.
+    ``anchor`` is the number of the cited move that the reader arrived by. It is kept while the
+    reader steps through other moves.
     """
 
     cited: list[Evidence]
@@ -46,7 +47,11 @@ def show_table(
     odds: bool = False,
     cited: QueryNumber = None,
 ) -> Response:
-    """``eye`` is an account, not a seat, so that the view carries over from table to table."""
+    """Show a table at one move.
+
+    ``eye`` names the account whose view is shown. It is not a seat number, so that the view carries
+    over from table to table.
+    """
     table = view_table(workspace, table_id, by=by, now=now)
     record, scene, study, options = table.record, None, None, []
     file = None if case is None else read_case(workspace, case, by=by, now=now)
@@ -57,10 +62,10 @@ def show_table(
         if move is not None and not 1 <= move <= count:
             raise NotFoundError("no_move", table=record.table_id, move=move)
         scene = scene_at(record, table.play, move or 1, seat)
-    # What players do in a spot gives its hand away, so a rival's view gets no figures.
+    # A move's figures would reveal the hand behind it, so another seat's view gets none.
     is_rivals = bool(scene and seat not in (None, scene.step.seat))
     if table.play and scene and scene.is_bet and not is_rivals:
-        # This loads the whole of detection, which a service need not do to start.
+        # This import loads all of detection, which would slow the start of the service.
         from fairplay.moderation.cases.cited_moves import site_call_model, study_stored_move
 
         study = study_stored_move(workspace, record.table_id, scene.step.move)
@@ -70,7 +75,7 @@ def show_table(
                 table.play, len(record.seats), scene.step.move, calls, every_card=every_card
             )
     sight = scene.sight if scene and study else None
-    # With several rivals it takes up to a second.
+    # With several rivals the chance takes up to a second, so it is worked out only on request.
     on_request = bool(sight and len(sight.rivals) > 1 and not (odds or trail.current))
     seen = chance_of(*sight) if sight and not on_request else None
     return page(
@@ -94,7 +99,7 @@ def show_table(
 
 
 def _cited(file: CaseFile) -> list[Evidence]:
-    """The flags' evidence, best first, and then the moves that players reported."""
+    """Return the flags' evidence, best first, and then the moves that players reported."""
     found = [evidence for flag in file.flags for evidence in flag.evidence]
     found += [
         Evidence(report.table_id, report.move, report.reading.note)
@@ -108,6 +113,7 @@ def _cited(file: CaseFile) -> list[Evidence]:
 
 
 def _trail(cited: list[Evidence], table_id: str, move: int | None, anchor: int | None) -> Trail:
+    """Return the trail for this move, with the cited moves that come before and after it."""
     own = [at for at, evidence in enumerate(cited) if evidence.table_id == table_id]
     by_position: dict[int, Evidence] = dict(enumerate(cited))
     if not own:

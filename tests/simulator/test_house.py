@@ -2,7 +2,7 @@
 
 import pytest
 
-from fairplay.simulator.play.payout import divide, needs_rematch
+from fairplay.simulator.play.house import divide, needs_rematch
 from seotda import parse_cards
 
 TTAENG, ALI, NINE, OTHER_NINE, GUSA = "8G 8Y", "1G 2Y", "3T 6Y", "2T 7T", "4T 9T"
