@@ -11,6 +11,7 @@ from fairplay.core.messages.catalog import render
 from fairplay.core.settings import changed_settings
 from fairplay.moderation.access.audit import list_audit
 from fairplay.moderation.access.roles import OPERATOR, Actor, Role
+from fairplay.moderation.access.staff import link_account
 from fairplay.moderation.cases.casework import open_case_by_hand
 from fairplay.moderation.cases.reports import file_report, list_reports
 from fairplay.moderation.decisions.deciding import decide_case, preview_decision
@@ -152,6 +153,13 @@ def test_only_servers_and_admins_may_void_and_they_must_give_a_reason(sqlite_wor
         void_tables(sqlite_workspace, ["t1"], "x", by=Actor("yuna", Role.MODERATOR), now=NOW)
     with pytest.raises(InvalidError):
         void_tables(sqlite_workspace, ["t1"], " ", **AS_ADMIN)
+
+
+def test_staff_cannot_void_their_own_tables(sqlite_workspace):
+    import_records(sqlite_workspace, [results_table("t1")])
+    link_account(sqlite_workspace.db, "yuna", "bo", **AS_ADMIN)
+    with pytest.raises(ForbiddenError):
+        void_tables(sqlite_workspace, ["t1"], "I lost.", by=Actor("yuna", Role.ADMIN), now=NOW)
 
 
 def test_a_void_table_leaves_an_open_case(sqlite_workspace):

@@ -1,4 +1,4 @@
-"""A stored table as each role may see it, and the check of a lobby's addresses."""
+"""This module shows a stored table as each role may see it, and checks a lobby's addresses."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -26,12 +26,13 @@ from fairplay.store.tables import read_table
 from fairplay.store.voids import Void, read_void
 from fairplay.store.workspace import Workspace
 
-_ONE_READING = timedelta(minutes=30)  # Stepping through a table asks for it at every move.
+# The viewer reads a table at every move, so reads within this time get one audit entry.
+_ONE_READING = timedelta(minutes=30)
 _LONGEST_ADDRESS = 100  # Characters. An IPv6 address with a zone and a port is shorter.
 
 
 class Origin(NamedTuple):
-    """Raw for an admin, and aliases for anyone else."""
+    """A seat's address and device: the raw values for an admin, and aliases for anyone else."""
 
     ip: str | None
     device: str | None
@@ -67,24 +68,26 @@ class State:
 
 @dataclass(frozen=True, slots=True)
 class StoredTable:
-    """``origins`` is by seat, and empty for a role that may see none."""
+    """A table to show. ``origins`` is by seat, and is empty for a role that may not see them."""
 
     record: TableRecord
     origins: dict[int, Origin]
-    fallback_reason: str | None  # Why its moves do not replay.
+    fallback_reason: str | None  # This says why its moves do not replay.
     void: Void | None
 
     @property
     def play(self) -> Play | None:
-        """Its moves, if they can be used."""
+        """The table's moves, or None if they cannot be used."""
         return None if self.fallback_reason else self.record.play
 
     def logged_outcome(self) -> ReplayResult | None:
+        """Replay the table if it has winnings to show, as logged rounds and cash tables do."""
         play = self.play
         has_winnings = isinstance(play, LoggedPlay) or self.record.cash
         return outcome_of(self.record, play.replay) if play and has_winnings else None
 
     def states(self) -> Iterator[State]:
+        """Yield the state after each move."""
         for played in step_through(self.play, len(self.record.seats)) if self.play else ():
             yield from (_state(played.number, step) for step in played.steps)
 
@@ -104,7 +107,7 @@ class AddressCheck(NamedTuple):
 
 
 def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime) -> StoredTable:
-    """That an admin has read raw addresses goes into the audit log."""
+    """Return a stored table. If an admin is shown raw addresses, the audit log records that."""
     by.require(Permission.READ_PLAY)
     record = read_table(workspace.db, table_id)
     if record is None:
@@ -128,7 +131,7 @@ def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime)
 
 
 def check_addresses(seats: Iterable[tuple[str, str | None]], *, by: Actor) -> AddressCheck:
-    """Group a lobby's accounts by address. One that is absent or unreadable matches nothing."""
+    """Group a lobby's accounts by address. An absent or unreadable address matches no other."""
     by.require(Permission.SEND)
     at: dict[str, dict[str, None]] = {}
     unreadable = []

@@ -1,4 +1,4 @@
-"""A worker's part of an import: parse a chunk of records, replay them, and prepare their rows."""
+"""This module is a worker's part of an import: it parses, replays and prepares a chunk."""
 
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -20,27 +20,29 @@ from fairplay.store.quarantine import Rejected
 
 
 class Unchecked(NamedTuple):
-    """``replayed`` has the digests of stored tables that these entries may be copies of."""
+    """A chunk to check. ``replayed`` has the digests of stored tables that it may repeat."""
 
     entries: list[Entry]
     replayed: frozenset[str] = frozenset()
 
 
 class CheckedChunk(NamedTuple):
-    """An arrival for each entry, and the moves of those at the positions ``replayed_at``.
+    """An arrival for each entry, and the moves of the entries at the positions ``replayed_at``.
 
-    ``cached`` is the batch under whose name the moves have been cached already, if any.
+    ``cached`` is the content digest under which the moves have already been cached, if they have.
     """
 
     arrivals: list[Arrival]
     moves: Moves
     replayed_at: list[int]
-    warnings: list[tuple[int, str, RecordWarning]]  # Line, table and text.
+    warnings: list[tuple[int, str, RecordWarning]]  # Each has a line and a table id.
     cached: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Checker:
+    """Checks chunks. It is sent to workers, so it holds only what can be pickled."""
+
     home: Path
     zone: tzinfo
     alias_key: bytes
@@ -59,31 +61,34 @@ class Checker:
                 )
             except InvalidRecordError as error:
                 arrival = Arrival(entry.line, None, _rejected(entry, error, record))
-            if record:  # What was read past may be just why it was refused.
+            # A refused record keeps its warnings, because an ignored field may explain the refusal.
+            if record:
                 warnings += [(entry.line, record.table_id, warning) for warning in record.warnings]
             if arrival.table and arrival.table.replays and not copy:
                 replayed_at.append(position)
             arrivals.append(arrival)
         moves, cached = recorder.moves(), None
-        # New tables will be stored just as they are, so the one writer is spared their cache.
+        # New tables will be stored exactly as they are here, so the worker caches their moves and
+        # saves the single writer that work.
         if replayed_at and not chunk.replayed and len(set(moves.table_ids)) == len(replayed_at):
             cached = batch_contents(arrival.table for arrival in arrivals if arrival.table)
             write_cache(self.home, cached, moves)
         return CheckedChunk(arrivals, moves, replayed_at, warnings, cached)
 
     def _as_stored(self, record: TableRecord, replayed: frozenset[str]) -> PreparedTable | None:
-        """The table, if just these moves and ranks have been replayed before."""
+        """Return the prepared table if the same moves and ranks are stored, and need no replay."""
         if not replayed or record.cash or not isinstance(record.play, RuledPlay):
             return None
         if any(seat.rank is None or seat.final_chips is not None for seat in record.seats):
             return None
         try:
             table = prepare_table(record, self.alias_key)
-        except (TypeError, ValueError, OverflowError):  # An event that is not even text.
+        except (TypeError, ValueError, OverflowError):  # An event is not text.
             return None
         return table if table.digest in replayed else None
 
     def _check(self, entry: Entry, record: TableRecord, recorder: MovesRecorder) -> Arrival:
+        """Replay a record, and return its table or the reason to refuse it."""
         if record.play is None:
             return Arrival(entry.line, self._as_results(record, None))
         try:
@@ -101,6 +106,7 @@ class Checker:
         return Arrival(entry.line, table)
 
     def _as_results(self, record: TableRecord, reason: str | None) -> PreparedTable | None:
+        """Prepare a table from its ranks alone, or return None if it lacks any."""
         ranked = by_results(record)
         return prepare_table(ranked, self.alias_key, reason) if ranked else None
 

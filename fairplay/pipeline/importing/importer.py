@@ -1,4 +1,7 @@
-"""Importing files and SQL sources: read in chunks, check in workers, store in order."""
+"""This module imports files and SQL sources.
+
+It reads records in chunks, has workers check them, and stores the chunks in their original order.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,19 +40,23 @@ from fairplay.store.intake import (
 from fairplay.store.quarantine import release_mended
 from fairplay.store.workspace import Workspace
 
-CHUNK_RECORDS = 1000  # Stored in about a tenth of a second, which is how long other writers wait.
+# A chunk of this many records is stored in about 0.1 seconds, during which other writers wait.
+CHUNK_RECORDS = 1000
+# A chunk also ends at this many characters, which bounds the memory that large records take.
 _CHUNK_CHARACTERS = 8 << 20
 
-# Told the records done so far, and the share of the input that they are, if that is known.
+# A progress callback receives the number of records done, and their share of the input if known.
 Progress: TypeAlias = Callable[[int, float | None], None]
 
 
 @dataclass(slots=True)
 class ImportReport:
-    """What an import did. ``fallbacks`` are among the stored and the replaced.
+    """What an import did.
 
-    ``released`` counts the records that left quarantine. ``failures`` names every source that
-    could not be read to its end. ``columns`` says how each sheet was read.
+    ``fallbacks`` counts the stored and replaced tables that were kept as results-only. ``released``
+    counts the records that left quarantine, and ``changed_at_source`` the stored tables that a SQL
+    source has changed or dropped. ``failures`` describes each source that could not be read to its
+    end, and ``columns`` says how each sheet was read.
     """
 
     stored: int = 0
@@ -69,16 +76,22 @@ class ImportReport:
 
     @property
     def problems(self) -> list[str]:
-        """An example of each cause of refusal."""
+        """One example of each cause of refusal."""
         return [cause.example for cause in self.summary.refusals]
 
     @property
     def exit_status(self) -> int:
+        """The command's exit status: 1 if a source failed, 3 if a record was refused, or else 0."""
         return 1 if self.failures else 3 if self.quarantined else 0
 
 
 @dataclass(slots=True)
 class _Source:
+    """A file, a sheet or a SQL source, with what has been counted of it so far.
+
+    Only a SQL source has a ``bookmark_key``.
+    """
+
     name: str
     entries: Iterable[tuple[Entry, TableReading | None]]
     bookmark_key: str | None = None
@@ -88,7 +101,8 @@ class _Source:
     failure: SourceError | None = None
     records: int = 0
     stored: int = 0
-    derived: dict[str, tuple[str, int]] = field(default_factory=dict)  # Game and end, by id.
+    # This maps each id that was derived for a sheet without ids to its table's game and end.
+    derived: dict[str, tuple[str, int]] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)  # The accounts and games of a sheet.
     refused_ids: set[str] = field(default_factory=set)  # Only a SQL source keeps these.
 
@@ -115,7 +129,7 @@ def import_files(
 ) -> ImportReport:
     """Import files and folders in order.
 
-    One that cannot be read is reported, and does not stop the others.
+    A file that cannot be read is reported, and does not stop the others.
     """
     report, meter = ImportReport(), _Meter([file for path in paths for file in files_in(path)])
 
@@ -159,7 +173,10 @@ def import_sql(
 
 
 def _is_own_file(workspace: Workspace, source: SqlSource) -> bool:
-    """Closing it as a source would drop the locks that this process holds on it."""
+    """Return whether the source is Fairplay's own SQLite file.
+
+    Closing that file as a source would drop the locks that this process holds on it.
+    """
     urls = workspace.db.url, source.url
     files = [
         Path(u.database or "").expanduser().resolve() for u in urls if u.drivername == "sqlite"
@@ -168,6 +185,8 @@ def _is_own_file(workspace: Workspace, source: SqlSource) -> bool:
 
 
 class _Meter:
+    """Tracks the share of the input files that has been read, if all their sizes are known."""
+
     def __init__(self, paths: Sequence[Path]) -> None:
         self._read = 0
         sized = all(path != STANDARD_INPUT and os.path.isfile(path) for path in paths)  # noqa: PTH113
@@ -189,6 +208,7 @@ def _import(
     progress: Progress | None,
     influx: Influx | None,
 ) -> ImportReport:
+    """Check and store the sources' records, and add the outcome to ``report``."""
     settings, began = workspace.settings, to_microseconds(datetime.now(UTC))
     influx = influx or Influx(Channel.COMMAND, datetime.now(UTC))
     met_again: set[int] = set()
@@ -206,10 +226,10 @@ def _import(
             intake = _store(workspace, chunk, checked, replace, influx)
             met_again.update(intake.met_again)
             _tally(report, chunk, checked, intake)
-            if chunk.is_last and (derived := chunk.source.derived):
-                warn_of_repeated_games(workspace, chunk.source.name, derived, report.summary)
-            if chunk.is_last and chunk.source.derived and chunk.source.stored:
-                _warn_of_old_rows(workspace, chunk.source, began, replace, report.summary)
+            if chunk.is_last and (sheet := chunk.source).derived:
+                warn_of_repeated_games(workspace, sheet.name, sheet.derived, report.summary)
+                if sheet.stored:
+                    _warn_of_old_rows(workspace, sheet, began, replace, report.summary)
             if progress:
                 progress(report.records, chunk.share_read)
     now = to_microseconds(datetime.now(UTC))
@@ -218,6 +238,7 @@ def _import(
 
 
 def summarise(summary: Summary, file: str, checked: CheckedChunk, intake: Intake) -> None:
+    """Add a stored chunk's refusals, warnings and discrepancies to a summary."""
     for bad in intake.rejected:
         summary.refuse(file, bad.line, bad.table_id, bad.move, Fault(bad.cause, bad.reason))
     for warning in checked.warnings:
@@ -228,12 +249,13 @@ def summarise(summary: Summary, file: str, checked: CheckedChunk, intake: Intake
             f"{quoted(earlier)} and {quoted(name)} differ only in case, spacing or the order of"
             f" partners, and are kept as two {kind}s"
         )
-        summary.warn(file, line_of[table_id], table_id, RecordWarning("look_alike", reason))
+        summary.warn(file, line_of.get(table_id), table_id, RecordWarning("look_alike", reason))
     for table in intake.kept:
         summary.note(table.table_id, table.discrepancies)
 
 
 def _chunks_of(source: _Source) -> Iterator[_Chunk]:
+    """Cut a source into chunks. An error that ends the source is kept in ``source.failure``."""
     entries: list[Entry] = []
     readings: list[TableReading | None] = []
     size = 0
@@ -253,6 +275,7 @@ def _chunks_of(source: _Source) -> Iterator[_Chunk]:
 def _store(
     workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: bool, influx: Influx
 ) -> Intake:
+    """Store a chunk with its bookmarks in one transaction, and then cache its moves."""
     now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
     with writing(workspace.db) as tx:
         intake = store_chunk(
@@ -270,8 +293,8 @@ def _store(
             save_bookmarks(tx, source.bookmark_key, bookmarks)
     if intake.batch_contents and intake.batch_contents != checked.cached:
         keep = np.isin(checked.replayed_at, intake.batch_members)
-        # A copy that was not replayed is stored after all if its original was replaced meanwhile.
-        # The first scan then makes the batch's cache.
+        # A copy of a stored table is not replayed, but is still stored if the original was replaced
+        # meanwhile. Its moves are then missing here, so the next scan builds the batch's cache.
         if keep.sum() == len(intake.batch_members):
             moves = checked.moves if keep.all() else checked.moves.only(keep)
             write_cache(workspace.home, intake.batch_contents, moves)
@@ -279,6 +302,7 @@ def _store(
 
 
 def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: Intake) -> None:
+    """Add a stored chunk to the counts of its source and of the report."""
     source = chunk.source
     if source.bookmark_key:
         source.refused_ids.update(filter(None, (bad.table_id for bad in intake.rejected)))
@@ -323,9 +347,9 @@ def _without_repeated_refusals(
 def _warn_of_old_rows(
     workspace: Workspace, sheet: _Source, began: int, replace: bool, summary: Summary
 ) -> None:
-    """A sheet without ids has brought new games, which may be corrections of stored ones."""
+    """Warn if the new games in a sheet without ids may be corrections of stored games."""
     if not replace and sheet.stored == len(sheet.derived):
-        return  # Nothing says that it was imported before.
+        return  # Every game is new, so the sheet was probably never imported before.
     stored = dict(
         read_derived_ids(workspace.db, began, {game for game, _ in sheet.derived.values()})
     )

@@ -1,4 +1,4 @@
-"""What a night imports before it scans: the watched folder, and the site's SQL source."""
+"""This module imports the watched folder and the site's SQL source before the nightly scan."""
 
 import os
 from datetime import UTC, date, datetime
@@ -19,11 +19,12 @@ from fairplay.store.influxes import Channel, Influx
 from fairplay.store.schema import nights, watched_files
 from fairplay.store.workspace import Workspace
 
+# A file with one of these suffixes is still being written, and is left for a later night.
 _BEING_WRITTEN = (".part", ".tmp")
 
 
 def import_what_is_new(workspace: Workspace, night: date) -> Imported:
-    """A source that fails is reported and tried again the next night. It stops nothing."""
+    """Import from both sources. One that fails is reported, and does not stop the scan."""
     nightly, reports = workspace.settings.nightly, []
     influx = Influx(Channel.NIGHT, datetime.now(UTC))
     if nightly.folder:
@@ -31,7 +32,8 @@ def import_what_is_new(workspace: Workspace, night: date) -> Imported:
     if nightly.sql_url:
         reports.append(_import_site(workspace, influx))
     failures = [storable(failure) for report in reports for failure in report.failures]
-    with writing(workspace.db) as tx:  # Apart from the report, which a scan that fails never has.
+    # These counts are stored apart from the scan's report, because a scan that fails has no report.
+    with writing(workspace.db) as tx:
         changed = sum(report.changed_at_source for report in reports)
         counted = update(nights).values(failed_sources=len(failures), changed_tables=changed)
         tx.execute(counted.where(nights.c.day == night.isoformat()))
@@ -47,6 +49,7 @@ def import_what_is_new(workspace: Workspace, night: date) -> Imported:
 
 
 def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[ImportReport]:
+    """Import the files of the watched folder that are new or have changed."""
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir may raise.
         return [
             ImportReport(
@@ -61,7 +64,7 @@ def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[I
         known = {(path, version) for path, version in tx.execute(select(watched_files))}
     reports, fallback = [], workspace.settings.nightly.results_fallback
     for file in files_in(folder):
-        # Taken before reading, so that a file which grows meanwhile is read again.
+        # The version is taken before reading, so that a file that grows meanwhile is read again.
         path, version = storable(str(file.absolute())), _version(file)
         if (path, version) in known or file.suffix in _BEING_WRITTEN:
             continue
@@ -78,9 +81,10 @@ def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[I
 
 
 def _version(file: Path) -> str:
+    """Return text that changes whenever the file does."""
     try:
         status = file.stat()
-    except OSError:  # Importing it will say why.
+    except OSError:  # Importing the file will report the error.
         return ""
     return f"{status.st_size} {status.st_mtime_ns}"
 
