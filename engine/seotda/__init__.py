@@ -1,4 +1,5 @@
-"""Seotda (섯다): hands, exact odds, and replay under one rule book or as any site logged it.
+"""This package implements Seotda (섯다): hands, exact odds, and the replay of tables.
+log.
 
 The names in ``__all__`` are the public interface. The package needs only the standard library.
 """

@@ -1,4 +1,6 @@
-"""The twenty cards. A card is its position in the deck, so a set of cards fits in a bit mask."""
+"""This module defines the twenty cards. A card is its index in the deck, so a set of cards fits in
+a bit mask.
+"""
 
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -38,10 +40,12 @@ def month_of(card: Card) -> int:
 
 
 def cards_in(mask: int) -> tuple[Card, ...]:
+    """Return the cards of a bit mask, in the order of the deck."""
     return tuple(card for card in range(len(DECK)) if mask >> card & 1)
 
 
 def mask_of(cards: Iterable[Card]) -> int:
+    """Return the bit mask of some cards."""
     mask = 0
     for card in cards:
         mask |= 1 << card

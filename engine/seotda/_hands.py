@@ -1,4 +1,4 @@
-"""What two or three cards make: the plain hand and any specials."""
+"""This module finds the plain hand and the specials that two or three cards make."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,14 +26,14 @@ _BY_CARDS = (
     ("godori", "고도리", "2Y 4Y 8Y"),
     ("gwangbong", "광봉", "1G 3G 8G"),
 )
-# Lowest first. The order within ttaeng and gwangttaeng is a house rule.
-_LADDER = (
+# The hands are listed from worst to best. The order within ttaeng and gwangttaeng is a house rule.
+_HANDS_BY_RANK = (
     *((f"{points}-kkeut", f"{points}끗") for points in range(10)),
     *((name, korean) for name, korean, _ in _BY_MONTHS),
     *((f"{month}-ttaeng", "장땡" if month == 10 else f"{month}땡") for month in range(1, 11)),
     *((name, korean) for name, korean, _ in _BY_CARDS),
 )
-RANK = {name: rank for rank, (name, _) in enumerate(_LADDER)}
+RANK = {name: rank for rank, (name, _) in enumerate(_HANDS_BY_RANK)}
 _NAME_BY_MONTHS = {months: name for name, _, months in _BY_MONTHS}
 _NAME_BY_MASK = {mask_of(parse_cards(cards)): name for name, _, cards in _BY_CARDS}
 
@@ -73,21 +73,23 @@ def _pair_name(low: Card, high: Card) -> str:
 
 
 def _strength(cards: tuple[Card, ...]) -> int:
+    """Return the strength of two or three cards, all of which may play."""
     mask = mask_of(cards)
-    # House: the best hand is chosen for the seat, and need not use the shown card.
+    # House rule: the seat plays its best hand, which need not include the card that it showed.
     name = _NAME_BY_MASK.get(mask)
     rank = RANK[name] if name else max(RANK[_pair_name(*pair)] for pair in combinations(cards, 2))
     specials = sum({special for pair, special in _SPECIAL_BY_MASK if pair & mask == pair})
     return rank << SPECIAL_BITS | specials
 
 
-# A *strength* is all that a showdown needs of a hand: its rank, above its specials' bits.
+# A strength is one integer that holds all that a showdown needs to know about a hand. Its high bits
+# are the hand's rank, and its low bits are the hand's specials.
 STRENGTH_BY_MASK = {
     mask_of(cards): _strength(cards)
     for size in (2, 3)
     for cards in combinations(range(len(DECK)), size)
 }
-# Where only two cards of three play, they make no set, and no special but their own.
+# When only two cards of three play, there are no sets, and only those two can make a special.
 _BEST_PAIR_BY_MASK = {
     mask: max(STRENGTH_BY_MASK[mask_of(pair)] for pair in combinations(cards_in(mask), 2))
     for mask in STRENGTH_BY_MASK
@@ -100,12 +102,15 @@ STRENGTHS = {
 
 
 def strengths_in(variant: Variant) -> dict[int, int]:
+    """Return the strength of every hand in a variant, by the bit mask of its cards."""
     if variant not in STRENGTHS:
         raise SeotdaError(f"hands are known only in {', '.join(STRENGTHS)}, not {variant!r:.40}")
     return STRENGTHS[variant]
 
 
 def strength_of(cards: Sequence[Card], variant: Variant) -> int:
+    """Return a hand's strength, or raise `SeotdaError` if the cards are not a hand in this
+    variant."""
     strengths = strengths_in(variant)
     if all(0 <= card < len(DECK) for card in cards):
         mask = mask_of(cards)
@@ -115,10 +120,11 @@ def strength_of(cards: Sequence[Card], variant: Variant) -> int:
     raise SeotdaError(f"a hand is {size} different cards, not {list(cards)}")
 
 
-def named(strength: int) -> Hand:
+def hand_with_strength(strength: int) -> Hand:
+    """Return the hand that a strength stands for."""
     rank = strength >> SPECIAL_BITS
     specials = tuple(name for special, name, _ in _SPECIALS if strength & special)
-    return Hand(*_LADDER[rank], rank, specials)
+    return Hand(*_HANDS_BY_RANK[rank], rank, specials)
 
 
 def hand_of(cards: Sequence[Card], variant: Variant = "three-card") -> Hand:
@@ -129,4 +135,4 @@ def hand_of(cards: Sequence[Card], variant: Variant = "three-card") -> Hand:
     >>> hand_of(parse_cards("1T 2T 3T"), "three-card-pick").name
     'ali'
     """
-    return named(strength_of(cards, variant))
+    return hand_with_strength(strength_of(cards, variant))

@@ -1,10 +1,13 @@
-"""A table whose log says who acted and who was paid. It is held only to what every house is."""
+"""This module replays a table from a log that says who acted and who was paid.
+
+It refuses only the events that no house's rules could allow.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 from seotda._cards import Card, cards_in, format_cards
-from seotda._discrepancies import Discrepancy, Kind, upset
+from seotda._discrepancies import Discrepancy, Kind, disputed_hands
 from seotda._errors import ErrorCode, IllegalMoveError, NotationError, SeotdaError
 from seotda._hands import STRENGTHS
 from seotda._logged_notation import (
@@ -29,10 +32,10 @@ from seotda._state import Presence, TableState
 from seotda._trace import Trace
 from seotda._variants import HAND_SIZE, OTHER, THREE_CARD, TWO_CARD, VARIANTS
 
-_ANY_SIZE = 1 << 30
+_ANY_SIZE = 1 << 30  # The variant "other" has no limit on the cards in a hand.
 _BETS = frozenset((CHECK, CALL, BET, RAISE, PUT))
-# By variant: its number, how its events are read, and the most cards in a hand.
-_TERMS = {
+# This gives each variant's number, its event parser, and the most cards that a hand may have.
+_VARIANT_TERMS = {
     name: (
         number,
         UNCHECKED_CODES if number == OTHER else LOGGED_CODES,
@@ -43,10 +46,10 @@ _TERMS = {
 
 
 class LoggedTable(TableState):
-    """One table of any house's Seotda. A refused event leaves it as it was.
+    """One table of any house's Seotda. A refused event does not change the table.
 
-    ``net`` is each seat's winnings over the rounds that have ended, and ``chips`` its stack: after
-    its last round, if it has left. ``unjudged`` counts the rounds whose cards are not all known.
+    ``net`` is each seat's winnings over the rounds that have ended. ``chips`` is its stack, or its
+    last stack if it has left. ``unjudged`` counts the rounds whose cards are not all known.
 
     >>> table = LoggedTable(3)
     >>> table.start_round(LoggedRound("two-card", [3000, 2000, None], []))
@@ -57,7 +60,15 @@ class LoggedTable(TableState):
     """
 
     __slots__ = (
-        *("_betting", "_codes", "_given", "_in_round", "_is_known", "_most_cards", "_opening_bet"),
+        *(
+            "_betting",
+            "_codes",
+            "_dealt_seats",
+            "_in_round",
+            "_is_known",
+            "_most_cards",
+            "_opening_bet",
+        ),
         *("_paid_out", "_picked", "_pickers", "_unknown", "_was_bet_on", "_winners"),
         *("discrepancies", "net", "unjudged", "unpaid"),
     )
@@ -73,28 +84,32 @@ class LoggedTable(TableState):
         self.unpaid = self.unjudged = self._opening_bet = 0
         self.discrepancies: list[Discrepancy] = []
         self._in_round = False
-        self._open_deck()
+        self._start_deck()
 
     def holding(self, seat: int) -> tuple[Card | None, ...]:
-        """The cards in front of the seat, with None for each that the log lacks."""
+        """Return the seat's cards, with None for each card that the log does not give."""
         return super().holding(seat) + (None,) * self._unknown.get(seat, 0)
 
     def picked(self, seat: int) -> tuple[Card, ...]:
-        """The two cards that the seat has chosen to play, if it has."""
+        """Return the two cards that the seat has chosen to play, if it has chosen."""
         return cards_in(self._held[seat] & self._picked)
 
     def presence(self, seat: int) -> Presence:
         presence = super().presence(seat)
         never_in = presence == "died" and not self.paid[seat] and not self.rematches
-        return "sits_out" if never_in and self._given and not self._given >> seat & 1 else presence
+        return (
+            "sits_out"
+            if never_in and self._dealt_seats and not self._dealt_seats >> seat & 1
+            else presence
+        )
 
     def places(self) -> list[int]:
-        """By net chips, most first. Equal seats share a place: 1, 1, 3."""
+        """Return each seat's place by net chips. Equal seats share a place, as in 1, 1, 3."""
         best_first = sorted(self.net, reverse=True)
         return [best_first.index(own) + 1 for own in self.net]
 
     def start_round(self, logged: LoggedRound) -> None:
-        """Put out the round's stacks. Its events are for `play` or `apply`."""
+        """Start a round with the given stacks. Pass its events to `play` or `apply` afterwards."""
         if self._in_round:
             self._refuse("round_count", f"round {self.round} has not ended")
         if len(logged.stacks) != self.seats:
@@ -107,12 +122,12 @@ class LoggedTable(TableState):
                 seated |= 1 << seat
                 if stack:
                     solvent |= 1 << seat
-        variant, self._codes, self._most_cards = _TERMS[logged.variant]
+        variant, self._codes, self._most_cards = _VARIANT_TERMS[logged.variant]
         self._clear_round(variant, seated, solvent)
         self._quit &= ~seated
         self._opening_bet = logged.opening_bet
         self._is_known = variant != OTHER
-        self._open_deck()
+        self._start_deck()
         self._in_round = True
         self.round += 1
 
@@ -121,7 +136,7 @@ class LoggedTable(TableState):
         self.play((event,))
 
     def play(self, events: Iterable[str]) -> None:
-        """Apply events in order. Those before a refused one stay applied."""
+        """Apply events in order. The events before a refused one stay applied."""
         if not self._in_round:
             self._refuse("round_count", "no round has started")
         codes, seated, chips = self._codes, self._seated, self.chips
@@ -141,7 +156,7 @@ class LoggedTable(TableState):
             elif verb == ANTE:
                 if first > chips[seat]:
                     self._refuse_payment(seat, first)
-                self._sink(seat, first)
+                self._pay_without_betting(seat, first)
             elif verb in _BETS:
                 if not self._live >> seat & 1:
                     self._refuse("not_in_round", f"seat {seat} bets, but is not in the round")
@@ -171,7 +186,9 @@ class LoggedTable(TableState):
             self.move += 1
 
     def end_round(self) -> None:
-        """Pay the pot by our own showdown if the log named no winner, and note what is amiss."""
+        """End the round and record its discrepancies. If the log named no winner, pay the pot by
+        our own showdown.
+        """
         if not self._in_round:
             self._refuse("round_count", "no round has started")
         self._in_round = False
@@ -185,7 +202,7 @@ class LoggedTable(TableState):
         net, before = self.net, self._before
         for seat, chips in enumerate(self.chips):
             net[seat] += chips - before[seat]
-        known = self._is_known and bool(self._given or self.rematches)
+        known = self._is_known and bool(self._dealt_seats or self.rematches)
         self.unjudged += not known
         if self._trace is not None:
             self._trace_hands(self._trace, was_bet_on=self._was_bet_on, known=known)
@@ -196,13 +213,17 @@ class LoggedTable(TableState):
     def _refuse_payment(self, seat: int, chips: int) -> NoReturn:
         self._refuse("overspent", f"seat {seat} pays {chips}, but has only {self.chips[seat]}")
 
-    def _open_deck(self) -> None:
-        self._given = self._picked = self._pickers = self._winners = 0
-        self._unknown: dict[int, int] = {}  # How many of a seat's cards the log lacks.
+    def _start_deck(self) -> None:
+        """Reset the state that belongs to one deck, at the start of a round or a rematch."""
+        self._dealt_seats = self._picked = self._pickers = self._winners = 0
+        self._unknown: dict[int, int] = {}  # It counts each seat's unnamed cards.
         self._betting = self._was_bet_on = self._paid_out = False
         self._clear_street(self._opening_bet)
 
     def _deal(self, seat: int, cards: int, unknown: int) -> None:
+        """Give a seat the cards of a bit mask, and ``unknown`` further cards that the log does not
+        name.
+        """
         count = (self._held[seat] | cards).bit_count()
         if unknown or self._unknown:
             count += unknown + self._unknown.get(seat, 0)
@@ -219,14 +240,14 @@ class LoggedTable(TableState):
             self._betting = self._paid_out = False
             self.street += 1
             self._clear_street(self._opening_bet)
-        given, bit = self._given, 1 << seat
+        given, bit = self._dealt_seats, 1 << seat
         if not given & bit:
-            self._quit &= ~bit  # It has come back.
+            self._quit &= ~bit  # A seat that had quit has returned.
             if given:
                 self._live |= bit
-            else:  # Until a card is dealt anyone may bet. From now on, only those who have one.
+            else:  # Any seat may bet before the first deal, but afterwards only dealt seats may.
                 self._live, self._showdowns = bit, []
-            self._given = given | bit
+            self._dealt_seats = given | bit
         if count == 3:
             self._odds_variant = self._variant
         if unknown:
@@ -235,7 +256,7 @@ class LoggedTable(TableState):
         self._give(seat, cards)
 
     def _identify(self, seat: int, does: str, cards: int, unknown: int) -> None:
-        """Cards that the seat is not known to hold may be those that the log lacked."""
+        """Accept cards that a seat shows or picks as the cards that its deal did not name."""
         new, lacking = cards & ~self._held[seat], self._unknown.get(seat, 0)
         if self._variant != OTHER and (new & sum(self._held) or new.bit_count() > lacking):
             self._refuse(
@@ -252,13 +273,13 @@ class LoggedTable(TableState):
             self._identify(seat, "picks", cards, unknown)
         self._picked = self._picked & ~self._held[seat] | cards
         self._pickers |= 1 << seat
-        if not self._live & ~self._pickers:  # Any further bet is made on two cards each.
+        if not self._live & ~self._pickers:  # All have picked, so further bets are on two cards.
             self._odds_variant = TWO_CARD
             for each in SEATS_IN[self._live]:
                 self._dealt &= ~self._held[each] | self._picked
 
     def _read_bet(self, seat: int, verb: int, amount: int) -> tuple[int, int]:
-        """The action that the event comes to, and the chips that it pays."""
+        """Return the action that a betting event amounts to, and the chips that it pays."""
         if verb == CHECK:
             return CHECK, 0
         put, stack = self._put[seat], self.chips[seat]
@@ -278,11 +299,12 @@ class LoggedTable(TableState):
         return verb, amount
 
     def _leave(self, seat: int, verb: int) -> None:
+        """Take a seat out of the round by a fold, a timeout or a quit."""
         if verb == QUIT:
             self._quit |= 1 << seat
         # A seat that is out already, or leaves once the pot is paid, gives nothing up.
         if self._live >> seat & 1 and not self._paid_out:
-            self._betting |= verb != QUIT  # It may quit in the middle of a deal.
+            self._betting |= verb != QUIT  # A quit during a deal does not start the betting.
             self._was_bet_on = True
             self._decide(seat, verb, 0)
 
@@ -291,13 +313,15 @@ class LoggedTable(TableState):
             self._refuse("overdrawn", f"{taker} takes {chips} from a pot of {self.pot}")
 
     def _win(self, seat: int, chips: int) -> None:
+        """Pay chips from the pot to a seat, either as winnings or as the return of an uncalled
+        bet."""
         handed_back = False
         if chips != self.pot or self.awards:
             self._check_taking(f"seat {seat}", chips)
-            # A bet comes back only once: the same sum again is won.
-            may_be = self._live != 1 << seat and (chips, seat) not in self.awards
-            handed_back = may_be and self.uncalled() == (chips, seat)
-        if chips and not handed_back:  # That ends nothing, and names no winner.
+            # An uncalled bet is returned only once, so a second payment of the same sum is a win.
+            may_be_returned = self._live != 1 << seat and (chips, seat) not in self.awards
+            handed_back = may_be_returned and self.uncalled() == (chips, seat)
+        if chips and not handed_back:  # A returned bet does not end the round or name a winner.
             self._paid_out = True
             self._winners |= 1 << seat
         self._award(chips, seat)
@@ -313,22 +337,24 @@ class LoggedTable(TableState):
     def _rejoin(self, seat: int, chips: int) -> None:
         if chips > self.chips[seat]:
             self._refuse_payment(seat, chips)
-        self._sink(seat, chips)
-        if not self._given:
+        self._pay_without_betting(seat, chips)
+        if not self._dealt_seats:
             self._live |= 1 << seat
 
     def _rematch(self) -> None:
         live = self.live
         found = self._hands(live) if len(live) > 1 else None
-        self._gather(was_bet_on=self._was_bet_on)
-        if found and len(survivors(*found[1:])) > 1:  # It explains the rematch, until the deal.
+        self._gather_cards(was_bet_on=self._was_bet_on)
+        if found and len(survivors(*found[1:])) > 1:  # This showdown explains the rematch.
             self._showdowns.append((live, *found[1:]))
         self._sunk = self.paid.copy()
         self._solvent = sum(1 << seat for seat in SEATS_IN[self._seated] if self.chips[seat])
-        self._open_deck()
+        self._start_deck()
 
     def _hands(self, seats: Sequence[int]) -> tuple[list[int], list[int], bool] | None:
-        """The cards that play, their strengths, and whether all three count. None if unknown."""
+        """Return the seats' playing cards, their strengths, and whether three cards play. Return
+        None if a hand is unknown.
+        """
         if self._variant == OTHER:
             return None
         hands, picked, strength = [], self._picked, STRENGTHS[VARIANTS[self._variant]]
@@ -342,6 +368,8 @@ class LoggedTable(TableState):
         return hands, [strength[hand] for hand in hands], three_cards
 
     def _check_showdown(self) -> None:
+        """Record a discrepancy if the seats that were paid are not those that our ranking
+        favours."""
         live, winners = SEATS_IN[self._live], self._winners
         if live and not winners & self._live:
             self._note("dead_seat", sum(self.paid))
@@ -350,7 +378,7 @@ class LoggedTable(TableState):
             left = survivors(strengths, three_cards)
             if len(left) > 1 or not winners >> live[left[0]] & 1:
                 paid = [at for at, seat in enumerate(live) if winners >> seat & 1]
-                if sorts := upset(hands, strengths, three_cards, paid):
+                if sorts := disputed_hands(hands, strengths, three_cards, paid):
                     self._note("showdown", sum(self.paid), *sorts)
                     return
             self._showdowns.append((live, strengths, three_cards))
@@ -359,10 +387,12 @@ class LoggedTable(TableState):
         self.discrepancies.append(Discrepancy(self.round, self.move, kind, chips, *sorts))
 
     def _pay_by_showdown(self) -> None:
+        """Pay each pot by our own ranking. The pot stays unpaid if a contender's cards are
+        unknown."""
         live = SEATS_IN[self._live]
         if not live or (len(live) > 1 and not self._hands(live)):
             return
-        raked = sum(self.paid) - self.pot  # It comes out of the main pot first.
+        raked = sum(self.paid) - self.pot  # The rake comes out of the main pot first.
         for chips, seats in cut_pots(self.paid, self._sunk, live, self._solvent):
             chips, raked = max(chips - raked, 0), max(raked - chips, 0)
             if len(seats) > 1 and (found := self._hands(seats)):

@@ -1,4 +1,6 @@
-"""A log's events as text, such as ``"0 ante 500"``, ``"2 하프 1500 @3.2"`` and ``"rake 100"``."""
+"""This module parses the events of a log, such as ``"0 ante 500"``, ``"2 하프 1500 @3.2"`` and
+``"rake 100"``.
+"""
 
 import re
 import unicodedata
@@ -9,14 +11,14 @@ from seotda._cards import DECK, Card, mask_of, parse_cards
 from seotda._errors import NotationError
 from seotda._notation import VERBS, EventCodes, distinct_mask
 
-# The two that no seat does come last.
+# A verb's code is its index in these two lists together. The verbs without a seat come last.
 LOGGED_VERBS: Final = (*VERBS, "ante", "bet", "put", "pick", "win", "rejoin", "pay")
 LOGGED_VERBS_OF_NO_SEAT: Final = ("rake", "rematch")
 ANTE, BET, PUT, PICK, WIN, REJOIN, PAY, RAKE, REMATCH = range(len(VERBS), len(LOGGED_VERBS) + 2)
-WHAT_IS_OWED: Final = -1  # The amount of a call that gives none.
+WHAT_IS_OWED: Final = -1  # This stands for the amount of a call that gives no amount.
 
-_SITES_WORDS = {"체크": "check", "콜": "call", "다이": "die"}
-_SITES_WORDS |= dict.fromkeys(("삥", "따당", "쿼터", "하프", "풀", "올인"), "put")
+_KOREAN_VERBS = {"체크": "check", "콜": "call", "다이": "die"}
+_KOREAN_VERBS |= dict.fromkeys(("삥", "따당", "쿼터", "하프", "풀", "올인"), "put")
 
 _NUMBER, _CARD = "0|[1-9][0-9]{0,17}", r"[^\s@\ud800-\udfff]{1,20}"
 _AMOUNT = f" (?P<amount>{_NUMBER})", "a whole number of chips"
@@ -37,10 +39,11 @@ _EVENT = re.compile(
 
 
 class LoggedEvent(NamedTuple):
-    """One event of a log. None stands for what it does not give, and for an unknown card.
+    """One event of a log. None stands for a value that the event does not give, and for an unknown
+    card.
 
-    The verb ``put`` stands for a site's own word for a sum, such as 하프: a bet if it tops the
-    bet, and otherwise a call. ``to`` is the seat that a ``pay`` goes to.
+    The verb ``put`` stands for a site's own word for an amount, such as 하프. It is a raise if it
+    exceeds the current bet, and a call otherwise. ``to`` is the seat that receives a ``pay``.
     """
 
     seat: int | None
@@ -52,7 +55,7 @@ class LoggedEvent(NamedTuple):
 
 
 def parse_logged_event(text: str, *, any_cards: bool = False) -> LoggedEvent:
-    """Read an event strictly. With ``any_cards``, a card of another deck is an unknown one.
+    """Parse an event strictly. With ``any_cards``, a card from another deck counts as unknown.
 
     >>> parse_logged_event("1 콜 500 @14.8")
     LoggedEvent(seat=1, verb='call', amount=500, cards=(), to=None, seconds=14.8)
@@ -64,7 +67,7 @@ def parse_logged_event(text: str, *, any_cards: bool = False) -> LoggedEvent:
             f"{text!r:.60} is not an event, such as '0 bet 500'", code="logged_event"
         )
     word, seat, seconds = match["verb"], match["seat"], match["seconds"]
-    verb = _SITES_WORDS.get(word, word)
+    verb = _KOREAN_VERBS.get(word, word)
     if verb not in _FORMS or word == "put":
         known = ", ".join(name for name in _FORMS if name != "put")
         raise NotationError(
@@ -94,7 +97,8 @@ def _malformed(text: str, why: str) -> NotationError:
     return NotationError(f"{text!r:.60} is malformed: {why}", code="logged_event")
 
 
-# Seat and verb; then the amount and the seat paid, or the cards' mask and how many are unknown.
+# A coded event is the seat, the verb, and two arguments. The arguments are the amount and the seat
+# that is paid, or the cards' bit mask and the number of unknown cards.
 Coded: TypeAlias = tuple[int, int, int, int]
 _CODE_OF = {verb: code for code, verb in enumerate(LOGGED_VERBS + LOGGED_VERBS_OF_NO_SEAT)}
 

@@ -1,4 +1,4 @@
-"""One round as a site's log has it."""
+"""This module defines one round as a site logged it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from seotda._errors import ErrorCode, SeotdaError
 from seotda._variants import VARIANTS, Variant
 
-_MAX_CHIPS = 10**15
+_MAX_CHIPS = 10**15  # Sums of many stacks then still fit in a 64-bit integer.
 
 
 @dataclass(frozen=True, slots=True)
 class LoggedRound:
-    """``stacks`` are by seat, before the round, with None for a seat that is not there.
+    """One logged round. ``stacks`` holds each seat's chips before the round, or None if the seat is
+    empty.
 
-    ``opening_bet`` is what each street asks of a seat before anyone has raised.
+    ``opening_bet`` is what a seat must pay on each street before anyone has raised.
     """
 
     variant: Variant

@@ -1,4 +1,4 @@
-"""The rule book's events as text, such as ``"0 deal 3G 7Y"`` and ``"1 raise 4"``."""
+"""This module parses the rule book's events, such as ``"0 deal 3G 7Y"`` and ``"1 raise 4"``."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -49,11 +49,13 @@ def parse_event(text: str) -> Event:
 
 
 _Coded = TypeVar("_Coded")
-_CACHE_SIZE = 50_000  # Room for every deal and show, and for the amounts that a site repeats.
+_CACHE_SIZE = 50_000  # This holds every deal and show, and the amounts that a site repeats.
 
 
 class EventCodes(dict[str, _Coded]):
-    """Events as small integers. The same few thousand texts recur, so each is parsed once."""
+    """This cache maps the text of events to small integers. The same few thousand texts recur, so
+    each is parsed once.
+    """
 
     def __init__(self, encode: Callable[[str], _Coded]) -> None:
         self._encode = encode
@@ -67,13 +69,14 @@ class EventCodes(dict[str, _Coded]):
 
 
 def distinct_mask(text: str, cards: Sequence[Card]) -> int:
+    """Return the bit mask of an event's cards, or raise `NotationError` if a card is repeated."""
     if len(set(cards)) < len(cards):
         raise NotationError(f"{text!r} deals one card twice", code="card_twice")
     return mask_of(cards)
 
 
 def _encode(text: str) -> tuple[int, int, int]:
-    """Seat, verb, and the amount or the cards' mask."""
+    """Return an event's seat, its verb, and its amount or the bit mask of its cards."""
     seat, verb, amount, cards = parse_event(text)
     return seat, VERBS.index(verb), amount or distinct_mask(text, cards)
 

@@ -1,4 +1,6 @@
-"""Exact chances of winning a showdown, by counting every deal of the unknown cards."""
+"""This module computes exact chances of winning a showdown, by counting every deal of the unknown
+cards.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -13,8 +15,10 @@ from seotda._hands import SPECIAL_BITS, SPECIALS, strengths_in
 from seotda._showdown import IN_EFFECT, survivors
 from seotda._variants import HAND_SIZE, Variant
 
-# One seat's strength, then those of the rivals so far that can still bear on its result.
+# A field is one seat's strength, followed by the strengths of the rivals that can still affect its
+# result.
 _Field = tuple[int, ...]
+# This strength is lower than that of any hand, and has no specials.
 _BEATEN = -1 << SPECIAL_BITS
 
 
@@ -24,10 +28,10 @@ def win_chance(
     dead: Iterable[Card] = (),
     variant: Variant = "three-card",
 ) -> Fraction:
-    """The exact chance that ``own`` wins a showdown against ``rivals``, rematches included.
+    """Return the exact chance that ``own`` wins a showdown against ``rivals``, including rematches.
 
-    Give each hand's known cards: all of them, or only what one seat can see. Hands are
-    filled to the variant's size from the cards that are neither in a hand nor ``dead``.
+    Give each hand's known cards, which may be all of them or only those that one seat can see.
+    Hands are filled to the variant's size from the cards that are neither in a hand nor ``dead``.
 
     >>> from seotda import parse_cards
     >>> win_chance(parse_cards("10Y 10T 2T"), [parse_cards("3G")])
@@ -43,12 +47,12 @@ def win_chance(
         raise SeotdaError(f"the deck must fill every hand to {size} cards")
     unseen = [1 << card for card in range(len(DECK)) if card not in known]
 
-    # Deals that used the same cards and left the same field have the same future: count them once.
+    # Partial deals with the same used cards and the same field continue alike, so they are merged.
     ways: dict[int, dict[_Field, int]] = {0: {(): 1}}
     for hand, count in zip((own, *rivals), missing, strict=True):
         held = mask_of(hand)
         draws = [(d, strengths[held | d]) for d in map(sum, combinations(unseen, count))]
-        ways = _deal_one_hand(ways, draws, _joined if three_cards else _joined_pair)
+        ways = _deal_one_hand(ways, draws, _add_hand if three_cards else _add_two_card_hand)
 
     won, deals = Fraction(0), 0
     for field, count in _pooled(ways.values()).items():
@@ -63,7 +67,7 @@ def win_chance(
 def win_chances(
     hands: Sequence[Sequence[Card]], dead: Iterable[Card] = (), variant: Variant = "three-card"
 ) -> list[Fraction]:
-    """`win_chance` for each hand against the others. The chances add up to 1."""
+    """Return `win_chance` for each hand against the others. The chances add up to 1."""
     dead = tuple(dead)
     return [
         win_chance(own, [*hands[:i], *hands[i + 1 :]], dead, variant) for i, own in enumerate(hands)
@@ -73,19 +77,25 @@ def win_chances(
 def _deal_one_hand(
     ways: dict[int, dict[_Field, int]],
     draws: list[tuple[int, int]],
-    joined: Callable[[_Field, int], _Field],
+    add_hand: Callable[[_Field, int], _Field],
 ) -> dict[int, dict[_Field, int]]:
+    """Extend each partial deal by one more hand.
+
+    ``ways`` counts the deals by the mask of their used cards and by their field. Each of the
+    ``draws`` is the mask of the drawn cards and the strength of the completed hand.
+    """
     after: dict[int, dict[_Field, int]] = defaultdict(lambda: defaultdict(int))
     for used, fields in ways.items():
         for draw, strength in draws:
             if not used & draw:
                 counts = after[used | draw]
                 for field, count in fields.items():
-                    counts[joined(field, strength)] += count
+                    counts[add_hand(field, strength)] += count
     return after
 
 
 def _pooled(groups: Iterable[dict[_Field, int]]) -> dict[_Field, int]:
+    """Add up the counts of equal fields."""
     pooled: dict[_Field, int] = defaultdict(int)
     for fields in groups:
         for field, count in fields.items():
@@ -94,8 +104,10 @@ def _pooled(groups: Iterable[dict[_Field, int]]) -> dict[_Field, int]:
 
 
 @cache
-def _joined(field: _Field, strength: int) -> _Field:
-    """Add a hand. Below the top hand a rival matters only for its specials."""
+def _add_hand(field: _Field, strength: int) -> _Field:
+    """Return the field with one more hand. Of a hand below the top rank, only its specials are
+    kept.
+    """
     if not field:
         return (strength,)
     top = max(*field, strength) >> SPECIAL_BITS
@@ -107,9 +119,13 @@ def _joined(field: _Field, strength: int) -> _Field:
 
 
 @cache
-def _joined_pair(field: _Field, strength: int) -> _Field:
-    """Where two cards play, a beaten seat cares only which specials are held and can act."""
-    own, *rivals = joined = _joined(field, strength)
+def _add_two_card_hand(field: _Field, strength: int) -> _Field:
+    """Return the field with one more hand, in a variant where two cards play.
+
+    Once the seat is beaten, all that matters is which specials the rivals hold and which of them
+    take effect. The rivals are then merged into one, which keeps the number of fields small.
+    """
+    own, *rivals = joined = _add_hand(field, strength)
     if own >= 0:
         return joined
     top, specials = max(rivals) >> SPECIAL_BITS, reduce(or_, rivals) & SPECIALS

@@ -1,4 +1,6 @@
-"""Side pots: a seat can win from each other seat's bets at most what it bet itself."""
+"""This module divides a pot into side pots. A seat can win from each rival at most what it bet
+itself.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,11 +16,11 @@ class Award(NamedTuple):
 def cut_pots(
     paid: Sequence[int], sunk: Sequence[int], live: Sequence[int], solvent: int
 ) -> list[tuple[int, Sequence[int]]]:
-    """Each pot's chips and contenders, the main pot first.
+    """Return each pot's chips and contenders, starting with the main pot.
 
-    ``sunk`` is the part of ``paid`` that was no bet on these cards, such as an ante. Anyone may
-    win all of that, unless it is all in without a bet. ``solvent`` is the bit mask of the seats
-    that have chips left.
+    ``sunk`` is the part of ``paid`` that was not a bet on these cards, such as an ante. Any seat
+    may win all of those chips, unless it went all in before it could bet. ``solvent`` is the bit
+    mask of the seats that have chips left.
 
     >>> cut_pots(paid=[4, 96, 1], sunk=[1, 1, 1], live=[0, 1], solvent=0b100)
     [(9, [0, 1]), (92, [1])]
@@ -33,7 +35,7 @@ def cut_pots(
         for seat in live
     }
     levels = sorted(set(reach.values()))
-    # What seats that died bet beyond every live one goes with the last pot.
+    # Chips that folded seats bet beyond every live seat go into the last pot.
     ends = [*levels[:-1], sum(paid)]
     return [
         (end - start, [seat for seat in live if reach[seat] >= level])

@@ -1,4 +1,4 @@
-"""Checking a whole table's events."""
+"""This module replays and checks all the events of a table."""
 
 from collections.abc import Iterable
 
@@ -18,10 +18,10 @@ def replay(
 ) -> Table:
     """Play every round under the rule book, and return the finished table.
 
-    Raises `SeotdaError` with the number of the first event that cannot be applied. Where an
-    event or a round is missing, or a round is surplus, that is the next move number.
+    Raises `SeotdaError` with the number of the first event that cannot be applied. If an event or a
+    round is missing, or there is a round too many, the error has the next move number.
     """
-    table, start = Table(seats, rules, trace), _end_of(trace)
+    table, start = Table(seats, rules, trace), _trace_lengths(trace)
     try:
         for events in rounds:
             table.start_round()
@@ -32,7 +32,7 @@ def replay(
         if table.phase != "over":
             raise _cut_short("round_count", "the record", table)
     except SeotdaError:
-        _cut_back(trace, start)
+        _truncate_trace(trace, start)
         raise
     return table
 
@@ -44,23 +44,25 @@ def replay_logged(
 
     Raises `SeotdaError` with the number of the first event that no house would allow.
     """
-    table, start = LoggedTable(seats, trace), _end_of(trace)
+    table, start = LoggedTable(seats, trace), _trace_lengths(trace)
     try:
         for logged in rounds:
             table.start_round(logged)
             table.play(logged.events)
             table.end_round()
     except SeotdaError:
-        _cut_back(trace, start)
+        _truncate_trace(trace, start)
         raise
     return table
 
 
-def _end_of(trace: Trace | None) -> tuple[int, int]:
+def _trace_lengths(trace: Trace | None) -> tuple[int, int]:
+    """Return the current lengths of the trace's two lists."""
     return (len(trace.decisions), len(trace.hands)) if trace else (0, 0)
 
 
-def _cut_back(trace: Trace | None, end: tuple[int, int]) -> None:
+def _truncate_trace(trace: Trace | None, end: tuple[int, int]) -> None:
+    """Remove the rows that a failed replay added to the trace."""
     if trace:
         del trace.decisions[end[0] :], trace.hands[end[1] :]
 

@@ -1,14 +1,14 @@
-"""The terms that a table is played on."""
+"""This module defines the terms on which a table is played, and the limits on its seats."""
 
 from dataclasses import dataclass
 
 from seotda._errors import SeotdaError
 
-MIN_SEATS, MAX_SEATS = 2, 6  # Under the rule book.
-MAX_LOGGED_SEATS = 10  # Two cards each empty the deck.
-_MAX_TERM = 10**9
+MIN_SEATS, MAX_SEATS = 2, 6  # These limits apply under the rule book.
+MAX_LOGGED_SEATS = 10  # Ten seats with two cards each use the whole deck.
+_MAX_RULE_VALUE = 10**9  # This bounds the chips, the ante and the number of rounds.
 
-# The seats in each bit mask of seats, in rising order.
+# This list gives the seats of each bit mask of seats, in rising order.
 SEATS_IN = [
     tuple(seat for seat in range(MAX_LOGGED_SEATS) if mask >> seat & 1)
     for mask in range(1 << MAX_LOGGED_SEATS)
@@ -17,7 +17,8 @@ SEATS_IN = [
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """Each seat's starting chips, the ante, and the most rounds that are played."""
+    """The terms of a table: each seat's starting chips, the ante, and the maximum number of
+    rounds."""
 
     chips: int
     ante: int
@@ -26,8 +27,9 @@ class Rules:
     def __post_init__(self) -> None:
         for name in self.__slots__:
             term = getattr(self, name)
-            if type(term) is not int or not 1 <= term <= _MAX_TERM:
+            if type(term) is not int or not 1 <= term <= _MAX_RULE_VALUE:
                 raise SeotdaError(
-                    f"rules.{name} must be a whole number from 1 to {_MAX_TERM}, not {term!r:.40}",
+                    f"rules.{name} must be a whole number from 1 to {_MAX_RULE_VALUE},"
+                    f" not {term!r:.40}",
                     code="rules",
                 )

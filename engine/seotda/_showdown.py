@@ -1,4 +1,4 @@
-"""Who wins one pot."""
+"""This module decides who wins one pot."""
 
 from collections.abc import Sequence
 
@@ -12,13 +12,14 @@ from seotda._hands import (
     SPECIAL_BITS,
     SPECIALS,
     TTAENGJABI,
-    named,
+    hand_with_strength,
     strength_of,
 )
 from seotda._variants import Variant
 
 
 def _specials_in_effect(top: int) -> int:
+    """Return the bits of the specials that take effect when the best hand has the rank ``top``."""
     return (
         GUSA * (top < RANK["1-ttaeng"])
         | MEONGTEONGGURI * (top < RANK["10-ttaeng"])
@@ -27,17 +28,19 @@ def _specials_in_effect(top: int) -> int:
     )
 
 
-# House: specials are judged against the top hand alone.
+# House rule: specials are judged against the top hand alone.
 IN_EFFECT = [_specials_in_effect(top) for top in range(len(RANK))]
 
 
 def specials_against(top_rank: int) -> tuple[str, ...]:
     """Return the names of the specials that take effect when the top hand has this `Hand.rank`."""
-    return named(IN_EFFECT[top_rank]).specials
+    return hand_with_strength(IN_EFFECT[top_rank]).specials
 
 
 def survivors(strengths: Sequence[int], three_cards: bool) -> list[int]:
-    """The positions left in the pot: one is its winner, and several play a rematch."""
+    """Return the indexes of the hands that remain in the pot. One hand wins it, and several play a
+    rematch.
+    """
     top = max(strengths) >> SPECIAL_BITS
     in_effect = IN_EFFECT[top]
     best, holders = [], []
@@ -48,17 +51,19 @@ def survivors(strengths: Sequence[int], three_cards: bool) -> list[int]:
             holders.append(position)
     if not holders:
         return best
-    # House: a seat with three cards that alone has the top hand never uses its special.
+    # House rule: a seat with three cards that alone has the top hand never uses its special.
     if three_cards and len(best) == 1 and best[0] in holders:
         holders.remove(best[0])
-    # House: a gusa comes before the other specials, and every contender plays its rematch.
+    # House rule: a gusa comes before the other specials, and every contender plays its rematch.
     if any(strengths[position] & in_effect & (GUSA | MEONGTEONGGURI) for position in holders):
         return list(range(len(strengths)))
     return holders or best
 
 
-def special_at_work(strengths: Sequence[int], three_cards: bool) -> tuple[int, str] | None:
-    """The position and the name of the special that decides a showdown, if one does."""
+def deciding_special(strengths: Sequence[int], three_cards: bool) -> tuple[int, str] | None:
+    """Return the index of the hand whose special decides a showdown, and the special's name. Return
+    None if no special matters.
+    """
     left = survivors(strengths, three_cards)
     plain = [strength & ~SPECIALS for strength in strengths]
     if left == survivors(plain, three_cards):
@@ -66,11 +71,12 @@ def special_at_work(strengths: Sequence[int], three_cards: bool) -> tuple[int, s
     in_effect = IN_EFFECT[max(strengths) >> SPECIAL_BITS]
     in_effect &= GUSA | MEONGTEONGGURI if len(left) > 1 else TTAENGJABI | AMHAENGEOSA
     holder = min((at for at in left if strengths[at] & in_effect), key=plain.__getitem__)
-    return holder, named(strengths[holder] & in_effect).specials[-1]
+    return holder, hand_with_strength(strengths[holder] & in_effect).specials[-1]
 
 
 def showdown(hands: Sequence[Sequence[Card]], variant: Variant = "three-card") -> list[int]:
-    """Compare hands of equal size. One position returned wins; several play a rematch.
+    """Compare hands of equal size, and return the winner's index or the indexes of the hands that
+    play a rematch.
 
     >>> from seotda import parse_cards
     >>> showdown([parse_cards("9Y 9T 2Y"), parse_cards("3G 7Y 5T")])

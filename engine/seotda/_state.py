@@ -1,4 +1,6 @@
-"""The one account of a round's chips and cards. The tables built on it say what is allowed."""
+"""This module tracks a round's chips and cards. The two table classes add the rules for what is
+allowed.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -7,7 +9,7 @@ from seotda._cards import Card, cards_in
 from seotda._notation import CALL, CHECK, RAISE
 from seotda._pots import Award
 from seotda._rules import SEATS_IN
-from seotda._showdown import special_at_work
+from seotda._showdown import deciding_special
 from seotda._trace import Trace
 from seotda._variants import THREE_CARD, TWO_CARD, VARIANTS, Variant
 
@@ -22,7 +24,7 @@ class Special(NamedTuple):
 
 
 class TableState:
-    """What `Table` and `LoggedTable` have in common. Lists are by seat."""
+    """The state that `Table` and `LoggedTable` share. Each list has one item for each seat."""
 
     __slots__ = (
         *("_acted", "_before", "_bettor", "_dealt", "_decks", "_face_up", "_held", "_live"),
@@ -34,32 +36,33 @@ class TableState:
     def __init__(self, chips: list[int], trace: Trace | None) -> None:
         self.seats = len(chips)
         self.chips = chips
-        self.round = 0  # Rounds started.
-        self.move = 0  # Events applied.
+        self.round = 0  # It counts the rounds that have started.
+        self.move = 0  # It counts the events that have been applied.
         self._trace = trace
         self._quit = 0  # Sets of seats and of cards are bit masks.
         self._clear_round(THREE_CARD, 0, 0)
 
     @property
     def variant(self) -> Variant:
-        """This round's."""
+        """Return the variant of the current round."""
         return VARIANTS[self._variant]
 
     @property
     def live(self) -> tuple[int, ...]:
-        """The seats in this round that have not died or quit."""
+        """Return the seats in this round that have not folded or quit."""
         return SEATS_IN[self._live]
 
     def holding(self, seat: int) -> tuple[Card | None, ...]:
-        """The cards in front of the seat, the third last: in a rematch, its new ones."""
+        """Return the seat's cards, with the third card last. In a rematch they are the new
+        cards."""
         return cards_in(self._held[seat] ^ self._third[seat]) + cards_in(self._third[seat])
 
     def face_up(self, seat: int) -> tuple[Card, ...]:
-        """Those of them that it has shown."""
+        """Return the cards that the seat has shown."""
         return cards_in(self._held[seat] & self._face_up)
 
     def presence(self, seat: int) -> Presence:
-        """Whether the seat still contends for this round's pot, or else why not."""
+        """Return whether the seat still contends for this round's pot, or else why it does not."""
         if self._quit >> seat & 1:
             return "quit"
         if self._live >> seat & 1:
@@ -67,16 +70,18 @@ class TableState:
         return "died" if self._seated >> seat & 1 else "sits_out"
 
     def specials(self) -> list[Special]:
-        """The specials that have decided a showdown since the cards were last gathered."""
+        """Return the specials that have decided a showdown since the cards were last gathered."""
         found = (
             Special(seats[special[0]], special[1])
             for seats, strengths, three_cards in self._showdowns
-            if (special := special_at_work(strengths, three_cards))
+            if (special := deciding_special(strengths, three_cards))
         )
         return list(dict.fromkeys(found))
 
     def uncalled(self) -> Award | None:
-        """What a live seat has paid that nobody matched, and so gets back without winning it."""
+        """Return the chips that a live seat has paid and nobody has matched. The seat gets them
+        back without winning them.
+        """
         live = self.live
         if not live:
             return None
@@ -93,13 +98,13 @@ class TableState:
     def _clear_round(self, variant: int, seated: int, solvent: int) -> None:
         seats = self.seats
         self.paid = [0] * seats
-        self.awards: list[Award] = []  # The round's decided pots, the main pot first.
+        self.awards: list[Award] = []  # The decided pots start with the main pot.
         self.pot = self.rematches = self.bet = 0
         self._variant = self._odds_variant = variant
         self._live = self._seated = seated
-        self._solvent = solvent  # The seats that have chips to bet.
+        self._solvent = solvent  # These seats have chips to bet.
         self._before = self.chips.copy()
-        self._sunk = [0] * seats  # The part of `paid` that is no bet on the present cards.
+        self._sunk = [0] * seats  # These chips were paid, but not bet on these cards.
         self._decks: list[tuple[int, list[int], list[int], int, list[int]]] = []
         self._clear_cards()
 
@@ -109,7 +114,7 @@ class TableState:
         self._showdowns: list[tuple[Sequence[int], list[int], bool]] = []
         self._dealt = self._face_up = self._raisers = self.street = 0
 
-    def _gather(self, *, was_bet_on: bool) -> None:
+    def _gather_cards(self, *, was_bet_on: bool) -> None:
         """Take the cards back for a rematch."""
         if was_bet_on or not self.rematches:
             self._set_deck_aside()
@@ -118,6 +123,7 @@ class TableState:
         self._odds_variant = TWO_CARD
 
     def _set_deck_aside(self) -> None:
+        """Save the current cards, so that the trace can list them when the round ends."""
         self._decks.append((self.rematches, self._held, self._third, self._face_up, self._sunk))
 
     def _clear_street(self, bet: int) -> None:
@@ -126,8 +132,8 @@ class TableState:
         self._acted = self._raises = 0
         self._bettor = -1
 
-    def _sink(self, seat: int, chips: int) -> None:
-        """Pay into the pot without betting."""
+    def _pay_without_betting(self, seat: int, chips: int) -> None:
+        """Move a seat's chips into the pot without counting them as a bet."""
         self.chips[seat] = left = self.chips[seat] - chips
         self.paid[seat] += chips
         self._sunk[seat] += chips
@@ -143,7 +149,7 @@ class TableState:
             self._third[seat] = cards
 
     def _decide(self, seat: int, action: int, spent: int) -> None:
-        """Carry out a betting decision that has been checked."""
+        """Carry out a betting decision that has already been checked, and add it to the trace."""
         stack, put, bit = self.chips[seat], self._put[seat], 1 << seat
         if self._trace is not None:
             self._trace.decisions += (
@@ -175,6 +181,7 @@ class TableState:
         self.awards.append(Award(chips, winner))
 
     def _trace_hands(self, trace: Trace, *, was_bet_on: bool, known: bool) -> None:
+        """Add each seat's hands in this round to the trace."""
         if was_bet_on or not self.rematches:
             self._set_deck_aside()
         number, before, after, variant = self.round - 1, self._before, self.chips, self._variant

@@ -1,4 +1,6 @@
-"""The rule book: whose turn it is, what it may do, and who takes each pot."""
+"""This module enforces the rule book: whose turn it is, what the seat may do, and who takes each
+pot.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,7 +19,7 @@ from seotda._variants import THREE_CARD
 
 Phase: TypeAlias = Literal["between", "deal", "show", "bet", "third", "rematch", "over"]
 
-# For each starting seat and set of seats, the first of them going round the table.
+# For each starting seat and bit mask of seats, this gives the next of those seats around the table.
 _FIRST_FROM = [
     [
         min(seats, key=lambda seat: (seat - start) % MAX_SEATS, default=-1)
@@ -44,7 +46,7 @@ _CODE_OF_WRONG_BET: dict[Phase, ErrorCode] = {
 
 @dataclass(frozen=True, slots=True)
 class LegalActions:
-    """What the seat to act may do. ``raise_to`` holds each legal N of ``raise N``."""
+    """The choices of the seat whose turn it is. ``raise_to`` holds each legal N of ``raise N``."""
 
     seat: int
     verbs: tuple[str, ...]
@@ -53,7 +55,7 @@ class LegalActions:
 
 
 class Table(TableState):
-    """One table of Seotda under the rule book. A refused event leaves it as it was.
+    """One table of Seotda under the rule book. A refused event does not change the table.
 
     Read its attributes, but change it only through `start_round`, `apply` and `play`.
 
@@ -81,22 +83,27 @@ class Table(TableState):
         self.rules = rules
         self.phase: Phase = "between"
         self.lead = self._waiting = 0
-        self._playing = (1 << seats) - 1  # Seats that began the round with chips, and are here.
-        self._exits: dict[int, tuple[int, int]] = {}  # How and when seats left; higher is better.
+        self._playing = (1 << seats) - 1  # These seats still have chips and have not quit.
+        # This maps each seat that has left to how and when it left. A higher value places better.
+        self._exits: dict[int, tuple[int, int]] = {}
         self._first_deal = self._held, self._third, 0
 
     @property
     def waiting(self) -> tuple[int, ...]:
-        """The seats whose event may come next: the one to act, or all yet to be dealt or show."""
+        """Return the seats whose event may come next: the seat to act, or all that must still be
+        dealt or show.
+        """
         return (self._turn,) if self.phase == "bet" else SEATS_IN[self._waiting]
 
     def cards(self, seat: int) -> tuple[Card, ...]:
-        """The seat's cards in this round, the third last. `holding` has those of a rematch."""
+        """Return the seat's cards in this round, with the third card last. Use `holding` for the
+        cards of a rematch.
+        """
         held, third = self._first_deal[:2] if self.rematches else (self._held, self._third)
         return cards_in(held[seat] ^ third[seat]) + cards_in(third[seat])
 
     def shown(self, seat: int) -> Card | None:
-        """The card that the seat has shown in this round."""
+        """Return the card that the seat has shown in this round."""
         held, face_up = self._first_deal[::2] if self.rematches else (self._held, self._face_up)
         shown = held[seat] & face_up
         return shown.bit_length() - 1 if shown else None
@@ -106,7 +113,7 @@ class Table(TableState):
         return "out_of_chips" if presence == "sits_out" else presence
 
     def legal_actions(self) -> LegalActions | None:
-        """The choices of the seat to act, or None when nobody is betting."""
+        """Return the choices of the seat to act, or None when nobody is betting."""
         if self.phase != "bet":
             return None
         seat = self._turn
@@ -115,13 +122,15 @@ class Table(TableState):
         return LegalActions(seat, verbs, self.bet - self._put[seat], raise_to)
 
     def places(self) -> list[int]:
-        """Each seat's place if the table ended now. Equal seats share one: 1, 1, 3."""
+        """Return each seat's place if the table ended now. Equal seats share a place, as in 1, 1,
+        3.
+        """
         merit = [self._exits.get(seat, (2, chips)) for seat, chips in enumerate(self.chips)]
         best_first = sorted(merit, reverse=True)
         return [best_first.index(own) + 1 for own in merit]
 
     def expected(self) -> str:
-        """In words, what may happen next."""
+        """Return a phrase that says what may happen next."""
         legal = self.legal_actions()
         if legal:
             raises = f"raise {legal.raise_to.start} to {legal.raise_to.stop - 1}"
@@ -144,8 +153,8 @@ class Table(TableState):
         playing, chips, ante = self._playing, self.chips, self.rules.ante
         self._clear_round(THREE_CARD, playing, playing)
         for seat in SEATS_IN[playing]:
-            # House: a short seat pays what it has.
-            self._sink(seat, ante if ante < chips[seat] else chips[seat])
+            # House rule: a short seat pays what it has.
+            self._pay_without_betting(seat, ante if ante < chips[seat] else chips[seat])
         self._waiting = playing
         self.round += 1
         self.phase = "deal"
@@ -155,7 +164,7 @@ class Table(TableState):
         self.play((event,))
 
     def play(self, events: Iterable[str]) -> None:
-        """Apply events in order. Those before a refused one stay applied."""
+        """Apply events in order. The events before a refused one stay applied."""
         for text in events:
             try:
                 seat, verb, argument = EVENT_CODES[text]
@@ -209,7 +218,7 @@ class Table(TableState):
         if not self.rematches:
             self._first_deal = self._held, self._third, self._face_up
         street = self.street
-        self._gather(was_bet_on=False)
+        self._gather_cards(was_bet_on=False)
         self.street = street
 
     def _show(self, seat: int, card: int) -> None:
@@ -236,14 +245,17 @@ class Table(TableState):
             self._end_street()
 
     def _pass_verb(self) -> int:
-        # House: whoever acts first may check, and later seats pass with a call.
+        """Return the verb with which the seat to act stays in without raising."""
+        # House rule: whoever acts first may check, and later seats pass with a call.
         return CALL if self._acted else CHECK
 
     def _raise_limit(self, seat: int) -> int:
+        """Return the highest total to which a seat may raise, or 0 if no rival has chips."""
         alone = self._live & self._solvent == 1 << seat
         return 0 if alone else self._put[seat] + self.chips[seat]
 
     def _act(self, seat: int, verb: int, amount: int) -> None:
+        """Check and apply a betting action, and then pass the turn or end the street."""
         if self.phase != "bet" or seat != self._turn:
             code = _CODE_OF_WRONG_BET.get(self.phase, "out_of_place")
             self._refuse(code, f"seat {seat} may not {VERBS[verb]} now")
@@ -297,12 +309,13 @@ class Table(TableState):
             self._end_round()
 
     def _decide_pot(self, seats: Sequence[int], strengths: list[int], three_cards: bool) -> None:
+        """Award the next pot to the winner of a showdown, or start a rematch for it."""
         left = survivors(strengths, three_cards)
         self._showdowns.append((seats, strengths, three_cards))
         if len(left) == 1:
             self._award(self._pots.pop(0)[0], seats[left[0]])
             return
-        # House: a rematch is dealt from a fresh deck, and nobody bets.
+        # House rule: a rematch is dealt from a fresh deck, and nobody bets.
         self.phase = "rematch"
         self._rematch: dict[int, int] = {}
         self._waiting = sum(1 << seats[position] for position in left)

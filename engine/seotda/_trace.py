@@ -1,50 +1,53 @@
-"""What a replay writes down for analysis: plain integers, ready to become arrays."""
+"""This module defines the rows that a replay records for analysis, as plain integers that can
+become arrays.
+"""
 
 from typing import ClassVar
 
 
 class Trace:
-    """Rows of integers, laid end to end. Tables replayed into one trace follow each other.
+    """Two flat lists of integers, each of which holds rows end to end. Several tables may be
+    replayed into one trace.
 
-    ``decisions`` has a row for each betting decision, as things stood just before it, and
-    ``hands`` a row for each seat in each round, and in each rematch that was bet on. A set of
-    seats or cards is a bit mask. A variant is a position in `VARIANTS`.
-    Later releases may add columns, so find them by name. A replay that fails adds no rows.
+    ``decisions`` has a row for each betting decision, with the state just before it. ``hands`` has
+    a row for each seat in each round, and in each rematch that was bet on. A set of seats or cards
+    is a bit mask, and a variant is an index into `VARIANTS`. A replay that fails adds no rows.
+    Later releases may add columns, so find each column by its name.
     """
 
     DECISION_COLUMNS: ClassVar[tuple[str, ...]] = (
         "move",
-        "round",  # From 0.
-        "street",  # From 0, and from 0 again in a rematch.
+        "round",  # Rounds count from 0.
+        "street",  # Streets count from 0, and start again in a rematch.
         "seat",
         "action",  # 0 die, 1 check, 2 call, 3 raise, 4 quit, 5 timeout.
         "spent",  # The chips that the action paid.
         "owed",
         "pot",
         "stack",
-        "paid",  # By this seat in this round.
-        "live",  # Seats.
+        "paid",  # The chips that this seat has paid in this round.
+        "live",  # The seats that are still in the round.
         "funded",  # The live seats that have chips.
         "acted",  # The seats that have acted on this street.
         "raisers",  # The seats that have raised in this round.
-        "raises",  # On this street.
+        "raises",  # The number of raises on this street.
         "bettor",  # The last seat to raise on this street, or -1.
-        "rematch",  # How many the round has had.
-        "variant",  # The one whose odds hold now: two-card in a rematch, and once all have picked.
-        "dealt",  # The cards in play so far. A seat holds those of them that its hand row has.
+        "rematch",  # The number of rematches so far in this round.
+        "variant",  # The variant whose odds apply: two-card in a rematch or after all have picked.
+        "dealt",  # The cards in play so far. A seat holds those that are also in its hand row.
         "face_up",  # The cards shown so far.
     )
     HAND_COLUMNS: ClassVar[tuple[str, ...]] = (
         "round",
         "seat",
-        "cards",  # All but the third; 0 for a seat that sat out.
+        "cards",  # The seat's cards without the third, or 0 if it sat out.
         "shown",
-        "third",  # 0 unless it got one by itself, after two others.
-        "before",  # Chips before the ante.
+        "third",  # The card that was dealt after the first two, or 0.
+        "before",  # The seat's chips before the ante.
         "after",
         "rematch",
         "variant",
-        "sunk",  # What it paid other than by betting on these cards.
+        "sunk",  # The chips that the seat paid without betting them on these cards.
         "known",  # 1 if every card of the round is known and makes a hand, or else 0.
     )
 

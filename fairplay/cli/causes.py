@@ -1,4 +1,4 @@
-"""Summaries by cause, and the long listings that they lead."""
+"""This module prints summaries by cause, and the listings of records that follow them."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,8 +30,10 @@ _COLUMNS = (
     "move",
     "reason",
 )
-_ON_SCREEN = 15
-_LAID_OUT_AT_ONCE = 20_000
+# A terminal shows this many rows, which leaves room for the summary above them.
+_ROWS_ON_SCREEN = 15
+# A long listing is formatted in blocks of this many rows, to bound the memory.
+_ROWS_PER_BLOCK = 20_000
 
 
 def summary_lines(
@@ -41,7 +43,9 @@ def summary_lines(
     *,
     refused: str = "quarantined",
 ) -> Iterator[str]:
-    """For a person. ``refused`` is the word for what became of the refused records."""
+    """Yield the lines of a summary for a person. ``refused`` is the word that describes the refused
+    records.
+    """
     from fairplay.records.summary import house_rules_hint, title_of, title_of_discrepancy
 
     def section(heading: str, entries: list[tuple[int, str, str]]) -> Iterator[str]:
@@ -88,6 +92,7 @@ def print_summary_rows(
     discrepancies: Sequence["DiscrepancyCause"],
     format: Format,
 ) -> None:
+    """Print the summary as data, with one row for each cause."""
     from fairplay.records.summary import title_of, title_of_discrepancy
 
     rows: list[Row] = [
@@ -102,13 +107,15 @@ def print_summary_rows(
 
 
 def print_listing(rows: Iterable[Row], count: int, columns: Sequence[str]) -> None:
-    """A table that keeps the summary above it on a terminal's screen, and memory flat."""
+    """Print rows as a table, a block at a time. On a terminal, print only the first few, so that
+    the summary stays visible.
+    """
     rows = iter(rows)
-    if sys.stdout.isatty() and count > _ON_SCREEN:
-        print_rows(islice(rows, _ON_SCREEN), columns, Format.TABLE)
-        note(f"And {count - _ON_SCREEN:,} more. A pipe, or --format csv, lists them all.")
+    if sys.stdout.isatty() and count > _ROWS_ON_SCREEN:
+        print_rows(islice(rows, _ROWS_ON_SCREEN), columns, Format.TABLE)
+        note(f"And {count - _ROWS_ON_SCREEN:,} more. A pipe, or --format csv, lists them all.")
         return
-    while block := list(islice(rows, _LAID_OUT_AT_ONCE)):
+    while block := list(islice(rows, _ROWS_PER_BLOCK)):
         print_rows(block, columns, Format.TABLE)
 
 

@@ -1,4 +1,5 @@
-"""From a well-formed record to one whose every rank is known and agrees with its moves."""
+"""This module replays a well-formed record, so that every rank is known and agrees with the
+moves."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +16,11 @@ from fairplay.records.values import normal_text, quoted
 
 
 class Replayed(NamedTuple):
-    """``record`` is None if even its shape is wrong, and ``outcome`` without valid moves."""
+    """The result of checking one record.
+
+    ``record`` is None if the record's shape is wrong. ``outcome`` is None unless the record has
+    valid moves.
+    """
 
     record: TableRecord | None
     outcome: ReplayResult | None = None
@@ -25,7 +30,7 @@ class Replayed(NamedTuple):
 def replay_entries(
     entries: Iterable[Entry], zone: tzinfo, table_id: str | None = None
 ) -> Iterator[Replayed]:
-    """Check each entry on its own, or only those with this id."""
+    """Parse and replay each entry. With ``table_id``, yield only the entries that have this id."""
     wanted = table_id and normal_text(table_id)
     for entry in entries:
         try:
@@ -39,6 +44,7 @@ def replay_entries(
 
 
 def replay_record(record: TableRecord) -> Replayed:
+    """Replay a record's moves, if it has any, and fill in its ranks."""
     if record.play is None:
         return Replayed(by_results(record))
     try:
@@ -49,7 +55,7 @@ def replay_record(record: TableRecord) -> Replayed:
 
 
 def outcome_of(record: TableRecord, replay: Callable[[int], ReplayResult]) -> ReplayResult:
-    """Replay the record's seats. Raises `InvalidRecordError` where its moves cannot be used."""
+    """Replay the record with the given function. Raises `InvalidRecordError` for unusable moves."""
     try:
         outcome = replay(len(record.seats))
     except seotda.SeotdaError as error:
@@ -85,9 +91,11 @@ def fallback_cause(record: TableRecord) -> RefusalCode:
 
 
 def with_places(record: TableRecord, outcome: ReplayResult) -> TableRecord:
-    """Take the ranks from a replay. Raises `InvalidRecordError` where a given rank differs.
+    """Return the record with the ranks of its replay, or raise `InvalidRecordError` if a given rank
+    differs.
 
-    A log that ranks every seat is believed, since a house may rank by more than chips.
+    If a log gives every seat a rank, those ranks are used, because a house may rank by more than
+    chips.
     """
     if isinstance(record.play, LoggedPlay) and (ranked := by_results(record)):
         return ranked
@@ -102,7 +110,7 @@ def with_places(record: TableRecord, outcome: ReplayResult) -> TableRecord:
 
 
 def by_results(record: TableRecord) -> TableRecord | None:
-    """Take the given ranks, in the form 1, 1, 3. None if a seat has no rank."""
+    """Return the record with its given ranks in the form 1, 1, 3, or None if a seat has no rank."""
     ranks = [seat.rank for seat in record.seats if seat.rank is not None]
     return _ranked(record, standard_ranks(ranks)) if len(ranks) == len(record.seats) else None
 

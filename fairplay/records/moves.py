@@ -1,4 +1,6 @@
-"""The rows that replay leaves behind: one for each betting decision, and one for each hand."""
+"""This module collects the rows that a replay produces: one for each betting decision, and one for
+each hand.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,9 +18,8 @@ from fairplay.records.play import LoggedPlay, Play, ReplayResult
 class Moves:
     """The moves of some tables. Every column holds integers, of any width.
 
-    ``decisions`` and ``hands`` have the columns of `seotda.Trace`, and ``table``: a position
-    in ``table_ids``. A table's rows lie together and in order of play, and tables rise.
-    ``decisions`` also has ``think_ms``: the milliseconds that the player took, or -1 if unknown.
+    ``decisions`` and ``hands`` have the columns of `seotda.Trace`, and a column ``table`` that is
+    an index into ``table_ids``. The rows are sorted by table, and then in order of play.
     """
 
     table_ids: tuple[str, ...]
@@ -26,7 +27,7 @@ class Moves:
     hands: pd.DataFrame
 
     def only(self, keep: NDArray[np.bool_]) -> "Moves":
-        """The tables for which ``keep`` is true."""
+        """Return the moves of the tables for which ``keep`` is true."""
         position = (np.cumsum(keep) - 1).astype(np.int32)
 
         def kept(rows: pd.DataFrame) -> pd.DataFrame:
@@ -38,7 +39,7 @@ class Moves:
 
 
 class MovesRecorder:
-    """Replays tables, and keeps the rows of those that the caller accepts."""
+    """This class replays tables, and keeps the rows of those that the caller accepts."""
 
     def __init__(self) -> None:
         self._trace = seotda.Trace()
@@ -48,7 +49,9 @@ class MovesRecorder:
         self._latest_think_ms: list[int] = []
 
     def replay(self, play: Play, seats: int) -> ReplayResult:
-        """Raises `seotda.SeotdaError`. Call `keep` to keep the rows."""
+        """Replay a table, or raise `seotda.SeotdaError`. Its rows are dropped unless `keep` is
+        called next.
+        """
         self._drop_unkept()
         result = play.replay(seats, self._trace)
         # The first column is the number of the move.
@@ -57,11 +60,13 @@ class MovesRecorder:
         return result
 
     def keep(self, table_id: str) -> None:
+        """Keep the rows of the table that was replayed last."""
         self._table_ids.append(table_id)
         self._think_ms += self._latest_think_ms
         self._ends.append((len(self._trace.decisions), len(self._trace.hands)))
 
     def moves(self) -> Moves:
+        """Return the rows of all the tables that were kept."""
         self._drop_unkept()
         lengths = np.diff(np.array(self._ends), axis=0)
         decisions = _frame(self._trace.decisions, seotda.Trace.DECISION_COLUMNS, lengths[:, 0])
@@ -86,6 +91,7 @@ def _think_ms(play: Play, moves: list[int]) -> list[int]:
 
 
 def _frame(flat: list[int], names: Sequence[str], lengths: NDArray[np.int64]) -> pd.DataFrame:
+    """Return a trace's flat list as a frame. ``lengths`` says how many integers each table has."""
     rows = np.fromiter(flat, np.int64, len(flat)).reshape(-1, len(names))
     table = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths // len(names))
     columns = {name: _narrowed(rows[:, i]) for i, name in enumerate(names)}
@@ -93,4 +99,5 @@ def _frame(flat: list[int], names: Sequence[str], lengths: NDArray[np.int64]) ->
 
 
 def _narrowed(column: NDArray[np.int64]) -> NDArray[np.signedinteger]:
+    """Return the column in the smallest signed integer type that holds it."""
     return column.astype(np.min_scalar_type(-1 - column.max(initial=0)))

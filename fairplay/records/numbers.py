@@ -1,4 +1,4 @@
-"""Ranks and scores as people type them."""
+"""This module reads ranks and scores in the forms in which people type them."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ _RANK = re.compile(
     r" ?(?:st|nd|rd|th|위|등|=)?(?: place)?",
     re.ASCII,
 )
-_THOUSANDS = re.compile(r"\d{1,3}[.,]000")  # 1.000 is one here, and a thousand elsewhere.
+_THOUSANDS = re.compile(r"\d{1,3}[.,]000")  # 1.000 may mean one or a thousand.
 _UNIT = re.compile(r"[₩$€£\\]|(?:점|원|pts?\.?|points?)$")
 _NEGATIVE = re.compile(r"[-\u2212\u2013](.+)|(.+)-|\((.+)\)")
 _SCORES = {
@@ -26,7 +26,7 @@ _SCORES = {
 
 
 def whole_number(cell: str | None) -> int | str | None:
-    """A whole number however it is written, or else the cell as it is.
+    """Return a cell's whole number as an integer. Any other cell is returned unchanged.
 
     >>> [whole_number(cell) for cell in ("1.0", "2nd", "공동 3위", "1.5")]
     [1, 2, 3, '1.5']
@@ -41,7 +41,7 @@ def whole_number(cell: str | None) -> int | str | None:
 
 
 def score_readings(cell: str) -> Mapping[DecimalMark, Decimal]:
-    """The score under each decimal mark that the cell's spelling allows.
+    """Return the cell's score under each decimal mark that its spelling allows.
 
     >>> [str(score) for score in score_readings("-1,250점").values()]
     ['-1250', '-1.250']
@@ -57,7 +57,9 @@ def score_readings(cell: str) -> Mapping[DecimalMark, Decimal]:
 
 
 def read_score(cell: str, mark: DecimalMark | None) -> Decimal | None:
-    """Without a mark, no score of the sheet has two readings."""
+    """Return a cell's score, or None. ``mark`` may be None only if no score in the sheet is
+    ambiguous.
+    """
     readings = score_readings(cell)
     return readings.get(mark) if mark else next(iter(readings.values()), None)
 

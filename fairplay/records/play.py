@@ -1,4 +1,6 @@
-"""A table's moves, in either form, and what replaying them comes to."""
+"""This module holds a table's moves, under the rule book or as logged, and the result of replaying
+them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +8,16 @@ from typing import NamedTuple, TypeAlias
 
 import seotda
 
-_MOST_NET = 10**18  # What a database's integer holds.
+_MAX_WINNINGS = 10**18  # Winnings must fit in a database's 64-bit integer.
 
 
 class ReplayResult(NamedTuple):
-    """Lists are by seat. The last four are a log's: under the rule book ``net`` is None.
+    """The result of a replay. Each list has one item for each seat.
 
-    ``chips`` is None for a seat that never had a stack. ``unjudged`` counts the rounds whose
-    cards are not all known.
+    ``chips`` is None for a seat that never had a stack. ``net`` is each seat's winnings, and is set
+    for logged rounds and for cash tables. The last three fields apply only to logged rounds:
+    ``unpaid`` is the chips left in pots, and ``unjudged`` counts the rounds whose cards are not all
+    known.
     """
 
     places: list[int]
@@ -26,31 +30,31 @@ class ReplayResult(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class RuledPlay:
-    """Rounds under the full rule book."""
+    """The rounds of a table that was played under the rule book."""
 
     rules: seotda.Rules
     rounds: tuple[list[str], ...]
 
     @property
     def events(self) -> Sequence[Sequence[str]]:
-        """By round."""
+        """Return the events of each round."""
         return self.rounds
 
     def replay(self, seats: int, trace: seotda.Trace | None = None) -> ReplayResult:
-        """Raises `seotda.SeotdaError`."""
+        """Replay the rounds, or raise `seotda.SeotdaError`."""
         table = seotda.replay(seats, self.rules, self.rounds, trace)
         return ReplayResult(table.places(), table.chips)
 
 
 @dataclass(frozen=True, slots=True)
 class LoggedPlay:
-    """Rounds as a site's log has them."""
+    """The rounds of a table as the site logged them."""
 
     rounds: tuple[seotda.LoggedRound, ...]
 
     @property
     def events(self) -> Sequence[Sequence[str]]:
-        """By round."""
+        """Return the events of each round."""
         return [logged.events for logged in self.rounds]
 
     @property
@@ -59,9 +63,9 @@ class LoggedPlay:
         return [variant for variant in seotda.VARIANTS if variant in played]
 
     def replay(self, seats: int, trace: seotda.Trace | None = None) -> ReplayResult:
-        """Raises `seotda.SeotdaError`."""
+        """Replay the rounds, or raise `seotda.SeotdaError`."""
         table = seotda.replay_logged(seats, self.rounds, trace)
-        if max(table.unpaid, *map(abs, table.net)) > _MOST_NET:
+        if max(table.unpaid, *map(abs, table.net)) > _MAX_WINNINGS:
             raise seotda.SeotdaError(
                 "more than 10^18 chips are won or lost at one table", code="too_large"
             )

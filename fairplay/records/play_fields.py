@@ -1,4 +1,4 @@
-"""A record's ``rules`` and ``rounds``, read from JSON values."""
+"""This module reads a record's ``rules`` and ``rounds`` from JSON values."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -14,11 +14,11 @@ RULE_TERMS = ("chips", "ante", "rounds")
 SEE_LOGGED_ROUNDS = "other house rules need logged rounds (docs/logged-rounds.md)"
 
 _ROUND_KEYS = ("variant", "stacks", "events", "opening_bet")
-_NAMED_KEYS = 5
+_MAX_LISTED_KEYS = 5
 
 
 def read_play(rules: Any, rounds: Any, warn: Callable[[WarningCode, str], None]) -> Play | None:
-    """None for a results-only table. Raises `InvalidRecordError`."""
+    """Return a table's moves, or None for a results-only table. Raises `InvalidRecordError`."""
     if rules is None and rounds is None:
         return None
     if isinstance(rounds, list) and any(isinstance(each, dict) for each in rounds):
@@ -84,13 +84,16 @@ def _read_round(fields: Mapping[str, Any]) -> seotda.LoggedRound:
         raise wrong("stacks", "a list of chips by seat", stacks, "stacks")
     if not isinstance(events, list):
         raise wrong("events", "a list", events)
-    name: Any = variant  # The round checks it.
+    name: Any = variant  # `LoggedRound` checks the variant.
     opening = 0 if opening_bet is None else whole(opening_bet)
-    return seotda.LoggedRound(name, list(map(whole, stacks)), _composed(events), opening)
+    return seotda.LoggedRound(name, list(map(whole, stacks)), _normalised(events), opening)
 
 
-def _composed(events: list[Any]) -> list[Any]:
-    """A Mac spells 콜 in three characters. It is the same event, and so the same table."""
+def _normalised(events: list[Any]) -> list[Any]:
+    """Return the events in Unicode NFC.
+
+    macOS writes 콜 as three characters. The event is the same, so the table's digest must be too.
+    """
     return [
         normal_text(event) if type(event) is str and not event.isascii() and len(event) < 200
         else event
@@ -104,4 +107,4 @@ def _check_size(events: int) -> None:
 
 
 def _listed(keys: Iterable[str]) -> str:
-    return ", ".join(map(quoted, list(keys)[:_NAMED_KEYS]))
+    return ", ".join(map(quoted, list(keys)[:_MAX_LISTED_KEYS]))

@@ -1,4 +1,6 @@
-"""One finished table, and the two ways in which input can be refused."""
+"""This module defines the record of a finished table, and the errors that refuse a record or a
+source.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,9 +15,10 @@ SEOTDA = "seotda"
 
 @dataclass(frozen=True, slots=True)
 class Seat:
-    """``rank`` is None only until the table's replay has worked it out.
+    """One player's seat. ``rank`` is None only until the replay has worked it out.
 
-    ``final_chips`` is what the site says that it ended with. It is checked, and not stored.
+    ``final_chips`` is the site's own count of the seat's chips at the end. It is checked but not
+    stored.
     """
 
     account: str
@@ -28,10 +31,11 @@ class Seat:
 
 @dataclass(frozen=True, slots=True)
 class TableRecord:
-    """A table in normal form: text in NFC, times in UTC, defaults filled in.
+    """A table in normal form, with text in NFC, times in UTC and defaults filled in.
 
-    ``play`` is None for a results-only table. ``cash`` is true where chips outlive the table.
-    ``warnings`` say what was read past. ``move_rows`` name each move's row in a site's database.
+    ``play`` is None for a results-only table. ``cash`` is true if the players keep the chips.
+    ``warnings`` describe the parts of the record that were ignored or repaired. For a table from a
+    site's database, ``move_rows`` names the row of each move.
     """
 
     table_id: str
@@ -47,9 +51,10 @@ class TableRecord:
 
 
 class InvalidRecordError(FairplayError):
-    """One record cannot be used. The rest of its source can.
+    """One record cannot be used, but the rest of its source can.
 
-    ``line`` is set where the fault lies on another line than the record's first.
+    ``cause`` is the code of the fault, and ``reason`` describes it. ``line`` is set if the fault
+    may be on another line than the record's first.
     """
 
     def __init__(
@@ -60,7 +65,7 @@ class InvalidRecordError(FairplayError):
         move: int | None = None,
         line: int | None = None,
     ) -> None:
-        # Reasons quote values, and outlive the erasure of the record's text.
+        # A reason may quote an address, and is kept after the record's text has been erased.
         self.reason = hide_addresses(reason)
         self.cause = cause
         self.table_id = table_id
@@ -81,4 +86,4 @@ class SourceError(FairplayError):
 
 
 class UnknownFormatError(SourceError):
-    """Nothing in a file suggests records. In a folder or a workbook, it is passed over."""
+    """A file does not seem to hold records. In a folder or a workbook, it is skipped."""

@@ -1,4 +1,5 @@
-"""Refusals, warnings and discrepancies, counted by cause with the first of each as its example."""
+"""This module counts refusals, warnings and discrepancies by cause, and keeps an example of
+each."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,14 +12,18 @@ from fairplay.records.causes import HOUSE_RULES, Fault, RecordWarning
 from fairplay.records.fields import storable
 
 _SOURCE = "source"
-# Each of these texts says something new, such as which key or file was passed over.
-_TOLD_APART = frozenset(("ignored_rule", "ignored_key", "look_alike", "source_changed", _SOURCE))
-_MOST_TOLD_APART = 10
+# Warnings with these causes are listed separately by text, because each text names a different key
+# or file.
+_LISTED_BY_TEXT = frozenset(
+    ("ignored_rule", "ignored_key", "look_alike", "source_changed", _SOURCE)
+)
+_MAX_TEXTS_PER_CAUSE = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Cause:
-    """`count` refusals or warnings have this `cause`. The other fields are the first one's."""
+    """`count` refusals or warnings have this `cause`. The other fields describe the first of
+    them."""
 
     cause: str
     count: int
@@ -41,10 +46,11 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class DiscrepancyCause:
-    """`count` rounds, with `chips` at stake in all. The last three fields say where the first is.
+    """`count` rounds have this discrepancy, and `chips` were at stake in all of them together.
 
-    `kind` is `showdown`, where our ranking `favoured` one sort of hand and the site `paid`
-    another; `unpaid`; `undecided`; or `dead_seat`.
+    `kind` is `unpaid`, `undecided`, `dead_seat` or `showdown`. In a showdown, Fairplay's ranking
+    `favoured` one kind of hand and the site `paid` another. The last three fields locate the first
+    such round.
     """
 
     kind: str
@@ -58,7 +64,9 @@ class DiscrepancyCause:
 
 
 class Summary:
-    """It grows with the causes, and not with the records. Each list has the commonest first."""
+    """This class counts causes, using memory for each cause but not for each record. Its lists
+    start with the most common cause.
+    """
 
     def __init__(self) -> None:
         self._refusals, self._warnings = _Tally(), _Tally()
@@ -85,10 +93,11 @@ class Summary:
         self._warnings.add(Cause(warning.cause, 1, file, line, table_id, None, warning.reason))
 
     def warn_of_source(self, warning: str, cause: str = _SOURCE) -> None:
-        """The warning is about no record, and names its file itself."""
+        """Add a warning about a whole file or database. The text must name the source."""
         self._warnings.add(Cause(cause, 1, None, None, None, None, warning))
 
     def note(self, table_id: str, discrepancies: Iterable[seotda.Discrepancy]) -> None:
+        """Add the discrepancies of one table."""
         for round, move, kind, chips, favoured, paid in discrepancies:
             first = DiscrepancyCause(kind, favoured, paid, 0, 0, table_id, round, move)
             so_far = self._discrepancies.get((kind, favoured, paid), first)
@@ -97,7 +106,7 @@ class Summary:
 
 
 def merged(causes: Iterable[Cause]) -> list[Cause]:
-    """Add up several summaries' refusals, or their warnings."""
+    """Add up the refusals, or the warnings, of several summaries."""
     tally = _Tally()
     for cause in causes:
         tally.add(cause)
@@ -105,19 +114,21 @@ def merged(causes: Iterable[Cause]) -> list[Cause]:
 
 
 def house_rules_hint(refusals: Iterable[Cause]) -> Message | None:
-    """None unless some of the refusals look like other house rules."""
+    """Return a hint about logged rounds if some refusals suggest other house rules."""
     count = sum(each.count for each in refusals if each.cause in HOUSE_RULES)
     return message("causes.summary.house_rules", count=count) if count else None
 
 
 def title_of(cause: str) -> Message:
+    """Return the title of a cause. A stored scan report may hold a cause that has no title."""
     if f"causes.cause.{cause}" in catalog("en"):
         return message(f"causes.cause.{cause}")
     return message("causes.summary.unnamed", text=cause)
 
 
 def title_of_discrepancy(found: DiscrepancyCause | seotda.Discrepancy) -> Message:
-    """
+    """Return the title of a discrepancy.
+
     >>> from fairplay.core.messages.catalog import render
     >>> render(title_of_discrepancy(DiscrepancyCause("showdown", "4+9", "ali", 2, 9, "t", 1, 8)))
     '4+9 against ali: paid the ali'
@@ -131,29 +142,34 @@ def title_of_discrepancy(found: DiscrepancyCause | seotda.Discrepancy) -> Messag
 
 
 class _Tally:
+    """This class counts refusals or warnings by cause, and keeps the first of each."""
+
     def __init__(self) -> None:
         self._examples: dict[tuple[str, str], Cause] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._texts: dict[str, list[str]] = {}
 
     def add(self, found: Cause) -> None:
-        key = found.cause, self._variety(found) if found.cause in _TOLD_APART else ""
+        key = found.cause, self._text_key(found) if found.cause in _LISTED_BY_TEXT else ""
         self._examples.setdefault(key, found)
         self._counts[key] += found.count
 
     def causes(self) -> list[Cause]:
-        return [_fit_to_keep(self._examples[key], n) for key, n in self._counts.most_common()]
+        return [_without_addresses(self._examples[key], n) for key, n in self._counts.most_common()]
 
-    def _variety(self, found: Cause) -> str:
-        """Past the first few texts, the rest are counted together."""
+    def _text_key(self, found: Cause) -> str:
+        """Return the text by which a warning is counted. After the first few texts, the rest are
+        counted together.
+        """
         texts = self._texts.setdefault(found.cause, [])
-        if found.reason not in texts and len(texts) < _MOST_TOLD_APART - 1:
+        if found.reason not in texts and len(texts) < _MAX_TEXTS_PER_CAUSE - 1:
             texts.append(found.reason)
         return found.reason if found.reason in texts else ""
 
 
-def _fit_to_keep(example: Cause, count: int) -> Cause:
-    """A scan's report holds these, and no erasure reaches it."""
+def _without_addresses(example: Cause, count: int) -> Cause:
+    """Return the example without addresses, because a scan's report stores it and is never
+    erased."""
     reason = example.reason if example.file is None else hide_addresses(example.reason)
     cause, file = storable(example.cause), example.file and storable(example.file)
     return replace(example, cause=cause, count=count, file=file, reason=storable(reason))
@@ -161,12 +177,12 @@ def _fit_to_keep(example: Cause, count: int) -> Cause:
 
 @dataclass(frozen=True, slots=True)
 class Imported:
-    """What a night imported first. ``failures`` names the sources that could not be read."""
+    """The result of a night's import. ``failures`` names the sources that could not be read."""
 
     stored: int
     unchanged: int
     quarantined: int
     failures: list[str]
-    causes: list[Cause] = field(default_factory=list)  # Of the quarantined.
+    causes: list[Cause] = field(default_factory=list)  # They are the causes of quarantine.
     warnings: list[Cause] = field(default_factory=list)
     released: int = 0

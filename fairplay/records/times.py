@@ -1,6 +1,8 @@
-"""Times as people and programs write them. The order of day and month is never guessed.
+"""This module reads times as people and programs write them. It never guesses the order of day and
+month.
 
-dateutil will not do: it guesses that order, fills in a missing day, and reads UTC+1 as -01:00.
+It does not use dateutil, which guesses that order, fills in a missing day, and reads UTC+1 as
+-01:00.
 """
 
 import re
@@ -18,7 +20,7 @@ _WEEKDAY = re.compile(
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _MONTH = r"(?P<b>[a-z]{3})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 _YEAR = r"(?:(?P<Y>\d{4})|(?P<y>\d\d))"
-# A group of one letter is named for its code in strptime.
+# Each group with a one-letter name is named after its code in strptime.
 _DATES = (
     r"(?P<Y>\d{4}) ?[-/.년] ?(?P<m>\d\d?) ?[-/.월] ?(?P<d>\d\d?)[.일]?",
     r"(?P<y>\d\d)년 ?(?P<m>\d\d?)월 ?(?P<d>\d\d?)일",
@@ -28,12 +30,12 @@ _DATES = (
     f"{_DAY}[- ]{_MONTH},?[- ]{_YEAR}",
     rf"{_MONTH} {_DAY},? (?P<Y>\d{{4}})",
 )
-_HALF = r"오전|오후|[ap]\.?m\.?"
+_AM_PM = r"오전|오후|[ap]\.?m\.?"
 _CLOCK = (
-    rf"(?:(?:t|,? )(?:(?P<half>{_HALF}) ?)?(?P<hour>\d\d|\d(?=[:시]| ?[ap]))"
+    rf"(?:(?:t|,? )(?:(?P<half>{_AM_PM}) ?)?(?P<hour>\d\d|\d(?=[:시]| ?[ap]))"
     r"(?:(?::|시 ?)?(?P<minute>\d\d|\d(?=분))"
     r"(?:(?::|분 ?)?(?P<second>\d\d|\d(?=초))(?:[.,](?P<fraction>\d+))?)?)?[시분초]?"
-    rf"(?: ?(?P<meridiem>{_HALF}))?"
+    rf"(?: ?(?P<meridiem>{_AM_PM}))?"
     r"(?: ?(?:(?P<zone>z|utc|gmt|kst)|(?:utc|gmt)?"
     r"(?P<sign>[+-])(?P<hours>\d\d|\d(?!\d))(?::?(?P<minutes>[0-5]\d))?))?)?"
 )
@@ -41,8 +43,8 @@ _FORMS = [re.compile(day + _CLOCK, re.ASCII) for day in _DATES]
 _ANY_ORDER = re.compile(
     r"(?P<first>\d\d?)[-/.] ?(?P<middle>\d\d?)[-/.] ?(?P<last>\d{4}|\d\d?)\.?" + _CLOCK, re.ASCII
 )
-_COMMON = re.compile(r"2\d{3}-\d\d-\d\dT[0-2]\d:\d\d:\d\d(?:\.\d{1,6})?Z", re.ASCII)
-_EXCEL_SERIAL = re.compile(r"[2-7]\d{4}(?:[.,]\d{1,20})?", re.ASCII)  # From 1954 to 2119.
+_UTC_TIMESTAMP = re.compile(r"2\d{3}-\d\d-\d\dT[0-2]\d:\d\d:\d\d(?:\.\d{1,6})?Z", re.ASCII)
+_EXCEL_SERIAL = re.compile(r"[2-7]\d{4}(?:[.,]\d{1,20})?", re.ASCII)  # The years 1954 to 2119 fit.
 EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - Excel's times have no zone.
 _ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "kst": timezone(timedelta(hours=9))}
 _IMPOSSIBLE = "is not a day and time that exists in the years 1 to 9999"
@@ -53,15 +55,16 @@ _MICROSECOND = timedelta(microseconds=1)
 
 @lru_cache(maxsize=1024)  # Every row of a table repeats its time.
 def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> datetime:
-    """Read a time as an instant in UTC. Raises ValueError with what is wrong with it.
+    """Read a time as an instant in UTC, or raise ValueError with the rest of a sentence about the
+    text.
 
-    A time with no offset is in ``zone``. One that a clock change skips or repeats takes the
-    offset in force before the change. ``order`` is for dates such as 1.3.2026.
+    A time with no offset is in ``zone``. A time that a clock change skips or repeats takes the
+    offset from before the change. ``order`` is for dates such as 1.3.2026.
 
     >>> read_time("2026. 3. 1. 오후 9:05", timezone(timedelta(hours=9))).isoformat()
     '2026-03-01T12:05:00+00:00'
     """
-    if _COMMON.fullmatch(text):
+    if _UTC_TIMESTAMP.fullmatch(text):
         with suppress(ValueError):  # 24:00 and leap seconds are read below.
             return datetime.fromisoformat(text)
     plain = _plain(text)
@@ -81,7 +84,8 @@ def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> dateti
 
 @lru_cache(maxsize=1024)
 def date_readings(text: str) -> Mapping[DateOrder, date]:
-    """The day that text such as 1.3.2026 is in each order that fits. Empty for other spellings.
+    """Return the day that text such as 1.3.2026 means in each order that fits. Other forms have no
+    readings.
 
     >>> [str(day) for day in date_readings("13.3.2026 21:05").values()]
     ['2026-03-13']
@@ -97,14 +101,14 @@ def date_readings(text: str) -> Mapping[DateOrder, date]:
     return readings
 
 
-def either_order(text: str) -> str:
-    """What to tell someone whose date has several readings."""
+def date_order_advice(text: str) -> str:
+    """Return the advice for a date that has several readings."""
     ways = (f"{day} (--date-order {order})" for order, day in date_readings(text).items())
     return f"may be {' or '.join(ways)}; day and month are never guessed, so give that option"
 
 
 def from_excel_serial(cell: str, epoch: datetime = EXCEL_EPOCH) -> str | None:
-    """The time that Excel means by a count of days, if the cell is one.
+    """Return the time that Excel means by a count of days, or None if the cell is not such a count.
 
     >>> from_excel_serial("46082"), from_excel_serial("46082.878472")
     ('2026-03-01', '2026-03-01 21:05:00')
@@ -116,7 +120,7 @@ def from_excel_serial(cell: str, epoch: datetime = EXCEL_EPOCH) -> str | None:
 
 
 def to_microseconds(instant: datetime) -> int:
-    """Microseconds since 1970 began in UTC, which is how times are stored."""
+    """Return the microseconds since the start of 1970 in UTC, which is how times are stored."""
     return (instant - _EPOCH) // _MICROSECOND
 
 
@@ -136,11 +140,13 @@ def _ordered_day(text: str, order: DateOrder | None) -> date:
     if order and order not in readings:
         raise ValueError(f"is no day in the order {order}, which --date-order gives")
     if not order and len(set(readings.values())) > 1:
-        raise ValueError(either_order(text))
+        raise ValueError(date_order_advice(text))
     return readings[order or next(iter(readings))]
 
 
 def _day(parts: dict[str, str]) -> date:
+    """Return the date for the parts of a match. The parts with one-letter names are strptime
+    codes."""
     codes = {f"%{code}": text for code, text in parts.items() if text and len(code) == 1}
     form, text = " ".join(codes), " ".join(codes.values())
     day = datetime.strptime(text, form).date()  # noqa: DTZ007
@@ -152,10 +158,10 @@ def _day(parts: dict[str, str]) -> date:
 def _since_midnight(parts: dict[str, str]) -> timedelta:
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if half := parts["half"] or parts["meridiem"]:
-        is_late = half.startswith(("p", "오후"))
-        if hour > (23 if is_late else 12):
+        is_pm = half.startswith(("p", "오후"))
+        if hour > (23 if is_pm else 12):
             raise ValueError
-        hour = hour % 12 + 12 * is_late
+        hour = hour % 12 + 12 * is_pm
     microsecond = int((parts["fraction"] or "").ljust(6, "0")[:6])
     passed = timedelta(0, hour * 3600 + minute * 60 + second, microsecond)
     # ISO 8601 allows 24:00 for the end of a day, and :60 for a leap second.

@@ -9,7 +9,7 @@ import pytest
 from fairplay.core.messages.catalog import read_words, render
 from fairplay.records.causes import HOUSE_RULES, RefusalCode, WarningCode
 from fairplay.records.summary import Summary, house_rules_hint, merged, title_of_discrepancy
-from seotda._discrepancies import _sort_of
+from seotda._discrepancies import _kind_of_hand
 from seotda._hands import STRENGTHS
 from tests.records.reading import replay_bytes, replay_one
 from tests.support import ROUND, json_lines, minute, played_table, results_table
@@ -155,7 +155,7 @@ def test_any_one_wrong_value_gives_a_named_cause():
 def test_every_cause_and_every_sort_of_hand_has_words():
     codes = {*get_args(RefusalCode), *get_args(WarningCode)}
     assert codes | {"source", "game", "other"} == NAMED > HOUSE_RULES
-    sorts = {_sort_of(*hand) for hands in STRENGTHS.values() for hand in hands.items()}
+    sorts = {_kind_of_hand(*hand) for hands in STRENGTHS.values() for hand in hands.items()}
     assert {sort for sort in sorts if f"hand.{sort}" not in read_words("causes_ko")} == {
         *("3+7", "4+7", "4+9")
     }

@@ -1,4 +1,4 @@
-"""``fairplay replay``."""
+"""This module defines the command ``fairplay replay``."""
 
 import pickle
 import sys
@@ -63,7 +63,7 @@ def replay(
 ) -> None:
     """Check records against the rules, or show one table move by move.
 
-    Stores nothing. Several records are summed up by cause, and then listed a line for each.
+    Nothing is stored. Several records are summarised by cause, and then listed one on each line.
     """
     from fairplay.cli.walkthrough import print_walkthrough
     from fairplay.records.files import FilePart, read_parts
@@ -95,33 +95,33 @@ def replay(
     first = list(islice(results, 2))
     results = chain(first, results)
     if not first and (check.failures or table is not None):
-        check.tell(note)
-        check.raise_any()
+        check.print_summary(note)
+        check.raise_failures()
         raise FairplayError(f"{name} holds no table {table!r}")
 
     if format is not Format.TABLE and not summary:
         print_rows(({**_row(each), **extra} for each in results), (*_COLUMNS, *extra), format)
-        check.tell(note)
+        check.print_summary(note)
     elif format is not Format.TABLE:
         deque(results, maxlen=0)
         found = check.found
         print_summary_rows(found.refusals, found.warnings, found.discrepancies, format)
     elif not first:
-        check.tell(note)
+        check.print_summary(note)
         note(f"{name} holds no records.")
     elif (len(first) == 1 or table is not None) and not summary:
         for result in results:
             print_walkthrough(result, calls)
         sys.stdout.flush()
-        check.tell(note)
+        check.print_summary(note)
     else:
         _print_summary_first(check, results, listed=not summary)
-    check.raise_any()
+    check.raise_failures()
     raise typer.Exit(3 if check.invalid else 0)
 
 
 class _Check:
-    """What the records that have been replayed so far come to."""
+    """This class counts the records that have been replayed so far, and their faults."""
 
     def __init__(self) -> None:
         from fairplay.records.summary import Summary
@@ -131,7 +131,9 @@ class _Check:
         self.failures: list[FairplayError] = []
 
     def parts(self, parts: Iterable["FilePart"], table: str | None) -> Iterator["Replayed"]:
-        """A part that breaks off adds to ``failures``, so that the listing is still closed."""
+        """Replay each part's records. A part that breaks off is added to ``failures``, so that the
+        listing can still be completed.
+        """
         from fairplay.core.settings import load_environment
         from fairplay.records.checking import replay_entries
         from fairplay.records.record import SourceError
@@ -148,6 +150,7 @@ class _Check:
                 self.failures.append(SourceError(f"{name}: {error}"))
 
     def counted(self, result: "Replayed", file: str, line: int | None) -> "Replayed":
+        """Add a result to the counts, and return it."""
         record, outcome, error = result
         self.records += 1
         if error:
@@ -159,13 +162,15 @@ class _Check:
             self.found.note(record.table_id, outcome.discrepancies if outcome else ())
         return result
 
-    def tell(self, tell: Callable[[str], None]) -> None:
+    def print_summary(self, print_line: Callable[[str], None]) -> None:
+        """Pass each line of the summary to a function that prints it."""
         found = self.found
         causes = found.refusals, found.warnings, found.discrepancies
         for line in summary_lines(*causes, refused="invalid"):
-            tell(line)
+            print_line(line)
 
-    def raise_any(self) -> None:
+    def raise_failures(self) -> None:
+        """If any source could not be read, print the errors and raise the last one."""
         for failure in self.failures[:-1]:
             note(f"error: {failure}")
         if self.failures:
@@ -173,7 +178,9 @@ class _Check:
 
 
 def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed: bool) -> None:
-    """The rows wait in a file of their own until the last record has been counted."""
+    """Print the summary and then the listing. The rows wait in a temporary file until all are
+    counted.
+    """
     with tempfile.SpooledTemporaryFile(1 << 20) as rows:
         with progress_bar("Checking") as show:
             for result in results:
@@ -181,10 +188,10 @@ def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed
                     pickle.dump(_row(result), rows)
                 if not check.records % 500:
                     show(counted(check.records, "record"), None)
-        verdicts = f"{check.records - check.invalid:,} valid, {check.invalid:,} invalid"
-        say(f"Checked {counted(check.records, 'record')}: {verdicts}.")
+        counts = f"{check.records - check.invalid:,} valid, {check.invalid:,} invalid"
+        say(f"Checked {counted(check.records, 'record')}: {counts}.")
         say()
-        check.tell(say)
+        check.print_summary(say)
         if listed:
             rows.seek(0)
             print_listing(

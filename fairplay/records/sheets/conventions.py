@@ -10,7 +10,7 @@ from fairplay.records.numbers import score_readings
 from fairplay.records.options import DateOrder, DecimalMark
 from fairplay.records.record import SourceError
 from fairplay.records.sheets.layout import GAME_NUMBER
-from fairplay.records.times import date_readings, either_order
+from fairplay.records.times import date_order_advice, date_readings
 from fairplay.records.values import plain_cell, quoted
 
 _Convention = TypeVar("_Convention", DateOrder, DecimalMark)
@@ -76,7 +76,7 @@ class SheetConventions:
         # One ambiguous date among many clear ones spoils only its own table.
         if order is None and orders.ambiguous_cells >= max(orders.unaffected_cells, 1):
             line, cell = orders.first_ambiguous
-            raise SourceError(f"line {line}: the date {quoted(cell)} {either_order(cell)}")
+            raise SourceError(f"line {line}: the date {quoted(cell)} {date_order_advice(cell)}")
         return order
 
     def swapped_date(self) -> tuple[int, str] | None:
