@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import httpx
 
 from fairplay.moderation.access.roles import OPERATOR, Actor, Role
-from fairplay.moderation.cases import casework, labels, reports
+from fairplay.moderation.cases import casework, labelling, reports
 from fairplay.moderation.decisions import appeals, deciding
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.pipeline.scan.stages import run_scan
@@ -77,7 +77,7 @@ def plant_hostile_text(workspace: Workspace) -> dict[str, str]:
     appeals.file_appeal(workspace, SCRIPT, decided, HOSTILE, **acting)
     case = casework.open_case_by_hand(workspace, accounts, HOSTILE, tables=[HOSTILE], **acting)
     casework.comment_on_case(workspace, case, HOSTILE, **acting)
-    labels.add_label(workspace, "watched", accounts, HOSTILE, **acting)
+    labelling.add_label(workspace, "watched", accounts, HOSTILE, **acting)
     return {
         "/": url("/", q=SCRIPT, status="all"),
         "/cases/{case_id}": url(f"/cases/{case}"),
