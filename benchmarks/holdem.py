@@ -174,7 +174,7 @@ def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[SiteArrays, Decisions, 
                 move += 1
             net[seat_of] += hand.won
         for name, won in zip(names, net, strict=True):
-            seats.append((table, name, 1 + (net > won).sum(), round(won), None, None))
+            seats.append((table, name, 1 + (net > won).sum(), round(won)))
 
     d = Decisions(*(np.array([row[field.name] for row in rows]) for field in fields(Decisions)))
     acts = [d.choice == terms.FOLD, d.choice > terms.PASS]
@@ -188,7 +188,8 @@ def read_site(tables: Sequence[Sequence[Hand]]) -> tuple[SiteArrays, Decisions, 
             "rounds": [len(hands) for hands in tables],
         }
     ).assign(rated=False, cash=True, batch=0, unjudged=0, variants="holdem")
-    seated = pd.DataFrame(seats, columns=["table", "account", "rank", "net", "address", "device"])
+    seated = pd.DataFrame(seats, columns=["table", "account", "rank", "net"])
+    seated = seated.assign(address=None, device=None, identity=None)
     return SiteArrays(listed, seated, pd.Series(dtype=float)), d, inputs
 
 

@@ -50,7 +50,9 @@ def _copy(record: Record, copy: int) -> Record:
 
 
 def _seat_in(copy: int, seat: dict[str, str]) -> dict[str, str]:
-    seat = seat | {key: f"{seat[key]}.{copy}" for key in ("account", "device") if seat.get(key)}
+    seat = seat | {
+        key: f"{seat[key]}.{copy}" for key in ("account", "device", "identity") if seat.get(key)
+    }
     if ip := seat.get("ip"):
         mark = "." if "." in ip and ":" not in ip else ":"
         seat["ip"] = f"{copy + 11}{mark}{ip.partition(mark)[2]}"

@@ -15,7 +15,7 @@ _ADDRESS_LIKE = re.compile(
     r"|[0-9a-f:]{0,30}::[0-9a-f:]{0,30}(?:\.\d{1,3}){0,3}",
     re.IGNORECASE,
 )
-_ORIGIN_FIELD = re.compile(r'("(?:ip|device)"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|[^,}\]]*)')
+_ORIGIN_FIELD = re.compile(r'("(?:ip|device|identity)"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|[^,}\]]*)')
 
 
 @lru_cache(maxsize=50_000)
@@ -51,7 +51,7 @@ def shared_part(address: str) -> str:
 
 
 def hide_addresses(text: str) -> str:
-    """Blank whatever looks like an address, and the values of JSON `ip` and `device` fields.
+    """Blank whatever looks like an address, and JSON `ip`, `device` and `identity` fields.
 
     >>> hide_addresses('at 12:00:30 from 2001:db8::9, {"device": "9f2c"}')
     'at 12:00:30 from [address], {"device": null}'

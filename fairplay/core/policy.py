@@ -79,3 +79,5 @@ ACTIONS: dict[str, ActionRules] = {
     "reset": ActionRules(resets=True),
 }
 REMOVALS = tuple(name for name, rules in ACTIONS.items() if rules.removes)
+# These actions keep a person from playing, for good or for a time.
+BANS = tuple(name for name, rules in ACTIONS.items() if rules.removes or rules.suspends)

@@ -119,7 +119,7 @@ def _ranked(record: TableRecord, ranks: Sequence[int]) -> TableRecord:
     if all(seat.rank == rank for seat, rank in zip(record.seats, ranks, strict=True)):
         return record
     seats = (
-        Seat(seat.account, rank, seat.name, seat.ip, seat.device)
+        Seat(seat.account, rank, seat.name, seat.ip, seat.device, identity=seat.identity)
         for seat, rank in zip(record.seats, ranks, strict=True)
     )
     return replace(record, seats=tuple(seats))

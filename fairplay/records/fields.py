@@ -147,9 +147,10 @@ class Seating:
             self.warn("unread_ip", f"the ip of {quoted(account)} cannot be read; counted as absent")
         name = self._read_label(fields, "name", account)
         device = self._read_label(fields, "device", account)
+        identity = self._read_label(fields, "identity", account)
         final_chips = _read_count(fields, "final_chips", 0) if self._has_moves else None
         self._gives_chips |= fields.get("chips") is not None
-        self._seats[account] = Seat(account, rank, name, ip, device, final_chips)
+        self._seats[account] = Seat(account, rank, name, ip, device, final_chips, identity)
 
     def record(self, heading: Heading, rules: object, rounds: object, cash: object) -> TableRecord:
         """Return the record of the seats that were added, or raise `InvalidRecordError`."""
@@ -181,7 +182,7 @@ class Seating:
         self._warnings.append(RecordWarning(cause, reason))
 
     def _read_label(self, fields: Mapping[str, object], key: str, account: str) -> str | None:
-        """Return a seat's name or device. An unusable value is repaired or dropped, with a warning.
+        """Return a seat's name, device or identity. A bad value is repaired or dropped, and warns.
 
         Players choose these values, so refusing one would let a player keep a table unexamined.
         """
@@ -201,8 +202,8 @@ class Seating:
                 if is_long
                 else "has a NUL or a broken character"
             )
-            if key == "device":
-                # Two different devices could become equal, and would wrongly link their accounts.
+            if key != "name":
+                # Two different values could become equal, and would wrongly link their accounts.
                 self.warn("unread_label", f"{label} {flaw}; counted as absent")
                 return None
             self.warn("unread_label", f"{label} {flaw}; the rest of it is kept")

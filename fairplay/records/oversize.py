@@ -9,7 +9,7 @@ from itertools import islice
 from fairplay.records.limits import CUT_TEXT_CHARACTERS, MAX_RECORD_BYTES
 
 # These are the optional fields of a seat whose values a player can choose.
-PLAYER_FIELDS = ("name", "device", "ip")
+PLAYER_FIELDS = ("name", "device", "ip", "identity")
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _PLAYER_KEY = f'"(?:{"|".join(PLAYER_FIELDS)})"' + r"\s*:\s*"

@@ -27,6 +27,7 @@ class Seat:
     ip: str | None = None
     device: str | None = None
     final_chips: int | None = None
+    identity: str | None = None  # The site's opaque hash of a verified person.
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,7 +35,9 @@ _TABLE_TYPES = {
 }
 _PLACE_TYPES = {"table_row": pa.int64(), "seat": pa.int64()}
 _SEAT_TYPES = _PLACE_TYPES | {"account": _TEXT, "rank": pa.int64(), "net": pa.int64()}
-_ORIGIN_TYPES = _PLACE_TYPES | {"address_alias": _TEXT, "device_alias": _TEXT}
+_ORIGIN_TYPES = _PLACE_TYPES | dict.fromkeys(
+    ("address_alias", "device_alias", "identity_alias"), _TEXT
+)
 
 
 def read_site(db: Engine) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -140,7 +142,7 @@ def read_frames(
     found = by_seat(found)
     origins = by_seat(_read_columns(tx, schema.origins.c.table_row, _ORIGIN_TYPES, ids))
     seats = {"table": table, **{name: found[name] for name in found.column_names}}
-    seats |= {"address": origins["address_alias"], "device": origins["device_alias"]}
+    seats |= {name: origins[f"{name}_alias"] for name in ("address", "device", "identity")}
     net = seats.pop("net").to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return tables, pa.table(seats).to_pandas().assign(net=net)
 

@@ -97,7 +97,7 @@ class _StoredVersion:
     """What is stored under a table id. ``origins`` and the times in ``erased`` are by account."""
 
     digest: str
-    origins: dict[str, tuple[str | None, str | None]]
+    origins: dict[str, tuple[str | None, ...]]
     erased: dict[str, int]
     row: int | None
     replays: bool
@@ -109,7 +109,7 @@ class _StoredVersion:
         # The digest covers every other field that affects replay.
         if table.replays != self.replays:
             return "other final_chips"
-        return None if self._has_origins_of(table) else "another ip or device"
+        return None if self._has_origins_of(table) else "another ip, device or identity"
 
     def is_completed_by(self, tx: Connection, table: PreparedTable) -> bool:
         if self.row is None or not self._has_origins_of(table):
@@ -258,9 +258,9 @@ def _under_stored_ids(tx: Connection, arrivals: Sequence[Arrival]) -> Sequence[A
     return [arrival._replace(table=renamed(arrival.table)) for arrival in arrivals]
 
 
-def _origins_of(table: PreparedTable) -> dict[str, tuple[str | None, str | None]]:
-    """Return the address and the device of each account that has either."""
-    return {account: origin[:2] for account, _, _, origin in table.seats if origin}
+def _origins_of(table: PreparedTable) -> dict[str, tuple[str | None, ...]]:
+    """Return the address, device and identity of each account that has any of them."""
+    return {account: origin[:3] for account, _, _, origin in table.seats if origin}
 
 
 def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _StoredVersion]:
@@ -271,16 +271,23 @@ def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _StoredVersio
         for table_id, digest, row, batch in tx.execute(query.where(tables.table_id.in_(group))):
             known[table_id] = _StoredVersion(digest, {}, {}, row, batch is not None)
     by_row = {table.row: table for table in known.values()}
-    seated = select(seats.table_row, seats.account, origins.ip, origins.device, origins.erased_at)
+    seated = select(
+        seats.table_row,
+        seats.account,
+        origins.ip,
+        origins.device,
+        origins.identity,
+        origins.erased_at,
+    )
     for rows in in_groups(by_row):
         found = tx.execute(
             seated.select_from(schema.seats.join(schema.origins, schema.SAME_SEAT)).where(
                 seats.table_row.in_(rows)
             )
         )
-        for row, account, ip, device, erased_at in found:
+        for row, account, ip, device, identity, erased_at in found:
             if erased_at is None:
-                by_row[row].origins[account] = ip, device
+                by_row[row].origins[account] = ip, device, identity
             else:
                 by_row[row].erased[account] = erased_at
     return known
@@ -320,7 +327,7 @@ def _write_tables(
         for number, (account, name, rank, origin) in enumerate(table.seats):
             seat_rows.append((row, number, account, name, rank, table.net and table.net[number]))
             if account in erased:
-                origin_rows.append((row, number, None, None, None, None, erased[account]))
+                origin_rows.append((row, number, *[None] * 6, erased[account]))
             elif origin:
                 origin_rows.append((row, number, *origin, None))
     for rows in in_groups(filter(None, (known[table.table_id].row for table in tables))):

@@ -23,8 +23,8 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), default=repr, check_circular=
 
 
 # These are plain tuples because workers send thousands of them, and named tuples are much slower to
-# unpickle. An origin is a seat's ip, its device, and the alias of each.
-Origin: TypeAlias = tuple[str | None, str | None, str | None, str | None]
+# unpickle. An origin is a seat's ip, device and identity, and then the alias of each.
+Origin: TypeAlias = tuple[str | None, ...]
 # A seat is its account, name, rank and origin.
 PreparedSeat: TypeAlias = tuple[str, str | None, int | None, Origin | None]
 
@@ -71,7 +71,12 @@ def prepare_table(
     Logged rounds also need their ``outcome``. ``fallback_reason`` says why the moves do not replay.
     """
     seats = [
-        (seat.account, seat.name, seat.rank, _origin(seat.ip, seat.device, alias_key))
+        (
+            seat.account,
+            seat.name,
+            seat.rank,
+            _origin(seat.ip, seat.device, seat.identity, alias_key),
+        )
         for seat in record.seats
     ]
     started_at = to_microseconds(record.started_at) if record.started_at else None
@@ -84,7 +89,7 @@ def prepare_table(
     compared = seats if play else sorted(seats, key=lambda seat: seat[0])
     facts = [lasting_part(record.table_id), *heading, [seat[:3] for seat in compared]]
     digest = _digest(msgspec.json.encode([*facts, "cash"] if record.cash else facts) + moves)
-    origins = [origin and origin[:2] for *_, origin in compared]
+    origins = [origin and origin[: 3 if origin[2] else 2] for *_, origin in compared]
     rules = play.rules if isinstance(play, RuledPlay) and not fallback_reason else None
     table = PreparedTable(
         record.table_id,
@@ -141,11 +146,13 @@ def _encode_anything(value: object) -> bytes:
 
 
 @lru_cache(maxsize=50_000)
-def _origin(ip: str | None, device: str | None, key: bytes) -> Origin | None:
-    if ip is None and device is None:
+def _origin(ip: str | None, device: str | None, identity: str | None, key: bytes) -> Origin | None:
+    if ip is None and device is None and identity is None:
         return None
     address_alias = ip and _alias(shared_part(ip), key, b"address")
-    return ip, device, address_alias, device and _alias(device, key, b"device")
+    device_alias = device and _alias(device, key, b"device")
+    identity_alias = identity and _alias(identity, key, b"identity")
+    return ip, device, identity, address_alias, device_alias, identity_alias
 
 
 def _alias(text: str, key: bytes, kind: bytes) -> str:

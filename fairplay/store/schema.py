@@ -134,8 +134,10 @@ origins = Table(
     Column("seat", Integer, primary_key=True),
     Column("ip", Text),
     Column("device", Text),
+    Column("identity", Text),
     Column("address_alias", Text),
     Column("device_alias", Text),
+    Column("identity_alias", Text),
     Column("erased_at", BigInteger),
     sqlite_with_rowid=False,
 )

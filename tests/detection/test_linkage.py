@@ -79,3 +79,18 @@ def test_a_farm_of_any_size_on_one_device_is_one_person(members):
 def test_a_person_is_never_joined_across_two_who_are_different_people():
     flags = links(farm(4), Exclusions(different_people=[("alt0", "alt3")]))
     assert [flag.accounts for flag in flags if flag.queued] == [["boss", "alt0", "alt1", "alt2"]]
+
+
+def verified(accounts):
+    return [[seat(f"a{i}", f"pc{i}", identity="kim"), "x"] for i in range(accounts)]
+
+
+@pytest.mark.parametrize(("accounts", "is_queued"), [(2, True), (20, True), (21, False)])
+def test_equal_identities_are_one_person_unless_they_may_be_a_placeholder(accounts, is_queued):
+    (flag,) = links([*verified(accounts), [seat("other", identity="lee"), "x"]])
+    assert (flag.queued, len(flag.accounts)) == (is_queued, accounts)
+    assert "verified identity" in flag.in_words()["summary"]
+
+
+def test_a_moderator_may_overrule_an_identity():
+    assert links(verified(2), Exclusions(different_people=[("a0", "a1")])) == []

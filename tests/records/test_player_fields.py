@@ -43,7 +43,7 @@ def check(result_record, field):
     assert len((seat.name or "").encode()) <= 4 * 2048
 
 
-@pytest.mark.parametrize("field", ["name", "device", "ip"])
+@pytest.mark.parametrize("field", ["name", "device", "ip", "identity"])
 @pytest.mark.parametrize("kind", JSON_VALUES)
 def test_in_json(field, kind):
     line = json.dumps(played_table(accounts=[{"account": "ann", field: "@"}, "bo"])).encode()
@@ -54,7 +54,7 @@ def test_in_json(field, kind):
         check(record, field)
 
 
-@pytest.mark.parametrize("field", ["name", "device", "ip"])
+@pytest.mark.parametrize("field", ["name", "device", "ip", "identity"])
 @pytest.mark.parametrize("kind", CELLS)
 def test_in_a_sheet_and_a_database(tmp_path, field, kind):
     cell = CELLS[kind].encode(errors="surrogateescape")

@@ -17,7 +17,7 @@ def erase(
         typer.Option(metavar="DATE", help="Erase the seats of tables that ended earlier."),
     ] = None,
 ) -> None:
-    """Erase addresses and devices, for good.
+    """Erase addresses, devices and identities, for good.
 
     Tables and ratings stay, and importing these or other earlier records brings nothing back.
     An account keeps its aliases while it is in an open case, and after a sanction for

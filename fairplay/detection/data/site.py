@@ -71,6 +71,8 @@ class SiteArrays:
         self.net: Ints = seats["net"].to_numpy(np.int64, na_value=0)
         self.address: Ints = pd.factorize(seats["address"])[0].astype(np.int32)
         self.device: Ints = pd.factorize(seats["device"])[0].astype(np.int32)
+        identities = seats.reindex(columns=["identity"])["identity"]  # The column is optional.
+        self.identity: Ints = pd.factorize(identities)[0].astype(np.int32)
 
     @cached_property
     def key(self) -> Ints:

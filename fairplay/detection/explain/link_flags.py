@@ -39,8 +39,9 @@ def _flag(site: SiteArrays, links: Sequence[Link], queued: bool) -> Flag:
             evidence.setdefault(cited.table_id, cited)
     together = np.unique(np.concatenate([link.together for link in links]))
     moves_checked = any(link.moves_checked for link in links)
-    innocent = [message("innocent.household")]
-    if not moves_checked:
+    is_verified = "identity" in best.signals
+    innocent = [message("innocent.identity" if is_verified else "innocent.household")]
+    if not (moves_checked or is_verified):
         innocent.append(message("innocent.no_moves"))
     return Flag(
         kind="multi_account",
@@ -73,7 +74,7 @@ def _label(link: Link, key: str, nats: float) -> Message:
 def _shared_use(site: SiteArrays, link: Link) -> list[Evidence]:
     """Cite each account's latest tables on what the two share, without recording its alias."""
     shared = next(iter(link.signals))
-    used = {"device": site.device, "address": site.address}[shared]
+    used = {"device": site.device, "address": site.address, "identity": site.identity}[shared]
     evidence = []
     for player, other in (link.players, link.players[::-1]):
         own, others = site.seats_of(player), site.seats_of(other)

@@ -13,6 +13,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from fairplay.detection.data.site import Pair, SiteArrays
 from fairplay.detection.flags import Flag
+from fairplay.detection.linkage.identities import same_identity
 from fairplay.detection.linkage.likeness import MOST_LIKENESS, likenesses
 from fairplay.detection.linkage.traces import HOME_SIZE, Activity, Usage, usages
 from fairplay.detection.runner import Runner
@@ -44,6 +45,9 @@ _MOST_CLASHES = 4
 _MOST_FOR_SELF_PLAY = 5.0
 # Nats that the play must show when no device is shared. An address alone is not even a lead.
 _PLAY_BEYOND_ADDRESS = 3.0
+
+# Nats. The site has verified that two accounts are one person, so this outweighs all the rest.
+_SAME_IDENTITY = 20.0
 
 # Nats. A pair that would stay below this even with identical styles is not worth comparing.
 _WORTH_COMPARING = 4.0
@@ -81,10 +85,17 @@ def find_people(
     ``earlier`` are the flags from the tests on moves and on results.
     """
     sure, weak = _weigh_links(site, runner, _self_play(site, earlier), false_share)
-    people = _join(site, sure)
+    verified, too_common = same_identity(site)
+    people = _join(site, [*(_identity_link(site, pair) for pair in verified), *sure])
     person_of = members_by_player(people, lambda link: link.players)
     leads = [[link] for link in weak if link.players[1] not in person_of.get(link.players[0], ())]
-    return people, leads
+    return people, leads + [[_identity_link(site, pair) for pair in each] for each in too_common]
+
+
+def _identity_link(site: SiteArrays, pair: Pair) -> Link:
+    one, other = map(site.tables_played, pair)
+    together = np.intersect1d(one, other, assume_unique=True)
+    return Link(pair, {"identity": _SAME_IDENTITY}, together)
 
 
 def _self_play(site: SiteArrays, flags: Iterable[Flag]) -> dict[Pair, Flag]:
@@ -124,7 +135,8 @@ def _weigh_links(
     """Return the links that devices, addresses and play make sure, and those that are leads."""
     devices, addresses = usages(site)
     activity = Activity(site)
-    pairs = sorted((devices.pairs() | addresses.pairs() | {*self_play}) - site.different_people)
+    # Pairs of different people are weighed too, so that recording one changes no other score.
+    pairs = sorted(devices.pairs() | addresses.pairs() | {*self_play})
     weights = {pair: _prior_weights(devices, addresses, pair, pair in self_play) for pair in pairs}
     weights = {pair: both for pair, both in weights.items() if any(both)}
     mean_weight = np.mean([sum(both) for both in weights.values()] or [1])
@@ -169,6 +181,7 @@ def _weigh_links(
 
     scores = np.array([link.score for link in links])
     least = threshold(scores, len(weights), false_share, _FEWEST_LINKS, _WORST_ODDS)
+    links = [link for link in links if link.players not in site.different_people]
     leads = [link for link in links if max(least - _LEAD_MARGIN, 0) <= link.score < least]
     return [link for link in links if link.score >= least], leads
 

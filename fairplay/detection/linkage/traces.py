@@ -16,7 +16,7 @@ HOME_SIZE = 4
 # A device or address with more accounts than this singles out no pair.
 _TOO_COMMON = 20
 # An address may be a public place, such as a PC bang, from this many accounts or devices on.
-_PUBLIC_SIZE = 8
+PUBLIC_SIZE = 8
 # An address is a home if its accounts do this share of their play there, on average.
 _SHARE_AT_HOME = 0.8
 # If more than this share of seats overlap the same account's next table, the site allows playing
@@ -36,9 +36,9 @@ def _distinct(keys: Ints, values: Ints, length: int) -> tuple[Ints, Ints, Ints]:
 
 
 class Usage:
-    """Which players use each device or address, and for what share of their play.
+    """Which players use each source, and for what share of their play.
 
-    A *source* is one device or one address. ``used`` gives each seat's source, or -1.
+    A *source* is one device, address or identity. ``used`` gives each seat's source, or -1.
     """
 
     def __init__(self, site: SiteArrays, used: Ints) -> None:
@@ -95,8 +95,8 @@ def usages(site: SiteArrays) -> tuple[Usage, Usage]:
     device, address, _ = _distinct(site.device, site.address, len(addresses.users))
     machines = np.bincount(address, minlength=len(addresses.users))
     # One person's many accounts have few devices, and hardly play from anywhere else.
-    is_visited = (machines >= _PUBLIC_SIZE) | (addresses.mean_share < _SHARE_AT_HOME)
-    addresses.public = (addresses.users >= _PUBLIC_SIZE) & is_visited
+    is_visited = (machines >= PUBLIC_SIZE) | (addresses.mean_share < _SHARE_AT_HOME)
+    addresses.public = (addresses.users >= PUBLIC_SIZE) & is_visited
     never_moves = np.bincount(device)[device] == 1
     devices.public[device[never_moves & addresses.public[address]]] = True
     return devices, addresses

@@ -4,37 +4,33 @@ It runs in the transaction that publishes a scan, and again when a label changes
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TypeAlias
 
 import msgspec
-from sqlalchemy import Connection, Text, cast, func, select
+from sqlalchemy import Connection, Text, cast, select
 
-from fairplay.core.messages.catalog import message
-from fairplay.core.policy import REMOVALS, SOLO_KINDS
+from fairplay.core.policy import SOLO_KINDS
 from fairplay.detection.flags import Flag
 from fairplay.detection.stats.groups import rings_of
-from fairplay.moderation.cases.decided import Decision, is_judged, settle_flags, standing_decisions
+from fairplay.moderation.cases.decided import Decision, settle_flags, standing_decisions
 from fairplay.moderation.cases.evidence import (
     CaseEvidence,
-    CaseReason,
-    add_reason,
     is_solo,
     open_case,
-    open_case_about,
     read_reasons,
     update_case,
 )
 from fairplay.moderation.cases.excuses import apply_labels_to_scan
 from fairplay.moderation.cases.merging import merge_cases
+from fairplay.moderation.cases.returns import note_returns
 from fairplay.moderation.cases.support import note_support
 from fairplay.moderation.cases.versions import note_version
 from fairplay.records.times import to_microseconds
-from fairplay.store.case_schema import SANCTION_STANDS, cases, decisions, sanctions
+from fairplay.store.case_schema import cases
 from fairplay.store.scans import flag_filters
-from fairplay.store.schema import flags, scans, seats, site, tables
-from fairplay.store.voids import NOT_VOID
+from fairplay.store.schema import flags, scans, site
 
 _AccountsByCase: TypeAlias = dict[int, set[str]]
 
@@ -50,7 +46,7 @@ def update_cases(tx: Connection, scan: int, known: Collection[int], now: datetim
     settle_flags(tx)
     standing = standing_decisions(tx)
     new = _gather_flags(tx, scan, [each for each in standing if each.id not in known], now)
-    new += _note_returns(tx, standing, now)
+    new += note_returns(tx, standing, now)
     for case_id in tx.scalars(_OPEN_CASES).all():
         note_version(tx, case_id, now)
     return new
@@ -181,36 +177,3 @@ def _replace_flags_of(
     grounds = [ground for case_id in case_ids for ground in read_reasons(tx, case_id)]
     merge_cases(tx, kept, others, now)
     update_case(tx, kept, CaseEvidence(ring, grounds, scan), now)
-
-
-def _note_returns(tx: Connection, standing: Sequence[Decision], now: datetime) -> int:
-    """Open a case for each removed account that has played since, and say how many are new."""
-    began = func.coalesce(tables.c.started_at, tables.c.ended_at)
-    since = (
-        select(seats.c.account, tables.c.table_id)
-        .select_from(sanctions.join(decisions))
-        .join(seats, seats.c.account == sanctions.c.account)
-        .join(tables, tables.c.id == seats.c.table_row)
-        .where(SANCTION_STANDS, sanctions.c.kind.in_(REMOVALS))
-        .where(began > decisions.c.at, tables.c.imported_at > decisions.c.at, NOT_VOID)
-    )
-    played: dict[str, set[str]] = defaultdict(set)
-    for account, table_id in tx.execute(since):
-        played[account].add(table_id)
-    new = 0
-    for account, table_ids in sorted(played.items()):
-        case_id = open_case_about(tx, [account])
-        held = read_reasons(tx, case_id) if case_id else []
-        table_ids.difference_update(*(g.tables for g in held if g.accounts == [account]))
-        own = [each for each in standing if account in each.terms.suspects]
-        fresh = sorted(t for t in table_ids if not is_judged("returned", [account], [t], own))
-        if not fresh:
-            continue
-        note = message("ground.returned", account=account, tables=len(fresh))
-        ground = CaseReason("returned", [account], fresh, note)
-        if case_id:
-            add_reason(tx, case_id, ground, now)
-        else:
-            open_case(tx, CaseEvidence(grounds=[ground]), now)
-            new += 1
-    return new

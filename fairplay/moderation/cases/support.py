@@ -7,12 +7,19 @@ not work, because a lead also refreshes a case, and a scan skips a case while it
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, func, select
 
+from fairplay.core.policy import BANS
 from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
+from fairplay.moderation.cases.decided import (
+    are_different,
+    read_different_people,
+    standing_decisions,
+)
 from fairplay.moderation.cases.excuses import excuses_for
 from fairplay.store import case_schema
 from fairplay.store.case_schema import cases
@@ -52,6 +59,15 @@ def note_new_reason(tx: Connection, case_id: int, now: datetime) -> None:
         audit.log(tx, _REGAINED, case_id, None, now)
 
 
+def _is_lapsed_return(tx: Connection, reason: dict[str, Any]) -> bool:
+    """Return whether a return's ban was reversed, or its accounts are different people."""
+    if reason["kind"] != "returned":
+        return False
+    accounts, old = reason["accounts"], reason["accounts"][-1]
+    actions = {each.sanctions.get(old) for each in standing_decisions(tx, [old])}
+    return actions.isdisjoint(BANS) or are_different(accounts, read_different_people(tx, accounts))
+
+
 def _needs_queued_flag(tx: Connection, case_id: int, now: datetime) -> bool:
     """Return whether a case has no other support, such as a reason or a reported lead.
 
@@ -60,6 +76,7 @@ def _needs_queued_flag(tx: Connection, case_id: int, now: datetime) -> bool:
     this = cases.c.id == case_id
     if reasons := tx.scalar(select(cases.c.grounds).where(this)):
         house = set(tx.scalars(labelled("house", now)))
+        reasons = [each for each in reasons if not _is_lapsed_return(tx, each)]
         if any(reason["beneficiary"] not in house for reason in reasons):
             return False
     opening = select(_entries.details).where(

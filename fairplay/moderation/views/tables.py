@@ -36,6 +36,7 @@ class Origin(NamedTuple):
 
     ip: str | None
     device: str | None
+    identity: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,20 +114,20 @@ def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime)
     if record is None:
         raise NotFoundError("no_table", table=as_id(table_id))
     this, origin = schema.tables.c.table_id == record.table_id, schema.origins.c
-    shown = origin.address_alias, origin.device_alias
+    shown = origin.address_alias, origin.device_alias, origin.identity_alias
     if by.may(Permission.ADMINISTER):
-        shown = origin.ip, origin.device
+        shown = origin.ip, origin.device, origin.identity
     with reading(workspace.db) as tx:
         reason = tx.scalar(select(schema.tables.c.fallback_reason).where(this))
         void = read_void(tx, record.table_id)
         query = select(origin.seat, *shown).join(schema.tables).where(this)
         rows = tx.execute(query).all() if by.may(Permission.READ_CASES) else []
-    if by.may(Permission.ADMINISTER) and any(ip or device for _, ip, device in rows):
+    if by.may(Permission.ADMINISTER) and any(any(values) for _, *values in rows):
         entry, table_id = ("addresses_read", None, by, now), record.table_id
         with writing(workspace.db) as tx:
             if not audit.was_just_done(tx, *entry, within=_ONE_READING, table_id=table_id):
                 audit.log(tx, *entry, table_id=table_id)
-    origins = {seat: Origin(ip, device) for seat, ip, device in rows}
+    origins = {seat: Origin(*values) for seat, *values in rows}
     return StoredTable(record, origins, reason, void)
 
 

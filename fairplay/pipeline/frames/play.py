@@ -46,9 +46,9 @@ def read_tables(tx: Connection, checked: CheckedFilters) -> pd.DataFrame:
 def read_seats(tx: Connection, checked: CheckedFilters) -> pd.DataFrame:
     query = _chosen_seats(tx, checked).add_columns(
         *(*_TABLE_COLUMNS, seats.c.seat, seats.c.account, seats.c.name, seats.c.rank),
-        *(origins.c.address_alias, origins.c.device_alias, seats.c.net),
+        *(origins.c.address_alias, origins.c.device_alias, seats.c.net, origins.c.identity_alias),
     )
-    types = _SEATS | _ALIASES | {"net": WHOLE}
+    types = _SEATS | _ALIASES | {"net": WHOLE, "identity": TEXT}
     return read_frame(tx, query, types, "ended_at", "table_id", "seat").astype({"net": "Int64"})
 
 

@@ -237,7 +237,9 @@ class _SheetReading:
                 if self._layout.row_for_each_game or partner not in accounts:
                     self._warn_if_nobody(partner, row.line)
                     shared = {
-                        k: v for k, v in row.cells.items() if k not in ("name", "ip", "device")
+                        k: v
+                        for k, v in row.cells.items()
+                        if k not in ("name", "ip", "device", "identity")
                     }
                     yield row._replace(cells=shared | {"account": partner})
 

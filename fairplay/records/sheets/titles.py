@@ -31,9 +31,10 @@ _WORDS = {
     "partner": "partner teammate 파트너",
     "ip": "ip ipaddress 아이피 ip주소 접속ip",
     "device": "device deviceid 기기 기기id 장치 디바이스",
+    "identity": "identity identityhash 본인인증 본인인증값 본인확인값",
 }
 NAMES = tuple(_WORDS)
-SEAT_NAMES = ("account", "rank", "score", "name", "partner", "ip", "device")
+SEAT_NAMES = ("account", "rank", "score", "name", "partner", "ip", "device", "identity")
 
 TIER = 100  # This is the distance from one tier of titles to the next.
 _KNOWN = {

@@ -16,7 +16,7 @@ from fairplay.records.urls import cause_of
 _IDENTITY = ("table_id", "ended_at", "account")
 _SEAT_COLUMNS = (
     *(*_IDENTITY, "rank", "game", "started_at", "rated", "name", "ip", "device", "seat"),
-    *("final_chips", "cash"),
+    *("final_chips", "cash", "identity"),
 )
 _EVENT_COLUMNS = ("table_id", "round", "move", "event")
 _MYSQL_TIMESTAMP = 7  # This is the number of the TIMESTAMP type in MySQL's protocol.

@@ -21,7 +21,7 @@ _ROWS_PER_BLOCK = 1000
 _CHECKSUM_BYTES = 5
 # These columns are left out of checksums. Sites rename players and blank old addresses without
 # changing any result, and a checksum must not outlive the erasure of an address.
-_PERSONAL_COLUMNS = ("name", "ip", "device")
+_PERSONAL_COLUMNS = ("name", "ip", "device", "identity")
 
 
 class Bookmark(NamedTuple):

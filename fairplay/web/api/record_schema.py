@@ -25,6 +25,7 @@ class _Seat(BaseModel):
     name: str | int | None = None
     ip: str | None = Field(None, description="IPv4 or IPv6.")
     device: str | int | None = None
+    identity: str | int | None = None
 
 
 class RankedSeat(_Seat):

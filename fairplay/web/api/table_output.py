@@ -12,14 +12,15 @@ from seotda import Rules, Variant
 
 
 class SeatOut(BaseModel):
-    """A seat. `ip` and `device` are raw for an admin, absent for a server, and aliases for
-    others."""
+    """A seat. `ip`, `device` and `identity` are raw for an admin, absent for a server, and aliases
+    for others."""
 
     account: str
     name: str | None
     rank: int
     ip: str | None = None
     device: str | None = None
+    identity: str | None = None
 
 
 class RoundTermsOut(BaseModel):

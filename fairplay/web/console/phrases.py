@@ -43,6 +43,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "before": _("Before"),
         "change": _("Change"),
         "device": _("Device"),
+        "identity": _("Identity"),
         "final_place": _("Expected place"),
         "flags": _("Flags"),
         "gained": _("At these tables"),

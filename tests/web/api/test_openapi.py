@@ -22,7 +22,7 @@ from tests.support import ROUND, minute
 
 _HEADING = {"table_id": "t", "started_at": minute(0), "ended_at": minute(9)}
 _HEADING |= {"game": "seotda", "rated": True}
-_ORIGIN = {"name": "보라", "ip": "192.0.2.1", "device": "d1"}
+_ORIGIN = {"name": "보라", "ip": "192.0.2.1", "device": "d1", "identity": "i1"}
 _PLAYED = [
     {"account": "ann", "rank": 2, "final_chips": 44} | _ORIGIN,
     {"account": "bo", "rank": 1},
