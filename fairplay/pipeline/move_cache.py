@@ -96,7 +96,7 @@ def _read_cache(home: Path, contents: str) -> Moves | None:
 
     return Moves(
         tuple(table["table_id"].to_pylist()),
-        rows("decisions", seotda.Trace.DECISION_COLUMNS),
+        rows("decisions", (*seotda.Trace.DECISION_COLUMNS, "think_ms")),
         rows("hands", seotda.Trace.HAND_COLUMNS),
     )
 
