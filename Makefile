@@ -34,15 +34,14 @@ translations: $(READY)
 	$(BIN)/pybabel -q update -l ko -N --no-wrap --ignore-obsolete --ignore-pot-creation-date -i .venv/console.pot -o $(LOCALE)/ko.po
 
 # Install the lowest versions that pyproject.toml allows, in a throwaway venv, and try them.
-LOWEST_TESTS := tests/engine tests/core tests/rating tests/releases tests/records/test_workbooks.py \
-	tests/records/test_sheets.py tests/cli/test_app.py tests/cli/test_scan_command.py \
-	tests/pipeline/test_alerts.py tests/web/console/test_doors.py tests/analysis/test_frames.py
+LOWEST_TESTS := $(addprefix tests/,core rating releases records/test_workbooks.py cli/test_app.py \
+	pipeline/test_alerts.py store/test_future_tables.py analysis/test_opening.py)
 lowest:
 	set -e; venv=$$(mktemp -d); trap 'rm -rf "$$venv"' EXIT; \
 	$(PYTHON) -m venv "$$venv"; \
-	"$$venv/bin/pip" install --quiet uv pytest hypothesis pytest-xdist; \
+	"$$venv/bin/pip" install --quiet uv pytest hypothesis playwright pytest-xdist; \
 	"$$venv/bin/uv" pip install --quiet --python "$$venv" --resolution lowest-direct \
-		--editable '.[chat,cluster,fast,mysql]'; \
+		--editable '.[chat,cluster,fast,mysql,notebooks]'; \
 	"$$venv/bin/fairplay" --help > /dev/null; \
 	"$$venv/bin/pytest" -k 'not postgres' $(LOWEST_TESTS) $(ARGS)
 

@@ -1,4 +1,4 @@
-"""The service's log: one JSON object on each line of standard error."""
+"""This module writes the service's log, as one JSON object on each line of standard error."""
 
 import json
 import logging
@@ -10,7 +10,10 @@ from fairplay.core.errors import FairplayError
 
 
 class JsonLines(logging.Formatter):
-    """Pass more with ``extra={"fields": {...}}``. JSON keeps users' text from forging a line."""
+    """Formats a record as JSON, so that users' text cannot forge a line of the log.
+
+    Callers add fields with ``extra={"fields": {...}}``.
+    """
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -21,8 +24,8 @@ class JsonLines(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if error := record.exc_info and record.exc_info[1]:
-            # The text of an unexpected error may quote a record, and a device cannot be told
-            # from other text. Its type and where it was raised say enough.
+            # The text of an unexpected error may quote a record, and a device id in it could not be
+            # recognised and hidden. So only the error's type and stack are logged.
             line["error"] = type(error).__name__
             if isinstance(error, FairplayError | OSError):
                 line["reason"] = hide_addresses(str(error))
@@ -32,6 +35,7 @@ class JsonLines(logging.Formatter):
 
 
 def start_logging() -> None:
+    """Log Fairplay's events from the level INFO, and other libraries' from WARNING."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -1,4 +1,4 @@
-"""One scan at a time, under a lock that dies with its process."""
+"""This module allows one scan at a time, with a lock that is released when its process dies."""
 
 import threading
 from collections.abc import Iterator
@@ -12,9 +12,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from fairplay.core.errors import FairplayError
 from fairplay.store.database import is_sqlite
 
-_ADVISORY_KEY = 0x46505343
-_RENEW_SECONDS = 1
-# The server's own limits are meant for transactions that do work. Not every version has them all.
+_ADVISORY_KEY = 0x46505343  # Any number will do, if every process uses the same one.
+_RENEW_SECONDS = 1  # How often a scan checks that it still holds the lock.
+# The server's timeouts are meant for transactions that do work, so the lock's transaction turns
+# them off. The query skips a timeout that the server's version lacks.
 _NO_TIMEOUTS = """SELECT set_config(name, '0', true) FROM pg_settings WHERE name IN (
     'idle_in_transaction_session_timeout', 'lock_timeout', 'statement_timeout',
     'transaction_timeout')"""
@@ -27,19 +28,19 @@ class ScanRunningError(FairplayError):
 
 @contextmanager
 def scan_lock(db: Engine, *, wait: bool = False) -> Iterator[None]:
-    """Hold the lock. If another has it, ``wait`` for it or raise `ScanRunningError`."""
+    """Hold the scan lock. If it is taken, ``wait`` for it or else raise `ScanRunningError`."""
     with (_file_lock if is_sqlite(db) else _advisory_lock)(db, wait):
         yield
 
 
 def grace_seconds(db: Engine) -> int:
-    """How long the lock may be free while the scan that lost it lives, and will take it again."""
+    """Return how long the lock may be free before a live scan that lost it takes it again."""
     return 0 if is_sqlite(db) else 5 * _RENEW_SECONDS
 
 
 @contextmanager
 def _file_lock(db: Engine, wait: bool) -> Iterator[None]:
-    # Beside the database and not in the home, since several homes may name one database.
+    # The lock file is beside the database, because several homes may use one database.
     lock = FileLock(f"{Path(db.url.database or '').resolve()}.scan-lock", mode=0o600)
     try:
         lock.acquire(blocking=wait)
@@ -53,8 +54,11 @@ def _file_lock(db: Engine, wait: bool) -> Iterator[None]:
 
 @contextmanager
 def _advisory_lock(db: Engine, wait: bool) -> Iterator[None]:
-    """It is held by an open transaction, since a pooler lends a session to one client after
-    another. That transaction writes nothing and keeps no snapshot, so it holds up no vacuum."""
+    """Hold PostgreSQL's advisory lock in an open transaction.
+
+    A session lock would not do, because a connection pooler lends one session to many clients. The
+    transaction writes nothing and keeps no snapshot, so it does not delay vacuuming.
+    """
     with db.connect() as holder:
         holder.exec_driver_sql(_NO_TIMEOUTS)
         if wait:
@@ -62,19 +66,19 @@ def _advisory_lock(db: Engine, wait: bool) -> Iterator[None]:
         elif not _try_lock(holder):
             raise ScanRunningError
         done = threading.Event()
-        keeper = threading.Thread(target=_keep, args=(holder, done), daemon=True)
+        keeper = threading.Thread(target=_keep_locked, args=(holder, done), daemon=True)
         keeper.start()
         try:
             yield
         finally:
             done.set()
             keeper.join()
-            with suppress(SQLAlchemyError):  # A connection that was lost took the lock with it.
+            with suppress(SQLAlchemyError):  # A lost connection has already released the lock.
                 holder.rollback()
 
 
-def _keep(holder: Connection, done: threading.Event) -> None:
-    """Take the lock again if its connection is lost. Asking for one that is held does nothing."""
+def _keep_locked(holder: Connection, done: threading.Event) -> None:
+    """Take the lock again whenever its connection is lost. Taking a held lock does nothing."""
     while not done.wait(_RENEW_SECONDS):
         try:
             if not holder.in_transaction():

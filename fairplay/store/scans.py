@@ -1,4 +1,8 @@
-"""Scans and their results. A scan writes out of sight, then publishes by switching one pointer."""
+"""This module stores scans and their results.
+
+A scan writes its results where no reader looks, and then publishes them all at once by changing
+``site.published_scan``.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -34,8 +38,9 @@ from fairplay.store.labels import labelled
 from fairplay.store.schema import scans, site
 from fairplay.store.voids import is_void
 
-_ROWS_AT_ONCE = 5000  # About a twentieth of a second under the write lock.
-_FLAGS_AT_ONCE = 200
+_ROWS_AT_ONCE = 5000  # Writing these holds the write lock for about 50 ms.
+_FLAGS_AT_ONCE = 200  # A flag is much larger than other rows.
+# These are reasons why a scan failed.
 STOPPED = "it was stopped before it finished"
 NEVER_BEGAN = "its process ended before the scan began"
 DATABASE_FAILED = "the database failed"
@@ -53,11 +58,11 @@ class FlagRow(NamedTuple):
     score: float
     queued: bool
     accounts: Sequence[str]
-    body: Any  # Whatever can be written as JSON; it comes back as plain lists and dicts.
+    body: Any  # This is any JSON value. It is read back as plain lists and dicts.
 
 
 class NoticeRow(NamedTuple):
-    """Seats at one table that share an address."""
+    """A same-IP notice: the accounts at one table that share an address."""
 
     table_id: str
     accounts: Sequence[str]
@@ -73,16 +78,16 @@ class Scan(NamedTuple):
 
 
 def start_scan(db: Engine, now: datetime) -> int:
-    """Begin the scan that is queued, or a new one.
+    """Mark the queued scan, or else a new scan, as running, and return its id.
 
-    The caller holds the scan lock, so any other that is "running" has died.
+    The caller holds the scan lock, so any other scan whose status is "running" has died.
     """
     with writing(db) as tx:
         return begin_scan(tx, now)
 
 
 def begin_scan(tx: Connection, now: datetime) -> int:
-    """`start_scan` within a transaction."""
+    """Do what `start_scan` does, within the caller's transaction."""
     fail_scans(tx, "running", STOPPED)
     scan = queue_scan(tx, now)
     begun = update(scans).values(status="running", started_at=to_microseconds(now))
@@ -91,17 +96,19 @@ def begin_scan(tx: Connection, now: datetime) -> int:
 
 
 def queue_scan(tx: Connection, now: datetime) -> int:
-    """Ask for a scan. All who ask before it starts get the same one."""
+    """Request a scan, and return its id. All requests before it starts get the same scan."""
     new = insert(scans).values(status="queued", started_at=to_microseconds(now))
     return scan_with(tx, "queued") or tx.execute(new.returning(scans.c.id)).scalar_one()
 
 
 def scan_with(tx: Connection, status: str) -> int | None:
+    """Return the id of the newest scan that has this status, if there is one."""
     scan: int | None = tx.scalar(select(func.max(scans.c.id)).where(scans.c.status == status))
     return scan
 
 
 def fail_scans(tx: Connection, status: str, reason: str) -> None:
+    """Mark every scan that has this status as failed."""
     tx.execute(update(scans).where(scans.c.status == status).values(status="failed", reason=reason))
 
 
@@ -122,9 +129,10 @@ def publish_scan(
     inputs: Mapping[str, Any],
     conclude: Callable[[Connection], Mapping[str, Any]] = lambda tx: {},
 ) -> None:
-    """Write the results, which are read back in the order given, and show them all at once.
+    """Write the results, and then publish them all at once. They keep the order given.
 
-    ``conclude`` runs in the transaction that shows them, and gives more fields for the report.
+    ``conclude`` runs in the transaction that publishes them, and returns more fields for the
+    report.
     """
     _write(db, schema.ratings, _rating_values(scan, ratings))
     _write(
@@ -137,7 +145,8 @@ def publish_scan(
         suspects = ((scan, at, str(name)) for at, flag in group for name in set(flag.accounts))
         _write(db, schema.flag_accounts, suspects)
     with writing(db) as tx:
-        # Only a scan that lost its lock, say when the server restarted, can have been failed.
+        # A scan is marked as failed while it runs only if it has lost the scan lock, for example
+        # when the database server restarted.
         if not _finish(tx, scan, now, status="done", basis=inputs):
             raise StoreError(f"scan {scan} was overtaken by a later one, and is not published")
         tx.execute(update(site).values(published_scan=scan))
@@ -146,7 +155,7 @@ def publish_scan(
 
 
 def replace_ratings(tx: Connection, scan: int, ratings: Iterable[RatingRow]) -> None:
-    """Give a scan the ratings that follow from a decision made since."""
+    """Replace a scan's ratings by those that follow from a later decision."""
     tx.execute(delete(schema.ratings).where(schema.ratings.c.scan == scan))
     insert_rows(tx, schema.ratings, list(_rating_values(scan, ratings)))
 
@@ -162,7 +171,7 @@ def replace_flags(tx: Connection, scan: int, flags: Sequence[FlagRow]) -> None:
 
 
 def prune_scans(db: Engine) -> None:
-    """Delete the results of scans that are neither published nor running. Reports stay."""
+    """Delete the results of scans that are neither published nor running. Their reports stay."""
     kept = select(scans.c.id).where(
         (scans.c.status == "running") | scans.c.id.in_(select(site.c.published_scan))
     )
@@ -178,7 +187,7 @@ def prune_scans(db: Engine) -> None:
 
 
 def latest_scan(db: Engine) -> Scan | None:
-    """The scan that started last, whatever became of it."""
+    """Return the newest scan, whatever its status."""
     with reading(db) as tx:
         found = tx.execute(select(scans).order_by(scans.c.id.desc()).limit(1)).first()
     return scan_of(found) if found else None
@@ -186,7 +195,7 @@ def latest_scan(db: Engine) -> Scan | None:
 
 @dataclass(frozen=True, slots=True)
 class Published:
-    """The last finished scan. Its rows are streamed, so read them inside the `published` block."""
+    """The published scan. Its rows are streamed, so read them inside the `published` block."""
 
     scan: Scan
     _tx: Connection
@@ -205,7 +214,7 @@ class Published:
         leads: bool = False,
         watched_at: datetime | None = None,
     ) -> Iterator[FlagRow]:
-        """As `flag_filters` chooses them."""
+        """Return the flags that `flag_filters` selects."""
         chosen = flag_filters(
             self.scan.id, kind=kind, account=account, leads=leads, watched_at=watched_at
         )
@@ -227,7 +236,7 @@ class Published:
 
 @contextmanager
 def published(db: Engine) -> Iterator[Published | None]:
-    """The last finished scan, or None before the first. A later scan cannot show through it."""
+    """Yield the published scan, or None before the first, from one snapshot of the database."""
     with reading(db) as tx:
         found = tx.execute(select(scans).join(site)).first()
         yield Published(scan_of(found), tx) if found else None
@@ -241,8 +250,11 @@ def flag_filters(
     leads: bool,
     watched_at: datetime | None = None,
 ) -> list[ColumnElement[bool]]:
-    """The queued flags and the leads on accounts that are ``watched_at`` that time, or with
-    ``leads`` all; but none that is settled."""
+    """Return the conditions that select a scan's flags, except those that a decision has settled.
+
+    With ``leads``, every lead is included. Otherwise only the queued flags are, and, if
+    ``watched_at`` is given, the leads on accounts that are watched at that time.
+    """
     flags, suspects = schema.flags, schema.flag_accounts
     chosen = [flags.c.scan == scan, ~flags.c.settled, *_equal(flags, kind=kind)]
     if not leads and watched_at:
@@ -262,6 +274,7 @@ def flag_filters(
 
 
 def _equal(table: Table, **wanted: str | None) -> list[ColumnElement[bool]]:
+    """Return a condition of equality for each column whose wanted text is not None."""
     given = {name: text for name, text in wanted.items() if text is not None}
     return [table.c[name] == storable(normal_text(text)) for name, text in given.items()]
 
@@ -284,11 +297,12 @@ def _write(db: Engine, table: Table, rows: Iterable[Sequence[object]]) -> None:
 
 
 def _finish(tx: Connection, scan: int, now: datetime, **outcome: object) -> bool:
+    """Record the outcome of a scan, and tell whether the scan was still marked as running."""
     running = update(scans).where(scans.c.id == scan, scans.c.status == "running")
     return tx.execute(running.values(finished_at=to_microseconds(now), **outcome)).rowcount == 1
 
 
 def scan_of(row: Sequence[Any]) -> Scan:
-    scan, status, started_at, finished_at, reason, report, _basis = row
+    scan, status, started_at, finished_at, reason, report, _inputs = row
     finished = None if finished_at is None else from_microseconds(finished_at)
     return Scan(scan, status, from_microseconds(started_at), finished, reason, report)

@@ -1,4 +1,5 @@
-"""What needs no token: the health check, and the API's documentation."""
+"""This module serves the routes that need no token: the health check and the API's
+documentation."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -30,7 +31,7 @@ class Health:
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", tags=["health"])
 def health(workspace: TheWorkspace, now: Now) -> Health:
-    """200 whenever the database answers. Watch `problems` as well."""
+    """Answers 200 whenever the database answers. Monitor `problems` as well as the status."""
     found = read_health(workspace, now)
     at = found.last_good_scan_at
     return Health(

@@ -1,4 +1,4 @@
-"""Running the service: the application under uvicorn, and the schedule beside it."""
+"""This module runs the service: the web application under uvicorn, and the background jobs."""
 
 import logging
 import signal
@@ -15,24 +15,25 @@ from fairplay.pipeline.schedule.scheduler import running_schedule
 from fairplay.store.workspace import open_workspace
 from fairplay.web.app import create_app
 
-_GRACE_SECONDS = 20
+_GRACE_SECONDS = 20  # When the service stops, requests have this long to finish.
 
 
 def run_service(
     environment: Environment, host: str, port: int, on_ready: Callable[[int], object] = bool
 ) -> None:
-    """Serve until a signal says to stop. ``on_ready`` is told the port."""
+    """Serve until SIGINT or SIGTERM arrives. ``on_ready`` is called with the port."""
     wait = environment.settings.service.lock_timeout_seconds
     with open_workspace(environment, wait=wait) as workspace, _listen(host, port) as listener:
         start_logging()
         config = uvicorn.Config(
             create_app(workspace),
             log_config=None,
-            access_log=False,  # It would hold clients' addresses.
+            access_log=False,  # The access log would hold clients' addresses.
             server_header=False,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        # uvicorn raises the signal again when it has stopped; the schedule must get to stop too.
+        # When uvicorn has stopped, it raises the signal again. This handler turns that into an
+        # exception, so that the background jobs are stopped in good order too.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
         with running_schedule(environment, workspace):
             port = listener.getsockname()[1]
@@ -48,6 +49,7 @@ def _listen(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         why = getattr(error, "strerror", None) or "that is not a host name"
         raise FairplayError(f"cannot listen on {host}, port {port}: {why}") from None
-    # Connections inherit this. Without it each answer on a kept connection waits 40 ms.
+    # Connections inherit this option. Without it, each answer on a kept-alive connection is delayed
+    # by 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -5,9 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_info
 
 from fairplay.core.errors import FairplayError
+from fairplay.core.settings import ScanSettings
 from fairplay.pipeline.workers.executors import open_executor, working_through
+from fairplay.pipeline.workers.mappers import open_mapper
 
 
 @pytest.mark.parametrize("processes", [1, 2])
@@ -69,6 +72,22 @@ def test_workers_start_whatever_the_current_directory_is(tmp_path, spoil, work):
     for closed in filter(Path.exists, (folder.parent, folder)):
         closed.chmod(0o700)
     assert (done.stdout, done.stderr) == ("alive\n", "")
+
+
+def thread_counts(_):
+    import fairplay.detection.fitting
+    import fairplay.detection.stages  # noqa: F401
+
+    return {library["num_threads"] for library in threadpool_info()}
+
+
+@pytest.mark.slow
+def test_detection_runs_on_one_thread_in_each_worker(tmp_path, monkeypatch):
+    """Sums that are split over threads would make the results vary with the machine."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.setenv(name, "2")
+    with open_mapper(ScanSettings(workers=2), tmp_path, tables=10**6) as mapper:
+        assert list(mapper(thread_counts, [0])) == [{1}]
 
 
 _PARENT = """

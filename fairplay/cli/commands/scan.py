@@ -1,4 +1,4 @@
-"""``fairplay scan``."""
+"""This module defines the command ``fairplay scan``."""
 
 import dataclasses
 from contextlib import nullcontext
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from fairplay.store.erasure import Erased
     from fairplay.store.workspace import Workspace
 
-_SHOWN = 10
+_SHOWN = 10  # The number of flags that the table format prints.
 
 
 @with_read_options
@@ -59,11 +59,11 @@ def scan(
                 replace=replace,
                 results_fallback=results_fallback,
                 reading=reading,
-                with_discrepancies=False,  # The scan tells those of every table.
+                with_discrepancies=False,  # The scan prints those of all tables.
             )
             status = imported.exit_status
             if imported.failures:
-                note("Nothing was scanned. Mend that, or run `fairplay scan` on what is stored.")
+                note("Nothing was scanned. Correct that, or run `fairplay scan` on what is stored.")
                 raise typer.Exit(status)
         scan_and_show(workspace, format, expire=True)
     raise typer.Exit(status)
@@ -72,7 +72,7 @@ def scan(
 def scan_and_show(
     workspace: "Workspace", format: Format = Format.TABLE, *, expire: bool = False
 ) -> None:
-    """Run a scan, then ``expire`` old addresses if asked, and print a summary and the flags."""
+    """Run a scan, ``expire`` old addresses if asked, and print a summary and the flags."""
     from fairplay.cli.commands.flags import print_flags
     from fairplay.detection.priors import MIN_DECISIONS
     from fairplay.pipeline.scan.expiry import expiring_afterwards

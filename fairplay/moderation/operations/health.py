@@ -1,6 +1,7 @@
-"""What is wrong with the service. The health check, banner, log, metrics and webhook all ask here.
+"""This module finds the service's problems, for the health check, banner, log, metrics and alerts.
 
-Anyone may read a problem, so it holds numbers and times, and never a path, a name or a reason.
+Anyone may read a problem, so its text holds only numbers and times, and never a path, a name or an
+error's text.
 """
 
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ from fairplay.store.workspace import Workspace
 Level: TypeAlias = Literal["warning", "error"]
 
 _ENDED = scans.c.status.in_(("done", "failed"))
-_FEWEST_IN_A_BURST = 20  # Over HTTP, where one bad record may be all that its minute held.
+_FEWEST_IN_A_BURST = 20  # Over HTTP, a single bad record may be all that a minute held.
 _FAILED_ATTEMPTS = 3  # A destination of alerts is failing after this many failures in a row.
 _CLOCK_JUMP_SHOWN = timedelta(hours=36)  # A daily check of the service cannot miss it.
 
@@ -64,6 +65,7 @@ class HealthProblem:
     said: Message
 
     def told(self, language: str = "en", zone: tzinfo = UTC) -> ToldProblem:
+        """Return the problem with its text rendered in this language and time zone."""
         return ToldProblem(self.kind, self.kind.level, render(self.said, language, zone))
 
 
@@ -77,20 +79,20 @@ class HealthReport:
 
 
 def read_health(workspace: Workspace, now: datetime) -> HealthReport:
-    """Anyone may ask."""
+    """Return the current problems and the time of the last good scan. No permission is needed."""
     with reading(workspace.db) as tx:
         return HealthReport(last_good_scan_at(tx), find_problems(tx, workspace.settings, now))
 
 
 def find_problems(tx: Connection, settings: Settings, now: datetime) -> list[HealthProblem]:
-    """Errors first. Empty when all is well."""
+    """Return the current problems, with errors before warnings."""
     found = [
-        *_of_scans(tx, settings, now),
-        *_of_sources(tx, settings),
-        *_of_quarantine(tx, settings, now),
-        *_of_silence(tx, settings, now),
-        *_of_destinations(tx),
-        *_of_clock(tx, now),
+        *_scan_problems(tx, settings, now),
+        *_source_problems(tx, settings),
+        *_quarantine_problems(tx, settings, now),
+        *_no_new_tables(tx, settings, now),
+        *_alert_problems(tx),
+        *_clock_problems(tx, now),
     ]
     return sorted(found, key=lambda problem: problem.kind.level != "error")
 
@@ -103,7 +105,7 @@ def last_table_stored_at(tx: Connection) -> datetime | None:
     return _time(tx.scalar(select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1)))
 
 
-def _of_scans(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
+def _scan_problems(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
     last = select(scans.c.status).where(_ENDED).order_by(scans.c.id.desc()).limit(1)
     if tx.scalar(last) == "failed":
         yield _problem(ProblemKind.SCAN_FAILED, "failed")
@@ -117,8 +119,8 @@ def _of_scans(tx: Connection, settings: Settings, now: datetime) -> Iterator[Hea
         yield _problem(ProblemKind.DETECTOR_FAILED, "detectors", count=len(failed))
 
 
-def _of_sources(tx: Connection, settings: Settings) -> Iterator[HealthProblem]:
-    """Only a night reads the sources, so no other scan can show that they are mended."""
+def _source_problems(tx: Connection, settings: Settings) -> Iterator[HealthProblem]:
+    """Yield the problems of the last night's import. Other scans do not read the sources."""
     nightly = settings.nightly
     if not (nightly.enabled and (nightly.folder or nightly.sql_url)):
         return
@@ -133,34 +135,38 @@ def _of_sources(tx: Connection, settings: Settings) -> Iterator[HealthProblem]:
         yield _problem(ProblemKind.SOURCE_CHANGED, "source_changed", count=night.changed_tables)
 
 
-def _of_quarantine(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
-    """Each channel by itself, so that a busy good one hides no broken one."""
+def _quarantine_problems(
+    tx: Connection, settings: Settings, now: datetime
+) -> Iterator[HealthProblem]:
+    """Check each channel separately, so that a busy good channel cannot hide a broken one."""
     for channel, tallies in read_tallies(tx, now).items():
         fewest = _FEWEST_IN_A_BURST if channel is Channel.HTTP else 1
-        if bad := _bad_stretch(tallies, settings.service.max_quarantined_share, fewest):
+        if bad := _worst_period(tallies, settings.service.max_quarantined_share, fewest):
             counts = {"count": bad.quarantined, "records": sum(bad)}
             yield _problem(ProblemKind.MANY_QUARANTINED, f"quarantined_{channel}", **counts)
 
 
-def _bad_stretch(tallies: list[InfluxCount], share: float, fewest: int) -> InfluxCount | None:
-    """The stretch up to now whose quarantined most exceed the share: good hours hide no break.
+def _worst_period(tallies: list[InfluxCount], share: float, fewest: int) -> InfluxCount | None:
+    """Return the period up to now in which quarantined records most exceed their allowed share.
 
-    One that is shorter than the whole needs the ``fewest`` quarantined.
+    ``tallies`` are newest first. Every period is checked, so that earlier good hours cannot hide a
+    recent fault. A period that is shorter than the whole needs at least ``fewest`` quarantined
+    records.
 
-    >>> _bad_stretch([Tally(0, 30), Tally(5000, 1)], 0.1, 20)
-    Tally(stored=0, quarantined=30)
-    >>> _bad_stretch([Tally(0, 19), Tally(5000, 1)], 0.1, 20)
+    >>> _worst_period([InfluxCount(0, 30), InfluxCount(5000, 1)], 0.1, 20)
+    InfluxCount(stored=0, quarantined=30)
+    >>> _worst_period([InfluxCount(0, 19), InfluxCount(5000, 1)], 0.1, 20)
     """
-    worst, most, stored, quarantined = None, 0.0, 0, 0
+    worst, worst_excess, stored, quarantined = None, 0.0, 0, 0
     for length, tally in enumerate(tallies, 1):
         stored, quarantined = stored + tally.stored, quarantined + tally.quarantined
         excess = quarantined - share * (stored + quarantined)
-        if excess > most and (quarantined >= fewest or length == len(tallies)):
-            worst, most = InfluxCount(stored, quarantined), excess
+        if excess > worst_excess and (quarantined >= fewest or length == len(tallies)):
+            worst, worst_excess = InfluxCount(stored, quarantined), excess
     return worst
 
 
-def _of_silence(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
+def _no_new_tables(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
     first_scan = select(scans.c.started_at).order_by(scans.c.id).limit(1)
     since = last_table_stored_at(tx) or _time(tx.scalar(first_scan))
     hours = settings.service.no_tables_after_hours
@@ -168,7 +174,7 @@ def _of_silence(tx: Connection, settings: Settings, now: datetime) -> Iterator[H
         yield _problem(ProblemKind.NO_NEW_TABLES, "no_tables", at=since.isoformat())
 
 
-def _of_destinations(tx: Connection) -> Iterator[HealthProblem]:
+def _alert_problems(tx: Connection) -> Iterator[HealthProblem]:
     destinations = read_destinations(tx)
     failing = {each.name for each in destinations if each.failures >= _FAILED_ATTEMPTS}
     if any(each.gone for each in destinations):
@@ -179,7 +185,7 @@ def _of_destinations(tx: Connection) -> Iterator[HealthProblem]:
         yield _problem(ProblemKind.CHAT_FAILING, "chat", count=len(chats))
 
 
-def _of_clock(tx: Connection, now: datetime) -> Iterator[HealthProblem]:
+def _clock_problems(tx: Connection, now: datetime) -> Iterator[HealthProblem]:
     if ahead := time_ahead_of_clock(tx, now):
         yield _problem(ProblemKind.CLOCK_WRONG, "clock_behind", at=ahead.isoformat())
     elif (jump := last_clock_jump(tx)) and abs(now - jump) < _CLOCK_JUMP_SHOWN:

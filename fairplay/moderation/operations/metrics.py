@@ -1,4 +1,4 @@
-"""The service's gauges. All are read from the database, so every service gives the same."""
+"""This module reads the Prometheus gauges from the database, so that all services agree on them."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -35,35 +35,53 @@ def read_metrics(workspace: Workspace, *, by: Actor, now: datetime) -> list[Gaug
         for channel, tallies in read_tallies(tx, now).items():
             recent.add_metric([channel, "stored"], sum(each.stored for each in tallies))
             recent.add_metric([channel, "quarantined"], sum(each.quarantined for each in tallies))
-        return [problem, recent, *_of_scans(tx), *_of_moderation(tx)]
+        return [problem, recent, *_scan_gauges(tx), *_moderation_gauges(tx)]
 
 
-def _of_scans(tx: Connection) -> Iterator[GaugeMetricFamily]:
+def _scan_gauges(tx: Connection) -> Iterator[GaugeMetricFamily]:
     report = tx.scalar(select(scans.c.report).join(site)) or {}
     scanned, stored = last_good_scan_at(tx), last_table_stored_at(tx)
-    yield _gauge("last_good_scan_timestamp_seconds", "When it ended.", scanned)
-    yield _gauge("last_good_scan_duration_seconds", "How long it took.", report.get("seconds"))
-    yield _gauge("last_good_scan_tables", "The tables that it read.", report.get("tables"))
-    yield _gauge("last_good_scan_new_cases", "The cases that it opened.", report.get("new_cases"))
-    yield _gauge("last_table_timestamp_seconds", "When a table was stored.", stored)
+    yield _gauge("last_good_scan_timestamp_seconds", "When the published scan ended.", scanned)
+    yield _gauge(
+        "last_good_scan_duration_seconds",
+        "How long the published scan took.",
+        report.get("seconds"),
+    )
+    yield _gauge(
+        "last_good_scan_tables",
+        "The tables that the published scan examined.",
+        report.get("tables"),
+    )
+    yield _gauge(
+        "last_good_scan_new_cases",
+        "The cases that the published scan opened.",
+        report.get("new_cases"),
+    )
+    yield _gauge("last_table_timestamp_seconds", "When a table was last stored.", stored)
     yield _gauge("quarantined_records", "All the records in quarantine.", count_quarantine(tx))
 
 
-def _of_moderation(tx: Connection) -> Iterator[GaugeMetricFamily]:
+def _moderation_gauges(tx: Connection) -> Iterator[GaugeMetricFamily]:
     waiting = select(func.count(), func.min(cases.c.opened_at)).where(cases.c.status == "open")
     count, oldest = tx.execute(waiting).one()
     yield _gauge("open_cases", "Cases that await a decision.", count)
-    yield _gauge("oldest_open_case_timestamp_seconds", "When it opened.", oldest and oldest / 1e6)
+    yield _gauge(
+        "oldest_open_case_timestamp_seconds",
+        "When the oldest open case was opened.",
+        oldest and oldest / 1e6,
+    )
     appealed = tx.scalar(select(func.count()).where(appeals.c.status == "open"))
     yield _gauge("open_appeals", "Appeals that await a judgement.", appealed)
     last = tx.scalar(select(func.max(actions.c.id))) or 0
     yield _gauge("last_action_id", "The newest action in the feed.", last)
-    yield _gauge("webhook_waiting_messages", "Messages not yet delivered.", count_messages(tx))
+    yield _gauge(
+        "webhook_waiting_messages", "Alerts that have not been delivered yet.", count_messages(tx)
+    )
 
 
 def _gauge(
     name: str, meaning: str, value: float | datetime | None = None, labels: list[str] | None = None
 ) -> GaugeMetricFamily:
-    """With no value it has no sample, where a 0 would read as 1970."""
+    """Return a gauge. Without a value it has no sample, because a time of 0 would mean 1970."""
     number = value.timestamp() if isinstance(value, datetime) else value
     return GaugeMetricFamily(f"fairplay_{name}", meaning, number, labels)

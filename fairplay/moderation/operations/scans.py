@@ -1,4 +1,4 @@
-"""Asking for a scan, and how scans have gone."""
+"""This module lets an admin request a scan, and lets staff read the outcome of each scan."""
 
 from datetime import datetime
 from typing import Any
@@ -16,7 +16,7 @@ from fairplay.store.workspace import Workspace
 
 
 def request_scan(workspace: Workspace, *, by: Actor, now: datetime) -> Scan:
-    """Queue a scan, which a service starts within seconds, or when the one under way has ended."""
+    """Queue a scan. A service starts it within seconds, or when the running scan has ended."""
     by.require(Permission.ADMINISTER)
     with writing(workspace.db) as tx:
         scan = queue_scan(tx, now)
@@ -25,7 +25,7 @@ def request_scan(workspace: Workspace, *, by: Actor, now: datetime) -> Scan:
 
 
 def list_scans(workspace: Workspace, paging: PageRequest = FIRST_PAGE, *, by: Actor) -> Page[Scan]:
-    """Newest first."""
+    """Return a page of scans, newest first."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
         return read_page(tx, select(scans), scans.c.id, paging, _scan, descending=True)
@@ -41,6 +41,6 @@ def read_scan(workspace: Workspace, scan: int, *, by: Actor) -> Scan:
 
 
 def _scan(row: Row[Any]) -> Scan:
-    """To whoever waits for it, a queued scan is as good as running."""
+    """Convert a row. A queued scan is shown as running, since the caller waits for both alike."""
     scan = scan_of(row)
     return scan._replace(status="running") if scan.status == "queued" else scan

@@ -1,7 +1,8 @@
-"""What the webhook has to say: nights that have ended, changes in the problems, and new actions.
+"""This module queues alerts about finished nights, changed problems and new actions.
 
-It compares the database with what it said last. So scans and decisions do nothing for it, a night
-whose process was killed is told like any other, and of several services only one finds the news.
+It compares the database with what it last announced, which the table ``webhook`` records. So scans
+and decisions need no code for alerts, a night whose process was killed is announced like any other,
+and only one of several services announces each event.
 """
 
 from collections.abc import Iterator
@@ -23,9 +24,14 @@ from fairplay.store.outbox import add_message, set_destinations, withdraw_messag
 from fairplay.store.schema import nights, scans, webhook
 from fairplay.store.workspace import Workspace
 
-_NIGHT, _PROBLEMS, _ACTIONS = "night.ended", "problems.changed", "actions.waiting"
-_CALM = timedelta(minutes=10)  # Between telling problems and telling that one has ended.
-_LONGEST_NIGHT = timedelta(hours=1)  # For so long, problems wait to be told with the night.
+_NIGHT = "night.ended"
+_PROBLEMS = "problems.changed"
+_ACTIONS = "actions.waiting"
+# The end of a problem is announced no sooner than this after the last list of problems. Otherwise
+# a figure that hovers at its limit would cause a stream of alerts.
+_CALM = timedelta(minutes=10)
+# While a nightly scan is younger than this, new problems wait to be announced with its outcome.
+_LONGEST_NIGHT = timedelta(hours=1)
 
 _NIGHTS = select(nights.c.day, scans).join(scans, scans.c.id == nights.c.scan)
 
@@ -35,7 +41,7 @@ class _Event(NamedTuple):
     headline: Message
     data: dict[str, Any]
     problems: list[HealthProblem] | None
-    marks: dict[str, Any]  # What changes in the `webhook` row once it is in the outbox.
+    marks: dict[str, Any]  # These values record the event in the `webhook` row.
 
 
 def begin_announcing(workspace: Workspace) -> list[Destination]:
@@ -58,41 +64,43 @@ def begin_announcing(workspace: Workspace) -> list[Destination]:
 
 
 def announce(workspace: Workspace, now: datetime) -> None:
-    """Put what is new into the outbox."""
+    """Put a message into the outbox for each event that has not been announced yet."""
     db, settings = workspace.db, workspace.settings
     with reading(db) as tx:
-        told = tx.execute(select(webhook)).one()
-        events = list(_events(tx, told, settings, now))
+        announced = tx.execute(select(webhook)).one()
+        events = list(_new_events(tx, announced, settings, now))
     if not events:
         return
     with writing(db) as tx:
-        if tx.execute(select(webhook)).one() != told:  # Another service was first.
+        if tx.execute(select(webhook)).one() != announced:  # Another service announced them.
             return
         for event in events:
-            if event.problems is not None:  # A retry of an older list would mislead.
+            if event.problems is not None:  # A retry of an older list of problems would mislead.
                 withdraw_messages(tx, _PROBLEMS)
             add_message(tx, event.type, _body(event, settings.site, now), now)
             tx.execute(update(webhook).values(event.marks))
 
 
-def _events(tx: Connection, told: Row[Any], settings: Settings, now: datetime) -> Iterator[_Event]:
+def _new_events(
+    tx: Connection, announced: Row[Any], settings: Settings, now: datetime
+) -> Iterator[_Event]:
     problems = find_problems(tx, settings, now)
     # A failing destination is not announced, because a message that arrives ends that problem.
     failing = ProblemKind.WEBHOOK_FAILING, ProblemKind.CHAT_FAILING
     problems = [each for each in problems if each.kind not in failing]
-    wordings = sorted(problem.said["key"] for problem in problems)
-    marks = {"problems": wordings, "problems_at": to_microseconds(now)}
-    calm = told.problems_at <= to_microseconds(now - _CALM)  # Or one at its limit would flap.
-    changed = set(wordings) - set(told.problems) or (calm and wordings != told.problems)
+    keys = sorted(problem.said["key"] for problem in problems)
+    marks = {"problems": keys, "problems_at": to_microseconds(now)}
+    calm = announced.problems_at <= to_microseconds(now - _CALM)
+    changed = set(keys) - set(announced.problems) or (calm and keys != announced.problems)
 
     night = _last_ended_night(tx)
-    if night and night.id > told.scan:
-        yield _Event(_NIGHT, *_outcome(tx, night), problems, marks | {"scan": night.id})
+    if night and night.id > announced.scan:
+        yield _Event(_NIGHT, *_night_outcome(tx, night), problems, marks | {"scan": night.id})
     elif changed and not _night_is_running(tx, now):
         headline = message("webhook.problems" if problems else "webhook.all_well")
         yield _Event(_PROBLEMS, headline, {}, problems, marks)
 
-    new = select(func.count(), func.max(actions.c.id)).where(actions.c.id > told.action)
+    new = select(func.count(), func.max(actions.c.id)).where(actions.c.id > announced.action)
     count, last = tx.execute(new).one()
     if count:
         data = {"count": count, "last_action_id": last}
@@ -101,8 +109,10 @@ def _events(tx: Connection, told: Row[Any], settings: Settings, now: datetime) -
         )
 
 
-def _outcome(tx: Connection, night: Row[Any]) -> tuple[Message, dict[str, Any]]:
-    """Not why it failed, which may name a path or a host."""
+def _night_outcome(tx: Connection, night: Row[Any]) -> tuple[Message, dict[str, Any]]:
+    """Return a night's headline and data. The reason for a failure is left out, because it may name
+    a path or a host.
+    """
     report = night.report or {}
     imported = report.get("imported") or {}
     data = {
@@ -129,6 +139,7 @@ def _night_is_running(tx: Connection, now: datetime) -> bool:
 
 
 def _body(event: _Event, site: SiteSettings, now: datetime) -> str:
+    """Return the message as JSON. Its text holds only our own words, counts and times."""
     problems = [problem.told(site.language, site.zone) for problem in event.problems or ()]
     lines = [render(event.headline, site.language), *(f"• {each.text}" for each in problems)]
     data = event.data if event.problems is None else event.data | {"problems": problems}

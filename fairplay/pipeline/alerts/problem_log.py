@@ -1,4 +1,4 @@
-"""Problems in the log, each at its own level."""
+"""This module writes health problems to the log, each at its own level."""
 
 import logging
 from datetime import datetime
@@ -20,20 +20,21 @@ class ProblemLog:
         self._known: dict[str, ProblemKind] = {}
 
     def look(self, now: datetime) -> None:
-        # By wording, which tells channels apart and stays the same while counts change.
+        # Problems are compared by their message keys, which differ between channels and stay the
+        # same while the counts change.
         found = {problem.said["key"]: problem for problem in _problems(self._workspace, now)}
-        for wording, problem in found.items():
-            if wording not in self._known:
+        for key, problem in found.items():
+            if key not in self._known:
                 fields = {"kind": problem.kind, "text": problem.told().text}
                 _log.log(_LEVELS[problem.kind.level], "problem", extra={"fields": fields})
-        kinds = {wording: problem.kind for wording, problem in found.items()}
+        kinds = {key: problem.kind for key, problem in found.items()}
         for kind in sorted(set(self._known.values()) - set(kinds.values())):
             _log.info("problem ended", extra={"fields": {"kind": kind}})
         self._known = kinds
 
 
 def summarise_problems(workspace: Workspace, now: datetime) -> tuple[int, list[ProblemKind]]:
-    """For a line that sums things up: its level, and the kinds of problem."""
+    """Return the log level of the worst current problem, and the kinds of all of them."""
     kinds = list(dict.fromkeys(problem.kind for problem in _problems(workspace, now)))
     return max((_LEVELS[kind.level] for kind in kinds), default=logging.INFO), kinds
 

@@ -65,7 +65,7 @@ def fit_site(
     with _one_thread():
         model = stored_model(workspace.home, name)
         if model is None:
-            progress("learning ordinary play", None)
+            progress("fitting the null model", None)
             model = learn_network(site, tables(), load, mapper)
             if model is None:
                 return None

@@ -1,4 +1,4 @@
-"""Measuring detection on a simulated site. Only the marking sees the truth."""
+"""This module measures detection on a simulated site. Only the scoring reads the site's truth."""
 
 import json
 from collections.abc import Collection
@@ -20,7 +20,8 @@ from fairplay.simulator.scoring import Marks, judge, judge_nights
 from fairplay.store.frames import read_site
 from fairplay.store.workspace import open_workspace
 
-# The tests that were written with each family of simulated cheats in mind.
+# Each key names some tests, and its value names the families of simulated cheats that those tests
+# were designed for.
 DESIGNED_FOR = {
     ("throwing",): ("blatant", "subtle", "farm", "trading", "plain", "service"),
     ("dumping", "handover"): ("dump", "ring", "episode", "handover", "rota", "gifts"),
@@ -34,11 +35,12 @@ DESIGNED_FOR = {
 def evaluate_site(
     folder: Path, settings: Settings, progress: Progress, *, blind: bool, nights: int = 1
 ) -> Marks:
-    """Scan ``tables.jsonl.gz`` in a scratch home, and mark the flags by ``truth.json``.
+    """Scan ``tables.jsonl.gz`` in a temporary home, and score the flags against ``truth.json``.
 
-    With ``blind``, the measure ``blind:FAMILY`` is that family's recall without its own tests.
-    Each of the ``nights`` adds an equal share of the tables, in order of time. The ``ever_``
-    measures cover them all, and the others the last.
+    With ``blind``, the measure ``blind:FAMILY`` is the recall for that family of cheats when the
+    tests that were designed for it are switched off. Each of the ``nights`` adds an equal share of
+    the tables, in order of time. The ``ever_`` measures cover all nights, and the other measures
+    cover the last night.
     """
     truth = _read_truth(folder / "truth.json")
     with (

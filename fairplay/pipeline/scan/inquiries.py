@@ -1,4 +1,4 @@
-"""Asking the last scan about accounts that it may not have flagged."""
+"""This module runs the tests on chosen accounts, whether or not the last scan flagged them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,11 @@ _ONE_PROCESS = ScanSettings(workers=1)
 def examine_accounts(
     workspace: Workspace, report: ScanReport, accounts: Sequence[str]
 ) -> list[Flag]:
-    """`inquire` about one account or two. It is empty where the scan had no model."""
+    """Return what `inquire` finds about one or two accounts.
+
+    The list is empty if the scan had no null model, or if an account has no table within the
+    detection window.
+    """
     with reading(workspace.db) as tx:
         for account in accounts:
             if not has_played(tx, account):
@@ -33,11 +37,11 @@ def examine_accounts(
     if report.model is None or report.threshold is None or not set(accounts) <= set(site.player_of):
         return []
     threshold, players = report.threshold, [site.player_of[account] for account in accounts]
-    alone = replace(
+    without_workers = replace(
         workspace, settings=workspace.settings.model_copy(update={"scan": _ONE_PROCESS})
     )
     return with_runner(
-        alone,
+        without_workers,
         site,
         lambda runner, load: inquire(runner, load, threshold, players) if runner else [],
     )

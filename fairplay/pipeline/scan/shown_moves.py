@@ -1,4 +1,7 @@
-"""Citing the move at which a card was shown. Detection knows only the decision that followed it."""
+"""This module makes evidence about a shown card cite the move at which the card was shown.
+
+Detection knows only the betting decision that followed that move.
+"""
 
 from dataclasses import replace
 
@@ -9,6 +12,7 @@ from fairplay.store.workspace import Workspace
 
 
 def citing_shown_cards(workspace: Workspace, flag: Flag) -> Flag:
+    """Return the flag with each citation of a shown card moved to the move that showed it."""
     evidence = [
         _at_show(workspace, cited) if cited.note["key"] == "note.shown" else cited
         for cited in flag.evidence

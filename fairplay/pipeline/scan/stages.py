@@ -108,9 +108,8 @@ def _run_stages(
 
         detection = fit_and_test()
     selected = _select(workspace, rated, detection)
-    return _publish(
-        workspace, rated, selected, _report(imported, rated, detection, selected), began
-    )
+    report = _report(imported, rated, detection, selected)
+    return _publish(workspace, rated, selected, report, began)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,8 @@
-"""The tables that detection examines, and those that the null model is trained on.
+"""This module chooses the tables that detection examines, and those that the null model is trained
+on.
 
-Tables older than the window are not read again. The training set changes only in steps, so that
-most scans can reuse the model.
+Tables older than the detection window are not read again: their ratings resume from a checkpoint.
+The training pool changes only in steps, so that most scans can reuse the model.
 """
 
 from dataclasses import dataclass
@@ -24,66 +25,78 @@ from fairplay.store.cache.ledgers import Checkpoint, Segment
 from fairplay.store.frames import count_before, newest_end, oldest_change, read_frames
 from fairplay.store.scan_inputs import ScanInputs, published_inputs
 
-_PARTS = 4  # Of a sliding window. The model is learned again whenever one has passed.
+DAY = 86_400_000_000  # The number of microseconds in a day.
+# A sliding window is cut into this many parts. The model is fitted again when one has passed.
+_WINDOW_PARTS = 4
 
 
 def choose_training_pool(
     site: SiteArrays, learned_row: int = 0, sliding: tuple[int, int] | None = None
 ) -> int:
-    """Set the site's pool, and give the last stored row that may be in it.
+    """Set the site's training pool, and return the last stored row that may be in the pool.
 
-    ``learned_row`` is the same of the last scan: a table that has come late since then waits for
-    the next step. ``sliding`` is the start and length of a window that has left tables behind.
+    ``learned_row`` is what this function returned for the previous scan. A table that has arrived
+    late since then waits until the pool next grows. ``sliding`` is the start and the length, in
+    microseconds, of a detection window that no longer holds every table.
     """
     pool, rows = site.with_moves, site.tables["row"].to_numpy()
     if sliding and len(pool) > priors.LEARNS_FROM_ALL:
-        part = sliding[1] // _PARTS
-        first = -(-sliding[0] // part) * part
+        window_start, window_length = sliding
+        part = window_length // _WINDOW_PARTS
+        first = -(-window_start // part) * part  # This rounds up to a whole part.
         ends = site.tables["ended_at"].to_numpy("datetime64[us]").astype(np.int64)[pool]
-        inside = pool[(ends >= first) & (ends < first + (_PARTS - 1) * part)]
-        pool = inside if 2 * len(inside) > priors.LEARNS_FROM_ALL else pool
-    (latest, step), (known, known_step) = (
-        _oldest(site, each) for each in (pool, pool[rows[pool] <= learned_row])
-    )
-    site.training_pool = known if step == known_step else latest
-    return learned_row if step == known_step else int(rows.max())
+        inside = pool[(ends >= first) & (ends < first + (_WINDOW_PARTS - 1) * part)]
+        if 2 * len(inside) > priors.LEARNS_FROM_ALL:
+            pool = inside
+    current_pool, current_steps = _up_to_last_step(site, pool)
+    previous_pool, previous_steps = _up_to_last_step(site, pool[rows[pool] <= learned_row])
+    if current_steps == previous_steps:
+        site.training_pool = previous_pool
+        return learned_row
+    site.training_pool = current_pool
+    return int(rows.max())
 
 
-def _oldest(site: SiteArrays, pool: Ints) -> tuple[Ints, list[int]]:
-    """The tables up to the last step of growth, or of doubling in a rare kind; and those steps."""
+def _up_to_last_step(site: SiteArrays, pool: Ints) -> tuple[Ints, list[int]]:
+    """Return the oldest tables of the pool, up to its last step, and the size at each step.
+
+    The pool takes a step when it has grown by a fixed factor, or when the tables of a rare kind
+    have doubled. The first size is of the whole pool, and the others are of each kind.
+    """
     count, kinds = len(pool), site.kind[pool]
     if count > priors.LEARNS_FROM_ALL:
         growths = int(np.log(count / priors.LEARNS_FROM_ALL) / np.log(priors.GROWTH))
         count = int(priors.LEARNS_FROM_ALL * priors.GROWTH**growths)
     steps = [count]
     for kind in np.unique(kinds):
-        own = np.flatnonzero(kinds == kind)[: priors.LEARNS_FROM_ALL]
-        if len(own) >= priors.FEWEST_OF_A_KIND:
-            steps.append(1 << len(own).bit_length() - 1)
-            count = max(count, own[steps[-1] - 1] + 1)
+        of_kind = np.flatnonzero(kinds == kind)[: priors.LEARNS_FROM_ALL]
+        if len(of_kind) >= priors.FEWEST_OF_A_KIND:
+            power_of_two = 1 << (len(of_kind).bit_length() - 1)
+            steps.append(power_of_two)
+            count = max(count, of_kind[power_of_two - 1] + 1)
     return pool[:count], steps
-
-
-DAY = 86_400_000_000  # Microseconds.
 
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """``ratings`` are of every player, but by seat only from the ``checkpoint`` on.
+    """The tables within the detection window, and the ratings of the whole site.
 
-    ``new`` is the ledger of the checkpoint's last segment, if that is not in the home yet.
+    ``ratings`` has the final rating of every player, but the change at each seat only from the
+    ``checkpoint`` on. ``new_segment`` is the ledger of the checkpoint's last segment, if that
+    segment is not saved yet.
     """
 
     site: SiteArrays
     ratings: Ratings
     checkpoint: Checkpoint
-    new: Ledger | None
+    new_segment: Ledger | None
     older_tables: int
     learned_row: int
 
     def save(self, home: Path, files: str) -> None:
-        if self.new is not None:
-            ledgers.write_ledger(home, self.checkpoint.segments[-1].name, self.new)
+        """Save the ledgers and the checkpoint in the home folder, under the name ``files``."""
+        if self.new_segment is not None:
+            ledgers.write_ledger(home, self.checkpoint.segments[-1].name, self.new_segment)
         ledgers.write_ledger(home, files, self.ratings.ledger)
         ledgers.write_checkpoint(home, files, self.checkpoint)
 
@@ -97,96 +110,113 @@ def read_window(
     exclusions: Exclusions = NO_EXCLUSIONS,
     files: str = "",
 ) -> Window:
-    """Of the tables up to ``last_row``. ``files`` is the name that it will be saved under."""
-    days, basis = settings.detect.window_days, published_inputs(tx)
+    """Read and rate the tables up to ``last_row``. The result may be saved under ``files``."""
+    days, previous = settings.detect.window_days, published_inputs(tx)
     newest = newest_end(tx, last_row) if days else None
     start = None if newest is None else newest - days * DAY
-    checkpoint = _resume(tx, home, basis, start, settings.rating, adjustments)
-    since, before = (last.until, last.tables_before) if (last := _last(checkpoint)) else (None, 0)
-    tables, seats = read_frames(tx, last_row, since)
+
+    # Read only the tables that the previous scan's checkpoint does not cover.
+    checkpoint = _usable_checkpoint(tx, home, previous, start, settings.rating, adjustments)
+    covered = _last_segment(checkpoint)
+    older_tables = covered.tables_before if covered else 0
+    tables, seats = read_frames(tx, last_row, covered.until if covered else None)
     ends = tables["ended_at"].to_numpy("datetime64[us]").astype(np.int64)
 
-    new, cut = None, None if start is None else start // DAY * DAY
-    if cut is not None and (count := int(ends.searchsorted(cut))):
+    # The whole days that have left the window become a new segment of the checkpoint.
+    new_segment, segment_end = None, None if start is None else start // DAY * DAY
+    if segment_end is not None and (count := int(ends.searchsorted(segment_end))):
         older, (tables, seats) = _split(tables, seats, count)
-        new, ends, before = ledger_of(*older), ends[count:], before + count
-        segments = [*checkpoint.segments, Segment(f"{files}-segment", cut, before)]
-        checkpoint = _advanced(checkpoint, new, segments, settings.rating, adjustments)
-    ratings = _fold_on(checkpoint, ledger_of(tables, seats), settings.rating, adjustments)
+        new_segment, ends = ledger_of(*older), ends[count:]
+        older_tables += count
+        segments = [*checkpoint.segments, Segment(f"{files}-segment", segment_end, older_tables)]
+        checkpoint = _advance_checkpoint(
+            checkpoint, new_segment, segments, settings.rating, adjustments
+        )
+    ratings = _rate_from(checkpoint, ledger_of(tables, seats), settings.rating, adjustments)
 
+    # The tables of the window's first day that ended before its start are rated, but not examined.
     if start is not None and (count := int(ends.searchsorted(start))):
-        (tables, seats), before = _split(tables, seats, count)[1], before + count
+        _, (tables, seats) = _split(tables, seats, count)
+        older_tables += count
     site = SiteArrays(tables, seats, ratings.lines["change"], exclusions)
-    sliding = (start, days * DAY) if before and start is not None else None
-    learned_row = choose_training_pool(site, basis.learned_row if basis else 0, sliding)
-    return Window(site, ratings, checkpoint, new, before, learned_row)
+    sliding = (start, days * DAY) if older_tables and start is not None else None
+    learned_row = choose_training_pool(site, previous.learned_row if previous else 0, sliding)
+    return Window(site, ratings, checkpoint, new_segment, older_tables, learned_row)
 
 
-def _resume(
+def _usable_checkpoint(
     tx: Connection,
     home: Path,
-    basis: ScanInputs | None,
+    previous: ScanInputs | None,
     start: int | None,
     settings: RatingSettings,
     adjustments: Adjustments,
 ) -> Checkpoint:
-    """The last scan's checkpoint, rolled back to before whatever has changed since."""
+    """Return the previous scan's checkpoint, rolled back to before anything that has changed.
+
+    ``start`` is the start of the detection window, or None if the window holds every table.
+    """
     empty = Checkpoint([], "", [], [], np.zeros(0), np.zeros(0, np.int64))
-    if basis is None or start is None or not (last := ledgers.read_checkpoint(home, basis.files)):
+    last = ledgers.read_checkpoint(home, previous.files) if previous and start is not None else None
+    if previous is None or start is None or last is None:
         return empty
-    late = oldest_change(tx, basis.scan, basis.last_row)
+    changed_from = oldest_change(tx, previous.scan, previous.last_row)
     kept = []
     for segment in last.segments:
-        if segment.until > min(start, start if late is None else late):
+        if segment.until > min(start, start if changed_from is None else changed_from):
             break
         if not ledgers.has_ledger(home, segment.name):
             break
         kept.append(segment)
-    # A table that was replaced by a later one is missing from the count.
+    # The count differs if one of the segments' tables has been replaced by one that ended later.
     while kept and count_before(tx, kept[-1].until) != kept[-1].tables_before:
         kept.pop()
     if not kept:
         return empty
-    if kept == last.segments and last.terms == _terms(settings, adjustments, kept[-1].until):
+    key = _checkpoint_key(settings, adjustments, kept[-1].until)
+    if kept == last.segments and last.terms == key:
         return last
     try:
         ledger = ledgers.read_ledgers(home, [segment.name for segment in kept])
     except DamagedCacheError:
         return empty
-    return _advanced(empty, ledger, kept, settings, adjustments)
+    return _advance_checkpoint(empty, ledger, kept, settings, adjustments)
 
 
-def _advanced(
+def _advance_checkpoint(
     checkpoint: Checkpoint,
     ledger: Ledger,
     segments: list[Segment],
     settings: RatingSettings,
     adjustments: Adjustments,
 ) -> Checkpoint:
+    """Return the checkpoint that follows from rating ``ledger`` up to the last segment's end."""
     until = segments[-1].until
-    folded = _fold_on(checkpoint, ledger, settings, adjustments, until)
+    folded = _rate_from(checkpoint, ledger, settings, adjustments, until)
     players = folded.ledger.games.tolist(), folded.ledger.accounts.tolist()
-    terms = _terms(settings, adjustments, until)
+    terms = _checkpoint_key(settings, adjustments, until)
     return Checkpoint(segments, terms, *players, folded.rating, folded.finished)
 
 
-def _fold_on(
+def _rate_from(
     checkpoint: Checkpoint,
     ledger: Ledger,
     settings: RatingSettings,
     adjustments: Adjustments,
     until: int | None = None,
 ) -> Ratings:
-    last, known = _last(checkpoint), without_tables(checkpoint.games, checkpoint.accounts)
+    """Rate the ledger's tables, starting from the checkpoint's ratings."""
+    last, known = _last_segment(checkpoint), without_tables(checkpoint.games, checkpoint.accounts)
     resumed = Resumption(last.until, checkpoint.rating, checkpoint.finished) if last else None
     return rate_ledger(joined([known, ledger]), settings, adjustments, resumed, until)
 
 
-def _last(checkpoint: Checkpoint) -> Segment | None:
+def _last_segment(checkpoint: Checkpoint) -> Segment | None:
     return checkpoint.segments[-1] if checkpoint.segments else None
 
 
-def _terms(settings: RatingSettings, adjustments: Adjustments, until: int) -> str:
+def _checkpoint_key(settings: RatingSettings, adjustments: Adjustments, until: int) -> str:
+    """Return a cache key of the settings and decisions that affect ratings before ``until``."""
     resets = sorted(each for each in adjustments.resets if each.at < until)
     lines = [each for each in adjustments.lines if each.at < until]
     return key_of(settings, resets, lines)
@@ -196,7 +226,7 @@ _Frames = tuple[pd.DataFrame, pd.DataFrame]
 
 
 def _split(tables: pd.DataFrame, seats: pd.DataFrame, count: int) -> tuple[_Frames, _Frames]:
-    """The first tables and the rest. Seats keep their labels."""
+    """Split the frames into the first ``count`` tables and the rest. Seats keep their index."""
     first = int(seats["table"].searchsorted(count))
     rest = seats.iloc[first:].assign(table=seats["table"].iloc[first:] - count)
     return (tables[:count], seats.iloc[:first]), (tables[count:].reset_index(drop=True), rest)

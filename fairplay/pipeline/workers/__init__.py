@@ -1,4 +1,1 @@
-"""Worker processes, for any job that is worth more than one core.
-
-It knows nothing of tables, and imports only `core.errors`.
-"""
+"""This package runs work in other processes, on this machine or on a Dask cluster."""

@@ -1,6 +1,7 @@
-"""Running detection's work on a Dask cluster.
+"""This module runs detection's work on a Dask cluster.
 
-Dask runs a task again elsewhere if its worker dies, so every task must bear being run twice.
+Dask runs a task again on another worker if its worker dies, so every task must be safe to run
+twice.
 """
 
 import logging
@@ -18,46 +19,49 @@ from fairplay.core.errors import FairplayError
 from fairplay.store.cache.files import DRAFT
 from fairplay.store.cache.keys import CODE_VERSION
 
-_LOOK_UP_SECONDS = 1  # How often a wait for a result checks that there is a worker left.
+_POLL_SECONDS = 1  # How often a wait for a result checks that there is a worker left.
 
 
 @dataclass(frozen=True, slots=True)
 class Cluster:
     address: str
     client: Any
-    patience: float  # Seconds to wait for a worker.
+    timeout_seconds: float  # This is how long to wait for a worker.
 
     def start(self, call: Callable[[], Any]) -> Callable[[], Any]:
-        """Send off a call. What is returned waits for its result."""
-        # As bytes, it passes through a scheduler that has no Fairplay.
-        with self._in_touch():
-            future = self.client.submit(_guarded(), CODE_VERSION, pickle.dumps(call), pure=False)
+        """Submit a call, and return a function that waits for its result."""
+        # The call is sent as bytes, so that the scheduler does not need Fairplay.
+        with self._explaining_errors():
+            future = self.client.submit(
+                _task_wrapper(), CODE_VERSION, pickle.dumps(call), pure=False
+            )
         return partial(self._result, future)
 
     def check_workers(self, home: Path) -> int:
-        """Refuse workers that are unfit, before any work is done. Gives the count of threads."""
+        """Refuse workers that have other code or cannot read the home. Return the count of
+        threads."""
         mark = home / "cache" / f"{secrets.token_hex(8)}{DRAFT}"
         mark.parent.mkdir(exist_ok=True)
-        mark.touch(0o600)  # Like every file that a worker must read.
+        mark.touch(0o600)  # Every file that a worker must read has this mode.
         look = pickle.dumps(partial(_can_read, mark))
         try:
-            with self._in_touch():
+            with self._explaining_errors():
                 self._wait_for_worker()
-                self._check_pythons()
-                answers = self.client.run(_guarded(), CODE_VERSION, look, on_error="ignore")
+                self._check_python_versions()
+                answers = self.client.run(_task_wrapper(), CODE_VERSION, look, on_error="ignore")
                 threads = sum(self.client.nthreads().values())
         finally:
             mark.unlink(missing_ok=True)
         for worker, answer in answers.items():
-            if not _opened(answer, f"the Dask worker at {worker}"):
+            if not _unwrap(answer, f"the Dask worker at {worker}"):
                 raise FairplayError(
                     f"the Dask worker at {worker} does not share the home folder: it must be able"
                     f" to read and write {home} under that path, as the same user"
                 )
         return int(threads)
 
-    def _check_pythons(self) -> None:
-        """Dask sends functions as bytecode, which kills a process of another minor version."""
+    def _check_python_versions(self) -> None:
+        """Refuse another minor version of Python, which would crash on the bytecode Dask sends."""
         versions = self.client.get_versions()
         ours = _python_of(versions["client"])
         others = {f"worker at {at}": each for at, each in versions["workers"].items()}
@@ -69,24 +73,25 @@ class Cluster:
                 )
 
     def _result(self, future: Any) -> Any:
-        with self._in_touch():
+        with self._explaining_errors():
             while True:
-                # A result that is done lies on its worker, and may yet be lost with it.
-                seconds = self.patience if future.done() else _LOOK_UP_SECONDS
+                # A finished result is still on its worker, and is lost if that worker dies.
+                seconds = self.timeout_seconds if future.done() else _POLL_SECONDS
                 with suppress(TimeoutError):
                     answer = future.result(timeout=seconds)
                     break
-                self._wait_for_worker()  # With none, Dask would keep the task for ever.
-        return _opened(answer, "a Dask worker that joined during the scan")
+                self._wait_for_worker()  # Without a worker, Dask would keep the task for ever.
+        return _unwrap(answer, "a Dask worker that joined during the scan")
 
     def _wait_for_worker(self) -> None:
         try:
-            self.client.wait_for_workers(1, timeout=self.patience)
+            self.client.wait_for_workers(1, timeout=self.timeout_seconds)
         except TimeoutError:
             raise FairplayError(f"the Dask scheduler at {self.address} has no workers") from None
 
     @contextmanager
-    def _in_touch(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
+        """Turn Dask's errors into messages that tell the operator what to do."""
         from distributed import KilledWorker
 
         try:
@@ -113,18 +118,18 @@ def open_cluster(address: str) -> Iterator[Cluster]:
         from distributed import Client
     except ImportError:
         raise FairplayError("a cluster needs Dask: install Fairplay's `cluster` extra") from None
-    # It logs a traceback for each failure, also for those that it overcomes or that we explain.
+    # Dask logs a traceback for each failure, even one that it recovers from or that we explain.
     for name in ("distributed", "distributed.client"):  # Dask gives each a level of its own.
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    patience = parse_timedelta(get("distributed.comm.timeouts.connect"))
+    timeout_seconds = parse_timedelta(get("distributed.comm.timeouts.connect"))
     try:
-        client = Client(address, timeout=patience, set_as_default=False)
+        client = Client(address, timeout=timeout_seconds, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FairplayError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    # So does its own event loop, for each wait that timed out.
+    # Dask's event loop would also log a traceback for each wait that timed out.
     client.loop.asyncio_loop.set_exception_handler(lambda loop, context: None)
     try:
-        yield Cluster(address, client, patience)
+        yield Cluster(address, client, timeout_seconds)
     finally:
         with suppress(OSError):
             client.close()
@@ -134,8 +139,12 @@ def _python_of(versions: dict[str, Any]) -> str:
     return ".".join(versions["host"]["python"].split(".")[:2])
 
 
-def _guarded() -> Callable[[str, bytes], bytes | None]:
-    """A nested function is sent whole, so it runs whatever Fairplay a worker has, or none."""
+def _task_wrapper() -> Callable[[str, bytes], bytes | None]:
+    """Return the function that checks a worker's version of Fairplay, and then runs a call.
+
+    The function is nested so that Dask sends its code instead of its name. It therefore runs on a
+    worker that has any version of Fairplay, or none.
+    """
 
     def fairplay_task(version: str, call: bytes) -> bytes | None:
         try:
@@ -144,7 +153,7 @@ def _guarded() -> Callable[[str, bytes], bytes | None]:
             return None
         if own != version:
             return None
-        # The work's own errors come back as results, and are never taken for the cluster's.
+        # The work's own errors are returned, so that they are never mistaken for the cluster's.
         try:
             return pickle.dumps((pickle.loads(call)(), None))
         except Exception as error:
@@ -153,7 +162,8 @@ def _guarded() -> Callable[[str, bytes], bytes | None]:
     return fairplay_task
 
 
-def _opened(answer: bytes | None, worker: str) -> Any:
+def _unwrap(answer: bytes | None, worker: str) -> Any:
+    """Return the result in an answer from `_task_wrapper`, or raise the error in it."""
     if answer is None:
         raise FairplayError(
             f"{worker} has another version of Fairplay or of its libraries, or none;"

@@ -1,4 +1,4 @@
-"""Running work in other processes, or in this one when that is quicker."""
+"""This module runs work in worker processes, or in this process when that is quicker."""
 
 import gc
 from collections import deque
@@ -14,15 +14,16 @@ from fairplay.pipeline.workers.processes import ProcessPool
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
-# Starting a worker takes about as long as this many tasks of a batch's size.
+# Starting a worker takes about as long as running this many typical tasks.
 _FEW_TASKS = 4
-# Bulk work makes millions of small objects and few cycles. At Python's default of 700, looking
-# for cycles takes a sixth of its time.
+# Bulk work creates millions of small objects and few reference cycles. At Python's default
+# threshold of 700, the search for cycles takes a sixth of the time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
+    """Make the garbage collector run less often until the block ends."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
@@ -33,13 +34,13 @@ def collecting_seldom() -> Iterator[None]:
 
 @contextmanager
 def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Executor]:
-    """An executor for about ``tasks`` pieces of work, if that is known.
+    """Open an executor. ``tasks`` is the approximate number of tasks, if it is known.
 
-    Leaving the block drops the work that is not done, and ends the workers.
+    Leaving the block drops the unfinished work and ends the workers.
     """
     inline = processes < 2 or (tasks is not None and tasks <= _FEW_TASKS)
     collect_seldom = partial(gc.set_threshold, _OBJECTS_BETWEEN_COLLECTIONS)
-    executor = _Inline() if inline else ProcessPool(processes, collect_seldom)
+    executor = _InlineExecutor() if inline else ProcessPool(processes, collect_seldom)
     try:
         with collecting_seldom():
             yield executor
@@ -54,21 +55,21 @@ def working_through(
     processes: int,
     sent: Callable[[_Task], object] = lambda task: task,
 ) -> Iterator[Iterator[tuple[_Task, _Result]]]:
-    """Give each task with its result, in order. Only a few are in memory at once.
+    """Yield an iterator of each task with its result, in order. Few are in memory at once.
 
-    ``sent`` picks the part of a task that ``work`` is given.
+    ``sent`` selects the part of a task that is passed to ``work``.
     """
     tasks = iter(tasks)
     first = list(islice(tasks, _FEW_TASKS + 1))
     with open_executor(processes, tasks=len(first)) as executor:
         started = ((task, executor.submit(work, sent(task)).result) for task in chain(first, tasks))
-        yield in_order(started, ahead=0 if isinstance(executor, _Inline) else 2 * processes)
+        yield in_order(started, ahead=0 if isinstance(executor, _InlineExecutor) else 2 * processes)
 
 
 def in_order(
     started: Iterator[tuple[_Task, Callable[[], _Result]]], ahead: int
 ) -> Iterator[tuple[_Task, _Result]]:
-    """Wait for each task's result in turn, with this many more under way."""
+    """Yield each task with its result in turn, while keeping ``ahead`` more tasks running."""
     pending = deque(islice(started, ahead))
     while True:
         pending.extend(islice(started, 1))
@@ -78,7 +79,9 @@ def in_order(
         yield task, result()
 
 
-class _Inline(Executor):
+class _InlineExecutor(Executor):
+    """Runs each call at once, in this process."""
+
     def submit(self, fn: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> Future[_Result]:
         future: Future[_Result] = Future()
         try:

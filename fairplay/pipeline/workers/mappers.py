@@ -1,8 +1,9 @@
-"""Where detection's work runs: in this process, in others on this machine, or on a cluster."""
+"""This module decides where detection runs: in this process, in workers, or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,15 @@ from fairplay.detection.runner import Mapper
 from fairplay.pipeline.workers.cluster import open_cluster
 from fairplay.pipeline.workers.executors import in_order, open_executor
 
-_FEW_TABLES = 1000  # For these, starting workers takes longer than the work.
+_FEW_TABLES = 1000  # Up to this size, starting workers takes longer than the work.
 
-# Sends off a call, and gives a function that waits for its result.
+# This kind of function submits a call, and returns a function that waits for its result.
 _Start = Callable[[Callable[[], Any]], Callable[[], Any]]
 
 
 @contextmanager
 def open_mapper(settings: ScanSettings, home: Path, tables: int) -> Iterator[Mapper]:
+    """Open a function like `map` that suits the settings and this number of tables with moves."""
     if settings.cluster:
         with open_cluster(settings.cluster) as cluster:
             yield partial(_map, cluster.start, cluster.check_workers(home))
@@ -29,7 +31,7 @@ def open_mapper(settings: ScanSettings, home: Path, tables: int) -> Iterator[Map
     else:
         with open_executor(settings.processes) as executor:
             for _ in range(settings.processes):
-                executor.submit(_warm_up)  # They load their libraries while this process is busy.
+                executor.submit(_warm_up)  # Workers load libraries while this process is busy.
             yield partial(_map, lambda call: executor.submit(call).result, settings.processes)
 
 
@@ -41,14 +43,18 @@ def _map(
 
 
 def _on_one_thread(work: Callable[[Any], Any], task: Any) -> Any:
-    _libraries().limit(limits=1)  # Each time, since OpenMP keeps a limit for each thread.
+    _libraries().limit(limits=1)  # OpenMP keeps a limit for each thread, so set it each time.
     return work(task)
 
 
 @cache
 def _libraries() -> ThreadpoolController:
-    """A controller knows only the libraries that were loaded before it."""
+    """Load detection's libraries, and return a controller of their thread pools.
 
+    A controller knows only the libraries that were loaded before it was created.
+    """
+    for module in ("fairplay.detection.fitting", "fairplay.detection.stages"):
+        import_module(module)
     return ThreadpoolController()
 
 
