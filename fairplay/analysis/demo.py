@@ -22,7 +22,6 @@ from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.pipeline.importing.importer import import_files
 from fairplay.pipeline.scan.stages import run_scan
-from fairplay.records.times import from_microseconds
 from fairplay.simulator.site import SitePlan, write_site
 from fairplay.store.database import reading
 from fairplay.store.scans import published
@@ -67,7 +66,7 @@ def _make(home: Path) -> None:
             raise FairplayError(failures[0])
         run_scan(workspace)
         with reading(workspace.db) as tx:
-            last = from_microseconds(tx.execute(select(func.max(tables.c.ended_at))).scalar_one())
+            last = tx.execute(select(func.max(tables.c.ended_at))).scalar_one()
         truth = json.loads(site.truth_path.read_bytes())
         _moderate(workspace, truth, last + timedelta(hours=1))
 

@@ -7,8 +7,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import msgspec
 from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Select, literal
 
-from fairplay.records.times import from_microseconds
-
 _Item = TypeVar("_Item")
 
 
@@ -59,11 +57,11 @@ def cut_page(
     return Page([item(row) for row in rows[:limit]], last)
 
 
-def dated(kind: type[_Item]) -> Callable[[Any], _Item]:
-    """Return a function that turns a row into this dataclass, with ``at`` as a datetime."""
+def row_as(kind: type[_Item]) -> Callable[[Any], _Item]:
+    """Return a function that turns a row into this dataclass."""
 
     def convert(row: Any) -> _Item:
         fields = {str(name): value for name, value in row._asdict().items()}
-        return msgspec.convert(fields | {"at": from_microseconds(row.at)}, kind)
+        return msgspec.convert(fields, kind)
 
     return convert

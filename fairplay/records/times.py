@@ -49,7 +49,7 @@ EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - Excel's times have no zon
 _ZONES = {"z": UTC, "utc": UTC, "gmt": UTC, "kst": timezone(timedelta(hours=9))}
 _IMPOSSIBLE = "is not a day and time that exists in the years 1 to 9999"
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -121,11 +121,11 @@ def from_excel_serial(cell: str, epoch: datetime = EXCEL_EPOCH) -> str | None:
 
 def to_microseconds(instant: datetime) -> int:
     """Return the microseconds since the start of 1970 in UTC, which is how times are stored."""
-    return (instant - _EPOCH) // _MICROSECOND
+    return (instant - EPOCH) // _MICROSECOND
 
 
 def from_microseconds(count: int) -> datetime:
-    return _EPOCH + count * _MICROSECOND
+    return EPOCH + count * _MICROSECOND
 
 
 def _plain(text: str) -> str:

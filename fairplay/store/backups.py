@@ -44,6 +44,7 @@ from fairplay.store.database import (
 from fairplay.store.journal import BackupRestored, JournalContents
 from fairplay.store.private_files import make_private
 from fairplay.store.schema import VERSION_TABLE, journals, scans, site, tables
+from fairplay.store.time_type import unconverted
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 _ROWS_PER_INSERT = 5000
@@ -187,7 +188,9 @@ def _require_empty(tx: Connection) -> None:
 def _copy_rows(source: Connection, target: Connection, in_order: Iterable[Table]) -> None:
     target.execute(delete(site))  # Aliases match only under the key that made them.
     for table in in_order:
-        columns = (cast(c, Text) if isinstance(c.type, JSON) else c for c in table.columns)
+        columns = (
+            cast(c, Text) if isinstance(c.type, JSON) else unconverted(c) for c in table.columns
+        )
         rows = source.execute(select(*columns).execution_options(yield_per=_ROWS_PER_INSERT))
         for part in rows.partitions():
             insert_rows(target, table, part)

@@ -4,17 +4,19 @@ The next import compares the source with these bookmarks to find new, changed an
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, Select, delete, select
 
 from fairplay.records.sql.spool import Bookmark, KnownTable
+from fairplay.records.times import EPOCH
 from fairplay.store.database import in_groups, insert_rows, reading
 from fairplay.store.prepared import digest_of
 from fairplay.store.schema import bookmarks, quarantine, tables
 
-# Microseconds. Tables that ended within a week of a source's newest table count as recent.
-_RECENT_PERIOD = 7 * 86_400 * 10**6
+# Tables that ended within a week of a source's newest table count as recent.
+_RECENT_PERIOD = timedelta(days=7)
 # The moves of at most this many recent tables are read again, which bounds the nightly cost.
 _MAX_RECENT_TABLES = 10_000
 _ROWS_AT_ONCE = 10_000
@@ -41,7 +43,7 @@ def read_known_tables(db: Engine, source: str, *, repeat_all: bool) -> Iterator[
     with reading(db) as tx:
         newest = _stored_ends(source).order_by(tables.c.ended_at.desc()).limit(_MAX_RECENT_TABLES)
         ends = tx.execute(newest).all()
-        recent = {table_id for table_id, end in ends if end >= ends[0].ended_at - _RECENT_PERIOD}
+        recent = {table_id for table_id, end in ends if ends[0].ended_at - end <= _RECENT_PERIOD}
         for *marks, quarantined in tx.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)):
             bookmark = Bookmark(*marks)
             yield KnownTable(bookmark, bookmark.table_id in recent, repeat_all or bool(quarantined))
@@ -49,7 +51,7 @@ def read_known_tables(db: Engine, source: str, *, repeat_all: bool) -> Iterator[
 
 def classify_absent(tx: Connection, source: str, absent: Collection[str]) -> AbsentTables:
     """Tell the stored tables that vanished from those that only grew too old for the query."""
-    found, oldest_present, newest = [], None, 0
+    found, oldest_present, newest = [], None, EPOCH
     query = _stored_ends(source).order_by(tables.c.ended_at, tables.c.id)
     for table_id, newest in tx.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)):
         if table_id in absent:
@@ -57,8 +59,10 @@ def classify_absent(tx: Connection, source: str, absent: Collection[str]) -> Abs
         elif oldest_present is None:
             oldest_present = newest
     # A query that suddenly gives no table at all is broken, so nothing has merely aged out.
-    limit = None if oldest_present is None else min(oldest_present, newest - _RECENT_PERIOD)
-    count = sum(limit is not None and end < limit for _, end in found)
+    count = sum(
+        oldest_present is not None and end < oldest_present and newest - end > _RECENT_PERIOD
+        for _, end in found
+    )
     table_ids = [table_id for table_id, _ in found]
     return AbsentTables(vanished=table_ids[count:], aged_out=table_ids[:count])
 
@@ -76,7 +80,7 @@ def forget_bookmarks(tx: Connection, source: str, table_ids: Iterable[str]) -> N
         tx.execute(of_source.where(bookmarks.c.id_digest.in_(digests)))
 
 
-def _stored_ends(source: str) -> Select[str, int]:
+def _stored_ends(source: str) -> Select[str, datetime]:
     """Select the id and the end of each stored table that was read from a source."""
     query = select(tables.c.table_id, tables.c.ended_at).join(bookmarks, _WITH_TABLE)
     return query.where(bookmarks.c.source == source)

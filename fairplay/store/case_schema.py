@@ -16,6 +16,7 @@ from sqlalchemy import (
 
 from fairplay.store.schema import Id
 from fairplay.store.schema import metadata as metadata
+from fairplay.store.time_type import Time
 
 tokens = Table(
     "tokens",
@@ -24,8 +25,8 @@ tokens = Table(
     Column("name", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("digest", Text, nullable=False, unique=True),
-    Column("created_at", BigInteger, nullable=False),
-    Column("revoked_at", BigInteger),
+    Column("created_at", Time, nullable=False),
+    Column("revoked_at", Time),
     sqlite_autoincrement=True,
 )
 
@@ -35,9 +36,9 @@ users = Table(
     Column("name", Text, primary_key=True),
     Column("role", Text, nullable=False),
     Column("password_hash", Text, nullable=False),
-    Column("created_at", BigInteger, nullable=False),
-    Column("seen_at", BigInteger),  # When the user last saw the queue.
-    Column("new_since", BigInteger),  # The value of `seen_at` before the present visit began.
+    Column("created_at", Time, nullable=False),
+    Column("seen_at", Time),  # When the user last saw the queue.
+    Column("new_since", Time),  # The value of `seen_at` before the present visit began.
 )
 
 sign_ins = Table(
@@ -45,7 +46,7 @@ sign_ins = Table(
     metadata,
     Column("digest", Text, primary_key=True),
     Column("name", Text, nullable=False),
-    Column("expires_at", BigInteger, nullable=False),
+    Column("expires_at", Time, nullable=False),
 )
 
 # This table holds the recent attempts to sign in that have not succeeded.
@@ -53,7 +54,7 @@ sign_in_attempts = Table(
     "sign_in_attempts",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("name_alias", Text, nullable=False),
     Column("client_alias", Text, nullable=False),
 )
@@ -71,10 +72,10 @@ cases = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("status", Text, nullable=False),  # open, decided or merged.
-    Column("opened_at", BigInteger, nullable=False),
+    Column("opened_at", Time, nullable=False),
     Column("merged_into", Id),
     Column("claimed_by", Text),
-    Column("claimed_until", BigInteger),
+    Column("claimed_until", Time),
     Column("scan", Id),  # The last scan that flagged the case.
     # The next seven columns are derived from `grounds` and `flags`, so that the queue is fast.
     Column("kinds", Text, nullable=False),  # The kinds are separated by spaces.
@@ -99,7 +100,7 @@ case_versions = Table(
     metadata,
     Column("case_id", Id, ForeignKey("cases.id"), primary_key=True),
     Column("version", Integer, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("state", JSON, nullable=False),
 )
 
@@ -115,7 +116,7 @@ reports = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("fingerprint", Text, nullable=False, unique=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("reporter", Text, nullable=False, index=True),
     Column("accounts", JSON, nullable=False),
     Column("reason", Text, nullable=False),
@@ -140,7 +141,7 @@ appeals = Table(
     "appeals",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("case_id", Id, ForeignKey("cases.id"), nullable=False, index=True),
     Column("decision_id", Id, ForeignKey("decisions.id"), nullable=False),
     Column("account", Text, nullable=False),
@@ -153,13 +154,13 @@ labels = Table(
     "labels",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("actor", Text, nullable=False),
     Column("label", Text, nullable=False),  # trusted, watched or house.
     Column("accounts", JSON, nullable=False),
     Column("reason", Text, nullable=False),
-    Column("until", BigInteger),
-    Column("lifted_at", BigInteger),
+    Column("until", Time),
+    Column("lifted_at", Time),
     sqlite_autoincrement=True,
 )
 
@@ -177,7 +178,7 @@ decisions = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("case_id", Id, ForeignKey("cases.id"), nullable=False, index=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("actor", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("terms", JSON, nullable=False),
@@ -191,14 +192,14 @@ sanctions = Table(
     Column("decision_id", Id, ForeignKey("decisions.id"), primary_key=True),
     Column("account", Text, primary_key=True, index=True),
     Column("kind", Text, nullable=False),  # warn, suspend, remove or reset.
-    Column("until", BigInteger),
+    Column("until", Time),
 )
 
 reversals = Table(
     "reversals",
     metadata,
     Column("decision_id", Id, ForeignKey("decisions.id"), primary_key=True, autoincrement=False),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("actor", Text, nullable=False),
     Column("reason", Text, nullable=False),
 )
@@ -209,7 +210,7 @@ lifted_sanctions = Table(
     metadata,
     Column("decision_id", Id, ForeignKey("decisions.id"), primary_key=True),
     Column("account", Text, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("actor", Text, nullable=False),
     Column("reason", Text, nullable=False),
 )
@@ -226,7 +227,7 @@ rating_lines = Table(
     "rating_lines",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("kind", Text, nullable=False),
     Column("game", Text, nullable=False),
     Column("account", Text, nullable=False),
@@ -250,7 +251,7 @@ actions = Table(
     "actions",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("type", Text, nullable=False),
     Column("account", Text, nullable=False),
     Column("case_id", Id, ForeignKey("cases.id"), nullable=False),
@@ -263,7 +264,7 @@ audit = Table(
     "audit",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("actor", Text),  # The actor is null if Fairplay changed a case by itself.
     Column("action", Text, nullable=False),
     Column("case_id", Id, ForeignKey("cases.id"), index=True),

@@ -1,12 +1,11 @@
 """This module brings a backup's tokens, users and erasures up to date before it is restored."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from operator import attrgetter
 
 from sqlalchemy import Connection, Engine, delete, func, select, update
 
-from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store.case_schema import audit, sign_ins, tokens, users
 from fairplay.store.database import in_groups, reading, writing
 from fairplay.store.erasure import Erased, apply_erasure, expire
@@ -47,8 +46,7 @@ def repeat_journal(db: Engine, entries: list[JournalEntry], now: datetime) -> Wi
         withdrawn.count(apply_erasure(db, erasure))
     if expiries := [entry for entry in entries if isinstance(entry, AddressesExpired)]:
         last = max(expiries, key=attrgetter("ended_before"))
-        since = None if last.sanctioned_since is None else from_microseconds(last.sanctioned_since)
-        withdrawn.count(expire(db, from_microseconds(last.ended_before), now, since))
+        withdrawn.count(expire(db, last.ended_before, now, last.sanctioned_since))
     return withdrawn
 
 
@@ -59,17 +57,15 @@ def withdraw_everything(db: Engine, now: datetime, sanctioned_since: datetime | 
         withdrawn.tokens = _revoke(tx, set(tx.scalars(select(tokens.c.id))), now)
         removed = tx.execute(delete(users).returning(users.c.name, users.c.role))
         withdrawn.users = sorted((name, role) for name, role in removed)
-    at = to_microseconds(now)
-    since = None if sanctioned_since is None else to_microseconds(sanctioned_since)
     # No table ends after this cutoff, so even a clock that is behind leaves no address.
-    end_of_time = 2**63 - 1
-    withdrawn.count(apply_erasure(db, ErasureMade(None, end_of_time, at, since)))
+    end_of_time = datetime.max.replace(tzinfo=UTC)
+    withdrawn.count(apply_erasure(db, ErasureMade(None, end_of_time, now, sanctioned_since)))
     return withdrawn
 
 
 def _revoke(tx: Connection, ids: set[int], now: datetime) -> list[tuple[str, str]]:
     revoke = update(tokens).where(tokens.c.revoked_at.is_(None))
-    revoke = revoke.values(revoked_at=to_microseconds(now)).returning(tokens.c.name, tokens.c.role)
+    revoke = revoke.values(revoked_at=now).returning(tokens.c.name, tokens.c.role)
     return sorted(
         (name, role)
         for group in in_groups(ids)

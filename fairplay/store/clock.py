@@ -11,7 +11,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
-    BigInteger,
     Column,
     ColumnElement,
     Connection,
@@ -19,7 +18,6 @@ from sqlalchemy import (
     func,
     insert,
     select,
-    type_coerce,
     union,
     update,
 )
@@ -29,6 +27,7 @@ from fairplay.store.case_schema import audit, decisions, labels, metadata, ratin
 from fairplay.store.database import reading, writing
 from fairplay.store.scans import queue_scan
 from fairplay.store.schema import erasures, scans, site, tables
+from fairplay.store.time_type import microseconds
 
 # The clocks of machines that share a database may differ by this much without being wrong.
 TOLERANCE = timedelta(minutes=10)
@@ -66,24 +65,24 @@ class _Shift(NamedTuple):
 def time_ahead_of_clock(tx: Connection, now: datetime) -> datetime | None:
     """Return a stored time that lies in the future, if a look at the newest rows finds one."""
     newest = [
-        select(func.max(_microseconds(scans.c.started_at))),
-        select(func.max(_microseconds(decisions.c.at))),
-        select(_microseconds(audit.c.at)).order_by(audit.c.id.desc()).limit(1),
-        select(_microseconds(tables.c.imported_at)).order_by(tables.c.id.desc()).limit(1),
+        select(func.max(scans.c.started_at)),
+        select(func.max(decisions.c.at)),
+        select(audit.c.at).order_by(audit.c.id.desc()).limit(1),
+        select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1),
     ]
     times = tx.execute(select(*(query.scalar_subquery() for query in newest))).one()
-    latest = from_microseconds(max(time or 0 for time in times))
+    latest = max(filter(None, times), default=now)
     return latest if latest > now + TOLERANCE else None
 
 
 def note_clock_jump(tx: Connection, now: datetime) -> None:
     """Record that the clock was found to have jumped, so that the health check reports it."""
-    tx.execute(update(site).values(clock_jumped_at=to_microseconds(now)))
+    tx.execute(update(site).values(clock_jumped_at=now))
 
 
 def last_clock_jump(tx: Connection) -> datetime | None:
-    at = tx.scalar(select(_microseconds(site.c.clock_jumped_at)))
-    return None if at is None else from_microseconds(at)
+    at: datetime | None = tx.scalar(select(site.c.clock_jumped_at))
+    return at
 
 
 def move_back_future_times(db: Engine, now: datetime) -> ClockCorrection | None:
@@ -99,7 +98,7 @@ def move_back_future_times(db: Engine, now: datetime) -> ClockCorrection | None:
             return None
 
         def is_moved(column: Column[Any]) -> ColumnElement[bool]:
-            return _microseconds(column) >= times[0]
+            return microseconds(column) >= times[0]
 
         decided = select(decisions.c.case_id).where(is_moved(decisions.c.at)).distinct()
         labelled = select(labels.c.id).where(is_moved(labels.c.at))
@@ -111,7 +110,7 @@ def move_back_future_times(db: Engine, now: datetime) -> ClockCorrection | None:
             queue_scan(tx, now)  # Ratings depend on the order of decisions and tables.
         for shift in _shifts(times, to_microseconds(now)):
             for column in _columns():
-                time = _microseconds(column)
+                time = microseconds(column)
                 moved = update(column.table).values({column: time - shift.by})
                 tx.execute(moved.where(time.between(shift.first, shift.last)))
         # An erasure must not go on covering the tables that are played after it.
@@ -129,7 +128,7 @@ def _times_of_a_fast_clock(tx: Connection, now: datetime) -> list[int]:
     points into the middle of the site's history, where there is no such pause.
     """
     present, future = to_microseconds(now), to_microseconds(now + TOLERANCE)
-    readings = map(_microseconds, _columns())
+    readings = map(microseconds, _columns())
     times = sorted(tx.scalars(union(*(select(time).where(time > future) for time in readings))))
     if not times or times[0] - present < _LONG_PAUSE:
         return []
@@ -143,7 +142,7 @@ def _tables_show_a_slow_clock(tx: Connection, present: int, future: int) -> bool
     Then tables are still being played and stored in the present, and the future tables form a
     short stretch that is far off.
     """
-    end, imported = _microseconds(tables.c.ended_at), _microseconds(tables.c.imported_at)
+    end, imported = microseconds(tables.c.ended_at), microseconds(tables.c.imported_at)
     future_ends = select(func.min(end), func.max(end)).where(end > future, imported > future)
     first, last = tx.execute(future_ends).one()
     if first is None:
@@ -181,14 +180,10 @@ def _audit(tx: Connection, correction: ClockCorrection, now: datetime) -> None:
         "cases": correction.cases,
         "labels": correction.labels,
     }
-    entry = {"at": to_microseconds(now), "actor": "clock check", "action": "clock_corrected"}
+    entry = {"at": now, "actor": "clock check", "action": "clock_corrected"}
     tx.execute(insert(audit).values(**entry, details=details))
 
 
 def _columns() -> list[Column[Any]]:
     names = (name.split(".") for name in CLOCK_READINGS)
     return [metadata.tables[table].c[column] for table, column in names]
-
-
-def _microseconds(column: Column[Any]) -> ColumnElement[int]:
-    return type_coerce(column, BigInteger)

@@ -12,7 +12,6 @@ import msgspec
 from sqlalchemy import ColumnElement, Engine, false, func, insert, or_, select, true, tuple_, update
 
 from fairplay.records.fields import storable
-from fairplay.records.times import to_microseconds
 from fairplay.records.values import normal_text
 from fairplay.store import journal
 from fairplay.store.database import in_groups, reading, writing
@@ -47,17 +46,15 @@ def erase_account(
 
     The old bytes stay in the database's files until the caller runs `scrub`.
     """
-    at = to_microseconds(now)
     account = storable(normal_text(account))
-    return apply_erasure(db, ErasureMade(account, at, at, _microseconds(sanctioned_since)))
+    return apply_erasure(db, ErasureMade(account, now, now, sanctioned_since))
 
 
 def erase_before(
     db: Engine, cutoff: datetime, now: datetime, sanctioned_since: datetime | None = None
 ) -> Erased:
     """Erase the addresses and devices of tables that ended before the cutoff, and `scrub`."""
-    times = to_microseconds(cutoff), to_microseconds(now), _microseconds(sanctioned_since)
-    erased = apply_erasure(db, ErasureMade(None, *times))
+    erased = apply_erasure(db, ErasureMade(None, cutoff, now, sanctioned_since))
     scrub(db)
     return erased
 
@@ -93,31 +90,30 @@ def expire(
     A table keeps its aliases until a published scan has covered it, so that neither a failed
     scan nor a wrong clock hides a shared address from detection.
     """
-    since, erased = _microseconds(sanctioned_since), Erased(0, 0)
+    erased = Erased(0, 0)
     if cutoff is not None:
-        limit = to_microseconds(cutoff)
-        count = _erase_raw_values(db, tables.c.ended_at < limit, to_microseconds(now))
-        erased = Erased(count, _erase_old_texts(db, limit))
+        count = _erase_raw_values(db, tables.c.ended_at < cutoff, now)
+        erased = Erased(count, _erase_old_texts(db, cutoff))
         if any(erased):
             with writing(db) as tx:
-                journal.record(tx, AddressesExpired(limit, since))
+                journal.record(tx, AddressesExpired(cutoff, sanctioned_since))
     with reading(db) as tx:
         published = published_inputs(tx)
-    _erase_aliases(db, tables.c.id <= published.last_row if published else false(), since)
+    _erase_aliases(
+        db, tables.c.id <= published.last_row if published else false(), sanctioned_since
+    )
     return erased
 
 
-def _microseconds(time: datetime | None) -> int | None:
-    return None if time is None else to_microseconds(time)
-
-
-def _erase_raw_values(db: Engine, chosen: ColumnElement[bool], now: int) -> int:
+def _erase_raw_values(db: Engine, chosen: ColumnElement[bool], now: datetime) -> int:
     """Clear the addresses and devices of the chosen seats, and mark the seats as erased."""
     blank: dict[str, object] = {column.name: None for column in RAW_COLUMNS}
     return _update_origins(db, chosen & origins.c.erased_at.is_(None), blank | {"erased_at": now})
 
 
-def _erase_aliases(db: Engine, chosen: ColumnElement[bool], sanctioned_since: int | None) -> None:
+def _erase_aliases(
+    db: Engine, chosen: ColumnElement[bool], sanctioned_since: datetime | None
+) -> None:
     """Clear the aliases of the chosen seats that are erased and whose accounts keep none."""
     due = chosen & origins.c.erased_at.is_not(None) & HAS_ALIAS
     due &= ~keeps_aliases(seats.c.account, sanctioned_since)
@@ -146,10 +142,10 @@ def _update_origins(db: Engine, due: ColumnElement[bool], values: Mapping[str, o
                 count += tx.execute(change).rowcount
 
 
-def _erase_old_texts(db: Engine, limit: int) -> int:
-    """Erase the texts of records that ended, or were quarantined, before the limit."""
+def _erase_old_texts(db: Engine, cutoff: datetime) -> int:
+    """Erase the texts of records that ended, or were quarantined, before the cutoff."""
     ended_at = func.coalesce(quarantine.c.ended_at, quarantine.c.quarantined_at)
-    is_old = (ended_at < limit) | (quarantine.c.quarantined_at < limit)
+    is_old = (ended_at < cutoff) | (quarantine.c.quarantined_at < cutoff)
     return _erase_texts(db, is_old, lambda text: True)
 
 

@@ -1,4 +1,7 @@
-"""This module reads a site's tables and seats into two DataFrames. Void tables are left out."""
+"""This module reads a site's tables and seats into two DataFrames. Void tables are left out.
+
+The functions here take and return times in microseconds, as the ledger's arrays hold them.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,10 +16,13 @@ from sqlalchemy import Column, ColumnElement, Connection, Engine, Text, cast, fu
 
 from fairplay.store import schema
 from fairplay.store.database import is_sqlite, reading
+from fairplay.store.time_type import microseconds
 from fairplay.store.voids import NOT_VOID, VOID_ROWS, changed_since
 
 _ROWS_AT_ONCE = 6000  # This many tables are read with one query.
 _TEXT, _TIME = pa.large_string(), pa.timestamp("us", "UTC")
+_ENDED_AT = microseconds(schema.tables.c.ended_at)
+_IMPORTED_AT = microseconds(schema.tables.c.imported_at)
 _TABLE_TYPES = {
     "id": pa.int64(),
     "table_id": _TEXT,
@@ -70,19 +76,17 @@ def newest_end(tx: Connection, last_row: int) -> int | None:
     Adding 0 to the id makes SQLite use the index of end times, of which it reads only the end.
     """
     tables = schema.tables.c
-    ends = select(tables.ended_at).where(
-        tables.id + 0 <= last_row, tables.ended_at <= tables.imported_at, NOT_VOID
-    )
-    newest = tx.scalar(ends.order_by(tables.ended_at.desc()).limit(1))
-    later = select(func.max(tables.imported_at)).where(tables.id + 0 <= last_row, NOT_VOID)
-    early = tx.scalar(later if newest is None else later.where(tables.ended_at > newest))
+    ends = select(_ENDED_AT).where(tables.id + 0 <= last_row, _ENDED_AT <= _IMPORTED_AT, NOT_VOID)
+    newest = tx.scalar(ends.order_by(_ENDED_AT.desc()).limit(1))
+    later = select(func.max(_IMPORTED_AT)).where(tables.id + 0 <= last_row, NOT_VOID)
+    early = tx.scalar(later if newest is None else later.where(newest < _ENDED_AT))
     return max((end for end in (newest, early) if end is not None), default=None)
 
 
 def oldest_change(tx: Connection, scan: int, last_row: int) -> int | None:
     """Return the earliest end of a table that was stored, voided or reinstated after a scan."""
     tables = schema.tables.c
-    query = select(func.min(tables.ended_at + 0), func.min(tables.imported_at))
+    query = select(func.min(_ENDED_AT + 0), func.min(_IMPORTED_AT))
     changes = tables.id > last_row, changed_since(scan)
     ends = (end for change in changes for end in tx.execute(query.where(change)).one())
     return min((end for end in ends if end is not None), default=None)
@@ -99,7 +103,7 @@ def count_before(tx: Connection, end: int) -> int:
 
 def _ends_from(end: int) -> ColumnElement[bool]:
     """Return the condition that a table's clamped end is at or after this time."""
-    return (schema.tables.c.ended_at >= end) & (schema.tables.c.imported_at >= end)
+    return (end <= _ENDED_AT) & (end <= _IMPORTED_AT)
 
 
 def read_frames(

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from fairplay.records.times import to_microseconds
 from fairplay.store.schema import influxes, quarantine
 
 # This is longer than a day, so that one night's records stay recent until the next night has run.
@@ -39,14 +38,14 @@ class InfluxCount(NamedTuple):
 
 def count_influx(tx: Connection, influx: Influx, stored: int, after_row: int) -> None:
     """Add ``stored`` tables to an influx, with the quarantine rows that follow ``after_row``."""
-    key = {"channel": influx.channel.value, "at": to_microseconds(influx.at)}
+    key = {"channel": influx.channel.value, "at": influx.at}
     added = update(influxes).filter_by(**key).values(stored=influxes.c.stored + stored)
     id = tx.scalar(added.returning(influxes.c.id))
     if id is None:
         id = tx.scalar(insert(influxes).values(**key, stored=stored).returning(influxes.c.id))
         # Old rows are deleted after the insert, or SQLite would reuse an id that quarantine refers
         # to.
-        tx.execute(delete(influxes).where(influxes.c.at < to_microseconds(influx.at - RECENT)))
+        tx.execute(delete(influxes).where(influxes.c.at < influx.at - RECENT))
     tx.execute(update(quarantine).where(quarantine.c.id > after_row).values(influx=id))
 
 
@@ -54,7 +53,7 @@ def read_tallies(tx: Connection, now: datetime) -> dict[Channel, list[InfluxCoun
     """Return the counts of the recent influxes of each channel, newest first."""
     held = select(func.count()).where(quarantine.c.influx == influxes.c.id, ~quarantine.c.discarded)
     query = select(influxes.c.channel, influxes.c.stored, held.scalar_subquery())
-    query = query.where(influxes.c.at >= to_microseconds(now - RECENT))
+    query = query.where(influxes.c.at >= now - RECENT)
     tallies: dict[Channel, list[InfluxCount]] = {channel: [] for channel in Channel}
     for channel, stored, quarantined in tx.execute(query.order_by(influxes.c.at.desc())).all():
         tallies[channel].append(InfluxCount(stored, quarantined))

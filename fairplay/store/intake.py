@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Engine, Table, delete, func, insert, select
 from fairplay.records.causes import CONFLICT, FUTURE, Fault
 from fairplay.records.derived_ids import PREFIX, lasting_part
 from fairplay.records.play import RuledPlay
-from fairplay.records.times import to_microseconds
+from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store import schema
 from fairplay.store.database import in_groups, insert_rows, reading
 from fairplay.store.influxes import Influx, count_influx
@@ -23,6 +23,7 @@ from fairplay.store.past_erasures import blank_erased_origins
 from fairplay.store.prepared import PreparedTable, digest_of, unpack_play
 from fairplay.store.quarantine import Rejected, last_row, release, set_aside
 from fairplay.store.schema import plays, seats, tables
+from fairplay.store.time_type import microseconds, unconverted
 
 # Microseconds. A table may end this far in the future, which allows for a wrong time zone.
 _CLOCK_SLACK = 86_400 * 10**6
@@ -32,7 +33,7 @@ def _only_adds_moves(tx: Connection, row: int, table: PreparedTable) -> bool:
     """Return whether a table equals the one stored at a row, except that it has more moves."""
     if table.packed_play is None:
         return False
-    query = select(tables, plays.c.packed).join_from(
+    query = select(*map(unconverted, tables.c), plays.c.packed).join_from(
         tables, plays, tables.c.play == plays.c.id, isouter=True
     )
     stored = tx.execute(query.where(tables.c.id == row)).one()
@@ -141,13 +142,13 @@ def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
         )
 
 
-def read_derived_ids(db: Engine, before: int, games: Iterable[str]) -> list[tuple[str, int]]:
+def read_derived_ids(db: Engine, before: datetime, games: Iterable[str]) -> list[tuple[str, int]]:
     """Return the id and end of each table of these games that came from a sheet without ids.
 
-    Only the tables that were imported ``before`` that time are included.
+    Only the tables that were imported ``before`` that time are included. Ends are in microseconds.
     """
     tables = schema.tables.c
-    query = select(tables.table_id, tables.ended_at).order_by(tables.id)
+    query = select(tables.table_id, microseconds(tables.ended_at)).order_by(tables.id)
     query = query.where(tables.table_id.startswith(PREFIX), tables.imported_at < before)
     with reading(db) as tx:
         return [
@@ -207,7 +208,13 @@ def store_chunk(
                 " import with --replace to overwrite it"
             )
             fault = FUTURE if table.ended_at > latest else Fault(CONFLICT, reason)
-            found = table.table_id, None, *fault, table.ended_at, table.fingerprint
+            found = (
+                table.table_id,
+                None,
+                *fault,
+                from_microseconds(table.ended_at),
+                table.fingerprint,
+            )
             refused = Rejected(line, *found, text_of(position))
             intake.rejected.append(refused)
         elif table:
@@ -231,7 +238,7 @@ def store_chunk(
     intake.look_alikes = register_names(tx, tables)
     intake.released = release(tx, [table.fingerprint for table in tables])
     last = last_row(tx)
-    intake.met_again = set_aside(tx, file, intake.rejected, to_microseconds(now))
+    intake.met_again = set_aside(tx, file, intake.rejected, now)
     count_influx(tx, influx, len(tables), last)
     return intake
 
@@ -246,7 +253,7 @@ def _under_stored_ids(tx: Connection, arrivals: Sequence[Arrival]) -> Sequence[A
     stored = {
         lasting_part(table_id): table_id
         for group in in_groups(times)
-        for table_id in tx.scalars(derived.where(tables.ended_at.in_(group)))
+        for table_id in tx.scalars(derived.where(microseconds(tables.ended_at).in_(group)))
     }
 
     def renamed(table: PreparedTable | None) -> PreparedTable | None:
@@ -277,7 +284,7 @@ def _read_known(tx: Connection, table_ids: list[str]) -> dict[str, _StoredVersio
         origins.ip,
         origins.device,
         origins.identity,
-        origins.erased_at,
+        microseconds(origins.erased_at),
     )
     for rows in in_groups(by_row):
         found = tx.execute(
@@ -300,7 +307,10 @@ def _write_tables(
     contents: str | None,
     now: int,
 ) -> None:
-    """Insert the tables with all their rows, and delete the tables that they replace."""
+    """Insert the tables with all their rows, and delete the tables that they replace.
+
+    The rows bypass the column types for speed, so their times are in microseconds.
+    """
     batch = None
     if contents:
         new_batch = insert(schema.batches).values(contents=contents)

@@ -8,6 +8,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -22,7 +23,7 @@ JOURNAL_FILE = "journal.jsonl"
 
 
 class _Entry(msgspec.Struct, frozen=True, tag=True):
-    """An entry is one line of a journal. Its class name is stored. Times are in microseconds."""
+    """An entry is one line of a journal. Its class name is stored."""
 
 
 class JournalBegan(_Entry, frozen=True):
@@ -63,14 +64,14 @@ class ErasureMade(_Entry, frozen=True):
     """An operator erased an account's seats, or every seat, at the tables that ended earlier."""
 
     account: str | None
-    ended_before: int
-    erased_at: int
-    sanctioned_since: int | None
+    ended_before: datetime
+    erased_at: datetime
+    sanctioned_since: datetime | None
 
 
 class AddressesExpired(_Entry, frozen=True):
-    ended_before: int
-    sanctioned_since: int | None
+    ended_before: datetime
+    sanctioned_since: datetime | None
 
 
 JournalEntry: TypeAlias = (

@@ -4,13 +4,12 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Select, select
 
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import label_accounts, labels
 
 
 def in_force(now: datetime) -> ColumnElement[bool]:
     """Return the condition that a label is neither lifted nor expired."""
-    unexpired = labels.c.until.is_(None) | (labels.c.until > to_microseconds(now))
+    unexpired = labels.c.until.is_(None) | (labels.c.until > now)
     return labels.c.lifted_at.is_(None) & unexpired
 
 

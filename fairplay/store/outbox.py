@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from fairplay.records.times import to_microseconds
+from fairplay.records.times import EPOCH
 from fairplay.store.schema import alert_destinations as destinations
 from fairplay.store.schema import outbox
 
@@ -37,7 +37,9 @@ def set_destinations(tx: Connection, names: Collection[str]) -> None:
     tx.execute(delete(destinations).where(destinations.c.name.not_in(names)))
     tx.execute(update(destinations).values(gone=False))
     for name in set(names).difference(tx.scalars(select(destinations.c.name))):
-        tx.execute(insert(destinations).values(name=name, failures=0, paused_until=0, gone=False))
+        tx.execute(
+            insert(destinations).values(name=name, failures=0, paused_until=EPOCH, gone=False)
+        )
 
 
 def read_destinations(tx: Connection) -> list[DestinationState]:
@@ -47,7 +49,7 @@ def read_destinations(tx: Connection) -> list[DestinationState]:
 
 def add_message(tx: Connection, type: str, body: str, now: datetime) -> None:
     """Queue a copy of the message for each destination that is not gone."""
-    message = {"type": type, "body": body, "attempts": 0, "due_at": to_microseconds(now)}
+    message = {"type": type, "body": body, "attempts": 0, "due_at": now}
     for name in tx.scalars(select(destinations.c.name).where(~destinations.c.gone)).all():
         # Receivers drop an id that they have seen, and a counter would repeat after a restore.
         id = f"msg_{secrets.token_hex(16)}"
@@ -60,13 +62,12 @@ def withdraw_messages(tx: Connection, type: str) -> None:
 
 def due_message(tx: Connection, destination: str, now: datetime) -> OutboxMessage | None:
     """Return the destination's message that has been due longest, unless it asked for a pause."""
-    present = to_microseconds(now)
     # A message that was never tried is due even if the clock has gone back since it was written.
-    is_due = (outbox.c.attempts == 0) | (outbox.c.due_at <= present)
+    is_due = (outbox.c.attempts == 0) | (outbox.c.due_at <= now)
     row = tx.execute(
         select(*outbox.c[OutboxMessage._fields])
         .join(destinations, destinations.c.name == outbox.c.destination)
-        .where(destinations.c.name == destination, destinations.c.paused_until <= present, is_due)
+        .where(destinations.c.name == destination, destinations.c.paused_until <= now, is_due)
         .order_by(outbox.c.due_at)
         .limit(1)
     ).first()
@@ -75,7 +76,7 @@ def due_message(tx: Connection, destination: str, now: datetime) -> OutboxMessag
 
 def postpone_message(tx: Connection, message: OutboxMessage, until: datetime) -> None:
     """Store the message's count of attempts, and the time of its next attempt."""
-    later = update(outbox).values(attempts=message.attempts, due_at=to_microseconds(until))
+    later = update(outbox).values(attempts=message.attempts, due_at=until)
     tx.execute(later.where(outbox.c.id == message.id))
 
 
@@ -92,7 +93,7 @@ def note_attempt(tx: Connection, destination: str, *, failed: bool) -> None:
 
 
 def pause_destination(tx: Connection, destination: str, until: datetime) -> None:
-    _change(tx, destination, paused_until=to_microseconds(until))
+    _change(tx, destination, paused_until=until)
 
 
 def stop_destination(tx: Connection, destination: str) -> None:
@@ -104,8 +105,8 @@ def stop_destination(tx: Connection, destination: str) -> None:
 def end_waits_after(tx: Connection, limit: datetime, now: datetime) -> None:
     """End at once each retry wait and each pause that would last beyond ``limit``."""
     for column in outbox.c.due_at, destinations.c.paused_until:
-        ended = update(column.table).values({column: to_microseconds(now)})
-        tx.execute(ended.where(column > to_microseconds(limit)))
+        ended = update(column.table).values({column: now})
+        tx.execute(ended.where(column > limit))
 
 
 def _change(tx: Connection, destination: str, **values: object) -> None:

@@ -8,13 +8,13 @@ import json
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from datetime import timedelta, timezone
+from datetime import datetime, timedelta, timezone
 from typing import Any, Protocol
 
 from sqlalchemy import ColumnElement, Connection, Row, select
 
 from fairplay.records.fields import storable
-from fairplay.records.times import read_time, to_microseconds
+from fairplay.records.times import from_microseconds, read_time, to_microseconds
 from fairplay.records.values import normal_text
 from fairplay.store.case_schema import SANCTION_STANDS, case_accounts, cases, decisions, sanctions
 from fairplay.store.database import in_groups
@@ -41,12 +41,14 @@ class RejectedRecord(Protocol):
     @property
     def table_id(self) -> str | None: ...
     @property
-    def ended_at(self) -> int | None: ...
+    def ended_at(self) -> datetime | None: ...
     @property
     def text(self) -> str: ...
 
 
-def keeps_aliases(account: ColumnElement[str], sanctioned_since: int | None) -> ColumnElement[bool]:
+def keeps_aliases(
+    account: ColumnElement[str], sanctioned_since: datetime | None
+) -> ColumnElement[bool]:
     """Return the condition that an account is in an open case or was sanctioned recently."""
     suspects = select(case_accounts.c.account).join(cases).where(cases.c.status == "open")
     if sanctioned_since is None:
@@ -65,11 +67,13 @@ def blank_erased_origins(
     """Return new rows of `origins` without the values that a past erasure covers.
 
     ``seat_rows`` are the new rows of `seats`. ``ended_at`` has each table's end, by its row.
+    The rows are inserted in bulk, so their times and ``ended_at`` are in microseconds.
     """
     if not origin_rows:
         return origin_rows
+    first_end = from_microseconds(min(ended_at.values()))
     by_account: dict[str | None, Row[Any]] = {
-        erasure.account: erasure for erasure in _read_erasures(tx, min(ended_at.values()))
+        erasure.account: erasure for erasure in _read_erasures(tx, first_end)
     }
     if not by_account:
         return origin_rows
@@ -86,12 +90,12 @@ def blank_erased_origins(
         row, seat = origin[:2]
         account = account_at[row, seat]
         for erasure in (by_account.get(account), by_account.get(None)):
-            if erasure is not None and ended_at[row] < erasure.ended_before:
+            if erasure is not None and from_microseconds(ended_at[row]) < erasure.ended_before:
                 values = dict(zip(origins.columns.keys(), origin, strict=True))
                 keeps = account in with_aliases[erasure.sanctioned_since]
                 erased = RAW_COLUMNS if keeps else RAW_COLUMNS + ALIAS_COLUMNS
                 values |= {column.name: None for column in erased}
-                values["erased_at"] = erasure.erased_at
+                values["erased_at"] = to_microseconds(erasure.erased_at)
                 return tuple(values.values())
         return origin
 
@@ -113,7 +117,7 @@ def find_erased_records(tx: Connection, records: Sequence[RejectedRecord]) -> li
     erased_tables = _tables_with_erased_seats(tx, set(filter(None, table_ids)))
     past = _read_erasures(tx)
 
-    def is_covered(text: str, ended_at: int | None) -> bool:
+    def is_covered(text: str, ended_at: datetime | None) -> bool:
         ended_at = _end_in(text) if ended_at is None else ended_at
         if ended_at is None:
             return any(each.account and names_account(text, each.account) for each in past)
@@ -138,7 +142,7 @@ def names_account(plain: str, account: str) -> bool:
     return account in plain and bool(re.search(rf"(?<!\w){re.escape(account)}(?!\w)", plain))
 
 
-def _read_erasures(tx: Connection, covering: int | None = None) -> Sequence[Row[Any]]:
+def _read_erasures(tx: Connection, covering: datetime | None = None) -> Sequence[Row[Any]]:
     """Read the erasures, or those ``covering`` a table that ended then, the widest one last."""
     query = select(erasures).order_by(erasures.c.ended_before)
     if covering is not None:
@@ -146,7 +150,7 @@ def _read_erasures(tx: Connection, covering: int | None = None) -> Sequence[Row[
     return tx.execute(query).all()
 
 
-def _accounts_that_keep_aliases(tx: Connection, sanctioned_since: int | None) -> set[str]:
+def _accounts_that_keep_aliases(tx: Connection, sanctioned_since: datetime | None) -> set[str]:
     ever_accused = select(case_accounts.c.account).union(select(sanctions.c.account)).subquery()
     account = ever_accused.c.account
     return set(tx.scalars(select(account).where(keeps_aliases(account, sanctioned_since))))
@@ -166,8 +170,8 @@ def _table_id_in(plain: str) -> str | None:
     return (match[1] or match[2]) if match else None
 
 
-def _end_in(plain: str) -> int | None:
+def _end_in(plain: str) -> datetime | None:
     if match := _END_TIME.search(plain):
         with suppress(ValueError):
-            return to_microseconds(read_time(match[1], _EARLIEST_ZONE))
+            return read_time(match[1], _EARLIEST_ZONE)
     return None

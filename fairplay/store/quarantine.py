@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, delete, func, insert, null, select, update
@@ -34,7 +35,7 @@ class Rejected(NamedTuple):
     move: int | None
     cause: RefusalCode
     reason: str
-    ended_at: int | None
+    ended_at: datetime | None
     fingerprint: str
     text: str
 
@@ -67,7 +68,7 @@ class QuarantineFilter:
 EVERY_ROW = QuarantineFilter()
 
 
-def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: int) -> list[int]:
+def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: datetime) -> list[int]:
     """Add records to quarantine, and return the row ids of those that were already there.
 
     A record whose text was erased counts as already there, so that the text does not return.
@@ -121,8 +122,8 @@ def release(tx: Connection, fingerprints: Sequence[str]) -> int:
 
 def release_mended(
     db: Engine,
-    began: int,
-    now: int,
+    began: datetime,
+    now: datetime,
     met_again: Collection[int] = (),
     table_ids: Iterable[str] | None = None,
 ) -> int:

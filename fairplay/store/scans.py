@@ -23,7 +23,6 @@ from sqlalchemy import (
 )
 
 from fairplay.records.fields import storable
-from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.records.values import normal_text
 from fairplay.store import schema
 from fairplay.store.database import (
@@ -90,14 +89,14 @@ def begin_scan(tx: Connection, now: datetime) -> int:
     """Do what `start_scan` does, within the caller's transaction."""
     fail_scans(tx, "running", STOPPED)
     scan = queue_scan(tx, now)
-    begun = update(scans).values(status="running", started_at=to_microseconds(now))
+    begun = update(scans).values(status="running", started_at=now)
     tx.execute(begun.where(scans.c.id == scan))
     return scan
 
 
 def queue_scan(tx: Connection, now: datetime) -> int:
     """Request a scan, and return its id. All requests before it starts get the same scan."""
-    new = insert(scans).values(status="queued", started_at=to_microseconds(now))
+    new = insert(scans).values(status="queued", started_at=now)
     return scan_with(tx, "queued") or tx.execute(new.returning(scans.c.id)).scalar_one()
 
 
@@ -299,10 +298,9 @@ def _write(db: Engine, table: Table, rows: Iterable[Sequence[object]]) -> None:
 def _finish(tx: Connection, scan: int, now: datetime, **outcome: object) -> bool:
     """Record the outcome of a scan, and tell whether the scan was still marked as running."""
     running = update(scans).where(scans.c.id == scan, scans.c.status == "running")
-    return tx.execute(running.values(finished_at=to_microseconds(now), **outcome)).rowcount == 1
+    return tx.execute(running.values(finished_at=now, **outcome)).rowcount == 1
 
 
 def scan_of(row: Sequence[Any]) -> Scan:
     scan, status, started_at, finished_at, reason, report, _inputs = row
-    finished = None if finished_at is None else from_microseconds(finished_at)
-    return Scan(scan, status, from_microseconds(started_at), finished, reason, report)
+    return Scan(scan, status, started_at, finished_at, reason, report)

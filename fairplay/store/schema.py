@@ -1,8 +1,4 @@
-"""The tables of records and scans. A change here or in `case_schema` needs a migration.
-
-Every time is a count of microseconds since 1970 began in UTC, which both databases store,
-compare and hand back alike, for any year.
-"""
+"""The tables of records and scans. A change here or in `case_schema` needs a migration."""
 
 from sqlalchemy import (
     JSON,
@@ -19,6 +15,8 @@ from sqlalchemy import (
     Text,
     false,
 )
+
+from fairplay.store.time_type import Time
 
 REVISION = "0012"
 VERSION_TABLE = "fairplay_version"
@@ -42,7 +40,7 @@ site = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("alias_key", LargeBinary, nullable=False),
     Column("published_scan", Id, ForeignKey("scans.id")),
-    Column("clock_jumped_at", BigInteger),  # When a jump of the system clock was last noticed.
+    Column("clock_jumped_at", Time),  # When a jump of the system clock was last noticed.
 )
 
 # Facts.
@@ -73,15 +71,15 @@ tables = Table(
     Column("table_id", Text, nullable=False, unique=True),
     Column("game", Text, nullable=False),
     Column("rated", Boolean, nullable=False),
-    Column("started_at", BigInteger),
-    Column("ended_at", BigInteger, nullable=False, index=True),
+    Column("started_at", Time),
+    Column("ended_at", Time, nullable=False, index=True),
     Column("digest", Text, nullable=False),  # Of everything but addresses and devices.
     Column("play", Id, ForeignKey("plays.id")),
     Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null for a results-only table.
     Column("ante", Integer, nullable=False),  # 0 unless it is under the rule book.
     Column("rounds", Integer, nullable=False),
     Column("fallback_reason", Text),  # Why its moves were not used.
-    Column("imported_at", BigInteger, nullable=False),
+    Column("imported_at", Time, nullable=False),
     Column("cash", Boolean, nullable=False, server_default=false()),
     Column("variants", Text),  # Those of its logged rounds, separated by spaces.
     # How many of its rounds have cards that are not all known.
@@ -120,7 +118,7 @@ voids = Table(
     Column("id", Id, primary_key=True, autoincrement=False),
     Column("table_id", Text, nullable=False, unique=True),
     Column("void", Boolean, nullable=False),  # False once the table has been reinstated.
-    Column("at", BigInteger, nullable=False),
+    Column("at", Time, nullable=False),
     Column("actor", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("scan", Id, nullable=False, index=True),  # The newest scan when this row was written.
@@ -138,7 +136,7 @@ origins = Table(
     Column("address_alias", Text),
     Column("device_alias", Text),
     Column("identity_alias", Text),
-    Column("erased_at", BigInteger),
+    Column("erased_at", Time),
     sqlite_with_rowid=False,
 )
 
@@ -150,9 +148,9 @@ erasures = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("account", Text),  # Null if it covers every account.
-    Column("ended_before", BigInteger, nullable=False),
-    Column("erased_at", BigInteger, nullable=False),
-    Column("sanctioned_since", BigInteger),  # Accounts sanctioned after this keep their aliases.
+    Column("ended_before", Time, nullable=False),
+    Column("erased_at", Time, nullable=False),
+    Column("sanctioned_since", Time),  # Accounts sanctioned after this keep their aliases.
     Column("finished", Boolean, nullable=False),
 )
 
@@ -173,8 +171,8 @@ quarantine = Table(
     Column("table_id", Text, index=True),
     Column("move", Integer),
     Column("reason", Text, nullable=False),
-    Column("ended_at", BigInteger),
-    Column("quarantined_at", BigInteger, nullable=False),
+    Column("ended_at", Time),
+    Column("quarantined_at", Time, nullable=False),
     # Erasure clears the text and its fingerprint, and leaves a mark that no address went into.
     Column("fingerprint", Text, unique=True),
     Column("erased_mark", Text, index=True),
@@ -201,7 +199,7 @@ influxes = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("channel", Text, nullable=False),
-    Column("at", BigInteger, nullable=False, index=True),
+    Column("at", Time, nullable=False, index=True),
     Column("stored", BigInteger, nullable=False),
 )
 
@@ -236,8 +234,8 @@ scans = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("status", Text, nullable=False),  # queued, running, done or failed.
-    Column("started_at", BigInteger, nullable=False),
-    Column("finished_at", BigInteger),
+    Column("started_at", Time, nullable=False),
+    Column("finished_at", Time),
     Column("reason", Text),
     Column("report", JSON),
     Column("basis", JSON),  # What it rated; see `ledgers.Basis`.
@@ -262,7 +260,7 @@ webhook = Table(
     Column("scan", Id, nullable=False),  # That of the last night.
     Column("action", Id, nullable=False),
     Column("problems", JSON, nullable=False),  # The keys of their messages.
-    Column("problems_at", BigInteger, nullable=False),
+    Column("problems_at", Time, nullable=False),
 )
 
 # Each row is the webhook or one chat service.
@@ -271,7 +269,7 @@ alert_destinations = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("failures", Integer, nullable=False),  # The failed attempts since the last delivery.
-    Column("paused_until", BigInteger, nullable=False),  # The receiver's Retry-After sets this.
+    Column("paused_until", Time, nullable=False),  # The receiver's Retry-After sets this.
     Column("gone", Boolean, nullable=False),  # The receiver has answered 410.
 )
 
@@ -283,7 +281,7 @@ outbox = Table(
     Column("type", Text, nullable=False),
     Column("body", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
-    Column("due_at", BigInteger, nullable=False),
+    Column("due_at", Time, nullable=False),
     Column("destination", Text, nullable=False, server_default="webhook"),
 )
 

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, Engine, func, select
 from fairplay.records.fields import storable
 from fairplay.records.record import Seat, TableRecord
 from fairplay.records.summary import DiscrepancyCause
-from fairplay.records.times import from_microseconds
 from fairplay.records.values import normal_text
 from fairplay.store.database import in_groups, reading
 from fairplay.store.prepared import unpack_play
@@ -42,8 +41,8 @@ def read_table(db: Engine, table_id: str) -> TableRecord | None:
         found.table_id,
         found.game,
         found.rated,
-        None if found.started_at is None else from_microseconds(found.started_at),
-        from_microseconds(found.ended_at),
+        found.started_at,
+        found.ended_at,
         tuple(Seat(*row) for row in rows),
         unpack_play(found.packed) if found.packed else None,
         found.cash,

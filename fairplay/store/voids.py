@@ -11,7 +11,6 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select
 
-from fairplay.records.times import from_microseconds
 from fairplay.store.database import in_groups
 from fairplay.store.schema import scans, tables, voids
 
@@ -44,7 +43,7 @@ class Void:
 
 def void_of(row: Row[Any]) -> Void:
     """Convert a row of `STANDING_VOIDS`."""
-    return Void(row.table_id, from_microseconds(row.at), row.actor, row.reason, bool(row.stored))
+    return Void(row.table_id, row.at, row.actor, row.reason, bool(row.stored))
 
 
 def read_void(tx: Connection, table_id: str) -> Void | None:
@@ -74,7 +73,7 @@ def last_void_change(tx: Connection) -> int:
 
 
 def set_void(
-    tx: Connection, table_ids: Collection[str], void: bool, actor: str, reason: str, at: int
+    tx: Connection, table_ids: Collection[str], void: bool, actor: str, reason: str, at: datetime
 ) -> None:
     """Void or reinstate the tables. Each gets a new row, so that a listing shows it last."""
     last_id = last_void_change(tx)

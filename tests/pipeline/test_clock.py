@@ -146,8 +146,8 @@ def test_nothing_that_a_fast_clock_stamped_stays_in_the_future(workspace):
     add_label(workspace, "watched", ["ann"], "odd", by=OPERATOR, now=fast)
     erase_account(db, "ann", fast)
     with writing(db) as tx:
-        tx.execute(sign_ins.insert().values(("d", "mina", to_microseconds(fast + SIGN_IN_LASTS))))
-        attempt = {"name_alias": "n", "client_alias": "c", "at": to_microseconds(fast)}
+        tx.execute(sign_ins.insert().values(("d", "mina", fast + SIGN_IN_LASTS)))
+        attempt = {"name_alias": "n", "client_alias": "c", "at": fast}
         tx.execute(sign_in_attempts.insert().values(attempt))
         outbox.set_destinations(tx, ["webhook"])
         outbox.add_message(tx, "test", "{}", fast)

@@ -13,6 +13,7 @@ from fairplay.pipeline.importing import importer
 from fairplay.pipeline.importing.deliveries import deliver_tables
 from fairplay.pipeline.scan.report import report_of
 from fairplay.pipeline.scan.stages import run_scan
+from fairplay.records.times import EPOCH
 from fairplay.store import schema
 from fairplay.store.database import reading, writing
 from fairplay.store.erasure import erase_account
@@ -63,7 +64,7 @@ def test_a_record_that_the_same_import_refuses_stays(workspace, monkeypatch, chu
 @pytest.mark.parametrize("sweep", [run_scan, lambda workspace: import_records(workspace, [])])
 def test_what_an_earlier_release_left_behind_goes_with_any_import_or_scan(workspace, sweep):
     import_records(workspace, [played_table("t1")])
-    old = {"file": "old", "line": 1, "quarantined_at": 1, "reason": "ended_at is missing"}
+    old = {"file": "old", "line": 1, "quarantined_at": EPOCH, "reason": "ended_at is missing"}
     old["cause"] = "missing_field"
     with writing(workspace.db) as tx:
         tx.execute(insert(schema.quarantine), [old | {"table_id": id} for id in ("t1", "t2")])

@@ -9,9 +9,8 @@ from sqlalchemy import Connection, insert, select
 
 from fairplay.moderation.access.conflicts import own_accounts, own_cases
 from fairplay.moderation.access.roles import Actor, Permission
-from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, dated, read_page
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page, row_as
 from fairplay.moderation.texts import as_id
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import audit
 from fairplay.store.database import reading
 from fairplay.store.workspace import Workspace
@@ -47,7 +46,7 @@ def log(
     **details: object,
 ) -> int:
     """Add an entry to the audit log, and return its id."""
-    entry = {"at": to_microseconds(now), "actor": by and by.name, "action": action}
+    entry = {"at": now, "actor": by and by.name, "action": action}
     new = insert(audit).values(**entry, case_id=case_id, reason=reason, details=details)
     id: int = tx.execute(new.returning(audit.c.id)).scalar_one()
     return id
@@ -67,7 +66,7 @@ def was_just_done(
     """Tell whether `log` would repeat this actor's last entry within a short time."""
     recent = select(audit).order_by(audit.c.id.desc()).limit(_RECENT_ENTRIES)
     last = next(
-        (dated(Entry)(row) for row in tx.execute(recent).all() if row.actor == by.name), None
+        (row_as(Entry)(row) for row in tx.execute(recent).all() if row.actor == by.name), None
     )
     return (
         last is not None
@@ -92,13 +91,13 @@ def list_audit(
     query = select(audit).where(audit.c.actor.is_not(None))
     query = query.where(audit.c.case_id.is_(None) | audit.c.case_id.not_in(own_cases(by)))
     if since is not None:
-        query = query.where(audit.c.at >= to_microseconds(since))
+        query = query.where(audit.c.at >= since)
     if case_id is not None:
         query = query.where(audit.c.case_id == case_id)
     if actor is not None:
         query = query.where(audit.c.actor == as_id(actor))
     with reading(workspace.db) as tx:
-        page = read_page(tx, query, audit.c.id, paging, dated(Entry), descending=newest_first)
+        page = read_page(tx, query, audit.c.id, paging, row_as(Entry), descending=newest_first)
         own = set(tx.scalars(own_accounts(by)))
     return Page([e for e in page.items if own.isdisjoint(e.details.get("accounts", ()))], page.next)
 
@@ -107,4 +106,4 @@ def history_of(tx: Connection, case_id: int, merged: Collection[int] = ()) -> li
     """Return a case's entries, with the comments on the cases that were ``merged`` into it."""
     carried = audit.c.case_id.in_(merged) & (audit.c.action == "comment")
     query = select(audit).where((audit.c.case_id == case_id) | carried).order_by(audit.c.id)
-    return list(map(dated(Entry), tx.execute(query)))
+    return list(map(row_as(Entry), tx.execute(query)))

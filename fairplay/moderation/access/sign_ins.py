@@ -10,7 +10,6 @@ from fairplay.moderation.access.tokens import secret_digest
 from fairplay.moderation.access.users import is_password, sign_in_alias
 from fairplay.moderation.refusals import TooManyError, UnknownActorError
 from fairplay.moderation.texts import as_id
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import sign_in_attempts as attempts
 from fairplay.store.case_schema import sign_ins, users
 from fairplay.store.database import reading, writing
@@ -40,9 +39,9 @@ def sign_in(db: Engine, name: str, password: str, client: str, now: datetime) ->
         if tx.scalar(stored_hash) != hashed:  # The password changed during the check.
             raise UnknownActorError("password")
         tx.execute(delete(attempts).filter_by(**attempt))
-        tx.execute(delete(sign_ins).where(sign_ins.c.expires_at <= to_microseconds(now)))
+        tx.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
         tx.execute(update(users).where(users.c.name == name).values(new_since=users.c.seen_at))
-        until = to_microseconds(now + SIGN_IN_LASTS)
+        until = now + SIGN_IN_LASTS
         tx.execute(
             insert(sign_ins).values(digest=secret_digest(secret), name=name, expires_at=until)
         )
@@ -56,7 +55,7 @@ def sign_out(db: Engine, secret: str) -> None:
 
 def signed_in_as(db: Engine, secret: str, now: datetime) -> Actor | None:
     """Return the user of a sign-in, or None if the secret is unknown or has expired."""
-    live = sign_ins.c.digest == secret_digest(secret), sign_ins.c.expires_at > to_microseconds(now)
+    live = sign_ins.c.digest == secret_digest(secret), sign_ins.c.expires_at > now
     query = select(users.c.name, users.c.role).join(sign_ins, sign_ins.c.name == users.c.name)
     with reading(db) as tx:
         found = tx.execute(query.where(*live)).first()
@@ -68,7 +67,7 @@ def _count_attempt(db: Engine, name: str, client: str, now: datetime) -> dict[st
 
     An attempt counts as failed until it succeeds, so that simultaneous guesses are all counted.
     """
-    forgotten = to_microseconds(now - timedelta(minutes=_MEMORY_MINUTES))
+    forgotten = now - timedelta(minutes=_MEMORY_MINUTES)
     with writing(db) as tx:
         attempt = {"name_alias": sign_in_alias(tx, name), "client_alias": sign_in_alias(tx, client)}
         tx.execute(delete(attempts).where(attempts.c.at <= forgotten))
@@ -81,5 +80,5 @@ def _count_attempt(db: Engine, name: str, client: str, now: datetime) -> dict[st
         ):
             if tx.execute(select(func.count()).where(failures)).scalar_one() >= most:
                 raise TooManyError("attempts", minutes=_MEMORY_MINUTES)
-        tx.execute(insert(attempts).values(**attempt, at=to_microseconds(now)))
+        tx.execute(insert(attempts).values(**attempt, at=now))
     return attempt

@@ -12,7 +12,6 @@ from fairplay.moderation.access.roles import Actor, Permission, Role
 from fairplay.moderation.access.staff import staff_name
 from fairplay.moderation.refusals import NotFoundError, UnknownActorError
 from fairplay.moderation.texts import as_id
-from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store import journal
 from fairplay.store.case_schema import tokens
 from fairplay.store.database import reading, writing
@@ -36,7 +35,7 @@ def create_token(db: Engine, name: str, role: Role, *, by: Actor, now: datetime)
     """
     by.require(Permission.ADMINISTER)
     name, secret = staff_name(name), f"fp_{secrets.token_urlsafe(32)}"
-    row = {"name": name, "role": role.value, "created_at": to_microseconds(now)}
+    row = {"name": name, "role": role.value, "created_at": now}
     with writing(db) as tx:
         tx.execute(insert(tokens).values(**row, digest=secret_digest(secret)))
         audit.log(tx, "token_created", None, by, now, name=name, role=role.value)
@@ -63,7 +62,7 @@ def revoke_in_transaction(
     revoke = update(tokens).where(_LIVE, tokens.c.name == name)
     if token_id is not None:
         revoke = revoke.where(tokens.c.id == token_id)
-    ids = list(tx.scalars(revoke.values(revoked_at=to_microseconds(now)).returning(tokens.c.id)))
+    ids = list(tx.scalars(revoke.values(revoked_at=now).returning(tokens.c.id)))
     if ids:
         audit.log(tx, "token_revoked", None, by, now, name=name, tokens=len(ids))
         journal.record(tx, journal.TokensRevoked(ids))
@@ -74,7 +73,7 @@ def list_tokens(db: Engine, *, by: Actor) -> list[Token]:
     by.require(Permission.ADMINISTER)
     with reading(db) as tx:
         return [
-            Token(t.id, t.name, t.role, from_microseconds(t.created_at), t.revoked_at is not None)
+            Token(t.id, t.name, t.role, t.created_at, t.revoked_at is not None)
             for t in tx.execute(select(tokens).order_by(tokens.c.id))
         ]
 

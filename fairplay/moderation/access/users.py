@@ -18,7 +18,6 @@ from fairplay.moderation.access.roles import Actor, Permission, Role
 from fairplay.moderation.access.staff import staff_name
 from fairplay.moderation.access.tokens import revoke_in_transaction
 from fairplay.moderation.refusals import ConflictError, InvalidError, NotFoundError
-from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store import journal
 from fairplay.store.case_schema import sign_in_attempts, sign_ins, users
 from fairplay.store.database import reading, writing
@@ -49,7 +48,7 @@ def add_user(db: Engine, name: str, role: Role, password: str, *, by: Actor, now
     with writing(db) as tx:
         if tx.scalar(select(users.c.name).where(users.c.name == name)):
             raise ConflictError("user_exists", name=name)
-        tx.execute(insert(users).values(**row, created_at=to_microseconds(now)))
+        tx.execute(insert(users).values(**row, created_at=now))
         _record_change(tx, "user_added", name, by, now, role=role.value)
 
 
@@ -94,7 +93,7 @@ def list_users(db: Engine, *, by: Actor) -> list[User]:
     by.require(Permission.ADMINISTER)
     with reading(db) as tx:
         rows = tx.execute(select(users).order_by(users.c.name))
-        return [User(row.name, row.role, from_microseconds(row.created_at)) for row in rows]
+        return [User(row.name, row.role, row.created_at) for row in rows]
 
 
 def sign_in_alias(tx: Connection, text: str) -> str:

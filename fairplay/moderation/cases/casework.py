@@ -26,7 +26,6 @@ from fairplay.moderation.cases.versions import note_version
 from fairplay.moderation.refusals import ConflictError, InvalidError
 from fairplay.moderation.seating import require_accounts, require_tables
 from fairplay.moderation.texts import as_ids, as_reason
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import case_accounts, cases, different_people
 from fairplay.store.database import writing
 from fairplay.store.workspace import Workspace
@@ -35,7 +34,7 @@ from fairplay.store.workspace import Workspace
 def claim_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> None:
     """Keep other moderators from deciding a case for a while. Claiming again renews the claim."""
     by.require(Permission.MODERATE)
-    until = to_microseconds(now + timedelta(minutes=workspace.settings.moderation.claim_minutes))
+    until = now + timedelta(minutes=workspace.settings.moderation.claim_minutes)
     with writing(workspace.db) as tx:
         case = workable_case(tx, workspace, case_id, by, now)
         this = update(cases).where(cases.c.id == case_id)

@@ -10,7 +10,6 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from fairplay.core.policy import ACTIONS, IDENTITY_KINDS, DecisionAction
-from fairplay.records.times import from_microseconds
 from fairplay.store.case_schema import (
     STANDING,
     case_accounts,
@@ -141,6 +140,6 @@ def settle_flags(tx: Connection) -> None:
 
 
 def _decision(row: Any, lifted: list[str]) -> Decision:
-    at, terms = from_microseconds(row.at), msgspec.convert(row.terms, Terms)
+    terms = msgspec.convert(row.terms, Terms)
     undone = row.reversed_at is not None
-    return Decision(row.id, row.case_id, at, row.actor, row.reason, terms, undone, lifted)
+    return Decision(row.id, row.case_id, row.at, row.actor, row.reason, terms, undone, lifted)

@@ -14,7 +14,6 @@ from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor
 from fairplay.moderation.cases.support import note_new_reason
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import case_accounts, cases, report_accounts, reports
 from fairplay.store.schema import ratings, site
 
@@ -162,9 +161,7 @@ def open_case(
     **details: object,
 ) -> int:
     """Open a case and return its id. The caller must then call `note_version`."""
-    new = insert(cases).values(
-        status="open", opened_at=to_microseconds(now), version=0, **_row(tx, evidence)
-    )
+    new = insert(cases).values(status="open", opened_at=now, version=0, **_row(tx, evidence))
     case_id: int = tx.execute(new.returning(cases.c.id)).scalar_one()
     audit.log(tx, "opened", case_id, by, now, reason, accounts=evidence.accounts, **details)
     _name_accounts(tx, case_id, evidence.accounts)

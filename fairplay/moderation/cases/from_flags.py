@@ -27,7 +27,6 @@ from fairplay.moderation.cases.merging import merge_cases
 from fairplay.moderation.cases.returns import note_returns
 from fairplay.moderation.cases.support import note_support
 from fairplay.moderation.cases.versions import note_version
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import cases
 from fairplay.store.scans import flag_filters
 from fairplay.store.schema import flags, scans, site
@@ -54,12 +53,15 @@ def update_cases(tx: Connection, scan: int, known: Collection[int], now: datetim
 
 def update_cases_for_label(tx: Connection, accounts: Collection[str], now: datetime) -> None:
     """Apply an added or lifted label on these accounts to the published flags and their cases."""
-    scan, began = tx.execute(select(scans.c.id, scans.c.started_at).join(site)).first() or (None, 0)
+    scan, began = tx.execute(select(scans.c.id, scans.c.started_at).join(site)).first() or (
+        None,
+        None,
+    )
     affected = set(accounts)
     if scan is not None:
         affected |= apply_labels_to_scan(tx, scan, now)
         settle_flags(tx)
-    later = [each for each in standing_decisions(tx) if to_microseconds(each.at) >= began]
+    later = [each for each in standing_decisions(tx) if began is None or each.at >= began]
     affected = _connected_accounts(tx, scan, affected)
     _gather_flags(tx, scan, later, now, affected)
     for case_id, held, _ in tx.execute(_OPEN_CASES).all():

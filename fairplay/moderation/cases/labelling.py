@@ -15,7 +15,6 @@ from fairplay.moderation.cases.labels import Label, LabelName, label_of
 from fairplay.moderation.refusals import InvalidError, NotFoundError
 from fairplay.moderation.seating import require_accounts
 from fairplay.moderation.texts import as_ids, as_reason
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import label_accounts, labels
 from fairplay.store.database import writing
 from fairplay.store.labels import in_force
@@ -40,16 +39,15 @@ def add_label(
     if until is not None and until <= now:
         raise InvalidError("label_until")
     row = {"label": label, "reason": reason, "actor": by.name}
-    end = until and to_microseconds(until)
     with writing(workspace.db) as tx:
         require_accounts(tx, accounts)
         require_impartial(tx, workspace, by, accounts)
         for held in tx.execute(
-            select(labels).filter_by(**row, until=end).where(in_force(now))
+            select(labels).filter_by(**row, until=until).where(in_force(now))
         ).all():
             if held.accounts == accounts:
                 return label_of(held)
-        new = insert(labels).values(**row, until=end, accounts=accounts, at=to_microseconds(now))
+        new = insert(labels).values(**row, until=until, accounts=accounts, at=now)
         made = label_of(tx.execute(new.returning(labels)).one())
         tx.execute(insert(label_accounts), [{"label_id": made.id, "account": a} for a in accounts])
         audit.log(
@@ -72,7 +70,7 @@ def lift_label(
         require_impartial(tx, workspace, by, row.accounts)
         if row.lifted_at is not None:
             return label_of(row)
-        tx.execute(update(labels).where(this).values(lifted_at=to_microseconds(now)))
+        tx.execute(update(labels).where(this).values(lifted_at=now))
         audit.log(tx, "label_lifted", None, by, now, reason, label=row.label, accounts=row.accounts)
         if row.label != "watched":
             update_cases_for_label(tx, row.accounts, now)

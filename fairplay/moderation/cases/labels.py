@@ -11,7 +11,6 @@ from fairplay.moderation.access.conflicts import own_accounts
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.texts import as_id
-from fairplay.records.times import from_microseconds
 from fairplay.store.case_schema import label_accounts, labels
 from fairplay.store.database import reading
 from fairplay.store.labels import in_force
@@ -74,6 +73,6 @@ def _names_any_of(accounts: Any) -> ColumnElement[bool]:
 
 
 def label_of(row: Row[Any]) -> Label:
-    until, lifted_at = (at and from_microseconds(at) for at in (row.until, row.lifted_at))
-    at = from_microseconds(row.at)
-    return Label(row.id, row.label, row.accounts, row.reason, row.actor, at, until, lifted_at)
+    return Label(
+        row.id, row.label, row.accounts, row.reason, row.actor, row.at, row.until, row.lifted_at
+    )

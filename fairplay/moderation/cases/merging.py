@@ -15,7 +15,6 @@ from fairplay.moderation.cases.evidence import (
 )
 from fairplay.moderation.cases.support import note_new_reason
 from fairplay.moderation.cases.versions import note_version
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import cases, reports
 
 
@@ -25,7 +24,7 @@ def merge_cases(tx: Connection, kept: int, others: Sequence[int], now: datetime)
     The kept case receives their reports, and one of their claims if it has none. Comments stay with
     the merged cases, and are shown in the kept case's history.
     """
-    held = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > to_microseconds(now))
+    held = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > now)
     for other in others:
         claim = select(cases.c.claimed_by, cases.c.claimed_until).where(held)
         if tx.execute(claim.where(cases.c.id == kept)).first() is None and (

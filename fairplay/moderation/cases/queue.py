@@ -20,7 +20,6 @@ from fairplay.moderation.cases.versions import require_version
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, cut_page
 from fairplay.moderation.refusals import ConflictError, NotFoundError
 from fairplay.moderation.texts import as_id
-from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store.case_schema import case_accounts, cases, reports
 from fairplay.store.database import reading
 from fairplay.store.schema import seats, tables
@@ -193,11 +192,11 @@ def _conditions(
         return cases.c.id.in_(select(case_accounts.c.case_id).where(condition))
 
     account = case_accounts.c.account
-    claimed = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > to_microseconds(now))
+    claimed = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > now)
     chosen = [cases.c.status == wanted.status if wanted.status else cases.c.status != "merged"]
     chosen.append(cases.c.id.not_in(own_cases(by)))
     if wanted.since is not None:
-        chosen.append(cases.c.opened_at >= to_microseconds(wanted.since))
+        chosen.append(cases.c.opened_at >= wanted.since)
     if wanted.account is not None:
         chosen.append(has_account(account == as_id(wanted.account)))
     if wanted.kind:
@@ -237,7 +236,7 @@ def _with_labels(case: Case, labels: list[Label], different: set[tuple[str, str]
 
 
 def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
-    held = row.claimed_by is not None and row.claimed_until > to_microseconds(now)
+    held = row.claimed_by is not None and row.claimed_until > now
     return Case(
         id=row.id,
         status=row.status,
@@ -248,10 +247,10 @@ def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
         harm=row.harm,
         harm_chips=row.harm_chips,
         summary=row.summary,
-        opened_at=from_microseconds(row.opened_at),
+        opened_at=row.opened_at,
         scan=row.scan,
         claimed_by=row.claimed_by if held else None,
-        claimed_until=from_microseconds(row.claimed_until) if held else None,
+        claimed_until=row.claimed_until if held else None,
         merged_into=row.merged_into,
         unsupported=row.unsupported,
         version=row.version,

@@ -15,10 +15,9 @@ from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.merging import merge_duplicates
 from fairplay.moderation.cases.triage import Complaint, ReportReason, look_up_move, triage
 from fairplay.moderation.cases.versions import note_version
-from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, dated, read_page
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page, row_as
 from fairplay.moderation.refusals import InvalidError, TooManyError
 from fairplay.moderation.texts import as_id, as_ids, as_prose
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import report_accounts, reports
 from fairplay.store.database import reading, writing
 from fairplay.store.prepared import digest_of
@@ -79,14 +78,14 @@ def file_report(
     with writing(workspace.db) as tx:
         if tx.execute(same).first() is None:
             _require_allowance(tx, workspace, complaint.reporter, now)
-            given = complaint._asdict() | {"text": text, "at": to_microseconds(now)}
+            given = complaint._asdict() | {"text": text, "at": now}
             outcome = triage(tx, complaint, cited, now)._asdict()
             new = insert(reports).values(fingerprint=fingerprint, **given, **outcome)
             report = tx.execute(new.returning(reports.c.id)).scalar_one()
             named = [{"report_id": report, "account": name} for name in complaint.accounts]
             tx.execute(insert(report_accounts), named)
             _update_joined_case(tx, outcome["case_id"], now)
-        return dated(Report)(tx.execute(same).one())
+        return row_as(Report)(tx.execute(same).one())
 
 
 def judge_waiting_reports(workspace: Workspace, now: datetime) -> None:
@@ -118,13 +117,13 @@ def list_reports(
     by.require(Permission.READ_CASES)
     query = select(reports).where(readable_reports(by))
     if since is not None:
-        query = query.where(reports.c.at >= to_microseconds(since))
+        query = query.where(reports.c.at >= since)
     if status is not None:
         query = query.where(reports.c.status == status)
     if account is not None:
         query = query.join(report_accounts).where(report_accounts.c.account == as_id(account))
     with reading(workspace.db) as tx:
-        return read_page(tx, query, reports.c.id, paging, dated(Report), descending=newest_first)
+        return read_page(tx, query, reports.c.id, paging, row_as(Report), descending=newest_first)
 
 
 def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Actor) -> list[Report]:
@@ -135,7 +134,7 @@ def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Acto
     own = readable.where(reports.c.case_id == case_id).order_by(reports.c.id)
     others = readable.where(reports.c.case_id.is_(None), reports.c.id.in_(named))
     others = others.order_by(reports.c.id.desc()).limit(_MAX_RELATED_REPORTS)
-    return [dated(Report)(row) for query in (own, others) for row in tx.execute(query)]
+    return [row_as(Report)(row) for query in (own, others) for row in tx.execute(query)]
 
 
 def readable_reports(by: Actor) -> ColumnElement[bool]:
@@ -154,7 +153,7 @@ def _update_joined_case(tx: Connection, case_id: int | None, now: datetime) -> N
 
 def _require_allowance(tx: Connection, workspace: Workspace, reporter: str, now: datetime) -> None:
     """Refuse a reporter who has reached the daily limit of reports."""
-    recent = reports.c.at > to_microseconds(now - timedelta(days=1))
+    recent = reports.c.at > now - timedelta(days=1)
     made = tx.execute(select(func.count()).where(reports.c.reporter == reporter, recent))
     if made.scalar_one() >= workspace.settings.moderation.reports_per_day:
         raise TooManyError("reports")

@@ -29,7 +29,6 @@ from fairplay.moderation.cases.evidence import (
     open_case_about,
     read_reasons,
 )
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import SANCTION_STANDS, case_accounts, cases, decisions, sanctions
 from fairplay.store.labels import labelled
 from fairplay.store.schema import SAME_SEAT, origins, seats, tables
@@ -56,19 +55,19 @@ _DEVICE = _Trace("device", origins.c.device_alias, HOME_SIZE)
 
 
 class _Ban(NamedTuple):
-    """A removal or a suspension that stands. Its times are in microseconds."""
+    """A removal or a suspension that stands."""
 
     account: str
-    at: int
-    until: int | None  # None for a removal.
+    at: datetime
+    until: datetime | None  # None for a removal.
     sanctioned: frozenset[str]  # All the accounts that the same decision sanctioned.
 
 
 class _Use(NamedTuple):
     """When one account first and last sat down with one device or identity."""
 
-    first: int
-    last: int
+    first: datetime
+    last: datetime
 
 
 def note_returns(tx: Connection, standing: Sequence[Decision], now: datetime) -> int:
@@ -117,9 +116,8 @@ def _new_accounts(
     for decision in reversed(standing):  # The latest ban is the one to cite.
         for account, action in decision.sanctions.items():
             if action in BANS:
-                until = decision.terms.until and to_microseconds(decision.terms.until)
-                at, sanctioned = to_microseconds(decision.at), frozenset(decision.sanctions)
-                bans[account].append(_Ban(account, at, until or None, sanctioned))
+                sanctioned = frozenset(decision.sanctions)
+                bans[account].append(_Ban(account, decision.at, decision.terms.until, sanctioned))
     if not bans:
         return
     in_returns = (
@@ -130,7 +128,7 @@ def _new_accounts(
     for trace in _IDENTITY, _DEVICE:
         for alias, users in _read_users(tx, trace).items():
             own_bans = [ban for account in users for ban in bans.get(account, ())]
-            for ban in sorted(own_bans, key=lambda ban: -ban.at):
+            for ban in sorted(own_bans, key=lambda ban: ban.at, reverse=True):
                 yield from search.returns_from(ban, trace, alias, users)
 
 

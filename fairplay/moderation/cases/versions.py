@@ -18,7 +18,6 @@ from fairplay.moderation.cases.evidence import CaseEvidence, is_solo
 from fairplay.moderation.cases.support import UNSUPPORTED
 from fairplay.moderation.refusals import ConflictError
 from fairplay.moderation.seating import tables_seating
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import case_versions, cases, reports
 from fairplay.store.prepared import digest_of
 from fairplay.store.scan_inputs import published_inputs
@@ -49,7 +48,7 @@ def note_version(tx: Connection, case_id: int, now: datetime) -> None:
     state = _state(tx, case_id)
     if state != _stored(tx, case_id, version):
         tx.execute(update(cases).where(this).values(version=version + 1))
-        row = {"case_id": case_id, "version": version + 1, "at": to_microseconds(now)}
+        row = {"case_id": case_id, "version": version + 1, "at": now}
         tx.execute(insert(case_versions).values(**row, state=msgspec.to_builtins(state)))
 
 

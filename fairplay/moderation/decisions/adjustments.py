@@ -10,6 +10,7 @@ from fairplay.moderation.cases.decided import Decision, standing_decisions
 from fairplay.rating.elo import Adjustments, DatedLine, Reset
 from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store.case_schema import rating_lines
+from fairplay.store.time_type import unconverted
 
 
 def read_adjustments(tx: Connection) -> Adjustments:
@@ -17,13 +18,15 @@ def read_adjustments(tx: Connection) -> Adjustments:
 
 
 def read_lines(tx: Connection) -> list[DatedLine]:
-    query = select(*(rating_lines.c[name] for name in DatedLine._fields))
+    """Read every line. Its date stays in microseconds, like the times of the ledger."""
+    query = select(*(unconverted(rating_lines.c[name]) for name in DatedLine._fields))
     return list(map(DatedLine._make, tx.execute(query.order_by(rating_lines.c.id))))
 
 
 def write_lines(tx: Connection, lines: Sequence[DatedLine]) -> None:
     if lines:
-        tx.execute(insert(rating_lines), [line._asdict() for line in lines])
+        rows = [line._asdict() | {"at": from_microseconds(line.at)} for line in lines]
+        tx.execute(insert(rating_lines), rows)
 
 
 def next_decision_time(adjustments: Adjustments, now: datetime) -> datetime:

@@ -16,7 +16,6 @@ from fairplay.moderation.decisions import feed
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.refusals import ConflictError, InvalidError, NotFoundError
 from fairplay.moderation.texts import as_id, as_reason
-from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store.case_schema import appeals, cases, decisions
 from fairplay.store.database import reading, writing
 from fairplay.store.workspace import Workspace
@@ -54,7 +53,7 @@ def file_appeal(
         same = _LISTED.where(appeals.c.decision_id == decision.id, appeals.c.account == account)
         if tx.execute(same).first() is None:
             row = {"decision_id": decision.id, "case_id": case_id, "account": account, "text": text}
-            tx.execute(insert(appeals).values(**row, at=to_microseconds(now), status="open"))
+            tx.execute(insert(appeals).values(**row, at=now, status="open"))
             audit.log(tx, "appeal", case_id, by, now, text, account=account)
         return _appeals(tx, tx.execute(same).all())[0]
 
@@ -133,5 +132,6 @@ def _appeals(tx: Connection, rows: Sequence[Row[Any]]) -> list[Appeal]:
 
 
 def _appeal(row: Row[Any], decision: Decision) -> Appeal:
-    at = from_microseconds(row.at)
-    return Appeal(row.id, at, row.case_id, row.version, decision, row.account, row.text, row.status)
+    return Appeal(
+        row.id, row.at, row.case_id, row.version, decision, row.account, row.text, row.status
+    )

@@ -31,7 +31,6 @@ from fairplay.moderation.decisions.requests import DecisionRequest, terms_of
 from fairplay.moderation.decisions.rerating import RatingChange, Rerater, commit_decision
 from fairplay.moderation.refusals import ConflictError, InvalidError
 from fairplay.moderation.texts import as_reason
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import cases, decisions, sanctions
 from fairplay.store.database import reading
 from fairplay.store.workspace import Workspace
@@ -172,16 +171,15 @@ def _record(tx: Connection, decision: Decision, by: Actor) -> int:
     terms, this = decision.terms, cases.c.id == decision.case_id
     new = insert(decisions).values(
         case_id=decision.case_id,
-        at=to_microseconds(decision.at),
+        at=decision.at,
         actor=decision.actor,
         reason=decision.reason,
         terms=msgspec.to_builtins(terms),
         flags=select(cases.c.flags).where(this).scalar_subquery(),
     )
     made: int = tx.execute(new.returning(decisions.c.id)).scalar_one()
-    until = terms.until and to_microseconds(terms.until)
     for account, action in terms.sanctions.items():
-        row = {"decision_id": made, "account": account, "kind": action, "until": until}
+        row = {"decision_id": made, "account": account, "kind": action, "until": terms.until}
         tx.execute(insert(sanctions).values(row))
     tx.execute(update(cases).where(this).values(status="decided", claimed_by=None))
     details = {"sanctions": terms.sanctions, "until": terms.until, "annulled": len(terms.annulled)}

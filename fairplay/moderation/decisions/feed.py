@@ -9,8 +9,7 @@ from sqlalchemy import Connection, insert, select
 
 from fairplay.core.messages.catalog import Message, message
 from fairplay.moderation.access.roles import Actor, Permission
-from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, dated, read_page
-from fairplay.records.times import to_microseconds
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page, row_as
 from fairplay.store.case_schema import actions
 from fairplay.store.database import reading
 from fairplay.store.workspace import Workspace
@@ -45,7 +44,7 @@ def plan_action(
 
 def send(tx: Connection, case_id: int, planned: Iterable[PlannedAction], now: datetime) -> None:
     """Add actions to the feed. Writers take turns, so the ids rise in the order of commits."""
-    rows = [each._asdict() | {"case_id": case_id, "at": to_microseconds(now)} for each in planned]
+    rows = [each._asdict() | {"case_id": case_id, "at": now} for each in planned]
     if rows:
         tx.execute(insert(actions), rows)
 
@@ -55,4 +54,4 @@ def list_actions(
 ) -> Page[Action]:
     by.require(Permission.READ_FEED)
     with reading(workspace.db) as tx:
-        return read_page(tx, select(actions), actions.c.id, paging, dated(Action))
+        return read_page(tx, select(actions), actions.c.id, paging, row_as(Action))

@@ -27,7 +27,6 @@ from fairplay.moderation.decisions.feed import PlannedAction
 from fairplay.moderation.decisions.rerating import RatingChange, Rerater, commit_decision
 from fairplay.moderation.refusals import ConflictError, ForbiddenError
 from fairplay.moderation.texts import as_reason
-from fairplay.records.times import to_microseconds
 from fairplay.store import case_schema
 from fairplay.store.case_schema import cases, lifted_sanctions, reversals
 from fairplay.store.database import reading
@@ -124,7 +123,7 @@ def review_decision(workspace: Workspace, review: Review, *, by: Actor, now: dat
 
     def carry_out(tx: Connection, planned: _ReviewPlan) -> None:
         decision, case_id = planned.decision, planned.decision.case_id
-        row = {"decision_id": decision.id, "at": to_microseconds(now), "actor": by.name}
+        row = {"decision_id": decision.id, "at": now, "actor": by.name}
         details: dict[str, object] = {**asked}
         if review.outcome == "upheld":
             action, details["account"] = "upheld", planned.appeals[0].account

@@ -14,7 +14,6 @@ from sqlalchemy import Connection, select
 
 from fairplay.core.messages.catalog import Message, message, render
 from fairplay.core.settings import Settings
-from fairplay.records.times import from_microseconds
 from fairplay.store.clock import last_clock_jump, time_ahead_of_clock
 from fairplay.store.database import reading
 from fairplay.store.influxes import Channel, InfluxCount, read_tallies
@@ -98,11 +97,14 @@ def find_problems(tx: Connection, settings: Settings, now: datetime) -> list[Hea
 
 
 def last_good_scan_at(tx: Connection) -> datetime | None:
-    return _time(tx.scalar(select(scans.c.finished_at).join(site)))
+    at: datetime | None = tx.scalar(select(scans.c.finished_at).join(site))
+    return at
 
 
 def last_table_stored_at(tx: Connection) -> datetime | None:
-    return _time(tx.scalar(select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1)))
+    newest = select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1)
+    at: datetime | None = tx.scalar(newest)
+    return at
 
 
 def _scan_problems(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
@@ -168,7 +170,7 @@ def _worst_period(tallies: list[InfluxCount], share: float, fewest: int) -> Infl
 
 def _no_new_tables(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
     first_scan = select(scans.c.started_at).order_by(scans.c.id).limit(1)
-    since = last_table_stored_at(tx) or _time(tx.scalar(first_scan))
+    since = last_table_stored_at(tx) or tx.scalar(first_scan)
     hours = settings.service.no_tables_after_hours
     if hours and since and now - since > timedelta(hours=hours):
         yield _problem(ProblemKind.NO_NEW_TABLES, "no_tables", at=since.isoformat())
@@ -194,7 +196,3 @@ def _clock_problems(tx: Connection, now: datetime) -> Iterator[HealthProblem]:
 
 def _problem(kind: ProblemKind, wording: str, **values: object) -> HealthProblem:
     return HealthProblem(kind, message(f"console.health.{wording}", **values))
-
-
-def _time(microseconds: int | None) -> datetime | None:
-    return None if microseconds is None else from_microseconds(microseconds)

@@ -68,7 +68,7 @@ def _moderation_gauges(tx: Connection) -> Iterator[GaugeMetricFamily]:
     yield _gauge(
         "oldest_open_case_timestamp_seconds",
         "When the oldest open case was opened.",
-        oldest and oldest / 1e6,
+        oldest,
     )
     appealed = tx.scalar(select(func.count()).where(appeals.c.status == "open"))
     yield _gauge("open_appeals", "Appeals that await a judgement.", appealed)

@@ -18,7 +18,6 @@ from fairplay.moderation.decisions.voided import updating_ratings
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.texts import as_ids, as_reason
-from fairplay.records.times import to_microseconds
 from fairplay.store.database import in_groups, reading, writing
 from fairplay.store.schema import seats, tables, voids
 from fairplay.store.voids import (
@@ -82,7 +81,7 @@ def _change(
             accounts = {account for each in changed for account in accounts_at.get(each, ())}
             require_uninvolved(tx, by, accounts)
             with updating_ratings(tx, workspace, changed, now):
-                set_void(tx, changed, void, by.name, reason, to_microseconds(now))
+                set_void(tx, changed, void, by.name, reason, now)
             audit.log(tx, action, None, by, now, reason, table_ids=changed)
             note_in_cases(tx, action, changed, accounts, now)
             if not void:

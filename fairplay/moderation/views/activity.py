@@ -13,7 +13,6 @@ from fairplay.moderation.access.conflicts import own_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import read_decisions
 from fairplay.moderation.cases.reports import readable_reports
-from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store.case_schema import (
     actions,
     appeals,
@@ -50,9 +49,8 @@ def visit_queue(workspace: Workspace, *, by: Actor, now: datetime, all_seen: boo
     by.require(Permission.READ_CASES)
     try:
         with writing(workspace.db, wait=None if all_seen else _NOTE_SECONDS) as tx:
-            at = to_microseconds(now)
-            since = at if all_seen else _new_since(tx, by, now)
-            seen = update(users).values(seen_at=at, new_since=since)
+            since = now if all_seen else _new_since(tx, by, now)
+            seen = update(users).values(seen_at=now, new_since=since)
             tx.execute(seen.where(users.c.name == by.name))
     except OperationalError:
         if all_seen:
@@ -71,18 +69,19 @@ def visit_queue(workspace: Workspace, *, by: Actor, now: datetime, all_seen: boo
         opened = set(tx.scalars(still_open.where(cases.c.opened_at >= since)))
         changed = set(tx.scalars(still_open.join(case_versions).where(case_versions.c.at >= since)))
         counts = (tx.execute(query).scalar_one() for query in (filed, waiting))
-        return News(from_microseconds(since), opened, changed - opened, *counts)
+        return News(since, opened, changed - opened, *counts)
 
 
-def _new_since(tx: Connection, by: Actor, now: datetime) -> int:
-    """Return the time, in microseconds, after which things are new to this user."""
+def _new_since(tx: Connection, by: Actor, now: datetime) -> datetime:
+    """Return the time after which things are new to this user."""
     row = tx.execute(select(users).where(users.c.name == by.name)).one()
-    is_back = row.seen_at is not None and row.seen_at < to_microseconds(now - _AWAY)
-    return int((row.seen_at if is_back else row.new_since) or row.created_at)
+    is_back = row.seen_at is not None and row.seen_at < now - _AWAY
+    since: datetime | None = row.seen_at if is_back else row.new_since
+    return since or row.created_at
 
 
 WEEK = timedelta(days=7)
-_HOUR = 3_600_000_000  # Microseconds.
+_HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +94,8 @@ class KindCount:
 class _Span(NamedTuple):
     """The time from a case's opening or reopening until its decision or merge."""
 
-    start: int
-    end: int | None
+    start: datetime
+    end: datetime | None
     decided: bool
 
 
@@ -125,7 +124,7 @@ class Week:
 
 def read_week(workspace: Workspace, until: datetime, *, by: Actor) -> Week:
     by.require(Permission.READ_CASES)
-    first, last = to_microseconds(until - WEEK), to_microseconds(until)
+    first, last = until - WEEK, until
     merges = select(audit.c.case_id, func.max(audit.c.at)).join(cases)
     merges = merges.where(cases.c.status == "merged", audit.c.action == "merged")
     endings = select(decisions.c.case_id, decisions.c.at, reversals.c.at).outerjoin(reversals)
@@ -145,7 +144,11 @@ def read_week(workspace: Workspace, until: datetime, *, by: Actor) -> Week:
         )
         appeals_filed = tx.execute(filed).scalar_one()
     spans += [_Span(start, merged.get(case), decided=False) for case, start in waiting.items()]
-    ages = [(last - s.start) / _HOUR for s in spans if s.start <= last < (s.end or last + 1)]
+    ages = [
+        (last - s.start) / _HOUR
+        for s in spans
+        if s.start <= last and (s.end is None or last < s.end)
+    ]
     waits = [
         (s.end - s.start) / _HOUR for s in spans if s.decided and s.end and first <= s.end <= last
     ]

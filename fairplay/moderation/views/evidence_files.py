@@ -14,7 +14,6 @@ from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor
 from fairplay.moderation.cases.decided import Decision
 from fairplay.moderation.views.case_files import CaseFile, read_case
-from fairplay.records.times import to_microseconds
 from fairplay.replay.positions import faces_of
 from fairplay.replay.steps import round_at
 from fairplay.store.database import in_groups, reading, writing
@@ -185,7 +184,7 @@ def _cited(workspace: Workspace, evidence: Evidence, alias: _Alias, as_of: datet
     stored = select(tables.c.imported_at, tables.c.fallback_reason)
     with reading(workspace.db) as tx:
         row = tx.execute(stored.where(tables.c.table_id == evidence.table_id)).first()
-    if record is None or row is None or row.imported_at > to_microseconds(as_of):
+    if record is None or row is None or row.imported_at > as_of:
         return CitedMove(evidence, None, None, [])
     play, move = None if row.fallback_reason else record.play, evidence.move
     if play is None or move is None or move > sum(map(len, play.events)):

@@ -9,7 +9,6 @@ from sqlalchemy import false, select, tuple_
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.pages import Page, PageRequest, cut_page
 from fairplay.moderation.texts import as_id
-from fairplay.records.times import from_microseconds
 from fairplay.store.database import reading
 from fairplay.store.schema import seats, tables
 from fairplay.store.voids import NOT_VOID
@@ -81,9 +80,7 @@ def list_tables_of(
         query = query.order_by(*(key.desc() for key in order))
         page = cut_page(tx, query, tables.c.id, paging.limit, lambda row: row)
         found = {
-            row.id: PlayedTable(
-                row.table_id, row.game, from_microseconds(row.ended_at), [], row.void
-            )
+            row.id: PlayedTable(row.table_id, row.game, row.ended_at, [], row.void)
             for row in page.items
         }
         seated = select(seats).where(seats.c.table_row.in_(found))

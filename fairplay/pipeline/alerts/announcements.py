@@ -17,7 +17,7 @@ from fairplay.moderation.operations.health import HealthProblem, ProblemKind, fi
 from fairplay.pipeline.alerts.chat import chat_destinations
 from fairplay.pipeline.alerts.delivery import Destination
 from fairplay.pipeline.alerts.webhook import webhook_destination
-from fairplay.records.times import to_microseconds
+from fairplay.records.times import EPOCH
 from fairplay.store.case_schema import actions, cases
 from fairplay.store.database import json_text, reading, writing
 from fairplay.store.outbox import add_message, set_destinations, withdraw_messages
@@ -59,7 +59,7 @@ def begin_announcing(workspace: Workspace) -> list[Destination]:
             night = _last_ended_night(tx)
             action = tx.scalar(select(func.max(actions.c.id))) or 0
             marks = {"scan": night.id if night else 0, "action": action}
-            tx.execute(insert(webhook).values(id=1, problems=[], problems_at=0, **marks))
+            tx.execute(insert(webhook).values(id=1, problems=[], problems_at=EPOCH, **marks))
     return destinations
 
 
@@ -89,8 +89,8 @@ def _new_events(
     failing = ProblemKind.WEBHOOK_FAILING, ProblemKind.CHAT_FAILING
     problems = [each for each in problems if each.kind not in failing]
     keys = sorted(problem.said["key"] for problem in problems)
-    marks = {"problems": keys, "problems_at": to_microseconds(now)}
-    calm = announced.problems_at <= to_microseconds(now - _CALM)
+    marks = {"problems": keys, "problems_at": now}
+    calm = announced.problems_at <= now - _CALM
     changed = set(keys) - set(announced.problems) or (calm and keys != announced.problems)
 
     night = _last_ended_night(tx)
@@ -134,7 +134,7 @@ def _last_ended_night(tx: Connection) -> Row[Any] | None:
 
 
 def _night_is_running(tx: Connection, now: datetime) -> bool:
-    lately = scans.c.started_at > to_microseconds(now - _LONGEST_NIGHT)
+    lately = scans.c.started_at > now - _LONGEST_NIGHT
     return tx.execute(_NIGHTS.where(scans.c.status == "running", lately)).first() is not None
 
 

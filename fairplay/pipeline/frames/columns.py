@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Connection, Executable
+from sqlalchemy import Connection, Select
+
+from fairplay.store.time_type import unconverted
 
 Types = Mapping[str, Any]
 
@@ -26,12 +28,15 @@ def frame_of(rows: Iterable[Mapping[str, Any]], types: Types) -> pd.DataFrame:
     return pd.DataFrame({name: column(name, kind) for name, kind in types.items()})
 
 
-def read_frame(tx: Connection, query: Executable, types: Types, *order: str) -> pd.DataFrame:
+def read_frame(tx: Connection, query: Select[Any], types: Types, *order: str) -> pd.DataFrame:
     """Run a query, and sort its rows by the ``order`` columns.
 
     The rows are sorted here and not in SQL, because SQLite and PostgreSQL order text differently.
     """
     columns = pa.schema(types)
+    # Arrow takes the stored microseconds as they are, which is quicker than making datetimes.
+    stored = map(unconverted, query.selected_columns)
+    query = query.with_only_columns(*stored, maintain_column_froms=True)
     # The rows are converted in parts, so that few Python objects exist at once.
     parts = [
         pa.record_batch(list(zip(*rows, strict=True)), schema=columns)

@@ -13,6 +13,7 @@ from fairplay.records.times import read_time, to_microseconds
 from fairplay.records.values import normal_text
 from fairplay.store.database import is_sqlite, json_text
 from fairplay.store.schema import seats, tables
+from fairplay.store.time_type import microseconds
 from fairplay.store.voids import NOT_VOID
 
 Ids: TypeAlias = str | Iterable[str] | None
@@ -35,7 +36,7 @@ class CheckedFilters:
     games: list[str] | None
     accounts: list[str] | None
     table_ids: list[str] | None
-    since: int | None
+    since: int | None  # Both times are in microseconds, because they also filter arrays.
     until: int | None
     last_row: int | None = None  # A scan's detectors see no table that was stored later.
     hidden_tables: list[str] | None = None  # Decided tables, which a detector must not see.
@@ -57,8 +58,8 @@ class CheckedFilters:
             *one_of(tx, tables.c.game, self.games),
             *one_of(tx, tables.c.table_id, self.table_ids),
             *(~hidden for hidden in one_of(tx, tables.c.table_id, self.hidden_tables or None)),
-            *([] if self.since is None else [tables.c.ended_at >= self.since]),
-            *([] if self.until is None else [tables.c.ended_at < self.until]),
+            *([] if self.since is None else [microseconds(tables.c.ended_at) >= self.since]),
+            *([] if self.until is None else [microseconds(tables.c.ended_at) < self.until]),
             *([] if self.last_row is None else [tables.c.id <= self.last_row]),
         ]
 

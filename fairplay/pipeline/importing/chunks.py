@@ -13,7 +13,6 @@ from fairplay.records.entries import Entry
 from fairplay.records.moves import Moves, MovesRecorder
 from fairplay.records.play import RuledPlay
 from fairplay.records.record import InvalidRecordError, TableRecord
-from fairplay.records.times import to_microseconds
 from fairplay.store.intake import Arrival, batch_contents
 from fairplay.store.prepared import PreparedTable, digest_of, prepare_table
 from fairplay.store.quarantine import Rejected
@@ -112,6 +111,6 @@ class Checker:
 
 
 def _rejected(entry: Entry, error: InvalidRecordError, record: TableRecord | None) -> Rejected:
-    ended_at = to_microseconds(record.ended_at) if record else None
+    ended_at = record.ended_at if record else None
     line, text = error.line or entry.line, entry.text
     return Rejected(line, error.table_id, error.move, *error.fault, ended_at, digest_of(text), text)

@@ -20,7 +20,6 @@ from fairplay.records.options import AS_FOUND
 from fairplay.records.record import SourceError, UnknownFormatError
 from fairplay.records.summary import Cause, DiscrepancyCause, Summary
 from fairplay.records.text import Unpacked, read_pieces
-from fairplay.records.times import to_microseconds
 from fairplay.store.database import in_groups, writing
 from fairplay.store.influxes import Channel, Influx
 from fairplay.store.intake import Intake, read_alias_key, store_chunk
@@ -68,7 +67,7 @@ def deliver_tables(
     by.require(Permission.SEND)
     settings, db = workspace.settings, workspace.db
     alias_key, source = read_alias_key(db), f"API ({by.name})"
-    summary, at = Summary(), to_microseconds(now)
+    summary = Summary()
     influx = Influx(Channel.HTTP, now.replace(second=0, microsecond=0))
 
     def store(entries: list[Entry]) -> Intake:
@@ -94,7 +93,7 @@ def deliver_tables(
     intakes = [store(chunk) for chunk in in_groups(entries, CHUNK_RECORDS)]
     met_again = {row for intake in intakes for row in intake.met_again}
     table_ids = {table.table_id for intake in intakes for table in intake.kept}
-    released = release_mended(db, at, at, met_again, table_ids)
+    released = release_mended(db, now, now, met_again, table_ids)
     judge_waiting_reports(workspace, now)
     rejected = [record for intake in intakes for record in intake.rejected]
     return Receipt(

@@ -25,7 +25,6 @@ from fairplay.records.options import AS_FOUND, ReadOptions
 from fairplay.records.record import SourceError
 from fairplay.records.sql.source import SqlSource, TableReading
 from fairplay.records.summary import Summary
-from fairplay.records.times import to_microseconds
 from fairplay.records.values import quoted
 from fairplay.store.bookmarks import read_known_tables, save_bookmarks
 from fairplay.store.database import writing
@@ -209,7 +208,7 @@ def _import(
     influx: Influx | None,
 ) -> ImportReport:
     """Check and store the sources' records, and add the outcome to ``report``."""
-    settings, began = workspace.settings, to_microseconds(datetime.now(UTC))
+    settings, began = workspace.settings, datetime.now(UTC)
     influx = influx or Influx(Channel.COMMAND, datetime.now(UTC))
     met_again: set[int] = set()
     checker = Checker(
@@ -232,7 +231,7 @@ def _import(
                     _warn_of_old_rows(workspace, sheet, began, replace, report.summary)
             if progress:
                 progress(report.records, chunk.share_read)
-    now = to_microseconds(datetime.now(UTC))
+    now = datetime.now(UTC)
     report.released += release_mended(workspace.db, began, now, met_again)
     return report
 
@@ -345,7 +344,7 @@ def _without_repeated_refusals(
 
 
 def _warn_of_old_rows(
-    workspace: Workspace, sheet: _Source, began: int, replace: bool, summary: Summary
+    workspace: Workspace, sheet: _Source, began: datetime, replace: bool, summary: Summary
 ) -> None:
     """Warn if the new games in a sheet without ids may be corrections of stored games."""
     if not replace and sheet.stored == len(sheet.derived):

@@ -44,7 +44,6 @@ from fairplay.pipeline.workers.executors import collecting_seldom
 from fairplay.pipeline.workers.mappers import open_mapper
 from fairplay.rating.elo import Adjustments, rate_ledger
 from fairplay.records.summary import DiscrepancyCause, Imported
-from fairplay.records.times import to_microseconds
 from fairplay.records.urls import cause_of
 from fairplay.store import scans
 from fairplay.store.cache.files import cache_folder, sweep, sweep_drafts
@@ -123,7 +122,7 @@ def _import(workspace: Workspace, import_first: Callable[[], Imported] | None) -
     from_sources = import_first() if import_first else None
     join_small_batches(workspace.db)
     # An import that was stopped may have left records in quarantine whose tables are now stored.
-    now = to_microseconds(datetime.now(UTC))
+    now = datetime.now(UTC)
     return _ImportResult(from_sources, release_mended(workspace.db, now, now))
 
 

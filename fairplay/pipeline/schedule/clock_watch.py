@@ -11,7 +11,6 @@ from fairplay.core.settings import Settings
 from fairplay.moderation.access.sign_ins import SIGN_IN_LASTS
 from fairplay.pipeline.alerts.delivery import LONGEST_WAIT
 from fairplay.pipeline.schedule.nights import forget_future_nights
-from fairplay.records.times import to_microseconds
 from fairplay.store.case_schema import cases, sign_in_attempts, sign_ins
 from fairplay.store.clock import TOLERANCE, move_back_future_times, note_clock_jump
 from fairplay.store.database import writing
@@ -67,9 +66,9 @@ def _end_impossible_deadlines(tx: Connection, settings: Settings, now: datetime)
     """
     future = now + TOLERANCE
     claim_lasts = timedelta(minutes=settings.moderation.claim_minutes)
-    too_long = cases.c.claimed_until > to_microseconds(future + claim_lasts)
+    too_long = cases.c.claimed_until > future + claim_lasts
     tx.execute(update(cases).where(too_long).values(claimed_by=None, claimed_until=None))
-    last_expiry = to_microseconds(future + SIGN_IN_LASTS)
+    last_expiry = future + SIGN_IN_LASTS
     tx.execute(delete(sign_ins).where(sign_ins.c.expires_at > last_expiry))
-    tx.execute(delete(sign_in_attempts).where(sign_in_attempts.c.at > to_microseconds(future)))
+    tx.execute(delete(sign_in_attempts).where(sign_in_attempts.c.at > future))
     end_waits_after(tx, future + LONGEST_WAIT, now)

@@ -14,6 +14,7 @@ from fairplay.moderation.cases import casework, queue
 from fairplay.moderation.decisions import appeals
 from fairplay.moderation.views.case_files import read_case
 from fairplay.pipeline.scan.stages import run_scan
+from fairplay.records.times import EPOCH
 from fairplay.store import scans, schema
 from fairplay.store.database import writing
 from fairplay.web.app import create_app
@@ -165,7 +166,7 @@ def test_a_new_site_has_empty_pages_and_then_banners_for_its_scans(workspace):
         run_scan(workspace)
         assert "banner" not in client.get("/").text
         with writing(workspace.db) as tx:
-            tx.execute(update(schema.scans).values(finished_at=0))
+            tx.execute(update(schema.scans).values(finished_at=EPOCH))
         assert "Newer tables have not been checked" in client.get("/").text
         scans.fail_scan(workspace.db, scans.start_scan(workspace.db, now()), "disk full", now())
         assert "The last scan failed" in client.get("/").text
