@@ -1,5 +1,4 @@
 """This package implements Seotda (섯다): hands, exact odds, and the replay of tables.
-log.
 
 The names in ``__all__`` are the public interface. The package needs only the standard library.
 """
@@ -15,11 +14,10 @@ from seotda._notation import Event, parse_event
 from seotda._odds import win_chance, win_chances
 from seotda._pots import Award, cut_pots
 from seotda._replay import replay, replay_logged
-from seotda._rules import MAX_LOGGED_SEATS, MAX_SEATS, Rules
+from seotda._rules import MAX_LOGGED_SEATS, MAX_SEATS, VARIANTS, Rules, Variant
 from seotda._showdown import showdown, specials_against
 from seotda._table import LegalActions, Table
 from seotda._trace import Trace
-from seotda._variants import VARIANTS, Variant
 
 __all__ = [
     "DECK",

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from seotda._cards import DECK, Card, cards_in, mask_of, month_of, parse_cards
 from seotda._errors import SeotdaError
-from seotda._variants import Variant
+from seotda._rules import Variant
 
 _BY_MONTHS = (
     ("seryuk", "세륙", (4, 6)),

@@ -26,11 +26,19 @@ from seotda._logged_notation import (
 from seotda._logged_round import LoggedRound
 from seotda._notation import CALL, CHECK, DEAL, QUIT, RAISE, SHOW, TIMEOUT
 from seotda._pots import cut_pots
-from seotda._rules import MAX_LOGGED_SEATS, MIN_SEATS, SEATS_IN
+from seotda._rules import (
+    HAND_SIZE,
+    MAX_LOGGED_SEATS,
+    MIN_SEATS,
+    OTHER,
+    SEATS_IN,
+    THREE_CARD,
+    TWO_CARD,
+    VARIANTS,
+)
 from seotda._showdown import survivors
 from seotda._state import Presence, TableState
 from seotda._trace import Trace
-from seotda._variants import HAND_SIZE, OTHER, THREE_CARD, TWO_CARD, VARIANTS
 
 _ANY_SIZE = 1 << 30  # The variant "other" has no limit on the cards in a hand.
 _BETS = frozenset((CHECK, CALL, BET, RAISE, PUT))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from seotda._errors import ErrorCode, SeotdaError
-from seotda._variants import VARIANTS, Variant
+from seotda._rules import VARIANTS, Variant
 
 _MAX_CHIPS = 10**15  # Sums of many stacks then still fit in a 64-bit integer.
 

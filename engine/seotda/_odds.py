@@ -12,8 +12,8 @@ from operator import or_
 from seotda._cards import DECK, Card, mask_of
 from seotda._errors import SeotdaError
 from seotda._hands import SPECIAL_BITS, SPECIALS, strengths_in
+from seotda._rules import HAND_SIZE, Variant
 from seotda._showdown import IN_EFFECT, survivors
-from seotda._variants import HAND_SIZE, Variant
 
 # A field is one seat's strength, followed by the strengths of the rivals that can still affect its
 # result.

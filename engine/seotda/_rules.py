@@ -1,8 +1,16 @@
-"""This module defines the terms on which a table is played, and the limits on its seats."""
+"""This module defines the variants of Seotda, the terms of a table and its number of seats."""
 
 from dataclasses import dataclass
+from typing import Final, Literal, TypeAlias, get_args
 
 from seotda._errors import SeotdaError
+
+Variant: TypeAlias = Literal["three-card", "two-card", "three-card-pick", "other"]
+
+# The `variant` column of a `Trace` is an index into this list.
+VARIANTS: Final[tuple[Variant, ...]] = get_args(Variant)
+THREE_CARD, TWO_CARD, THREE_CARD_PICK, OTHER = range(len(VARIANTS))
+HAND_SIZE: Final = {"three-card": 3, "two-card": 2, "three-card-pick": 3}
 
 MIN_SEATS, MAX_SEATS = 2, 6  # These limits apply under the rule book.
 MAX_LOGGED_SEATS = 10  # Ten seats with two cards each use the whole deck.

@@ -15,7 +15,7 @@ from seotda._hands import (
     hand_with_strength,
     strength_of,
 )
-from seotda._variants import Variant
+from seotda._rules import Variant
 
 
 def _specials_in_effect(top: int) -> int:

@@ -8,10 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from seotda._cards import Card, cards_in
 from seotda._notation import CALL, CHECK, RAISE
 from seotda._pots import Award
-from seotda._rules import SEATS_IN
+from seotda._rules import SEATS_IN, THREE_CARD, TWO_CARD, VARIANTS, Variant
 from seotda._showdown import deciding_special
 from seotda._trace import Trace
-from seotda._variants import THREE_CARD, TWO_CARD, VARIANTS, Variant
 
 Presence: TypeAlias = Literal["live", "died", "quit", "sits_out", "out_of_chips"]
 

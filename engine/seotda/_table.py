@@ -11,11 +11,10 @@ from seotda._errors import ErrorCode, IllegalMoveError, NotationError, SeotdaErr
 from seotda._hands import STRENGTH_BY_MASK
 from seotda._notation import CALL, CHECK, DEAL, EVENT_CODES, QUIT, RAISE, SHOW, VERBS
 from seotda._pots import cut_pots
-from seotda._rules import MAX_SEATS, MIN_SEATS, SEATS_IN, Rules
+from seotda._rules import MAX_SEATS, MIN_SEATS, SEATS_IN, THREE_CARD, Rules
 from seotda._showdown import survivors
 from seotda._state import Presence, TableState
 from seotda._trace import Trace
-from seotda._variants import THREE_CARD
 
 Phase: TypeAlias = Literal["between", "deal", "show", "bet", "third", "rematch", "over"]
 

@@ -37,7 +37,7 @@ def test_one_table_is_told_move_by_move_from_a_file_or_the_store(fairplay, tmp_p
     record = played_table("t1", [{"account": "ann", "name": "민준"}, "bo"])
     told = fairplay("replay", "-", stdin=json.dumps(record, indent=2)).stdout
     lines = [" ".join(line.split()) for line in told.splitlines()]
-    assert "10 ann (민준) raises to 2 2Y 6T 5Y 8-kkeut (8끗) 0% 10 44" in lines
+    assert "10 ann (민준) raises to 2 2Y 6T 5Y 8-kkeut (8끗) 0% 1.9 10 44" in lines
     assert "11 bo calls 2 9Y 9T 8Y 9-ttaeng (9땡) 100% 12 44" in lines
     assert "bo takes the pot of 12." in lines
     assert lines[-2:] == ["1 1 bo 56", "2 0 ann (민준) 44"]

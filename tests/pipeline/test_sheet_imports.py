@@ -1,12 +1,15 @@
-"""These tests cover what needs the store: several sheets, and the nightly folder's options."""
+"""These tests cover reading that needs the store: several sheets, the nightly folder, and cash."""
 
 from dataclasses import replace
 from datetime import date
 
 from fairplay.core.settings import NightlySettings
+from fairplay.moderation.access.roles import OPERATOR
+from fairplay.moderation.views.tables import view_table
 from fairplay.pipeline.importing.importer import import_files
 from fairplay.pipeline.importing.nightly import import_what_is_new
 from fairplay.store.frames import read_site
+from tests.support import NOW, import_records, played_table
 
 
 def test_identical_games_of_one_day_in_two_files_give_a_warning(workspace, tmp_path):
@@ -38,3 +41,12 @@ def test_the_nightly_folder_takes_its_options_from_the_settings(workspace, tmp_p
     tables, seats = read_site(workspace.db)[:2]
     assert (tables["game"].tolist(), tables["rated"].tolist()) == (["golf"] * 2, [True, False])
     assert seats["rank"].tolist()[:2] == [1, 2]
+
+
+def test_a_cash_table_under_the_rule_book_is_stored_with_its_winnings(workspace):
+    for _ in range(2):  # The second import must find the same table.
+        assert not import_records(workspace, [played_table(cash=True)]).quarantined
+    tables, seats = read_site(workspace.db)[:2]
+    assert (tables["cash"].tolist(), tables["rated"].tolist()) == ([True], [True])
+    assert (seats["net"].tolist(), seats["rank"].tolist()) == ([-6, 6], [2, 1])
+    assert view_table(workspace, "t1", by=OPERATOR, now=NOW).logged_outcome().net == [-6, 6]

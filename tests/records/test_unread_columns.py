@@ -67,6 +67,7 @@ def both_readings(text):
             ["a>b>d>c"],
         ),
         ("winner,{},loser", ["a,b,c", "b,a,c"], ["a=b>c", "a=b>c"], ["a>c", "b>c"]),
+        ("winner,loser,{}", ["a,b,mate", "a,c,draw"], ["a>b", "a=c"], ["a>b", "a>c"]),
         ("winner,loser,{}", ["a,b,TRUE", "a,c,FALSE"], ["a>b"], ["a>b", "a>c"]),
         ("winner,loser,{}", ["a,b,예", "a,c,아니오"], ["a>b"], ["a>b", "a>c"]),
         ("winner,loser,{}", ["a,b,", "a,c,✓"], ["a>b"], ["a>b", "a>c"]),
@@ -84,6 +85,12 @@ def test_a_column_that_could_change_results_is_refused(title, titles, rows, used
     ("text", "used", "ignored"),
     [
         (sheet("p1,score1,u,p2,score2,v", "a,1,1,b,5,2"), ["a>b"], ["b>a"]),
+        (sheet("Winner,Co-winner,Loser", "a,b,c"), ["a=b>c"], ["a>c"]),
+        (
+            sheet("game no,Room,player,place", "1,x,a,1", "1,x,b,2", "1,y,c,1", "1,y,d,2"),
+            ["a>b", "c>d"],
+            ["a=c>b=d"],
+        ),
         (sheet("winner,loser,status", "a,b,F", "a,c,P"), ["a>b"], ["a>b", "a>c"]),
         (
             sheet("Round,Table,Player,Score", "2,1,a,1", "2,1,b,2", "1,1,c,4", "1,1,d,3"),
@@ -106,6 +113,11 @@ def test_a_rank_column_must_hold_places(ranks):
     with pytest.raises(SourceError, match=r"'순위' holds .* not places .* --column rank="):
         replay_bytes(text)
     assert len(rated(text, columns=(("rank", "순위"),))) == 1
+
+
+def test_places_are_noticed_although_a_player_has_none():
+    with pytest.raises(SourceError, match="--column rank=zq"):
+        replay_bytes(sheet("match,zq,player,points", "1,1,a,3", "1,2,b,7", "1,DNF,c,9"))
 
 
 def test_one_odd_rank_among_places_counts_by_its_order():
@@ -136,6 +148,7 @@ def test_one_odd_rank_among_places_counts_by_its_order():
         (sheet("승자1,승자2,패자1,패자2", "a,b,c,"), ["a=b>c"]),
         (sheet("p1,partner1,p2,partner2,score1,score2", "a,b,c,d,1,2"), ["c=d>a=b"]),
         (sheet("winner,loser,Is Ranked", "a,b,true", "a,c,false"), ["a>b"]),
+        (sheet("승자,패자,결과", "a,b,불계", "a,c,무승부"), ["a>b", "a=c"]),
         (sheet("winner,loser,void", "a,b,0", "a,c,1"), ["a>b"]),
         (sheet("p1,p2,score1,score2,상태", "a,b,2,1,완료", "a,c,0,0,연기"), ["a>b"]),
         (sheet("p1,p2,score1,score2,result", "a,b,2,1,", "a,c,0,0,cancelled"), ["a>b"]),

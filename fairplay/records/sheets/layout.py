@@ -69,9 +69,9 @@ class SeatColumns(NamedTuple):
         if not self.label:
             return name
         name = name.replace("account", "player")
-        if self.label.startswith("place "):
-            return f"{self.place}th_place_{name}"
-        return name + self.label if self.label.isdigit() else f"{self.label}_{name}"
+        return (
+            name + self.label if self.label.isdigit() else f"{self.label.replace(' ', '')}_{name}"
+        )
 
 
 class Layout(NamedTuple):
@@ -406,8 +406,7 @@ def _choose_seats(
 def _choose_results(seats: list[SeatColumns], table: dict[str, int], named: set[str]) -> list[str]:
     """Return the keys that give the result, and remove the result columns that are overruled."""
     if any(seat.place for seat in seats):
-        table.pop("result", None)
-        return ["rank"]
+        return ["rank"]  # A result column can then only say that the game was a draw.
     holders = [table, *(seat.positions for seat in seats)]
     keys = sorted({key for holder in holders for key in holder})
     found = [key for name in RESULT_KEYS for key in keys if key.rstrip(ALTERNATIVE) == name]

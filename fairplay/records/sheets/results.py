@@ -13,7 +13,7 @@ from fairplay.records.record import SourceError
 from fairplay.records.sheets.layout import ALTERNATIVE, WINNER_KEYS, Layout
 from fairplay.records.values import TRUTH, plain_cell, quoted
 
-_DRAWS = ("draw", "tie", "무", "무승부", "1/2-1/2", "½-½", "0.5-0.5")
+_DRAWS = ("draw", "drawn", "tie", "tied", "무", "무승부", "1/2-1/2", "½-½", "0.5-0.5")
 _TWO_SEAT_RESULTS = {"1-0": [True, False], "0-1": [False, True]}
 _WINS = ("win", "won", "w", "승")
 _LOSSES = ("loss", "lose", "lost", "l", "패")
@@ -95,6 +95,8 @@ class ResultReader:
                 reason = f"the winner {quoted(max(cells))} did not play"
                 return [_with_fault(copies[0], "nobody won" if nobody_won else reason), *copies[1:]]
             cells = ["1" if has_won else "2" for has_won in won]
+        elif self._layout.seats[0].place and is_draw(rows[0].cells.get("result", "")):
+            cells = ["1"] * len(rows)
         for row, cell in zip(copies, cells, strict=True):
             row.cells.pop("score", None)
             if cell:
@@ -153,6 +155,10 @@ def whole_numbers(cells: Sequence[str]) -> list[int] | None:
 def are_places(ranks: Sequence[int]) -> bool:
     """Tell whether the numbers could be the finishing places at a table of this size."""
     return min(ranks) == 1 and max(ranks) <= len(ranks)
+
+
+def is_draw(cell: str) -> bool:
+    return _as_word(plain_cell(cell)) in _DRAWS
 
 
 def winners_only(ranks: Sequence[int]) -> list[int]:

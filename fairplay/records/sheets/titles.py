@@ -82,6 +82,8 @@ _SUBJECT_OF_WORD = {
 }
 # These words show that a title such as "Opponent rating" is about a player but names none.
 _PLAYER_WORDS = {*_WORDS["account"].split(), *_WORDS["name"].split(), *_SEAT_LABELS, "id", "s"}
+# Beside a word for a player, these words suggest a further player, as in "Co-winner".
+_FURTHER_WORDS = {"co", "second", "third", "fourth", "other", "extra", "공동", "추가"}
 
 
 class Meaning(NamedTuple):
@@ -125,6 +127,8 @@ def subject_of(title: str) -> Subject | None:
     tokens = _tokens(title)
     subject = next(filter(None, map(_SUBJECT_OF_WORD.get, tokens)), None)
     others = [token for token in tokens if token not in _SUBJECT_OF_WORD and not token.isdigit()]
+    if subject is None and (rest := set(tokens) - _FURTHER_WORDS) and rest < set(tokens):
+        return Subject.PLAYER if rest <= _PLAYER_WORDS else None
     return None if subject is Subject.PLAYER and set(others) - _PLAYER_WORDS else subject
 
 

@@ -16,7 +16,13 @@ from fairplay.records.fields import standard_ranks
 from fairplay.records.options import ReadOptions
 from fairplay.records.record import SourceError
 from fairplay.records.sheets.layout import WINNER_KEYS, Layout
-from fairplay.records.sheets.results import are_places, whole_numbers, winners_among, winners_only
+from fairplay.records.sheets.results import (
+    are_places,
+    is_draw,
+    whole_numbers,
+    winners_among,
+    winners_only,
+)
 from fairplay.records.sheets.titles import Subject, subject_of
 from fairplay.records.values import plain_cell, quoted
 
@@ -53,6 +59,7 @@ class _ColumnEvidence:
         self.markers = MarkerEvidence(title, options)
         self.places = _Pattern()
         self.winners = _Pattern()
+        self.draws = _Pattern()
         self.splits = _Pattern()
         self.players = _Pattern()
 
@@ -113,13 +120,16 @@ class UnreadColumns:
             column.markers.varies_within_tables |= len(values) > 1
             for value in values:
                 column.markers.add(line, value)
+            if not self._layout.row_for_each_game and column.subject is not Subject.NOTE:
+                self._note_split(column, rows, cells, ranks, source_key)
+            # Titles such as "winner" and "loser" cannot express a draw.
+            if self._layout.seats[0].place and is_draw(cells[0]):
+                column.draws.add(line, holds=True)
             if column.subject not in (None, Subject.PLAYER):
                 continue
             for value in map(plain_cell, values):
                 is_player = column.subject is Subject.PLAYER or self._is_account(value)
                 column.players.add(line, holds=is_player, matters=value not in seated)
-            if not self._layout.row_for_each_game:
-                self._note_split(column, rows, cells, ranks, source_key)
             if ranks and not is_trusted and column.subject is None:
                 self._note_result(column, rows, cells, ranks, source_key)
         if ranks and not is_trusted and self._layout.row_for_each_game:
@@ -178,7 +188,9 @@ class UnreadColumns:
     ) -> None:
         """Note whether the cells give places or a winner, and whether they give another result."""
         line = rows[0].line
-        numbers = whole_numbers(cells)
+        # A player with no place, such as one who did not finish, counts as last.
+        last = str(len(cells))
+        numbers = whole_numbers([cell if whole_numbers([cell]) else last for cell in cells])
         holds = numbers is not None and are_places(numbers) and len(set(numbers)) > 1
         is_tie = numbers is not None and set(numbers) == {1}
         if not is_tie:
@@ -231,6 +243,8 @@ class UnreadColumns:
             return _question(line, titles, "may give the players' places", f"--column rank={title}")
         if line := column.winners.line_if_found():
             return _question(line, titles, "may tell who won", f"--column winner={title}")
+        if line := column.draws.line_if_found():
+            return _question(line, titles, "may mark draws", f"--column result={title}")
         if line := column.players.line_if_found(_PLAYER_SHARE):
             use = f"--column {self._name_for_players(position)}={title}"
             return _question(line, titles, "may hold further players", use)
