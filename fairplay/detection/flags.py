@@ -24,7 +24,9 @@ class Threshold:
 class FlagSignal:
     label: Message
     weight: float  # Nats. Negative where it speaks for the suspects.
-    basis: SignalCategory | None = None  # None for a signal without a category, such as an analyst's.
+    basis: SignalCategory | None = (
+        None  # None for a signal without a category, such as an analyst's.
+    )
 
 
 @dataclass(frozen=True, slots=True)

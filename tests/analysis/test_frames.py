@@ -111,7 +111,9 @@ def test_history_adds_up_to_the_ratings_through_a_reset_and_its_reversal(site, w
     original = site.ratings()
     who = {"by": OPERATOR, "now": datetime(2026, 3, 1, 0, 30, tzinfo=UTC)}
     case = open_case_by_hand(workspace, ["ann", "민준"], "a tip", **who)
-    reset = DecisionRequest("reset", "both at 192.0.2.7", primary="민준", annul=True, tables=["t1"], repay=["ann"])
+    reset = DecisionRequest(
+        "reset", "both at 192.0.2.7", primary="민준", annul=True, tables=["t1"], repay=["ann"]
+    )
     decide_case(workspace, case, reset, **who)
 
     own = site.history(account="민준")
