@@ -8,6 +8,7 @@ import pytest
 
 from fairplay.core.messages.catalog import read_words, render
 from fairplay.records.causes import HOUSE_RULES, RefusalCode, WarningCode
+from fairplay.records.checking import fallback_cause
 from fairplay.records.summary import Summary, house_rules_hint, merged, title_of_discrepancy
 from seotda._discrepancies import _kind_of_hand
 from seotda._hands import STRENGTHS
@@ -196,3 +197,9 @@ def test_discrepancies_are_grouped_and_worded():
     ]
     korean = render(title_of_discrepancy(summary.discrepancies[0]), "ko")
     assert korean == "4+9 대 알리: 알리 쪽에 지급"
+
+
+def test_the_cause_of_a_results_only_fallback_is_found_by_replaying():
+    assert fallback_cause(replay_one(ruled(4, "1 check")).record) == "out_of_turn"
+    # A stored table has lost its final_chips, so its moves replay.
+    assert fallback_cause(replay_one(played_table()).record) == "final_chips"
