@@ -27,7 +27,7 @@ from fairplay.store.scan_inputs import published_inputs
 from tests.detection.sites import opened
 from tests.support import import_records
 
-MOVES = {4: "7213dd995d84b3fe"}
+MOVES = {4: "dfeef85862dbe005"}
 RATINGS = {1: "38c72b50bd34fca9"}
 PRIORS = {2: "0f4cdbd4c8b4d875"}
 # The sum of each column of the decision store, then the sum of the flags' scores.
