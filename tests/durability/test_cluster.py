@@ -105,7 +105,7 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
 
     with open_cluster(dask.address) as cluster:
         with pytest.raises(FairplayError, match="has no workers"):
-            replace(cluster, patience=0.1).check_workers(home)
+            replace(cluster, timeout_seconds=0.1).check_workers(home)
 
         [worker] = dask.add_workers(env={"PYTHONPATH": str(other_code.parent)})
         with pytest.raises(FairplayError, match=r"worker at tcp://\S+ has another version"):
@@ -124,7 +124,7 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
                 cluster.check_workers(home)
 
         # Nor is a result awaited for ever that was lost with the last worker.
-        result = replace(cluster, patience=0.1).start(os.getpid)
+        result = replace(cluster, timeout_seconds=0.1).start(os.getpid)
         wait_until(lambda: dask.tasks_done() == [1])
         dask.kill(worker)
         with pytest.raises(FairplayError, match="has no workers"):

@@ -98,8 +98,8 @@ PHRASES: dict[str, dict[str, Text]] = {
         "audience": _("Copy"),
         "label": _("Label"),
         "moved_from": _("Latest time before the move"),
-        "cases": _("Cases decided meanwhile"),
-        "labels": _("Labels added meanwhile"),
+        "cases": _("Ids of the cases decided meanwhile"),
+        "labels": _("Ids of the labels added meanwhile"),
     },
     "done": {
         "signed_out": _("You are signed out."),
