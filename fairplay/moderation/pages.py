@@ -18,6 +18,7 @@ class PageRequest(NamedTuple):
 
 
 FIRST_PAGE = PageRequest()
+EVERYTHING = PageRequest(limit=10**9)
 
 
 @dataclass(frozen=True, slots=True)

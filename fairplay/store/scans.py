@@ -219,11 +219,9 @@ class Published:
         )
         return map(FlagRow._make, self._rows(schema.flags, FlagRow._fields, chosen))
 
-    def notices(self, *, account: str | None = None) -> Iterator[NoticeRow]:
+    def notices(self) -> Iterator[NoticeRow]:
         not_void = ~is_void(schema.notices.c.table_id)
-        rows = map(NoticeRow._make, self._rows(schema.notices, NoticeRow._fields, [not_void]))
-        wanted = account and normal_text(account)
-        return (row for row in rows if wanted is None or wanted in row.accounts)
+        return map(NoticeRow._make, self._rows(schema.notices, NoticeRow._fields, [not_void]))
 
     def _rows(
         self, table: Table, names: Sequence[str], chosen: list[ColumnElement[bool]]
@@ -270,6 +268,15 @@ def flag_filters(
         named = select(suspects.c.position).where(*_equal(suspects, account=account))
         chosen.append(flags.c.position.in_(named.where(suspects.c.scan == scan)))
     return chosen
+
+
+def count_flags(tx: Connection, scan: int) -> tuple[dict[str, int], int]:
+    """Count a scan's queued flags by kind, and its leads. Settled flags are left out."""
+    flags = schema.flags
+    counted = select(func.count()).where(*flag_filters(scan, kind=None, account=None, leads=True))
+    by_kind = counted.add_columns(flags.c.kind).where(flags.c.queued).group_by(flags.c.kind)
+    queued = {kind: count for count, kind in tx.execute(by_kind.order_by(flags.c.kind))}
+    return queued, tx.execute(counted.where(~flags.c.queued)).scalar_one()
 
 
 def _equal(table: Table, **wanted: str | None) -> list[ColumnElement[bool]]:

@@ -37,7 +37,12 @@ def test_a_scan_rates_notices_and_flags(fairplay, tmp_path):
     assert [flag["beneficiary"] for flag in fairplay.json("flags", "--all")] == ["boss"]
     assert fairplay.json("flags", "--kind", "kingmaking") == []
     assert fairplay.json("flags", "--kind", "same_ip") == [
-        {"kind": "same_ip", "table_id": "home", "accounts": ["민준", "=1+1"]}
+        {
+            "kind": "same_ip",
+            "table_id": "home",
+            "accounts": ["민준", "=1+1"],
+            "ended_at": records[-2]["ended_at"],
+        }
     ]
     assert fairplay.json("ratings", "--account", "민준") == [
         {"game": "seotda", "account": "민준", "rating": 1470, "tables": 1}

@@ -101,7 +101,7 @@ def test_a_moderator_leaves_their_own_account_and_its_frequent_opponents_to_othe
     often = [cast.table(cast.own, cast.friend) for _ in range(10)]
     service.send([*often, *(cast.table(cast.own, cast.stranger) for _ in range(9))])
     link_account(service.workspace.db, "second", cast.own, by=OPERATOR, now=NOW)
-    for account, expect in (cast.own, 403), (cast.friend, 403), (cast.stranger, 200):
+    for account, expect in (cast.own, 404), (cast.friend, 403), (cast.stranger, 200):
         service.decide(service.open_case(account), "dismiss", "second", expect)
 
 

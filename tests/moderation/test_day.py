@@ -93,10 +93,10 @@ def test_a_moderator_sees_nothing_about_an_account_of_their_own(service, cast):
     service.report(cast.vic, [cast.boss, cast.alt1], "same_ip", text="secret")
     service.post("/labels", label="watched", accounts=[cast.alt1, cast.boss], reason="secret")
     service.post(f"/cases/{case}/comments", text="secret")
-    service.get(f"/cases/{case}", me, 403)
-    service.get(f"/cases/{case}/export", me, 403)
+    service.get(f"/cases/{case}", me, 404)
+    service.get(f"/cases/{case}/export", me, 404)
     for path in "comments", "release", "preview":
-        service.post(f"/cases/{case}/{path}", me, 403, text="It was not me.", action="dismiss")
+        service.post(f"/cases/{case}/{path}", me, 404, text="It was not me.", action="dismiss")
     service.post("/different-people", me, 403, accounts=[cast.boss, cast.alt2], reason="x")
     service.post("/cases", me, 403, accounts=[cast.alt1, cast.boss], reason="x")
     service.post("/labels", me, 403, label="trusted", accounts=[cast.alt1], reason="x")

@@ -54,7 +54,6 @@ def test_results_come_back_in_order_and_can_be_filtered(workspace):
         assert list(shown.flags(leads=True, account="cy")) == FLAGS[1:]
         assert list(shown.flags(leads=True, kind="boosting")) == FLAGS[1:]
         assert list(shown.notices()) == NOTICES
-        assert list(shown.notices(account="cy")) == NOTICES[1:]
 
 
 def test_numpy_values_are_stored_as_plain_ones(workspace):

@@ -104,6 +104,7 @@ def _row(case: "Case") -> dict[str, Any]:
         "unsupported": case.unsupported,
         "different_people": case.different_people,
         "labels": labels,
-        "notes": [*notes, *labels],
+        "trusted": case.trusted,
+        "notes": [*notes, *sorted(case.label_names)],
         "summary": render(case.summary),
     }

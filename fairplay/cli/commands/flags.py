@@ -1,6 +1,6 @@
 """``fairplay flags`` lists the last scan's flags, leads and same-IP notices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -13,6 +13,7 @@ from fairplay.core.policy import FlagKind
 
 if TYPE_CHECKING:
     from fairplay.store.scans import FlagRow
+    from fairplay.store.workspace import Workspace
 
 
 def flags(
@@ -26,18 +27,31 @@ def flags(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List the flags that go to moderators, strongest first, and the leads on watched accounts."""
-    with last_scan() as (_, last):
+    with last_scan() as (workspace, last):
         empty = NO_SCAN if last is None else "Nothing is flagged."
         if kind == "same_ip":
-            notices = islice(last.notices(account=account) if last else (), limit)
-            rows = ({"kind": "same_ip", **notice._asdict()} for notice in notices)
-            print_rows(rows, ("kind", "table_id", "accounts"), format, empty=empty)
+            rows = islice(_notices(workspace, account), limit)
+            print_rows(rows, ("kind", "table_id", "accounts", "ended_at"), format, empty=empty)
         else:
             now = datetime.now(UTC)
             found = (
                 last.flags(kind=kind, account=account, leads=leads, watched_at=now) if last else ()
             )
             print_flags(found, format, limit, empty)
+
+
+def _notices(workspace: "Workspace", account: str | None) -> Iterator[dict[str, Any]]:
+    from fairplay.moderation.access.roles import OPERATOR
+    from fairplay.moderation.pages import EVERYTHING
+    from fairplay.moderation.views.findings import list_notices
+
+    for notice in list_notices(workspace, EVERYTHING, by=OPERATOR, account=account).items:
+        ended_at = notice.ended_at.astimezone(workspace.settings.site.zone)
+        yield {
+            "kind": "same_ip",
+            **notice._asdict(),
+            "ended_at": ended_at.isoformat("T", "seconds"),
+        }
 
 
 def print_flags(

@@ -108,11 +108,12 @@ def scan_and_show(
             f"There is too little data to learn what ordinary play is (that takes {MIN_DECISIONS:,}"
             " betting decisions), so no moves were checked: tables were judged by their results."
         )
-    queued = sum(report.queued.values())
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(report.queued.items()))
+    by_kind, leads = report.queued or {}, report.leads or 0
+    queued = sum(by_kind.values())
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(by_kind.items()))
     note(
         f"Found {counted(queued, 'flag')}{f' ({kinds})' if kinds else ''},"
-        f" {counted(report.leads, 'weaker lead')} and {counted(report.notices, 'same-IP notice')}."
+        f" {counted(leads, 'weaker lead')} and {counted(report.notices, 'same-IP notice')}."
     )
     if queued or format is not Format.TABLE:
         with published(workspace.db) as last:

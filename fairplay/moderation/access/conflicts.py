@@ -1,14 +1,24 @@
-"""This module keeps staff who also play from reading or deciding cases that concern them."""
+"""This module keeps staff who also play from learning of, or deciding, what concerns them.
+
+A case about a reader's own account must look exactly like a case that does not exist. Every query
+that lists or counts cases for a reader therefore leaves out `own_cases`.
+"""
 
 from collections.abc import Collection
 
 from sqlalchemy import Connection, Select, func, select
 
+from fairplay.core.messages.catalog import Message
 from fairplay.moderation.access.roles import Actor
-from fairplay.moderation.refusals import ForbiddenError
-from fairplay.store.case_schema import case_accounts, cases, staff_accounts
+from fairplay.moderation.refusals import ForbiddenError, NotFoundError
+from fairplay.store.case_schema import audit, case_accounts, cases, staff_accounts
+from fairplay.store.database import reading
+from fairplay.store.json_arrays import has_any
 from fairplay.store.schema import seats
 from fairplay.store.workspace import Workspace
+
+# These entries of a case's history list the accounts that the case had from then on.
+_LISTING_ACTIONS = ("opened", "extended", "revised")
 
 
 def own_accounts(by: Actor) -> Select[str]:
@@ -16,16 +26,57 @@ def own_accounts(by: Actor) -> Select[str]:
     return select(staff_accounts.c.account).where(staff_accounts.c.name == by.name)
 
 
+def plays(tx: Connection, by: Actor) -> bool:
+    """Return whether any player account is linked to the actor."""
+    return tx.scalar(own_accounts(by).limit(1)) is not None
+
+
 def own_cases(by: Actor) -> Select[int]:
-    """Return a query for the cases about the actor's accounts, and the cases merged into those."""
-    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(own_accounts(by)))
-    each = cases.alias()
-    return select(each.c.id).where(each.c.id.in_(named) | each.c.merged_into.in_(named))
+    """Return a query for the cases that are hidden from the actor.
+
+    These are the cases that name or once named one of the actor's accounts, and every case that
+    merges connect with one of them, because merged cases share their history.
+    """
+    own = own_accounts(by)
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(own))
+    entry, first, linked = audit.alias(), cases.alias(), cases.alias()
+    once_named = select(entry.c.case_id).where(
+        entry.c.action.in_(_LISTING_ACTIONS), has_any(entry.c.details["accounts"], own)
+    )
+    # The test of `own.exists()` spares the search for staff who do not play.
+    found = (
+        select(first.c.id, first.c.merged_into)
+        .where(own.exists(), first.c.id.in_(named) | first.c.id.in_(once_named))
+        .cte(recursive=True)
+    )
+    is_merged = (linked.c.merged_into == found.c.id) | (linked.c.id == found.c.merged_into)
+    found = found.union(select(linked.c.id, linked.c.merged_into).join(found, is_merged))
+    return select(found.c.id)
+
+
+def hidden_cases(tx: Connection, by: Actor) -> set[int]:
+    """Return the ids that `own_cases` selects."""
+    return set(tx.scalars(own_cases(by))) if plays(tx, by) else set()
+
+
+def require_visible(tx: Connection, by: Actor, case_id: int) -> None:
+    """Give the same refusal for a case that is hidden from the actor as for one that is absent."""
+    exists = tx.scalar(select(cases.c.id).where(cases.c.id == case_id)) is not None
+    if case_id in hidden_cases(tx, by) or not exists:
+        raise NotFoundError("no_case", case=case_id)
+
+
+def is_involved(tx: Connection, by: Actor, accounts: Collection[str]) -> bool:
+    """Return whether one of the actor's own accounts is among ``accounts``."""
+    return not set(tx.scalars(own_accounts(by))).isdisjoint(accounts)
 
 
 def require_uninvolved(tx: Connection, by: Actor, accounts: Collection[str]) -> None:
-    """Refuse an actor whose own account is among ``accounts``."""
-    if not set(tx.scalars(own_accounts(by))).isdisjoint(accounts):
+    """Refuse an actor who has named an account of their own in a request.
+
+    Never use this on the accounts of a stored case or label: the refusal would show that it exists.
+    """
+    if is_involved(tx, by, accounts):
         raise ForbiddenError("own_account")
 
 
@@ -46,3 +97,13 @@ def require_impartial(
     )
     if opponents := sorted(tx.scalars(frequent)):
         raise ForbiddenError("frequent_opponent", accounts=opponents)
+
+
+def read_conflict(workspace: Workspace, accounts: Collection[str], *, by: Actor) -> Message | None:
+    """Return why the actor may not decide about these accounts, or None if the actor may."""
+    with reading(workspace.db) as tx:
+        try:
+            require_impartial(tx, workspace, by, accounts)
+        except ForbiddenError as refusal:
+            return refusal.said
+    return None

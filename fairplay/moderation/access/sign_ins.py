@@ -3,7 +3,7 @@
 import secrets
 from datetime import datetime, timedelta
 
-from sqlalchemy import Engine, delete, func, insert, select, update
+from sqlalchemy import Engine, delete, func, insert, select
 
 from fairplay.moderation.access.roles import Actor, Role
 from fairplay.moderation.access.tokens import secret_digest
@@ -40,7 +40,6 @@ def sign_in(db: Engine, name: str, password: str, client: str, now: datetime) ->
             raise UnknownActorError("password")
         tx.execute(delete(attempts).filter_by(**attempt))
         tx.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
-        tx.execute(update(users).where(users.c.name == name).values(new_since=users.c.seen_at))
         until = now + SIGN_IN_LASTS
         tx.execute(
             insert(sign_ins).values(digest=secret_digest(secret), name=name, expires_at=until)

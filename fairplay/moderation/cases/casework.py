@@ -9,7 +9,7 @@ from sqlalchemy import insert, select, update
 from fairplay.core.messages.catalog import message
 from fairplay.core.policy import SOLO_KINDS, CaseKind
 from fairplay.moderation.access import audit
-from fairplay.moderation.access.conflicts import require_impartial, require_uninvolved
+from fairplay.moderation.access.conflicts import hidden_cases, require_impartial, require_uninvolved
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import are_different, read_different_people, settle_flags
 from fairplay.moderation.cases.evidence import (
@@ -92,7 +92,9 @@ def open_case_by_hand(
         require_accounts(tx, accounts)
         require_tables(tx, tables, accounts)
         require_uninvolved(tx, by, accounts)
-        duplicates = duplicate_cases(tx, accounts, solo=kind in SOLO_KINDS)
+        # Joining a case that is hidden from this moderator would show that it exists.
+        hidden = hidden_cases(tx, by)
+        duplicates = duplicate_cases(tx, accounts, solo=kind in SOLO_KINDS, besides=hidden)
         if not duplicates:
             case_id = open_case(tx, CaseEvidence(grounds=[by_hand]), now, by, reason)
         else:
@@ -102,7 +104,7 @@ def open_case_by_hand(
                     raise ConflictError("already_open", case=duplicate)
             if add_reason(tx, case_id := duplicates[0], by_hand, now):
                 audit.log(tx, "joined", case_id, by, now, reason, accounts=accounts)
-            merge_duplicates(tx, case_id, now)
+            merge_duplicates(tx, case_id, now, besides=hidden)
         note_version(tx, case_id, now)
         return case_id
 
@@ -129,8 +131,9 @@ def mark_different_people(
     with writing(workspace.db) as tx:
         require_accounts(tx, accounts)
         require_impartial(tx, workspace, by, accounts)
-        case_id = open_case_about(tx, accounts) if case_id is None else case_id
-        if case_id is not None:
+        if case_id is None:
+            case_id = open_case_about(tx, accounts, besides=hidden_cases(tx, by))
+        else:
             readable_case(tx, case_id, by, now)
         action = "different_people" if different else "different_people_withdrawn"
         if audit.was_just_done(tx, action, case_id, by, now, reason, accounts=accounts) and (

@@ -131,19 +131,23 @@ def read_reasons(tx: Connection, case_id: int) -> list[CaseReason]:
     )
 
 
-def open_case_about(tx: Connection, accounts: Collection[str]) -> int | None:
+def open_case_about(
+    tx: Connection, accounts: Collection[str], besides: Collection[int] = ()
+) -> int | None:
     """Return the oldest open case that a new reason about these accounts could join."""
     fitting = (
         case_id
-        for case_id, suspects, solo in _open_cases(tx, accounts)
+        for case_id, suspects, solo in _open_cases(tx, accounts, besides)
         if is_about(accounts, suspects) and (len(accounts) == 1 or not solo)
     )
     return next(fitting, None)
 
 
-def duplicate_cases(tx: Connection, accounts: Collection[str], solo: bool) -> list[int]:
+def duplicate_cases(
+    tx: Connection, accounts: Collection[str], solo: bool, besides: Collection[int] = ()
+) -> list[int]:
     """Return the open cases that a case on these accounts would duplicate, oldest first."""
-    found = _open_cases(tx, accounts)
+    found = _open_cases(tx, accounts, besides)
     return [case_id for case_id, held, alone in found if alone == solo and is_about(accounts, held)]
 
 
@@ -200,11 +204,15 @@ def attach_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> N
             tx.execute(joined.where(reports.c.id == report))
 
 
-def _open_cases(tx: Connection, accounts: Collection[str]) -> list[tuple[int, list[str], bool]]:
+def _open_cases(
+    tx: Connection, accounts: Collection[str], besides: Collection[int] = ()
+) -> list[tuple[int, list[str], bool]]:
     """Return the id, accounts and `is_solo` of each open case on these accounts, oldest first."""
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
     query = select(cases.c.id, cases.c.accounts, cases.c.kinds).where(cases.c.status == "open")
-    found = tx.execute(query.where(cases.c.id.in_(named)).order_by(cases.c.id))
+    found = tx.execute(
+        query.where(cases.c.id.in_(named), cases.c.id.not_in(besides)).order_by(cases.c.id)
+    )
     return [(case_id, held, is_solo(kinds.split(), held)) for case_id, held, kinds in found]
 
 

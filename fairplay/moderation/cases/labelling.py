@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, insert, select, update
 
 from fairplay.moderation.access import audit
-from fairplay.moderation.access.conflicts import require_impartial
+from fairplay.moderation.access.conflicts import is_involved, require_impartial
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.from_flags import update_cases_for_label
 from fairplay.moderation.cases.labels import Label, LabelName, label_of
@@ -65,7 +65,8 @@ def lift_label(
     by.require(Permission.MODERATE)
     reason, this = as_reason(reason), labels.c.id == label_id
     with writing(workspace.db) as tx:
-        if (row := tx.execute(select(labels).where(this)).first()) is None:
+        row = tx.execute(select(labels).where(this)).first()
+        if row is None or is_involved(tx, by, row.accounts):
             raise NotFoundError("no_label", label=label_id)
         require_impartial(tx, workspace, by, row.accounts)
         if row.lifted_at is not None:

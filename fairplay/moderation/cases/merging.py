@@ -1,6 +1,6 @@
 """This module merges cases, so that the same suspects have only one open case."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection, select, update
@@ -39,10 +39,12 @@ def merge_cases(tx: Connection, kept: int, others: Sequence[int], now: datetime)
         note_version(tx, other, now)
 
 
-def merge_duplicates(tx: Connection, case_id: int, now: datetime) -> None:
-    """Merge into an open case every other open case that is about the same suspects."""
+def merge_duplicates(
+    tx: Connection, case_id: int, now: datetime, besides: Collection[int] = ()
+) -> None:
+    """Merge into an open case the other open cases on the same suspects, ``besides`` some."""
     own = read_evidence(tx, case_id)
-    duplicates = duplicate_cases(tx, own.accounts, is_solo(own.kinds, own.accounts))
+    duplicates = duplicate_cases(tx, own.accounts, is_solo(own.kinds, own.accounts), besides)
     if others := [other for other in duplicates if other != case_id]:
         parts = [own, *(read_evidence(tx, other) for other in others)]
         flags = sorted((flag for part in parts for flag in part.flags), key=lambda f: -f.score)
@@ -52,7 +54,7 @@ def merge_duplicates(tx: Connection, case_id: int, now: datetime) -> None:
         update_case(tx, case_id, CaseEvidence(flags, grounds, scan), now)
         if grounds or scan != own.scan:
             note_new_reason(tx, case_id, now)
-        merge_duplicates(tx, case_id, now)  # The new suspects may have open cases too.
+        merge_duplicates(tx, case_id, now, besides)  # The new suspects may have open cases too.
 
 
 def merged_into(tx: Connection, case_id: int) -> list[int]:

@@ -5,20 +5,35 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, false, func, or_, select, tuple_
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    false,
+    func,
+    select,
+    tuple_,
+)
 from sqlalchemy import case as sql_case
 
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import CaseKind
-from fairplay.moderation.access.conflicts import own_cases, require_impartial, require_uninvolved
+from fairplay.moderation.access.conflicts import (
+    own_cases,
+    require_impartial,
+    require_visible,
+)
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import decision_of, read_different_people
 from fairplay.moderation.cases.evidence import is_solo, read_evidence
-from fairplay.moderation.cases.labels import Label, labels_on
+from fairplay.moderation.cases.labels import Label, LabelName, labels_on
 from fairplay.moderation.cases.support import UNSUPPORTED
 from fairplay.moderation.cases.versions import require_version
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, cut_page
 from fairplay.moderation.refusals import ConflictError, NotFoundError
+from fairplay.moderation.searching import case_number, folded, matching_accounts, matching_table
 from fairplay.moderation.texts import as_id
 from fairplay.store.case_schema import case_accounts, cases, reports
 from fairplay.store.database import reading
@@ -49,8 +64,8 @@ class Case:
     """A case as the queue shows it. An expired claim is left out.
 
     ``scan`` is the last scan that flagged the case. ``unsupported`` marks an open case that needs a
-    queued flag and has none. Only `list_cases` and `readable_case` fill in ``labels`` and
-    ``different_people``.
+    queued flag and has none. Only `list_cases` and `readable_case` fill in ``labels``,
+    ``different_people`` and ``trusted``.
     """
 
     id: int
@@ -71,6 +86,13 @@ class Case:
     version: int
     labels: list[Label] = field(default_factory=list)
     different_people: list[tuple[str, str]] = field(default_factory=list)
+    trusted: bool = False  # Whether one `trusted` label names all of the case's accounts.
+
+    @property
+    def label_names(self) -> list[LabelName]:
+        """The names of the labels to show with the case. `trusted` counts only if it covers it."""
+        names = dict.fromkeys(each.label for each in self.labels)
+        return [name for name in names if name != "trusted" or self.trusted]
 
     @property
     def solo(self) -> bool:
@@ -79,8 +101,8 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class CaseFilter:
-    """The cases to list. ``search`` is a case's id, a table's id, or part of an account's id or
-    name.
+    """The cases to list. ``search`` is a case's number, a table's id, or part of an account's id
+    or name, whatever its case and accents.
     """
 
     status: CaseStatus | None = None  # None lists every case that is not merged.
@@ -106,7 +128,8 @@ def list_cases(
         query = _LISTED.where(*_conditions(tx, wanted, by, now))
         query = query.order_by(*(key.desc() for key in _PRIORITY))
         if paging.after is not None:
-            last = tx.execute(select(*_PRIORITY).where(cases.c.id == paging.after)).first()
+            is_last = cases.c.id == paging.after, cases.c.id.not_in(own_cases(by))
+            last = tx.execute(select(*_PRIORITY).where(*is_last)).first()
             query = query.where(tuple_(*_PRIORITY) < tuple(last) if last else false())
         page = cut_page(tx, query, cases.c.id, paging.limit, lambda row: _case(row, now))
         # Moderators make these records by hand, so there are few enough to read them all.
@@ -141,10 +164,8 @@ def find_case(tx: Connection, case_id: int, now: datetime) -> Case:
 
 def readable_case(tx: Connection, case_id: int, by: Actor, now: datetime) -> Case:
     """Return a case with its labels, unless it is about one of the reader's own accounts."""
+    require_visible(tx, by, case_id)
     case = find_case(tx, case_id, now)
-    require_uninvolved(tx, by, case.accounts)
-    if case.merged_into:
-        readable_case(tx, case.merged_into, by, now)
     labels = labels_on(tx, case.accounts, by, now)
     return _with_labels(case, labels, read_different_people(tx, case.accounts))
 
@@ -166,6 +187,7 @@ def workable_case(
     version: int | None = None,
 ) -> Case:
     """Return the case if it is open and this moderator may claim or decide it, or else refuse."""
+    require_visible(tx, by, case_id)
     case = find_case(tx, case_id, now)
     require_impartial(tx, workspace, by, case.accounts)
     require_version(tx, case_id, version)
@@ -206,14 +228,24 @@ def _conditions(
     if wanted.unclaimed:
         chosen.append(~claimed)
     if text := as_id(wanted.search or "").strip():
-        named = seats.c.account == account, seats.c.name.icontains(text, autoescape=True)
-        has_name = select(seats.c.seat).where(*named).exists()
-        ways = [has_account(account.icontains(text, autoescape=True) | has_name)]
-        ways.append(cases.c.id.in_(_cases_citing(tx, text)))
-        if (number := text.removeprefix("#")).isdecimal() and len(number) < 19:
-            ways.append(cases.c.id == int(number))
-        chosen.append(or_(*ways))
+        # The ids are written into the statement, since there may be too many for parameters.
+        found = bindparam("found", _search(tx, text), BigInteger, literal_execute=True)
+        chosen.append(cases.c.id.in_(found))
     return chosen
+
+
+def _search(tx: Connection, text: str) -> list[int]:
+    """Return the ids of the cases that a search text names."""
+    accounts = matching_accounts(tx, text, seats.c.account.in_(select(case_accounts.c.account)))
+    found = {
+        case_id
+        for case_id, account in tx.execute(select(case_accounts))
+        if account in accounts or folded(text) in folded(account)
+    }
+    found.update(_cases_citing(tx, matching_table(tx, text) or text))
+    if (number := case_number(text)) is not None:
+        found.add(number)
+    return sorted(found)
 
 
 def _cases_citing(tx: Connection, table_id: str) -> list[int]:
@@ -232,6 +264,7 @@ def _with_labels(case: Case, labels: list[Label], different: set[tuple[str, str]
         case,
         labels=[label for label in labels if not accounts.isdisjoint(label.accounts)],
         different_people=sorted(filter(accounts.issuperset, different)),
+        trusted=any(it.label == "trusted" and accounts <= set(it.accounts) for it in labels),
     )
 
 

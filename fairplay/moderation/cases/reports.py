@@ -1,16 +1,22 @@
 """This module stores and lists players' reports. `triage` decides what becomes of each report."""
 
 import json
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
+from sqlalchemy import case as sql_case
 
-from fairplay.core.messages.catalog import Message
+from fairplay.core.messages.catalog import Message, message
 from fairplay.detection.flags import MoveReport
-from fairplay.moderation.access.conflicts import own_accounts, own_cases
+from fairplay.moderation.access.conflicts import (
+    hidden_cases,
+    own_accounts,
+    own_cases,
+    require_uninvolved,
+)
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.merging import merge_duplicates
 from fairplay.moderation.cases.triage import Complaint, ReportReason, look_up_move, triage
@@ -76,6 +82,7 @@ def file_report(
     same = select(reports).where(reports.c.fingerprint == fingerprint)
     cited = look_up_move(workspace, complaint)
     with writing(workspace.db) as tx:
+        require_uninvolved(tx, by, complaint.accounts)
         if tx.execute(same).first() is None:
             _require_allowance(tx, workspace, complaint.reporter, now)
             given = complaint._asdict() | {"text": text, "at": now}
@@ -85,7 +92,7 @@ def file_report(
             named = [{"report_id": report, "account": name} for name in complaint.accounts]
             tx.execute(insert(report_accounts), named)
             _update_joined_case(tx, outcome["case_id"], now)
-        return row_as(Report)(tx.execute(same).one())
+        return _as_shown(hidden_cases(tx, by))(tx.execute(same).one())
 
 
 def judge_waiting_reports(workspace: Workspace, now: datetime) -> None:
@@ -119,11 +126,15 @@ def list_reports(
     if since is not None:
         query = query.where(reports.c.at >= since)
     if status is not None:
-        query = query.where(reports.c.status == status)
+        shown_status = sql_case(
+            (reports.c.case_id.in_(own_cases(by)), "noted"), else_=reports.c.status
+        )
+        query = query.where(shown_status == status)
     if account is not None:
         query = query.join(report_accounts).where(report_accounts.c.account == as_id(account))
     with reading(workspace.db) as tx:
-        return read_page(tx, query, reports.c.id, paging, row_as(Report), descending=newest_first)
+        as_shown = _as_shown(hidden_cases(tx, by))
+        return read_page(tx, query, reports.c.id, paging, as_shown, descending=newest_first)
 
 
 def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Actor) -> list[Report]:
@@ -132,16 +143,30 @@ def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Acto
     readable = select(reports).where(readable_reports(by))
     named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
     own = readable.where(reports.c.case_id == case_id).order_by(reports.c.id)
-    others = readable.where(reports.c.case_id.is_(None), reports.c.id.in_(named))
+    hidden = hidden_cases(tx, by)
+    in_no_case = reports.c.case_id.is_(None) | reports.c.case_id.in_(hidden)
+    others = readable.where(in_no_case, reports.c.id.in_(named))
     others = others.order_by(reports.c.id.desc()).limit(_MAX_RELATED_REPORTS)
-    return [row_as(Report)(row) for query in (own, others) for row in tx.execute(query)]
+    return [_as_shown(hidden)(row) for query in (own, others) for row in tx.execute(query)]
 
 
 def readable_reports(by: Actor) -> ColumnElement[bool]:
-    """Return the condition that a report is not about the reader's own accounts or cases."""
+    """Return the condition that a report neither names the reader nor cites a gift to them."""
     own = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(own_accounts(by)))
-    in_own_case = func.coalesce(reports.c.case_id, 0).in_(own_cases(by))
-    return ~reports.c.id.in_(own.correlate(None)) & ~in_own_case
+    paid = func.coalesce(reports.c.reading["paid"].as_string(), "")
+    return ~reports.c.id.in_(own.correlate(None)) & ~paid.in_(own_accounts(by))
+
+
+def _as_shown(hidden: Collection[int]) -> Callable[[Row[Any]], Report]:
+    """Return a function that reads a report. A report in a hidden case is shown as only noted."""
+
+    def convert(row: Row[Any]) -> Report:
+        report = row_as(Report)(row)
+        if report.case_id in hidden:
+            return replace(report, status="noted", case_id=None, message=message("report.noted"))
+        return report
+
+    return convert
 
 
 def _update_joined_case(tx: Connection, case_id: int | None, now: datetime) -> None:

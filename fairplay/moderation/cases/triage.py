@@ -9,10 +9,10 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from fairplay.core.messages.catalog import Message, message
-from fairplay.core.policy import LOSING_KINDS, SOLO_KINDS
+from fairplay.core.policy import LOSING_KINDS, SOLO_KINDS, FlagKind
 from fairplay.detection.flags import Flag, MoveReport
 from fairplay.moderation.cases.decided import (
     are_different,
@@ -38,7 +38,7 @@ from fairplay.store.tables import read_table
 from fairplay.store.voids import void_among
 from fairplay.store.workspace import Workspace
 
-ReportReason = Literal["same_ip", "kingmaking", "boosting", "multi_account", "other"]
+ReportReason = Literal["same_ip", FlagKind, "other"]
 
 _REASONS_THAT_NEED_A_MOVE = ("same_ip", "kingmaking")
 # These are also a player's own moves, although they are not bets.
@@ -108,7 +108,10 @@ def triage(
     about_one_person = reason == "multi_account" and not thrown
     if about_one_person and are_different(complaint.accounts, read_different_people(tx)):
         return TriageResult("noted", message("report.noted"), reading=cited.reading)
-    case_id = _case_for(tx, complaint.accounts, thrown, now)
+    if reason in SOLO_KINDS:
+        case_id = _solo_case_for(tx, complaint, thrown, now)
+    else:
+        case_id = _case_for(tx, complaint.accounts, thrown, now)
     status = "open" if case_id else "noted"
     return TriageResult(status, message(f"report.{status}"), case_id, cited.reading)
 
@@ -159,6 +162,18 @@ def _case_for(
     return open_case(tx, CaseEvidence(leads, [], scan), now, lead_of_scan=scan) if leads else None
 
 
+def _solo_case_for(
+    tx: Connection, complaint: Complaint, thrown: CaseReason | None, now: datetime
+) -> int | None:
+    """Find or open the case for a report about solo play, which accuses no other account."""
+    accounts = complaint.accounts
+    if case_id := _join_solo_case(tx, accounts, thrown, now) or solo_case_of(tx, accounts):
+        return case_id
+    scan = tx.scalar(select(site.c.published_scan))
+    leads = _leads_on(tx, scan, accounts, now, flags.c.kind == complaint.reason)
+    return open_case(tx, CaseEvidence(leads, [], scan), now, lead_of_scan=scan) if leads else None
+
+
 def _join_solo_case(
     tx: Connection, accounts: list[str], thrown: CaseReason | None, now: datetime
 ) -> int | None:
@@ -178,7 +193,13 @@ def _join_solo_case(
     return case_id
 
 
-def _leads_on(tx: Connection, scan: int | None, accounts: list[str], now: datetime) -> list[Flag]:
+def _leads_on(
+    tx: Connection,
+    scan: int | None,
+    accounts: list[str],
+    now: datetime,
+    *chosen: ColumnElement[bool],
+) -> list[Flag]:
     """Return the strongest flag about these accounts, and the other flags on the same people.
 
     A flag about solo play is returned only if its account was reported alone, and never together
@@ -188,7 +209,7 @@ def _leads_on(tx: Connection, scan: int | None, accounts: list[str], now: dateti
         flag_accounts.c.scan == scan, flag_accounts.c.account.in_(accounts)
     )
     query = select(flags.c.body).where(
-        flags.c.scan == scan, ~flags.c.settled, flags.c.position.in_(named)
+        flags.c.scan == scan, ~flags.c.settled, flags.c.position.in_(named), *chosen
     )
     found = msgspec.convert(tx.scalars(query.order_by(flags.c.position)).all(), list[Flag])
     is_excused = excuses_for(tx, found, now).is_about_losing_to_house

@@ -1,22 +1,28 @@
 """This module stores and lists appeals. `reversals` judges them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, func, insert, select, update
 
+from fairplay.core.messages.catalog import Message, message
 from fairplay.moderation.access import audit
-from fairplay.moderation.access.conflicts import own_cases, require_uninvolved
+from fairplay.moderation.access.conflicts import (
+    own_cases,
+    read_conflict,
+    require_visible,
+)
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import Decision, decision_of, read_decisions
 from fairplay.moderation.cases.queue import find_case
 from fairplay.moderation.decisions import feed
-from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page, row_as
 from fairplay.moderation.refusals import ConflictError, InvalidError, NotFoundError
 from fairplay.moderation.texts import as_id, as_reason
-from fairplay.store.case_schema import appeals, cases, decisions
+from fairplay.store import case_schema
+from fairplay.store.case_schema import appeals, cases, decisions, lifted_sanctions, reversals
 from fairplay.store.database import reading, writing
 from fairplay.store.workspace import Workspace
 
@@ -24,6 +30,15 @@ from fairplay.store.workspace import Workspace
 AppealStatus = Literal["open", "upheld", "reversed"]
 
 _LISTED = select(appeals, cases.c.version).join(cases, cases.c.id == appeals.c.case_id)
+
+
+@dataclass(frozen=True, slots=True)
+class AppealJudgement:
+    """Who answered an appeal, when, and why."""
+
+    actor: str
+    at: datetime
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +53,7 @@ class Appeal:
     account: str
     text: str
     status: AppealStatus
+    judgement: AppealJudgement | None  # An open appeal has none.
 
 
 def file_appeal(
@@ -47,6 +63,7 @@ def file_appeal(
     by.require(Permission.SEND)
     account, text = as_id(account), as_reason(text)
     with writing(workspace.db) as tx:
+        require_visible(tx, by, case_id)
         decision = decision_on(tx, case_id, now)
         if account not in decision.terms.sanctions:
             raise InvalidError("not_sanctioned", account=account, case=case_id)
@@ -85,6 +102,20 @@ def count_waiting_appeals(workspace: Workspace, *, by: Actor) -> int:
         return tx.execute(select(func.count(appeals.c.id)).where(*_chosen(by, "open"))).scalar_one()
 
 
+def read_recusals(
+    workspace: Workspace, found: Iterable[Appeal], *, by: Actor
+) -> dict[int, Message]:
+    """Return, by appeal id, why the actor may not judge an open appeal. Others are left out."""
+    reasons = {
+        appeal.id: message("refusal.own_decision")
+        if appeal.decision.actor == by.name
+        else read_conflict(workspace, appeal.decision.terms.suspects, by=by)
+        for appeal in found
+        if appeal.status == "open"
+    }
+    return {appeal_id: reason for appeal_id, reason in reasons.items() if reason}
+
+
 def appeals_of(tx: Connection, case_id: int) -> list[Appeal]:
     query = _LISTED.where(appeals.c.case_id == case_id).order_by(appeals.c.id)
     return _appeals(tx, tx.execute(query).all())
@@ -109,12 +140,10 @@ def outcome_of(appeal: Appeal, outcome: AppealStatus) -> feed.PlannedAction:
 
 
 def find_appeal(tx: Connection, appeal_id: int, by: Actor) -> Appeal:
-    row = tx.execute(_LISTED.where(appeals.c.id == appeal_id)).first()
+    row = tx.execute(_LISTED.where(appeals.c.id == appeal_id, *_chosen(by, None))).first()
     if row is None:
         raise NotFoundError("no_appeal", appeal=appeal_id)
-    [appeal] = _appeals(tx, [row])
-    require_uninvolved(tx, by, appeal.decision.terms.suspects)
-    return appeal
+    return _appeals(tx, [row])[0]
 
 
 def _chosen(by: Actor, status: AppealStatus | None) -> list[ColumnElement[bool]]:
@@ -128,10 +157,49 @@ def _appeals(tx: Connection, rows: Sequence[Row[Any]]) -> list[Appeal]:
         return []
     against = decisions.c.id.in_([row.decision_id for row in rows])
     made = {decision.id: decision for decision in read_decisions(tx, against)}
-    return [_appeal(row, made[row.decision_id]) for row in rows]
+    judged = _judgements(tx, rows)
+    return [_appeal(row, made[row.decision_id], judged.get(row.id)) for row in rows]
 
 
-def _appeal(row: Row[Any], decision: Decision) -> Appeal:
+def _appeal(row: Row[Any], decision: Decision, judgement: AppealJudgement | None) -> Appeal:
     return Appeal(
-        row.id, row.at, row.case_id, row.version, decision, row.account, row.text, row.status
+        row.id,
+        row.at,
+        row.case_id,
+        row.version,
+        decision,
+        row.account,
+        row.text,
+        row.status,
+        judgement,
     )
+
+
+def _judgements(tx: Connection, rows: Sequence[Row[Any]]) -> dict[int, AppealJudgement]:
+    """Return the answers to these appeals, by the appeal's id."""
+    entry, lifted = case_schema.audit, lifted_sanctions
+    upholds_it = and_(
+        entry.c.case_id == appeals.c.case_id,
+        entry.c.action == "upheld",
+        entry.c.at >= appeals.c.at,
+        entry.c.details["account"].as_string() == appeals.c.account,
+        # The entries of schema 0003 do not give the appeal's id.
+        func.coalesce(entry.c.details["appeal"].as_integer(), appeals.c.id) == appeals.c.id,
+    )
+    lifts_it = (lifted.c.decision_id == appeals.c.decision_id) & (
+        lifted.c.account == appeals.c.account
+    )
+    # A reversal for everyone answers the appeals that nothing else has answered.
+    sources = (
+        ("upheld", entry, upholds_it),
+        ("reversed", lifted, lifts_it),
+        ("reversed", reversals, reversals.c.decision_id == appeals.c.decision_id),
+    )
+    found: dict[int, AppealJudgement] = {}
+    for status, source, answers_it in sources:
+        query = select(appeals.c.id, source.c.actor, source.c.at, source.c.reason)
+        query = query.join(source, answers_it).where(appeals.c.status == status)
+        query = query.where(appeals.c.id.in_([row.id for row in rows])).order_by(source.c.at)
+        for answer in tx.execute(query):
+            found.setdefault(answer.id, row_as(AppealJudgement)(answer))
+    return found

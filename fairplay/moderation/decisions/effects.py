@@ -206,7 +206,7 @@ def _iso(time: datetime) -> str:
 
 def _rating_actions(changes: Iterable[RatingChange], wording: str) -> list[PlannedAction]:
     return [
-        plan_action("adjust_rating", each.account, wording, game=each.game, delta=each.delta)
+        feed.plan_adjustment(each.account, wording, each.game, each.delta)
         for each in changes
         if each.after != each.before
     ]

@@ -42,6 +42,12 @@ def plan_action(
     return PlannedAction(type, account, message(f"action.{wording or type}", **details), details)
 
 
+def plan_adjustment(account: str, wording: str, game: str, delta: float) -> PlannedAction:
+    """Return the action that changes a rating. Its message never states a change of 0.0."""
+    wording = wording if round(delta, 1) else "slight"
+    return plan_action("adjust_rating", account, wording, game=game, delta=delta)
+
+
 def send(tx: Connection, case_id: int, planned: Iterable[PlannedAction], now: datetime) -> None:
     """Add actions to the feed. Writers take turns, so the ids rise in the order of commits."""
     rows = [each._asdict() | {"case_id": case_id, "at": now} for each in planned]

@@ -98,6 +98,9 @@ def _sanctions(request: DecisionRequest, suspects: list[str]) -> dict[str, Decis
         primary, secondaries = as_id(request.primary or ""), as_ids(request.secondaries or ())
         if not primary or primary in secondaries:
             raise InvalidError("primary")
+        left_out = [name for name in (primary, *secondaries) if name not in named]
+        if request.accounts is not None and left_out:
+            raise InvalidError("reset_left_out", accounts=left_out)
         sanctions = {primary: request.action}
         sanctions.update(dict.fromkeys(secondaries, "remove"))
     elif ACTIONS[request.action].sanctions:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, insert, select, update
 
 from fairplay.moderation.access import audit
-from fairplay.moderation.access.conflicts import require_impartial
+from fairplay.moderation.access.conflicts import hidden_cases, require_impartial, require_visible
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import Decision
 from fairplay.moderation.cases.evidence import attach_reports
@@ -27,7 +27,6 @@ from fairplay.moderation.decisions.feed import PlannedAction
 from fairplay.moderation.decisions.rerating import RatingChange, Rerater, commit_decision
 from fairplay.moderation.refusals import ConflictError, ForbiddenError
 from fairplay.moderation.texts import as_reason
-from fairplay.store import case_schema
 from fairplay.store.case_schema import cases, lifted_sanctions, reversals
 from fairplay.store.database import reading
 from fairplay.store.workspace import Workspace
@@ -142,7 +141,7 @@ def review_decision(workspace: Workspace, review: Review, *, by: Actor, now: dat
             close_appeal(tx, appeal, review.outcome)
         audit.log(tx, action, case_id, by, now, reason, **details)
         if action == "reversal":
-            merge_duplicates(tx, case_id, now)
+            merge_duplicates(tx, case_id, now, besides=hidden_cases(tx, by))
         if action != "upheld":
             note_version(tx, case_id, now)
 
@@ -165,6 +164,7 @@ def reverse_decision(
 
 def _case_of(tx: Connection, review: Review, by: Actor) -> int:
     if review.appeal_id is None:
+        require_visible(tx, by, review.case_id or 0)
         return review.case_id or 0
     return find_appeal(tx, review.appeal_id, by).case_id
 
@@ -186,9 +186,9 @@ def _plan(
     require_impartial(tx, workspace, by, find_case(tx, case_id, now).accounts)
     require_version(tx, case_id, review.version)
     if review.appeal_id is not None and not own:
-        raise ConflictError(
-            "appeal_judged", appeal=review.appeal_id, who=_judge(tx, case_id, review.appeal_id)
-        )
+        judgement = find_appeal(tx, review.appeal_id, by).judgement
+        judge = judgement.actor if judgement else "?"
+        raise ConflictError("appeal_judged", appeal=review.appeal_id, who=judge)
     decision = decision_on(tx, case_id, now)
     if waiting and by.name == decision.actor:
         raise ForbiddenError("own_decision")
@@ -206,14 +206,3 @@ def _plan(
     if review.digest not in (None, plan.digest):
         raise ConflictError("preview_changed")
     return plan
-
-
-def _judge(tx: Connection, case_id: int, appeal_id: int) -> str:
-    """Return who answered an appeal, by judging it or by reversing the decision for everyone."""
-    entry = case_schema.audit.c
-    query = select(entry.actor, entry.details).where(
-        entry.case_id == case_id, entry.action.in_(("upheld", "lifted", "reversal"))
-    )
-    rows = tx.execute(query.order_by(entry.id.desc())).all()
-    actor: str = next((r for r in rows if r.details.get("appeal") == appeal_id), rows[0]).actor
-    return actor

@@ -54,10 +54,7 @@ def updating_ratings(
             *_withdrawals(rate, decision, standing, written, at),
         ]
         write_lines(tx, lines)
-        actions = (
-            feed.plan_action("adjust_rating", x.account, "corrected", game=x.game, delta=x.delta)
-            for x in lines
-        )
+        actions = (feed.plan_adjustment(x.account, "corrected", x.game, x.delta) for x in lines)
         feed.send(tx, decision.case_id, actions, now)
     scan, rate = rerater.scan_inputs(tx).scan, rerater.rater(tx)
     if scan and (affected or len(rate.ledger.table_ids) != rated_before):

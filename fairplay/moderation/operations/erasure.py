@@ -9,12 +9,12 @@ from sqlalchemy import Engine, select
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.settings import PrivacySettings
 from fairplay.moderation.access import audit
-from fairplay.moderation.access.conflicts import own_cases
+from fairplay.moderation.access.conflicts import own_cases, require_uninvolved
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.texts import as_id
 from fairplay.store import erasure
 from fairplay.store.case_schema import case_accounts, cases
-from fairplay.store.database import is_sqlite, writing
+from fairplay.store.database import is_sqlite, reading, writing
 from fairplay.store.schema import SAME_SEAT, origins, seats
 from fairplay.store.scrubbing import UnfinishedErasureError, scrub
 from fairplay.store.workspace import Workspace
@@ -37,6 +37,8 @@ def erase_origins(workspace: Workspace, account: str, *, by: Actor, now: datetim
     """Erase an account's addresses and devices on request."""
     by.require(Permission.ADMINISTER)
     account = as_id(account)
+    with reading(workspace.db) as tx:
+        require_uninvolved(tx, by, [account])  # The result would show whether it has an open case.
     erased = erasure.erase_account(
         workspace.db, account, now, aliases_since(workspace.settings.privacy, now)
     )

@@ -6,6 +6,7 @@ from datetime import datetime
 from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import Connection, func, select
 
+from fairplay.moderation.access.conflicts import hidden_cases, plays
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.operations.health import (
     ProblemKind,
@@ -13,6 +14,7 @@ from fairplay.moderation.operations.health import (
     last_good_scan_at,
     last_table_stored_at,
 )
+from fairplay.moderation.operations.scans import report_for
 from fairplay.store.case_schema import actions, appeals, cases
 from fairplay.store.database import reading
 from fairplay.store.influxes import read_tallies
@@ -35,11 +37,11 @@ def read_metrics(workspace: Workspace, *, by: Actor, now: datetime) -> list[Gaug
         for channel, tallies in read_tallies(tx, now).items():
             recent.add_metric([channel, "stored"], sum(each.stored for each in tallies))
             recent.add_metric([channel, "quarantined"], sum(each.quarantined for each in tallies))
-        return [problem, recent, *_scan_gauges(tx), *_moderation_gauges(tx)]
+        return [problem, recent, *_scan_gauges(tx, by), *_moderation_gauges(tx, by)]
 
 
-def _scan_gauges(tx: Connection) -> Iterator[GaugeMetricFamily]:
-    report = tx.scalar(select(scans.c.report).join(site)) or {}
+def _scan_gauges(tx: Connection, by: Actor) -> Iterator[GaugeMetricFamily]:
+    report = report_for(tx, by, tx.scalar(select(scans.c.report).join(site))) or {}
     scanned, stored = last_good_scan_at(tx), last_table_stored_at(tx)
     yield _gauge("last_good_scan_timestamp_seconds", "When the published scan ended.", scanned)
     yield _gauge(
@@ -61,21 +63,24 @@ def _scan_gauges(tx: Connection) -> Iterator[GaugeMetricFamily]:
     yield _gauge("quarantined_records", "All the records in quarantine.", count_quarantine(tx))
 
 
-def _moderation_gauges(tx: Connection) -> Iterator[GaugeMetricFamily]:
+def _moderation_gauges(tx: Connection, by: Actor) -> Iterator[GaugeMetricFamily]:
+    hidden = hidden_cases(tx, by)
     waiting = select(func.count(), func.min(cases.c.opened_at)).where(cases.c.status == "open")
-    count, oldest = tx.execute(waiting).one()
+    count, oldest = tx.execute(waiting.where(cases.c.id.not_in(hidden))).one()
     yield _gauge("open_cases", "Cases that await a decision.", count)
     yield _gauge(
         "oldest_open_case_timestamp_seconds",
         "When the oldest open case was opened.",
         oldest,
     )
-    appealed = tx.scalar(select(func.count()).where(appeals.c.status == "open"))
+    is_waiting = appeals.c.status == "open", appeals.c.case_id.not_in(hidden)
+    appealed = tx.scalar(select(func.count()).where(*is_waiting))
     yield _gauge("open_appeals", "Appeals that await a judgement.", appealed)
-    last = tx.scalar(select(func.max(actions.c.id))) or 0
+    last = tx.scalar(select(func.max(actions.c.id)).where(actions.c.case_id.not_in(hidden))) or 0
     yield _gauge("last_action_id", "The newest action in the feed.", last)
+    undelivered = None if plays(tx, by) else count_messages(tx)  # Some alerts announce cases.
     yield _gauge(
-        "webhook_waiting_messages", "Alerts that have not been delivered yet.", count_messages(tx)
+        "webhook_waiting_messages", "Alerts that have not been delivered yet.", undelivered
     )
 
 

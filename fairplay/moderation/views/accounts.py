@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from fairplay.core.policy import ACTIONS
-from fairplay.moderation.access.conflicts import own_accounts, own_cases
+from fairplay.moderation.access.conflicts import hidden_cases, own_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import (
     Decision,
@@ -17,7 +17,7 @@ from fairplay.moderation.cases.decided import (
     read_decisions,
     standing_decisions,
 )
-from fairplay.moderation.cases.labels import Label, labels_in_force, labels_on
+from fairplay.moderation.cases.labels import Label, labels_on
 from fairplay.moderation.decisions.adjustments import read_adjustments
 from fairplay.moderation.decisions.effects import standing_of
 from fairplay.moderation.decisions.rerating import Rerater
@@ -26,7 +26,7 @@ from fairplay.moderation.seating import has_played
 from fairplay.moderation.texts import as_id
 from fairplay.rating.elo import Ratings
 from fairplay.rating.history import HistoryLine, Source, history_of, sources_of
-from fairplay.store.case_schema import case_accounts
+from fairplay.store.case_schema import case_accounts, cases
 from fairplay.store.database import reading
 from fairplay.store.schema import ratings, seats, site, tables
 from fairplay.store.workspace import Workspace
@@ -55,7 +55,7 @@ def read_account(workspace: Workspace, account: str, *, by: Actor, now: datetime
     with reading(workspace.db) as tx:
         _require_known(tx, account)
         made = read_decisions(tx, concerning([account]))
-        hidden = set(tx.scalars(own_cases(by)))
+        hidden = hidden_cases(tx, by)
         return Account(
             account,
             _names(tx, [account]).get(account),
@@ -70,20 +70,23 @@ def read_account(workspace: Workspace, account: str, *, by: Actor, now: datetime
 def read_marks(
     workspace: Workspace, accounts: Collection[str], *, by: Actor, now: datetime
 ) -> dict[str, list[str]]:
-    """Return the standing sanctions and the labels of each of these accounts that has any."""
+    """Return the standing sanctions and the labels of each of these accounts that has any.
+
+    A `trusted` label counts only if it names all of the accounts, as it has no effect otherwise.
+    """
     by.require(Permission.READ_CASES)
     marks: dict[str, dict[str, None]] = {}
     with reading(workspace.db) as tx:
-        standing, labels = standing_decisions(tx), labels_in_force(tx, now)
-        own = set(tx.scalars(own_accounts(by)))
+        standing, labels = _visible_decisions(tx, by), labels_on(tx, None, by, now)
     for decision in standing:
         for account, verb in decision.sanctions.items():
             is_over = decision.terms.until is not None and decision.terms.until <= now
             if not is_over or ACTIONS[verb].suspends:
                 marks.setdefault(account, {})["was_suspended" if is_over else verb] = None
     for label in labels:
-        for account in label.accounts if own.isdisjoint(label.accounts) else ():
-            marks.setdefault(account, {})[label.label] = None
+        if label.label != "trusted" or set(accounts) <= set(label.accounts):
+            for account in label.accounts:
+                marks.setdefault(account, {})[label.label] = None
     return {account: list(marks[account]) for account in accounts if account in marks}
 
 
@@ -91,7 +94,26 @@ def read_annulled(workspace: Workspace, *, by: Actor) -> set[str]:
     """Return the ids of the tables that standing decisions annul."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        return {table for each in standing_decisions(tx) for table in each.terms.annulled}
+        return {table for each in _visible_decisions(tx, by) for table in each.terms.annulled}
+
+
+def read_open_cases(
+    workspace: Workspace, accounts: Collection[str], *, by: Actor
+) -> dict[str, list[int]]:
+    """Return the ids of the open cases of each of these accounts that has any."""
+    by.require(Permission.READ_CASES)
+    query = select(case_accounts).join(cases).where(case_accounts.c.account.in_(accounts))
+    query = query.where(cases.c.status == "open", cases.c.id.not_in(own_cases(by)))
+    found: dict[str, list[int]] = {}
+    with reading(workspace.db) as tx:
+        for case_id, account in tx.execute(query.order_by(cases.c.id)):
+            found.setdefault(account, []).append(case_id)
+    return found
+
+
+def _visible_decisions(tx: Connection, by: Actor) -> list[Decision]:
+    hidden = hidden_cases(tx, by)
+    return [each for each in standing_decisions(tx) if each.case_id not in hidden]
 
 
 def read_names(workspace: Workspace, accounts: Collection[str], *, by: Actor) -> dict[str, str]:

@@ -1,15 +1,15 @@
-"""This module shows what is new since a moderator's last visit, and the figures of the week."""
+"""This module shows a moderator's unread news, and the figures of the week."""
 
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import Connection, Select, func, select, update
 
-from fairplay.moderation.access.conflicts import own_cases
+from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import read_decisions
 from fairplay.moderation.cases.reports import readable_reports
@@ -27,10 +27,7 @@ from fairplay.store.case_schema import (
 from fairplay.store.database import reading, writing
 from fairplay.store.workspace import Workspace
 
-# A new visit begins with a sign-in, or after this long without a look at the queue.
-_AWAY = timedelta(hours=4)
-# Seconds that the queue page waits for the write lock in order to record a visit.
-_NOTE_SECONDS = 0.25
+_NEW_SINCE = func.coalesce(users.c.new_since, users.c.created_at)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,40 +41,52 @@ class News:
     appeals: int
 
 
-def visit_queue(workspace: Workspace, *, by: Actor, now: datetime, all_seen: bool = False) -> News:
-    """Record that a user has seen the queue, and return what is new during this visit."""
+def read_news(workspace: Workspace, *, by: Actor) -> News:
+    """Return what is new since the user last marked the news as seen."""
     by.require(Permission.READ_CASES)
-    try:
-        with writing(workspace.db, wait=None if all_seen else _NOTE_SECONDS) as tx:
-            since = now if all_seen else _new_since(tx, by, now)
-            seen = update(users).values(seen_at=now, new_since=since)
-            tx.execute(seen.where(users.c.name == by.name))
-    except OperationalError:
-        if all_seen:
-            raise
-        # Showing the queue matters more than recording the visit. News just stays new for longer.
-        with reading(workspace.db) as tx:
-            since = _new_since(tx, by, now)
-    still_open = select(cases.c.id).where(
-        cases.c.status == "open", cases.c.id.not_in(own_cases(by))
-    )
-    filed = select(func.count(reports.c.id)).where(reports.c.at >= since, readable_reports(by))
-    waiting = select(func.count(appeals.c.id)).where(
-        appeals.c.at >= since, appeals.c.status == "open", appeals.c.case_id.not_in(own_cases(by))
-    )
     with reading(workspace.db) as tx:
+        since = tx.execute(select(_NEW_SINCE).where(users.c.name == by.name)).scalar_one()
+        hidden = hidden_cases(tx, by)
+        still_open = select(cases.c.id).where(cases.c.status == "open", cases.c.id.not_in(hidden))
         opened = set(tx.scalars(still_open.where(cases.c.opened_at >= since)))
-        changed = set(tx.scalars(still_open.join(case_versions).where(case_versions.c.at >= since)))
+        changed = _changed_cases(tx, still_open.where(cases.c.opened_at < since), since, by)
+        filed = select(func.count(reports.c.id)).where(reports.c.at >= since, readable_reports(by))
+        waiting = select(func.count(appeals.c.id)).where(
+            appeals.c.at >= since, appeals.c.status == "open", appeals.c.case_id.not_in(hidden)
+        )
         counts = (tx.execute(query).scalar_one() for query in (filed, waiting))
-        return News(since, opened, changed - opened, *counts)
+        return News(since, opened, changed, *counts)
 
 
-def _new_since(tx: Connection, by: Actor, now: datetime) -> datetime:
-    """Return the time after which things are new to this user."""
-    row = tx.execute(select(users).where(users.c.name == by.name)).one()
-    is_back = row.seen_at is not None and row.seen_at < now - _AWAY
-    since: datetime | None = row.seen_at if is_back else row.new_since
-    return since or row.created_at
+def mark_news_seen(workspace: Workspace, until: datetime, *, by: Actor) -> None:
+    """Record that the user has seen the news up to a time. An earlier time changes nothing."""
+    by.require(Permission.READ_CASES)
+    with writing(workspace.db) as tx:
+        this_user = update(users).where(users.c.name == by.name, until > _NEW_SINCE)
+        tx.execute(this_user.values(new_since=until))
+
+
+def _changed_cases(tx: Connection, among: Select[int], since: datetime, by: Actor) -> set[int]:
+    """Return the cases that have gained a report or a reason, or whose accusation has changed.
+
+    A case's version also rises when its suspects merely play another table. That is not news.
+    """
+    reported = select(reports.c.case_id).where(
+        reports.c.case_id.in_(among), reports.c.at >= since, readable_reports(by)
+    )
+    extended = select(audit.c.case_id).where(
+        audit.c.case_id.in_(among), audit.c.at >= since, audit.c.action.in_(("joined", "merged"))
+    )
+    changed = {*tx.scalars(reported), *tx.scalars(extended)}
+    version = case_versions.c
+    raised = select(version.case_id).where(version.case_id.in_(among), version.at >= since)
+    history = select(case_versions).where(version.case_id.in_(raised.correlate(None)))
+    ignored = {"covered_tables": None}
+    for old, new in pairwise(tx.execute(history.order_by(version.case_id, version.version))):
+        is_recent_step = old.case_id == new.case_id and new.at >= since
+        if is_recent_step and old.state | ignored != new.state | ignored:
+            changed.add(new.case_id)
+    return changed
 
 
 WEEK = timedelta(days=7)
@@ -130,19 +139,28 @@ def read_week(workspace: Workspace, until: datetime, *, by: Actor) -> Week:
     endings = select(decisions.c.case_id, decisions.c.at, reversals.c.at).outerjoin(reversals)
     outcomes = select(actions.c.details).where(actions.c.type == "appeal_outcome")
     with reading(workspace.db) as tx:
-        opened = dict(tx.execute(select(cases.c.id, cases.c.opened_at)).all())
+        hidden = hidden_cases(tx, by)
+        visible = select(cases.c.id, cases.c.opened_at).where(cases.c.id.not_in(hidden))
+        opened = dict(tx.execute(visible).all())
+        is_visible = decisions.c.case_id.not_in(hidden)
+        outcomes = outcomes.where(actions.c.case_id.not_in(hidden))
         merged = dict(tx.execute(merges.group_by(audit.c.case_id)).all())
         waiting, spans = dict(opened), []
-        for case, decided_at, reversed_at in tx.execute(endings.order_by(decisions.c.id)):
+        for case, decided_at, reversed_at in tx.execute(
+            endings.where(is_visible).order_by(decisions.c.id)
+        ):
             spans.append(_Span(waiting.pop(case), decided_at, decided=True))
             if reversed_at is not None:
                 waiting[case] = reversed_at
-        made = [each.terms for each in read_decisions(tx, decisions.c.at.between(first, last))]
+        made = [
+            each.terms
+            for each in read_decisions(tx, is_visible, decisions.c.at.between(first, last))
+        ]
         filed = select(func.count(appeals.c.id)).where(appeals.c.at.between(first, last))
         judged = Counter(
             d["outcome"] for d in tx.scalars(outcomes.where(actions.c.at.between(first, last)))
         )
-        appeals_filed = tx.execute(filed).scalar_one()
+        appeals_filed = tx.execute(filed.where(appeals.c.case_id.not_in(hidden))).scalar_one()
     spans += [_Span(start, merged.get(case), decided=False) for case, start in waiting.items()]
     ages = [
         (last - s.start) / _HOUR

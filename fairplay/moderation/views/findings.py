@@ -2,21 +2,23 @@
 signals."""
 
 import math
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-from sqlalchemy import Row, select
+from sqlalchemy import Connection, Row, select
 
-from fairplay.core.policy import FlagKind
+from fairplay.core.policy import SOLO_KINDS, FlagKind
 from fairplay.detection.flags import Flag, SignalCategory
-from fairplay.moderation.access.conflicts import own_accounts
+from fairplay.moderation.access.conflicts import own_accounts, own_cases, plays
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.texts import as_id
+from fairplay.store.case_schema import case_accounts, cases
 from fairplay.store.database import reading
-from fairplay.store.scans import NoticeRow, RatingRow, flag_filters
+from fairplay.store.scans import RatingRow, flag_filters
 from fairplay.store.schema import flag_accounts, flags, notices, ratings, seats, site, tables
 from fairplay.store.voids import is_void
 from fairplay.store.workspace import Workspace
@@ -40,14 +42,49 @@ def list_flags(
     with reading(workspace.db) as tx:
         scan = tx.scalar(_PUBLISHED) or 0
         chosen = flag_filters(scan, kind=kind, account=account, leads=leads, watched_at=watched_at)
-        own = flag_accounts.c.scan == scan, flag_accounts.c.account.in_(own_accounts(by))
-        chosen.append(flags.c.position.not_in(select(flag_accounts.c.position).where(*own)))
+        hidden = _hidden_positions(tx, scan, by)
+        chosen.append(flags.c.position.not_in(hidden))
         if not queued:
             chosen.append(~flags.c.queued)
         query = select(flags.c.position, flags.c.body).where(*chosen)
-        return read_page(
-            tx, query, flags.c.position, paging, lambda row: msgspec.convert(row.body, Flag)
+        # The reader's cursors skip the hidden positions, because a gap would show a hidden flag.
+        after = paging.after
+        for position in hidden:
+            if after is not None and position <= after:
+                after += 1
+        page = read_page(
+            tx,
+            query,
+            flags.c.position,
+            paging._replace(after=after),
+            lambda row: msgspec.convert(row.body, Flag),
         )
+    return Page(page.items, page.next and page.next - bisect(hidden, page.next))
+
+
+def _hidden_positions(tx: Connection, scan: int, by: Actor) -> list[int]:
+    """Return, in order, the positions of the flags on the reader's accounts or in their cases."""
+    if not plays(tx, by):
+        return []
+    named = select(flag_accounts.c.position).where(flag_accounts.c.scan == scan)
+    in_own_cases = select(case_accounts.c.account).join(cases)
+    in_own_cases = in_own_cases.where(cases.c.status == "open", cases.c.id.in_(own_cases(by)))
+    is_in_own_case = (
+        flags.c.queued
+        & flags.c.kind.not_in(SOLO_KINDS)
+        & flags.c.position.not_in(named.where(flag_accounts.c.account.not_in(in_own_cases)))
+    )
+    is_own = flags.c.position.in_(named.where(flag_accounts.c.account.in_(own_accounts(by))))
+    query = select(flags.c.position).where(flags.c.scan == scan, is_own | is_in_own_case)
+    return sorted(tx.scalars(query))
+
+
+class Notice(NamedTuple):
+    """Accounts that shared an address at one table."""
+
+    table_id: str
+    accounts: list[str]
+    ended_at: datetime
 
 
 def list_notices(
@@ -57,16 +94,17 @@ def list_notices(
     by: Actor,
     account: str | None = None,
     newest_first: bool = False,
-) -> Page[NoticeRow]:
+) -> Page[Notice]:
     """List the groups of seats that shared an address at a table."""
     by.require(Permission.READ_CASES)
-    query = select(notices).where(notices.c.scan == _PUBLISHED.scalar_subquery())
+    query = select(notices, tables.c.ended_at).join(tables, tables.c.table_id == notices.c.table_id)
+    query = query.where(notices.c.scan == _PUBLISHED.scalar_subquery())
     query = query.where(~is_void(notices.c.table_id))
     with reading(workspace.db) as tx:
         if account is not None:
             account = as_id(account)
             played = select(tables.c.table_id).join(seats).where(seats.c.account == account)
-            at_its_tables = tx.execute(query.where(notices.c.table_id.in_(played)))
+            at_its_tables = tx.execute(query.where(notices.c.table_id.in_(played.correlate(None))))
             own = [row.position for row in at_its_tables if account in row.accounts]
             query = query.where(notices.c.position.in_(own))
         return read_page(tx, query, notices.c.position, paging, _notice, descending=newest_first)
@@ -91,8 +129,8 @@ def list_ratings(
         return read_page(tx, query, ratings.c.position, paging, _rating)
 
 
-def _notice(row: Row[Any]) -> NoticeRow:
-    return NoticeRow(row.table_id, row.accounts)
+def _notice(row: Row[Any]) -> Notice:
+    return Notice(row.table_id, row.accounts, row.ended_at)
 
 
 def _rating(row: Row[Any]) -> RatingRow:

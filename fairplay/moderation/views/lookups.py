@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from sqlalchemy import false, select, tuple_
 
+from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.pages import Page, PageRequest, cut_page
+from fairplay.moderation.searching import case_number, matching_accounts, matching_table
 from fairplay.moderation.texts import as_id
+from fairplay.store.case_schema import cases
 from fairplay.store.database import reading
 from fairplay.store.schema import seats, tables
 from fairplay.store.voids import NOT_VOID
@@ -33,23 +36,25 @@ class Matches(NamedTuple):
     accounts: list[str]
     more: bool  # Whether other accounts match too.
     table_id: str | None
+    case_id: int | None
+
+
+NO_MATCHES = Matches([], False, None, None)
 
 
 def search_site(workspace: Workspace, text: str, most: int, *, by: Actor) -> Matches:
-    """Find the accounts whose id or name contains the text, and the table with exactly that id.
+    """Find the accounts whose id or name contains the text, and the table or case that it names.
 
     An account with exactly that id comes first.
     """
     by.require(Permission.READ_CASES)
-    text, account = as_id(text).strip(), select(seats.c.account).distinct()
-    alike = seats.c.account.icontains(text, autoescape=True)
-    alike |= seats.c.name.icontains(text, autoescape=True)
+    text = as_id(text).strip()
     with reading(workspace.db) as tx:
-        exact = list(tx.scalars(account.where(seats.c.account == text)))
-        others = list(tx.scalars(account.where(alike).order_by(seats.c.account).limit(most + 1)))
-        table_id = tx.scalar(select(tables.c.table_id).where(tables.c.table_id == text))
-    found = list(dict.fromkeys(exact + others))
-    return Matches(found[:most], len(found) > most, table_id)
+        found = sorted(matching_accounts(tx, text), key=lambda account: (account != text, account))
+        case_id = tx.scalar(select(cases.c.id).where(cases.c.id == case_number(text)))
+        if case_id in hidden_cases(tx, by):
+            case_id = None
+        return Matches(found[:most], len(found) > most, matching_table(tx, text), case_id)
 
 
 def list_tables_of(

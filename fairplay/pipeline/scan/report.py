@@ -18,13 +18,14 @@ class ScanReport:
     accounts: int
     without_moves: int
     notices: int
-    queued: dict[str, int]  # The number of queued flags of each kind.
-    leads: int
+    # `queued`, `leads` and `new_cases` are None in the report that staff who play are shown.
+    queued: dict[str, int] | None  # The number of queued, unsettled flags of each kind.
+    leads: int | None
     model: str | None  # The null model's name, or None if there was too little play to fit one.
     threshold: Threshold | None
     files: str  # The name under which the scan's ledger and checkpoint are saved in the home.
     quarantined: int  # All the records in quarantine, old and new.
-    new_cases: int
+    new_cases: int | None
     seconds: float
     imported: Imported | None  # Only the nightly scan imports.
     discrepancies: list[DiscrepancyCause]  # These cover all stored tables.

@@ -6,7 +6,6 @@ see nothing of a scan until its last stage commits.
 
 import secrets
 import time
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -197,15 +196,15 @@ def _select(workspace: Workspace, rated: _RatedSite, detection: Detection) -> _S
 def _report(
     imported: _ImportResult, rated: _RatedSite, detection: Detection, selected: _Selection
 ) -> ScanReport:
-    """Summarise the earlier stages. `_publish` fills in ``new_cases`` and ``seconds``."""
+    """Summarise the earlier stages. `_publish` fills in the counts of findings and ``seconds``."""
     tables = rated.site.tables
     return ScanReport(
         tables=len(tables),
         accounts=len(rated.site.accounts),
         without_moves=int(tables["batch"].isna().sum()),
         notices=len(selected.notices),
-        queued=dict(Counter(flag.kind for flag in selected.flags if flag.queued)),
-        leads=sum(not flag.queued for flag in selected.flags),
+        queued={},
+        leads=0,
         model=model_name(rated.site) if detection.threshold else None,
         threshold=detection.threshold,
         files=rated.inputs.files,
@@ -241,6 +240,8 @@ def _publish(
             )
             scans.replace_ratings(tx, inputs.scan, rating_rows(ratings))
         new_cases = update_cases(tx, inputs.scan, rated.decision_ids, datetime.now(UTC))
+        queued, leads = scans.count_flags(tx, inputs.scan)
+        final_fields.update(queued=queued, leads=leads)
         final_fields.update(new_cases=new_cases, seconds=time.monotonic() - began)
         return final_fields
 

@@ -12,6 +12,7 @@ from fairplay.core.settings import SiteSettings
 from fairplay.detection.flags import Flag, SignalCategory
 from fairplay.moderation.cases.decided import Terms
 from fairplay.moderation.cases.labels import LabelName
+from fairplay.moderation.decisions.appeals import AppealJudgement
 from fairplay.moderation.decisions.feed import Action, PlannedAction
 from fairplay.moderation.decisions.rerating import RatingChange
 from fairplay.moderation.views.case_files import CaseFile
@@ -161,6 +162,7 @@ class NoticeOut(_Output):
     kind: Literal["same_ip"] = "same_ip"
     table_id: str
     accounts: list[str]
+    ended_at: datetime
 
 
 class RatingOut(_Output):
@@ -202,6 +204,7 @@ class AppealOut(AppealReceipt):
     account: str
     text: str
     decision: DecisionOut
+    judgement: AppealJudgement | None
 
 
 class LabelOut(_Output):
@@ -243,6 +246,7 @@ class CaseOut(_Output):
     version: int
     labels: list[LabelOut]
     different_people: list[tuple[str, str]]
+    trusted: bool
 
 
 class CaseFileOut(CaseOut):

@@ -88,9 +88,12 @@ def list_audit(
     since: Since,
     case_id: QueryNumber = None,
     actor: QueryText = None,
+    account: QueryText = None,
 ) -> object:
     """List who did what and why, oldest first."""
-    return audit.list_audit(workspace, paging, by=by, case_id=case_id, actor=actor, since=since)
+    return audit.list_audit(
+        workspace, paging, by=by, case_id=case_id, actor=actor, account=account, since=since
+    )
 
 
 @router.get("/week", openapi_extra=_READ)

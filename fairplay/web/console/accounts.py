@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import Request, Response
 
 from fairplay.moderation.cases.queue import CaseFilter, list_cases
+from fairplay.moderation.operations.health import read_health
 from fairplay.moderation.views.accounts import (
     read_account,
     read_annulled,
@@ -12,6 +13,7 @@ from fairplay.moderation.views.accounts import (
     read_leaderboard,
     read_marks,
     read_names,
+    read_open_cases,
 )
 from fairplay.moderation.views.findings import list_flags
 from fairplay.moderation.views.lookups import list_tables_of
@@ -75,7 +77,13 @@ def show_leaderboard(
     board = read_leaderboard(workspace, game, by=by)
     names = read_names(workspace, [leader.account for leader in board.leaders], by=by)
     named = {s.opponent for leader in board.leaders for s in leader.best_sources}
-    marks = read_marks(
-        workspace, named.union(leader.account for leader in board.leaders), by=by, now=now
+    named.update(leader.account for leader in board.leaders)
+    return page(
+        request,
+        "leaderboard",
+        board=board,
+        names=names,
+        marks=read_marks(workspace, named, by=by, now=now),
+        open_cases=read_open_cases(workspace, named, by=by),
+        scanned=read_health(workspace, now).last_good_scan_at is not None,
     )
-    return page(request, "leaderboard", board=board, names=names, marks=marks)

@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 from fastapi import Form, Query, Request, Response
 
 from fairplay.core.policy import CaseKind
+from fairplay.moderation.access.conflicts import read_conflict
 from fairplay.moderation.cases import casework
+from fairplay.moderation.decisions.appeals import read_recusals
 from fairplay.moderation.operations.scans import read_scan
 from fairplay.moderation.refusals import NotFoundError, RefusalError
 from fairplay.moderation.views.accounts import read_account, read_marks
@@ -57,6 +59,8 @@ def show_case(
         flows=flows,
         ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),
+        conflict=read_conflict(workspace, case.accounts, by=by),
+        recusals=read_recusals(workspace, file.appeals, by=by),
         marks=read_marks(workspace, case.accounts, by=by, now=now),
     )
 

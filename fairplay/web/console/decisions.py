@@ -45,8 +45,7 @@ class Draft(BaseModel):
             raise InvalidError("no_action")
         rules = ACTIONS[self.action]
         reset, annul = rules.resets, self.annul and rules.sanctions
-        sanctioned = {*self.accounts, self.primary} if reset else set(self.accounts)
-        unticked = [name for name in self.suspects if name not in sanctioned]
+        unticked = [name for name in self.suspects if name not in self.accounts]
         return DecisionRequest(
             self.action,
             self.reason,

@@ -1,5 +1,6 @@
 """Build the console's URLs and redirects."""
 
+import re
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
@@ -7,6 +8,10 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 CONSOLE = "/console"
+# Each of these pages holds the forms whose own paths begin with the page's path.
+_PAGE_WITH_FORMS = re.compile(
+    rf"{CONSOLE}/(cases/[0-9]+|appeals|labels|new-case|password|quarantine|scans)"
+)
 
 
 def url(path: str, **query: object) -> str:
@@ -27,6 +32,16 @@ def here(request: Request, **changes: object) -> str:
         return url("/", **changes)
     kept = {name: value for name, value in request.query_params.items() if name != "done"}
     return _with_query(request.url.path, kept | changes)
+
+
+def page_of_form(path: str) -> str:
+    """Return the URL of a page that holds the form that is sent to this path.
+
+    >>> page_of_form("/console/cases/3/preview"), page_of_form("/console/next")
+    ('/console/cases/3', '/console/')
+    """
+    match = _PAGE_WITH_FORMS.match(path)
+    return match[0] if match else url("/")
 
 
 def redirect_to(address: str) -> Response:

@@ -9,8 +9,8 @@ from fairplay.web.console.translations import Text, _, pgettext
 PHRASES: dict[str, dict[str, Text]] = {
     "appeal_status": {
         "open": _("To be judged"),
-        "upheld": _("Upheld"),
-        "reversed": _("Reversed"),
+        "upheld": _("Appeal refused"),
+        "reversed": _("Appeal granted"),
     },
     "audience": {
         "staff": _("Staff copy"),
@@ -44,6 +44,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "change": _("Change"),
         "device": _("Device"),
         "identity": _("Identity"),
+        "ended": _("Ended"),
         "final_place": _("Expected place"),
         "flags": _("Flags"),
         "gained": _("At these tables"),
@@ -113,7 +114,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "discarded": _("The records are discarded."),
         "none_discarded": _("Those records had left quarantine already."),
         "lifted": _("The decision is reversed for the appellant, and stands for the others."),
-        "labelled": _("The label is recorded. Scans heed it from the next one."),
+        "labelled": _("The label is recorded, and applies from now on."),
     },
     "error": {
         "no_page": _("There is no such page. Check the address."),
@@ -138,7 +139,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "reset": _("Reset"),
         "reversal": pgettext("event", "Reversed"),
         "appeal": _("Appealed"),
-        "upheld": pgettext("event", "Upheld"),
+        "upheld": _("Appeal refused"),
         "different_people": _("Marked as different people"),
         "different_people_withdrawn": _("No longer marked as different people"),
         "erasure": _("Addresses erased"),

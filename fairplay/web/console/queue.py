@@ -11,11 +11,11 @@ from fairplay.moderation.cases.queue import CaseFilter, count_cases, every_case,
 from fairplay.moderation.operations.health import read_health
 from fairplay.moderation.refusals import ConflictError, ForbiddenError
 from fairplay.moderation.views.accounts import read_names
-from fairplay.moderation.views.activity import visit_queue
+from fairplay.moderation.views.activity import mark_news_seen, read_news
 from fairplay.moderation.views.findings import list_flags
-from fairplay.moderation.views.lookups import Matches, search_site
-from fairplay.web.api.inputs import QueryText, Since
-from fairplay.web.console.fields import Paging
+from fairplay.moderation.views.lookups import NO_MATCHES, search_site
+from fairplay.web.api.inputs import QueryText, Since, time_of
+from fairplay.web.console.fields import FormText, Paging
 from fairplay.web.console.guard import READ, WORK, User, guarded_router
 from fairplay.web.console.links import redirect_to, url
 from fairplay.web.console.rendering import page
@@ -50,7 +50,7 @@ def show_queue(
         since=since,
     )
     cases = list_cases(workspace, wanted, paging, by=by, now=now)
-    matches = search_site(workspace, q, most, by=by) if q else Matches([], False, None)
+    matches = search_site(workspace, q, most, by=by) if q else NO_MATCHES
     named = {*matches.accounts, *(case.beneficiary for case in cases.items if case.beneficiary)}
     named.update(case.accounts[0] for case in cases.items if case.solo)
     return page(
@@ -59,7 +59,8 @@ def show_queue(
         cases=cases,
         total=count_cases(workspace, wanted, by=by, now=now),
         matches=matches,
-        news=visit_queue(workspace, by=by, now=now),
+        news=read_news(workspace, by=by),
+        now=now,
         watched=list_flags(
             workspace, paging._replace(after=None), by=by, watched_at=now, queued=False
         ),
@@ -70,8 +71,10 @@ def show_queue(
 
 
 @router.post("/seen", openapi_extra=READ)
-def mark_seen(workspace: TheWorkspace, by: User, now: Now) -> Response:
-    visit_queue(workspace, by=by, now=now, all_seen=True)
+def mark_seen(workspace: TheWorkspace, by: User, now: Now, until: FormText = "") -> Response:
+    """Clear the news up to ``until``, the time of the page, so that later news stays unread."""
+    shown_at = time_of(until or None, workspace.settings.site.zone, "until") or now
+    mark_news_seen(workspace, min(shown_at, now), by=by)
     return redirect_to(url("/"))
 
 

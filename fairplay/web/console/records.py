@@ -6,9 +6,10 @@ from fastapi import Query, Request, Response
 
 from fairplay.moderation.access.audit import list_audit
 from fairplay.moderation.cases.reports import ReportStatus, list_reports
-from fairplay.moderation.decisions.appeals import AppealStatus, list_appeals
+from fairplay.moderation.decisions.appeals import AppealStatus, list_appeals, read_recusals
 from fairplay.moderation.operations.health import read_health
 from fairplay.moderation.operations.scans import list_scans, request_scan
+from fairplay.moderation.searching import case_number
 from fairplay.moderation.views.activity import WEEK, read_week
 from fairplay.moderation.views.findings import list_flags, list_notices
 from fairplay.pipeline.scan.report import report_of
@@ -65,7 +66,8 @@ def show_appeals(
     status: Literal[AppealStatus, ""] = "",
 ) -> Response:
     found = list_appeals(workspace, paging, by=by, status=status or None, newest_first=True)
-    return page(request, "appeals", appeals=found, status=status)
+    recusals = read_recusals(workspace, found.items, by=by)
+    return page(request, "appeals", appeals=found, status=status, recusals=recusals)
 
 
 @router.get("/leads", openapi_extra=READ)
@@ -115,11 +117,23 @@ def show_audit(
     by: User,
     since: Since,
     actor: QueryText = None,
+    account: QueryText = None,
+    case: QueryText = None,
 ) -> Response:
+    chosen = {"actor": actor or "", "account": account or "", "case": (case or "").strip()}
+    # No case has the number 0, so text that names no case matches nothing.
+    case_id = (case_number(chosen["case"]) or 0) if chosen["case"] else None
     found = list_audit(
-        workspace, paging, by=by, actor=actor or None, since=since, newest_first=True
+        workspace,
+        paging,
+        by=by,
+        case_id=case_id,
+        actor=actor or None,
+        account=account or None,
+        since=since,
+        newest_first=True,
     )
-    return page(request, "audit", entries=found, actor=actor or "", since=since)
+    return page(request, "audit", entries=found, chosen=chosen, since=since)
 
 
 @router.get("/week", openapi_extra=READ)

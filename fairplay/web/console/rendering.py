@@ -41,6 +41,7 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
         "done": translator.find_phrase("done", request.query_params.get("done", "")),
         "refusal": None,
         "marks": {},
+        "recusals": {},
         "waiting_appeals": waiting,
     }
     templates = templates_for(language, workspace.settings.site)
@@ -50,3 +51,10 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
     if not known:
         cookies.give_secret(request, response, browser)
     return response
+
+
+def sign_in_page(request: Request, status: int, **values: object) -> Response:
+    """Render the sign-in form. ``then`` is where it leads, and ``typed`` is unsaved text."""
+    needs_tls = cookies.is_remote(request) and request.url.scheme != "https"
+    defaults = {"user": None, "needs_tls": needs_tls, "name": "", "typed": None}
+    return page(request, "sign_in", status, **defaults | values)

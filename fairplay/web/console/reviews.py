@@ -8,7 +8,7 @@ from fastapi import Form, Request, Response
 from pydantic import BaseModel
 
 from fairplay.moderation.access.roles import Actor
-from fairplay.moderation.decisions.appeals import read_appeal
+from fairplay.moderation.decisions.appeals import read_appeal, read_recusals
 from fairplay.moderation.decisions.reversals import Review, preview_review, review_decision
 from fairplay.moderation.refusals import RefusalError
 from fairplay.moderation.views.case_files import read_case
@@ -67,7 +67,10 @@ def reverse(
     by: User,
     now: Now,
 ) -> Response:
+    """Reverse the decision. A form without a preview's digest gets that preview first."""
     review = Review(case_id, **form.model_dump())
+    if review.digest is None:
+        return _preview(request, review, workspace, by, now)
     try:
         review_decision(workspace, review, by=by, now=now)
     except RefusalError as error:
@@ -131,6 +134,7 @@ def _preview(
         case=file.case,
         decision=appeal.decision if appeal else file.decision,
         appeal=appeal,
+        recusals=read_recusals(workspace, [appeal] if appeal else [], by=by),
         reason=review.reason,
         outcome="lifted" if review.scope == "appellant" else review.outcome,
         preview=shown,

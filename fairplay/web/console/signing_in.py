@@ -10,7 +10,7 @@ from fairplay.web.console import cookies
 from fairplay.web.console.fields import FormText
 from fairplay.web.console.guard import ANYONE, READ, User, guarded_router
 from fairplay.web.console.links import redirect_to, url
-from fairplay.web.console.rendering import page
+from fairplay.web.console.rendering import page, sign_in_page
 from fairplay.web.context import Now, TheWorkspace
 
 router = guarded_router()
@@ -18,7 +18,7 @@ router = guarded_router()
 
 @router.get("/sign-in", openapi_extra=ANYONE)
 def sign_in_form(request: Request, then: str = "") -> Response:
-    return _form(request, 200, then=then, name="")
+    return sign_in_page(request, 200, then=then)
 
 
 @router.post("/sign-in", openapi_extra=ANYONE)
@@ -33,7 +33,7 @@ def sign_in(
     try:
         secret = sign_ins.sign_in(workspace.db, name, password, _client(request), now)
     except RefusalError as error:
-        return _form(request, error.status, then=then, name=name, refusal=error.said)
+        return sign_in_page(request, error.status, then=then, name=name, refusal=error.said)
     response = redirect_to(then if then.startswith(url("/")) else url("/"))
     cookies.give_secret(request, response, secret)
     return response
@@ -79,11 +79,6 @@ def change_password(
             refusal=error.said,
         )
     return redirect_to(url("/sign-in", done="password"))
-
-
-def _form(request: Request, status: int, **values: object) -> Response:
-    needs_tls = cookies.is_remote(request) and request.url.scheme != "https"
-    return page(request, "sign_in", status, user=None, needs_tls=needs_tls, **values)
 
 
 def _client(request: Request) -> str:

@@ -153,6 +153,9 @@ def test_only_an_admin_sees_addresses_and_the_log_holds_none(service, cast):
     assert seats["moderator"] == [one, other]
     assert all(one[field] == other[field] not in (None, raw) for field, raw in origin.items())
     [notice] = service.all("/flags", kind="same_ip", account=cast.bo)
+    assert datetime.fromisoformat(notice.pop("ended_at")) == datetime.fromisoformat(
+        table["ended_at"]
+    )
     assert notice == {
         "kind": "same_ip",
         "table_id": table["table_id"],

@@ -7,15 +7,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import httpx
+from fastapi.testclient import TestClient
 
 from fairplay.moderation.access.roles import OPERATOR, Actor, Role
+from fairplay.moderation.access.sign_ins import sign_in
+from fairplay.moderation.access.tokens import create_token
+from fairplay.moderation.access.users import add_user
 from fairplay.moderation.cases import casework, labelling, reports
 from fairplay.moderation.decisions import appeals, deciding
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.pipeline.scan.stages import run_scan
 from fairplay.store.workspace import Workspace
+from fairplay.web.app import create_app
+from fairplay.web.console.cookies import form_token
 from fairplay.web.console.links import url
-from tests.support import broken_table, import_records, played_table, results_table
+from tests.support import NOW, broken_table, import_records, played_table, results_table
 
 PASSWORD = "a long enough password"
 SCRIPT, TEMPLATE, FORMULA = "<script>alert(1)</script>", "{{7*7}}", "=1+1"
@@ -56,6 +62,23 @@ class Console:
         return casework.open_case_by_hand(
             self.workspace, accounts, "A hunch.", by=OPERATOR, now=now()
         )
+
+
+@contextmanager
+def in_process(workspace: Workspace, name: str, role: Role) -> Iterator[TestClient]:
+    """Add a user, and give a client that is signed in as that user, to the API too."""
+    acting = {"by": OPERATOR, "now": NOW}
+    add_user(workspace.db, name, role, PASSWORD, **acting)
+    cookies = {"fairplay": f"browser.{sign_in(workspace.db, name, PASSWORD, '', now())}"}
+    headers = {"Authorization": f"Bearer {create_token(workspace.db, name, role, **acting)}"}
+    app = create_app(workspace)
+    with TestClient(app, "http://localhost", cookies=cookies, headers=headers) as client:
+        yield client
+
+
+def submit(client: TestClient, path: str, **fields):
+    """Send a form of the console from an `in_process` client, and follow a redirect."""
+    return client.post(url(path), data={"csrf": form_token("browser")} | fields)
 
 
 def plant_hostile_text(workspace: Workspace) -> dict[str, str]:

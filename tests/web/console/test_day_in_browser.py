@@ -6,13 +6,14 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from fairplay.moderation.access.roles import Role
+from fairplay.moderation.access.roles import Actor, Role
 from fairplay.moderation.access.users import add_user
+from fairplay.moderation.views.activity import mark_news_seen
 from fairplay.web.console.links import url
 from tests.made_flags import AS_ADMIN
 from tests.postgres import empty_database
 from tests.served import Cast, command_in, serving
-from tests.web.console.harness import PASSWORD
+from tests.web.console.harness import PASSWORD, now
 from tests.web.console.proxy import behind_tls
 from tests.web.console.test_browser import serious_findings
 
@@ -138,13 +139,14 @@ def test_a_stale_form_does_not_reverse_another_decision(browser, service, case):
         service.reverse(case)
         service.decide(case, "remove", "second")
         page.get_by_label("Reason for reversing it").fill("Too harsh.")
-        press(page, "Reverse the decision")
+        press(page, "Preview the reversal")
         expect(page.get_by_role("alert")).to_contain_text("second decided it")
         expect(page.get_by_label("Reason for reversing it")).to_have_value("Too harsh.")
     assert service.get(f"/cases/{case}")["status"] == "decided"
 
 
-def test_the_queue_says_what_is_new_since_the_last_visit(browser, service, cast, page):
+def test_the_queue_says_what_is_new_until_it_is_marked_as_seen(browser, service, cast, page):
+    mark_news_seen(service.workspace, now(), by=Actor("mina", Role.MODERATOR))
     service.scan(cast.farm())
     with visit(browser, service, "mina") as later:
         expect(later.locator(".news")).to_contain_text("New cases: 1")
