@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from fairplay.core.api_fields import StaffMessage
 from fairplay.core.messages.catalog import Message, render
 from fairplay.core.policy import FlagKind, Role
 
@@ -70,7 +71,7 @@ class MoveReport:
     gain: float
     usual: float | None  # The chance that an average player does the like, given a model.
     thrown: bool  # It plainly cost its maker, and paid that one seat.
-    note: Message
+    note: StaffMessage
 
 
 @dataclass(frozen=True, slots=True)

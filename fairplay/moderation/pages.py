@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
+from pydantic import ConfigDict, with_config
 from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Select, literal
 
 _Item = TypeVar("_Item")
@@ -21,8 +22,12 @@ FIRST_PAGE = PageRequest()
 EVERYTHING = PageRequest(limit=10**9)
 
 
+# When a route returns a page, pydantic converts each item to the type that the route declares.
+@with_config(ConfigDict(revalidate_instances="always"))
 @dataclass(frozen=True, slots=True)
 class Page(Generic[_Item]):
+    """One page of a list. To get the following page, pass `next` as `after`."""
+
     items: list[_Item]
     next: int | None
 

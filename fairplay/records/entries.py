@@ -17,8 +17,8 @@ from fairplay.records.limits import MAX_NESTING
 from fairplay.records.numbers import whole_number
 from fairplay.records.options import AS_FOUND, DateOrder, ReadOptions
 from fairplay.records.oversize import PLAYER_FIELDS, shorten_json
-from fairplay.records.play_fields import RULE_TERMS
 from fairplay.records.record import InvalidRecordError, TableRecord
+from fairplay.records.schema import RULE_TERMS
 from fairplay.records.sql.action_log import ROUND_TERMS, LogRows, read_log
 from fairplay.records.values import TRUTH, normal_text, quoted
 

@@ -14,21 +14,15 @@ from typing import NamedTuple
 from fairplay.core.addresses import normal_address
 from fairplay.records.causes import RecordWarning, WarningCode
 from fairplay.records.exclusions import Exclusion, exclusion_of
-from fairplay.records.limits import MAX_LABEL_CHARACTERS, MAX_SEATS
+from fairplay.records.limits import MAX_ID_LENGTH, MAX_LABEL_CHARACTERS, MAX_SEATS
 from fairplay.records.options import AS_FOUND, DateOrder, ReadOptions
 from fairplay.records.play import RuledPlay
 from fairplay.records.play_fields import SEE_LOGGED_ROUNDS, read_play
 from fairplay.records.record import SEOTDA, InvalidRecordError, Seat, TableRecord
+from fairplay.records.schema import TABLE_FIELDS
 from fairplay.records.sheets.titles import is_among
 from fairplay.records.times import read_time
 from fairplay.records.values import normal_text, quoted, wrong
-
-# At four bytes for each character, this still fits in a PostgreSQL index entry.
-MAX_ID_LENGTH = 512
-# These are the top-level fields of a JSON record that Fairplay knows.
-TABLE_FIELDS = frozenset(
-    ("table_id", "game", "rated", "started_at", "ended_at", "seats", "rules", "rounds", "cash")
-)
 
 # PostgreSQL cannot hold a NUL, and half of a surrogate pair is not text at all.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

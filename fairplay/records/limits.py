@@ -11,6 +11,8 @@ CUT_TEXT_CHARACTERS = 4200
 MAX_LABEL_CHARACTERS = 2048
 # The numbers of seats and of events at one table.
 MAX_SEATS = 2000
+# At four bytes for each character, this still fits in a PostgreSQL index entry.
+MAX_ID_LENGTH = 512
 MAX_EVENTS = 100_000
 # The depth of JSON lists and objects, which must stay below Python's recursion limit.
 MAX_NESTING = 200

@@ -8,12 +8,11 @@ from fairplay.records.causes import RefusalCode, WarningCode
 from fairplay.records.limits import MAX_EVENTS
 from fairplay.records.play import LoggedPlay, Play, RuledPlay
 from fairplay.records.record import InvalidRecordError
+from fairplay.records.schema import ROUND_KEYS, RULE_TERMS
 from fairplay.records.values import normal_text, quoted, whole, wrong
 
-RULE_TERMS = ("chips", "ante", "rounds")
 SEE_LOGGED_ROUNDS = "other house rules need logged rounds (docs/logged-rounds.md)"
 
-_ROUND_KEYS = ("variant", "stacks", "events", "opening_bet")
 _MAX_LISTED_KEYS = 5
 
 
@@ -66,18 +65,18 @@ def _read_logged(rounds: list[Any], warn: Callable[[WarningCode, str], None]) ->
             cause = error.cause if isinstance(error, InvalidRecordError) else error.code
             raise InvalidRecordError(cause, f"round {number}: {error.reason}") from None
         if len(fields) > 3:
-            unknown.update((key, None) for key in fields if key not in _ROUND_KEYS)
+            unknown.update((key, None) for key in fields if key not in ROUND_KEYS)
     _check_size(sum(len(logged.events) for logged in read))
     if unknown:
         warn(
             "ignored_key",
-            f"a round has {_listed(unknown)}, which is ignored; its keys: {', '.join(_ROUND_KEYS)}",
+            f"a round has {_listed(unknown)}, which is ignored; its keys: {', '.join(ROUND_KEYS)}",
         )
     return LoggedPlay(tuple(read))
 
 
 def _read_round(fields: Mapping[str, Any]) -> seotda.LoggedRound:
-    variant, stacks, events, opening_bet = map(fields.get, _ROUND_KEYS)
+    variant, stacks, events, opening_bet = map(fields.get, ROUND_KEYS)
     if not isinstance(variant, str):
         raise wrong("variant", f"one of {', '.join(seotda.VARIANTS)}", variant, "variant")
     if not isinstance(stacks, list):

@@ -7,9 +7,10 @@ import msgspec
 
 from fairplay.records.entries import JsonText
 from fairplay.records.exclusions import MarkerEvidence
-from fairplay.records.fields import TABLE_FIELDS, scalar_text
+from fairplay.records.fields import scalar_text
 from fairplay.records.options import ReadOptions
 from fairplay.records.record import SourceError
+from fairplay.records.schema import TABLE_FIELDS
 from fairplay.records.sheets.titles import is_among
 
 # This decoder finds a record's top-level keys without parsing their values, which is fast.

@@ -4,10 +4,10 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from fairplay.records.schema import RECORD_FORMS
 from fairplay.store.workspace import Workspace
 from fairplay.web import public
 from fairplay.web.api import cases, labels, metrics, quarantine, records, site
-from fairplay.web.api.record_schema import RECORD_FORMS
 from fairplay.web.console.app import create_console
 from fairplay.web.console.links import CONSOLE, redirect_to, url
 from fairplay.web.middleware import RequestLog, Writers

@@ -7,8 +7,10 @@ from itertools import combinations
 from typing import Any
 
 import msgspec
+from pydantic import with_config
 from sqlalchemy import ColumnElement, Connection, select, update
 
+from fairplay.core.api_fields import ALWAYS_PRESENT
 from fairplay.core.policy import ACTIONS, IDENTITY_KINDS, DecisionAction
 from fairplay.store.case_schema import (
     STANDING,
@@ -45,6 +47,7 @@ class Terms:
         return next((name for name, verb in self.sanctions.items() if ACTIONS[verb].resets), None)
 
 
+@with_config(ALWAYS_PRESENT)
 @dataclass(frozen=True, slots=True)
 class Decision:
     """A stored decision. ``lifted`` are the accounts that won an appeal for themselves alone."""

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.api_fields import HIDDEN, StaffMessage
+from fairplay.core.messages.catalog import message
 from fairplay.core.policy import IDENTITY_KINDS, LOSING_KINDS, SOLO_KINDS
 from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
@@ -36,8 +37,8 @@ class CaseReason:
     kind: str
     accounts: list[str]
     tables: list[str]
-    note: Message
-    beneficiary: str | None = None
+    note: StaffMessage
+    beneficiary: Annotated[str | None, HIDDEN] = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import with_config
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -18,7 +19,8 @@ from sqlalchemy import (
 )
 from sqlalchemy import case as sql_case
 
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.api_fields import ALWAYS_PRESENT, StaffMessage
+from fairplay.core.messages.catalog import message
 from fairplay.core.policy import CaseKind
 from fairplay.moderation.access.conflicts import (
     own_cases,
@@ -59,13 +61,13 @@ _PRIORITY = (
 )
 
 
+@with_config(ALWAYS_PRESENT)
 @dataclass(frozen=True, slots=True)
 class Case:
     """A case as the queue shows it. An expired claim is left out.
 
     ``scan`` is the last scan that flagged the case. ``unsupported`` marks an open case that needs a
-    queued flag and has none. Only `list_cases` and `readable_case` fill in ``labels``,
-    ``different_people`` and ``trusted``.
+    queued flag and has none.
     """
 
     id: int
@@ -76,7 +78,7 @@ class Case:
     score: float
     harm: float
     harm_chips: float
-    summary: Message
+    summary: StaffMessage
     opened_at: datetime
     scan: int | None
     claimed_by: str | None
@@ -84,6 +86,7 @@ class Case:
     merged_into: int | None
     unsupported: bool
     version: int
+    # Only `list_cases` and `readable_case` fill in the last three fields.
     labels: list[Label] = field(default_factory=list)
     different_people: list[tuple[str, str]] = field(default_factory=list)
     trusted: bool = False  # Whether one `trusted` label names all of the case's accounts.

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
 from sqlalchemy import case as sql_case
 
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.api_fields import PlayerMessage
+from fairplay.core.messages.catalog import message
 from fairplay.detection.flags import MoveReport
 from fairplay.moderation.access.conflicts import (
     hidden_cases,
@@ -54,7 +55,7 @@ class Report:
     text: str | None
     status: ReportStatus
     case_id: int | None
-    message: Message
+    message: PlayerMessage
     reading: MoveReport | None
 
 

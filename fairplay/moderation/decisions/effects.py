@@ -33,9 +33,11 @@ from fairplay.rating.elo import Adjustments, DatedLine, Ratings
 from fairplay.store.prepared import digest_of
 from fairplay.store.scans import replace_ratings
 
+AccountStatus = Literal["active", "suspended", "removed"]
+
 
 class AccountStanding(NamedTuple):
-    status: Literal["active", "suspended", "removed"]
+    status: AccountStatus
     until: datetime | None = None
 
 

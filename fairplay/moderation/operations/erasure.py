@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Engine, select
 
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.api_fields import StaffMessage
+from fairplay.core.messages.catalog import message
 from fairplay.core.settings import PrivacySettings
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import own_cases, require_uninvolved
@@ -24,13 +25,16 @@ _log = logging.getLogger("fairplay.scan")
 
 @dataclass(frozen=True, slots=True)
 class ErasureResult:
-    """This reports an erasure. An open case or a recent sanction keeps the account's aliases."""
+    """This reports an erasure. An open case or a recent sanction keeps the account's aliases.
+
+    `message` says why the aliases were kept, if they were.
+    """
 
     seats: int
     quarantined: int
     aliases_kept: bool
     open_cases: list[int]
-    message: Message | None
+    message: StaffMessage | None
 
 
 def erase_origins(workspace: Workspace, account: str, *, by: Actor, now: datetime) -> ErasureResult:

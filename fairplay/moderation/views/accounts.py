@@ -19,7 +19,7 @@ from fairplay.moderation.cases.decided import (
 )
 from fairplay.moderation.cases.labels import Label, labels_on
 from fairplay.moderation.decisions.adjustments import read_adjustments
-from fairplay.moderation.decisions.effects import standing_of
+from fairplay.moderation.decisions.effects import AccountStatus, standing_of
 from fairplay.moderation.decisions.rerating import Rerater
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.seating import has_played
@@ -38,7 +38,7 @@ class Account:
 
     account: str
     name: str | None
-    status: str
+    status: AccountStatus
     suspended_until: datetime | None
     ratings: dict[str, float]  # The rating in each game. A removed account has none.
     cases: list[int]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from fairplay.core.addresses import normal_address, shared_part
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.api_fields import PlayerMessage
+from fairplay.core.messages.catalog import message
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.refusals import NotFoundError
@@ -101,9 +102,12 @@ class UnreadableAddress:
     ip: str
 
 
-class AddressCheck(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class AddressCheck:
+    """`unreadable` lists the seats whose `ip` is not one address. They match no other seat."""
+
     groups: list[list[str]]
-    notice: Message | None
+    notice: PlayerMessage | None
     unreadable: list[UnreadableAddress]
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from fairplay.records.play_fields import RULE_TERMS
 from fairplay.records.record import SourceError
+from fairplay.records.schema import RULE_TERMS
 from fairplay.records.sheets.titles import plain_title
 from fairplay.records.sql.action_log import CARD_COLUMNS, LOG_COLUMNS, ROUND_TERMS, STACK_COLUMNS
 from fairplay.records.sql.time_limits import is_timeout

@@ -10,12 +10,13 @@ from fairplay.moderation.access.roles import Permission
 from fairplay.moderation.cases import casework, queue
 from fairplay.moderation.decisions import appeals, deciding, reversals
 from fairplay.moderation.decisions.reversals import Review
+from fairplay.moderation.pages import Page
 from fairplay.moderation.views.case_files import read_case
 from fairplay.moderation.views.evidence_files import Audience
 from fairplay.web.api import inputs, outputs
 from fairplay.web.api.guard import Caller, guarded_router, needs
 from fairplay.web.api.inputs import Paging, PathNumber, QueryText, Since
-from fairplay.web.api.outputs import AppealOut, CaseFileOut, PageOut
+from fairplay.web.api.outputs import CaseFileOut
 from fairplay.web.context import Now, TheWorkspace
 from fairplay.web.export import as_download, export_case
 
@@ -24,7 +25,7 @@ router = guarded_router("cases")
 _READ, _WORK = needs(Permission.READ_CASES), needs(Permission.MODERATE)
 
 
-@router.get("/cases", openapi_extra=_READ, response_model=PageOut[outputs.CaseOut])
+@router.get("/cases", openapi_extra=_READ)
 def list_cases(
     paging: Paging,
     workspace: TheWorkspace,
@@ -37,7 +38,7 @@ def list_cases(
     search: QueryText = None,
     claimed_by: QueryText = None,
     unclaimed: bool = False,
-) -> object:
+) -> Page[queue.Case]:
     """List cases by strength of evidence, then by harm, then by the beneficiary's rating.
 
     Cases that the latest scan no longer supports come last. `since` applies to the time when a case
@@ -153,10 +154,10 @@ def mark_different_people(
     casework.mark_different_people(workspace, **mark.model_dump(), by=by, now=now)
 
 
-@router.get("/appeals", openapi_extra=_WORK, response_model=PageOut[AppealOut])
+@router.get("/appeals", openapi_extra=_WORK)
 def list_appeals(
     paging: Paging, workspace: TheWorkspace, by: Caller, status: appeals.AppealStatus | None = None
-) -> object:
+) -> Page[appeals.Appeal]:
     """List appeals, oldest first."""
     return appeals.list_appeals(workspace, paging, by=by, status=status)
 
@@ -176,14 +177,14 @@ def preview_judgement(
     return reversals.preview_review(workspace, review, by=by, now=now)
 
 
-@router.post("/appeals/{appeal_id}/judgement", openapi_extra=_WORK, response_model=AppealOut)
+@router.post("/appeals/{appeal_id}/judgement", openapi_extra=_WORK)
 def judge_appeal(
     appeal_id: PathNumber,
     judgement: inputs.Judgement,
     workspace: TheWorkspace,
     by: Caller,
     now: Now,
-) -> object:
+) -> appeals.Appeal:
     """Uphold or reverse the appealed decision. The moderator who made it may not do this."""
     review = Review(appeal_id=appeal_id, **judgement.model_dump())
     reversals.review_decision(workspace, review, by=by, now=now)

@@ -10,10 +10,10 @@ from fastapi.security import HTTPBearer
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.datastructures import MutableHeaders
 
+from fairplay.core.api_fields import SITE
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.access.tokens import holder_of
 from fairplay.moderation.refusals import UnknownActorError
-from fairplay.web.api.outputs import SITE
 from fairplay.web.api.record_schema import RECORDS_BODY
 from fairplay.web.bodies import FORM_BYTES, with_body
 

@@ -14,7 +14,7 @@ from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.moderation.decisions.reversals import Outcome, Scope
 from fairplay.moderation.pages import PageRequest
 from fairplay.moderation.refusals import InvalidError
-from fairplay.records.fields import MAX_ID_LENGTH
+from fairplay.records.limits import MAX_ID_LENGTH
 from fairplay.records.times import read_time
 from fairplay.records.values import quoted
 from fairplay.web.context import TheWorkspace

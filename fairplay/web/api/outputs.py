@@ -1,39 +1,28 @@
-"""What the API gives. Each model reads the like-named attributes of a value of `moderation`."""
+"""This module defines the responses whose shape differs from the value that they report.
 
-from contextvars import ContextVar
+Such a response shows only a part of the value, flattens it, or turns a row into an object. Each
+model reads the value's attributes of the same names. All other routes return the dataclasses of
+`moderation` themselves; see `fairplay.core.api_fields`.
+"""
+
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator, with_config
 
-from fairplay.core.messages.catalog import Message, render
+from fairplay.core.api_fields import ALWAYS_PRESENT, PlayerMessage, StaffMessage
 from fairplay.core.policy import FlagKind
-from fairplay.core.settings import SiteSettings
 from fairplay.detection.flags import Flag, SignalCategory
-from fairplay.moderation.cases.decided import Terms
-from fairplay.moderation.cases.labels import LabelName
-from fairplay.moderation.decisions.appeals import AppealJudgement
+from fairplay.moderation.access.audit import Entry
+from fairplay.moderation.cases.decided import Decision, Terms
+from fairplay.moderation.cases.evidence import CaseReason
+from fairplay.moderation.cases.queue import Case
+from fairplay.moderation.cases.reports import Report, ReportStatus
+from fairplay.moderation.decisions.appeals import Appeal, AppealStatus
 from fairplay.moderation.decisions.feed import Action, PlannedAction
 from fairplay.moderation.decisions.rerating import RatingChange
 from fairplay.moderation.views.case_files import CaseFile
-from fairplay.moderation.views.tables import UnreadableAddress
-
-_Item = TypeVar("_Item")
-
-SITE: ContextVar[SiteSettings] = ContextVar("site")  # Of the request that is being answered.
-
-
-def _in_english(said: Message | str) -> str:
-    return said if isinstance(said, str) else render(said, zone=SITE.get().zone)
-
-
-def _for_players(said: Message | str) -> str:
-    site = SITE.get()
-    return said if isinstance(said, str) else render(said, site.language, site.zone)
-
-
-Words: TypeAlias = Annotated[str, BeforeValidator(_in_english)]
-PlayersWords: TypeAlias = Annotated[str, BeforeValidator(_for_players)]
 
 
 class _Output(BaseModel):
@@ -44,54 +33,18 @@ def _attributes(value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in value.__match_args__}
 
 
-class PageOut(_Output, Generic[_Item]):
-    items: list[_Item]
-    next: int | None
-
-
-class AddressCheckOut(_Output):
-    """`unreadable` lists the seats whose `ip` is not one address. They match no other seat."""
-
-    groups: list[list[str]]
-    notice: PlayersWords | None
-    unreadable: list[UnreadableAddress]
-
-
 class ReportReceipt(_Output):
     """`message` may be shown to the reporter."""
 
     id: int
-    status: Literal["closed", "waiting", "open", "noted"]
+    status: ReportStatus
     case_id: int | None
-    message: PlayersWords
-
-
-class ReadingOut(_Output):
-    """The engine's reading of a move, in expected chips."""
-
-    account: str
-    cost: float
-    paid: str | None
-    gain: float
-    usual: float | None
-    thrown: bool
-    note: Words
-
-
-class ReportOut(ReportReceipt):
-    at: datetime
-    reporter: str
-    accounts: list[str]
-    reason: str
-    table_id: str | None
-    move: int | None
-    text: str | None
-    reading: ReadingOut | None
+    message: PlayerMessage
 
 
 class AppealReceipt(_Output):
     id: int
-    status: Literal["open", "upheld", "reversed"]
+    status: AppealStatus
 
 
 class OrderOut(_Output):
@@ -99,7 +52,7 @@ class OrderOut(_Output):
 
     type: str
     account: str
-    message: PlayersWords
+    message: PlayerMessage
     until: str | None = None
     game: str | None = None
     rating: float | None = None
@@ -172,94 +125,21 @@ class RatingOut(_Output):
     tables: int
 
 
-class EntryOut(_Output):
-    id: int
-    at: datetime
-    actor: str | None
-    action: str
-    case_id: int | None
-    reason: str | None
-    details: dict[str, Any]
+@with_config(ALWAYS_PRESENT)
+@dataclass(frozen=True, kw_only=True)
+class CaseFileOut(Case):
+    """A case with its evidence, its history, and the other cases of its accounts."""
 
-
-class DecisionOut(_Output):
-    """`lifted` are the accounts for which alone it was reversed."""
-
-    id: int
-    case_id: int
-    at: datetime
-    actor: str
-    reason: str
-    reversed: bool
-    lifted: list[str]
-    terms: Terms
-
-
-class AppealOut(AppealReceipt):
-    """`decision` is the one that it is against, and `version` is its case's."""
-
-    at: datetime
-    case_id: int
-    version: int
-    account: str
-    text: str
-    decision: DecisionOut
-    judgement: AppealJudgement | None
-
-
-class LabelOut(_Output):
-    id: int
-    label: LabelName
-    accounts: list[str]
-    reason: str
-    author: str
-    at: datetime
-    until: datetime | None
-    lifted_at: datetime | None
-
-
-class GroundOut(_Output):
-    kind: str
-    accounts: list[str]
-    tables: list[str]
-    note: Words
-
-
-class CaseOut(_Output):
-    """`unsupported`: it is open and rests on scans alone, and the latest did not queue it."""
-
-    id: int
-    status: Literal["open", "decided", "merged"]
-    kinds: list[str]
-    accounts: list[str]
-    beneficiary: str | None
-    score: float
-    harm: float
-    harm_chips: float
-    summary: Words
-    opened_at: datetime
-    scan: int | None
-    claimed_by: str | None
-    claimed_until: datetime | None
-    merged_into: int | None
-    unsupported: bool
-    version: int
-    labels: list[LabelOut]
-    different_people: list[tuple[str, str]]
-    trusted: bool
-
-
-class CaseFileOut(CaseOut):
     flags: list[FlagOut]
-    grounds: list[GroundOut]
+    grounds: list[CaseReason]
     suspect_tables: list[str]
     voided_tables: list[str]
-    reports: list[ReportOut]
-    history: list[EntryOut]
-    decision: DecisionOut | None
+    reports: list[Report]
+    history: list[Entry]
+    decision: Decision | None
     earlier_cases: list[int]
-    earlier_decisions: list[DecisionOut]
-    appeals: list[AppealOut]
+    earlier_decisions: list[Decision]
+    appeals: list[Appeal]
     related_cases: list[int]
 
     @model_validator(mode="before")
@@ -279,7 +159,7 @@ class PreviewOut(_Output):
     terms: Terms
     changes: list[RatingChange]
     actions: list[OrderOut]
-    warnings: list[Words]
+    warnings: list[StaffMessage]
 
 
 class ReviewPreviewOut(_Output):
@@ -287,22 +167,11 @@ class ReviewPreviewOut(_Output):
 
     version: int
     digest: str
-    decision: DecisionOut
+    decision: Decision
     lifted: list[str]
     reopens: bool
     changes: list[RatingChange]
     actions: list[OrderOut]
-
-
-class AccountOut(_Output):
-    account: str
-    name: str | None
-    status: Literal["active", "suspended", "removed"]
-    suspended_until: datetime | None
-    ratings: dict[str, float]
-    cases: list[int]
-    decisions: list[DecisionOut]
-    labels: list[LabelOut]
 
 
 class ScanOut(_Output):
@@ -312,13 +181,3 @@ class ScanOut(_Output):
     finished_at: datetime | None
     reason: str | None
     report: dict[str, Any] | None
-
-
-class ErasedOut(_Output):
-    """`message` says why aliases were kept, if they were."""
-
-    seats: int
-    quarantined: int
-    aliases_kept: bool
-    open_cases: list[int]
-    message: Words | None

@@ -1,6 +1,6 @@
 """This module defines the API's routes for quarantine and discrepancies."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -8,12 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from fairplay.core.messages.catalog import render
 from fairplay.moderation.access.roles import Permission
 from fairplay.moderation.operations import quarantine_review
+from fairplay.moderation.pages import Page
 from fairplay.records.causes import HOUSE_RULES
-from fairplay.records.summary import title_of, title_of_discrepancy
+from fairplay.records.summary import DiscrepancyCause, title_of, title_of_discrepancy
 from fairplay.store.quarantine import QuarantineFilter
 from fairplay.web.api.guard import Caller, guarded_router, needs
 from fairplay.web.api.inputs import Id, Number, Paging, Prose, QueryText
-from fairplay.web.api.outputs import PageOut
 from fairplay.web.context import Now, TheWorkspace
 
 router = guarded_router("quarantine")
@@ -44,21 +44,14 @@ class CauseOut(_Refusal):
     house_rules: Annotated[bool, Field(description="Logged rounds may be what the site needs.")]
 
 
-class DiscrepancyCauseOut(BaseModel):
+@dataclass(frozen=True)
+class DiscrepancyCauseOut(DiscrepancyCause):
     """`count` rounds have this cause, with `chips` at stake in all.
 
-    The last three fields say where the first of them is.
+    `table_id`, `round` and `move` say where the first of them is.
     """
 
     title: str
-    kind: str
-    favoured: str
-    paid: str
-    count: int
-    chips: int
-    table_id: str
-    round: int
-    move: int
 
 
 class CausesOut(BaseModel):
@@ -97,7 +90,7 @@ class DiscardedOut(BaseModel):
     discarded: int
 
 
-@router.get("/quarantine", openapi_extra=_READ, response_model=PageOut[QuarantinedOut])
+@router.get("/quarantine", openapi_extra=_READ, response_model=Page[QuarantinedOut])
 def list_quarantine(
     window: Paging,
     workspace: TheWorkspace,

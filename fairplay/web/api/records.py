@@ -9,14 +9,14 @@ from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Permission
 from fairplay.moderation.cases import reports
 from fairplay.moderation.operations import scans
-from fairplay.moderation.operations.erasure import erase_origins
+from fairplay.moderation.operations.erasure import ErasureResult, erase_origins
 from fairplay.moderation.pages import Page
 from fairplay.moderation.views import accounts, activity, findings
 from fairplay.rating.history import HistoryLine
 from fairplay.web.api import inputs, outputs
 from fairplay.web.api.guard import Caller, guarded_router, needs
 from fairplay.web.api.inputs import Paging, PathNumber, QueryNumber, QueryText, Since, time_of
-from fairplay.web.api.outputs import PageOut, ScanOut
+from fairplay.web.api.outputs import ScanOut
 from fairplay.web.context import Now, TheWorkspace
 
 router = guarded_router("records")
@@ -24,9 +24,7 @@ router = guarded_router("records")
 _READ, _ADMIN = needs(Permission.READ_CASES), needs(Permission.ADMINISTER)
 
 
-@router.get(
-    "/flags", openapi_extra=_READ, response_model=PageOut[outputs.FlagOut | outputs.NoticeOut]
-)
+@router.get("/flags", openapi_extra=_READ, response_model=Page[outputs.FlagOut | outputs.NoticeOut])
 def list_flags(
     paging: Paging,
     workspace: TheWorkspace,
@@ -44,7 +42,7 @@ def list_flags(
     )
 
 
-@router.get("/reports", openapi_extra=_READ, response_model=PageOut[outputs.ReportOut])
+@router.get("/reports", openapi_extra=_READ)
 def list_reports(
     paging: Paging,
     workspace: TheWorkspace,
@@ -52,25 +50,23 @@ def list_reports(
     since: Since,
     status: reports.ReportStatus | None = None,
     account: QueryText = None,
-) -> object:
+) -> Page[reports.Report]:
     """List reports, oldest first. `account` selects by the reported account."""
     return reports.list_reports(
         workspace, paging, by=by, status=status, account=account, since=since
     )
 
 
-@router.get("/accounts/{account:id}", openapi_extra=_READ, response_model=outputs.AccountOut)
-def read_account(account: str, workspace: TheWorkspace, by: Caller, now: Now) -> object:
+@router.get("/accounts/{account:id}", openapi_extra=_READ)
+def read_account(account: str, workspace: TheWorkspace, by: Caller, now: Now) -> accounts.Account:
     """Get an account's status, ratings, cases and decisions."""
     return accounts.read_account(workspace, account, by=by, now=now)
 
 
-@router.get(
-    "/rating-history/{account:id}", openapi_extra=_READ, response_model=PageOut[HistoryLine]
-)
+@router.get("/rating-history/{account:id}", openapi_extra=_READ)
 def read_rating_history(
     account: str, paging: Paging, workspace: TheWorkspace, by: Caller
-) -> object:
+) -> Page[HistoryLine]:
     """List an account's changes of rating. In each game they add up to its rating from the
     start."""
     lines, start = accounts.read_rating_history(workspace, account, by=by), paging.after or 0
@@ -78,9 +74,7 @@ def read_rating_history(
     return Page(lines[start:end], end if end < len(lines) else None)
 
 
-@router.get(
-    "/audit", openapi_extra=needs(Permission.MODERATE), response_model=PageOut[outputs.EntryOut]
-)
+@router.get("/audit", openapi_extra=needs(Permission.MODERATE))
 def list_audit(
     paging: Paging,
     workspace: TheWorkspace,
@@ -89,7 +83,7 @@ def list_audit(
     case_id: QueryNumber = None,
     actor: QueryText = None,
     account: QueryText = None,
-) -> object:
+) -> Page[audit.Entry]:
     """List who did what and why, oldest first."""
     return audit.list_audit(
         workspace, paging, by=by, case_id=case_id, actor=actor, account=account, since=since
@@ -106,7 +100,7 @@ def read_week(
     )
 
 
-@router.get("/scans", openapi_extra=_READ, response_model=PageOut[ScanOut])
+@router.get("/scans", openapi_extra=_READ, response_model=Page[ScanOut])
 def list_scans(paging: Paging, workspace: TheWorkspace, by: Caller) -> object:
     """List scans, newest first, each with its report or the reason why it failed."""
     return scans.list_scans(workspace, paging, by=by)
@@ -123,7 +117,9 @@ def start_scan(workspace: TheWorkspace, by: Caller, now: Now) -> object:
     return scans.request_scan(workspace, by=by, now=now)
 
 
-@router.post("/erasures", openapi_extra=_ADMIN, response_model=outputs.ErasedOut)
-def erase_account(erasure: inputs.Erasure, workspace: TheWorkspace, by: Caller, now: Now) -> object:
+@router.post("/erasures", openapi_extra=_ADMIN)
+def erase_account(
+    erasure: inputs.Erasure, workspace: TheWorkspace, by: Caller, now: Now
+) -> ErasureResult:
     """Erase an account's addresses and devices permanently."""
     return erase_origins(workspace, erasure.account, by=by, now=now)

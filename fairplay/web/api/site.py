@@ -8,13 +8,13 @@ from fairplay.moderation.access.roles import Permission
 from fairplay.moderation.cases import reports
 from fairplay.moderation.decisions import appeals, feed
 from fairplay.moderation.operations import voiding
+from fairplay.moderation.pages import Page
 from fairplay.moderation.views import findings, tables
 from fairplay.pipeline.importing.deliveries import Receipt, deliver_tables
 from fairplay.store.voids import Void
 from fairplay.web.api import inputs, outputs
 from fairplay.web.api.guard import Caller, guarded_router, needs
 from fairplay.web.api.inputs import Paging, QueryText
-from fairplay.web.api.outputs import PageOut
 from fairplay.web.api.record_schema import RECORDS_BODY
 from fairplay.web.api.table_output import TableOut
 from fairplay.web.context import Now, TheWorkspace
@@ -56,14 +56,14 @@ def reinstate_tables(
     return voiding.reinstate_tables(workspace, request.tables, request.reason, by=by, now=now)
 
 
-@router.get("/voids", openapi_extra=_READ, response_model=PageOut[Void])
-def list_voids(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
+@router.get("/voids", openapi_extra=_READ)
+def list_voids(window: Paging, workspace: TheWorkspace, by: Caller) -> Page[Void]:
     """List the tables that are void, in the order in which they were voided."""
     return voiding.list_voids(workspace, window, by=by)
 
 
-@router.post("/address-checks", openapi_extra=_SEND, response_model=outputs.AddressCheckOut)
-async def check_addresses(lobby: inputs.Lobby, by: Caller) -> object:
+@router.post("/address-checks", openapi_extra=_SEND)
+async def check_addresses(lobby: inputs.Lobby, by: Caller) -> tables.AddressCheck:
     """Find the seats of a lobby that share an address, and word a notice. Nothing is stored."""
     return tables.check_addresses(((seat.account, seat.ip) for seat in lobby.seats), by=by)
 
@@ -83,7 +83,7 @@ def send_appeal(appeal: inputs.NewAppeal, workspace: TheWorkspace, by: Caller, n
 @router.get(
     "/actions",
     openapi_extra=needs(Permission.READ_FEED),
-    response_model=PageOut[outputs.ActionOut],
+    response_model=Page[outputs.ActionOut],
     response_model_exclude_unset=True,
 )
 def list_actions(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
@@ -91,7 +91,7 @@ def list_actions(window: Paging, workspace: TheWorkspace, by: Caller) -> object:
     return feed.list_actions(workspace, window, by=by)
 
 
-@router.get("/ratings", openapi_extra=_READ, response_model=PageOut[outputs.RatingOut])
+@router.get("/ratings", openapi_extra=_READ, response_model=Page[outputs.RatingOut])
 def list_ratings(
     window: Paging,
     workspace: TheWorkspace,

@@ -7,7 +7,7 @@ from fastapi import Depends, Form, Query
 
 from fairplay.moderation.pages import PageRequest
 from fairplay.moderation.refusals import InvalidError
-from fairplay.records.fields import MAX_ID_LENGTH
+from fairplay.records.limits import MAX_ID_LENGTH
 from fairplay.web.api.inputs import QueryNumber
 
 _PAGE_SIZE = 50
