@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import signal
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from fairplay.core.settings import Environment, Settings
+from fairplay.store.database import open_database
 from fairplay.store.workspace import Workspace, open_workspace
 from tests import mariadb
 from tests.postgres import empty_database, find_binaries, throwaway_server
@@ -86,16 +88,28 @@ def site_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
     return request.getfixturevalue(f"{request.param}_url")
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A database with the current schema. Copying it is quicker than running the migrations."""
+    folder = tmp_path_factory.mktemp("template")
+    open_database(folder).dispose()
+    return folder / "fairplay.db"
+
+
 @pytest.fixture
-def workspace(tmp_path: Path, database_url: str) -> Iterator[Workspace]:
+def workspace(tmp_path: Path, database_url: str, sqlite_template: Path) -> Iterator[Workspace]:
     """A new home with the default settings, on each kind of database."""
+    if database_url.startswith("sqlite"):
+        shutil.copy(sqlite_template, database_url.removeprefix("sqlite:///"))
     with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as opened:
         yield opened
 
 
 @pytest.fixture
-def sqlite_workspace(tmp_path: Path) -> Iterator[Workspace]:
+def sqlite_workspace(tmp_path: Path, sqlite_template: Path) -> Iterator[Workspace]:
     """A new home, for tests to which the kind of database makes no difference."""
+    (tmp_path / "home").mkdir(mode=0o700, exist_ok=True)
+    shutil.copy(sqlite_template, tmp_path / "home")
     with open_workspace(Environment(tmp_path / "home", None, Settings())) as opened:
         yield opened
 
