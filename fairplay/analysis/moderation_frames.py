@@ -87,8 +87,8 @@ def read_cases(tx: Connection) -> pd.DataFrame:
     rows = []
     for row in _rows(tx, listed.order_by(cases.c.id), "case_id"):
         made = decided.get(row["id"])
-        verdict = (made.at, made.terms.action, made.actor) if made else (None, None, None)
-        row |= dict(zip(("decided_at", "action", "moderator"), verdict, strict=True))
+        outcome = (made.at, made.terms.action, made.actor) if made else (None, None, None)
+        row |= dict(zip(("decided_at", "action", "moderator"), outcome, strict=True))
         rows.append(row | {"kinds": row["kinds"].split(), "summary": render(row["summary"])})
     return _frame(rows, _CASES)
 

@@ -7,3 +7,7 @@ class FairplayError(Exception):
 
 class SettingsError(FairplayError):
     """The settings file cannot be read, or holds a wrong key or value."""
+
+
+class WorkerError(FairplayError):
+    """A worker process, or a worker of a cluster, died or cannot do its work."""

@@ -126,7 +126,8 @@ def restore_backup(
             _copy_rows(source, target, (t for t in metadata.sorted_tables if t is not journals))
             # The process of a running scan is not here, and the queued scans are long past.
             unfinished = update(scans).where(scans.c.status.in_(("queued", "running")))
-            target.execute(unfinished.values(status="failed", reason="a backup cut it short"))
+            failure = {"status": "failed", "cause": "stopped", "reason": "a backup cut it short"}
+            target.execute(unfinished.values(failure))
             ids_above, clock_is_behind = _choose_id_floor(target, contents, now)
             _advance_ids(target, ids_above)
             journal.record(target, BackupRestored(ids_above))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -42,7 +42,8 @@ _FLAGS_AT_ONCE = 200  # A flag is much larger than other rows.
 # These are reasons why a scan failed.
 STOPPED = "it was stopped before it finished"
 NEVER_BEGAN = "its process ended before the scan began"
-DATABASE_FAILED = "the database failed"
+
+FailureCause = Literal["stopped", "database", "disk", "worker", "other"]
 
 
 class RatingRow(NamedTuple):
@@ -74,6 +75,7 @@ class Scan(NamedTuple):
     finished_at: datetime | None
     reason: str | None
     report: Any
+    cause: FailureCause | None
 
 
 def start_scan(db: Engine, now: datetime) -> int:
@@ -108,12 +110,18 @@ def scan_with(tx: Connection, status: str) -> int | None:
 
 def fail_scans(tx: Connection, status: str, reason: str) -> None:
     """Mark every scan that has this status as failed."""
-    tx.execute(update(scans).where(scans.c.status == status).values(status="failed", reason=reason))
+    tx.execute(
+        update(scans)
+        .where(scans.c.status == status)
+        .values(status="failed", cause="stopped", reason=reason)
+    )
 
 
-def fail_scan(db: Engine, scan: int, reason: str, now: datetime) -> None:
+def fail_scan(
+    db: Engine, scan: int, reason: str, now: datetime, cause: FailureCause = "other"
+) -> None:
     with writing(db) as tx:
-        _finish(tx, scan, now, status="failed", reason=storable(reason))
+        _finish(tx, scan, now, status="failed", cause=cause, reason=storable(reason))
 
 
 def publish_scan(
@@ -309,5 +317,5 @@ def _finish(tx: Connection, scan: int, now: datetime, **outcome: object) -> bool
 
 
 def scan_of(row: Sequence[Any]) -> Scan:
-    scan, status, started_at, finished_at, reason, report, _inputs = row
-    return Scan(scan, status, started_at, finished_at, reason, report)
+    scan, status, started_at, finished_at, reason, report, _inputs, cause = row
+    return Scan(scan, status, started_at, finished_at, reason, report, cause)

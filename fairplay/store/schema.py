@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from fairplay.store.time_type import Time
 
-REVISION = "0012"
+REVISION = "0013"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
@@ -238,7 +238,8 @@ scans = Table(
     Column("finished_at", Time),
     Column("reason", Text),
     Column("report", JSON),
-    Column("basis", JSON),  # What it rated; see `ledgers.Basis`.
+    Column("basis", JSON),  # What the scan rated; see `ScanInputs`.
+    Column("cause", Text),  # The `FailureCause` of a scan that failed.
     sqlite_autoincrement=True,
 )
 
@@ -314,7 +315,7 @@ flags = Table(
     Column("queued", Boolean, nullable=False),
     Column("accounts", JSON, nullable=False),
     Column("body", JSON, nullable=False),
-    Column("settled", Boolean, nullable=False, server_default=false()),  # By a verdict.
+    Column("settled", Boolean, nullable=False, server_default=false()),  # By a decision.
 )
 
 flag_accounts = Table(

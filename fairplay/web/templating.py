@@ -73,7 +73,7 @@ def templates_for(language: str, site: SiteSettings) -> Environment:
         tell=partial(render, language=site.language, zone=zone),
         fallback_cause=fallback_cause,
         label=translator.label,
-        by_basis=group_by_category,
+        by_category=group_by_category,
         cause_title=title_of,
         discrepancy_title=title_of_discrepancy,
         house_rules_hint=house_rules_hint,

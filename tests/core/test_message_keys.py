@@ -7,6 +7,7 @@ from pathlib import Path
 
 import fairplay
 from fairplay.core.messages.catalog import read_words
+from fairplay.store.influxes import Channel
 
 PACKAGE = Path(fairplay.__file__).parent
 
@@ -61,6 +62,12 @@ def unused(keys) -> list[str]:
             return f":#{name}}}" in formats
         if section == "refusal":  # Any package raises these, by the name alone.
             return name in every_word
+        if section in ("kind", "signal_category", "signal_category_hint"):  # Data names these.
+            return name in every_word
+        if key.startswith("health.quarantined_"):
+            return name.removeprefix("quarantined_") in list(Channel)
+        if f'phrase("{section}", "{name}")' in templates:
+            return True
         is_named = key in every_word or f'"{key}"' in templates
         return is_named or any(can_build(key, package) for package in list(patterns))
 

@@ -54,8 +54,8 @@ def run_selfcheck(workspace: Workspace, progress: Progress) -> SelfCheck:
     settings, share = workspace.settings, workspace.settings.detect.false_flag_share
     progress("reading the tables", None)
     with reading(workspace.db) as tx:
-        basis, judged = published_inputs(tx), judged_flags(tx)
-        last_row = basis.last_row if basis else last_table_row(tx)
+        inputs, judged = published_inputs(tx), judged_flags(tx)
+        last_row = inputs.last_row if inputs else last_table_row(tx)
         known = Exclusions(house=tx.scalars(labelled("house", datetime.now(UTC))).all())
         site = read_window(tx, workspace.home, settings, last_row, NO_ADJUSTMENTS, known).site
 

@@ -146,8 +146,11 @@ def _signals(signals: list[dict[str, Any]]) -> list[str]:
         return f"{signal['weight']:+6.1f}  {signal['label']}"
 
     words, lines = catalog("en"), []
-    for basis, subtotal, own in group_by_category(signals):
-        title, hint = words[f"console.basis.{basis}"], words[f"console.basis_hint.{basis}"]
+    for category, subtotal, own in group_by_category(signals):
+        title, hint = (
+            words[f"signal_category.{category}"],
+            words[f"signal_category_hint.{category}"],
+        )
         lines += [f"{title}, {subtotal:+.1f} in all. {hint}", *map(line, own)]
     return lines or list(map(line, signals))
 

@@ -49,7 +49,7 @@ def _change(tables: list[str], reason: str, *, void: bool) -> "VoidReceipt":
     from fairplay.core.settings import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.operations.voiding import reinstate_tables, void_tables
-    from fairplay.records.fields import MAX_ID_LENGTH
+    from fairplay.records.limits import MAX_ID_LENGTH
     from fairplay.store.workspace import open_workspace
 
     if not all(0 < len(table_id) <= MAX_ID_LENGTH for table_id in tables):

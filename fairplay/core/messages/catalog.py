@@ -58,12 +58,8 @@ def time_in_words(time: datetime, zone: tzinfo) -> str:
 def catalog(language: str) -> Mapping[str, str]:
     """Return a language's templates by ``section.name``. A missing one falls back to English."""
     english = {} if language == "en" else catalog("en")
-    parts = {
-        f"{part}.{key}": text
-        for part in ("console", "causes")
-        for key, text in read_words(f"{part}_{language}").items()
-    }
-    return {**english, **read_words(language), **parts}
+    causes = {f"causes.{key}": text for key, text in read_words(f"causes_{language}").items()}
+    return {**english, **read_words(language), **causes}
 
 
 def read_words(file: str) -> dict[str, str]:

@@ -43,7 +43,7 @@ class Actor:
 
     def require(self, permission: Permission) -> None:
         if not self.may(permission):
-            raise ForbiddenError("role", role=message(f"console.staff.{self.role}"))
+            raise ForbiddenError("role", role=message(f"staff.{self.role}"))
 
 
 # Commands act as an admin, because whoever runs one can read the database anyway.

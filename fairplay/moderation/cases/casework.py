@@ -96,7 +96,7 @@ def open_case_by_hand(
         hidden = hidden_cases(tx, by)
         duplicates = duplicate_cases(tx, accounts, solo=kind in SOLO_KINDS, besides=hidden)
         if not duplicates:
-            case_id = open_case(tx, CaseEvidence(grounds=[by_hand]), now, by, reason)
+            case_id = open_case(tx, CaseEvidence(reasons=[by_hand]), now, by, reason)
         else:
             for duplicate in duplicates:
                 held = readable_case(tx, duplicate, by, now).accounts

@@ -26,11 +26,11 @@ def read_current_evidence(tx: Connection, case_id: int) -> CaseEvidence:
     if decision := decision_of(tx, case_id):
         void.difference_update(decision.terms.covered)
     flags = [_without_tables(flag, void) for flag in evidence.flags]
-    grounds = [
-        replace(ground, tables=[each for each in ground.tables if each not in void])
-        for ground in evidence.grounds
+    reasons = [
+        replace(reason, tables=[each for each in reason.tables if each not in void])
+        for reason in evidence.reasons
     ]
-    return replace(evidence, flags=flags, grounds=grounds)
+    return replace(evidence, flags=flags, reasons=reasons)
 
 
 def read_voided_tables(tx: Connection, case_id: int) -> list[str]:

@@ -21,7 +21,7 @@ from fairplay.store.schema import ratings, site
 # These statements are built once, because a scan runs them for every open case.
 _THE_CASE = cases.c.id == bindparam("case_id")
 _ACCOUNTS = select(cases.c.accounts).where(_THE_CASE)
-_GROUNDS = select(cases.c.grounds).where(_THE_CASE)
+_REASONS = select(cases.c.grounds).where(_THE_CASE)
 _UPDATE = update(cases).where(_THE_CASE)
 _BEST_RATING = select(func.max(ratings.c.rating)).where(
     ratings.c.account == bindparam("account"),
@@ -49,7 +49,7 @@ class CaseEvidence:
     """
 
     flags: list[Flag] = field(default_factory=list)
-    grounds: list[CaseReason] = field(default_factory=list)
+    reasons: list[CaseReason] = field(default_factory=list)
     scan: int | None = None  # The scan that the flags came from.
 
     @property
@@ -93,7 +93,7 @@ class CaseEvidence:
         cheated there.
         """
         on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
-        parts: list[Flag] | list[CaseReason] = on_play or self.grounds
+        parts: list[Flag] | list[CaseReason] = on_play or self.reasons
         return list(dict.fromkeys(table for part in parts for table in part.tables))
 
     @property
@@ -105,7 +105,7 @@ class CaseEvidence:
 
     @property
     def _parts(self) -> list[Flag | CaseReason]:
-        return [*self.flags, *self.grounds]
+        return [*self.flags, *self.reasons]
 
 
 def is_about(named: Collection[str], suspects: Collection[str]) -> bool:
@@ -122,13 +122,14 @@ def is_solo(kinds: Collection[str], accounts: Collection[str]) -> bool:
 
 
 def read_evidence(tx: Connection, case_id: int) -> CaseEvidence:
-    query = select(cases.c.flags, cases.c.grounds, cases.c.scan).where(cases.c.id == case_id)
+    columns = cases.c.flags, cases.c.grounds.label("reasons"), cases.c.scan
+    query = select(*columns).where(cases.c.id == case_id)
     return msgspec.convert(tx.execute(query).one(), CaseEvidence, from_attributes=True)
 
 
 def read_reasons(tx: Connection, case_id: int) -> list[CaseReason]:
     return msgspec.convert(
-        tx.execute(_GROUNDS, {"case_id": case_id}).scalar_one(), list[CaseReason]
+        tx.execute(_REASONS, {"case_id": case_id}).scalar_one(), list[CaseReason]
     )
 
 
@@ -188,9 +189,9 @@ def update_case(tx: Connection, case_id: int, evidence: CaseEvidence, now: datet
 def add_reason(tx: Connection, case_id: int, reason: CaseReason, now: datetime) -> bool:
     """Add a reason to a case. Return False if the case already has that reason."""
     held = read_evidence(tx, case_id)
-    if reason in held.grounds:
+    if reason in held.reasons:
         return False
-    update_case(tx, case_id, CaseEvidence(held.flags, [*held.grounds, reason], held.scan), now)
+    update_case(tx, case_id, CaseEvidence(held.flags, [*held.reasons, reason], held.scan), now)
     note_new_reason(tx, case_id, now)
     return True
 
@@ -244,8 +245,8 @@ def _row(tx: Connection, evidence: CaseEvidence) -> dict[str, Any]:
         "harm": evidence.harm,
         "harm_chips": evidence.harm_chips,
         "beneficiary_rating": tx.scalar(_BEST_RATING, {"account": evidence.beneficiary}) or 0.0,
-        "summary": evidence.flags[0].summary if evidence.flags else evidence.grounds[0].note,
+        "summary": evidence.flags[0].summary if evidence.flags else evidence.reasons[0].note,
         "flags": evidence.flags,
-        "grounds": evidence.grounds,
+        "grounds": evidence.reasons,
         "scan": evidence.scan,
     }

@@ -22,7 +22,7 @@ from fairplay.moderation.cases.evidence import (
     read_reasons,
     update_case,
 )
-from fairplay.moderation.cases.excuses import apply_labels_to_scan
+from fairplay.moderation.cases.excluding_labels import apply_labels_to_scan
 from fairplay.moderation.cases.merging import merge_cases
 from fairplay.moderation.cases.returns import note_returns
 from fairplay.moderation.cases.support import note_support
@@ -176,6 +176,6 @@ def _replace_flags_of(
 ) -> None:
     """Merge these cases into the first one, and replace its flags by those of the ring."""
     kept, *others = case_ids
-    grounds = [ground for case_id in case_ids for ground in read_reasons(tx, case_id)]
+    reasons = [reason for case_id in case_ids for reason in read_reasons(tx, case_id)]
     merge_cases(tx, kept, others, now)
-    update_case(tx, kept, CaseEvidence(ring, grounds, scan), now)
+    update_case(tx, kept, CaseEvidence(ring, reasons, scan), now)

@@ -48,11 +48,11 @@ def merge_duplicates(
     if others := [other for other in duplicates if other != case_id]:
         parts = [own, *(read_evidence(tx, other) for other in others)]
         flags = sorted((flag for part in parts for flag in part.flags), key=lambda f: -f.score)
-        grounds = [ground for part in parts for ground in part.grounds]
+        reasons = [reason for part in parts for reason in part.reasons]
         scan = max((part.scan for part in parts if part.scan), default=None)
         merge_cases(tx, case_id, others, now)
-        update_case(tx, case_id, CaseEvidence(flags, grounds, scan), now)
-        if grounds or scan != own.scan:
+        update_case(tx, case_id, CaseEvidence(flags, reasons, scan), now)
+        if reasons or scan != own.scan:
             note_new_reason(tx, case_id, now)
         merge_duplicates(tx, case_id, now, besides)  # The new suspects may have open cases too.
 

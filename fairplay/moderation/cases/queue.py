@@ -197,7 +197,7 @@ def workable_case(
     if case.merged_into:
         raise ConflictError("merged", case=case_id, into=case.merged_into)
     if made := decision_of(tx, case_id):
-        action, at = message(f"console.verb.{made.terms.action}"), made.at.isoformat()
+        action, at = message(f"verb.{made.terms.action}"), made.at.isoformat()
         raise ConflictError("decided", case=case_id, who=made.actor, action=action, at=at)
     require_unclaimed(case, by)
     return case

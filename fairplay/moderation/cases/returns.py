@@ -77,7 +77,7 @@ def note_returns(tx: Connection, standing: Sequence[Decision], now: datetime) ->
         if case_id := open_case_about(tx, reason.accounts):
             add_reason(tx, case_id, reason, now)
         else:
-            open_case(tx, CaseEvidence(grounds=[reason]), now)
+            open_case(tx, CaseEvidence(reasons=[reason]), now)
             new += 1
     return new
 

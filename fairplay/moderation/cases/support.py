@@ -20,7 +20,7 @@ from fairplay.moderation.cases.decided import (
     read_different_people,
     standing_decisions,
 )
-from fairplay.moderation.cases.excuses import excuses_for
+from fairplay.moderation.cases.excluding_labels import read_excluding_labels
 from fairplay.store import case_schema
 from fairplay.store.case_schema import cases
 from fairplay.store.labels import labelled
@@ -85,4 +85,4 @@ def _needs_queued_flag(tx: Connection, case_id: int, now: datetime) -> bool:
     if "lead_of_scan" not in (tx.scalar(opening) or {}):
         return True
     leads = msgspec.convert(tx.scalar(select(cases.c.flags).where(this)), list[Flag])
-    return all(map(excuses_for(tx, leads, now).is_about_losing_to_house, leads))
+    return all(map(read_excluding_labels(tx, leads, now).is_about_losing_to_house, leads))

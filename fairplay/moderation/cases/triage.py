@@ -31,7 +31,7 @@ from fairplay.moderation.cases.evidence import (
     read_evidence,
     solo_case_of,
 )
-from fairplay.moderation.cases.excuses import excuses_for
+from fairplay.moderation.cases.excluding_labels import read_excluding_labels
 from fairplay.store.labels import labelled
 from fairplay.store.schema import flag_accounts, flags, site
 from fairplay.store.tables import read_table
@@ -212,8 +212,8 @@ def _leads_on(
         flags.c.scan == scan, ~flags.c.settled, flags.c.position.in_(named), *chosen
     )
     found = msgspec.convert(tx.scalars(query.order_by(flags.c.position)).all(), list[Flag])
-    is_excused = excuses_for(tx, found, now).is_about_losing_to_house
-    leads = [flag for flag in found if is_about(accounts, flag.accounts) and not is_excused(flag)]
+    is_excluded = read_excluding_labels(tx, found, now).is_about_losing_to_house
+    leads = [flag for flag in found if is_about(accounts, flag.accounts) and not is_excluded(flag)]
     if leads and leads[0].kind in SOLO_KINDS and len(accounts) == 1:
         return leads[:1]
     leads = [flag for flag in leads if flag.kind not in SOLO_KINDS]

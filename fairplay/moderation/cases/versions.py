@@ -121,7 +121,7 @@ def _changes(
     if then and then.decision not in (None, now.decision):
         yield message("change.reversed")
     if (made := decision_of(tx, case_id)) and (then is None or then.decision != made.id):
-        action = message(f"console.verb.{made.terms.action}")
+        action = message(f"verb.{made.terms.action}")
         yield message("change.decided", who=made.actor, action=action, at=made.at.isoformat())
     if then is None:
         return
@@ -138,7 +138,7 @@ def _changes(
         if accounts := sorted(set(more) - set(fewer)):
             yield message(f"change.{key}", accounts=accounts)
     if now.kinds != then.kinds:
-        yield message("change.kinds", kinds=[message(f"console.kind.{kind}") for kind in now.kinds])
+        yield message("change.kinds", kinds=[message(f"kind.{kind}") for kind in now.kinds])
     if now.beneficiary != then.beneficiary:
         yield message("change.beneficiary")
     for name in "suspect_tables", "covered_tables":

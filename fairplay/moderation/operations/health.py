@@ -195,4 +195,4 @@ def _clock_problems(tx: Connection, now: datetime) -> Iterator[HealthProblem]:
 
 
 def _problem(kind: ProblemKind, wording: str, **values: object) -> HealthProblem:
-    return HealthProblem(kind, message(f"console.health.{wording}", **values))
+    return HealthProblem(kind, message(f"health.{wording}", **values))

@@ -68,7 +68,7 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
         return CaseFile(
             case,
             evidence.flags,
-            evidence.grounds,
+            evidence.reasons,
             evidence.suspect_tables,
             read_voided_tables(tx, case_id),
             reports_of(tx, case_id, case.accounts, by),

@@ -78,8 +78,8 @@ def read_evidence_file(
             ]
             if decision:
                 decision = replace(decision, actor="", reason=_redacted(tx, decision.reason, file))
-    grounds = [reason for reason in file.grounds if reason.tables]  # A void table has left them.
-    thrown = [g.note["values"] for g in grounds if g.note["key"] == "ground.thrown"]
+    reasons = [reason for reason in file.grounds if reason.tables]  # A void table has left them.
+    thrown = [each.note["values"] for each in reasons if each.note["key"] == "ground.thrown"]
     evidence = [cited for flag in flags for cited in flag.evidence]
     for move in thrown:
         note = _anonymous(move["note"], alias) if audience == "player" else move["note"]
@@ -103,9 +103,7 @@ def _aliases(suspects: Collection[str]) -> _Alias:
     def alias(account: str) -> str | Message:
         if account in suspects:
             return account
-        return message(
-            "console.export.outsider", number=numbers.setdefault(account, len(numbers) + 1)
-        )
+        return message("export.outsider", number=numbers.setdefault(account, len(numbers) + 1))
 
     return alias
 

@@ -140,7 +140,7 @@ def _rating(row: Row[Any]) -> RatingRow:
 class SignalGroup(NamedTuple):
     """The signals of one category, and the sum of their weights."""
 
-    basis: str  # The category, or "other" for signals that have none.
+    category: str  # This is "other" for signals that have none.
     subtotal: float
     signals: list[Mapping[str, Any]]
 
@@ -150,7 +150,7 @@ def group_by_category(signals: Sequence[Mapping[str, Any]]) -> list[SignalGroup]
     if not any(signal["basis"] for signal in signals):
         return []
     return [
-        SignalGroup(basis or "other", math.fsum(signal["weight"] for signal in own), own)
-        for basis in (*get_args(SignalCategory), None)
-        if (own := [signal for signal in signals if signal["basis"] == basis])
+        SignalGroup(category or "other", math.fsum(signal["weight"] for signal in own), own)
+        for category in (*get_args(SignalCategory), None)
+        if (own := [signal for signal in signals if signal["basis"] == category])
     ]

@@ -4,6 +4,7 @@
 see nothing of a scan until its last stage commits.
 """
 
+import errno
 import secrets
 import time
 from collections.abc import Callable
@@ -17,13 +18,13 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from fairplay.core.addresses import hide_addresses
-from fairplay.core.errors import FairplayError
+from fairplay.core.errors import FairplayError, WorkerError
 from fairplay.detection.data.site import Exclusions, SiteArrays
 from fairplay.detection.flags import Flag
 from fairplay.detection.linkage.notices import shared_addresses
 from fairplay.detection.runner import Progress
 from fairplay.moderation.cases.decided import read_different_people, standing_decisions
-from fairplay.moderation.cases.excuses import excuses_for
+from fairplay.moderation.cases.excluding_labels import read_excluding_labels
 from fairplay.moderation.cases.from_flags import update_cases
 from fairplay.moderation.cases.labels import labels_in_force
 from fairplay.moderation.cases.reports import judge_waiting_reports
@@ -81,7 +82,8 @@ def carry_out_scan(
     except BaseException as error:
         # If the failure cannot be recorded now, the next scan marks this one as abandoned.
         with suppress(DBAPIError):
-            scans.fail_scan(workspace.db, scan, _failure_reason(error), datetime.now(UTC))
+            reason, cause = _failure_reason(error), _failure_cause(error)
+            scans.fail_scan(workspace.db, scan, reason, datetime.now(UTC), cause)
         raise
     judge_waiting_reports(workspace, datetime.now(UTC))
     _delete_earlier_results(workspace, report)
@@ -189,8 +191,8 @@ def _select(workspace: Workspace, rated: _RatedSite, detection: Detection) -> _S
     """Choose what moderators will see: the flags, with labels applied, and the same-IP notices."""
     notices = [scans.NoticeRow(*notice) for notice in shared_addresses(rated.site)]
     with reading(workspace.db) as tx:
-        excuses = excuses_for(tx, detection.flags, datetime.now(UTC))
-    return _Selection(excuses.apply(detection.flags), notices)
+        excluding = read_excluding_labels(tx, detection.flags, datetime.now(UTC))
+    return _Selection(excluding.apply(detection.flags), notices)
 
 
 def _report(
@@ -270,6 +272,19 @@ def _delete_earlier_results(workspace: Workspace, report: ScanReport) -> None:
     sweep_ledgers(workspace.home, report.files)
 
 
+def _failure_cause(error: BaseException) -> scans.FailureCause:
+    match error:
+        case KeyboardInterrupt() | SystemExit():
+            return "stopped"
+        case DBAPIError():
+            return "database"
+        case OSError(errno=errno.ENOSPC):
+            return "disk"
+        case WorkerError():
+            return "worker"
+    return "other"
+
+
 def _failure_reason(error: BaseException) -> str:
     """Return the reason to store for a failed scan.
 
@@ -278,5 +293,5 @@ def _failure_reason(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt | SystemExit):
         return scans.STOPPED
     if isinstance(error, DBAPIError):
-        return hide_addresses(f"{scans.DATABASE_FAILED}: {cause_of(error)}")
+        return hide_addresses(f"the database failed: {cause_of(error)}")
     return str(error) if isinstance(error, FairplayError | OSError) else type(error).__name__

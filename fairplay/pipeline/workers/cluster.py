@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fairplay.core.errors import FairplayError
+from fairplay.core.errors import FairplayError, WorkerError
 from fairplay.store.cache.files import DRAFT
 from fairplay.store.cache.keys import CODE_VERSION
 
@@ -54,7 +54,7 @@ class Cluster:
             mark.unlink(missing_ok=True)
         for worker, answer in answers.items():
             if not _unwrap(answer, f"the Dask worker at {worker}"):
-                raise FairplayError(
+                raise WorkerError(
                     f"the Dask worker at {worker} does not share the home folder: it must be able"
                     f" to read and write {home} under that path, as the same user"
                 )
@@ -67,7 +67,7 @@ class Cluster:
         others = {f"worker at {at}": each for at, each in versions["workers"].items()}
         for who, each in {f"scheduler at {self.address}": versions["scheduler"], **others}.items():
             if (theirs := _python_of(each)) != ours:
-                raise FairplayError(
+                raise WorkerError(
                     f"the Dask {who} runs Python {theirs}, and this scan {ours};"
                     f" start it under Python {ours}"
                 )
@@ -87,7 +87,7 @@ class Cluster:
         try:
             self.client.wait_for_workers(1, timeout=self.timeout_seconds)
         except TimeoutError:
-            raise FairplayError(f"the Dask scheduler at {self.address} has no workers") from None
+            raise WorkerError(f"the Dask scheduler at {self.address} has no workers") from None
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
@@ -97,7 +97,7 @@ class Cluster:
         try:
             yield
         except KilledWorker:
-            raise FairplayError(
+            raise WorkerError(
                 "one task kept killing Dask's workers, perhaps for lack of memory, or because"
                 " they joined during the scan and run another version of Python"
             ) from None
@@ -165,7 +165,7 @@ def _task_wrapper() -> Callable[[str, bytes], bytes | None]:
 def _unwrap(answer: bytes | None, worker: str) -> Any:
     """Return the result in an answer from `_task_wrapper`, or raise the error in it."""
     if answer is None:
-        raise FairplayError(
+        raise WorkerError(
             f"{worker} has another version of Fairplay or of its libraries, or none;"
             " install the same as here, and restart it"
         )

@@ -20,7 +20,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from fairplay.core.errors import FairplayError
+from fairplay.core.errors import WorkerError
 
 _Result = TypeVar("_Result")
 
@@ -31,7 +31,7 @@ _EXIT_SECONDS = 5  # How long to wait for the exit status of a worker whose pipe
 _KILLED = -9  # The exit status after SIGKILL, which the kernel sends when memory runs out.
 
 
-class WorkerDiedError(FairplayError):
+class WorkerDiedError(WorkerError):
     def __init__(self, exit_status: int | None) -> None:
         if exit_status == _KILLED:
             super().__init__(

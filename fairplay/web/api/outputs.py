@@ -47,7 +47,7 @@ class AppealReceipt(_Output):
     status: AppealStatus
 
 
-class OrderOut(_Output):
+class PlannedActionOut(_Output):
     """Each type has only its own of the optional fields."""
 
     type: str
@@ -70,7 +70,7 @@ class OrderOut(_Output):
         )
 
 
-class ActionOut(OrderOut):
+class ActionOut(PlannedActionOut):
     id: int
     at: datetime
     case_id: int
@@ -83,7 +83,7 @@ class EvidenceOut(_Output):
 
 
 class SignalOut(_Output):
-    """`basis` is what it rests on, and null if the signal has no category, as with an analyst's."""
+    """`basis` is the signal's category. It is null for a signal without one, as an analyst's is."""
 
     label: str
     weight: float
@@ -158,7 +158,7 @@ class PreviewOut(_Output):
     digest: str
     terms: Terms
     changes: list[RatingChange]
-    actions: list[OrderOut]
+    actions: list[PlannedActionOut]
     warnings: list[StaffMessage]
 
 
@@ -171,7 +171,7 @@ class ReviewPreviewOut(_Output):
     lifted: list[str]
     reopens: bool
     changes: list[RatingChange]
-    actions: list[OrderOut]
+    actions: list[PlannedActionOut]
 
 
 class ScanOut(_Output):

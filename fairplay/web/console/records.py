@@ -13,7 +13,6 @@ from fairplay.moderation.searching import case_number
 from fairplay.moderation.views.activity import WEEK, read_week
 from fairplay.moderation.views.findings import list_flags, list_notices
 from fairplay.pipeline.scan.report import report_of
-from fairplay.store.scans import DATABASE_FAILED, NEVER_BEGAN, STOPPED
 from fairplay.web.api.inputs import QueryText, Since
 from fairplay.web.console.fields import Paging
 from fairplay.web.console.guard import ADMIN, READ, WORK, User, guarded_router
@@ -22,15 +21,6 @@ from fairplay.web.console.rendering import page
 from fairplay.web.context import Now, TheWorkspace
 
 router = guarded_router()
-
-# Each piece of text that a failed scan's reason may contain selects a phrase for the page.
-_FAILURES = {
-    STOPPED: "stopped",
-    NEVER_BEGAN: "stopped",
-    DATABASE_FAILED: "database",
-    "No space left": "disk",
-    "worker": "worker",
-}
 
 
 @router.get("/reports", openapi_extra=READ)
@@ -91,15 +81,8 @@ def show_scans(
 ) -> Response:
     found = list_scans(workspace, paging, by=by)
     reports = {scan.id: report_of(scan) for scan in found.items if scan.report}
-    failures = {
-        scan.id: next((key for text, key in _FAILURES.items() if text in scan.reason), "other")
-        for scan in found.items
-        if scan.reason
-    }
     is_over = all(scan.status != "running" for scan in found.items)
-    values = {"scans": found, "reports": reports, "failures": failures} | (
-        {"done": None} if is_over else {}
-    )
+    values = {"scans": found, "reports": reports} | ({"done": None} if is_over else {})
     return page(request, "scans", health=read_health(workspace, now), **values)
 
 

@@ -44,7 +44,7 @@ class Translator:
         """Look among the console's phrases, and then among those that it shares with the API."""
         if text := PHRASES.get(group, {}).get(name):
             return text.in_language(self.language)
-        return catalog(self.language).get(f"console.{group}.{name}")
+        return catalog(self.language).get(f"{group}.{name}")
 
     def _fill_in(self, template: str, values: dict[str, Any]) -> str:
         return fill_in(template, values, self.language, self.zone)

@@ -35,7 +35,7 @@ def placeholders(words: dict[str, str]) -> dict[str, set[str]]:
     return {key: {name for _, name, _, _ in parts[key] if name is not None} for key in words}
 
 
-@pytest.mark.parametrize("prefix", ["", "console_", "causes_"])
+@pytest.mark.parametrize("prefix", ["", "causes_"])
 def test_korean_has_every_key_and_placeholder_of_english(prefix):
     english, korean = (placeholders(read_words(prefix + name)) for name in ("en", "ko"))
     if not prefix:

@@ -1,6 +1,7 @@
 """This module applies the labels `trusted` and `house` to flags.
 
-Such a label *excuses* a flag: the flag becomes a lead, and is queued again when the label ends.
+Such a label *excludes* a flag from the queue: the flag becomes a lead, and is queued again when the
+label ends. The stored flag names the label under the key ``excused_by``.
 """
 
 from collections.abc import Collection, Iterable
@@ -20,8 +21,8 @@ from fairplay.store.schema import flags, seats, tables
 
 
 @dataclass(frozen=True, slots=True)
-class Excuses:
-    """The labels in force that can excuse a flag."""
+class ExcludingLabels:
+    """The labels in force that can exclude a flag."""
 
     trusted_groups: list[set[str]]
     house: set[str]
@@ -29,7 +30,7 @@ class Excuses:
     house_tables: Collection[str]
 
     def label_for(self, flag: Flag) -> str | None:
-        """Return the name of the label that excuses the flag, if there is one."""
+        """Return the name of the label that excludes the flag, if there is one."""
         if self.is_about_losing_to_house(flag):
             return "house"
         if any(group.issuperset(flag.accounts) for group in self.trusted_groups):
@@ -60,7 +61,7 @@ class Excuses:
         return flag
 
 
-def excuses_for(tx: Connection, found: Iterable[Flag], now: datetime) -> Excuses:
+def read_excluding_labels(tx: Connection, found: Iterable[Flag], now: datetime) -> ExcludingLabels:
     """Read the labels in force, and what else is needed to apply them to these flags."""
     sandbaggers = {flag.accounts[0] for flag in found if flag.kind == "sandbagging"}
     trusted = select(labels.c.accounts).where(labels.c.label == "trusted", in_force(now))
@@ -70,7 +71,7 @@ def excuses_for(tx: Connection, found: Iterable[Flag], now: datetime) -> Excuses
         played = select(seats.c.table_row).where(seats.c.account == account).correlate(None)
         against_house = select(tables.c.table_id).join(seats).where(tables.c.id.in_(played))
         house_tables.update(tx.scalars(against_house.where(seats.c.account.in_(house - {account}))))
-    return Excuses(list(map(set, tx.scalars(trusted))), house, house_tables)
+    return ExcludingLabels(list(map(set, tx.scalars(trusted))), house, house_tables)
 
 
 def apply_labels_to_scan(tx: Connection, scan: int, now: datetime) -> set[str]:
@@ -81,12 +82,14 @@ def apply_labels_to_scan(tx: Connection, scan: int, now: datetime) -> set[str]:
     """
     bodies = select(cast(flags.c.body, Text)).where(flags.c.scan == scan).order_by(flags.c.position)
     stored = list(map(msgspec.json.Decoder(Flag).decode, tx.scalars(bodies)))
-    excuses = excuses_for(tx, stored, now)
-    changed = {name for flag in stored if excuses.apply([flag]) != [flag] for name in flag.accounts}
+    excluding = read_excluding_labels(tx, stored, now)
+    changed = {
+        name for flag in stored if excluding.apply([flag]) != [flag] for name in flag.accounts
+    }
     if changed:
         rows = [
             FlagRow(flag.kind, flag.score, flag.queued, flag.accounts, msgspec.to_builtins(flag))
-            for flag in excuses.apply(stored)
+            for flag in excluding.apply(stored)
         ]
         replace_flags(tx, scan, rows)
     return changed
