@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fairplay.core.messages.catalog import message
-from fairplay.detection.flags import Flag, FlagSignal, Harm
+from fairplay.detection.flags import Flag, FlagSignal, Harm, Member
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.cases.decided import standing_decisions
 from fairplay.moderation.cases.from_flags import update_cases
@@ -23,12 +23,15 @@ EMPTY_REPORT = ScanReport(0, 0, 0, 0, {}, 0, None, None, "", 0, 0, 0.0, None, []
 def flag(accounts, kind="kingmaking", score=20.0, harm=0.0, queued=True, tables=("t1",)):
     roles = {name: "feeder" if at else "beneficiary" for at, name in enumerate(accounts)}
     signals, losses = [FlagSignal(SAID, score)], Harm({}, {"victim": harm})
-    return Flag(kind, "any", roles, queued, True, list(tables), SAID, signals, [], [], [], losses)
+    members = [Member(name, role, 0.99, signals, list(tables), []) for name, role in roles.items()]
+    explained = SAID, signals, [], [], [], losses, members, []
+    return Flag(kind, "any", roles, queued, True, list(tables), *explained)
 
 
 def sandbagging(account, lost=30.0, **options):
     made = flag([account], "sandbagging", **options)
-    return replace(made, roles={account: "sandbagger"}, harm=Harm({account: -lost}))
+    members, harm = [replace(made.members[0], role="sandbagger")], Harm({account: -lost})
+    return replace(made, roles={account: "sandbagger"}, members=members, harm=harm)
 
 
 def with_signals(made, **weights):

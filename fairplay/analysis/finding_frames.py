@@ -32,6 +32,8 @@ FLAGS = {
     "comparisons": NESTED,
     "innocent": NESTED,
     "harm": NESTED,
+    "members": NESTED,
+    "links": NESTED,
 }
 _CASE_DECISIONS = {
     "case_id": WHOLE,

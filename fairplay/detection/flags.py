@@ -1,58 +1,69 @@
-"""What detection hands over. Everything here turns into plain JSON and back."""
+"""This module defines flags, which are the results of detection.
+
+A flag groups *members*. Each member is one account with its own evidence, because a sanction falls
+on one account. Facts about two accounts belong to a *link*. Every class here can be converted to
+plain JSON and back.
+"""
 
 import math
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, Self
 
 from fairplay.core.api_fields import StaffMessage
 from fairplay.core.messages.catalog import Message, render
 from fairplay.core.policy import FlagKind, Role
 
-# What a signal rests on, the hardest to explain away first.
+# The kinds of fact that a signal can rest on. The one that is hardest to explain away comes first.
 SignalCategory = Literal["cards", "behaviour", "results", "context"]
+
+# A member with a lower probability is *weak*: the console does not select it for a sanction.
+WEAK_BELOW = 0.8
 
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
-    """What a pair had to reach in one scan, and the mean prior weight of the pairs tested."""
+    """The score that a pair needed in one scan to be queued alone, and the scan's prior weights."""
 
     score: float
     pairs_tested: int
-    mean_weight: float
+    mean_weight: float  # The mean prior weight of the tested pairs.
 
 
 @dataclass(frozen=True, slots=True)
 class FlagSignal:
+    """One part of a score."""
+
     label: Message
-    weight: float  # Nats. Negative where it speaks for the suspects.
-    basis: SignalCategory | None = (
-        None  # None for a signal without a category, such as an analyst's.
-    )
+    weight: float  # In nats. It is negative if the signal speaks for the suspects.
+    basis: SignalCategory | None = None  # None if it has no category, as with an analyst's signal.
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """A cited move or table, with a note that says what happened there."""
+
     table_id: str
-    move: int | None  # None where the whole table is the evidence.
+    move: int | None  # None if the whole table is the evidence.
     note: Message
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """How often an account does something: with its partner, and with everyone else."""
+    """How often an account does something with its partner, and how often with everyone else."""
 
     account: str
     partner: str
     behaviour: Message
-    together: tuple[int, int]  # Times, and chances.
+    together: tuple[int, int]  # How many times it did so, and how many times it could have.
     elsewhere: tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
 class Harm:
-    """Rating at the suspect tables: what each suspect gained, and what each outsider lost.
+    """The rating that each suspect gained at the suspect tables, and that each outsider lost.
 
-    The last two say the same in chips, for those of the tables that are cash ones.
+    The last two fields say the same in chips, for the cash tables among those tables.
     """
 
     gains: dict[str, float] = field(default_factory=dict)
@@ -67,18 +78,62 @@ class MoveReport:
 
     account: str
     cost: float
-    paid: str | None  # The seat that got most of it, if one did.
+    paid: str | None  # The account that received most of the cost, if one did.
     gain: float
-    usual: float | None  # The chance that an average player does the like, given a model.
-    thrown: bool  # It plainly cost its maker, and paid that one seat.
+    usual: float | None  # The chance that an average player does the same. None without a model.
+    thrown: bool  # The player could see that the move gave chips away, and one account got them.
     note: StaffMessage
 
 
 @dataclass(frozen=True, slots=True)
+class Member:
+    """What was found about one account of a flag."""
+
+    account: str
+    role: Role
+    # The chance that this account took part. It is None if no model gives one: for an analyst's
+    # finding, for automated play, and for a flag that was stored before members existed.
+    probability: float | None
+    signals: list[FlagSignal]
+    tables: list[str]  # The flag's tables that are evidence about this account.
+    evidence: list[Evidence]  # What this account did. A beneficiary may have done nothing.
+
+    @property
+    def score(self) -> float:
+        return math.fsum(signal.weight for signal in self.signals)
+
+    @property
+    def is_weak(self) -> bool:
+        return self.probability is not None and self.probability < WEAK_BELOW
+
+
+@dataclass(frozen=True, slots=True)
+class Habit:
+    """How often each of two linked accounts does something, as counts of times and of chances."""
+
+    behaviour: Message
+    counts: tuple[tuple[int, int], tuple[int, int]]  # In the order of the link's accounts.
+
+
+@dataclass(frozen=True, slots=True)
+class AccountLink:
+    """The facts that suggest that two accounts are one person."""
+
+    accounts: tuple[str, str]
+    probability: float | None  # The chance that they are one person. See `Member.probability`.
+    shared_devices: int
+    tables_together: int
+    signals: list[FlagSignal]
+    habits: list[Habit]
+
+
+@dataclass(frozen=True, slots=True)
 class Flag:
+    """Accounts that are suspected of one offence. A flag that is not queued is a lead."""
+
     kind: FlagKind
     scheme: str
-    roles: dict[str, Role]  # The suspects; any beneficiary first.
+    roles: dict[str, Role]  # The suspects. A beneficiary comes first.
     queued: bool
     moves_checked: bool
     tables: list[str]
@@ -88,7 +143,9 @@ class Flag:
     comparisons: list[Comparison]
     innocent: list[Message]
     harm: Harm
-    detector: str | None = None  # The name of an analyst's own.
+    members: list[Member]  # In the order of `accounts`.
+    links: list[AccountLink]  # Only a `multi_account` flag has any.
+    detector: str | None = None  # The name of the analyst's detector that made the flag.
     excused_by: str | None = None  # The label that has turned this queued flag into a lead.
 
     @property
@@ -101,18 +158,17 @@ class Flag:
 
     @property
     def score(self) -> float:
-        """Worked out from its parts, so the number and the explanation cannot disagree."""
+        """The sum of the signals. It is not stored, so it cannot disagree with the explanation."""
         return math.fsum(signal.weight for signal in self.signals)
 
+    def with_evidence(self, revise: Callable[[list[Evidence]], list[Evidence]]) -> Self:
+        """Return the flag with ``revise`` applied to its own evidence and to each member's."""
+        members = [replace(each, evidence=revise(each.evidence)) for each in self.members]
+        return replace(self, evidence=revise(self.evidence), members=members)
+
     def in_words(self, language: str = "en") -> dict[str, Any]:
-        """The flag as the command line and the API give it."""
-
-        def say(said: Message) -> str:
-            return render(said, language)
-
-        def counts(times: int, chances: int) -> dict[str, int]:
-            return {"times": times, "chances": chances}
-
+        """Return the flag as the command line and the API give it."""
+        wording = _JsonWording(language)
         return {
             "kind": self.kind,
             "accounts": self.accounts,
@@ -120,22 +176,73 @@ class Flag:
             "score": self.score,
             "queued": self.queued,
             "tables": self.tables,
-            "summary": say(self.summary),
-            "evidence": [
-                {"table_id": e.table_id, "move": e.move, "note": say(e.note)} for e in self.evidence
-            ],
+            "summary": wording.say(self.summary),
+            "evidence": wording.evidence(self.evidence),
             "scheme": self.scheme,
             "detector": self.detector,
             "roles": self.roles,
             "moves_checked": self.moves_checked,
-            "signals": [
-                {"label": say(s.label), "weight": s.weight, "basis": s.basis} for s in self.signals
-            ],
-            "comparisons": [
-                {"account": c.account, "partner": c.partner, "behaviour": say(c.behaviour)}
-                | {"together": counts(*c.together), "elsewhere": counts(*c.elsewhere)}
-                for c in self.comparisons
-            ],
-            "innocent": [say(reading) for reading in self.innocent],
+            "signals": wording.signals(self.signals),
+            "comparisons": [*map(wording.comparison, self.comparisons)],
+            "innocent": [*map(wording.say, self.innocent)],
             "harm": asdict(self.harm),
+            "members": [*map(wording.member, self.members)],
+            "links": [*map(wording.link, self.links)],
+            "excused_by": self.excused_by,
         }
+
+
+@dataclass(frozen=True, slots=True)
+class _JsonWording:
+    """Converts the parts of a flag to JSON, with their messages in one language."""
+
+    language: str
+
+    def say(self, said: Message) -> str:
+        return render(said, self.language)
+
+    def signals(self, signals: Iterable[FlagSignal]) -> list[dict[str, Any]]:
+        return [{"label": self.say(s.label), "weight": s.weight, "basis": s.basis} for s in signals]
+
+    def evidence(self, cited: Iterable[Evidence]) -> list[dict[str, Any]]:
+        return [{"table_id": e.table_id, "move": e.move, "note": self.say(e.note)} for e in cited]
+
+    def comparison(self, comparison: Comparison) -> dict[str, Any]:
+        return {
+            "account": comparison.account,
+            "partner": comparison.partner,
+            "behaviour": self.say(comparison.behaviour),
+            "together": _named_counts(comparison.together),
+            "elsewhere": _named_counts(comparison.elsewhere),
+        }
+
+    def member(self, member: Member) -> dict[str, Any]:
+        return {
+            "account": member.account,
+            "role": member.role,
+            "probability": member.probability,
+            "signals": self.signals(member.signals),
+            "tables": member.tables,
+            "evidence": self.evidence(member.evidence),
+        }
+
+    def link(self, link: AccountLink) -> dict[str, Any]:
+        return {
+            "accounts": list(link.accounts),
+            "probability": link.probability,
+            "shared_devices": link.shared_devices,
+            "tables_together": link.tables_together,
+            "signals": self.signals(link.signals),
+            "habits": [
+                {
+                    "behaviour": self.say(each.behaviour),
+                    "counts": [*map(_named_counts, each.counts)],
+                }
+                for each in link.habits
+            ],
+        }
+
+
+def _named_counts(counts: Sequence[int]) -> dict[str, int]:
+    times, chances = counts
+    return {"times": times, "chances": chances}

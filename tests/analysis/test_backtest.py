@@ -17,7 +17,7 @@ from tests.support import NOW
 def flag(accounts, kind="kingmaking"):
     """Each letter is an account."""
     roles, summary = dict.fromkeys(accounts, "partner"), message("innocent.few_tables", tables=1)
-    return Flag(kind, "dumping", roles, True, True, [], summary, [], [], [], [], Harm())
+    return Flag(kind, "dumping", roles, True, True, [], summary, [], [], [], [], Harm(), [], [])
 
 
 def verdict(accounts, action, kind="kingmaking"):

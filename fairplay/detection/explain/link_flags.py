@@ -7,6 +7,7 @@ import numpy as np
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import Role
 from fairplay.detection.data.site import SiteArrays
+from fairplay.detection.explain.members import with_undivided_members
 from fairplay.detection.explain.result_flags import shortened
 from fairplay.detection.flags import Evidence, Flag, FlagSignal, Harm
 from fairplay.detection.linkage.links import Link
@@ -43,7 +44,7 @@ def _flag(site: SiteArrays, links: Sequence[Link], queued: bool) -> Flag:
     innocent = [message("innocent.identity" if is_verified else "innocent.household")]
     if not (moves_checked or is_verified):
         innocent.append(message("innocent.no_moves"))
-    return Flag(
+    flag = Flag(
         kind="multi_account",
         scheme="one_person",
         roles=roles,
@@ -56,7 +57,10 @@ def _flag(site: SiteArrays, links: Sequence[Link], queued: bool) -> Flag:
         comparisons=[],
         innocent=innocent,
         harm=Harm(),
+        members=[],
+        links=[],
     )
+    return with_undivided_members(site, flag, None)
 
 
 def _label(link: Link, key: str, nats: float) -> Message:

@@ -17,7 +17,7 @@ from fairplay.detection.data.site import MovesLoader
 from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
 from fairplay.detection.explain.descriptions import ActionCount, Description, describe
 from fairplay.detection.explain.harm import harm_at
-from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm
+from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm, Member
 
 _MOST_CLAUSES = 3
 
@@ -143,6 +143,11 @@ def _flag(
         comparisons=comparisons,
         innocent=_innocent(sides.meetings, ring, len(tables)),
         harm=harm,
+        members=[
+            Member(names[p], role, None, [], [site.table_ids[t] for t in tables], [])
+            for p, role in roles.items()
+        ],
+        links=[],
     )
 
 

@@ -9,6 +9,7 @@ from fairplay.core.policy import Role
 from fairplay.detection.data.meetings import MAX_PAIRED_SEATS
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.explain.members import with_undivided_members
 from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal
 from fairplay.detection.results.boosting import BoostedAccount, Feeder
 from fairplay.detection.stats.arrays import Ints
@@ -54,7 +55,7 @@ def _flag(site: SiteArrays, ring: list[BoostedAccount], queued: bool, checked: I
         FlagSignal(message("signal.losses"), strongest.losses, "results"),
     ]
     summary = "summary.results_only" if moves_checked else "summary.results"
-    return Flag(
+    flag = Flag(
         kind="boosting",  # Kingmaking needs a concrete move, and results show none.
         scheme="results",
         roles=roles,
@@ -67,7 +68,10 @@ def _flag(site: SiteArrays, ring: list[BoostedAccount], queued: bool, checked: I
         comparisons=[_compare(site, each.player, f) for each in ring for f in each.feeders],
         innocent=[message("innocent.skill", who=feeders, share=expected)],
         harm=harm_at(site, tables, players),
+        members=[],
+        links=[],
     )
+    return with_undivided_members(site, flag, None)
 
 
 def _richest_wins(site: SiteArrays, found: BoostedAccount) -> list[Evidence]:

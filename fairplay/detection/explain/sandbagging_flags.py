@@ -9,6 +9,7 @@ from fairplay.detection.data.decisions import FOLD, QUIT
 from fairplay.detection.data.site import MovesLoader
 from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
 from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.explain.members import with_undivided_members
 from fairplay.detection.flags import Flag, FlagSignal
 from fairplay.detection.null_model.logits import FOLDS, usual_chances
 from fairplay.detection.runner import Runner
@@ -34,7 +35,7 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     turns = {"good": (facing & good, dies), "poor": (facing & poor, ~dies), "free": (~facing, dies)}
     counts = {name: int(rows.sum()) for name, (rows, _) in turns.items()}
     counts |= {f"{name}_lost": int(did[rows].sum()) for name, (rows, did) in turns.items()}
-    return Flag(
+    flag = Flag(
         kind="sandbagging",
         scheme="sandbagging",
         roles={who: "sandbagger"},
@@ -47,4 +48,7 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
         comparisons=[],
         innocent=[message("innocent.beginner")],
         harm=harm_at(site, tables, [found.player]),
+        members=[],
+        links=[],
     )
+    return with_undivided_members(site, flag, None)

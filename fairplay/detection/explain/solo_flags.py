@@ -10,6 +10,7 @@ from fairplay.detection.data.decisions import FOLD, QUIT
 from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
 from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.explain.members import with_undivided_members
 from fairplay.detection.flags import Evidence, Flag, FlagSignal
 from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
 from fairplay.detection.runner import Runner
@@ -38,7 +39,7 @@ def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
         ahead=_choices(found, "summary.hidden_ahead", 1),
         behind=_choices(found, "summary.hidden_behind", -1),
     )
-    return Flag(
+    flag = Flag(
         kind="superuser",
         scheme="superuser",
         roles={who: "superuser"},
@@ -51,7 +52,10 @@ def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
         comparisons=[],
         innocent=[message("innocent.good_reader"), message("innocent.unlogged_cards")],
         harm=harm_at(site, tables, [found.player]),
+        members=[],
+        links=[],
     )
+    return with_undivided_members(site, flag, None)
 
 
 def _choices(found: Superuser, key: str, direction: int) -> Message:
@@ -117,7 +121,7 @@ def _automation_lead(
         evidence += [Evidence(ids[table], None, note) for table in pace.tables[-_PACE_CITATIONS:]]
         innocent.append(message("innocent.pace"))
     tables = np.unique(np.concatenate([each.tables for each in (marathon, pace) if each]))
-    return Flag(
+    flag = Flag(
         kind="automation",
         scheme="automation",
         roles={who: "bot"},
@@ -130,4 +134,7 @@ def _automation_lead(
         comparisons=[],
         innocent=innocent,
         harm=harm_at(site, tables, [player]),
+        members=[],
+        links=[],
     )
+    return with_undivided_members(site, flag, None)

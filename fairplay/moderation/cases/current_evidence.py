@@ -40,8 +40,9 @@ def read_voided_tables(tx: Connection, case_id: int) -> list[str]:
 
 def _without_tables(flag: Flag, void: Collection[str]) -> Flag:
     """Drop tables and their cited moves. Only a scan can work the score out again."""
-    return replace(
-        flag,
-        tables=[each for each in flag.tables if each not in void],
-        evidence=[cited for cited in flag.evidence if cited.table_id not in void],
-    )
+    flag = flag.with_evidence(lambda own: [cited for cited in own if cited.table_id not in void])
+    members = [
+        replace(member, tables=[each for each in member.tables if each not in void])
+        for member in flag.members
+    ]
+    return replace(flag, tables=[each for each in flag.tables if each not in void], members=members)

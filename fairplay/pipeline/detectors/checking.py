@@ -11,6 +11,7 @@ from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import FLAG_KINDS, SOLO_KINDS, FlagKind
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.explain.members import with_undivided_members
 from fairplay.detection.flags import Evidence, Flag, FlagSignal
 from fairplay.moderation.texts import as_id, as_prose
 from fairplay.pipeline.detectors.interface import Citation, Detector, Finding
@@ -51,7 +52,7 @@ def flag_from_finding(finding: Finding, detector: Detector, site: SiteArrays) ->
         roles = {beneficiary: leading_role} | dict.fromkeys(helpers, helping_role)
     name, threshold = as_id(detector.name), getattr(detector, "threshold", None)
     rows = np.array([site.row_of[table] for table in tables], np.intp)
-    return Flag(
+    flag = Flag(
         kind=cast(FlagKind, detector.kind),
         scheme=name,
         roles=roles,
@@ -64,8 +65,11 @@ def flag_from_finding(finding: Finding, detector: Detector, site: SiteArrays) ->
         comparisons=[],
         innocent=[message("innocent.own_detector", name=name, version=str(detector.version))],
         harm=harm_at(site, rows, players),
+        members=[],
+        links=[],
         detector=name,
     )
+    return with_undivided_members(site, flag, None)
 
 
 def _ids(given: Iterable[str], field: str) -> list[str]:

@@ -13,11 +13,9 @@ from fairplay.store.workspace import Workspace
 
 def citing_shown_cards(workspace: Workspace, flag: Flag) -> Flag:
     """Return the flag with each citation of a shown card moved to the move that showed it."""
-    evidence = [
-        _at_show(workspace, cited) if cited.note["key"] == "note.shown" else cited
-        for cited in flag.evidence
-    ]
-    return replace(flag, evidence=evidence)
+    shown = (cited for cited in flag.evidence if cited.note["key"] == "note.shown")
+    moved = {(cited.table_id, cited.move): _at_show(workspace, cited) for cited in shown}
+    return flag.with_evidence(lambda own: [moved.get((e.table_id, e.move), e) for e in own])
 
 
 def _at_show(workspace: Workspace, cited: Evidence) -> Evidence:

@@ -90,6 +90,29 @@ class SignalOut(_Output):
     basis: SignalCategory | None
 
 
+class MemberOut(_Output):
+    """One account's own evidence. `probability` is null where no model gives one."""
+
+    account: str
+    role: str
+    probability: float | None
+    signals: list[SignalOut]
+    tables: list[str]
+    evidence: list[EvidenceOut]
+
+
+class LinkOut(_Output):
+    """The facts about two accounts of a `multi_account` flag, with their habits of play."""
+
+    model_config = ConfigDict(extra="allow")
+
+    accounts: list[str]
+    probability: float | None
+    shared_devices: int
+    tables_together: int
+    signals: list[SignalOut]
+
+
 class FlagOut(_Output):
     """As `fairplay flags` gives it, with its roles, signals, comparisons and harm."""
 
@@ -104,6 +127,8 @@ class FlagOut(_Output):
     summary: str
     evidence: list[EvidenceOut]
     signals: list[SignalOut]
+    members: list[MemberOut]
+    links: list[LinkOut]
 
     @model_validator(mode="before")
     @classmethod

@@ -55,6 +55,7 @@ _cases = _table(
 _decisions = _table("decisions", "id case_id at", "terms flags")
 _different_people = _table("different_people", "id one other different")
 _flags = _table("flags", "scan position", "body")
+_origins = _table("origins", "table_row seat device_alias")
 _rating_lines = _table("rating_lines", "id at kind game account delta case_id decision_id")
 _reports = _table("reports", "id case_id table_id", "reading")
 _scans = _table("scans", "id", "basis")
@@ -314,12 +315,24 @@ def _count_and_digest(tables: set[str]) -> tuple[int, str]:
 
 # The values of messages that are text, but are not accounts.
 _IMPERSONAL = frozenset(("name", "korean", "card", "cards", "table", "game"))
+# A function that returns an account's tables, each with the alias of the device used there.
+_DevicesByTable = Callable[[str], dict[str, str | None]]
 
 
 def _convert_evidence(tx: sa.Connection) -> None:
+    @cache
+    def devices_by_table(account: str) -> dict[str, str | None]:
+        same_seat = (_origins.c.table_row == _seats.c.table_row) & (
+            _origins.c.seat == _seats.c.seat
+        )
+        seated = _seats.join(_tables, _tables.c.id == _seats.c.table_row)
+        query = sa.select(_tables.c.table_id, _origins.c.device_alias)
+        query = query.select_from(seated.outerjoin(_origins, same_seat))
+        return dict(tx.execute(query.where(_seats.c.account == account)).all())
+
     def convert_flags(flags: list[_Json]) -> list[_Json]:
         suspects = {account for flag in flags for account in flag["roles"]}
-        return [_convert_flag(flag, suspects) for flag in flags]
+        return [_convert_flag(flag, suspects, devices_by_table) for flag in flags]
 
     def convert_grounds(grounds: list[_Json]) -> list[_Json]:
         return [each | {"note": _convert(each["note"], each["accounts"])} for each in grounds]
@@ -333,23 +346,61 @@ def _convert_evidence(tx: sa.Connection) -> None:
     _rewrite(tx, _actions.c.message, _convert_feed_message)
 
 
-def _convert_flag(flag: _Json, suspects: Collection[str]) -> _Json:
+def _convert_flag(flag: _Json, suspects: Collection[str], played: _DevicesByTable) -> _Json:
     """Return a flag with its messages as text, and with every field that a flag has today."""
 
     def converted(items: list[_Json], field: str) -> list[_Json]:
         return [item | {field: _convert(item[field], suspects)} for item in items]
 
+    signals = [{"basis": None, **each} for each in converted(flag["signals"], "label")]
+    # The signals of a larger flag are those of its best pair, which was not recorded.
+    own_signals = signals if len(flag["roles"]) <= 2 else []
+
+    def member(account: str, role: str) -> _Json:
+        cited = [
+            each
+            for each in flag["evidence"]
+            if each["table_id"] in played(account) and _actor(each["note"]) in (account, None)
+        ]
+        return {
+            "account": account,
+            "role": role,
+            "probability": None,  # It is unknown, because those scans did not store it.
+            "signals": own_signals,
+            "tables": [table for table in flag["tables"] if table in played(account)],
+            "evidence": converted(cited, "note"),
+        }
+
+    def link(one: str, other: str) -> _Json:
+        return {
+            "accounts": [one, other],
+            "probability": None,
+            "shared_devices": len({*played(one).values()} & {*played(other).values()} - {None}),
+            "tables_together": len(played(one).keys() & played(other).keys()),
+            "signals": own_signals,
+            "habits": [],
+        }
+
+    main, *others = flag["roles"]
     return {
+        "members": [member(account, role) for account, role in flag["roles"].items()],
+        "links": [link(main, other) for other in others if flag["kind"] == "multi_account"],
         "detector": None,
         "excused_by": None,
         **flag,
         "summary": _convert(flag["summary"], suspects),
-        "signals": [{"basis": None, **each} for each in converted(flag["signals"], "label")],
+        "signals": signals,
         "evidence": converted(flag["evidence"], "note"),
         "comparisons": converted(flag["comparisons"], "behaviour"),
         "innocent": [_convert(reading) for reading in flag["innocent"]],
         "harm": {"chip_gains": {}, "chip_losses": {}, **flag["harm"]},
     }
+
+
+def _actor(note: _Json) -> str | None:
+    """Return the account whose move or table a note describes, if the note names one."""
+    account: str | None = note["values"].get("did", note)["values"].get("who")
+    return account
 
 
 def _convert_feed_message(said: _Json) -> _Json:
