@@ -22,8 +22,13 @@ FIRST_PAGE = PageRequest()
 EVERYTHING = PageRequest(limit=10**9)
 
 
+def _drop_title(schema: dict[str, Any]) -> None:
+    """Drop the title "Page", under which client generators would confuse all the kinds of page."""
+    schema.pop("title", None)
+
+
 # When a route returns a page, pydantic converts each item to the type that the route declares.
-@with_config(ConfigDict(revalidate_instances="always"))
+@with_config(ConfigDict(revalidate_instances="always", json_schema_extra=_drop_title))
 @dataclass(frozen=True, slots=True)
 class Page(Generic[_Item]):
     """One page of a list. To get the following page, pass `next` as `after`."""
