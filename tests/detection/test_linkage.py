@@ -76,6 +76,12 @@ def test_a_farm_of_any_size_on_one_device_is_one_person(members):
     assert flag.roles["boss"] == "primary"
 
 
+def test_more_members_do_not_lower_the_score_of_a_farms_link():
+    couples = [[seat(f"c{i}", f"phone{i}", f"flat{i // 2}"), "x"] for i in range(20)]
+    scores = [links(couples + farm(members))[0].score for members in (5, 15, 60)]
+    assert min(scores[1:]) >= scores[0] - 0.02
+
+
 def test_a_person_is_never_joined_across_two_who_are_different_people():
     flags = links(farm(4), Exclusions(different_people=[("alt0", "alt3")]))
     assert [flag.accounts for flag in flags if flag.queued] == [["boss", "alt0", "alt1", "alt2"]]

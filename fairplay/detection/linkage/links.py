@@ -139,7 +139,11 @@ def _weigh_links(
     pairs = sorted(devices.pairs() | addresses.pairs() | {*self_play})
     weights = {pair: _prior_weights(devices, addresses, pair, pair in self_play) for pair in pairs}
     weights = {pair: both for pair, both in weights.items() if any(both)}
-    mean_weight = np.mean([sum(both) for both in weights.values()] or [1])
+    # A score is relative to the site's other pairs, so a farm does not lower its own by growing.
+    in_farms = {player for pair in self_play for player in pair}
+    ordinary = [sum(both) for pair, both in weights.items() if in_farms.isdisjoint(pair)]
+    mean_weight = np.mean(ordinary or [1])
+    tested = round(sum(map(sum, weights.values())) / mean_weight)  # In pairs of the mean weight.
 
     candidates = {}
     for pair, (by_device, by_address) in weights.items():
@@ -180,7 +184,7 @@ def _weigh_links(
             links.append(link)
 
     scores = np.array([link.score for link in links])
-    least = threshold(scores, len(weights), false_share, _FEWEST_LINKS, _WORST_ODDS)
+    least = threshold(scores, tested, false_share, _FEWEST_LINKS, _WORST_ODDS)
     links = [link for link in links if link.players not in site.different_people]
     leads = [link for link in links if max(least - _LEAD_MARGIN, 0) <= link.score < least]
     return [link for link in links if link.score >= least], leads

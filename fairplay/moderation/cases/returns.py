@@ -113,7 +113,7 @@ def _new_accounts(
     An account gets such a case only once, so a dismissal holds however long it plays on.
     """
     bans = defaultdict(list)
-    for decision in reversed(standing):  # The latest ban is the one to cite.
+    for decision in standing:
         for account, action in decision.sanctions.items():
             if action in BANS:
                 sanctioned = frozenset(decision.sanctions)
@@ -127,9 +127,14 @@ def _new_accounts(
     search = _Search(tx, set(bans), read_different_people(tx), passed_over)
     for trace in _IDENTITY, _DEVICE:
         for alias, users in _read_users(tx, trace).items():
-            own_bans = [ban for account in users for ban in bans.get(account, ())]
-            for ban in sorted(own_bans, key=lambda ban: ban.at, reverse=True):
-                yield from search.returns_from(ban, trace, alias, users)
+            # One ban stands for a whole decision, which may have removed a large farm.
+            ban_at: dict[datetime, _Ban] = {}
+            for account, use in users.items():
+                for ban in bans.get(account, ()):
+                    if use.first <= ban.at:
+                        ban_at.setdefault(ban.at, ban)
+            for at in sorted(ban_at, reverse=True):  # The latest ban is the one to cite.
+                yield from search.returns_from(ban_at[at], trace, alias, users)
 
 
 def _read_users(tx: Connection, trace: _Trace) -> dict[str, dict[str, _Use]]:
@@ -161,7 +166,7 @@ class _Search:
     ) -> Iterator[CaseReason]:
         """Yield a reason for each new account among the ``users`` of one device or identity."""
         others = [name for name in users if name not in self.banned and name not in ban.sanctioned]
-        if users[ban.account].first > ban.at or len(others) > trace.most_accounts:
+        if len(others) > trace.most_accounts:
             return
         suspects = [n for n in others if n not in self.passed_over and users[n].last > ban.at]
         if not suspects:

@@ -48,7 +48,7 @@ def client(site):
 def test_the_console(client, language):
     translator = Translator(language, UTC)
     fixed_text = {
-        "case.solo": "This case is about one account. Those who beat it are not suspects.",
+        "case.solo": "This case is about one account. Its opponents are not suspects.",
         "case.unsupported": "The latest scan no longer supports this case.",
         "case.different": "These are different people",
         "account.own_flags": "Its own play",
