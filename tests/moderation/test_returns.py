@@ -67,6 +67,7 @@ def site(sqlite_workspace):
     return made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [results_table, played_table])
 def test_one_table_on_the_private_device_opens_one_case_even_outside_the_window(workspace, make):
     settings = workspace.settings.model_copy(update={"detect": DetectSettings(window_days=7)})
@@ -160,6 +161,7 @@ def test_different_people_are_no_return(site):
     assert site.returns() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lapse", ["lifted", "different"])
 def test_an_open_return_loses_its_support_with_its_reason(site, lapse):
     site.play({"account": "partner"})
@@ -176,6 +178,7 @@ def test_an_open_return_loses_its_support_with_its_reason(site, lapse):
     assert [case.unsupported for case in queue(site.workspace) if "new" in case.accounts] == [True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("days_kept", "cases"), [(730, 1), (0, 0)])
 def test_a_return_is_seen_for_as_long_as_the_old_account_keeps_its_aliases(site, days_kept, cases):
     site.sanction()

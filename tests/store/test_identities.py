@@ -23,6 +23,7 @@ def table(identity="kim-hash"):
     return results_table("t1", [{"account": "ann", "identity": identity}, "bo"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["json", "sheet", "sql"])
 def test_equal_identities_from_any_source_are_one_person(fairplay, source):
     path = fairplay.folder / "tables.csv"
