@@ -148,7 +148,7 @@ def selfcheck(
         if shares.empty:
             return ax
         for number, (family, own) in enumerate(shares.groupby("family")):
-            places = own["group"].map(bands.index) + 0.06 * (number - 1.5)
+            places = own["group"].map(bands.index) + 0.04 * (number - 3.5)
             errors = own["share"] - own["low"], own["high"] - own["share"]
             label = str(family).replace("_", " ")
             ax.errorbar(places, own["share"], errors, marker="o", capsize=3, label=label)

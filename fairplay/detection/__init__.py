@@ -1,1 +1,1 @@
-"""Frames in, flags out. Nothing here touches a database, a clock or the network."""
+"""This package turns a site's tables into flags. It uses no database, disk, clock or network."""

@@ -1,4 +1,4 @@
-"""Learning what is ordinary from the site's own tables, with no labels."""
+"""This module fits the null model to the site's own tables. It uses no labels."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.seotda_game import read_decisions
 from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.linkage.likeness import learn_sizes, profile, styles_of
+from fairplay.detection.null_model.action_values import fit_value_model, without_stakes
 from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel
 from fairplay.detection.null_model.network import ChoiceNetwork, fit_network
 from fairplay.detection.null_model.player_effects import EFFECTS, default_population
@@ -22,22 +23,24 @@ from fairplay.detection.stats.arrays import Ints, evenly
 from fairplay.detection.stats.logistic import Gaussian
 from fairplay.detection.stats.populations import Likelihoods, fit_population
 from fairplay.records.moves import Moves
-from fairplay.replay.calling import answers_in, fit_call_model
+from fairplay.replay.calling import fit_call_model
 from fairplay.replay.situations import Situations, read_situations
 
-_GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over 0 to 1, with no seed.
+_MOVES_PER_SAMPLE = 7  # Situations take much memory, so only every seventh move's is kept.
+# The multiples of the golden ratio spread evenly from 0 to 1, with no seed.
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 def fit_in_memory(site: SiteArrays, decisions: Decisions, inputs: Inputs) -> Runner:
-    """Everything that a scan learns, from all of a site's decisions at once and with no files."""
+    """Fit everything that a scan fits, from all of a site's decisions at once and with no files."""
     tables = training_tables(site)
-    taught = np.isin(decisions.table, _sample(site, tables))
-    network = fit_network(decisions.take(taught), inputs.take(taught))
+    in_training = np.isin(decisions.table, _sample(site, tables))
+    network = fit_network(decisions.take(in_training), inputs.take(in_training))
     table, rows = pack(decisions, inputs, network)
     sitting = site.first_seat[table] + rows["seat"]
     counts = np.bincount(sitting, minlength=len(site.player))
     places = np.stack([np.cumsum(counts) - counts, counts], 1)
-    play = JudgedPlay(MemoryStore(rows[np.argsort(sitting, kind="stable")]), network.knots)
+    play = JudgedPlay(MemoryStore(rows[np.argsort(sitting, kind="stable")]), network)
     null = fit_null_model(site, tables, play, places, map, lambda caption, share: None)
     return Runner(
         site, FittedModel(play, null), places, folds_by_sitting(rows, sitting, len(places))
@@ -45,9 +48,9 @@ def fit_in_memory(site: SiteArrays, decisions: Decisions, inputs: Inputs) -> Run
 
 
 def training_tables(site: SiteArrays) -> Ints:
-    """The tables to learn from, thinned so that no pair and no account has many of them.
+    """Return the tables to learn from, thinned so that no pair and no account has many of them.
 
-    Exclusions change nothing that is learned.
+    Moderators' decisions change nothing that is learned.
     """
     tables = site.training_pool
     if not len(tables):
@@ -55,13 +58,13 @@ def training_tables(site: SiteArrays) -> Ints:
     meetings = Meetings(site, tables, apply_decisions=False)
     played = meetings.played
     regular = np.quantile(played[played > 0], 0.75)
-    most = max(2 * regular, priors.SHARE_AN_ACCOUNT_TEACHES * len(tables))
-    # In a club every pair meets often.
-    pair_most = max(priors.TABLES_A_PAIR_TEACHES, np.quantile(np.append(meetings.met, 0), 0.75))
-    # By how many times each pair, or the busier of its two, exceeds its share.
+    most = max(2 * regular, priors.TRAINING_SHARE_OF_AN_ACCOUNT * len(tables))
+    # In a club every pair meets often, so the limit for a pair rises there.
+    pair_most = max(priors.TRAINING_TABLES_OF_A_PAIR, np.quantile(np.append(meetings.met, 0), 0.75))
+    # The excess is the factor by which a pair, or the busier of its players, is over its limit.
     busier = np.maximum(played[meetings.a], played[meetings.b])
     excess = np.maximum(meetings.met / pair_most, busier / most)
-    # An account that plays mostly one rival teaches only where there is too little else.
+    # An account that plays mostly one rival is used only where there is too little else.
     reach = np.bincount(np.append(meetings.a, meetings.b), np.tile(meetings.met, 2))
     devoted = meetings.met > np.maximum(np.minimum(reach[meetings.a], reach[meetings.b]) / 2, 2)
     worst, last = np.zeros((2, len(site.tables)))
@@ -75,23 +78,34 @@ def training_tables(site: SiteArrays) -> Ints:
 def learn_network(
     site: SiteArrays, tables: Ints, load: MovesLoader, mapper: Mapper = map
 ) -> ChoiceNetwork | None:
-    """Fit the network, or return None where there are too few decisions."""
+    """Fit the network and the values of actions. Return None if there are too few decisions."""
     batches = load(site.tables.iloc[_sample(site, tables)])
     tasks = ((moves, site.tables_of(moves)) for moves in batches if len(moves.decisions))
     parts = list(mapper(partial(_read, site.width), tasks))
     if sum(len(decisions) for decisions, *_ in parts) < priors.MIN_DECISIONS:
         return None
-    decisions, inputs, answers = zip(*parts, strict=True)
+    decisions, inputs, some_decisions, situations = zip(*parts, strict=True)
     network = fit_network(Decisions.joined(decisions), Inputs.joined(inputs))
-    return replace(network, calls=fit_call_model(Situations.joined(answers)))
+
+    some = Decisions.joined(some_decisions)
+    rows = evenly(np.argsort(some.table, kind="stable"), priors.VALUED_DECISIONS)
+    valued = without_stakes(Situations.joined(situations).take(rows))
+    calls = fit_call_model(valued)
+    return replace(network, calls=calls, values=fit_value_model(some.take(rows), valued, calls))
 
 
-def _read(width: int, task: tuple[Moves, pd.DataFrame]) -> tuple[Decisions, Inputs, Situations]:
-    return *read_decisions(*task, width), answers_in(read_situations(task[0], width))
+def _read(
+    width: int, task: tuple[Moves, pd.DataFrame]
+) -> tuple[Decisions, Inputs, Decisions, Situations]:
+    """Return a batch's decisions and inputs, and a sample of both decisions and situations."""
+    decisions, inputs = read_decisions(*task, width)
+    sampled = decisions.move % _MOVES_PER_SAMPLE == 0
+    situations = read_situations(task[0], width).take(sampled)
+    return decisions, inputs, decisions.take(sampled), situations
 
 
 def _sample(site: SiteArrays, tables: Ints) -> Ints:
-    """An even sample, in which a rare kind of table still has enough."""
+    """Return an even sample of the tables, in which a rare kind of table still has enough."""
     sample, enough = evenly(tables, priors.TRAINING_TABLES), priors.TRAINING_TABLES_OF_A_KIND
     for kind in np.unique(site.kind[tables]):
         if np.count_nonzero(site.kind[sample] == kind) < enough:
@@ -108,15 +122,17 @@ def fit_null_model(
     progress: Progress,
 ) -> NullModel:
     """Learn how players differ, from their play at these tables. Each player counts once."""
-    taught = np.zeros(len(site.player), np.bool_)
-    taught[site.seats_at(tables)] = True
+    in_training = np.zeros(len(site.player), np.bool_)
+    in_training[site.seats_at(tables)] = True
     pooled = pd.unique(site.player[site.seats_at(site.training_pool)])
-    players = evenly(pooled[np.isin(pooled, site.player[taught])], priors.SAMPLE_PLAYERS).tolist()
+    players = evenly(
+        pooled[np.isin(pooled, site.player[in_training])], priors.SAMPLE_PLAYERS
+    ).tolist()
     sittings = map(site.history.sittings, players)
-    own = [places[seats[taught[seats]][-priors.STYLE_TABLES :]] for seats in sittings]
+    own = [places[seats[in_training[seats]][-priors.STYLE_TABLES :]] for seats in sittings]
 
-    default, told = default_population(), partial(progress, "learning how players differ")
-    profiles = list(in_chunks(mapper, partial(profile, play, default), own, len(own), told))
+    default, report = default_population(), partial(progress, "learning how players differ")
+    profiles = list(in_chunks(mapper, partial(profile, play, default), own, len(own), report))
     seen = Likelihoods.between([default] * len(own), [each.effects for each in profiles])
     mean, precision = fit_population(seen, default, priors.DEFAULT_PLAYERS)
     some = evenly(np.arange(len(own)), priors.REFERENCE_PLAYERS)

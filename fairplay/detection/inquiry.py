@@ -1,4 +1,4 @@
-"""Looking at chosen accounts, flagged or not, by the model of the last scan."""
+"""This module examines chosen accounts, flagged or not, with the model of the last scan."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,13 +16,13 @@ from fairplay.detection.explain.partner_flags import accusation_of, comparison, 
 from fairplay.detection.flags import Flag, FlagSignal, Threshold
 from fairplay.detection.runner import Runner
 
-_MOST_PARTNERS = 5
+_MOST_PARTNERS = 5  # An inquiry about one account examines this many of its rivals.
 
 
 def inquire(
     runner: Runner, load: MovesLoader, threshold: Threshold, players: Sequence[int]
 ) -> list[Flag]:
-    """How two players play together, or one with each of its commonest opponents.
+    """Return how two players play together, or how one plays with each of its commonest rivals.
 
     Each answer has the form of a flag that is not queued, however little it shows.
     """
@@ -36,11 +36,12 @@ def inquire(
 
 
 def _cleared(sides: Sides, finding: PairFinding, flag: Flag, threshold: Threshold) -> Flag:
-    """Reword the flag of a pair that was only looked at, so that it accuses nobody."""
+    """Reword the flag of a pair that was only examined, so that it accuses nobody."""
     site, tables = sides.runner.site, sides.meetings.tables_of(finding.pair)
     names = [site.accounts[player] for player in finding.players]
     key = "summary.unclear" if finding.evidence > 0 else "summary.ordinary"
-    if finding.score >= threshold.score:  # It was decided, explained by another pair, or is new.
+    # Such a pair was decided, is explained by another pair, or is newer than the scan.
+    if finding.score >= threshold.score:
         key = "summary.unqueued"
     closest = message("signal.closest", accusation=accusation_of([finding], site.accounts))
     context = [signal for signal in flag.signals if signal.basis == "context"]

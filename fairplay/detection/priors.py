@@ -1,111 +1,372 @@
-"""Every number that was set by hand and can change a score, with its unit and its ground.
+"""This module holds the hand-set numbers of the null model and of the tests on partner play.
 
-A ground is *judgement*, a guess about people that no data here can check; *tuned*, on simulated
-sites and the real hold'em hands; or *cost*, a bound on work. A bare fraction is a probability.
-Each scheme's share of the prior stands beside it, and numerical grids beside their code.
+Each comment gives the number's reason. *Judgement* is a guess about people that no data here can
+check. *Tuned* means chosen on simulated sites and on real hold'em hands. *Cost* is a limit on work.
+A number with no unit is a probability. Each scheme's share of the prior stands beside that scheme.
 """
 
 import numpy as np
 
-# What the model learns from.
-MIN_DECISIONS, FEWEST_TRAINING_TABLES = 3000, 80  # Tuned: less does no better than averages.
-DECISIONS_TO_KNOW_A_SETTING = 300  # Judgement: a variant with fewer is not judged.
-TRAINING_TABLES, TRAINING_TABLES_OF_A_KIND = 7000, 700  # Cost.
-LEARNS_FROM_ALL, GROWTH = 8000, 1.25  # Cost: past these tables, it learns at each such growth.
-FEWEST_OF_A_KIND = 32  # Cost: tables of a rare kind, from which each doubling is learned.
-TABLES_A_PAIR_TEACHES = 10  # Tuned: whoever cheats must keep meeting. More where most pairs do.
-SHARE_AN_ACCOUNT_TEACHES = 0.05  # Judgement: of the tables, or else twice a regular's number.
-SAMPLE_PLAYERS, REFERENCE_PLAYERS, STYLE_TABLES = 600, 250, 120  # Cost.
+# ---- The training tables ----
 
-# The network and its inputs. All tuned: three times the size gains 1% in log-loss.
-HIDDEN_LAYERS, BATCH, WEIGHT_PRECISION = (48, 24), 512, 40.0
-SCHEDULE = (1000, 6e-3), (400, 1.5e-3), (200, 4e-4)  # Steps at each learning rate.
-SMALL_BELOW, BIG_ABOVE = 0.4, 1.25  # A raise, over the pot once the bet is called.
-USUAL_ANTE = 0.02  # Of the starting chips. It is the stake where there is no ante.
-RECENT = 1, 4, 12  # Decisions over which a seat's state is read.
-GOOD, BAD = 0.6, 0.35  # Strengths with which dying, and paying, is odd.
+# Tuned: with fewer decisions, the network predicts no better than the site's averages.
+MIN_DECISIONS = 3000
+# Tuned: thinning keeps at least this many tables, which hold about `MIN_DECISIONS`.
+FEWEST_TRAINING_TABLES = 80
+# Judgement: a setting, such as a variant, with fewer training decisions is not judged.
+DECISIONS_TO_KNOW_A_SETTING = 300
+# Cost: the network is fitted to at most this many tables.
+TRAINING_TABLES = 7000
+# Cost: a rare kind of table adds up to this many more.
+TRAINING_TABLES_OF_A_KIND = 700
+# Cost: up to this many tables, every new table means a new model.
+LEARNS_FROM_ALL = 8000
+# Cost: a larger site gets a new model each time that it has grown by this factor.
+GROWTH = 1.25
+# Cost: from this many tables on, a rare kind gets a new model each time that it doubles.
+FEWEST_OF_A_KIND = 32
+# Tuned: a pair gives at most this many training tables, because cheats must keep meeting.
+TRAINING_TABLES_OF_A_PAIR = 10
+# Judgement: an account gives at most this share of the tables, or twice as many as a regular.
+TRAINING_SHARE_OF_AN_ACCOUNT = 0.05
+# Cost: the spread of player effects is learned from this many players.
+SAMPLE_PLAYERS = 600
+# Cost: this many of them are kept, to show how common a look-alike is.
+REFERENCE_PLAYERS = 250
+# Cost: a player's style is read from its latest tables, up to this many.
+STYLE_TABLES = 120
+# Cost: so many decisions are valued in full, which is about 200 for each weight of the regression.
+VALUED_DECISIONS = 15_000
 
-# Players. Standard deviations are in logits.
-RAREST = 1 / 500  # Judgement: anyone can misclick.
-PLAYER_SPREAD = 0.7, 0.6, 0.25  # Judgement: of a curve's level, its slope, and the rest.
-DEFAULT_PLAYERS = 4  # Judgement: such defaults count as this many of the site's players.
-ELSEWHERE_TABLES = 80, 400  # Cost: as many as the pair shared, within these.
-SITUATION_SPREAD = 0.25  # Tuned: what a player's effects miss in one situation.
+# ---- The network and its inputs ----
 
-# Honest pairs.
-PAIR_SPREAD, PAIR_TAILS = 0.25, 6  # Tuned: Student's t, of the pair effect in each cell.
-MOST_INFORMATION, TEMPERING = 35.0, 0.95  # Tuned: Fisher's, in a cell; the power that damps more.
-READS = 0.01  # Tuned: of each way of being bold or wary against one rival.
-MOODS, MOOD_RATE = 0.03, 0.2  # Tuned: of being away, or careless, at up to this rate.
-TO_EVERYONE, TIMID = 0.02, 0.02  # Judgement: of a habit like some scheme; of yielding to any bet.
-MILD_HABITS, MILD_RATE = 0.3, 0.45  # Tuned: and at up to this rate, as beginners have.
-# Tuned: a habit of dying with strong hands, for free and to a bet, is as unlikely as these powers
-# of how much more the player held them beside the partner than elsewhere, plus these decisions.
-DEVOTION_POWERS, DEVOTION_DECISIONS = (7.0, 2.5), 10
-STRANGE_TABLES, ONE_TABLE = 2, 3.0  # Judgement: the strangest tables count at most these nats each.
+# Tuned: the units of each layer. Three times as many gain only 1% in log-loss.
+HIDDEN_LAYERS = 48, 24
+# Cost: the decisions in each step of training.
+BATCH = 512
+# Tuned: the precision of the normal prior on each weight.
+WEIGHT_PRECISION = 40.0
+# Tuned: the number of steps at each learning rate.
+SCHEDULE = (1000, 6e-3), (400, 1.5e-3), (200, 4e-4)
+# Tuned: a raise is small below this many pots, counted after the call.
+SMALL_BELOW = 0.4
+# Tuned: a raise is big above this many pots.
+BIG_ABOVE = 1.25
+# Judgement: where there is no ante, this share of the starting chips stands in for one.
+USUAL_ANTE = 0.02
+# Tuned: a seat's mood is read from each of these numbers of its latest decisions.
+RECENT = 1, 4, 12
+# Tuned: folding is odd with a win chance above this.
+GOOD = 0.6
+# Tuned: paying is odd with a win chance below this.
+BAD = 0.35
 
-# Overrides.
-RATES = np.array([0.06, 0.17, 0.35, 0.6, 0.87, 0.99])  # Judgement: all as likely.
-WHOLE = 0.92  # Tuned: the share of its overrides made by someone who plays a whole scheme.
-OWN_CLASSES, PARTNER_CLASSES = (0.45, 0.65), (0.42, 0.62)  # Win chances: about thirds of hands.
-AHEAD_CLASSES = 1 / 3, 2 / 3  # Tuned.
-LATE = 0.72  # Judgement: the share of a table's rounds after which places are being settled.
-IN_ONE_PERIOD = 0.2  # Judgement: that a scheme is played for only part of a pair's history.
-PERIOD_TABLES, MOST_PERIODS = 8, 10  # Cost.
-WORTH_THE_FULL_NULL = 3.0  # Cost: nats, below which habits are not weighed.
+# ---- Players. Standard deviations are in log-odds. ----
 
-# Hidden cards: logits for each unit of win chance.
-CARD_ALLOWANCE = 0.15  # Judgement: people see tells that the regression does not.
-CARD_RESPONSE, CARD_SPREAD = 2.2, 0.35  # Tuned: what cheats show, and the share that it varies by.
+# Judgement: no answer is taken to be rarer than this, because anyone can misclick.
+RAREST = 1 / 500
+# Judgement: the default deviations of a curve's level, of its slope, and of any other effect.
+PLAYER_SPREAD = 0.7, 0.6, 0.25
+# Judgement: a default distribution weighs as much as this many of the site's players.
+DEFAULT_PLAYERS = 4
+# Cost: a player is compared with as many other tables as the pair shared, within these limits.
+ELSEWHERE_TABLES = 80, 400
+# Tuned: the deviation of what a player's effects miss in one situation.
+SITUATION_SPREAD = 0.25
 
-# The shown card.
-THIRDS_OF_HANDS = 0.42, 0.56  # Chances of two cards against unknown ones.
-SHOWN_CONCENTRATION = 30.0  # Judgement: no way of showing is steadier than so many showings.
+# ---- Honest pairs ----
 
-# Quitting. Hazards are for each decision.
-QUIT_STANDINGS = 0.3, 0.7, 1.0  # Judgement: shares of the starting chips at which hazards change.
-DEFAULT_HAZARD, ASSUMED_QUITS, MOST_HAZARD = 0.002, 3, 0.5  # Judgement.
-BAD_LINES, BAD_HAZARDS = (0, 0.04, 0.004, 0), (0.002, 0.045, 0.09)  # Tuned: shares between these.
-OTHER_LINE = 0.3  # Judgement: that a player's line is another where it meets its partner.
-STILL_IN_IT = 0.85  # Tuned: with less of its starting chips, a seat may just be giving up.
-# Judgement: whoever means to quit does so at this pace, phase of a table, and share of tables.
-QUIT_PACES, QUIT_SLACK = (0.03, 0.09, 0.3), 0.1
-QUIT_PHASES, QUITS_AT_TABLES = ((0, 1), (0, 0.35), (0.3, 0.7), (0.55, 1)), (0.25, 0.6, 0.97)
+# Tuned: the scale of the pair effect in each cell.
+PAIR_SPREAD = 0.25
+# Tuned: the degrees of freedom of that effect, which has Student's t distribution.
+PAIR_TAILS = 6
+# Tuned: past this Fisher information a cell is tempered, so that small misfits do not add up.
+MOST_INFORMATION = 35.0
+# Tuned: the power of the excess information by which the log-likelihood is then divided.
+TEMPERING = 0.95
+# Tuned: the prior of each way of being bold or wary against one rival.
+READS = 0.01
+# Tuned: the prior of being away, and that of being careless, beside one rival.
+MOODS = 0.03
+# Tuned: such a mood overrides at most this share of the decisions.
+MOOD_RATE = 0.2
+# Judgement: the prior of a habit that looks like a scheme, but is shown to every rival.
+TO_EVERYONE = 0.02
+# Judgement: the prior of a habit of yielding to any bet.
+TIMID = 0.02
+# Tuned: the prior of a mild habit, such as beginners have.
+MILD_HABITS = 0.3
+# Tuned: a habit is mild if it overrides at most this share of the decisions.
+MILD_RATE = 0.45
+# Tuned: nobody gives up good hands for fun against only one rival. So the prior of a habit of
+# folding strong hands is divided by a power of the ratio of the strong hands held beside the
+# partner to those held elsewhere. The powers are for a free fold and for a fold to a bet.
+DEVOTION_POWERS = 7.0, 2.5
+# Tuned: this many decisions are added to the count elsewhere, which may be zero.
+DEVOTION_DECISIONS = 10
+# Judgement: anything can happen at this many tables, so each of them counts for little.
+STRANGE_TABLES = 2
+# Judgement: each of those tables counts for at most this many nats.
+ONE_TABLE = 3.0
+# Tuned: the same for the test of value transfer, which already allows for moods at single tables.
+ONE_TABLE_OF_GIFTS = 4.0
 
-# Styles of dying, all tuned. Honest ones shift and scale a usual curve, and die for free at a rate.
-USUAL_DIE_SLOPE = 7  # Logits for each unit of strength.
-DIE_SHIFTS = {-2: 0.03, -1: 0.17, -0.4: 0.25, 0.2: 0.25, 0.8: 0.17, 1.5: 0.1, 2.5: 0.03}
-DIE_SLOPES = {0.1: 0.004, 0.3: 0.03, 0.6: 0.2, 1: 0.55, 1.5: 0.22}
-FREE_DEATHS = {0.01: 0.5, 0.05: 0.35, 0.15: 0.13, 0.3: 0.02}
-INVERTED_STYLES = (-1, -0.2, 0.6), (-0.2, -0.55), (0.02, 0.15)  # The same three, to lose.
-DYING_RATES, THROWN_TABLES = (0.55, 0.75, 0.97), (0.5, 0.95)  # Shares of free turns, and of tables.
+# ---- When a scheme is played ----
+
+# Judgement: a table's places are being settled after this share of its rounds.
+LATE = 0.72
+# Judgement: the chance that a scheme is played for only part of a pair's history.
+IN_ONE_PERIOD = 0.2
+
+# ---- Value transfer ----
+
+# Judgement: the strengths of a tilt, in log-odds for each pot of gain. Each is about three times
+# the one before, so that any true strength has a near neighbour.
+TILT_STRENGTHS = 1.5, 4.0, 12.0
+# Judgement: each tilt is a strength, and the share of decisions that it touches. All are equally
+# likely. They run from a slight lean at every decision to a rare but blatant gift.
+TILTS = (1.5, 0.98), (4, 0.3), (4, 0.98), (12, 0.05), (12, 0.15), (12, 0.4), (12, 0.9)
+# Judgement: a tilt is mild if its strength times its share is at most this. Bad play can look so.
+MILD_TILT = 2.0
+# Judgement: a cheat is at work at all of the shared tables or, as in a ring that takes turns, half.
+TILTED_TABLES = 1.0, 0.5
+# Judgement: a mood may last for any of these shares of the tables.
+MOODY_TABLES = 1.0, 0.5, 0.15
+# Judgement: gains are cut off at this many pots, because the values of huge raises are rough.
+MOST_GAIN = 1.5
+# Judgement: a giver cares twice as much for the partner's gain as for its own loss.
+PARTNER_GAIN_SHARE = 2 / 3
+# Judgement: a pot is large at this share of a starting stack.
+LARGE_POT = 0.25
+# Judgement: no pot counts as more than this many large ones.
+MOST_POT_WEIGHT = 1.5
+# Cost: the history is halved at most this many times in the search for a period.
+MOST_HALVINGS = 5
+# Judgement: the fewest tables in a period. Fewer are one odd evening.
+SHORTEST_PERIOD = 4
+# Tuned: a player's style beside a friend varies by this share of the variance between players.
+STYLE_BESIDE_PARTNER = 0.03
+# Tuned: the deviation, in log-odds for each pot, of how well a player reads hidden cards.
+HIDDEN_SLOPE_SPREAD = 0.15
+# Tuned: the same, for how closely a player follows the gains that it can see.
+VISIBLE_SLOPE_SPREAD = 0.25
+# Cost: honest tilts are weighed only where some scheme has more nats than this without them.
+WORTH_HONEST_TILTS = 2.0
+# Judgement: the prior of each mood beside one rival.
+MOOD_PRIORS = {
+    "careless": 0.03,  # The player ignores its cards, as when drunk or new to the game.
+    "wild": 0.02,  # The player raises more and folds less, as when angry.
+    "shoving": 0.02,  # The player makes huge raises, as when it has given up.
+    "calling": 0.02,  # The player neither raises nor folds.
+    "grudge": 0.02,  # The player is wild only against this rival.
+    "reading": 0.1,  # The player reads this rival's bets better than the network does.
+    "skilled": 0.1,  # The player takes more of the gains that it can see.
+    "bullying": 0.1,  # The player does both of those, against several rivals at once.
+    "away": 0.03,  # The player folds whatever it holds.
+}
+# Judgement: the prior of a mild habit of giving chips to every rival, as a beginner has.
+MILD_HABIT = 0.01
+# Judgement: the prior of a strong such habit. It is about as rare as sandbagging.
+STRONG_HABIT = 0.002
+# Judgement: that prior is multiplied by this power of the share of the player's decisions that are
+# at other tables. So having no other history is no defence.
+STRONG_HABIT_POWER = 2
+# Judgement: this many decisions are added to the count at other tables, which may be zero.
+ASSUMED_OTHER_DECISIONS = 20
+
+# ---- Overrides ----
+
+# Judgement: the shares of decisions that a scheme may override. All are equally likely.
+RATES = np.array([0.06, 0.17, 0.35, 0.6, 0.87, 0.99])
+# Tuned: someone who plays a whole scheme makes this share of its overrides.
+WHOLE = 0.92
+# Judgement: these win chances split a player's own hands into about thirds.
+OWN_CLASSES = 0.45, 0.65
+# Judgement: these win chances split the partner's hands into about thirds.
+PARTNER_CLASSES = 0.42, 0.62
+# Tuned: these chances against the partner's hidden cards divide behind, level and ahead.
+AHEAD_CLASSES = 1 / 3, 2 / 3
+# Cost: the fewest tables in a period.
+PERIOD_TABLES = 8
+# Cost: the history is halved no further once there are this many periods.
+MOST_PERIODS = 10
+# Cost: habits are weighed only where some scheme has more nats than this without them.
+WORTH_THE_FULL_NULL = 3.0
+
+# ---- Hidden cards. The unit is log-odds for each unit of win chance. ----
+
+# Judgement: people see tells that the regression does not, and respond by about this much.
+CARD_ALLOWANCE = 0.15
+# Tuned: the typical response of a cheat who knows the cards.
+CARD_RESPONSE = 2.2
+# Tuned: that response varies by this share of itself.
+CARD_SPREAD = 0.35
+
+# ---- Signals ----
+
+# Judgement: these win chances split two-card hands into about thirds.
+THIRDS_OF_HANDS = 0.42, 0.56
+# Judgement: no way of showing cards is known more surely than this many showings would make it.
+SHOWN_CONCENTRATION = 30.0
+# Judgement: a signaller may call its hand good from any of these win chances on.
+GOOD_HAND_CUTS = 0.45, 0.53, 0.61, 0.69
+# Cost: codes are weighed only if one follows the hand with a chi-squared statistic of this much.
+WORTH_WEIGHING_A_CODE = 7.0
+# Judgement: the mean and the deviation of an honest log odds ratio between a good hand and a large
+# raise, and the share of honest players whose sizes tell as much as a signal does.
+HONEST_SIZE_RATIO = 0.7, 1.2, 0.1
+# Judgement: the same for a last digit, which follows the hand only through the size.
+HONEST_DIGIT_RATIO = 0.0, 0.25, 0.02
+# Judgement: the deviation by which a player's ratio for size changes from rival to rival.
+SIZE_RATIO_DRIFT = 0.6
+# Judgement: the same for a last digit.
+DIGIT_RATIO_DRIFT = 0.2
+
+# ---- Quitting. A hazard is a chance at each decision. ----
+
+# Judgement: the hazard changes at these shares of the starting chips.
+QUIT_STANDINGS = 0.3, 0.7, 1.0
+# Judgement: the hazard of a site that has shown no quits yet.
+DEFAULT_HAZARD = 0.002
+# Judgement: a default hazard weighs as much as this many quits.
+ASSUMED_QUITS = 3
+# Judgement: no hazard is taken to be higher than this.
+MOST_HAZARD = 0.5
+# Tuned: these hazards divide connections into good, poor, bad and unusable.
+BAD_HAZARDS = 0.002, 0.045, 0.09
+# Tuned: the share of players that is added to each frailty within each of those four classes.
+BAD_CONNECTIONS = 0, 0.04, 0.004, 0
+# Judgement: the chance that a player has another connection where it meets its partner.
+OTHER_CONNECTION = 0.3
+# Tuned: a seat with less than this share of its starting chips may simply be giving up.
+STILL_IN_IT = 0.85
+# Judgement: the hazards of a player who means to quit, before the phase runs out.
+QUIT_PACES = 0.03, 0.09, 0.3
+# Judgement: this share of a table is added to the time left, so that the hazard stays finite.
+QUIT_SLACK = 0.1
+# Judgement: such a player quits at any time, or early, midway or late. These are shares of a table.
+QUIT_PHASES = (0, 1), (0, 0.35), (0.3, 0.7), (0.55, 1)
+# Judgement: such a player quits at one of these shares of the tables.
+QUITS_AT_TABLES = 0.25, 0.6, 0.97
+
+# ---- Styles of folding. A dictionary gives each value with its prior. ----
+
+# Tuned: the usual log-odds of folding fall by this much from the worst hand to the best.
+USUAL_FOLD_SLOPE = 7
+# Tuned: honest players shift that curve by these log-odds.
+FOLD_SHIFTS = {-2: 0.03, -1: 0.17, -0.4: 0.25, 0.2: 0.25, 0.8: 0.17, 1.5: 0.1, 2.5: 0.03}
+# Tuned: honest players scale that curve by these factors.
+FOLD_SLOPES = {0.1: 0.004, 0.3: 0.03, 0.6: 0.2, 1: 0.55, 1.5: 0.22}
+# Tuned: honest players fold at these rates when staying is free.
+FREE_FOLDS = {0.01: 0.5, 0.05: 0.35, 0.15: 0.13, 0.3: 0.02}
+# Tuned: the shifts, slopes and free folds of a player who folds good hands and keeps poor ones.
+INVERTED_STYLES = (-1, -0.2, 0.6), (-0.2, -0.55), (0.02, 0.15)
+# Tuned: a player who throws by folding anything does so at these shares of its free turns.
+THROWING_FOLD_RATES = 0.55, 0.75, 0.97
+# Tuned: a thrower throws one of these shares of its tables.
+THROWN_TABLES = 0.5, 0.95
+# Tuned: an honest player is away at these shares of its tables.
 AWAY_AT_TABLES = {0.01: 0.75, 0.05: 0.22, 0.15: 0.028, 0.4: 0.001, 0.9: 0.001}
-OTHER_STYLE, MOST_DUELS = 0.2, 60  # Of another style with a friend; and tables that count.
-ODD_RUN, ODD_RUNS = 3, 0.05  # Anyone is away for so many tables running, this often.
-SETTLED = 0.5  # The `safety`, either way, past which dying costs no place.
-SANDBAG_TABLES, MAIN_PARTNER = (9, 400), 0.25  # Judged at the least and most; a share of them.
+# Tuned: the chance that a player has another style beside a friend.
+OTHER_STYLE = 0.2
+# Tuned: moods last, so a longer history says no more than this many tables of two.
+MOST_DUELS = 60
+# Tuned: past this `Decisions.safety`, either way, folding costs no place.
+SETTLED = 0.5
 
-# Context.
-SAME_HOURS = 2.0  # Judgement: people who keep them meet this much more than by chance.
-REGULAR_NATS, ACQUAINTED_NATS = 2.5, 6.0  # Tuned: how far beyond chance such pairs meet.
-OFTEN_MET, CIRCLE_RIVALS = 8, 3  # Cost: tables at which strangers are tested; rivals in a circle.
-MOST_TABLES = 12  # Judgement: a pair's prior weight grows with its tables, up to these.
-ACQUAINTED, DEVOTED, SAME_DEVICE = 15.0, 8.0, 3.0  # Tuned: factors of that weight, at the most.
-RARE_DEVICE = 6  # Judgement: accounts. A device with more is a model of phone.
+# ---- Sandbagging ----
 
-# Pooling and selection.
-USUALLY_CHEATING, USUALLY_SANDBAGGING = 0.005, 0.003  # Judgement: of acquaintances; of accounts.
-MUTUAL, MUTUAL_GIVING = 0.7, 0.15  # Judgement: that the partner cheats too; and where one gives.
-SAME_SCHEME = 0.6  # Judgement: that it then plays the same scheme.
-SEVERAL_PARTNERS = 0.3  # Judgement: that a cheat has several.
-IN_ON_IT, MOST_PARTNERS = 0.6, 8  # Judgement: the most share, and number, of its rivals.
-DEFAULT_VOTES, DEFAULT_SHARE = 10.0, 0.25  # Tuned: default weights count so much, and keep so much.
-WORTH_KEEPING, WITHIN_REACH = -0.3, -6.0  # Cost: nats of a pair; its log-odds for a second look.
-LIKELY_PAIR, LEAD_CHANCE = 0.6, 0.2  # Judgement: for a pair to join a ring, and to be a lead.
-OWN_EVIDENCE, LEAD_EVIDENCE, ITS_PART = 3.0, 1.0, 2.0  # Judgement: nats, likewise; of a partner.
-WORST_FLAG, NIGHTLY_SHARE = 7.5, 0.75  # Tuned: multiples of the false share, for one and for all.
-MOSTLY_ONE_WAY = 4  # Judgement: one side's evidence over the other's, for it to be the giver.
+# Tuned: anyone may be away, or drunk, for this many tables in a row.
+ODD_RUN = 3
+# Tuned: the share of such runs that are odd.
+ODD_RUNS = 0.05
+# Tuned: an account with fewer tables than this is not tested.
+FEWEST_SANDBAG_TABLES = 9
+# Cost: only an account's latest tables are tested, up to this many.
+MOST_SANDBAG_TABLES = 400
+# Tuned: a rival at more than this share of an account's tables is a main partner.
+MAIN_PARTNER = 0.25
+# Judgement: the share of accounts that lose on purpose.
+USUALLY_SANDBAGGING = 0.003
 
-# A reported move. All judgement: being bluffed, or unlucky, is not throwing.
-SURE_WINNER, FAVOURITE, HOPELESS = 0.8, 0.6, 0.15  # Win chances, as the seat could see them.
-RARE_MOVE, RECKLESS_POTS, MOST_OF_IT = 0.03, 3, 2 / 3  # Of players; pots risked; one seat's gain.
+# ---- Which pairs are tested, and their prior weights ----
+
+# Judgement: people who play at the same hours meet this many times more often than by chance.
+SAME_HOURS = 2.0
+# Tuned: regular rivals meet more often than that by this many nats.
+REGULAR_NATS = 2.5
+# Tuned: acquainted players meet more often than that by this many nats.
+ACQUAINTED_NATS = 6.0
+# Cost: strangers are tested once they have shared this many tables.
+OFTEN_MET = 8
+# Cost: an account's regular rivals are tested as one circle if there are this many.
+CIRCLE_RIVALS = 3
+# Judgement: a pair's prior weight is its number of tables, up to this many.
+MOST_TABLES = 12
+# Tuned: that weight is multiplied by this for an acquainted pair.
+ACQUAINTED = 15.0
+# Tuned: it is multiplied by this if one of the two plays only with the other.
+DEVOTED = 8.0
+# Tuned: it is multiplied by this if the two sat at one table from the same rare device.
+SAME_DEVICE = 3.0
+# Judgement: a device id that more accounts use than this is a model of phone.
+RARE_DEVICE = 6
+
+# ---- Pooling ----
+
+# Judgement: at least this share of acquainted pairs is expected to cheat.
+USUALLY_CHEATING = 0.005
+# Judgement: the chance that a cheat's partner cheats too.
+MUTUAL = 0.7
+# Judgement: the same chance, where the scheme is one of giving.
+MUTUAL_GIVING = 0.15
+# Judgement: the chance that the partner then plays the same scheme.
+SAME_SCHEME = 0.6
+# Judgement: the chance that a cheat has several partners.
+SEVERAL_PARTNERS = 0.3
+# Judgement: each tested rival of such a cheat is a partner with at most this chance.
+PARTNER_CHANCE = 0.6
+# Judgement: such a cheat is expected to have at most this many partners.
+MOST_PARTNERS = 8
+# Tuned: the default prior over schemes weighs as much as this many of the site's sure findings.
+DEFAULT_VOTES = 10.0
+# Tuned: every scheme keeps at least this share of its default prior.
+DEFAULT_SHARE = 0.25
+# Cost: a pair whose moves show fewer nats than this is dropped.
+WORTH_KEEPING = -0.3
+# Cost: a pair with log-odds above this is tested again in the second pass.
+WITHIN_REACH = -6.0
+
+# ---- The queue ----
+
+# Judgement: a pair needs this chance of cheating to join a ring.
+LIKELY_PAIR = 0.6
+# Judgement: each member's own tables must show this many nats, so that context never makes a case.
+OWN_EVIDENCE = 3.0
+# Judgement: a lead needs this chance of cheating.
+LEAD_CHANCE = 0.2
+# Judgement: a lead's moves must show this many nats.
+LEAD_EVIDENCE = 1.0
+# Judgement: the second player of a pair is said to take part from this many nats on.
+TAKING_PART = 2.0
+# Tuned: no flag may be riskier than this multiple of `detect.false_flag_share`.
+WORST_FLAG = 7.5
+# Tuned: each scan uses this share of the false discovery budget, because errors add up over scans.
+NIGHTLY_SHARE = 0.75
+# Judgement: a player is the giver if its evidence is this many times its partner's.
+MOSTLY_ONE_WAY = 4
+
+# ---- A reported move. Being bluffed, or unlucky, is not throwing. ----
+
+# Judgement: folding to a bet is plainly wrong from this visible win chance on.
+SURE_WINNER = 0.8
+# Judgement: a free fold, or a rare one, is plainly wrong from this visible win chance on.
+FAVOURITE = 0.6
+# Judgement: a hand is hopeless up to this visible win chance.
+HOPELESS = 0.15
+# Judgement: a move is rare if less than this share of players make it.
+RARE_MOVE = 0.03
+# Judgement: a bet with a hopeless hand is reckless from this many pots on.
+RECKLESS_POTS = 3
+# Judgement: a move pays one seat if that seat gets this share of what it gave away.
+MOST_OF_IT = 2 / 3

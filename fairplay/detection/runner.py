@@ -1,8 +1,8 @@
-"""Handing work out, and remembering its results.
+"""This module hands work to the workers, and remembers the results.
 
 Each piece of work reads a few sittings and nothing else, so a digest of those sittings tells
-whether an earlier result still holds. That is all that makes a night's scan cheap: it gives the
-same results as a scan that remembers nothing.
+whether an earlier result still holds. This makes a nightly scan cheap, and gives it the same
+results as a scan that remembers nothing.
 """
 
 import hashlib
@@ -23,27 +23,28 @@ from fairplay.detection.stats.arrays import Ints
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
-# Applies a function to each item, perhaps in other processes, and gives the results in order.
+# A mapper applies a function to each item, perhaps in other processes, and keeps the order.
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-# Told what is being done, and the share of that done, or None if that is unknown.
+# A progress callback is given a caption and the share that is done, or None if that is unknown.
 Progress = Callable[[str, float | None], None]
 
-_TASKS_AT_ONCE = 40
-_FEWEST_CHUNKS = 8  # So that a short list, too, is shared out.
+_TASKS_AT_ONCE = 40  # A larger chunk would leave workers idle at the end of a list.
+_FEWEST_CHUNKS = 8  # With this many chunks, even a short list is shared among the workers.
 
 
 def cache_key(*parts: object) -> int:
-    """A 64-bit hash of anything that msgspec can write."""
+    """Return a 64-bit hash of anything that msgspec can encode."""
     written = msgspec.msgpack.encode(parts, enc_hook=lambda array: array.tolist())
     return int.from_bytes(hashlib.blake2b(written, digest_size=8).digest())
 
 
 @dataclass(frozen=True)
 class Runner:
-    """``places`` tells where in the decision store each seat of the site is, and ``folds`` has
-    each one's `deaths_by_sitting`.
+    """A site and its fitted model, with the means to run tests on them.
 
-    ``cache`` must be emptied whenever anything in ``fitted`` but the store changes.
+    For each seat of the site, ``places`` says where its decisions are in the store, and ``folds``
+    has its `folds_by_sitting`. ``cache`` must be emptied whenever anything in ``fitted`` changes,
+    other than the store.
     """
 
     site: SiteArrays
@@ -55,31 +56,39 @@ class Runner:
     progress: Progress = lambda caption, share: None
 
     def sittings(self, player: int, before: int | None = None) -> Ints:
-        """The player's seats that have moves, at the tables before that row."""
+        """Return the player's seats that have moves, at the tables before row ``before``."""
         return self.site.history.sittings(player, before)
 
     def results(
         self,
         kind: type[_Result],
         work: Callable[[FittedModel, _Task], _Result],
-        stamps: Ints | Sequence[int],
+        digests: Ints | Sequence[int],
         task: Callable[[int], _Task],
         caption: str,
     ) -> list[_Result]:
-        """The result of the work for each stamp. ``task`` is given the position of a new one."""
+        """Return the result of the work for each digest.
+
+        For a digest that is not in the cache, ``task`` is called with its position and makes the
+        input.
+        """
         do, tell = partial(work, self.fitted), partial(self.progress, caption)
         return self.recall(
-            kind, stamps, lambda new: in_chunks(self.mapper, do, map(task, new), len(new), tell)
+            kind, digests, lambda new: in_chunks(self.mapper, do, map(task, new), len(new), tell)
         )
 
     def recall(
         self,
         kind: type[_Result],
-        stamps: Ints | Sequence[int],
+        digests: Ints | Sequence[int],
         find: Callable[[list[int]], Iterable[_Result]],
     ) -> list[_Result]:
-        """The result for each stamp. ``find`` is given the positions of those not remembered."""
-        keys = hash_of(cache_key(kind.__name__), np.asarray(stamps, np.uint64)).tolist()
+        """Return the result for each digest.
+
+        ``find`` is given the positions of the digests that are not in the cache, and returns their
+        results.
+        """
+        keys = hash_of(cache_key(kind.__name__), np.asarray(digests, np.uint64)).tolist()
         missing = [i for i, key in enumerate(keys) if key not in self.cache]
         for i, result in zip(missing, find(missing), strict=True):
             self.cache[keys[i]] = msgspec.msgpack.encode(result, enc_hook=np.generic.item)
@@ -94,6 +103,7 @@ def in_chunks(
     count: int,
     progress: Callable[[float], None],
 ) -> Iterator[_Result]:
+    """Do the work for each of ``count`` tasks, several to a worker's call, and keep their order."""
     size = min(_TASKS_AT_ONCE, count // _FEWEST_CHUNKS + 1)
     tasks, starts = iter(tasks), range(0, count, size)
     chunks = (list(islice(tasks, size)) for _ in starts)

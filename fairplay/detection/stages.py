@@ -1,15 +1,11 @@
-"""Detection's three steps: on moves, on results, and on links. Each heeds the flags before it.
+"""This module holds the stages of detection. Each stage receives the flags of the earlier stages.
 
-`fitting` gives the runner. Where there is none, tables are judged by their results alone.
+The runner comes from `fitting`. A site with too few moves has none, and is judged by its results.
 """
 
 from collections.abc import Collection
 
-from scipy.special import expit
-
-from fairplay.detection import priors
-from fairplay.detection.collusion.findings import rings_to_queue
-from fairplay.detection.collusion.partners import find_partners
+from fairplay.detection.collusion.partners import select_partners
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
 from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings
@@ -25,7 +21,6 @@ from fairplay.detection.results.findings import find_boosted
 from fairplay.detection.runner import Runner
 from fairplay.detection.solo.automation import find_constant_paces, find_marathons
 from fairplay.detection.solo.superusers import find_superusers
-from fairplay.detection.stats.groups import members_by_player
 
 
 def on_hidden_cards(
@@ -43,20 +38,15 @@ def on_hidden_cards(
 def on_moves(
     runner: Runner, load: MovesLoader, false_share: float, superusers: Collection[int] = ()
 ) -> tuple[list[Flag], Threshold]:
+    """Return the flags on partner play and on sandbagging, and the threshold for a sure pair."""
     meetings = Meetings(runner.site, runner.site.with_moves, without=superusers)
     sides, sandbaggers = Sides(runner, meetings), find_sandbaggers(runner, meetings, false_share)
-    findings = find_partners(sides, {each.player for each in sandbaggers}, false_share)
-    rings = rings_to_queue(findings, false_share)
-    ring_of = members_by_player(rings, lambda finding: finding.players)
-    leads = [
-        finding
-        for finding in findings.pairs
-        if finding.evidence >= priors.LEAD_EVIDENCE
-        and expit(finding.score + findings.base) >= priors.LEAD_CHANCE
-        and not ring_of.get(finding.players[0], set()).issuperset(finding.players)
-    ]
-    flags = partner_flags(sides, load, rings, leads) + sandbagging_flags(runner, load, sandbaggers)
-    return flags, findings.threshold
+    # A sandbagger whose case is decided still explains why its rivals won.
+    play = select_partners(sides, {each.player for each in sandbaggers}, false_share)
+    if settled := runner.site.settled_seats:
+        sandbaggers = find_sandbaggers(runner, meetings, false_share, settled)
+    flags = partner_flags(sides, load, play.rings, play.leads)
+    return flags + sandbagging_flags(runner, load, sandbaggers), play.threshold
 
 
 def on_results(
@@ -66,7 +56,11 @@ def on_results(
     false_share: float,
     superusers: Collection[int] = (),
 ) -> list[Flag]:
-    """Results are judged at every table, so that what fools the tests on moves is still seen."""
+    """Return the flags that rest on results alone.
+
+    Results are judged at every table, so that cheating which fools the tests on moves is still
+    seen.
+    """
     checked = site.with_moves if with_moves else site.with_moves[:0]
     return result_flags(site, *find_boosted(site, flags, false_share, superusers), checked)
 
@@ -74,6 +68,7 @@ def on_results(
 def on_links(
     site: SiteArrays, runner: Runner | None, flags: list[Flag], false_share: float
 ) -> list[Flag]:
+    """Return the flags on accounts that seem to be one person."""
     return link_flags(site, *find_people(site, runner, flags, false_share))
 
 

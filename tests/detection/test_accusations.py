@@ -27,6 +27,16 @@ def test_a_chain_says_who_passed_chips_to_whom():
     assert roles_in(chain) == {0: "beneficiary", 1: "feeder", 3: "feeder", 2: "feeder"}
 
 
+def test_the_end_of_a_chain_is_its_beneficiary_and_a_ring_that_takes_turns_has_none():
+    assert roles_in([found(0, 1, 30), found(1, 2, 8)]) == {
+        2: "beneficiary",
+        0: "feeder",
+        1: "feeder",
+    }
+    turns = [found(0, 1), found(1, 2), found(2, 0), found(2, 3)]
+    assert "beneficiary" not in roles_in(turns).values()
+
+
 def test_a_service_has_a_feeder_and_no_one_beneficiary():
     service = [found(0, client, family="throwing") for client in (1, 2, 3)]
     assert render(accusation_of(service, NAMES)) == "ann threw hands to bo, cy and di"

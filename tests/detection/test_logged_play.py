@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import seotda
 from fairplay.core.messages.catalog import render
-from fairplay.detection.data.decisions import FOLD, QUIT
+from fairplay.detection.data.decisions import FOLD
 from fairplay.detection.data.seotda_game import read_decisions
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.explain.citations import move_note
@@ -122,13 +122,14 @@ def test_dying_to_an_opening_bet_blames_no_bettor():
     assert render(report.note).startswith("a died with 9-ttaeng rather than pay the opening bet")
 
 
-def test_timeouts_count_once_at_a_table_and_an_unlearned_variant_not_at_all():
+def test_a_timeout_is_a_fold_and_the_first_is_a_quit_and_an_unlearned_variant_is_left_out():
     table = logged([*DEALT, "0 timeout"], [*DEALT, "0 timeout"], [*DEALT, "0 die"])
     decisions, inputs = read_decisions(*table)
     width, setting = inputs.values.shape[1], inputs.setting
     layers = [np.zeros((width, 5))], [np.zeros(5)]
     model = ChoiceNetwork(np.zeros(width), np.ones(width), *layers, np.zeros(0), setting[:1])
-    assert pack(decisions, inputs, model)[1]["choice"].tolist() == [QUIT, FOLD]
+    assert pack(decisions, inputs, model)[1]["choice"].tolist() == [FOLD] * 3
+    assert decisions.leaves.tolist() == [True, False, False]
     unlearned = read_decisions(*logged([*DEALT, "0 die"], variant="three-card"))
     assert len(pack(*unlearned, model)[1]) == 0
 

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 
-from fairplay.detection.collusion import hidden_cards, overrides, quitting, shown_card
+from fairplay.detection.collusion import bet_signals, hidden_cards, overrides, quitting, shown_card
 from fairplay.detection.collusion.schemes import CHEATING
-from fairplay.detection.collusion.side_tests import WEIGHTS
 from fairplay.detection.data.decisions import FOLD, PASS, QUIT, RAISE, SITUATIONS, Decisions
 from fairplay.detection.null_model.baseline import Baseline, Expected
 from fairplay.detection.null_model.logits import LOGITS, answers_of
@@ -18,8 +17,8 @@ from fairplay.detection.null_model.quits import count_quits, fit_quit_hazard
 TURNS = 10  # At each table.
 
 
-def duels(seed, tables, dies=lambda seen: 0, shift=0.0):
-    """Seat 0's play. ``dies`` gives the chance that a choice is overridden by dying."""
+def duels(seed, tables, folds=lambda seen: 0, shift=0.0):
+    """Seat 0's play. ``folds`` gives the chance that a choice is overridden by folding."""
     random, count = np.random.default_rng(seed), tables * TURNS
     strength, facing = random.random(count), random.random(count) < 0.5
     ahead = (random.random(count) < strength).astype(float)
@@ -29,10 +28,12 @@ def duels(seed, tables, dies=lambda seen: 0, shift=0.0):
     seen = SimpleNamespace(ahead=ahead, facing=facing, strength=strength, table=table)
     died, raised, forced = random.random((3, count))
     choice = np.where(raised < expit(logits[1] + shift), RAISE, PASS)
-    choice[(died < expit(logits[0] - shift)) | (forced < dies(seen))] = FOLD
+    choice[(died < expit(logits[0] - shift)) | (forced < folds(seen))] = FOLD
     zeros, yes = np.zeros(count, int), np.ones(count, bool)
     decisions = Decisions(
         **dict.fromkeys(("seat", "size_class", "shown_class", "acted", "safety"), zeros),
+        **dict.fromkeys(("leader", "runner_up", "depth", "pot_share"), zeros + 1),
+        **{"last_digit": zeros - 1, "timed_out": ~yes},
         **dict.fromkeys(("move", "round"), np.arange(count)),
         **dict.fromkeys(("seated", "rivals"), zeros + 2),
         **{"table": table, "choice": choice, "strength": strength, "price": facing / 3},
@@ -42,19 +43,29 @@ def duels(seed, tables, dies=lambda seen: 0, shift=0.0):
         ahead=np.stack([ahead, ahead], 1),
         holding=np.stack([strength, 0.7 - 0.4 * ahead], 1),
     )
-    return Expected(decisions, zeros + 1, answers_of(choice, yes), logits, logits)
+    return Expected(
+        decisions, zeros + 1, answers_of(choice, yes), logits, logits, np.zeros((0, count))
+    )
 
 
 def side(together, elsewhere):
     tables, others = (len(play.decisions) // TURNS for play in (together, elsewhere))
     before = np.linspace(0, tables, others).astype(int)
     return Baseline(
-        together, tables, elsewhere, before, np.full((LOGITS, len(SITUATIONS)), 0.03), None
+        together,
+        tables,
+        elsewhere,
+        before,
+        np.full((LOGITS, len(SITUATIONS)), 0.03),
+        None,
+        None,
+        None,
     )
 
 
 def by_overrides(together, elsewhere):
-    weights = WEIGHTS[: len(CHEATING)] / WEIGHTS[: len(CHEATING)].sum()
+    weights = np.array([scheme.weight for scheme in CHEATING])
+    weights = weights / weights.sum()
     return logsumexp(overrides.evidence(side(together, elsewhere)), b=weights)
 
 
@@ -85,11 +96,11 @@ def test_more_cheating_never_lowers_the_evidence(elsewhere):
 
 
 def test_what_a_player_does_to_everyone_accuses_no_partner():
-    def dies(seen):
+    def folds(seen):
         return 0.7 * seen.facing
 
-    assert by_overrides(duels(5, 40, dies), duels(6, 60)) > 8
-    assert by_overrides(duels(5, 40, dies), duels(6, 60, dies)) < 1
+    assert by_overrides(duels(5, 40, folds), duels(6, 60)) > 8
+    assert by_overrides(duels(5, 40, folds), duels(6, 60, folds)) < 1
 
 
 def test_a_habit_that_began_midway_accuses_no_partner():
@@ -118,6 +129,23 @@ def test_a_shown_card_is_a_signal_only_where_it_tells_the_hand_to_one_partner():
     assert evidence(True, False) > 10
     assert max(evidence(True, True), evidence(False, False)) < 0
     assert evidence(False, True) < 1  # Showing at random to one rival tells it nothing.
+
+
+@pytest.mark.parametrize("column", ["last_digit", "size_class"])
+def test_raises_are_a_signal_only_where_they_tell_the_hand_to_one_partner(column):
+    def raising(seed, tells):
+        play, random = duels(seed, 12), np.random.default_rng(seed + 100)
+        d, count = play.decisions, len(play.decisions)
+        code = {name: random.integers(1, 10, count) for name in ("last_digit", "size_class")}
+        if tells:
+            code[column] = np.where(d.strength > 0.6, 9, 2)
+        return replace(play, decisions=replace(d, seated=d.seated + 1, **code))
+
+    def evidence(here, there):
+        return bet_signals.evidence(side(raising(1, here), raising(2, there)))[0]
+
+    assert evidence(True, False) > 6
+    assert max(evidence(True, True), evidence(False, False), evidence(False, True)) < 1
 
 
 def test_walking_out_on_everybody_accuses_no_partner():

@@ -41,7 +41,7 @@ def test_each_scheme_gets_one_flag_of_its_kind_with_its_beneficiary(club, family
 def test_what_a_friendship_or_a_bad_line_could_just_explain_is_a_lead(club, family):
     """The one has 16 soft moves in 56 tables. The other has 10 quits, and no other history."""
     group = group_of(club, family)
-    (flag,) = about(club.flags, group)
+    (flag,) = (each for each in about(club.flags, group) if each["scheme"] != "results")
     assert (flag["kind"], flag["beneficiary"]) == (group["kind"], group["beneficiary"])
     assert not flag["queued"]
 
@@ -106,6 +106,16 @@ def test_tables_that_were_judged_are_evidence_no_longer(club):
     earlier = before["tables"][:5]
     (after,) = about(trial(club.folder, Exclusions([(group["accounts"], earlier)])), group)
     assert set(after["tables"]) <= set(before["tables"][5:])
+
+
+def test_deciding_other_cases_changes_nothing_about_a_flag(club):
+    everything = [record["table_id"] for record in club.records]
+    flags = [flag for flag in trial(club.folder) if flag["kind"] != "multi_account"]
+    weakest = min(flags, key=lambda flag: flag["score"])
+    decided = [(flag["accounts"], everything) for flag in flags if flag is not weakest]
+    assert len(decided) >= 4
+    left = trial(club.folder, Exclusions(decided))
+    assert [flag for flag in left if flag["kind"] != "multi_account"] == [weakest]
 
 
 def test_the_general_tests_find_a_scheme_whose_own_tests_are_off(club):

@@ -53,6 +53,19 @@ def test_weak_pairs_add_up_for_the_account_that_they_share():
     assert odds_of_player_0([(2 * i, 2 * i + 1) for i in range(6)]) < 0
 
 
+@pytest.mark.parametrize("nats", [2.0, 4.5, 30.0])
+@pytest.mark.parametrize("hub_gives", [False, True])
+def test_more_members_never_lower_the_odds_against_the_account_that_they_share(nats, hub_gives):
+    def odds_of_hub(members):
+        evidence = np.zeros((members, 2, len(SCHEMES)))
+        evidence[:, 0 if hub_gives else 1, 0] = nats
+        players = np.array([(0, member + 1) for member in range(members)])
+        odds, circles = np.full(members, 0.01), np.zeros(members + 1)
+        return pool(players, evidence, odds, WEIGHTS, circles).accounts[0]
+
+    assert min(np.diff([odds_of_hub(n) for n in (1, 2, 3, 5, 8, 14, 30, 60, 270, 1000)])) > -0.01
+
+
 def queued(*pairs):
     """Each pair is two players, its moves' evidence, and its log-odds."""
     accounts = np.full(2000, -9.0)

@@ -14,7 +14,7 @@ import fairplay as package
 from fairplay.core.errors import FairplayError
 from fairplay.core.settings import DetectSettings, RatingSettings
 from fairplay.detection import priors
-from fairplay.detection.collusion import side_tests, site_schemes
+from fairplay.detection.collusion import side_tests
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
@@ -195,18 +195,12 @@ def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_worksp
     assert scanned(sqlite_workspace) == replaced
 
 
-def test_what_a_site_taught_of_its_schemes_outlasts_more_cheating_and_a_decision(
+def test_a_night_after_more_cheating_and_a_decision_finds_what_a_full_scan_does(
     site, sqlite_workspace, monkeypatch
 ):
-    """Or every night would repeat the whole second look."""
     monkeypatch.setattr(priors, "LEARNS_FROM_ALL", 900)
-    learn = Mock(wraps=site_schemes.baseline_of)
-    monkeypatch.setattr(site_schemes, "baseline_of", learn)
     import_records(sqlite_workspace, site.records)
     before = scanned(sqlite_workspace)
-    assert learn.called
-
-    learn.reset_mock()
     surest = next(flag for flag in before.flags if flag.body["moves_checked"])
     [thrown] = (r for r in site.records if r["table_id"] == surest.body["tables"][0])
     again = {"table_id": "again", "ended_at": site.records[-1]["ended_at"]}
@@ -215,6 +209,5 @@ def test_what_a_site_taught_of_its_schemes_outlasts_more_cheating_and_a_decision
     dismissal = DecisionRequest("dismiss", "friends")
     decide_case(sqlite_workspace, 1, dismissal, by=OPERATOR, now=datetime.now(UTC))
     results = scanned(sqlite_workspace)
-    assert not learn.called
     forget(sqlite_workspace.home, "results")
     assert scanned(sqlite_workspace) == results

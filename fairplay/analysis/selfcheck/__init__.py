@@ -1,4 +1,5 @@
-"""How often detection is wrong on this site, and what it misses, with no labels.
+"""This package estimates, with no labels, how often detection is wrong on a site and what it
+misses.
 
-It runs the tests of `detection` on altered copies of stored decisions, and publishes nothing.
+It runs the real tests on altered copies of stored decisions, and publishes nothing.
 """

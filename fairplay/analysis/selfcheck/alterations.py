@@ -1,4 +1,4 @@
-"""Altering one player's stored decisions beside a partner: to clear it, or to make it cheat."""
+"""This module alters one player's stored decisions, to remove any cheating or to add some."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,31 +9,39 @@ from fairplay.detection.data.decisions import FOLD, PASS, QUIT, RAISE, SMALL_RAI
 from fairplay.detection.null_model.store import Rows
 from fairplay.detection.stats.arrays import Bools, Ints
 
-FAMILIES = ("throwing", "dumping", "card_sharing", "soft_play")
-MUTUAL = ("card_sharing", "soft_play")  # Both of the pair play these.
+# These families are played at tables of two. A "dedicated" account throws, and has no other tables.
+IN_DUELS = ("throwing", "dedicated", "timeouts")
+FAMILIES = (*IN_DUELS, "dumping", "pot_building", "card_sharing", "soft_play", "bet_signalling")
+MUTUAL = ("card_sharing", "soft_play", "bet_signalling")  # Both players of the pair play these.
 
 _CERTAIN = 127  # A stored chance of 1.
-_FEWEST_DONORS = 20
+_GOOD_HAND = 0.6  # A planted signaller calls its hand good above this win chance.
+_FEWEST_DONORS = 20  # With fewer exact matches, donors who looked nearly the same are added.
 
 
 class Sittings(NamedTuple):
-    """``table`` and ``partner`` are by row."""
+    """One player's stored rows beside a partner. ``table`` and ``partner`` have an entry for each
+    row.
+    """
 
     rows: Rows
     table: Ints
     partner: Ints
 
     def of_partner(self, column: str) -> Ints:
+        """Return the partner's entry of a column that has one for each seat."""
         return np.asarray(self.rows[column][np.arange(len(self.rows)), self.partner])
 
     @property
     def round(self) -> Ints:
-        """Numbered from 0 through all the tables."""
+        """The round of each row, numbered from 0 through all the tables."""
         is_new = np.diff(self.table, prepend=-1) | np.diff(self.rows["round"], prepend=-1)
         return np.asarray(np.cumsum(is_new != 0) - 1)
 
 
 class Altered(NamedTuple):
+    """The altered rows, which of them are still played, and how many choices were changed."""
+
     rows: Rows
     kept: Bools
     bent: int
@@ -41,9 +49,9 @@ class Altered(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Redraw:
-    """Gives the partner the hidden cards of someone else of whom the same could be seen.
+    """An alteration that gives the partner the hidden cards of a donor who looked the same.
 
-    The donors are in order of what could be seen, and then of how far ahead the player was.
+    The donors are sorted by what could be seen of them, and then by how far ahead the player was.
     """
 
     seen: Ints
@@ -71,7 +79,7 @@ class Redraw:
 
 
 def _seen(own: Sittings) -> Ints:
-    """A number for both hands as they could be seen, and for what the partner had done."""
+    """Return a number for the visible part of both hands, and for what the partner had done."""
     rows, partner = own.rows, own.partner
     did = [
         rows["bettor"] == partner,
@@ -87,27 +95,33 @@ def _seen(own: Sittings) -> Ints:
 
 @dataclass(frozen=True, slots=True)
 class Plant:
-    """Plays a family's scheme at a share of the turns that offer it."""
+    """An alteration that plays a family's scheme at a share of the decisions that allow it."""
 
     family: str
     strength: float
 
     def __call__(self, own: Sittings, random: np.random.Generator) -> Altered:
         rows, choice = own.rows.copy(), own.rows["choice"]
+        acts = random.random(len(rows)) < self.strength
+        if self.family == "bet_signalling":
+            return _signalled(rows, acts)
         wanted = self._wanted(own)
-        bent = (wanted != choice) & (choice != QUIT) & (random.random(len(rows)) < self.strength)
+        bent = (wanted != choice) & (choice != QUIT) & acts
         rows["choice"] = np.where(bent, wanted, choice)
-        # Whoever now dies makes no more moves in that round.
-        dies, rounds = bent & (wanted == FOLD), own.round
-        earlier = np.cumsum(dies) - dies
+        rows["timed_out"] = np.where(bent, self.family == "timeouts", rows["timed_out"])
+        rows["last_digit"][bent] = -1  # The amount of a planted raise is unknown.
+        # A player who now folds makes no more moves in that round.
+        folds, rounds = bent & (wanted == FOLD), own.round
+        earlier = np.cumsum(folds) - folds
         kept = earlier == earlier[rounds.searchsorted(rounds)]
         return Altered(rows, kept, int(np.sum(bent & kept)))
 
     def _wanted(self, own: Sittings) -> Ints:
+        """Return the choice that the scheme calls for at each decision."""
         rows, choice = own.rows, own.rows["choice"]
         chance, facing = own.of_partner("ahead") / _CERTAIN, rows["bettor"] >= 0
         applies = has_seat(rows["rivals"], own.partner)
-        applies &= (rows["seated"] == 2) == (self.family == "throwing")
+        applies &= (rows["seated"] == 2) == (self.family in IN_DUELS)
         raised = choice >= SMALL_RAISE
         quiet = np.where(raised, PASS, choice)
         yielding = np.where(facing, FOLD, quiet)
@@ -116,7 +130,20 @@ class Plant:
             wanted = np.where(np.bitwise_count(rows["rivals"]) == 1, quiet, choice)
         elif self.family == "card_sharing":
             wanted = np.where(chance < 0.5, yielding, np.where(facing, choice, pressing))
+        elif self.family == "timeouts":
+            wanted = np.where(chance > 0.5, FOLD, choice)
+        elif self.family == "pot_building":
+            wanted = np.where(rows["last_street"], yielding, pressing)
         else:
             paying = np.where(facing, np.maximum(choice, PASS), pressing)
             wanted = np.where(chance > 0.5, yielding, paying)
         return np.where(applies, wanted, choice)
+
+
+def _signalled(rows: Rows, acts: Bools) -> Altered:
+    """Make the amounts of raises odd with a good hand and even with a poor one, where ``acts``."""
+    is_good = rows["holding"][np.arange(len(rows)), rows["seat"]] > _GOOD_HAND * _CERTAIN
+    digit = rows["last_digit"]
+    bent = acts & (digit >= 0) & (rows["seated"] > 2) & (digit % 2 != is_good)
+    digit[bent] ^= 1
+    return Altered(rows, np.ones(len(rows), np.bool_), int(bent.sum()))

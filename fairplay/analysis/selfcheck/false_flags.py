@@ -1,4 +1,4 @@
-"""The real tests, where cheating is impossible by construction."""
+"""This module counts false flags, by running the real tests where cheating is impossible."""
 
 import numpy as np
 import pandas as pd
@@ -14,15 +14,15 @@ from fairplay.detection.null_model.store import unpack
 from fairplay.detection.runner import Runner
 from fairplay.detection.stats.arrays import Ints, evenly
 
-_SAMPLE_TABLES = 1500
-_BINS = 10
+_SAMPLE_TABLES = 1500  # So many tables give enough donors of cards, and a steady measure of fit.
+_BINS = 10  # The gap is measured within each tenth of the predicted chances.
 
 
 def redrawn_cards(trials: Trials) -> list[bool]:
-    """For each unflagged pair: whether it is queued with other hidden cards."""
+    """Return, for each unflagged pair, whether it is queued with other hidden cards."""
     runner, pairs = trials.runner, trials.unflagged.tolist()
     rows, counts = runner.fitted.play.store.fetch(_sample(runner))
-    decisions = unpack(rows, counts, runner.fitted.play.knots).decisions
+    decisions = unpack(rows, counts, runner.fitted.play.network.knots).decisions
     redraw = Redraw.from_donors(Sittings(rows, decisions.table, decisions.main_rival))
 
     def trial(pair: int) -> Trial:
@@ -33,8 +33,12 @@ def redrawn_cards(trials: Trials) -> list[bool]:
 
 
 def stand_ins(trials: Trials) -> list[bool]:
-    """For each unflagged pair whose two have met enough strangers: whether it is queued when, at
-    as many tables and in the same period, another stranger at each takes the partner's place."""
+    """Return, for each unflagged pair, whether it is queued when strangers take the partner's
+    place.
+
+    Each player is tested at as many tables as the pair shared, in the same period, with another
+    stranger at each. Pairs that have met too few strangers are left out.
+    """
     runner, meetings, site = trials.runner, trials.meetings, trials.runner.site
     known = meetings.regular | meetings.acquainted | meetings.devoted
     known |= np.isin(meetings.a, trials.suspects) | np.isin(meetings.b, trials.suspects)
@@ -43,7 +47,7 @@ def stand_ins(trials: Trials) -> list[bool]:
         stranger[own[by_chance]] = other[by_chance]
 
     def seats(player: int, pair: int) -> tuple[Ints, Ints]:
-        """Where a stranger stands in, and the player's other seats: at least half."""
+        """Return the seats at which a stranger stands in, and the rest, which are at least half."""
         shared, rest = trials.sides.seats(Request(player, (pair,)))[0], runner.sittings(player)
         rest = np.setdiff1d(rest, shared, assume_unique=True)
         chosen = nearest(rest[stranger[rest] >= 0], shared, min(len(shared), len(rest) // 2))
@@ -62,20 +66,24 @@ def stand_ins(trials: Trials) -> list[bool]:
 
 
 def model_fit(runner: Runner) -> tuple[float, float]:
-    """On dying and raising: the share of log-loss that the model saves over the site's bare rates,
-    and the mean gap between the chances that it gives and how often those come true."""
+    """Return two measures of the network's predictions of folds and raises.
+
+    The first is the share of log-loss that the network saves over the site's overall rates. The
+    second is the mean gap between its chances and how often they come true.
+    """
     design = runner.fitted.play.at(_sample(runner)).design
-    gate, row = np.nonzero(design.answers[[FOLDS, RAISES]])
-    chance = expit(design.logits[gate, row].astype(float)).clip(priors.RAREST, 1 - priors.RAREST)
-    seen = pd.DataFrame({"gate": gate, "yes": design.answers[gate, row] > 0, "chance": chance})
-    bare = seen.groupby("gate")["yes"].transform("mean")
+    logit, row = np.nonzero(design.answers[[FOLDS, RAISES]])
+    chance = expit(design.logits[logit, row].astype(float)).clip(priors.RAREST, 1 - priors.RAREST)
+    seen = pd.DataFrame({"logit": logit, "yes": design.answers[logit, row] > 0, "chance": chance})
+    bare = seen.groupby("logit")["yes"].transform("mean")
     loss, bare_loss = (
         -(xlogy(seen["yes"], each) + xlogy(~seen["yes"], 1 - each)).sum() for each in (chance, bare)
     )
-    gaps = (seen["yes"] - chance).groupby([gate, (chance * _BINS).astype(int)]).sum()
+    gaps = (seen["yes"] - chance).groupby([logit, (chance * _BINS).astype(int)]).sum()
     return float(1 - loss / max(bare_loss, 1)), float(gaps.abs().sum() / len(seen))
 
 
 def _sample(runner: Runner) -> Ints:
+    """Return the places in the store of the seats at an even sample of tables."""
     site = runner.site
     return runner.places[site.seats_at(evenly(site.with_moves, _SAMPLE_TABLES))]

@@ -1,18 +1,20 @@
-"""Cheating, planted into the decisions of real pairs that were not flagged."""
+"""This module counts misses, by planting cheating into the decisions of real pairs without
+flags."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairplay.analysis.selfcheck.alterations import FAMILIES, MUTUAL, Plant
+from fairplay.analysis.selfcheck.alterations import FAMILIES, IN_DUELS, MUTUAL, Plant
 from fairplay.analysis.selfcheck.trials import Trial, Trials
 from fairplay.detection.collusion.sides import Request
 from fairplay.detection.stats.arrays import Ints, evenly
 
-STRENGTHS = (0.15, 0.4, 0.8)
-TABLE_BANDS = (2, 5, 10, 20, 40)  # The least of each.
+STRENGTHS = (0.15, 0.4, 0.8)  # The shares of its chances that a planted cheat takes.
+TABLE_BANDS = (2, 5, 10, 20, 40)  # The fewest shared tables in each band.
 PLANTED: dict[str, Any] = {
     "family": "str",
     "strength": float,
@@ -21,14 +23,14 @@ PLANTED: dict[str, Any] = {
     "caught": bool,
 }
 
-_PAIRS_IN_A_BAND = 25
+_PAIRS_IN_A_BAND = 15  # More would narrow the intervals, and lengthen the check.
 
 
 def plant_cheating(trials: Trials) -> pd.DataFrame:
-    """A row for each trial in which a decision was bent."""
+    """Return a row for each trial in which at least one decision was changed."""
     meetings, plans = trials.meetings, []
     for family in FAMILIES:
-        tables = meetings.duels if family == "throwing" else meetings.met - meetings.duels
+        tables = meetings.duels if family in IN_DUELS else meetings.met - meetings.duels
         pairs = _of_every_length(trials.unflagged, tables).tolist()
         plans += [(Plant(family, s), pair, tables[pair]) for pair, s in product(pairs, STRENGTHS)]
 
@@ -36,6 +38,10 @@ def plant_cheating(trials: Trials) -> pd.DataFrame:
         plant, pair, _ = plans[number]
         one, other = meetings.players(pair)[:: 1 if number % 2 else -1]
         giver, taker = (trials.sides.of(Request(player, (pair,))) for player in (one, other))
+        if plant.family == "dedicated":
+            giver = replace(
+                giver, elsewhere=giver.elsewhere[:0], shared_before=np.empty(0, np.intp)
+            )
         return Trial(
             pair, [(giver, plant), (taker, plant if plant.family in MUTUAL else None)], number
         )
@@ -52,6 +58,7 @@ def plant_cheating(trials: Trials) -> pd.DataFrame:
 
 
 def _of_every_length(pairs: Ints, tables: Ints) -> Ints:
+    """Return a sample of the pairs from each band of shared tables."""
     band = np.digitize(tables[pairs], TABLE_BANDS)
     bands = range(1, len(TABLE_BANDS) + 1)
     return np.concatenate([evenly(pairs[band == each], _PAIRS_IN_A_BAND) for each in bands])

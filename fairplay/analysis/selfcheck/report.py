@@ -1,4 +1,4 @@
-"""What a self-check found, in figures and in words."""
+"""This module presents the results of a self-check, in figures and in words."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,20 +10,23 @@ from scipy.special import pdtrc
 
 from fairplay.analysis.selfcheck.misses import TABLE_BANDS
 
-_BENT_BANDS, _SCORE_BANDS = (1, 5, 10, 20, 40), (0, 10, 20, 40)
-_LEAST_SKILL, _MOST_GAP = 0.05, 0.05
-_UNLIKELY = 0.01
-_Z = 1.96
+_BENT_BANDS = 1, 5, 10, 20, 40  # The fewest changed decisions in each band of the report.
+_SCORE_BANDS = 0, 10, 20, 40  # The lowest score in each band of the report.
+_LEAST_SKILL = 0.05  # A model that saves less of the log-loss than this has learned nothing.
+_MOST_GAP = 0.05  # A model whose chances are further off than this is badly calibrated.
+_UNLIKELY = 0.01  # The p-value below which a count of false flags is reported as trouble.
+_Z = 1.96  # The normal quantile for a 95% interval.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SelfCheck:
-    """What `Site.selfcheck` found. It prints as sentences.
+    """The results of `Site.selfcheck`. The object prints as sentences.
 
-    ``false_flags`` has a row for each test: its ``pairs``, how many were ``queued``, and the false
-    flags that the setting ``promised`` among the ``flags`` on partner play. ``planted`` has a row
-    for each planted cheat, and ``judged`` one for each flag that has a verdict. ``model_skill``
-    and ``model_gap`` are None where there is too little play to learn from.
+    ``flags`` counts the site's flags on partner play. ``false_flags`` has a row for each test, with
+    its ``pairs``, how many of them were ``queued``, and how many false flags the setting
+    ``promised``. ``planted`` has a row for each planted cheat, and ``judged`` has one for each flag
+    that moderators decided. ``model_skill`` and ``model_gap`` are None where there is too little
+    play to learn from.
     """
 
     flags: int
@@ -112,7 +115,7 @@ class SelfCheck:
                 yield f"With {words} decisions bent,"
                 yield f"{caught[which].mean():.0%} of {which.sum():,} were caught."
         yield (
-            "This cannot show how many cheat here, nor schemes unlike the four that were planted."
+            "This cannot show how many cheat here, nor schemes unlike those that were planted."
             " Each pair is judged alone, so rings are caught more often."
         )
 
@@ -126,12 +129,13 @@ class SelfCheck:
 
 
 def _bands(values: "pd.Series[float]", least: Sequence[int]) -> "pd.Series[str]":
+    """Return the name of each value's band. ``least`` has the lowest value of each band."""
     names = [f"{low}-{high - 1}" for low, high in pairwise(least)] + [f"{least[-1]}+"]
     return pd.cut(values, [*least, np.inf], right=False, labels=names)
 
 
 def _shares(hits: "pd.Series[bool]", *by: "pd.Series[str]") -> pd.DataFrame:
-    """With Wilson's 95% interval."""
+    """Return the share of hits in each group, with Wilson's 95% interval."""
     found = hits.groupby(list(by), observed=True).agg(of="size", hits="sum").reset_index()
     count, share = found["of"], found["hits"] / found["of"]
     middle = (share + _Z**2 / (2 * count)) / (1 + _Z**2 / count)

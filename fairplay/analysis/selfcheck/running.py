@@ -1,4 +1,4 @@
-"""Run a whole self-check on the tables of the last scan."""
+"""This module runs a whole self-check on the tables of the last scan."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -31,8 +31,10 @@ _DECISION_COLUMNS: dict[str, Any] = {"kind": "str", "score": float, "upheld": bo
 
 
 def judged_flags(tx: Connection) -> pd.DataFrame:
-    """Each queued flag of each case's latest decision. It is upheld while a sanction stands on one
-    of its accounts."""
+    """Return a row for each queued flag of each case's latest decision.
+
+    A flag counts as upheld while a sanction stands on one of its accounts.
+    """
     rows = []
     for decision in {each.case_id: each for each in read_decisions(tx)}.values():
         stored = tx.scalar(select(decisions.c.flags).where(decisions.c.id == decision.id))
@@ -50,7 +52,11 @@ _COLUMNS = ("test", "pairs", "queued", "promised")
 
 
 def run_selfcheck(workspace: Workspace, progress: Progress) -> SelfCheck:
-    """Decisions are ignored, or settled cheats would pass for honest pairs."""
+    """Run every check.
+
+    Moderators' decisions are ignored, because cheats whose tables are settled would otherwise pass
+    for honest pairs.
+    """
     settings, share = workspace.settings, workspace.settings.detect.false_flag_share
     progress("reading the tables", None)
     with reading(workspace.db) as tx:

@@ -1,4 +1,5 @@
-"""Would this pair be queued, if it had played so and the rest of the site as it did?"""
+"""This module asks whether a pair would be queued if its play were altered and nothing else
+were."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,27 +11,29 @@ import numpy as np
 from fairplay.analysis.selfcheck.alterations import Altered, Sittings
 from fairplay.detection import priors
 from fairplay.detection.collusion.findings import Findings, PairFinding, rings_to_queue
-from fairplay.detection.collusion.overrides import SchemePrior
 from fairplay.detection.collusion.partners import find_partners
 from fairplay.detection.collusion.pooling import with_partner
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
 from fairplay.detection.collusion.side_tests import test_side
 from fairplay.detection.collusion.sides import Sides, context_weights, worth_testing
-from fairplay.detection.collusion.site_schemes import site_prior
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.null_model.store import DecisionStore, Rows
 from fairplay.detection.runner import Runner, in_chunks
+from fairplay.detection.solo.superusers import find_superusers
 from fairplay.detection.stats.arrays import Ints, log_sum
 
 Alteration = Callable[[Sittings, np.random.Generator], Altered]
 
-_CERTAIN = 50.0  # Nats.
+_CERTAIN = 50.0  # So many nats leave no doubt.
 
 
 class Trial(NamedTuple):
-    """The two sides, each with what is done to its decisions. ``pair`` lends its context."""
+    """The two sides of a pair, each with the alteration of its decisions.
+
+    The trial takes its context, such as how often the two meet, from ``pair``.
+    """
 
     pair: int
     sides: Sequence[tuple[Side, Alteration | None]]
@@ -43,13 +46,15 @@ class TrialResult(NamedTuple):
 
 
 class Trials:
-    """Judges the site as a scan would, and then trials by that scan's priors and threshold.
+    """Judges the site as a scan would, and then judges trials by that scan's priors and threshold.
 
-    ``unflagged`` are the tested pairs with no account in a queued flag on moves.
+    ``unflagged`` are the tested pairs that have no account in a queued flag on moves.
     """
 
     def __init__(self, runner: Runner, false_share: float) -> None:
-        self.runner, self.meetings = runner, Meetings(runner.site, runner.site.with_moves)
+        _, superusers = find_superusers(runner, false_share)
+        self.runner = runner
+        self.meetings = Meetings(runner.site, runner.site.with_moves, without=superusers)
         self.sides = Sides(runner, self.meetings)
         sandbaggers = {each.player for each in find_sandbaggers(runner, self.meetings, false_share)}
         self._findings = find_partners(self.sides, sandbaggers, false_share)
@@ -65,9 +70,9 @@ class Trials:
         )
 
     def run(self, trials: Iterable[Trial], pairs: Sequence[int], caption: str) -> list[TrialResult]:
-        """``pairs`` are those of the trials."""
+        """Return the result of each trial. ``pairs`` lists the trials' pairs, in the same order."""
         runner, weights = self.runner, self._findings.weights
-        work = partial(_test, runner.fitted, site_prior(self._findings.examples))
+        work = partial(_test, runner.fitted)
         results = in_chunks(
             runner.mapper, work, trials, len(pairs), partial(runner.progress, caption)
         )
@@ -85,7 +90,7 @@ class Trials:
 
 
 def _least_odds(findings: Findings, false_share: float) -> float:
-    """The log-odds from which the queue would take in one more pair."""
+    """Return the lowest log-odds at which the queue would take one more pair."""
     one, low, high = len(findings.accounts), 0.0, _CERTAIN
     while high - low > 0.01:
         odds = (low + high) / 2
@@ -112,17 +117,23 @@ class _WithAltered:
         return self.altered if places is self.places else self.store.fetch(places)
 
 
-def _test(fitted: FittedModel, prior: SchemePrior, trial: Trial) -> tuple[list[list[float]], int]:
+def altered_model(
+    fitted: FittedModel, side: Side, alter: Alteration, random: np.random.Generator
+) -> tuple[FittedModel, int]:
+    """Return the model with the side's shared tables altered, and the count of changed choices."""
+    rows, counts = fitted.play.store.fetch(side.together)
+    table = np.repeat(np.arange(len(counts)), counts)
+    rows, kept, changed = alter(Sittings(rows, table, side.partner_seats[table]), random)
+    counts = np.bincount(table[kept], minlength=len(counts))
+    store = _WithAltered(fitted.play.store, side.together, (rows[kept], counts))
+    return replace(fitted, play=replace(fitted.play, store=store)), changed
+
+
+def _test(fitted: FittedModel, trial: Trial) -> tuple[list[list[float]], int]:
+    """Alter and test both sides of a trial. Return their evidence, and the count of changes."""
     random, evidence, bent = np.random.default_rng([trial.pair, trial.seed]), [], 0
     for side, alter in trial.sides:
-        store = fitted.play.store
-        if alter:
-            rows, counts = store.fetch(side.together)
-            table = np.repeat(np.arange(len(counts)), counts)
-            rows, kept, changed = alter(Sittings(rows, table, side.partner_seats[table]), random)
-            counts, bent = np.bincount(table[kept], minlength=len(counts)), bent + changed
-            store = _WithAltered(store, side.together, (rows[kept], counts))
-        evidence.append(
-            test_side(replace(fitted, play=replace(fitted.play, store=store)), side, prior).evidence
-        )
+        model, changed = altered_model(fitted, side, alter, random) if alter else (fitted, 0)
+        evidence.append(test_side(model, side).evidence)
+        bent += changed
     return evidence, bent

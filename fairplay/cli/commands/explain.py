@@ -1,4 +1,4 @@
-"""``fairplay explain``."""
+"""This module implements ``fairplay explain``."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -14,10 +14,9 @@ from fairplay.core.policy import IDENTITY_KINDS
 if TYPE_CHECKING:
     from fairplay.store.workspace import Workspace
 
-_VICTIMS_SHOWN = 5
-_WORTH_DETAIL = (
-    0.0  # The score below which an unflagged pair gets one line, when there are several.
-)
+_VICTIMS_SHOWN = 5  # So many names fit on one line.
+# When several unflagged pairs are shown, one that scores below this gets a single line.
+_WORTH_DETAIL = 0.0
 
 
 def explain(
@@ -75,7 +74,7 @@ def explain(
 
 
 def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:
-    """The decisions that stand on these accounts, and their labels, each as a sentence."""
+    """Return a sentence for each decision that stands on these accounts, and for each label."""
     from fairplay.core.messages.catalog import time_in_words
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.cases.decided import standing_decisions
@@ -108,7 +107,7 @@ def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], l
 
 
 def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
-    """Lay out what `Flag.in_words` gives, for a person."""
+    """Print a flag for a person to read. ``flag`` is what `Flag.in_words` returns."""
     status = flag.get("status", "flag")
     title = {
         "flag": f"Flag: {flag['kind']}",
@@ -139,6 +138,7 @@ def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
 
 
 def _signals(signals: list[dict[str, Any]]) -> list[str]:
+    """Return the lines that list the signals, grouped by category."""
     from fairplay.core.messages.catalog import catalog
     from fairplay.moderation.views.findings import group_by_category
 
@@ -156,6 +156,8 @@ def _signals(signals: list[dict[str, Any]]) -> list[str]:
 
 
 def _compared(comparison: dict[str, Any]) -> list[str]:
+    """Return the two lines of a comparison."""
+
     def share(counts: dict[str, int]) -> str:
         times, chances = counts["times"], counts["chances"]
         return f"{times:,} of {chances:,} ({times / chances:.0%})" if chances else "never came up"
@@ -168,6 +170,7 @@ def _compared(comparison: dict[str, Any]) -> list[str]:
 
 
 def _harm(gains: dict[str, float], by_outsider: dict[str, float]) -> list[str]:
+    """Return a line for the suspects' gains, and one for the outsiders' losses."""
     lines = [", ".join(f"{name} {gain:+,.0f}" for name, gain in gains.items())]
     if losses := list(by_outsider.items()):
         most = ", ".join(f"{name} {-lost:+,.0f}" for name, lost in losses[:_VICTIMS_SHOWN])

@@ -1,1 +1,1 @@
-"""Tests on moves, and how their evidence is weighed. It may use `honest`, `data` and `stats`."""
+"""This package tests moves for partner play and for sandbagging, and weighs the evidence."""

@@ -1,7 +1,8 @@
-"""Counts of a player's answers by cell, and the Bayes factor of each pattern of overrides.
+"""This module counts a player's answers by cell, and weighs each pattern of overrides.
 
-A *cell* is one logit (die or raise) in one situation. In each, honest play has a pair effect with
-heavy tails. A *pattern* is what a scheme forces in a cell, for each class of its condition.
+A *cell* is one logit (fold or raise) in one situation. In each cell, honest play has a pair effect
+with heavy tails. A *pattern* is the answer that a scheme forces in a cell, for each class of the
+scheme's condition.
 """
 
 import math
@@ -20,19 +21,27 @@ from fairplay.detection.stats.arrays import Floats, Ints
 
 CELL_LOGITS = [FOLDS, RAISES]
 CELLS = len(CELL_LOGITS) * len(SITUATIONS)
+# The pair effect is integrated over this grid of log-odds.
 _SHIFTS = np.array([-3, -1.9, -1.2, -0.7, -0.3, 0, 0.3, 0.7, 1.2, 1.9, 3])
 _STEPS = np.gradient(_SHIFTS)[:, None]
-_BIN, _HALF_BINS = 0.5, 12
-_LOGITS = np.repeat(np.arange(-_HALF_BINS, _HALF_BINS + 1) * _BIN, 2)  # By bin and answer.
+_BIN = 0.5  # Decisions are counted in bins of this many log-odds.
+_HALF_BINS = 12  # So many bins on each side of zero reach the rarest answers.
+# The log-odds of each bin, once for a no and once for a yes.
+_LOGITS = np.repeat(np.arange(-_HALF_BINS, _HALF_BINS + 1) * _BIN, 2)
 _IS_YES = np.arange(len(_LOGITS)) % 2 == 1
+# Information is tempered apart for unlikely, even and likely answers.
 _BANDS = np.digitize(_LOGITS, (-1.9, 1.9))[:, None] == np.arange(3)
 _VARIANCE, _SQUARED_RESIDUAL = expit(_LOGITS) * expit(-_LOGITS), (_IS_YES - expit(_LOGITS)) ** 2
-PATTERNS = np.array(list(product((0, YES, NO), repeat=3)))  # By class.
+PATTERNS = np.array(list(product((0, YES, NO), repeat=3)))  # The forced answer for each class.
 _RATES = len(priors.RATES)
 
 
 def _log_ratios() -> Floats:
-    """By bin and answer; then by what is forced (nothing, yes or no at each rate) and shift."""
+    """Return the log-likelihood ratio of an answer, against the null model with no pair effect.
+
+    There is a row for each bin and answer. There is a column for each forced answer (none, then yes
+    and no at each rate) with each pair effect.
+    """
     yes = expit(_LOGITS[:, None, None] + _SHIFTS).clip(priors.RAREST, 1 - priors.RAREST)
     rates = priors.RATES[:, None]
     yes = np.concatenate([yes, yes + rates * (1 - yes), yes * (1 - rates)], 1)
@@ -41,15 +50,16 @@ def _log_ratios() -> Floats:
 
 
 _LOG_RATIOS = _log_ratios()
+# By rate and forced answer: the position in the second axis of `_log_ratios`.
 _FORCED = np.stack([np.zeros(_RATES, int), *(1 + np.arange(2 * _RATES).reshape(2, -1))], 1)
 
 
 @cache
 def pattern_prior(scheme: Scheme) -> Floats:
-    """The chance of each pattern in each cell."""
+    """Return the scheme's prior chance of each pattern in each cell."""
     prior = np.zeros((len(CELL_LOGITS), len(SITUATIONS), 3, 3, 3))
-    for gate, situation in np.ndindex(prior.shape[:2]):
-        here = [o for o in scheme.overrides if (o.act.logit, o.situation) == (gate, situation)]
+    for logit, situation in np.ndindex(prior.shape[:2]):
+        here = [o for o in scheme.overrides if (o.act.logit, o.situation) == (logit, situation)]
         low, high, blind = ([o.act.answer for o in here if o.cards == c] for c in (LOW, HIGH, None))
         options = [[(a, a, a)] for a in blind]
         # Where a scheme draws its line is unknown, so the middle class may go either way.
@@ -59,15 +69,18 @@ def pattern_prior(scheme: Scheme) -> Floats:
         options += [[(a, middle, b) for middle in {0, a, b}] for a, b in ends]
         for patterns in options:
             for pattern in patterns:
-                prior[gate, situation][pattern] += scheme.share / len(options) / len(patterns)
-        prior[gate, situation, 0, 0, 0] = 1 - prior[gate, situation].sum()
+                prior[logit, situation][pattern] += scheme.share / len(options) / len(patterns)
+        prior[logit, situation, 0, 0, 0] = 1 - prior[logit, situation].sum()
     return prior.reshape(CELLS, len(PATTERNS))
 
 
 def count_answers(
     play: Expected, rows: Ints, situation: Ints, classes: Ints, group: Ints, groups: int
 ) -> Floats:
-    """By group, cell, condition, class, and bin and answer. All but ``play`` go with ``rows``."""
+    """Count answers, with the axes (group, cell, condition, class, bin and answer).
+
+    ``situation``, ``classes`` and ``group`` have an entry for each of the ``rows`` of ``play``.
+    """
     answers = play.answers[: len(CELL_LOGITS), rows]
     logits = play.logits[: len(CELL_LOGITS), rows]
     bins = np.rint(logits / _BIN + _HALF_BINS).clip(0, 2 * _HALF_BINS)
@@ -81,7 +94,10 @@ def count_answers(
 
 
 def pattern_ratios(counts: Floats, spread: Floats) -> Floats:
-    """The Bayes factor by selection, cell, condition, rate and pattern."""
+    """Return Bayes factors with the axes (group, cell, condition, rate, pattern).
+
+    ``spread`` is the squared scale of the pair effect in each cell.
+    """
     ratios = np.ones((*counts.shape[:3], _RATES, len(PATTERNS)))
     totals = counts[:, :, 0].sum(2)
     used = totals.any(-1)

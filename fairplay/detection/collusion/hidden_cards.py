@@ -1,8 +1,9 @@
-"""Do a player's choices follow its partner's hidden cards? No mood or read can make them.
+"""This module tests whether a player's choices follow its partner's hidden cards.
 
-The statistic is a generalised covariance (Shah and Peters, 2020): what the model of honest play
-misses in a choice, times what the visible play misses in the cards. It has mean zero if *either*
-model is right, and its variance is summed by round, since one hidden hand lasts a round.
+No mood or read can make them do so. The statistic is a generalised covariance (Shah and Peters,
+2020): the residual of a choice under the null model, times the residual of the hidden cards given
+the visible play. Its mean is zero if *either* model is right. Its variance is summed by round,
+because one hidden hand lasts a round.
 """
 
 import numpy as np
@@ -15,15 +16,19 @@ from fairplay.detection.null_model.logits import FOLDS, GOES_BIG, RAISES
 from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.populations import Likelihoods
 
-_GATES = [FOLDS, RAISES, GOES_BIG]
-# Being ahead of the partner in each company, and the partner's own hand in a crowd.
+_LOGITS = [FOLDS, RAISES, GOES_BIG]
+# A *hint* is a hidden fact: being ahead of the partner in each company, or the partner's own hand
+# in a crowd.
 _HINTS = len(Company) + 1
-_RIDGE = 0.05
+_RIDGE = 0.05  # This penalty keeps the regression solvable on a few decisions.
 
 
 def _response(ahead: tuple[float, float, float], spread: float) -> tuple[Floats, Floats]:
-    """A prior on logits per unit of each hint. ``ahead`` is by company, and positive where the
-    player dies less and raises more with the better hand."""
+    """Return the mean and the precision of a prior on the log-odds for each unit of each hint.
+
+    ``ahead`` has an entry for each company. It is positive where the player folds less and raises
+    more with the better hand.
+    """
     mean = priors.CARD_RESPONSE * np.outer([-1, 1, 0], [*ahead, 0]).ravel()
     own = (spread * priors.CARD_RESPONSE) ** 2 + priors.CARD_ALLOWANCE**2
     return mean, np.linalg.inv(np.outer(mean, mean) / 3 + own * np.eye(len(mean)))
@@ -36,18 +41,26 @@ _RESPONSES = {
     Scheme("throwing", 3, Condition.AHEAD): _response((-1, 0, 0), priors.CARD_SPREAD),
 }
 SCHEMES = tuple(_RESPONSES)
-# The last row is the null: people see tells that the regression does not.
+# The last row is honest play, in which people see tells that the regression does not.
 _MEANS, _PRECISIONS = map(np.array, zip(*_RESPONSES.values(), _response((0, 0, 0), 0), strict=True))
 
 
 def _hints(play: Expected) -> Floats:
-    """By hint and decision: the hidden cards, less their regression on what the player saw."""
+    """Return the hidden cards less their regression on what the player saw.
+
+    The axes are (hint, decision).
+    """
     d, partner = play.decisions, play.partner
     at = np.arange(len(d)), partner
-    seems, its_bet = d.seems[at], d.bettor == partner
-    acts = [has_seat(d.raisers, partner), its_bet, its_bet * d.price, has_seat(d.acted, partner)]
+    seems, partners_bet = d.seems[at], d.bettor == partner
+    acts = [
+        has_seat(d.raisers, partner),
+        partners_bet,
+        partners_bet * d.price,
+        has_seat(d.acted, partner),
+    ]
     acts += [d.last_street, d.last_street & acts[0], d.last_street & acts[3], np.ones(len(d))]
-    # A bet moves a chance most where it is even.
+    # A bet says most about who is ahead where the visible chances are even.
     doubt = 4 * seems * (1 - seems)
     seen = np.array([seems, d.holding[at[0], d.seat], *acts], np.float32)
     hidden = [d.ahead[at] - seems] * len(Company) + [2 * d.holding[at] - 1]
@@ -61,11 +74,12 @@ def _hints(play: Expected) -> Floats:
 
 
 def _statistic(play: Expected) -> tuple[Likelihoods, Floats]:
+    """Return the likelihood of the responses to the hints, and each decision's term in it."""
     hints, d = _hints(play), play.decisions
-    terms = (play.residuals[_GATES, None] * hints).reshape(len(_GATES) * _HINTS, len(d))
+    terms = (play.residuals[_LOGITS, None] * hints).reshape(len(_LOGITS) * _HINTS, len(d))
     starts = np.flatnonzero(np.diff(d.table, prepend=-1) | np.diff(d.round, prepend=-1))
     by_round = np.add.reduceat(terms, starts, 1) if len(d) else terms
-    variances = (play.chances * (1 - play.chances) * np.abs(play.answers))[_GATES]
+    variances = (play.chances * (1 - play.chances) * np.abs(play.answers))[_LOGITS]
     curvature = (variances @ np.square(hints).T).ravel() + 1e-9
     # Where the terms scatter more than the model expects, the evidence is scaled down to match.
     scatter = np.square(by_round).sum(1) - np.square(by_round.sum(1)) / max(len(starts), 1)
@@ -74,11 +88,13 @@ def _statistic(play: Expected) -> tuple[Likelihoods, Floats]:
 
 
 def evidence(side: Baseline) -> Floats:
+    """Return the log Bayes factor of each of `SCHEMES`."""
     averages = _statistic(side.together)[0].log_averages(_MEANS, _PRECISIONS)
     return np.asarray(averages[:-1] - averages[-1])
 
 
-def telling(side: Baseline, scheme: int) -> Floats:
+def collusive_chances(side: Baseline, scheme: int) -> Floats:
+    """Return, for each decision, the chance that the hidden cards changed it."""
     (curvature, pull), terms = _statistic(side.together)
     precision = _PRECISIONS[scheme]
     response = np.linalg.solve(curvature + precision, pull + precision @ _MEANS[scheme])

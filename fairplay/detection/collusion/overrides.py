@@ -1,7 +1,8 @@
-"""Does some scheme explain a player's choices beside its partner better than honest play does?
+"""This module tests whether a listed scheme explains a player's choices beside its partner.
 
-Given the rate of overrides, cells are independent. So every subset of every scheme's overrides is
-weighed at once, as is every honest read and habit.
+The listed schemes cover what the test of value transfer cannot see, such as soft play. Given the
+rate of overrides, the cells are independent. So every subset of a scheme's overrides is weighed at
+once, and so is every honest read and habit.
 """
 
 from collections.abc import Sequence
@@ -13,151 +14,135 @@ from scipy.special import softmax
 from fairplay.detection import priors
 from fairplay.detection.collusion import cells
 from fairplay.detection.collusion.cells import CELL_LOGITS, CELLS, PATTERNS
-from fairplay.detection.collusion.schemes import CHEATING, HABITS, NO, READS, YES, Scheme, Stage
-from fairplay.detection.data.decisions import (
-    HIGH,
-    SITUATIONS,
-    Bet,
-    Company,
-    Condition,
-    Decisions,
-    own_classes,
-)
+from fairplay.detection.collusion.schemes import CHEATING, HABITS, NO, READS, YES, Scheme
+from fairplay.detection.data.decisions import HIGH, SITUATIONS, Bet, Condition, own_classes
 from fairplay.detection.null_model.baseline import Baseline, Expected, like_situations
-from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
+from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+
+SCHEMES = CHEATING
 
 _RATES = len(priors.RATES)
-_FIRST_LARGER = SITUATIONS.index((Company.ALONE, Bet.NONE))
-_TINY = 1e-300
+_TINY = 1e-300  # This keeps the logarithm of an impossible case finite.
 
 
-def _by_scheme(ratios: Floats, prior: Floats) -> Floats:
-    """``ratios`` are of one condition. The log Bayes factor by selection, rate and scheme."""
-    return np.asarray(np.log(ratios @ prior + _TINY).sum(1))
+def _by_scheme(ratios: Floats, patterns: Floats) -> Floats:
+    """Return log Bayes factors with the axes (period, rate, scheme).
+
+    ``ratios`` are the `cells.pattern_ratios` of one condition, and ``patterns`` is their prior.
+    """
+    return np.asarray(np.log(ratios @ patterns + _TINY).sum(1))
 
 
-class SchemePrior(NamedTuple):
-    patterns: Floats  # By cell, pattern and scheme.
-    rates: Floats  # By rate and scheme.
+class _SchemePrior(NamedTuple):
+    patterns: Floats  # The axes are (cell, pattern, scheme).
+    rates: Floats  # The axes are (rate, scheme). The rates of a scheme sum to its weight.
+
+    @classmethod
+    def of(cls, schemes: Sequence[Scheme], weights: Sequence[float]) -> "_SchemePrior":
+        allowed = priors.RATES[:, None] <= [scheme.most_rate for scheme in schemes]
+        patterns = np.stack([cells.pattern_prior(scheme) for scheme in schemes], -1)
+        return cls(patterns, allowed / allowed.sum(0) * weights + _TINY)
+
+    def log_mixture(self, ratios: Floats, log_scale: Floats | float = 0.0) -> Floats:
+        """Return, for each period, the log of the weighted sum of the schemes' Bayes factors."""
+        return log_sum(_by_scheme(ratios, self.patterns) + log_scale + np.log(self.rates), (1, 2))
 
 
-def _prior(schemes: Sequence[Scheme], weights: Sequence[float]) -> SchemePrior:
-    """The rates of a scheme sum to its weight."""
-    allowed = priors.RATES[:, None] <= [scheme.most_rate for scheme in schemes]
-    patterns = np.stack([cells.pattern_prior(scheme) for scheme in schemes], -1)
-    return SchemePrior(patterns, allowed / allowed.sum(0) * weights + _TINY)
-
-
-def _mixed(ratios: Floats, prior: SchemePrior, scale: Floats | float = 0.0) -> Floats:
-    """By selection: the log of the Bayes factors of honest schemes, each times its weight."""
-    return log_sum(_by_scheme(ratios, prior.patterns) + scale + np.log(prior.rates), (1, 2))
-
-
-DEFAULT_PRIOR = _prior(CHEATING, [1] * len(CHEATING))
-_IN_STAGE = {stage: np.array([scheme.stage == stage for scheme in CHEATING]) for stage in Stage}
+_CHEATING = _SchemePrior.of(CHEATING, [1] * len(CHEATING))
+_READS = _SchemePrior.of(READS, [scheme.weight for scheme in READS])
+_HABITS = _SchemePrior.of(HABITS, [scheme.weight for scheme in HABITS])
 _BY_CONDITION = [np.flatnonzero([s.condition == each for s in CHEATING]) for each in Condition]
-_READS, _HABITS = (_prior(each, [s.weight for s in each]) for each in (READS, HABITS))
 _FACING = np.array([bet != Bet.NONE for _, bet in SITUATIONS], np.intp)
+# By cell. The cells of raising have no power, because only folding gives a good hand up.
 _DEVOTION_POWERS = np.append(np.take(priors.DEVOTION_POWERS, _FACING), np.zeros(len(SITUATIONS)))
+# By rate and pattern: whether strong hands are often folded.
 _GIVES_UP = (priors.RATES[:, None] > priors.MILD_RATE) & (PATTERNS[:, HIGH] == YES)
 
 
-class TableSpan(NamedTuple):
-    """Some of the shared tables, and some of their rounds."""
+class _Period(NamedTuple):
+    """A run of the shared tables, and the prior that a scheme was played for just that run."""
 
     start: int
     end: int
-    stage: Stage
     weight: float
 
 
-def _selections(tables: int) -> list[TableSpan]:
-    """The whole history at each stage; then its halves, quarters and so on, each overlapping."""
-    periods, length = list[tuple[int, int]](), tables / 2
-    while length >= priors.PERIOD_TABLES and len(periods) < priors.MOST_PERIODS:
+def _periods(tables: int) -> list[_Period]:
+    """Return the whole history, and then its overlapping halves, quarters and so on."""
+    spans, length = list[tuple[int, int]](), tables / 2
+    while length >= priors.PERIOD_TABLES and len(spans) < priors.MOST_PERIODS:
         starts = np.arange(0, tables - length + 0.5, length / 2)
-        periods += [(round(start), round(start + length)) for start in starts]
+        spans += [(round(start), round(start + length)) for start in starts]
         length /= 2
-    share = priors.IN_ONE_PERIOD / max(len(periods), 1)
-    rest = 1 - share * len(periods)
-    whole = [TableSpan(0, tables, stage, rest if stage == Stage.ALL else 1) for stage in Stage]
-    return whole + [TableSpan(*period, Stage.ALL, share) for period in periods]
+    share = priors.IN_ONE_PERIOD / max(len(spans), 1)
+    return [_Period(0, tables, 1 - share * len(spans)), *(_Period(*span, share) for span in spans)]
 
 
-def in_stage(decisions: Decisions, stage: Stage) -> Bools:
-    late = decisions.last_round | (decisions.progress > priors.LATE)
-    return {Stage.ALL: late | True, Stage.LAST: decisions.last_round, Stage.LATE: late}[stage]
-
-
-def _selected(
-    play: Expected, where: tuple[Ints, Ints, Ints, Ints], spans: Ints, stages: Sequence[Stage]
+def _count_by_span(
+    play: Expected, rows: Ints, situation: Ints, classes: Ints, position: Ints, spans: Ints
 ) -> Floats:
-    """`count_answers` by selection. ``where`` is rows, and their situations, classes and positions
-    in time. Each selection takes the rows whose position is within its span."""
-    (rows, situation, classes, position), edges = where, np.unique(spans)
-    chunk, chunks = edges.searchsorted(position, "right") - 1, {}
-    for stage in set(stages):
-        kept = (chunk >= 0) & (chunk < len(edges) - 1)
-        if stage != Stage.ALL:  # The schemes of the last rounds need an outsider.
-            kept &= in_stage(play.decisions, stage)[rows] & (situation >= _FIRST_LARGER)
-        own = rows[kept], situation[kept], classes[:, kept], chunk[kept]
-        chunks[stage] = cells.count_answers(play, *own, len(edges) - 1)
-    ranges = zip(stages, edges.searchsorted(spans), strict=True)
-    return np.stack([chunks[stage][start:end].sum(0) for stage, (start, end) in ranges])
+    """Return `cells.count_answers` for each span, from the rows whose position is within it."""
+    edges = np.unique(spans)
+    piece = edges.searchsorted(position, "right") - 1
+    kept = (piece >= 0) & (piece < len(edges) - 1)
+    chosen = rows[kept], situation[kept], classes[:, kept], piece[kept]
+    counts = cells.count_answers(play, *chosen, max(len(edges) - 1, 1))
+    return np.stack([counts[start:end].sum(0) for start, end in edges.searchsorted(spans)])
 
 
 class _Fit(NamedTuple):
-    selections: list[TableSpan]
-    ratios: Floats
-    evidence: Floats  # By selection, rate and scheme, with the prior of the first two.
+    periods: list[_Period]
+    ratios: Floats  # As `cells.pattern_ratios` returns them.
+    evidence: Floats  # The axes are (period, rate, scheme). The priors of the first two are added.
 
 
-def _fit(side: Baseline, prior: SchemePrior) -> _Fit:
-    """Periods are tried only where the whole history shows a sign, as it would for any."""
-    selections = _selections(side.tables)
-    fit = _fit_selections(side, prior, selections[: len(Stage)])
-    if len(selections) == len(Stage) or fit.evidence.max() < 0:
-        return fit
-    periods = _fit_selections(side, prior, selections[len(Stage) :])
-    return _Fit(selections, *(np.concatenate(x) for x in zip(fit[1:], periods[1:], strict=True)))
+def _fit(side: Baseline) -> _Fit:
+    """Weigh every scheme. Shorter periods are tried only if the whole history shows a sign."""
+    periods = _periods(side.tables)
+    whole = _fit_periods(side, periods[:1])
+    if len(periods) == 1 or whole.evidence.max() < 0:
+        return whole
+    parts = _fit_periods(side, periods[1:])
+    ratios = np.concatenate([whole.ratios, parts.ratios])
+    return _Fit(periods, ratios, np.concatenate([whole.evidence, parts.evidence]))
 
 
-def _fit_selections(side: Baseline, prior: SchemePrior, selections: list[TableSpan]) -> _Fit:
-    play = side.together
+def _fit_periods(side: Baseline, periods: list[_Period]) -> _Fit:
+    play, spans = side.together, np.array([period[:2] for period in periods])
     rows = np.flatnonzero(play.situation >= 0)
-    spans, stages = np.array([s[:2] for s in selections]), [s.stage for s in selections]
-    where = rows, play.situation[rows], play.classes[:, rows], play.decisions.table[rows]
-    counts = _selected(play, where, spans, stages)
-    ratios = cells.pattern_ratios(counts, priors.PAIR_SPREAD**2 + side.doubt[CELL_LOGITS].ravel())
+    situation, classes = play.situation[rows], play.classes[:, rows]
+    counts = _count_by_span(play, rows, situation, classes, play.decisions.table[rows], spans)
+    variance = priors.PAIR_SPREAD**2 + side.uncertainty[CELL_LOGITS].ravel()
+    ratios = cells.pattern_ratios(counts, variance)
 
-    evidence = np.empty((len(selections), _RATES, len(CHEATING)))
+    evidence = np.empty((len(periods), _RATES, len(CHEATING)))
     for condition, own in zip(Condition, _BY_CONDITION, strict=True):
-        evidence[..., own] = _by_scheme(ratios[:, :, condition], prior.patterns.take(own, -1))
+        evidence[..., own] = _by_scheme(ratios[:, :, condition], _CHEATING.patterns.take(own, -1))
     visible = ratios[:, :, Condition.OWN]
-    null = np.logaddexp(0, _mixed(visible, _READS))
-    # The rest of the null can only matter where something is left to explain.
-    at_stage = np.array([_IN_STAGE[s.stage] for s in selections])
-    if (left := (evidence.max(1) * at_stage).max(1) - null > priors.WORTH_THE_FULL_NULL).any():
-        chosen = [selection for selection, is_left in zip(selections, left, strict=True) if is_left]
-        habits = _to_everyone(side, chosen, counts[left], visible[left])
-        null[left] = np.logaddexp(null[left], habits)
+    honest = np.logaddexp(0, _READS.log_mixture(visible))
+    # Habits can only matter where something is left to explain.
+    unexplained = evidence.max((1, 2)) - honest > priors.WORTH_THE_FULL_NULL
+    if unexplained.any():
+        habits = _to_everyone(side, spans[unexplained], counts[unexplained], visible[unexplained])
+        honest[unexplained] = np.logaddexp(honest[unexplained], habits)
 
-    weights = at_stage * [[s.weight] for s in selections]
-    evidence += (np.log(weights + _TINY) - null[:, None])[:, None] + np.log(prior.rates)
-    return _Fit(selections, ratios, evidence)
+    log_priors = np.log([period.weight for period in periods])
+    evidence += (log_priors - honest)[:, None, None] + np.log(_CHEATING.rates)
+    return _Fit(periods, ratios, evidence)
 
 
-def _to_everyone(
-    side: Baseline, selections: list[TableSpan], counts: Floats, ratios: Floats
-) -> Floats:
-    """The log Bayes factor of a habit that the player has with everyone, times its chance given
-    the player's other tables. The habit may have begun with the selection, or ended with it."""
+def _to_everyone(side: Baseline, spans: Ints, counts: Floats, ratios: Floats) -> Floats:
+    """Return, for each span, the log Bayes factor of a habit that the player has with everyone.
+
+    Each habit is weighted by its chance given the player's other tables. The habit may have begun
+    with the span, or ended with it.
+    """
     play = side.elsewhere
     situation, rows = np.nonzero(like_situations(play))
+    classes = own_classes(play.decisions)[None, rows]
     position = side.shared_before[play.decisions.table[rows]]
-    where = rows, situation, own_classes(play.decisions)[None, rows], position
-    spans = [span for s in selections for span in ((0, s.end), (s.start + 1, side.tables + 1))]
-    there = _selected(play, where, np.array(spans), [s.stage for s in selections for _ in range(2)])
+    until_and_since = [s for start, end in spans for s in ((0, end), (start + 1, side.tables + 1))]
+    there = _count_by_span(play, rows, situation, classes, position, np.array(until_and_since))
     apart = cells.pattern_ratios(there, np.full(CELLS, priors.SITUATION_SPREAD**2))[:, :, 0]
 
     # Nobody gives up good hands for fun, table after table, against one rival and no other.
@@ -166,46 +151,34 @@ def _to_everyone(
     )
     devotion = 1 + strong_here / (strong_there + priors.DEVOTION_DECISIONS)
     unlikely = np.where(_GIVES_UP, (devotion**-_DEVOTION_POWERS)[..., None, None], 1)
-    scale = apart.max((2, 3), keepdims=True)  # Or the product could overflow.
-    both = _mixed(apart / scale * ratios.repeat(2, 0) * unlikely, _HABITS, np.log(scale).sum(1))
-    alone = _mixed(apart, _HABITS)
+    scale = apart.max((2, 3), keepdims=True)  # Without scaling, the product could overflow.
+    joint = apart / scale * ratios.repeat(2, 0) * unlikely
+    both, alone = _HABITS.log_mixture(joint, np.log(scale).sum(1)), _HABITS.log_mixture(apart)
     return np.asarray(log_sum((both - np.logaddexp(0, alone)).reshape(-1, 2), 1) - np.log(2))
 
 
-def evidence(side: Baseline, prior: SchemePrior = DEFAULT_PRIOR) -> Floats:
-    return log_sum(_fit(side, prior).evidence, (0, 1))
+def evidence(side: Baseline) -> Floats:
+    """Return the log Bayes factor of each of `SCHEMES`."""
+    return log_sum(_fit(side).evidence, (0, 1))
 
 
-class Posterior(NamedTuple):
-    """How one player seems to play one scheme."""
-
-    selection: TableSpan
-    rates: Floats
-    patterns: Floats  # By cell.
-
-
-def posterior(side: Baseline, scheme: int) -> Posterior:
-    fit = _fit(side, DEFAULT_PRIOR)
-    selection = int(log_sum(fit.evidence[..., scheme], 1).argmax())
-    rates = softmax(fit.evidence[selection, :, scheme])
-    prior = DEFAULT_PRIOR.patterns[:, None, :, scheme]
-    patterns = fit.ratios[selection, :, CHEATING[scheme].condition] * prior
-    patterns /= patterns.sum(-1, keepdims=True)
-    return Posterior(fit.selections[selection], rates, rates @ patterns)
-
-
-def telling(side: Baseline, scheme: int) -> Floats:
-    """For each decision, the chance that the scheme changed it."""
-    (start, end, stage, _), rates, patterns = posterior(side, scheme)
-    # The chance of each forced answer: by gate, situation, class, and 0, YES or NO.
+def collusive_chances(side: Baseline, scheme: int) -> Floats:
+    """Return, for each decision, the chance that the scheme changed it."""
+    fit, condition = _fit(side), CHEATING[scheme].condition
+    period = int(log_sum(fit.evidence[..., scheme], 1).argmax())
+    rates = softmax(fit.evidence[period, :, scheme])
+    patterns = fit.ratios[period, :, condition] * _CHEATING.patterns[:, None, :, scheme]
+    patterns = rates @ (patterns / patterns.sum(-1, keepdims=True))
+    # The chance of each forced answer has the axes (logit, situation, class, 0 or YES or NO).
     forced = np.tensordot(patterns, PATTERNS[..., None] == np.arange(3), 1)
     forced, rate = forced.reshape(len(CELL_LOGITS), -1, 3, 3), rates @ priors.RATES
-    play, yes = side.together, side.together.answers[CELL_LOGITS] > 0
-    table, cards = play.decisions.table, play.classes[CHEATING[scheme].condition]
-    matches = forced[np.array(CELL_LOGITS)[:, None], play.situation, cards, np.where(yes, YES, NO)]
-    honest = np.where(yes, play.chances[CELL_LOGITS], 1 - play.chances[CELL_LOGITS])
-    changed = (
-        matches * (1 - honest / (honest + rate * (1 - honest))) * (play.answers[CELL_LOGITS] != 0)
-    )
-    chosen = (play.situation >= 0) & (table >= start) & (table < end)
-    return np.asarray((1 - (1 - changed).prod(0)) * chosen * in_stage(play.decisions, stage))
+
+    play, logits = side.together, np.array(CELL_LOGITS)[:, None]
+    answers, chances = play.answers[CELL_LOGITS], play.chances[CELL_LOGITS]
+    answer = np.where(answers > 0, YES, NO)
+    is_forced = forced[logits, play.situation, play.classes[condition], answer] * (answers != 0)
+    honest = np.where(answers > 0, chances, 1 - chances)
+    changed = is_forced * (1 - honest / (honest + rate * (1 - honest)))
+    (start, end, _), table = fit.periods[period], play.decisions.table
+    in_period = (play.situation >= 0) & (table >= start) & (table < end)
+    return np.asarray((1 - (1 - changed).prod(0)) * in_period)

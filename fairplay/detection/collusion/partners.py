@@ -1,102 +1,133 @@
-"""Finding partner play: test the pairs, and look again in the light of what was found."""
+"""This module finds partner play: it tests the pairs, and tests again in the light of the results.
+
+The search ignores moderators' decisions, which are applied at the end and only to the pairs that
+they cover. So deciding one case never weakens the evidence against anybody else.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from copy import copy
-from dataclasses import replace
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from fairplay.detection import priors
-from fairplay.detection.collusion.findings import Findings, Tested, weigh
-from fairplay.detection.collusion.side_tests import WEIGHTS, SideResult, test_side
-from fairplay.detection.collusion.sides import Request, Sides, worth_testing
-from fairplay.detection.collusion.site_schemes import (
-    SchemeFit,
-    TrainingExample,
-    fit_scheme,
-    site_prior,
-    site_weights,
+from fairplay.detection.collusion.findings import (
+    Findings,
+    PairFinding,
+    Tested,
+    TestedSide,
+    rings_to_queue,
+    weigh,
 )
-from fairplay.detection.data.meetings import Meetings
-from fairplay.detection.runner import Runner, cache_key
+from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_side
+from fairplay.detection.collusion.sides import Request, Sides, worth_testing
+from fairplay.detection.flags import Threshold
+from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.groups import members_by_player, rings_of
+
+_SAME_FAMILY = np.array([[one.family == other.family for one in SCHEMES] for other in SCHEMES])
+
+
+class PartnerPlay(NamedTuple):
+    """The rings to queue and the leads. In each ring the strongest pair comes first."""
+
+    rings: list[list[PairFinding]]
+    leads: list[PairFinding]
+    threshold: Threshold
+
+
+def select_partners(sides: Sides, sandbaggers: Collection[int], false_share: float) -> PartnerPlay:
+    """Return the partner play to report, with moderators' decisions applied."""
+    findings = find_partners(sides, sandbaggers, false_share)
+    pairs = findings.pairs
+    queued = [finding for ring in rings_to_queue(findings, false_share) for finding in ring]
+    meetings = sides.meetings
+    if settled := set(meetings.pair[~meetings.open].tolist()):
+        since = _without_settled_tables(sides, findings, settled, sandbaggers, false_share)
+        again = [finding for ring in rings_to_queue(since, false_share) for finding in ring]
+        pairs, queued = (
+            [f for f in before if f.pair not in settled] + [f for f in after if f.pair in settled]
+            for before, after in ((pairs, since.pairs), (queued, again))
+        )
+
+    rings = rings_of(sorted(queued, key=lambda f: -f.score), lambda f: f.players)
+    # A decision can leave a weak pair between two decided accounts, which is no case by itself.
+    rings = [ring for ring in rings if sum(f.evidence for f in ring) >= priors.OWN_EVIDENCE]
+    ring_of = members_by_player(rings, lambda finding: finding.players)
+    leads = [
+        finding
+        for finding in pairs
+        if finding.evidence >= priors.LEAD_EVIDENCE
+        and finding.probability >= priors.LEAD_CHANCE
+        and not ring_of.get(finding.players[0], set()).issuperset(finding.players)
+    ]
+    return PartnerPlay(rings, leads, findings.threshold)
 
 
 def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float) -> Findings:
-    tested, circles, first = _first_look(sides, sandbaggers, false_share)
-    sure = {p.request.side: tested[p.request.side] for f in first.sure() for p in f.parts}
-    teachers = [*sure.values(), *(c for c in circles if c[1].overall() >= first.threshold.score)]
-    weights = site_weights([result for _, result in teachers])
-
-    site, meetings = sides.runner.site, sides.meetings
-    lessons = [
-        lesson
-        for lesson in _lessons(sides.runner, false_share)
-        if site.player_of[lesson.accounts[0]] not in sandbaggers
-    ]
-    examples = [lesson.example for lesson in lessons]
-    taught = {frozenset(map(site.player_of.get, lesson.accounts)) for lesson in lessons}
-    suspect = [circle for circle, result in circles if result.overall() >= priors.OWN_EVIDENCE]
-    by_default, by_site = list[Request](), list[Request]()
-    for request in _second_look(sides, first, suspect):
-        # No pair is judged by a prior that it taught.
-        own = request.side in sure or frozenset(meetings.players(request.pairs[0])) in taught
-        (by_default if own else by_site).append(request)
-    tested |= _test(sides, by_default, "looking again")
-    tested |= _test(sides, by_site, "looking again", examples)
-    last = weigh(sides, tested, circles, weights, sandbaggers, false_share)
-    return replace(last, examples=examples)
-
-
-def _test(
-    sides: Sides, requests: list[Request], caption: str, examples: Sequence[SchemeFit] = ()
-) -> Tested:
-    work = partial(test_side, prior=site_prior(examples))
-    results = sides.run(SideResult, work, requests, caption, list(examples))
-    return {r.side: (r, result) for r, result in zip(requests, results, strict=True)}
-
-
-def _first_look(
-    sides: Sides, sandbaggers: Collection[int], false_share: float
-) -> tuple[Tested, list[tuple[Request, SideResult]], Findings]:
-    pairs = np.flatnonzero(worth_testing(sides.meetings)).tolist()
-    requests = [Request(player, (i,)) for i in pairs for player in sides.meetings.players(i)]
+    """Test the pairs in two passes, at all of their tables."""
+    meetings = sides.meetings
+    pairs = np.flatnonzero(worth_testing(meetings)).tolist()
+    requests = [Request(player, (pair,)) for pair in pairs for player in meetings.players(pair)]
     tested = _test(sides, requests, "testing pairs")
-    circles = [*_test(sides, [*_circles(sides, sandbaggers)], "testing rings").values()]
-    return tested, circles, weigh(sides, tested, circles, WEIGHTS, sandbaggers, false_share)
+    circles = [*_test(sides, _circles(sides, sandbaggers), "testing rings").values()]
+    first = weigh(sides, tested, circles, WEIGHTS, sandbaggers, false_share)
+
+    # A ring counts once, so that a large farm does not outvote every other way of cheating.
+    rings = rings_of(first.sure(), lambda finding: finding.players)
+    sure = [[tested[part.request.side].result for f in ring for part in f.parts] for ring in rings]
+    sure.append([c.result for c in circles if c.result.overall() >= first.threshold.score])
+    weights = _site_weights([results for results in sure if results])
+    suspect = [each.request for each in circles if each.result.overall() >= priors.OWN_EVIDENCE]
+    tested = tested | _test(sides, _second_pass(sides, first, suspect), "looking again")
+    return weigh(sides, tested, circles, weights, sandbaggers, false_share)
 
 
-def _lessons(runner: Runner, false_share: float) -> list[TrainingExample]:
-    """From the sure findings at the tables that the model was learned from, ruled on or not.
+def _test(sides: Sides, requests: Iterable[Request], caption: str) -> Tested:
+    requests = list(requests)
+    results = sides.run(SideResult, test_side, requests, caption)
+    return {each.request.side: each for each in map(TestedSide, requests, results)}
 
-    So they change only with the model. Every result of the second look depends on them.
+
+def _without_settled_tables(
+    sides: Sides,
+    findings: Findings,
+    settled: set[int],
+    sandbaggers: Collection[int],
+    false_share: float,
+) -> Findings:
+    """Weigh the site again, with the ``settled`` pairs tested only at their open tables."""
+
+    def retested(before: Iterable[TestedSide]) -> Tested:
+        tested = {each.request.side: each for each in before}
+        covered = (each.request for each in tested.values() if settled & {*each.request.pairs})
+        return tested | _test(sides, map(sides.at_open_tables, covered), "applying decisions")
+
+    tested, circles = retested(findings.tested.values()), [*retested(findings.circles).values()]
+    return weigh(sides, tested, circles, findings.weights, sandbaggers, false_share, findings.base)
+
+
+def _site_weights(rings: Sequence[Sequence[SideResult]]) -> Floats:
+    """Return the prior over schemes, given the results of the site's sure rings.
+
+    Cheats copy each other, so those rings say what to expect of the other pairs. A scheme that
+    is new to the site keeps a share of its default weight.
     """
-    site = copy(runner.site)
-
-    def learn() -> list[TrainingExample]:
-        site.device = np.full_like(site.device, -1)  # Devices can be erased under the same model.
-        meetings = Meetings(site, site.training_pool, apply_decisions=False)
-        sides = Sides(runner, meetings, site.history_at(site.training_pool))
-        _, circles, found = _first_look(sides, (), false_share)
-        sure = [part.request for finding in found.sure() for part in finding.parts]
-        sure += [circle for circle, result in circles if result.overall() >= found.threshold.score]
-        examples = sides.run(SchemeFit, fit_scheme, sure, "learning the schemes")
-        return sorted(map(TrainingExample, map(partial(_accounts, meetings), sure), examples))
-
-    stamp = cache_key(false_share, sorted(site.accounts[player] for player in site.house))
-    return runner.recall(list[TrainingExample], [stamp], lambda new: [learn() for _ in new])[0]
-
-
-def _accounts(meetings: Meetings, request: Request) -> list[str]:
-    """The player, and its partner unless it is a circle."""
-    players = [request.player, sum(meetings.players(request.pairs[0])) - request.player]
-    return [meetings.site.accounts[p] for p in players[: 1 if request.pairs[1:] else 2]]
+    votes = priors.DEFAULT_VOTES * WEIGHTS
+    for results in rings:
+        evidence = np.array([result.evidence for result in results])
+        votes += softmax(evidence + np.log(WEIGHTS), 1).mean(0)
+    # Each vote counts once more for the scheme's whole family.
+    votes += _SAME_FAMILY @ votes * WEIGHTS / (_SAME_FAMILY @ WEIGHTS)
+    return np.asarray(WEIGHTS + (1 - priors.DEFAULT_SHARE) * (votes / votes.sum() - WEIGHTS))
 
 
 def _circles(sides: Sides, sandbaggers: Collection[int]) -> Iterator[Request]:
-    """Each account's duels with its regular rivals. In a ring or a service no one pair has many."""
+    """Yield each account's *circle*: its tables of two with all of its regular rivals.
+
+    In a ring that takes turns, or a boosting service, no single pair has many tables.
+    """
     meetings, site = sides.meetings, sides.runner.site
     rivals = defaultdict(list)
     house = np.isin(meetings.a, site.house) | np.isin(meetings.b, site.house)
@@ -109,31 +140,33 @@ def _circles(sides: Sides, sandbaggers: Collection[int]) -> Iterator[Request]:
             yield Request(player, tuple(pairs), np.unique(tables[site.size[tables] > 2]))
 
 
-def _second_look(sides: Sides, first: Findings, circles: Sequence[Request]) -> Iterator[Request]:
-    """The sides that showed anything, and those of suspects' other rivals.
+def _second_pass(sides: Sides, first: Findings, circles: Sequence[Request]) -> Iterator[Request]:
+    """Yield the sides that showed anything in the first pass, and those of suspects' other rivals.
 
-    A suspect's tables with a surer partner are left out. Or a friend who often sits with two cheats
-    would be blamed for what they do, and cheating with several would pass for a habit.
+    A suspect's tables with a surer partner are left out. Otherwise a friend who often sits with two
+    cheats would be blamed for what they do. A suspect's tables with its other partners are left out
+    of the comparison too, or cheating with several accounts would pass for a habit.
     """
     meetings, site = sides.meetings, sides.runner.site
-    claimed: dict[int, list[int]] = defaultdict(list)
+    sure_pairs: dict[int, list[int]] = defaultdict(list)  # By player, with the surest first.
     for finding in first.sure():
         for part in finding.parts:
-            claimed[part.request.player].append(finding.pair)
+            sure_pairs[part.request.player].append(finding.pair)
     ring_of = members_by_player(rings_of(first.sure(), lambda f: f.players), lambda f: f.players)
     in_circle = {circle.player: site.table[sides.seats(circle)[0]] for circle in circles}
 
-    suspect, close = first.accounts > 0, meetings.acquainted | (meetings.duels > 0)
+    suspect, close = first.accounts > 0, (meetings.met > 1) | (meetings.duels > 0)
     pairs = {*np.flatnonzero((suspect[meetings.a] | suspect[meetings.b]) & close).tolist()}
     pairs |= {pair for circle in circles for pair in circle.pairs}
     pairs |= {f.pair for f in first.pairs if f.score + first.base > priors.WITHIN_REACH}
     for pair in sorted(pairs):
         shared, players = meetings.tables_of(pair), meetings.players(pair)
         ring = set().union(*(ring_of.get(player, {player}) for player in players))
+        # A table with nothing at stake and no outsider harms nobody.
         harmless = [t for t in shared[~site.at_stake[shared]] if ring >= {*site.players_at(t)}]
         for player in players:
-            own = [*map(meetings.tables_of, claimed[player])]
-            surer = claimed[player].index(pair) if pair in claimed[player] else len(own)
+            own = [*map(meetings.tables_of, sure_pairs[player])]
+            surer = sure_pairs[player].index(pair) if pair in sure_pairs[player] else len(own)
             weaker = np.concatenate([*own[surer + 1 :], in_circle.get(player, shared)])
             left_out = np.concatenate([*own[:surer], np.setdiff1d(weaker, shared), harmless])
             yield Request(player, (pair,), np.unique(left_out).astype(np.intp))

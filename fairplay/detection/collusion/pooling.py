@@ -1,7 +1,8 @@
-"""From each player's evidence to the odds that a pair, and an account, cheats.
+"""This module turns each player's evidence into the odds that a pair, and an account, cheats.
 
-An account cheats with one partner, or plays one scheme with several: as their giver, their taker,
-or both in turn. The second lets weak pairs add up. It is belief propagation over the pairs.
+An account cheats with one partner, or plays one scheme with several: as their giver, as their
+taker, or as both. The second case lets the short episodes of a farm, a ring or a chain add up. The
+method is belief propagation over the graph of pairs.
 """
 
 import math
@@ -15,14 +16,20 @@ from fairplay.detection.collusion.side_tests import SCHEMES
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 
 _MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for scheme in SCHEMES])
-# By role: how much the account's own play counts, and how much its partner's.
+# For the roles of giver, taker and both: how much the account's own play counts, and how much its
+# partner's.
 _ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
-_CERTAIN = 25.0  # Nats. Beyond this, leaving one term out of a sum would lose the rest to rounding.
-_PASSES, _TINY = 2, 1e-300
+# In nats. With larger terms, taking one out of a sum would lose the rest to rounding.
+_CERTAIN = 25.0
+_PASSES = 2  # With two passes, evidence reaches the neighbours of a pair's neighbours.
+_TINY = 1e-300  # This keeps the logarithm of an impossible case finite.
 
 
 def with_partner(evidence: Floats, weights: Floats) -> Floats:
-    """By pair, side and scheme: that side plays it, and the other plays along or does not."""
+    """Return the log Bayes factor that one side plays a scheme, whether or not the other joins in.
+
+    The axes are (pair, side, scheme).
+    """
     other = evidence[:, ::-1]
     anything = log_sum(other + np.log(weights), 2)[..., None]
     same = priors.SAME_SCHEME
@@ -31,48 +38,58 @@ def with_partner(evidence: Floats, weights: Floats) -> Floats:
 
 
 class Pooled(NamedTuple):
-    priors: Floats  # Odds, by pair, side and scheme, given all other pairs.
+    priors: Floats  # Odds with the axes (pair, side, scheme), given all other pairs.
     accounts: Floats  # By player: the log-odds that it cheats.
 
 
 def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles: Floats) -> Pooled:
-    """``players`` are by pair and side, ``evidence`` is from `with_partner`, and ``odds`` are each
-    pair's before any move is seen. ``circles`` is by player: the Bayes factor of its play with all
-    of its regular rivals at once, or 0."""
+    """Return each pair's prior odds given all other pairs, and each account's odds of cheating.
+
+    ``players`` has the axes (pair, side), and ``evidence`` is from `with_partner`. ``odds`` are
+    each pair's odds before any move is seen. ``circles`` has, for each player, the Bayes factor of
+    its play with all its regular rivals at once, or 0.
+    """
     accounts = np.full(len(circles), np.log(_TINY))
     seen, players = np.unique(players, return_inverse=True)
     count, circles, ends_at = len(seen), circles[seen], np.arange(players.size)
     owner = csr_array((np.ones(players.size), (players.ravel(), ends_at)), (count, players.size))
 
     def by_player(values: Floats) -> Floats:
+        """Sum values that have the axes (pair, side, ...) for each player."""
         sums = owner @ values.reshape(players.size, math.prod(values.shape[2:]))
         return np.asarray(sums).reshape(count, *values.shape[2:])
 
     factors = np.exp(np.minimum(evidence, _CERTAIN))
-    # By pair, the side whose account is in view, its role, and scheme.
+    # The axes are (pair, the side whose account is in view, that account's role, scheme).
     in_role = _ROLES @ np.stack([factors, factors[:, ::-1]], 2)
     ends = np.repeat(odds[:, None], 2, 1)
-    share = np.minimum(priors.IN_ON_IT, priors.MOST_PARTNERS * ends / by_player(ends)[players])
+    share = np.minimum(
+        priors.PARTNER_CHANCE, priors.MOST_PARTNERS * ends / by_player(ends)[players]
+    )
     terms = np.log1p(share[..., None, None] * (in_role - 1))
     totals, prior = by_player(terms), weights / len(_ROLES)
     several = (np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior).sum(1)
     besides = np.exp(np.minimum(totals[players] - terms, 2 * _CERTAIN, out=terms), out=terms)
-    # A circle's evidence may all come from the pair in view.
+    # A circle's evidence may all come from the pair in view, so that pair's is divided out.
     besides[:, :, 0] += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
-    # What each end tells the pair, of each side and scheme. The passes only scale it.
-    told = _ROLES.T @ besides * prior
-    told[:, 1] = told[:, 1, ::-1].copy()
-    told_chance, told_evidence = told.sum((2, 3)), np.einsum("pesk,psk->pe", told, factors)
+    # These are the belief-propagation messages from each account to the pair, for each side and
+    # scheme. The passes below only scale them.
+    messages = _ROLES.T @ besides * prior
+    messages[:, 1] = messages[:, 1, ::-1].copy()
+    message_chance, message_evidence = (
+        messages.sum((2, 3)),
+        np.einsum("pesk,psk->pe", messages, factors),
+    )
 
     alone, scale = ends[..., None] * weights / 2, np.zeros(players.shape)
     alone_evidence = np.einsum("psk,psk->p", alone, factors)[:, None]
     for _ in range(_PASSES):
-        one_partner = alone_evidence + (scale * told_evidence)[:, ::-1]
+        one_partner = alone_evidence + (scale * message_evidence)[:, ::-1]
         likeliest = np.zeros(count)
-        np.maximum.at(likeliest, players, np.minimum(ends + (scale * told_chance)[:, ::-1], 1))
+        np.maximum.at(likeliest, players, np.minimum(ends + (scale * message_chance)[:, ::-1], 1))
         hub = priors.SEVERAL_PARTNERS * likeliest
         others = np.maximum(by_player(one_partner)[players] - one_partner, 0)
-        scale = hub[players] / (1 + others + hub[players] * told_chance) * share / (1 - share)
+        scale = hub[players] / (1 + others + hub[players] * message_chance) * share / (1 - share)
     cheats = by_player(one_partner) + hub * (several + circles / len(_ROLES))
     accounts[seen] = np.log(cheats + _TINY)
-    return Pooled(alone + np.einsum("pe,pesk->psk", scale, told), accounts)
+    return Pooled(alone + np.einsum("pe,pesk->psk", scale, messages), accounts)

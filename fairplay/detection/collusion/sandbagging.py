@@ -1,6 +1,7 @@
-"""Does an account lose on purpose, to whoever sits down?"""
+"""This module tests whether an account loses on purpose to every rival."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +19,29 @@ _FOR_THROWING = folding.THROWING - folding.ORDINARY
 
 
 class Throwing(NamedTuple):
+    """The log Bayes factor of sandbagging, and the tables that were likely thrown."""
+
     evidence: float
     thrown: list[int]  # Positions among the sittings that were judged.
 
 
 class Sandbagger(NamedTuple):
+    """An account that is queued for sandbagging, or is a lead."""
+
     player: int
     evidence: float
-    thrown: Ints  # Seats.
+    thrown: Ints  # The account's seats at the thrown tables.
     queued: bool
 
 
-def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> list[Sandbagger]:
-    """Those to queue, and the leads. What is thrown to one main partner is that pair's matter."""
-    site, (fewest, most) = runner.site, priors.SANDBAG_TABLES
+def find_sandbaggers(
+    runner: Runner, meetings: Meetings, false_share: float, settled: Sequence[Ints] = ()
+) -> list[Sandbagger]:
+    """Return the sandbaggers to queue, and the leads. The ``settled`` seats are left out.
+
+    Tables with a main partner are left out too, because the tests on pairs judge those.
+    """
+    site, (fewest, most) = runner.site, (priors.FEWEST_SANDBAG_TABLES, priors.MOST_SANDBAG_TABLES)
     main = meetings.met > priors.MAIN_PARTNER * meetings.played[[meetings.a, meetings.b]]
     counts = site.at_stake[site.table]
     counts &= ~np.isin(site.table, site.table[np.isin(site.player, site.house)])
@@ -39,8 +49,8 @@ def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> 
     for rows, is_main in zip((meetings.row_a, meetings.row_b), main, strict=True):
         counts[rows[is_main[meetings.pair]]] = False
         regular[rows[(meetings.regular | meetings.devoted)[meetings.pair]]] = True
-    for settled in site.settled_seats:
-        counts[settled] = False
+    for covered in settled:
+        counts[covered] = False
     sittings = site.history.seats[counts[site.history.seats]]
     owns = np.split(sittings, np.flatnonzero(np.diff(site.player[sittings])) + 1)
     seats = {int(site.player[own[0]]): own[-most:] for own in owns if len(own) >= fewest}
@@ -48,14 +58,17 @@ def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> 
     def test(owns: list[Ints]) -> list[Throwing]:
         odd = [i for i, own in enumerate(owns) if _stands_out(runner.folds[own])]
         folds = [runner.folds[owns[i]] for i in odd]
-        stamps = [cache_key(each.tobytes()) for each in folds]
-        found = runner.results(Throwing, _test, stamps, folds.__getitem__, "testing accounts")
+        keys = [cache_key(each.tobytes()) for each in folds]
+        found = runner.results(
+            Throwing, weigh_sandbagging, keys, folds.__getitem__, "testing accounts"
+        )
         by_position = dict(zip(odd, found, strict=True))
         return [by_position.get(i, Throwing(0, [])) for i in range(len(owns))]
 
     found, base, results = [], float(logit(priors.USUALLY_SANDBAGGING)), test([*seats.values()])
     for (player, own), (evidence, thrown) in zip(seats.items(), results, strict=True):
-        # Whoever throws only to its regulars may be serving them. Strangers tell which it is.
+        # An account that throws only to its regular rivals may be serving them. Its play against
+        # strangers tells which it is.
         if thrown and len(strangers := own[~regular[own]]):
             (among_strangers,) = test([strangers])
             odds = min(evidence + base, among_strangers.evidence)
@@ -66,17 +79,19 @@ def find_sandbaggers(runner: Runner, meetings: Meetings, false_share: float) -> 
 
 
 def _stands_out(folds: Ints) -> bool:
-    """Most accounts end here, and cheaply."""
+    """Return whether any runs of tables look thrown. This cheap check clears most accounts."""
     by_run = np.add.reduceat(folds, np.arange(0, len(folds), priors.ODD_RUN), dtype=float)
     return bool(np.maximum((by_run @ _FOR_THROWING).max(1), 0).sum() >= 2 * priors.OWN_EVIDENCE)
 
 
-def _test(fitted: FittedModel, folds: Ints) -> Throwing:
+def weigh_sandbagging(fitted: FittedModel, folds: Ints) -> Throwing:
+    """Weigh sandbagging in any period of the tables against every honest style and absence."""
     run, tables, runs = priors.ODD_RUN, len(folds), math.ceil(len(folds) / priors.ODD_RUN)
     seen = np.pad(folds, [(0, runs * run - tables), (0, 0)]).reshape(runs, run, -1).astype(float)
     ordinary, thrown = seen @ folding.ORDINARY, seen @ folding.THROWING
 
     def at_some_tables(ways: Floats) -> Floats:
+        """Return each run's log-chance, if some share of its tables were played in these ways."""
         shares = priors.THROWN_TABLES
         mixed_in = [np.logaddexp(np.log(at) + ways, np.log1p(-at) + ordinary) for at in shares]
         return np.asarray(np.concatenate(mixed_in, -1).sum(1))

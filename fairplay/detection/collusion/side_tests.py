@@ -1,83 +1,97 @@
-"""The tests on one player's moves beside one partner, and what they come to together."""
+"""This module runs every test on one player's moves beside one partner, and joins the results."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fairplay.detection import priors
 from fairplay.detection.collusion import (
+    bet_signals,
     hidden_cards,
     overrides,
     quitting,
     shown_card,
     thrown_tables,
+    value_transfer,
 )
-from fairplay.detection.collusion.overrides import DEFAULT_PRIOR, SchemePrior
-from fairplay.detection.collusion.schemes import CHEATING, Scheme
+from fairplay.detection.collusion.schemes import Scheme
 from fairplay.detection.data.decisions import Condition
 from fairplay.detection.null_model.baseline import Baseline, Side, baseline_of
 from fairplay.detection.null_model.model import FittedModel
-from fairplay.detection.stats.arrays import Floats, log_sum
+from fairplay.detection.stats.arrays import Bools, Floats, log_sum
 
 
-class Test(NamedTuple):
+class _Test(NamedTuple):
     schemes: tuple[Scheme, ...]
     evidence: Callable[[Baseline], Floats]  # The log Bayes factor of each scheme.
-    telling: Callable[[Baseline, int], Floats]  # The chance that a scheme changed each decision.
+    collusive_chances: Callable[[Baseline, int], Floats]  # See the function of that name.
 
 
-def _tests(prior: SchemePrior = DEFAULT_PRIOR) -> tuple[Test, ...]:
-    first = Test(CHEATING, partial(overrides.evidence, prior=prior), overrides.telling)
-    others = hidden_cards, thrown_tables, shown_card, quitting
-    return first, *(Test(each.SCHEMES, each.evidence, each.telling) for each in others)
-
-
-_TEST_OF = tuple((test, i) for test in _tests() for i in range(len(test.schemes)))
+_MODULES = value_transfer, overrides, hidden_cards, thrown_tables, shown_card, bet_signals, quitting
+_TESTS = tuple(_Test(each.SCHEMES, each.evidence, each.collusive_chances) for each in _MODULES)
+# For each scheme: its test, and its position among that test's schemes.
+_TEST_OF = tuple((test, i) for test in _TESTS for i in range(len(test.schemes)))
 SCHEMES = tuple(test.schemes[i] for test, i in _TEST_OF)
 WEIGHTS = np.array([scheme.weight for scheme in SCHEMES]) / sum(s.weight for s in SCHEMES)
-_BY_CARDS = np.array([scheme in hidden_cards.SCHEMES for scheme in SCHEMES])
-# For each test on hidden cards: the schemes of its family that need none, by their weights.
-_SEEN = np.array([s.family if s.condition == Condition.OWN else "" for s in SCHEMES])
-_SEEN_KIN = WEIGHTS * np.array([own.family == _SEEN for own in hidden_cards.SCHEMES])
-_MOST_NATS = 600  # Beyond this, e to it overflows.
+_BY_CARDS = np.array([test.schemes is hidden_cards.SCHEMES for test, _ in _TEST_OF])
+# For each scheme of the test on hidden cards: the weights of its family's schemes that need none.
+_VISIBLE_FAMILY = np.array([s.family if s.condition == Condition.OWN else "" for s in SCHEMES])
+_VISIBLE_KIN = WEIGHTS * np.array([own.family == _VISIBLE_FAMILY for own in hidden_cards.SCHEMES])
+_BY_VALUE = np.array([test.schemes is value_transfer.SCHEMES for test, _ in _TEST_OF])
+# The most that one strange table can show, for each scheme and then for the hidden cards alone.
+_ONE_TABLE = np.where([*_BY_VALUE, False], priors.ONE_TABLE_OF_GIFTS, priors.ONE_TABLE)
+_MOST_NATS = 600  # The exponential of a larger number may overflow.
 
 
 class SideResult(NamedTuple):
-    evidence: list[float]  # By scheme.
+    """What the tests show of one player beside one partner, in nats."""
+
+    evidence: list[float]  # The log Bayes factor of each of `SCHEMES`.
     cards: float  # What the test on hidden cards shows by itself.
 
     def overall(self, weights: Floats = WEIGHTS) -> float:
+        """Return the log Bayes factor of cheating by any scheme, under this prior over them."""
         return float(log_sum(np.log(weights) + self.evidence))
 
 
-def telling(side: Baseline, scheme: int) -> Floats:
-    test, i = _TEST_OF[scheme]
-    return test.telling(side, i)
+def collusive_chances(side: Baseline, scheme: int) -> Floats:
+    """Return, for each decision, the posterior chance that one of `SCHEMES` changed it."""
+    test, position = _TEST_OF[scheme]
+    return test.collusive_chances(side, position)
 
 
-def test_side(fitted: FittedModel, task: Side, prior: SchemePrior = DEFAULT_PRIOR) -> SideResult:
-    side, tests = baseline_of(fitted, task), _tests(prior)
+def test_side(fitted: FittedModel, task: Side) -> SideResult:
+    """Run every test on one side of a pair."""
+    side = baseline_of(fitted, task)
     switched_off = np.array([scheme.family in fitted.without for scheme in SCHEMES])
-
-    def run(side: Baseline) -> Floats:
-        """The evidence for each scheme, and last that of the cards alone."""
-        evidence = np.concatenate([test.evidence(side) for test in tests])
-        cards = log_sum(evidence[_BY_CARDS] + np.log(WEIGHTS[_BY_CARDS] / WEIGHTS[_BY_CARDS].sum()))
-        evidence[switched_off] = -_MOST_NATS
-        # The covariance with hidden cards is news beyond whatever the visible play showed.
-        seen, total = _SEEN_KIN @ np.exp(np.minimum(evidence, _MOST_NATS)), _SEEN_KIN.sum(1) + 1e-9
-        evidence[_BY_CARDS] += np.log(np.where(_SEEN_KIN.any(1), (seen / total + 1) / 2, 1))
-        return np.append(evidence, cards)
-
-    evidence = run(side)
-    # Anything can happen at a table or two, so each of the strangest counts for little.
+    by_test = [test.evidence(side) for test in _TESTS]
+    evidence = _joined(by_test, switched_off)
     if evidence.max() > priors.ONE_TABLE:
+        # Anything can happen at a table or two, so each of the strangest counts for little.
         best = int(np.argmax(evidence[:-1] + np.log(WEIGHTS)))
-        strangest = np.argsort(side.by_table(np.log(1.001 - telling(side, best))), kind="stable")
+        honest_by_table = side.by_table(np.log(1.001 - collusive_chances(side, best)))
+        strangest = np.argsort(honest_by_table, kind="stable")
         for count in range(1, priors.STRANGE_TABLES + 1):
-            rest = np.maximum(run(side.without(strangest[:count])), 0)
-            evidence = np.minimum(evidence, rest + count * priors.ONE_TABLE)
+            rest = side.without(strangest[:count])
+            # A test that shows nothing is below the limit already, and need not be run again.
+            again = [
+                test.evidence(rest) if found.max() > priors.LEAD_EVIDENCE else found
+                for test, found in zip(_TESTS, by_test, strict=True)
+            ]
+            limit = np.maximum(_joined(again, switched_off), 0) + count * _ONE_TABLE
+            evidence = np.minimum(evidence, limit)
     *by_scheme, cards = evidence.round(2).tolist()
     return SideResult(by_scheme, cards)
+
+
+def _joined(by_test: list[Floats], switched_off: Bools) -> Floats:
+    """Return the evidence for each scheme, followed by that of the hidden cards alone."""
+    evidence = np.concatenate(by_test)
+    cards = log_sum(evidence[_BY_CARDS] + np.log(WEIGHTS[_BY_CARDS] / WEIGHTS[_BY_CARDS].sum()))
+    evidence[switched_off] = -_MOST_NATS
+    # The covariance with hidden cards is independent of what the visible play shows, so their
+    # Bayes factors multiply. At even odds, a cheat who uses the cards also plays a visible scheme.
+    visible = _VISIBLE_KIN @ np.exp(np.minimum(evidence, _MOST_NATS)) / (_VISIBLE_KIN.sum(1) + 1e-9)
+    evidence[_BY_CARDS] += np.log(np.where(_VISIBLE_KIN.any(1), (visible + 1) / 2, 1))
+    return np.append(evidence, cards)

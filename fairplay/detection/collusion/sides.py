@@ -1,4 +1,7 @@
-"""Which of a player's tables are judged for a pair, and which it is compared with."""
+"""This module chooses the pairs to test, and the tables that each side of a pair is tested at.
+
+A *side* is one player of a pair. Each side is tested by itself, and compared with its other tables.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
@@ -6,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from fairplay.detection import priors
-from fairplay.detection.data.history import History, hash_of, sum_digests
+from fairplay.detection.data.history import hash_of, sum_digests
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
@@ -17,7 +20,7 @@ _Result = TypeVar("_Result")
 
 
 class Request(NamedTuple):
-    """A player, its pairs that are judged as one, and tables of its own to leave out."""
+    """A player, the pairs of that player to test as one, and some of its tables to leave out."""
 
     player: int
     pairs: tuple[int, ...]
@@ -25,30 +28,38 @@ class Request(NamedTuple):
 
     @property
     def side(self) -> tuple[int, int]:
+        """The first pair and the player, which together identify the request."""
         return self.pairs[0], self.player
 
 
 class Sides:
-    """A player is compared with its other tables in ``history``, which is by default the site's."""
+    """Fetches the tables of each side of a pair, and runs work on them through the cache."""
 
-    def __init__(self, runner: Runner, meetings: Meetings, history: History | None = None) -> None:
-        self.runner, self.meetings, self._history = runner, meetings, history or runner.site.history
+    def __init__(self, runner: Runner, meetings: Meetings) -> None:
+        self.runner, self.meetings, self._history = runner, meetings, runner.site.history
         # A pair is judged by what was known when it last met, or when the model was learned. So
         # its result stands until it meets again, however much each of the two plays with others.
         last_met = meetings.table[meetings.starts[1:] - 1]
         self._horizon = np.maximum(last_met, runner.site.training_pool.max(initial=0)) + 1
 
     def seats(self, request: Request) -> tuple[Ints, Ints]:
-        """The player's seats at the tables that are judged, and the partner's."""
+        """Return the player's seats at the tables that are tested, and the partner's seats
+        there."""
         meetings, entries = self.meetings, self._entries(request)
-        entries = entries[meetings.open[entries]]
         if len(request.left_out):
             entries = entries[~np.isin(meetings.table[entries], request.left_out)]
         one, other = meetings.row_a[entries], meetings.row_b[entries]
         first = meetings.site.player[one] == request.player
         return np.where(first, one, other), np.where(first, other, one)
 
+    def at_open_tables(self, request: Request) -> Request:
+        """Return the request without the shared tables that a moderator's decision covers."""
+        entries = self._entries(request)
+        settled = self.meetings.table[entries[~self.meetings.open[entries]]]
+        return request._replace(left_out=np.union1d(request.left_out, settled))
+
     def of(self, request: Request) -> Side:
+        """Return what a worker must fetch to test the request."""
         site, places = self.runner.site, self.runner.places
         own, partner = self.seats(request)
         sittings = self._history.sittings(request.player, self._horizon[[*request.pairs]].max())
@@ -66,17 +77,21 @@ class Sides:
         caption: str,
         given: object = None,
     ) -> list[_Result]:
-        """``given`` is whatever else the work depends on."""
-        stamps = hash_of(cache_key(given), self._stamps(requests))
-        return self.runner.results(kind, work, stamps, lambda i: self.of(requests[i]), caption)
+        """Return the result of the work for each request, from the cache where possible.
+
+        ``given`` is whatever else the result depends on.
+        """
+        digests = hash_of(cache_key(given), self._digests(requests))
+        return self.runner.results(kind, work, digests, lambda i: self.of(requests[i]), caption)
 
     def _entries(self, request: Request) -> Ints:
+        """Return the entries of the request's pairs, in order of time."""
         starts = self.meetings.starts
         entries = np.concatenate([np.arange(starts[p], starts[p + 1]) for p in request.pairs])
         return entries[np.argsort(self.meetings.table[entries], kind="stable")]
 
-    def _stamps(self, requests: Sequence[Request]) -> Ints:
-        """Each changes with anything that could change what `of` fetches."""
+    def _digests(self, requests: Sequence[Request]) -> Ints:
+        """Return a digest for each request that changes with anything that `of` would fetch."""
         site, meetings = self.runner.site, self.meetings
         players = np.array([request.player for request in requests], np.intp)
         pairs, of_pair = _flat([request.pairs for request in requests])
@@ -85,7 +100,7 @@ class Sides:
 
         entries = ranges(meetings.starts[pairs], meetings.starts[pairs + 1])
         seats = sum(site.seat_number(rows[entries]) for rows in (meetings.row_a, meetings.row_b))
-        shared = hash_of(site.digest[meetings.table[entries]], seats, meetings.open[entries])
+        shared = hash_of(site.digest[meetings.table[entries]], seats)
         left_out, of_table = _flat([request.left_out for request in requests])
         return hash_of(
             self._history.digests(players, horizon),
@@ -97,14 +112,16 @@ class Sides:
 
 
 def _flat(lists: Sequence[Sequence[int] | Ints]) -> tuple[Ints, Ints]:
-    """Their items end to end, and which list each is from."""
+    """Return the items of all the lists in one array, and the list that each came from."""
     items = np.concatenate([np.empty(0, np.intp), *lists])
     return items, np.repeat(np.arange(len(lists)), [len(each) for each in lists])
 
 
 def nearest(seats: Ints, to: Ints, count: int) -> Ints:
-    """The ``count`` of a player's seats that have the fewest others between them and one of
-    ``to``. All are in order of time."""
+    """Return the ``count`` of a player's seats that are nearest in its history to one of ``to``.
+
+    Both arrays must be in order of time.
+    """
     if len(seats) <= count or not len(to):
         return seats[:count]
     gaps, position = seats.searchsorted(to) - 0.5, np.arange(len(seats))
@@ -116,14 +133,21 @@ def nearest(seats: Ints, to: Ints, count: int) -> Ints:
 
 
 def worth_testing(meetings: Meetings) -> Bools:
-    """Two tables of two can show that they were thrown, but too little of anything subtler."""
-    follower = meetings.devoted & ((meetings.met > 1) | (meetings.duels > 0))
+    """Return whether each pair is tested in the first pass.
+
+    Two tables of two can show that they were thrown. Subtler cheating needs more tables, or an
+    account that plays hardly anyone else.
+    """
+    follower = meetings.devoted
     known = meetings.acquainted | (meetings.met >= priors.OFTEN_MET)
     return known | follower | (meetings.duels > 1)
 
 
 def context_weights(meetings: Meetings) -> dict[str, Floats]:
-    """For each pair, the factors of its prior weight. The names are keys of stored messages."""
+    """Return the factors of each pair's prior weight. Their names are parts of message keys.
+
+    No factor reads a move, so none of them can make a case.
+    """
     site, count = meetings.site, len(meetings.site.accounts)
     uses = np.unique((site.device + 1).astype(np.int64) * count + site.player)
     users = np.bincount(uses // max(count, 1))

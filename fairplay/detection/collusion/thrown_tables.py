@@ -1,4 +1,7 @@
-"""Does a player throw whole tables of two to its partner, more often than it is away elsewhere?"""
+"""This module tests whether a player folds through whole tables of two against its partner.
+
+The comparison is with how often the player is away at its other tables.
+"""
 
 import numpy as np
 from scipy.special import expit
@@ -20,17 +23,19 @@ def _counts(d: Decisions, tables: int) -> Floats:
 
 
 def _duels(side: Baseline) -> Floats:
+    """Return the fold counts of each shared table, with zeros for tables of more than two."""
     decisions = side.together.decisions
     return _counts(decisions, side.tables) * (side.by_table(decisions.seated == 2) > 0)[:, None]
 
 
 def _odd(counts: Floats) -> Floats:
-    """By table: the log-chance of its play, if it was thrown."""
+    """Return the log-chance of each table's play, if the table was thrown."""
     return log_sum(counts @ folding.AT_ANY_TURN - np.log(folding.AT_ANY_TURN.shape[1]), 1)
 
 
 def _by_share(counts: Floats, shares: Floats) -> Floats:
-    """The log-chance of the play, by the share of tables thrown and the style at the rest."""
+    """Return the log-chance of the play, by the share of tables thrown and the style at the
+    rest."""
     counts = counts[counts.any(1)]
     odd, usual = _odd(counts)[:, None, None], (counts @ folding.HONEST)[:, None]
     top = np.maximum(odd, usual)
@@ -39,12 +44,13 @@ def _by_share(counts: Floats, shares: Floats) -> Floats:
 
 
 def evidence(side: Baseline) -> Floats:
+    """Return the log Bayes factor of throwing whole tables."""
     here = _duels(side)
     if np.maximum(_odd(here) - (here @ folding.ORDINARY)[:, 0], 0).sum() < priors.ONE_TABLE:
         return np.array([-np.log1p(here.any(1).sum())])  # No table looks thrown.
     there = _counts(side.elsewhere.decisions, len(side.shared_before))
     own = _by_share(there, _AWAY) + np.log(_AWAY_PRIOR)[:, None] + folding.HONEST_PRIOR
-    # People play otherwise with friends.
+    # People may play in another style with a friend.
     other_style = log_sum(own, 1)[:, None] + folding.HONEST_PRIOR + np.log(priors.OTHER_STYLE)
     own = np.logaddexp(own, other_style)
     # Moods last, so the tables of a long history say no more than so many of them.
@@ -54,7 +60,8 @@ def evidence(side: Baseline) -> Floats:
     return np.array([thrown - honest])
 
 
-def telling(side: Baseline, scheme: int) -> Floats:
+def collusive_chances(side: Baseline, scheme: int) -> Floats:
+    """Return, for each decision, the chance that it was a needless fold at a thrown table."""
     here, play = _duels(side), side.together
     thrown = expit(_odd(here) - (here @ folding.ORDINARY)[:, 0]) * here.any(1)
     needless = (play.decisions.choice == FOLD) * (1 - play.chances[0] / 2) * (play.usual[0] < 0)

@@ -1,1 +1,1 @@
-"""The site, its pairs and its decisions, as arrays. It may use `stats`."""
+"""This package holds a site's tables, pairs and decisions as arrays."""

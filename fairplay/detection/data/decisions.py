@@ -1,4 +1,8 @@
-"""Betting decisions in terms that no particular game owns."""
+"""This module describes betting decisions in terms that fit any game with hidden cards.
+
+It also classes each decision by how it stands toward one other seat, the *partner*. The names in
+`Company`, `Bet` and `CLASS_NAMES` are parts of message keys.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -7,28 +11,33 @@ from itertools import product
 import numpy as np
 
 from fairplay.detection import priors
-from fairplay.detection.stats.arrays import Bools, Columns, Floats, Ints
+from fairplay.detection.stats.arrays import Bools, Floats, Ints
+from fairplay.replay.deals import ArrayRows
 
-# A player's choices. A timeout counts as a quit. Raises are sized against the pot, so the stakes
-# do not matter.
+# These are a player's choices. A timeout counts as a fold. Raises are sized against the pot, so the
+# stakes do not matter.
 FOLD, PASS, SMALL_RAISE, RAISE, BIG_RAISE, QUIT = range(6)
-SIZE_CLASSES = 14  # Counting 0.
-SHOWN_CLASSES = 7  # Likewise.
+SIZE_CLASSES = 14  # The values of `Decisions.size_class`, including 0.
+SHOWN_CLASSES = 7  # The values of `Decisions.shown_class`, including 0.
 
 
 @dataclass(frozen=True, slots=True)
-class Decisions(Columns):
+class Decisions(ArrayRows):
     """One row for each decision. Sets of seats are bit masks."""
 
-    table: Ints  # A row of `Site.tables`; in a `Play`, a position among its tables.
+    # A row of `SiteArrays.tables`. In a `Play` it is a position among the play's tables.
+    table: Ints
     move: Ints
     round: Ints
     seat: Ints
     choice: Ints
-    size_class: Ints  # A finer size of raise, from 1; 0 for other choices and for going all in.
-    # At its first decision after showing one of two cards: 1, 3 or 5 for a poor, middling or
-    # strong hand, and one more if it showed the lower card. Otherwise 0.
+    # A finer class of a raise's size, from 1. It is 0 for other choices, and for going all in.
+    size_class: Ints
+    # This is set at a seat's first decision after it showed one of two cards, and is otherwise 0.
+    # It is 1, 3 or 5 for a poor, middling or strong hand, plus 1 if the lower card was shown.
     shown_class: Ints
+    last_digit: Ints  # Of a raise's total. It is -1 for other choices, and for going all in.
+    timed_out: Bools  # Whether the clock folded for the seat.
     can_raise: Bools
     seated: Ints  # How many seats the table has.
     rivals: Ints  # The other seats still in the round.
@@ -39,57 +48,86 @@ class Decisions(Columns):
     last_round: Bools
     progress: Floats  # The share of the table's rounds that have begun.
     price: Floats  # What a call costs, over the pot that it would make.
+    depth: Floats  # The most that the seat could raise and be called, in pots after the call.
+    pot_share: Floats  # The pot after the call, over the chips that a seat began the table with.
+    leader: Ints  # The other seat that had won the most before this round.
+    runner_up: Ints  # The next such seat. At a table of two it means nothing.
     standing: Floats  # The seat's starting chips and its winnings so far, over the former.
-    safety: Floats  # From -1, far behind, to 1, with a lead that dying every round would keep.
-    strength: Floats  # Its chance against a typical rival, going by what it can see.
-    # With a column for each seat at the table.
-    seems: Floats  # Its chance against that seat alone, going by what it can see.
-    ahead: Floats  # The same with that seat's hidden cards in view.
+    # This runs from -1, far behind, to 1, a lead that would survive folding in every round.
+    safety: Floats
+    strength: Floats  # The seat's chance against a typical rival, from what it can see.
+    # The remaining fields have a column for each seat at the table.
+    seems: Floats  # The actor's chance against that seat alone, from what it can see.
+    ahead: Floats  # The same chance, with that seat's hidden cards known.
     holding: Floats  # That seat's own chance against unknown cards.
 
     @property
+    def is_late(self) -> Bools:
+        """Whether the decision is in one of the rounds that settle the table's places."""
+        return self.last_round | (self.progress > priors.LATE)
+
+    @property
+    def leaves(self) -> Bools:
+        """Whether one player's decision is a quit, or is its first timeout at that table.
+
+        A connection that drops may time out all evening, so later timeouts are only folds.
+        """
+        timeouts = np.flatnonzero(self.timed_out)
+        leaves: Bools = self.choice == QUIT
+        leaves[timeouts[np.unique(self.table[timeouts], return_index=True)[1]]] = True
+        return leaves
+
+    @property
     def main_rival(self) -> Ints:
-        """The bettor, or else the first of the rivals."""
+        """The seat whose raise is to be answered, or else the lowest-numbered rival."""
         first = np.bitwise_count((self.rivals & -self.rivals) - 1)
         return np.where(self.bettor >= 0, self.bettor, first)
 
 
 @dataclass(frozen=True, slots=True)
-class Inputs(Columns):
-    """What each seat could see, free of stakes, and the number of the *setting* that it played in:
-    in Seotda its variant, whether it is a rematch, and whether the table is a cash one."""
+class Inputs(ArrayRows):
+    """The inputs of the choice network: what the seat could see, with chips only as ratios.
+
+    ``setting`` numbers the kind of play. In Seotda that is the variant, whether the deal is a
+    rematch, and whether the table is a cash table.
+    """
 
     values: Floats
     setting: Ints
 
 
 def has_seat(seats: Ints, seat: Ints) -> Bools:
+    """Return whether each bit mask in ``seats`` holds the matching ``seat``."""
     return (seats >> seat & 1).astype(np.bool_)
 
 
 class Company(IntEnum):
+    """Who is in the round with the player."""
+
     DUEL = 0  # The table has two seats.
-    ALONE = 1  # It has more, but only the partner is left in the round.
+    ALONE = 1  # The table has more seats, but only the partner is left in the round.
     CROWD = 2  # The partner is in the round, and so is an outsider.
 
 
 class Bet(IntEnum):
-    """Whose raise is to be answered."""
+    """Whose raise the player has to answer."""
 
     NONE = 0
     PARTNER = 1
     OUTSIDER = 2
 
 
-# A *situation* is a position in this: 2 * company + bet.
+# A *situation* is a company and a bet. Its number is its position in this tuple.
 SITUATIONS = (*product(Company, (Bet.NONE, Bet.PARTNER)), (Company.CROWD, Bet.OUTSIDER))
 
 
 class Condition(IntEnum):
-    """What a choice may turn on. Each has a low, a middle and a high class."""
+    """A fact about the cards that a choice may depend on. Each has a low, a middle and a high
+    class.
+    """
 
     OWN = 0  # The seat's strength, as it can see it.
-    AHEAD = 1  # Its chance against the partner's hidden cards.
+    AHEAD = 1  # The seat's chance against the partner's hidden cards.
     PARTNER = 2  # The partner's hidden hand.
 
 
@@ -102,7 +140,7 @@ CLASS_NAMES = {
 
 
 def situations_of(decisions: Decisions, partner: Ints) -> Ints:
-    """-1 where the partner is out of the round."""
+    """Return each decision's position in `SITUATIONS`, or -1 if the partner is out of the round."""
     crowd = np.bitwise_count(decisions.rivals) > 1
     company = (decisions.seated > 2).astype(np.intp) + crowd
     facing = decisions.bettor >= 0
@@ -111,11 +149,12 @@ def situations_of(decisions: Decisions, partner: Ints) -> Ints:
 
 
 def own_classes(decisions: Decisions) -> Ints:
+    """Return the class of the player's own hand at each decision."""
     return np.digitize(decisions.strength, priors.OWN_CLASSES)
 
 
 def classes_of(decisions: Decisions, partner: Ints) -> Ints:
-    """A row for each `Condition`."""
+    """Return the class of each `Condition`, with the axes (condition, decision)."""
     at = np.arange(len(decisions)), partner
     ahead = np.digitize(decisions.ahead[at], priors.AHEAD_CLASSES)
     holding = np.digitize(decisions.holding[at], priors.PARTNER_CLASSES)

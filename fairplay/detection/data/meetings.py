@@ -1,4 +1,4 @@
-"""Who has met whom."""
+"""This module finds the pairs of players that have met, and how often."""
 
 from collections.abc import Collection
 
@@ -16,10 +16,11 @@ MAX_PAIRED_SEATS = 12
 class Meetings:
     """Every pair that shared one of the given tables.
 
-    For each: its players ``a`` < ``b``; at how many tables they ``met``, and how many of those were
-    ``duels``; whether they are ``regular`` rivals, or even ``acquainted``, having met more often
-    than chance explains; and the ``share`` of the less active one's tables that they met at, which
-    is most if it is ``devoted``. None of that is ever a case on its own.
+    Each pair has its players ``a`` < ``b``, the number of tables at which they ``met``, and how
+    many of those were ``duels``, or tables of two. Pairs that meet more often than chance explains
+    are ``regular`` rivals, or even ``acquainted``. ``share`` is the share of the less active
+    player's tables at which they met, and the pair is ``devoted`` if that is over half. None of
+    these facts is ever a case by itself.
     """
 
     def __init__(
@@ -33,7 +34,7 @@ class Meetings:
         """The players in ``without`` are in no pair."""
         self.site, self.tables = site, tables
         count = max(len(site.accounts), 1)
-        # An *entry* is one pair at one table: the two seats, in order of pair and time.
+        # An *entry* is one pair's two seats at one table. Entries are in order of pair and time.
         seats = site.seats_at(tables)
         row_a, row_b = _pairs_among(site, seats[~np.isin(site.player[seats], [*without])])
         key = site.player[row_a].astype(np.int64) * count + site.player[row_b]
@@ -48,7 +49,8 @@ class Meetings:
 
         self.duels: Ints = np.bincount(self.pair[site.size[self.table] == 2], minlength=len(keys))
 
-        self.open: Bools = np.ones(len(key), np.bool_)  # The entry may still count as evidence.
+        # An entry is open unless a moderator's decision on both players covers its table.
+        self.open: Bools = np.ones(len(key), np.bool_)
         if apply_decisions and site.settled_seats:
             settled = [_pairs_among(site, seats) for seats in site.settled_seats]
             codes = [one.astype(np.int64) * len(site.player) + other for one, other in settled]
@@ -63,16 +65,19 @@ class Meetings:
         self.acquainted: Bools = (surprise > priors.ACQUAINTED_NATS) & (self.met > 2)
 
     def players(self, pair: int) -> Pair:
+        """Return the pair's two players, with the lower number first."""
         return int(self.a[pair]), int(self.b[pair])
 
     def entries(self, pair: int) -> slice:
+        """Return the positions of the pair's entries, which are in order of time."""
         return slice(self.starts[pair], self.starts[pair + 1])
 
     def tables_of(self, pair: int) -> Ints:
+        """Return the tables that the pair shared."""
         return self.table[self.entries(pair)]
 
     def _surprise(self, times: Ints, players: int) -> Floats:
-        """Poisson's log-likelihood ratio for meeting more often than expected."""
+        """Return each pair's Poisson log-likelihood ratio for meeting more often than expected."""
         # One very busy pair must not make everyone else's meetings look like no accident.
         usual = np.minimum(times, max(np.quantile(np.append(times, 0), 0.99), priors.MOST_TABLES))
         reach = np.bincount(self.a, usual, players) + np.bincount(self.b, usual, players)

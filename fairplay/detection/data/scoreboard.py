@@ -1,4 +1,4 @@
-"""What places are worth as each round begins, and what each seat has done of late."""
+"""This module reads the race for places as each round begins, and each seat's recent choices."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from fairplay.detection.stats.arrays import Bools, Floats, Ints
 
-_MOST_STANDING = 6
+_MOST_STANDING = 6  # In starting stacks. Under the rule book a seat cannot have more.
 
 
 class Scoreboard(NamedTuple):
-    """For each decision. ``inputs`` are for the model of ordinary play."""
+    """The race for places at each decision. ``inputs`` are for the choice network."""
 
     standing: Floats
     safety: Floats
@@ -20,8 +20,11 @@ class Scoreboard(NamedTuple):
 def read_scoreboard(
     chips: Floats, playing: Bools, seat: Ints, start: Floats, antes_left: Floats, pot: Floats
 ) -> Scoreboard:
-    """``chips`` and ``playing`` have a column for each seat. ``antes_left`` is what dying in
-    every remaining round would cost, and is infinite where places do not matter."""
+    """Return how each actor stands against the other seats.
+
+    ``chips`` and ``playing`` have a column for each seat. ``antes_left`` is what folding in every
+    remaining round would cost. It is infinite at a cash table, where places do not matter.
+    """
     own = chips[np.arange(len(seat)), seat]
     others = playing & (np.arange(chips.shape[1]) != seat[:, None])
     gaps = own[:, None] - chips
@@ -44,9 +47,10 @@ def read_scoreboard(
 
 
 def recent_shares(sitting: Ints, acts: list[Bools], spans: tuple[int, ...]) -> list[Floats]:
-    """For each act and span: its share among that many of the seat's decisions before this one.
+    """Return, for each act and span, the act's share of that many earlier decisions of the seat.
 
-    Absence, tilt and giving up last, so this is how the model comes to expect more of the same.
+    Absence, anger and giving up last for a while. These inputs let the network expect more of the
+    same.
     """
     order = np.argsort(sitting, kind="stable")
     back = np.empty_like(order)

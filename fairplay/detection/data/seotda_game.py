@@ -1,4 +1,4 @@
-"""Seotda's decisions in general terms, and as the inputs of the model."""
+"""This module turns Seotda moves into `Decisions`, and into the inputs of the choice network."""
 
 import numpy as np
 import pandas as pd
@@ -19,28 +19,39 @@ from fairplay.detection.data.decisions import (
 from fairplay.detection.data.scoreboard import read_scoreboard, recent_shares
 from fairplay.detection.stats.arrays import Floats, Ints
 from fairplay.records.moves import Moves
-from fairplay.replay.deals import Deals, Rows, can_be_weighed, columns_of, read_deals
+from fairplay.replay.deals import (
+    ACTIONS,
+    Deals,
+    Rows,
+    can_be_weighed,
+    columns_of,
+    earlier_sums,
+    read_deals,
+)
 from fairplay.replay.heads_up import hand_size, heads_up, holdings_of
 
-_CHOICE_BY_ACTION = np.array([FOLD, PASS, PASS, RAISE, QUIT, QUIT], np.int8)
+_CHOICE_BY_ACTION = np.array([FOLD, PASS, PASS, RAISE, QUIT, FOLD], np.int8)
+_MOST_DEPTH = 10  # Larger ratios of chips make no difference to any test.
+_MOST_ZEROS = 15  # Amounts have fewer digits than this.
 _SIZE_CLASSES = np.append(0, np.geomspace(0.23, 1.4, SIZE_CLASSES - 2))
 
 
 def room_for(seats: int) -> int:
-    """How many columns a value has that is given for each seat, where no table has more."""
+    """Return the number of columns for values by seat, if no table has more than ``seats``."""
     return seotda.MAX_SEATS if seats <= seotda.MAX_SEATS else seotda.MAX_LOGGED_SEATS
 
 
 def read_decisions(
     moves: Moves, tables: pd.DataFrame, width: int | None = None
 ) -> tuple[Decisions, Inputs]:
-    """Each decision that can be weighed, and what the model is told about it.
+    """Return each decision that can be weighed, and the network's inputs for it.
 
-    ``tables`` has the row of `Site.tables` for each of ``moves.table_ids``.
+    ``tables`` has the row of `SiteArrays.tables` for each of ``moves.table_ids``.
     """
     seats = np.arange(width or room_for(tables["seats"].max()), dtype=np.int16)
     deals = read_deals(columns_of(moves.hands), len(seats))
-    d, deal = _usable(columns_of(moves.decisions), deals)
+    every = columns_of(moves.decisions)
+    d, deal = _usable({**every, "last_digit": _last_digits(every, len(seats))}, deals)
     rows, seat = np.arange(len(deal)), d["seat"]
     me = 1 << seat
     rivals = (d["live"] & ~me).astype(np.int16)
@@ -78,6 +89,10 @@ def read_decisions(
     board = read_scoreboard(
         chips[deal], is_playing, seat, start[deal], np.where(cash, np.inf, left * stake), pot
     )
+    is_other = is_playing & (seats != seat[:, None])
+    by_winnings = np.argsort(np.where(is_other, -chips[deal], np.inf), 1, kind="stable")
+    richest_rival = (deals.before[deal] * is_rival).max(1)
+    depth = (np.minimum(d["stack"], richest_rival - d["paid"]) - to_call) / (pot + to_call)
     strength = chance ** (1 / rival_count)
     own_cards, own_shown = cards[rows, seat], cards[rows, seat] & d["face_up"]
     has_shown = (np.bitwise_count(own_cards) == 2) & (np.bitwise_count(own_shown) == 1)
@@ -93,6 +108,8 @@ def read_decisions(
         choice=choice,
         size_class=np.digitize(size, _SIZE_CLASSES).astype(np.int8) * (raised & ~all_in),
         shown_class=shown_class.astype(np.int8) * (has_shown & is_first),
+        last_digit=np.where(raised & ~all_in, d["last_digit"], -1).astype(np.int8),
+        timed_out=d["action"] == ACTIONS.index("timeout"),
         can_raise=(d["stack"] > d["owed"]) & (d["funded"] != me),
         seated=tables["seats"].to_numpy(np.int8)[d["table"]],
         rivals=rivals,
@@ -103,6 +120,10 @@ def read_decisions(
         last_round=(left == 1) & ~cash,
         progress=np.where(cash, 0.5, (d["round"] + 1) / rounds).astype(np.float32),
         price=price.astype(np.float32),
+        depth=np.clip(depth, 0, _MOST_DEPTH).astype(np.float32),
+        pot_share=np.minimum((pot + to_call) / start[deal], _MOST_DEPTH).astype(np.float32),
+        leader=by_winnings[:, 0].astype(np.int8),
+        runner_up=by_winnings[:, 1].astype(np.int8),
         standing=board.standing.astype(np.float32),
         safety=board.safety.astype(np.float32),
         strength=strength,
@@ -111,8 +132,8 @@ def read_decisions(
         holding=odds.blind[held_row],
     )
     away, paid = (choice == FOLD) | (choice == QUIT), d["spent"] > 0
-    odd_death = away & ((d["owed"] == 0) | (strength > priors.GOOD))
-    acts = [away, raised, odd_death, paid & (strength < priors.BAD)]
+    odd_fold = away & ((d["owed"] == 0) | (strength > priors.GOOD))
+    acts = [away, raised, odd_fold, paid & (strength < priors.BAD)]
     previous = np.maximum(deals.opening[deal] - 1, 0)
     last_won = (deals.after - deals.before)[previous, seat] * (d["round"] > 0) / start[deal]
     variant, rematch = deals.variant[deal], d["rematch"] > 0
@@ -137,8 +158,25 @@ def read_decisions(
     return decisions, Inputs(np.array(values, np.float32).T.copy(), setting)
 
 
+def _last_digits(decisions: Rows, width: int) -> Ints:
+    """Return the last digit of what the actor has bet on the street after each move.
+
+    For a raise, that is the number that the player typed. Zeros that end every bet of a table are
+    dropped first, so that the result does not depend on the stakes.
+    """
+    spent, table = decisions["spent"], decisions["table"]
+    keys = ("table", "round", "rematch", "street")
+    street = np.cumsum(np.any([np.diff(decisions[key], prepend=-1) for key in keys], 0))
+    is_actor = decisions["seat"][:, None] == np.arange(width)
+    total = earlier_sums(is_actor * spent[:, None], street)[is_actor] + spent
+    divisor = np.zeros(table.max(initial=0) + 1, np.int64)
+    np.gcd.at(divisor, table, spent)
+    zeros = sum(divisor % 10**digits == 0 for digits in range(1, _MOST_ZEROS + 1))
+    return np.asarray(total // (10 ** np.asarray(zeros))[table] % 10)
+
+
 def _usable(decisions: Rows, deals: Deals) -> tuple[Rows, Ints]:
-    """The decisions that can be weighed, and the row of each one's deal."""
+    """Return the decisions that can be weighed, and the row of each one's deal."""
     deal = deals.row_of(decisions)
     keep = can_be_weighed(decisions, deals, deal)
     if keep.all():
@@ -147,8 +185,10 @@ def _usable(decisions: Rows, deals: Deals) -> tuple[Rows, Ints]:
 
 
 def _chips_by_winnings(deals: Deals) -> tuple[Floats, Floats]:
-    """For each deal: the chips that a seat began the table with, and for each seat that plus
-    what it won before this round. Its stack would not do, since that may have been bought."""
+    """Return, for each deal, the mean starting stack, and that stack plus each seat's winnings.
+
+    A seat's real stack would not show how it stands, because chips may have been bought.
+    """
     first = deals.table.searchsorted(deals.table)
     stacks = deals.before[first]
     start = np.maximum(stacks.sum(1), 1) / np.maximum(np.count_nonzero(stacks, 1), 1)
@@ -158,6 +198,6 @@ def _chips_by_winnings(deals: Deals) -> tuple[Floats, Floats]:
 
 
 def _stakes(deals: Deals, start: Floats) -> Floats:
-    """For each deal, its round's ante."""
+    """Return, for each deal, the ante of its round."""
     ante = deals.sunk.max(1)[deals.opening]
     return np.where(ante > 0, ante, priors.USUAL_ANTE * start)

@@ -1,4 +1,4 @@
-"""A site's tables as detection sees them."""
+"""This module holds a site's tables and seats as the arrays that detection works on."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from fairplay.detection.data.seotda_game import room_for
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
 from fairplay.records.moves import Moves
 
-Pair = tuple[int, int]  # Players, the lower first.
-# Gives the moves of some rows of `Site.tables`, a batch at a time.
+Pair = tuple[int, int]  # Two players, with the lower number first.
+# A loader gives the moves of some rows of `SiteArrays.tables`, one batch at a time.
 MovesLoader = Callable[[pd.DataFrame], Iterable[Moves]]
 
 
@@ -22,20 +22,21 @@ MovesLoader = Callable[[pd.DataFrame], Iterable[Moves]]
 class Exclusions:
     """What moderators have already decided, and detection must respect."""
 
-    # Accounts, and the ids of tables that are no longer evidence against any two of them.
+    # Each item is some accounts, and the ids of the tables that are no longer evidence against
+    # them.
     settled: Sequence[tuple[Collection[str], Collection[str]]] = ()
     different_people: Collection[tuple[str, str]] = ()
-    house: Collection[str] = ()  # Nobody is suspected for losing to these.
+    house: Collection[str] = ()  # Nobody is suspected for losing to these accounts.
 
 
 NO_EXCLUSIONS = Exclusions()
 
 
 class SiteArrays:
-    """Tables in order of time, and their seats in order of table and seat.
+    """Tables in order of time, and their seats in order of table and seat number.
 
-    Accounts become ``player`` numbers in order of first appearance, so that no result can
-    depend on how an id is spelt. ``change`` is the rating that each rated seat gained.
+    Accounts become ``player`` numbers in order of first appearance, so that no result can depend on
+    how an id is spelt. ``change`` is the rating that each rated seat gained.
     """
 
     def __init__(
@@ -55,15 +56,17 @@ class SiteArrays:
         self.rated: Bools = tables["rated"].to_numpy(np.bool_)
         self.cash: Bools = tables["cash"].to_numpy(np.bool_)
         self.at_stake: Bools = self.rated | self.cash
-        # A table of two with nothing at stake has no outsider either, so it is nobody's business.
+        # A table of two with nothing at stake harms nobody, so it is not examined.
         matters = self.at_stake | (self.size > 2)
         # Where the cards of most rounds are unknown, results tell more than moves.
         readable = tables["batch"].notna() & (2 * tables["unjudged"] <= tables["rounds"])
         self.with_moves: Ints = np.flatnonzero(readable.to_numpy() & matters)
-        self.training_pool: Ints = self.with_moves  # A scan narrows it, to keep it steady.
+        # A scan narrows the pool, so that the model seldom changes.
+        self.training_pool: Ints = self.with_moves
         self.width = room_for(self.size[self.with_moves].max(initial=0))
 
-        # By seat. An address or a device is a number here, and -1 where it is unknown.
+        # The rest have an entry for each seat. An address or a device is a number, or -1 if
+        # unknown.
         self.player: Ints = player.astype(np.int32)
         self.table: Ints = seats["table"].to_numpy(np.int32)
         self.rank: Ints = seats["rank"].to_numpy(np.int32)
@@ -76,16 +79,17 @@ class SiteArrays:
 
     @cached_property
     def key(self) -> Ints:
-        """For each player, a number that stays the same when a late table renumbers them."""
+        """For each player, a number that stays the same when a late table renumbers the players."""
         return np.asarray(pd.util.hash_array(np.array(self.accounts, object)))
 
     @cached_property
     def played(self) -> Ints:
+        """The number of tables of each player."""
         return np.bincount(self.player)
 
     @cached_property
     def kind(self) -> Ints:
-        """For each table, a number for its variants and whether it is a cash one."""
+        """For each table, a number for its variants and for whether it is a cash table."""
         return np.asarray(2 * pd.factorize(self.tables["variants"])[0] + self.cash)
 
     @cached_property
@@ -96,27 +100,32 @@ class SiteArrays:
 
     @cached_property
     def history(self) -> History:
+        """Each player's sittings at the tables that have moves."""
         return self.history_at(self.with_moves)
 
     def history_at(self, tables: Ints) -> History:
+        """Return each player's sittings at these tables."""
         played = np.zeros(len(self.tables), np.bool_)
         played[tables] = True
         rows = self.by_player[played[self.table[self.by_player]]]
         table = self.table[rows]
-        stamps = hash_of(self.digest[table], self.seat_number(rows))
-        return History(rows, self.player[rows], table, stamps, len(self.tables))
+        digests = hash_of(self.digest[table], self.seat_number(rows))
+        return History(rows, self.player[rows], table, digests, len(self.tables))
 
     def seat_number(self, rows: Ints) -> Ints:
+        """Return the position of each of these seats at its table."""
         return (rows - self.first_seat[self.table[rows]]).astype(np.int16)
 
     def players_at(self, table: int) -> Ints:
+        """Return the players at a table, in order of seat."""
         return self.player[self.first_seat[table] : self.first_seat[table + 1]]
 
     def seats_at(self, tables: Ints) -> Ints:
-        """The seats at these tables."""
+        """Return the seats at these tables."""
         return ranges(self.first_seat[tables], self.first_seat[tables + 1])
 
     def seats_of(self, player: int) -> Ints:
+        """Return a player's seats, in order of time."""
         return self.by_player[self._starts[player] : self._starts[player + 1]]
 
     def tables_played(self, player: int) -> Ints:
@@ -135,12 +144,14 @@ class SiteArrays:
 
     @cached_property
     def different_people(self) -> set[tuple[int, ...]]:
+        """The pairs of players that moderators have found to be two people."""
         return {
             pair for both in self._exclusions.different_people for pair in self._groups(both, 2)
         }
 
     @cached_property
     def house(self) -> list[int]:
+        """The players that are labelled as the site's own."""
         return [player for (player,) in self._groups(self._exclusions.house, 1)]
 
     def _groups(self, accounts: Collection[str], size: int) -> Iterable[tuple[int, ...]]:
@@ -162,7 +173,9 @@ class SiteArrays:
 
     @cached_property
     def row_of(self) -> dict[str, int]:
+        """The row of each table id."""
         return {table_id: row for row, table_id in enumerate(self.table_ids)}
 
     def tables_of(self, moves: Moves) -> pd.DataFrame:
+        """Return the rows of `tables` for the tables of ``moves``, in the same order."""
         return self.tables.iloc[[self.row_of[table_id] for table_id in moves.table_ids]]

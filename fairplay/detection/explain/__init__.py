@@ -1,1 +1,1 @@
-"""Cited moves, comparisons and words. Nothing here changes a score."""
+"""This package words findings, cites moves and counts comparisons. Nothing here changes a score."""

@@ -1,4 +1,4 @@
-"""The best moves of a finding, in plain words."""
+"""This module chooses the moves that a flag cites, and describes each in plain words."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,13 +14,13 @@ from fairplay.records.moves import Moves
 from fairplay.replay.calling import CallModel
 from fairplay.replay.readings import MoveReading, read_move
 
-_RARE = 0.25
+_RARE = 0.25  # A rarer move is worded as "1 player in N", and a commoner one as a percentage.
 
 
 def move_note(
     move: MoveReading, names: Sequence[str], partner_seat: int, usual: float | None
 ) -> Message:
-    """``names`` are the table's accounts, by seat."""
+    """Describe a move, how usual it is and what it cost. ``names`` are the accounts by seat."""
     who, partner = names[move.seat], names[partner_seat]
     if move.verb in ("raise", "quit", "timeout"):
         form = move.verb
@@ -46,6 +46,7 @@ def move_note(
 
 
 def shown_note(move: MoveReading, names: Sequence[str]) -> Message:
+    """Describe the choice of a card to show."""
     cards = seotda.format_cards(move.cards(move.seat))
     return message("note.shown", who=names[move.seat], cards=cards, hand=_hand(move, move.seat))
 
@@ -57,7 +58,7 @@ def _hand(move: MoveReading, seat: int) -> Message:
 
 
 def how_usual(chance: float) -> Message:
-    """Rounded to what the model can vouch for.
+    """Word the chance of a move, rounded to the precision that the model can support.
 
     >>> how_usual(0.0052)["values"], how_usual(1e-6)["values"], how_usual(0.43)["values"]
     ({'players': 200}, {'players': 1000}, {'share': 0.43})
@@ -67,11 +68,14 @@ def how_usual(chance: float) -> Message:
     return message("note.one_in", players=int(float(f"{1 / max(chance, 0.001):.1g}")))
 
 
-_MOST_CITED, _MOST_AT_A_TABLE = 8, 2
+_MOST_CITED = 8  # A moderator can look through this many moves.
+_MOST_AT_A_TABLE = 2  # Moves from several tables show a pattern better than many from one.
 
 
 class CitedDecision(NamedTuple):
-    table: int  # A row of `Site.tables`.
+    """A move that a flag cites, before it is put into words."""
+
+    table: int  # A row of `SiteArrays.tables`.
     move: int
     player: int
     partner_seat: int
@@ -80,7 +84,10 @@ class CitedDecision(NamedTuple):
 
 
 def best_citations(found: Iterable[tuple[float, CitedDecision]]) -> list[CitedDecision]:
-    """The most telling first, spread over tables, and with a move of everyone who made any."""
+    """Choose among ranked moves, best first and spread over tables.
+
+    Every player who has a move in ``found`` gets at least one citation.
+    """
     cited: dict[tuple[int, int], CitedDecision] = {}
     at_table, by_player = Counter[int](), Counter[int]()
     for _, citation in sorted(found, key=lambda each: -each[0]):
@@ -95,8 +102,10 @@ def best_citations(found: Iterable[tuple[float, CitedDecision]]) -> list[CitedDe
 def in_words(
     runner: Runner, load: MovesLoader, citations: Sequence[CitedDecision]
 ) -> list[Evidence]:
+    """Return the evidence for each citation. Tables are replayed only for those not in the
+    cache."""
     site = runner.site
-    stamps = [cache_key(site.digest[c.table], c._replace(table=0, player=0)) for c in citations]
+    keys = [cache_key(site.digest[c.table], c._replace(table=0, player=0)) for c in citations]
 
     def find(new: list[int]) -> list[Evidence]:
         by_table = defaultdict(list)
@@ -105,17 +114,18 @@ def in_words(
             by_table[site.table_ids[citations[i].table]].append((i, citations[i], names))
         batches = load(site.tables.iloc[sorted({citations[i].table for i in new})])
         tasks = ((moves, [by_table[name] for name in moves.table_ids]) for moves in batches)
-        word = partial(_word_batch, runner.fitted.play.calls)
+        word = partial(_word_batch, runner.fitted.play.network.calls)
         found = dict(each for results in runner.mapper(word, tasks) for each in results)
         return [found[i] for i in new]
 
-    return runner.recall(Evidence, stamps, find)
+    return runner.recall(Evidence, keys, find)
 
 
 _Wanted = list[tuple[int, CitedDecision, list[str]]]
 
 
 def _word_batch(calls: CallModel, task: tuple[Moves, list[_Wanted]]) -> list[tuple[int, Evidence]]:
+    """Word the citations of one batch of tables, in a worker."""
     moves, by_table = task
     found = []
     for position, wanted in enumerate(by_table):

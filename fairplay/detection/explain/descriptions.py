@@ -1,4 +1,4 @@
-"""What one suspect did: where, by which moves, and how often beside its play elsewhere."""
+"""This module describes what one suspect did: at which tables, by which moves, and how often."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fairplay.detection.collusion import side_tests
+from fairplay.detection.collusion.bet_signals import likeliest_code
 from fairplay.detection.collusion.findings import PlayerFinding
-from fairplay.detection.collusion.overrides import in_stage
-from fairplay.detection.collusion.schemes import YES, Act, Stage
+from fairplay.detection.collusion.schemes import YES, Act, Scheme
 from fairplay.detection.collusion.shown_card import count_shown
 from fairplay.detection.collusion.sides import Sides
-from fairplay.detection.data.decisions import CLASS_NAMES, HIGH, LOW, QUIT, SITUATIONS, Condition
+from fairplay.detection.data.decisions import CLASS_NAMES, HIGH, LOW, SITUATIONS, Condition
 from fairplay.detection.null_model.baseline import (
     Baseline,
     Expected,
@@ -25,19 +25,26 @@ from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Bools, Floats
 
-_WORTH_CITING = 0.1  # The chance that the move was made for the partner.
-_MOST_MOVES, _MOST_TALLIES = 25, 4
+# A move is cited only if it was made for the partner with more than this chance.
+_WORTH_CITING = 0.1
+_MOST_MOVES = 25  # So many are enough to choose the citations from.
+_MOST_TALLIES = 4  # A moderator can take in this many comparisons for one player.
 
 
-class TellingMove(NamedTuple):
+class SuspectMove(NamedTuple):
+    """A move that may be cited. ``table`` is a position among the tested tables."""
+
     table: int
     move: int
-    telling: float
+    rank: float  # Higher for a move that is likelier to be collusive, and rarer.
     usual: float  # The chance that an average player of the site does the like.
 
 
 class ActionCount(NamedTuple):
-    """Times and chances. ``act`` and ``when`` end the keys of messages."""
+    """How many times a player did something and could have, beside its partner and elsewhere.
+
+    ``act`` and ``when`` are the last parts of message keys.
+    """
 
     act: str
     when: list[str]
@@ -46,15 +53,17 @@ class ActionCount(NamedTuple):
 
 
 class Description(NamedTuple):
-    """Tables are positions among those that were judged."""
+    """What one suspect did. Tables are positions among those that were tested."""
 
-    telling: list[float]  # By table: how many of its moves were for the partner.
-    tables: list[int]  # The suspect ones.
-    moves: list[TellingMove]
+    # For each table, the expected number of moves made for the partner.
+    collusive_moves: list[float]
+    tables: list[int]  # The suspect tables.
+    moves: list[SuspectMove]
     tallies: list[ActionCount]
 
 
 def describe(sides: Sides, parts: Iterable[PlayerFinding]) -> dict[PlayerFinding, Description]:
+    """Return the description of each finding, from the cache where possible."""
     by_scheme, found = defaultdict(list), dict[PlayerFinding, Description]()
     for part in parts:
         by_scheme[part.scheme].append(part)
@@ -66,7 +75,8 @@ def describe(sides: Sides, parts: Iterable[PlayerFinding]) -> dict[PlayerFinding
 
 
 def overview(fitted: FittedModel, task: Side) -> list[ActionCount]:
-    """What is shown where nothing was found: whether the play follows the hidden cards."""
+    """Return the comparisons for a pair with no finding: whether its play follows the hidden
+    cards."""
     side = baseline_of(fitted, task)
     tallies = []
     for cards, name in CLASS_NAMES[Condition.AHEAD].items():
@@ -81,31 +91,39 @@ def overview(fitted: FittedModel, task: Side) -> list[ActionCount]:
 
 def _describe(scheme: int, fitted: FittedModel, task: Side) -> Description:
     side, played = baseline_of(fitted, task), side_tests.SCHEMES[scheme]
-    play, telling = side.together, side_tests.telling(side, scheme)
-    decisions, by_table = play.decisions, side.by_table(telling)
+    play, collusive = side.together, side_tests.collusive_chances(side, scheme)
+    decisions, by_table = play.decisions, side.by_table(collusive)
     suspect = (by_table > 0) & (by_table >= min(0.5, by_table.max(initial=0)))
     usual = usual_chances(play.usual, decisions)
     # Of two moves as likely made for the partner, a moderator wants the stranger one.
-    rank = telling * (1 - usual / 2)
+    rank = collusive * (1 - usual / 2)
     moves = [
-        TellingMove(decisions.table[i], decisions.move[i], rank[i], usual[i])
+        SuspectMove(decisions.table[i], decisions.move[i], rank[i], usual[i])
         for i in np.argsort(-rank, kind="stable")[:_MOST_MOVES]
-        if telling[i] > _WORTH_CITING
+        if collusive[i] > _WORTH_CITING
     ]
     if played.family == "quitting":
         here, there = (
-            (int(np.sum(each.choice == QUIT)), len(np.unique(each.table)))
+            (int(np.sum(each.leaves)), len(np.unique(each.table)))
             for each in (decisions, side.elsewhere.decisions)
         )
         tallies = [ActionCount("quit", [], here, there)]
     elif played.family == "signalling":
         tallies = _shown_cards(side)
+    elif played.family == "bet_signalling":
+        code = likeliest_code(side)
+        both = code.together.astype(int), code.elsewhere.astype(int)
+        tallies = [
+            ActionCount(code.name, [name], *((each[hand, 1], each[hand].sum()) for each in both))
+            for hand, name in enumerate(CLASS_NAMES[Condition.OWN].values())
+        ]
     else:
-        tallies = _commonest_acts(side, telling, played.condition, played.stage)
+        tallies = _commonest_acts(side, collusive, played)
     return Description(by_table.round(2).tolist(), np.flatnonzero(suspect).tolist(), moves, tallies)
 
 
 def _shown_cards(side: Baseline) -> list[ActionCount]:
+    """Return how often the player shows its lower card, with poor and with strong hands."""
     both = [count_shown(play.decisions).astype(int) for play in (side.together, side.elsewhere)]
     return [
         ActionCount("show_low", [name], *((each[cards, 1], each[cards].sum()) for each in both))
@@ -113,18 +131,20 @@ def _shown_cards(side: Baseline) -> list[ActionCount]:
     ]
 
 
-def _commonest_acts(
-    side: Baseline, telling: Floats, condition: Condition, stage: Stage
-) -> list[ActionCount]:
-    """All shared tables count, since picking the suspect ones would flatter the comparison."""
-    here, there = side.together, side.elsewhere
-    # A decision tells by whichever of its two answers was the less expected.
+def _commonest_acts(side: Baseline, collusive: Floats, scheme: Scheme) -> list[ActionCount]:
+    """Return comparisons for the acts that the collusive decisions most often were.
+
+    All shared tables are counted, because picking the suspect ones would flatter the comparison.
+    """
+    here, there, condition = side.together, side.elsewhere, scheme.condition
+    in_stage = [play.decisions.is_late | (not scheme.late) for play in (here, there)]
+    # A decision counts for whichever of its two answers was less expected.
     strangest = np.abs(here.residuals[[FOLDS, RAISES]]).argmax(0)
-    alike, found = like_situations(there) & in_stage(there.decisions, stage), []
+    alike, found = like_situations(there) & in_stage[1], []
     for situation, (company, bet) in enumerate(SITUATIONS):
-        rows = (here.situation == situation) & in_stage(here.decisions, stage)
+        rows = (here.situation == situation) & in_stage[0]
         for act in Act:
-            told = telling * (rows & (strangest == act.logit) & _did(here, act))
+            told = collusive * (rows & (strangest == act.logit) & _did(here, act))
             by_class = np.bincount(here.classes[condition], told, 3)
             when, both = [company.name.lower(), f"bet_{bet.name.lower()}"], [rows, alike[situation]]
             cards = LOW if by_class[LOW] > by_class[HIGH] else HIGH
@@ -132,7 +152,7 @@ def _commonest_acts(
                 when.append(CLASS_NAMES[condition][cards])
                 both[0] = rows & (here.classes[condition] == cards)
                 both[1] = alike[situation] & (there.classes[condition] == cards)
-            when += [stage.value] if stage.value else []
+            when += ["late"] if scheme.late else []
             counts = _count(here, both[0], act), _count(there, both[1], act)
             found.append((by_class.sum(), ActionCount(act.name.lower(), when, *counts)))
     found.sort(key=lambda each: -each[0])
@@ -144,6 +164,6 @@ def _did(play: Expected, act: Act) -> Bools:
 
 
 def _count(play: Expected, rows: Bools, act: Act) -> tuple[int, int]:
-    """How many decisions did the act, and how many could have."""
+    """Return how many of the decisions did the act, and how many could have."""
     could = play.answers[act.logit] != 0
     return int(np.sum(rows & _did(play, act))), int(np.sum(rows & could))

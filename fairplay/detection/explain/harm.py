@@ -1,4 +1,4 @@
-"""What some tables did to ratings and to cash."""
+"""This module adds up what some tables did to ratings and to cash."""
 
 from collections.abc import Collection
 
@@ -10,6 +10,7 @@ from fairplay.detection.stats.arrays import Floats, Ints
 
 
 def harm_at(site: SiteArrays, tables: Ints, suspects: Collection[int]) -> Harm:
+    """Return what the suspects gained at these tables, and what the outsiders lost."""
     cash = tables[site.cash[tables]]
     rated = _gains_and_losses(site, tables, suspects, site.change)
     if not len(cash):
@@ -21,7 +22,7 @@ def harm_at(site: SiteArrays, tables: Ints, suspects: Collection[int]) -> Harm:
 def _gains_and_losses(
     site: SiteArrays, tables: Ints, suspects: Collection[int], won: Floats | Ints
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """``won`` is by seat. The outsiders who lost most come first."""
+    """Sum ``won``, which is by seat, for each player. The outsiders who lost most come first."""
     seats = site.seats_at(tables)
     players, which = np.unique(site.player[seats], return_inverse=True)
     changes = np.bincount(which, won[seats], len(players))

@@ -1,8 +1,12 @@
-"""Findings about pairs become flags about rings, which explain themselves."""
+"""This module turns findings about pairs into flags about rings.
+
+Only what was found of a pair is said of that pair.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,35 +23,72 @@ from fairplay.detection.explain.descriptions import ActionCount, Description, de
 from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm, Member
 
-_MOST_CLAUSES = 3
+_MOST_CLAUSES = 3  # A summary with more would be too long to read.
+# In these families both players gain, so neither is the beneficiary.
+_SERVING_BOTH = "card_sharing", "signalling", "bet_signalling", "team_play"
 
 
 def family_of(part: PlayerFinding) -> str:
-    """Hidden cards are named only where the test on them agrees."""
+    """Return the family that is named to moderators.
+
+    Hidden cards are named only where the test on hidden cards agrees.
+    """
     family = SCHEMES[part.scheme].family
     return "unlisted" if family == "hidden_cards" and part.cards < priors.OWN_EVIDENCE else family
 
 
 def roles_in(ring: Sequence[PairFinding]) -> dict[int, Role]:
-    """The beneficiary comes first. There is one where most of the ring's evidence flows to it."""
+    """Return each member's role. If most of the gifts end with one member, it comes first."""
     received = {player: 0.0 for finding in ring for player in finding.players}
-    for finding in ring:
-        first, *second = finding.parts
-        if family_of(first) in ("card_sharing", "signalling"):  # Knowledge serves both.
-            continue
-        if not second or first.evidence > priors.MOSTLY_ONE_WAY * second[0].evidence:
-            for player in finding.players:
-                received[player] += finding.evidence * (-1 if player == first.request.player else 1)
-    gainer = max(received, key=received.__getitem__)
-    is_clear = received[gainer] > sum(finding.evidence for finding in ring) / 2
-    roles: dict[int, Role] = {gainer: "beneficiary"} if is_clear else {}
+    gifts = [gift for gift in map(_gift_in, ring) if gift]
+    for giver, taker, evidence in gifts:
+        received[giver] -= evidence
+        received[taker] += evidence
+    givers, total = {gift.giver for gift in gifts}, sum(finding.evidence for finding in ring)
+    # The end of a chain gains by every gift before it, although it is handed only the last.
+    gained = received | {p: _flowing_to(p, gifts) for p in received if p not in givers}
+    gainer = max(gained, key=gained.__getitem__)
+    roles: dict[int, Role] = {gainer: "beneficiary"} if gained[gainer] > total / 2 else {}
     for player, net in received.items():
-        roles.setdefault(player, "feeder" if net < 0 else "partner")
+        passes_on = gainer in roles and player in givers
+        roles.setdefault(player, "feeder" if net < 0 or passes_on else "partner")
     return roles
 
 
+class _Gift(NamedTuple):
+    giver: int
+    taker: int
+    evidence: float
+
+
+def _gift_in(finding: PairFinding) -> _Gift | None:
+    """Return who gave to whom, or None if the pair's play serves both."""
+    first, *second = finding.parts
+    if family_of(first) in _SERVING_BOTH:
+        return None
+    if second and first.evidence <= priors.MOSTLY_ONE_WAY * second[0].evidence:
+        return None
+    giver = first.request.player
+    return _Gift(giver, sum(finding.players) - giver, finding.evidence)
+
+
+def _flowing_to(player: int, gifts: Sequence[_Gift]) -> float:
+    """Return the evidence of the gifts that reach the player, directly or through others."""
+    upstream = {player}
+    while further := {gift.giver for gift in gifts if gift.taker in upstream} - upstream:
+        upstream |= further
+    reaching = [gift for gift in gifts if gift.taker in upstream]
+    if len(reaching) >= len(upstream):
+        # The others give to several members each, as in a ring that takes turns. That is no chain.
+        reaching = [gift for gift in reaching if gift.taker == player]
+    return sum(gift.evidence for gift in reaching)
+
+
 def accusation_of(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:
-    """``names`` are the site's accounts, and the strongest finding comes first."""
+    """Say who in the ring did what to whom.
+
+    ``names`` are the site's accounts. The ring's strongest finding must come first.
+    """
     givers: dict[tuple[str, int], list[str]] = defaultdict(list)
     clauses: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for finding in ring:
@@ -68,10 +109,10 @@ def accusation_of(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:
     return reduce(lambda first, then: message("summary.also", first=first, then=then), said)
 
 
-_FEW_TABLES = 5
-_WORTH_SHOWING = 0.05  # Nats.
+_FEW_TABLES = 5  # With fewer tables than this, the flag says that the evidence is thin.
+_WORTH_SHOWING = 0.05  # In nats. A smaller signal would be shown as zero.
 
-_Told = Mapping[PlayerFinding, Description]
+_Descriptions = Mapping[PlayerFinding, Description]
 
 
 def partner_flags(
@@ -80,18 +121,22 @@ def partner_flags(
     queued: Sequence[list[PairFinding]],
     leads: Sequence[PairFinding],
 ) -> list[Flag]:
-    """A flag for each ring, whose strongest finding comes first, and then one for each lead."""
+    """Return a flag for each ring, and then one for each lead.
+
+    Each ring's strongest finding must come first.
+    """
     rings = [*queued, *([lead] for lead in leads)]
-    told = describe(sides, (part for ring in rings for f in ring for part in f.parts))
-    cited = [best_citations(_citations(sides, ring, told)) for ring in rings]
+    described = describe(sides, (part for ring in rings for f in ring for part in f.parts))
+    cited = [best_citations(_citations(sides, ring, described)) for ring in rings]
     words = iter(in_words(sides.runner, load, [citation for own in cited for citation in own]))
     return [
-        _flag(sides, ring, told, i < len(queued), [next(words) for _ in cited[i]])
+        _flag(sides, ring, described, i < len(queued), [next(words) for _ in cited[i]])
         for i, ring in enumerate(rings)
     ]
 
 
 def comparison(tally: ActionCount, who: str, partner: str) -> Comparison:
+    """Put a count of acts into words."""
     parts = [message(f"when.{name}") for name in tally.when]
     when = {"when": message("when.all", parts=parts)} if parts else {}
     behaviour = message(f"act.{tally.act}", who=who, **when)
@@ -99,19 +144,24 @@ def comparison(tally: ActionCount, who: str, partner: str) -> Comparison:
 
 
 def _citations(
-    sides: Sides, ring: Sequence[PairFinding], told: _Told
+    sides: Sides, ring: Sequence[PairFinding], described: _Descriptions
 ) -> Iterator[tuple[float, CitedDecision]]:
+    """Yield each of the ring's suspect moves, with its rank."""
     site = sides.runner.site
     for part in (part for finding in ring for part in finding.parts):
         seats = sides.seats(part.request)[1]
         tables, partner = site.table[seats].tolist(), site.seat_number(seats).tolist()
         player, shown = part.request.player, family_of(part) == "signalling"
-        for at, move, telling, usual in told[part].moves:
-            yield telling, CitedDecision(tables[at], move, player, partner[at], usual, shown)
+        for at, move, rank, usual in described[part].moves:
+            yield rank, CitedDecision(tables[at], move, player, partner[at], usual, shown)
 
 
 def _flag(
-    sides: Sides, ring: list[PairFinding], told: _Told, queued: bool, evidence: list[Evidence]
+    sides: Sides,
+    ring: list[PairFinding],
+    described: _Descriptions,
+    queued: bool,
+    evidence: list[Evidence],
 ) -> Flag:
     site, roles = sides.runner.site, roles_in(ring)
     names = site.accounts
@@ -121,12 +171,12 @@ def _flag(
     for finding in ring:
         for part in finding.parts:
             shared, player = site.table[sides.seats(part.request)[0]], part.request.player
-            suspect.update(shared[told[part].tables].tolist())
+            suspect.update(shared[described[part].tables].tolist())
             private = np.array([roles.keys() >= {*site.players_at(table)} for table in shared])
-            in_private += float((2 * private - 1) @ told[part].telling)
+            in_private += float((2 * private - 1) @ described[part].collusive_moves)
             families[family_of(part)] += round(part.evidence)
             both = names[player], names[sum(finding.players) - player]
-            comparisons += [comparison(tally, *both) for tally in told[part].tallies]
+            comparisons += [comparison(tally, *both) for tally in described[part].tallies]
     tables = np.array(sorted(suspect), np.intp)
     harm, accusation = harm_at(site, tables, roles), accusation_of(ring, names)
     gain = _gain(harm, next((names[p] for p, role in roles.items() if role == "beneficiary"), None))
@@ -152,6 +202,7 @@ def _flag(
 
 
 def _signals(ring: Sequence[PairFinding], names: Sequence[str]) -> Iterator[FlagSignal]:
+    """Yield the parts of the ring's score."""
     for finding in ring:
         seeing = [part for part in finding.parts if part.cards >= priors.LEAD_EVIDENCE]
         cards = max(min(sum(part.cards for part in seeing), finding.evidence), 0)
@@ -160,13 +211,14 @@ def _signals(ring: Sequence[PairFinding], names: Sequence[str]) -> Iterator[Flag
             yield FlagSignal(message("signal.cards", accounts=accounts), cards, "cards")
         said = message("signal.moves", accusation=accusation_of([finding], names))
         yield FlagSignal(said, finding.evidence - cards, "behaviour")
-    # Context counts once, for the strongest pair: the others' company is the same fact.
+    # Context counts only for the strongest pair, because it is much the same fact for the others.
     for name, nats in ring[0].context.items():
         if abs(nats) >= _WORTH_SHOWING:
             yield FlagSignal(message(f"signal.{name}"), nats, "context")
 
 
 def _gain(harm: Harm, beneficiary: str | None) -> Message:
+    """Say what the beneficiary gained, or what the whole ring gained if it has none."""
     if beneficiary is None:
         points, chips = (round(sum(gains.values())) for gains in (harm.gains, harm.chip_gains))
         in_rating = message("summary.shared_gain", points=points)
@@ -183,6 +235,7 @@ def _gain(harm: Harm, beneficiary: str | None) -> Message:
 
 
 def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: int) -> list[Message]:
+    """Return the innocent readings that a moderator should consider."""
     site, parts = meetings.site, [part for finding in ring for part in finding.parts]
     keys = {"connection" if family_of(part) == "quitting" else "friends" for part in parts}
     readings = [message(f"innocent.{key}") for key in sorted(keys)]

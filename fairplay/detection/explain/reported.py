@@ -1,4 +1,5 @@
-"""One move that a player reported: what it cost, whom it paid, and how usual it is."""
+"""This module reads one move that a player reported: its cost, whom it paid, and how usual it
+is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,14 +29,18 @@ class MoveStudy:
     chance: float
     cost: float
     gains: dict[int, float]  # By seat.
-    ordinary: dict[str, float]  # The share of players who die, pass and raise; given a model.
+    # The share of players who fold, pass and raise. It is empty without a model.
+    ordinary: dict[str, float]
     exact: bool  # False where the chance comes from a sample of the deals.
 
 
 def read_reported(
     moves: Moves, table: pd.DataFrame, names: Sequence[str], move: int, model: ChoiceNetwork | None
 ) -> MoveReport | None:
-    """``moves`` and ``table`` are of one table. None if that move is no betting decision."""
+    """Return the reading of a move, or None if it is not a betting decision.
+
+    ``moves`` and ``table`` hold one table, and ``names`` are its accounts by seat.
+    """
     makers = moves.decisions["seat"][moves.decisions["move"] == move]
     if makers.empty:
         return None
@@ -66,16 +71,16 @@ def read_reported(
 def study_move(
     moves: Moves, table: pd.DataFrame, move: int, model: ChoiceNetwork | None
 ) -> MoveStudy | None:
-    """The figures behind `read_reported`. None too for a move that is not judged."""
+    """Return the figures behind `read_reported`, or None if the move is not judged."""
     judged = _judge(moves, table, move, model)
     if judged is None:
         return None
     reading, decisions, logits = judged
     ordinary = {}
     if logits is not None:
-        dies, raises = expit(logits[0, [FOLDS, RAISES]]).tolist()
+        folds, raises = expit(logits[0, [FOLDS, RAISES]]).tolist()
         raises *= bool(decisions.can_raise[0])
-        ordinary = {"die": dies, "pass": (1 - dies) * (1 - raises), "raise": (1 - dies) * raises}
+        ordinary = {"die": folds, "pass": (1 - folds) * (1 - raises), "raise": (1 - folds) * raises}
     cost = max(reading.cost, 0)
     exact = reading.chance.exact and reading.exact
     return MoveStudy(reading.chance.value, cost, reading.gains, ordinary, exact)
@@ -84,7 +89,7 @@ def study_move(
 def _judge(
     moves: Moves, table: pd.DataFrame, move: int, model: ChoiceNetwork | None
 ) -> tuple[MoveReading, Decisions, Floats | None] | None:
-    """The move's reading, its decision, and its logits if the model knows that kind of play."""
+    """Return the move's reading, its decision, and its log-odds if the network can judge it."""
     reading = read_move(moves, 0, move, model.calls if model else DEFAULT_CALL_MODEL)
     if reading is None or reading.verb == "timeout":
         return None
@@ -96,7 +101,7 @@ def _judge(
 
 
 def _is_plain(move: MoveReading, seems: float, usual: float | None) -> bool:
-    """Whether the seat could see for itself that the move gave chips away."""
+    """Return whether the seat could see for itself that the move gave chips away."""
     if move.verb in ("die", "quit"):
         rare = usual is not None and usual < priors.RARE_MOVE
         return seems >= (priors.FAVOURITE if rare or not move.owed else priors.SURE_WINNER)

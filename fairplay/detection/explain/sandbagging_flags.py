@@ -1,4 +1,4 @@
-"""Flags on accounts that lose on purpose to whoever sits down."""
+"""This module writes the flags on accounts that lose on purpose to every rival."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,7 @@ from fairplay.detection.runner import Runner
 
 
 def sandbagging_flags(runner: Runner, load: MovesLoader, found: Sequence[Sandbagger]) -> list[Flag]:
+    """Return a flag for each sandbagger, with its most wasteful moves."""
     return [_flag(runner, load, each) for each in found]
 
 
@@ -24,15 +25,19 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     who, tables = site.accounts[found.player], site.table[found.thrown]
     decisions, design = runner.fitted.play.at(runner.places[found.thrown])
     usual = usual_chances(design.logits, decisions)
-    dies, facing = decisions.choice == FOLD, decisions.bettor >= 0
-    wasteful = dies | (facing & (decisions.choice != QUIT) & (design.logits[FOLDS] > 0))
+    folds, facing = decisions.choice == FOLD, decisions.bettor >= 0
+    wasteful = folds | (facing & (decisions.choice != QUIT) & (design.logits[FOLDS] > 0))
     columns = tables[decisions.table], decisions.move, decisions.main_rival, usual
     citations = (
         (1 - chance, CitedDecision(table, move, found.player, rival, chance))
         for table, move, rival, chance in zip(*(x[wasteful].tolist() for x in columns), strict=True)
     )
     good, poor = decisions.strength > priors.GOOD, decisions.strength < priors.BAD
-    turns = {"good": (facing & good, dies), "poor": (facing & poor, ~dies), "free": (~facing, dies)}
+    turns = {
+        "good": (facing & good, folds),
+        "poor": (facing & poor, ~folds),
+        "free": (~facing, folds),
+    }
     counts = {name: int(rows.sum()) for name, (rows, _) in turns.items()}
     counts |= {f"{name}_lost": int(did[rows].sum()) for name, (rows, did) in turns.items()}
     flag = Flag(

@@ -1,1 +1,1 @@
-"""The model of honest play. It may use `data` and `stats`."""
+"""This package holds the null model, which says how honest players on the site choose."""

@@ -1,29 +1,29 @@
-"""What is ordinary on a site, and what a worker needs in order to judge play by it."""
+"""This module holds the fitted null model, in the form that is sent to workers."""
 
 from dataclasses import dataclass
 
+from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.detection.null_model.quits import QuitHazard
 from fairplay.detection.null_model.store import DecisionStore, Play, unpack
 from fairplay.detection.stats.arrays import Floats, Ints
 from fairplay.detection.stats.logistic import Gaussian
 from fairplay.detection.stats.populations import Likelihoods
-from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 
 
 @dataclass(frozen=True, slots=True)
 class Styles:
-    """How some players play: what is known of their effects, and their raises counted by size."""
+    """How some players play: the likelihoods of their effects, and their raises counted by size."""
 
-    players: list[int]  # By `Site.key`.
+    players: list[int]  # Each is a `SiteArrays.key`.
     effects: Likelihoods
     sizes: Floats
 
 
 @dataclass(frozen=True, slots=True)
 class NullModel:
-    """How the site's players differ from its average one."""
+    """How the site's players differ from the average player that the network describes."""
 
-    population: Gaussian  # Of player effects.
+    population: Gaussian  # The distribution of player effects.
     quits: QuitHazard
     sizes: Floats  # A Dirichlet distribution over a player's shares of each size of raise.
     reference: Styles  # A sample of players, to show how common a look-alike is.
@@ -31,19 +31,22 @@ class NullModel:
 
 @dataclass(frozen=True, slots=True)
 class JudgedPlay:
-    """A site's decisions, each with the network's view of it."""
+    """A site's stored decisions, and the network that gave them their log-odds."""
 
     store: DecisionStore
-    knots: Floats
-    calls: CallModel = DEFAULT_CALL_MODEL
+    network: ChoiceNetwork
 
     def at(self, places: Ints) -> Play:
-        return unpack(*self.store.fetch(places), self.knots)
+        """Return the decisions of the sittings at these places in the store."""
+        return unpack(*self.store.fetch(places), self.network.knots)
 
 
 @dataclass(frozen=True, slots=True)
 class FittedModel:
-    """``without`` names families of schemes to leave out, to measure what the rest can find."""
+    """Everything that a test on moves needs.
+
+    ``without`` names families of schemes to switch off, in order to measure what the rest can find.
+    """
 
     play: JudgedPlay
     null: NullModel

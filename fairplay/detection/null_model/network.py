@@ -1,4 +1,4 @@
-"""The model of ordinary play: how likely each choice is, given only what the seat can see."""
+"""This module fits the network that gives the chance of each choice from what the seat can see."""
 
 import warnings
 from dataclasses import dataclass
@@ -8,13 +8,15 @@ import numpy as np
 
 from fairplay.detection import priors
 from fairplay.detection.data.decisions import QUIT, Decisions, Inputs
+from fairplay.detection.null_model.action_values import ValueModel
 from fairplay.detection.null_model.logits import FOLDS, RAISES, conditional_logits
 from fairplay.detection.stats.arrays import Floats, Ints
 from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 
-_INPUT_LIMIT = 5.0  # Standard deviations: the network is not trusted to extrapolate.
-_ROWS_AT_ONCE = 1000  # So that a layer stays in the processor's cache.
-_KNOT_QUANTILES, _KNOT_SAMPLE = (0.1, 0.5, 0.9), 50_000
+_INPUT_LIMIT = 5.0  # In standard deviations. The network is not trusted to extrapolate.
+_ROWS_AT_ONCE = 1000  # A layer for so many rows stays in the processor's cache.
+_KNOT_QUANTILES = 0.1, 0.5, 0.9  # These define a low, a middle and a high log-odds.
+_KNOT_SAMPLE = 50_000  # So many decisions are enough to find those quantiles.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +27,14 @@ class ChoiceNetwork:
     scale: Floats
     weights: list[Floats]
     biases: list[Floats]
-    # By gate (die, raise) and whether a bet is faced: a low, a middling and a high logit.
+    # By logit (fold, raise) and by whether a bet is faced: a low, a middle and a high log-odds.
     knots: Floats
-    settings: Ints  # Those of which it has seen enough to judge them.
-    calls: CallModel = DEFAULT_CALL_MODEL  # How rivals answer a bet, in the valuation of actions.
+    settings: Ints  # The settings of which the network has seen enough to judge them.
+    calls: CallModel = DEFAULT_CALL_MODEL  # How the site's players answer a bet.
+    values: ValueModel | None = None  # None for a game whose actions cannot be valued.
 
     def logits(self, inputs: Floats) -> Floats:
-        """The log-odds of each gate, for an average player of the site."""
+        """Return the log-odds of each conditional logit, for an average player of the site."""
         parts = np.array_split(inputs, len(inputs) // _ROWS_AT_ONCE + 1)
         return conditional_logits(np.concatenate([*map(self._scores, parts)]))
 
@@ -44,8 +47,8 @@ class ChoiceNetwork:
 
 
 def fit_network(decisions: Decisions, seen: Inputs) -> ChoiceNetwork:
-    """Learn from unlabelled decisions. The order of the tables makes no difference."""
-    # A second's import, which a scan with a stored model is spared.
+    """Fit the network to unlabelled decisions. The order of the tables makes no difference."""
+    # This import takes a second, which a scan with a stored model saves.
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
@@ -92,9 +95,9 @@ def fit_network(decisions: Decisions, seen: Inputs) -> ChoiceNetwork:
     model = ChoiceNetwork(centre, scale, *layers, np.zeros((2, 2, 3), np.float32), settings)
     some = played[:_KNOT_SAMPLE]
     logits, sample = model.logits(inputs[some]), decisions.take(some)
-    for gate, faced in product((FOLDS, RAISES), (0, 1)):
-        rows = ((sample.bettor >= 0) == faced) & (sample.can_raise | (gate == FOLDS))
-        knots = np.quantile(logits[rows, gate] if rows.any() else [0], _KNOT_QUANTILES)
+    for logit, faced in product((FOLDS, RAISES), (0, 1)):
+        rows = ((sample.bettor >= 0) == faced) & (sample.can_raise | (logit == FOLDS))
+        knots = np.quantile(logits[rows, logit] if rows.any() else [0], _KNOT_QUANTILES)
         # Knots stay apart even where the site's logits hardly vary.
-        model.knots[gate, faced] = knots + np.array([-0.1, 0, 0.1])
+        model.knots[logit, faced] = knots + np.array([-0.1, 0, 0.1])
     return model

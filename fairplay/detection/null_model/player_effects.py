@@ -1,4 +1,4 @@
-"""Player effects: each player's offsets to the network's log-odds, shrunk toward the site's."""
+"""This module defines the player effects: each player's offsets to the network's log-odds."""
 
 import numpy as np
 
@@ -8,27 +8,32 @@ from fairplay.detection.null_model.logits import FOLDS, GOES_BIG, GOES_SMALL, RA
 from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.logistic import Design, Gaussian
 
-# Twelve offsets bend four curves at a low, a middling and a high log-odds: dying and raising,
-# each for free and against a bet. So a player can be tight, loose, sharp or erratic.
+# Twelve offsets bend four curves, each at a low, a middle and a high log-odds. The curves are
+# folding and raising, each with and without a bet to answer. So a player can be tight, loose, sharp
+# or erratic.
 CURVES = ((FOLDS, False), (FOLDS, True), (RAISES, False), (RAISES, True))
 KNOTS = 3
 _CURVE_OFFSETS = len(CURVES) * KNOTS
 EFFECT_LOGITS = np.array(
-    [gate for gate, _ in CURVES for _ in range(KNOTS)]
-    + [GOES_BIG, GOES_SMALL] * 3  # Raise sizes; how they follow the hand; once the pot is raised.
-    + [FOLDS, RAISES] * 5  # One against one; on the last street; late; safely ahead; far behind.
+    [logit for logit, _ in CURVES for _ in range(KNOTS)]
+    # Raise sizes: in general, by the hand, and once the pot has been raised.
+    + [GOES_BIG, GOES_SMALL] * 3
+    # Against one rival, on the last street, late, safely ahead, and far behind.
+    + [FOLDS, RAISES] * 5
 )
 EFFECTS = len(EFFECT_LOGITS)
 
 
 def effect_design(decisions: Decisions, logits: Floats, knots: Floats) -> Design:
+    """Return the regression of these decisions on the player effects."""
     facing = decisions.bettor >= 0
     matrix = np.empty((EFFECTS, len(decisions)), np.float32)
     curved = [FOLDS, RAISES]
     low, middle, high = knots[curved].T.take(facing, 1).transpose(0, 2, 1)
     away = logits[curved] - middle
     below, above = (np.minimum(np.maximum(away / (end - middle), 0), 1) for end in (low, high))
-    nearness = np.stack([below, 1 - below - above, above], axis=1)  # By gate and knot.
+    # The axes are (logit, knot, decision).
+    nearness = np.stack([below, 1 - below - above, above], axis=1)
     by_curve = nearness[:, None] * np.array([~facing, facing], np.float32)[:, None]
     matrix[:_CURVE_OFFSETS] = by_curve.reshape(_CURVE_OFFSETS, len(decisions))
     contexts: tuple[Floats | float, ...] = (
@@ -47,7 +52,11 @@ def effect_design(decisions: Decisions, logits: Floats, knots: Floats) -> Design
 
 
 def effect_covariance(level: float, slope: float, rest: float) -> Floats:
-    """A covariance of effects, from the deviations of a curve's level and slope and of the rest."""
+    """Return a covariance of the effects.
+
+    The arguments are the standard deviations of a curve's level, of its slope, and of each effect
+    by itself.
+    """
     tilt = np.linspace(-1, 1, KNOTS)
     covariance = rest**2 * np.eye(EFFECTS)
     covariance[:_CURVE_OFFSETS, :_CURVE_OFFSETS] += np.kron(
@@ -59,5 +68,5 @@ def effect_covariance(level: float, slope: float, rest: float) -> Floats:
 
 
 def default_population() -> Gaussian:
-    """How effects vary among players, before the site says more."""
+    """Return how effects are assumed to vary among players, before the site is fitted."""
     return Gaussian.of(np.zeros(EFFECTS), effect_covariance(*priors.PLAYER_SPREAD))

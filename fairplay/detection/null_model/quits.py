@@ -1,4 +1,8 @@
-"""How often people quit or time out. It happens once at a table, so it is a hazard."""
+"""This module models how often people quit or time out.
+
+A seat leaves a table at most once, so the model is a hazard for each decision. A player's *frailty*
+is its own hazard as a multiple of the site's.
+"""
 
 from dataclasses import dataclass
 
@@ -6,28 +10,29 @@ import numpy as np
 from scipy.special import softmax
 
 from fairplay.detection import priors
-from fairplay.detection.data.decisions import QUIT, Decisions
+from fairplay.detection.data.decisions import Decisions
 from fairplay.detection.stats.arrays import Floats, Ints
 
 # People leave more readily when they are losing, and when nobody else is kept waiting.
 _CONTEXTS = 2 * (len(priors.QUIT_STANDINGS) + 1)
 FRAILTIES = 2.0 ** np.arange(-3, 10)  # A player's hazard, as a multiple of the site's.
-_EM_STEPS = 40
+_EM_STEPS = 40  # Expectation-maximisation has converged by then.
 
 
 @dataclass(frozen=True, slots=True)
 class QuitHazard:
-    """The site's chance of a quit at a decision, by context, and its players' spread around it."""
+    """The site's chance of a quit at a decision, and how its players vary around that."""
 
     hazards: Floats
-    shares: Floats  # Of players, by frailty.
+    shares: Floats  # The share of players with each frailty.
 
     def by_frailty(self, decisions: Decisions) -> Floats:
+        """Return the hazard of each decision, with a row for each frailty."""
         return np.outer(FRAILTIES, self.hazards[_context(decisions)]).clip(0, priors.MOST_HAZARD)
 
     def frailty(self, decisions: Decisions) -> Floats:
-        """The chance of each frailty, for the player who made these decisions."""
-        quits = np.array(np.sum(decisions.choice == QUIT), float)
+        """Return the posterior chance of each frailty, for the player who made these decisions."""
+        quits = np.array(np.sum(decisions.leaves), float)
         fits = _log_likelihoods(quits, np.array(self.hazards[_context(decisions)].sum()))
         return np.asarray(softmax(fits + np.log(self.shares)))
 
@@ -42,13 +47,13 @@ def _log_likelihoods(quits: Floats | Ints, exposure: Floats | Ints) -> Floats:
 
 
 def count_quits(decisions: Decisions) -> Floats:
-    """A player's decisions and quits, in each context."""
-    weights = np.ones(len(decisions)), decisions.choice == QUIT
+    """Return one player's count of decisions, and of quits, in each context."""
+    weights = np.ones(len(decisions)), decisions.leaves
     return np.array([np.bincount(_context(decisions), each, _CONTEXTS) for each in weights])
 
 
 def fit_quit_hazard(counts: Floats) -> QuitHazard:
-    """``counts`` has `count_quits` for each player."""
+    """Fit the model to the result of `count_quits` for each player."""
     decisions, quits = counts.sum(0)
     assumed = priors.ASSUMED_QUITS
     overall = (quits.sum() + assumed) / (decisions.sum() + assumed / priors.DEFAULT_HAZARD)
@@ -57,10 +62,11 @@ def fit_quit_hazard(counts: Floats) -> QuitHazard:
     fits = np.exp(fits - fits.max(1, keepdims=True, initial=-np.inf))
     shares = default = softmax(-np.abs(np.log(FRAILTIES)))
     for _ in range(_EM_STEPS):
-        # Less one, so that no player's own quits make its line look common.
+        # One player is subtracted, so that nobody's own quits make its frailty look common.
         players = np.maximum((fits * shares / (fits @ shares)[:, None]).sum(0) - 1, 0)
         players += priors.DEFAULT_PLAYERS * default
         shares = players / players.sum()
-    # Those who play only at home teach little, and some of them have a very bad line.
-    bad = np.take(priors.BAD_LINES, np.digitize(FRAILTIES * overall, priors.BAD_HAZARDS))
+    # People who play only at home are rare in the training tables, and some of them have a very bad
+    # connection.
+    bad = np.take(priors.BAD_CONNECTIONS, np.digitize(FRAILTIES * overall, priors.BAD_HAZARDS))
     return QuitHazard(hazards, (shares + bad) / (shares + bad).sum())

@@ -1,4 +1,4 @@
-"""Decisions with the model's view of them, as fixed-width rows that can be stored and fetched."""
+"""This module packs decisions and their log-odds into fixed-width rows, and unpacks them."""
 
 from dataclasses import dataclass, fields
 from functools import cache
@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fairplay.detection.data.decisions import QUIT, Decisions, Inputs
+from fairplay.detection.data.decisions import Decisions, Inputs
 from fairplay.detection.null_model.folding import HONEST, count_folds
 from fairplay.detection.null_model.logits import LOGITS
 from fairplay.detection.null_model.network import ChoiceNetwork
@@ -15,24 +15,26 @@ from fairplay.detection.null_model.player_effects import effect_design
 from fairplay.detection.stats.arrays import Floats, Ints, ranges
 from fairplay.detection.stats.logistic import Design
 
-# These have a column for each seat, and are kept in a byte each: as so many parts of 1.
+# These chances have a column for each seat. Each is stored in one byte, in 127ths.
 _PARTS = dict.fromkeys(("seems", "ahead", "holding"), 127)
-_STORED = [field.name for field in fields(Decisions)][1:]  # All but the table.
+# The table is not stored, because a sitting has only one.
+_STORED = [field.name for field in fields(Decisions)][1:]
 Rows = NDArray[np.void]
-FOLD_COUNTS = np.dtype(("<u2", len(HONEST)))  # Of one sitting.
+FOLD_COUNTS = np.dtype(("<u2", len(HONEST)))  # The type of one sitting's counts.
 
 
 @cache
 def row_type(width: int) -> np.dtype[np.void]:
-    """``width`` is `Site.width`."""
+    """Return the type of a stored row. ``width`` is `SiteArrays.width`."""
     return np.dtype(
         [
             ("move", "<i4"),
             *((name, "i1") for name in ("seat", "choice", "size_class", "shown_class", "seated")),
             *((name, "<i2") for name in ("round", "rivals", "raisers", "acted")),
-            ("bettor", "i1"),
-            *((name, "?") for name in ("can_raise", "last_street", "last_round")),
+            *((name, "i1") for name in ("bettor", "last_digit", "leader", "runner_up")),
+            *((name, "?") for name in ("timed_out", "can_raise", "last_street", "last_round")),
             *((name, "<f2") for name in ("progress", "price", "standing", "safety", "strength")),
+            *((name, "<f2") for name in ("depth", "pot_share")),
             *((name, "i1", width) for name in _PARTS),
             ("logits", "<f2", LOGITS),
         ]
@@ -40,15 +42,18 @@ def row_type(width: int) -> np.dtype[np.void]:
 
 
 class DecisionStore(Protocol):
-    """Holds the rows of each *sitting*: one seat at one table. It is sent to workers."""
+    """A store of the rows of each *sitting*, which is one seat at one table.
+
+    A store is sent to workers, so it must be small or refer to files.
+    """
 
     def fetch(self, places: Ints) -> tuple[Rows, Ints]:
-        """The rows of the sittings in these places, and how many each has."""
+        """Return the rows of the sittings at these places, and the number of rows of each."""
 
 
 @dataclass(frozen=True, slots=True)
 class MemoryStore:
-    """A place is two numbers: a sitting's first row, and its count of rows."""
+    """A store in memory. A place is two numbers: a sitting's first row, and its count of rows."""
 
     rows: Rows
 
@@ -64,7 +69,7 @@ class Play(NamedTuple):
 
 
 def pack(decisions: Decisions, inputs: Inputs, model: ChoiceNetwork) -> tuple[Ints, Rows]:
-    """The row of `Site.tables` of each decision that the model can judge, and its stored row."""
+    """Return the table and the stored row of each decision that the network can judge."""
     width = decisions.ahead.shape[1]
     rows = np.empty(len(decisions), row_type(width))
     for name in _STORED:
@@ -72,24 +77,22 @@ def pack(decisions: Decisions, inputs: Inputs, model: ChoiceNetwork) -> tuple[In
         rows[name] = np.rint(values * _PARTS[name]) if name in _PARTS else values
     rows["logits"] = model.logits(inputs.values)
     keep = np.isin(inputs.setting, model.settings)
-    # A line that drops may time out all evening. That counts once for a seat at a table.
-    away = np.flatnonzero(keep & (decisions.choice == QUIT))
-    sitting = decisions.table[away].astype(np.int64) * width + decisions.seat[away]
-    keep[np.delete(away, np.unique(sitting, return_index=True)[1])] = False
     return (decisions.table, rows) if keep.all() else (decisions.table[keep], rows[keep])
 
 
 def folds_by_sitting(rows: Rows, sitting: Ints, sittings: int) -> Ints:
-    """A summary that is small enough to keep in memory for a whole site."""
+    """Return `count_folds` for each sitting. These counts fit in memory for a whole site."""
     columns = (rows[name] for name in ("choice", "price", "strength", "safety"))
     return count_folds(sitting, sittings, *columns).astype(FOLD_COUNTS.base)
 
 
 def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:
+    """Turn the rows of some sittings back into decisions. ``counts`` are the rows of each."""
+
     def column(name: str) -> NDArray[np.generic]:
         if name in _PARTS:
             return rows[name].astype(np.float32) / np.float32(_PARTS[name])
-        # Half precision saves the disk, but is slow to compute with.
+        # Half precision saves disk space, but is slow to compute with.
         return rows[name].astype(np.float32 if rows[name].dtype.kind == "f" else rows[name].dtype)
 
     table = np.repeat(np.arange(len(counts)), counts)

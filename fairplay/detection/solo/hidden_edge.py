@@ -15,7 +15,8 @@ from scipy.special import expit
 from fairplay.detection.data.decisions import Decisions, has_seat
 from fairplay.detection.null_model.logits import FOLDS, RAISES
 from fairplay.detection.null_model.store import Play
-from fairplay.detection.stats.arrays import Bools, Columns, Floats, Ints
+from fairplay.detection.stats.arrays import Bools, Floats, Ints
+from fairplay.replay.deals import ArrayRows
 
 # A rival has done nothing, raised earlier, acted on this street, done both, or made the open bet.
 _RIVAL_STATES = 5
@@ -34,7 +35,7 @@ class Tells(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Edges(Columns):
+class Edges(ArrayRows):
     """There is a row for each decision and each rival who was still in the round."""
 
     decision: Ints

@@ -1,1 +1,1 @@
-"""Mathematics that knows no game. Of the rest of detection it may use only `priors`."""
+"""This package holds statistics that know nothing of the game."""

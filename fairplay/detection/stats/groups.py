@@ -1,4 +1,4 @@
-"""Gathering pairs into rings."""
+"""This module gathers pairs of players into rings."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -27,6 +27,6 @@ def rings_of(
 def members_by_player(
     rings: Iterable[list[_Item]], players: Callable[[_Item], Sequence[int]]
 ) -> dict[int, set[int]]:
-    """For each player in a ring, everyone in that ring."""
+    """Return, for each player in a ring, the set of all players in that ring."""
     members = ({player for item in ring for player in players(item)} for ring in rings)
     return {player: ring for ring in members for player in ring}

@@ -1,4 +1,8 @@
-"""Bayesian logistic regression over the gates, by Newton's method and Laplace's approximation."""
+"""This module fits Bayesian logistic regressions, by Newton's method and Laplace's approximation.
+
+One regression covers all the conditional logits of a choice. Its coefficients are *offsets*, which
+are added to log-odds that are already known.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,9 +13,10 @@ from fairplay.detection import priors
 from fairplay.detection.stats.arrays import Floats, Ints
 
 _WORST_ODDS = np.float32(-np.log(priors.RAREST))
-_MAX_STEP = 1.5  # Logits. Newton overshoots where an answer is nearly certain.
-_MAX_STEPS = 12
-_CLOSE_ENOUGH = 0.25  # Nats. After a Newton step that gains so little, next to nothing is left.
+_MAX_STEP = 1.5  # In log-odds. Newton's method overshoots where an answer is nearly certain.
+_MAX_STEPS = 12  # Most fits need three or four.
+# In nats. After a Newton step that gains so little, almost nothing is left to gain.
+_CLOSE_ENOUGH = 0.25
 
 
 class Gaussian(NamedTuple):
@@ -31,27 +36,31 @@ class Gaussian(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Design:
-    """Decisions (the last axis), and the ways in which offsets may shift their log-odds."""
+    """Some decisions, and the design matrix by which offsets shift their log-odds.
 
-    logits: Floats  # By gate.
-    answers: Floats  # By gate: +1, -1, or 0 where the gate was not reached.
-    matrix: Floats  # By offset: how much of it applies.
-    logit_of: Ints  # The gate that each offset shifts.
+    The last axis of each array is the decision.
+    """
+
+    logits: Floats  # A row for each conditional logit.
+    answers: Floats  # For each logit: +1 for yes, -1 for no, and 0 if it was not reached.
+    matrix: Floats  # A row for each offset, which says how much of it applies.
+    logit_of: Ints  # The logit that each offset shifts.
 
     def shifted(self, offsets: Floats) -> Floats:
+        """Return the log-odds with these offsets applied."""
         by_gate = (self.logit_of == np.arange(len(self.logits))[:, None]) * offsets.astype(
             np.float32
         )
         return np.asarray(self.logits + by_gate @ self.matrix)
 
     def log_chances(self, offsets: Floats) -> Floats:
-        """The log-chance of each answer given; 0 at gates that were not reached."""
+        """Return the log-chance of each answer. It is 0 for a logit that was not reached."""
         against = np.minimum(-self.answers * self.shifted(offsets), _WORST_ODDS)
-        # log1p takes four times as long, for digits that make no difference.
+        # NumPy's log1p takes four times as long, for digits that make no difference here.
         return np.asarray(-np.log(1 + np.exp(against)) * np.abs(self.answers))
 
     def slope_and_curvature(self, offsets: Floats) -> tuple[Floats, Floats]:
-        """The log-likelihood's gradient, and its Hessian negated."""
+        """Return the gradient of the log-likelihood, and its negated Hessian."""
         chances = np.exp(self.log_chances(offsets))
         missed = 1 - chances
         slope = (self.matrix @ (missed * self.answers).T)[
@@ -63,7 +72,7 @@ class Design:
 
 
 def fit(design: Design, prior: Gaussian) -> Gaussian:
-    """The posterior over offsets."""
+    """Return the posterior distribution of the offsets."""
     offsets = prior.mean
     for _ in range(_MAX_STEPS):
         slope, curvature = design.slope_and_curvature(offsets)

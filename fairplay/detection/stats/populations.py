@@ -1,4 +1,4 @@
-"""Learning how offsets vary across a site, when each is seen only through noisy play."""
+"""This module learns how offsets vary across a site, when each player's are known only roughly."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,35 +8,42 @@ import numpy as np
 from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.logistic import Gaussian
 
-_STEPS = 8
-_VAST = 1e30
+_STEPS = 8  # MacKay's updates have converged by then.
+_VAST = 1e30  # This corner keeps a bordered matrix positive definite.
 
 
 class Likelihoods(NamedTuple):
-    """Normal approximations, one to a row: ``exp(pull·x - x·curvature·x / 2)``."""
+    """Normal approximations of likelihoods, one in each row.
+
+    A row stands for the function ``exp(pull·x - x·curvature·x / 2)``.
+    """
 
     curvature: Floats
     pull: Floats
 
     @classmethod
     def between(cls, priors: Sequence[Gaussian], posteriors: Sequence[Gaussian]) -> "Likelihoods":
-        """What the data said: each posterior with its prior divided out."""
+        """Return the likelihoods that turned each prior into its posterior."""
         pairs = list(zip(priors, posteriors, strict=True))
         curvature = [after.precision - before.precision for before, after in pairs]
         pull = [after.precision @ after.mean - b.precision @ b.mean for b, after in pairs]
         return cls(np.array(curvature), np.array(pull))
 
     def less(self, mean: Floats, covariance: Floats) -> "Likelihoods":
-        """The likelihoods of x, when these are of x plus a normal term that is not of interest."""
+        """Return the likelihoods of x, given that these are of x plus normal noise."""
         damping = np.linalg.inv(np.eye(self.pull.shape[1]) + self.curvature @ covariance)
         pull = self.pull[..., None] - self.curvature @ mean[..., None]
         return Likelihoods(damping @ self.curvature, (damping @ pull)[..., 0])
 
     def log_averages(self, mean: Floats, precision: Floats) -> Floats:
-        """The log of each likelihood's mean under a normal prior. Leading axes broadcast."""
+        """Return the log of each likelihood's mean under a normal prior.
+
+        Leading axes broadcast.
+        """
         prior_pull = (precision @ mean[..., None])[..., 0]
         after, pull = self.curvature + precision, self.pull + prior_pull
-        # Bordered by the pull, one factorisation gives both the determinant and the square.
+        # With the pull as an extra row and column, one Cholesky factorisation gives both the
+        # determinant and the quadratic form.
         size = pull.shape[-1]
         bordered = np.empty((*after.shape[:-2], size + 1, size + 1))
         bordered[..., :size, :size], bordered[..., size, size] = after, _VAST
@@ -53,10 +60,10 @@ def _half_log_determinant(root: Floats) -> Floats:
 
 
 def fit_population(seen: Likelihoods, default: Gaussian, default_weight: float) -> Gaussian:
-    """The normal distribution that best explains the offsets. ``default`` counts as
-    ``default_weight`` offsets seen exactly.
+    """Return the normal distribution that best explains the players' offsets.
 
-    It takes MacKay's updates. They end where expectation-maximisation would, which needs hundreds
+    ``default`` counts as ``default_weight`` players whose offsets are known exactly. The fit uses
+    MacKay's updates. They end where expectation-maximisation would, but that method needs hundreds
     of steps to find that an offset hardly varies.
     """
     mean, covariance, identity = default.mean, default.covariance, np.eye(len(default.mean))

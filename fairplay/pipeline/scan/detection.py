@@ -72,7 +72,7 @@ def fit_site(
             write_value(folder / "model", model)
         progress("reading the moves", None)
         store, places, folds = fill_store(folder / "decisions", site, model, load, mapper)
-        play = JudgedPlay(store, model.knots, model.calls)
+        play = JudgedPlay(store, model)
         null = read_value(folder / "null", NullModel)
         if null is None:
             null = fit_null_model(site, tables(), play, places, mapper, progress)

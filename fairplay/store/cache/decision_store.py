@@ -1,8 +1,10 @@
-"""Every decision with the model's view of it, in files that are read a sitting at a time.
+"""This module stores every decision with its log-odds, in files that are read one sitting at a
+time.
 
-Detection follows players, while tables arrive by time. Rather than sort a whole site by player,
-each sitting is a block of its own, and a last block has their folds. Arrow IPC will not do: it has
-no checksums, and the header of a record batch is larger than most sittings.
+Detection follows players, while tables arrive in order of time. So that a whole site need not be
+sorted by player, each sitting is a block of its own. The last block of a file holds the fold counts
+of each seat. Arrow IPC would not do: it has no checksums, and the header of a record batch is
+larger than most sittings.
 """
 
 from collections.abc import Sequence
@@ -24,12 +26,15 @@ from fairplay.records.moves import Moves
 from fairplay.store.cache.files import Index, read_blocks, read_index, write_blocks
 from fairplay.store.cache.keys import key_of
 
-_TABLES_IN_A_FILE = 1000  # About: a service that is sent tables one by one makes tiny batches.
+# A file has about this many tables. One file for each batch would not do, because a service that is
+# sent tables one by one makes tiny batches.
+_TABLES_IN_A_FILE = 1000
 
 
 @dataclass(frozen=True, slots=True)
 class FileStore:
-    """A place is four numbers: the file, and its block's entry in that file's index."""
+    """A store in files. A place is a file's number, and a block's three-number entry in its
+    index."""
 
     folder: Path
     names: Sequence[str]
@@ -45,7 +50,7 @@ class FileStore:
 def fill_store(
     folder: Path, site: SiteArrays, model: ChoiceNetwork, load: MovesLoader, mapper: Mapper
 ) -> tuple[FileStore, Ints, Ints]:
-    """Make the files that are missing. Gives the store, and each seat's place and folds."""
+    """Write the files that are missing. Return the store, and each seat's place and fold counts."""
     groups = _groups(site)
     names = [key_of(site.digest[tables].tobytes()) for tables in groups]
     places, missing = np.zeros((len(site.player), 4), np.uint32), []
@@ -74,7 +79,11 @@ def fill_store(
 
 
 def _groups(site: SiteArrays) -> list[Ints]:
-    """Whole batches, by when they were stored, so that a table coming or going changes one file."""
+    """Return the tables of each file.
+
+    A file holds whole batches in the order in which they were stored, so a table that is added or
+    removed changes only one file.
+    """
     tables = site.tables[["batch", "row"]].iloc[site.with_moves]
     file = tables.groupby("batch")["row"].transform("max").to_numpy(np.int64) // _TABLES_IN_A_FILE
     order = np.argsort(file, kind="stable")
@@ -82,6 +91,7 @@ def _groups(site: SiteArrays) -> list[Ints]:
 
 
 def _write(model: ChoiceNetwork, width: int, task: tuple[Path, pd.DataFrame, list[Moves]]) -> Index:
+    """Write the file for some tables, in a worker, and return its index."""
     path, tables, batches = task
     tables = tables.reset_index(drop=True)
     by_id = pd.Index(tables["table_id"])

@@ -1,5 +1,8 @@
-"""What scans learn and remember. All of it lies in a folder named for the code's version and the
-tables that the model was learned from, so nothing is read under another model than its own."""
+"""This module stores what scans learn and remember.
+
+Everything lies in a folder that is named for the code's version and for the training tables, so a
+result is never read under another model than the one that made it.
+"""
 
 from collections import UserDict
 from pathlib import Path
@@ -11,6 +14,7 @@ from fairplay.store.cache.keys import CODE_VERSION, key_of
 
 
 def model_name(site: SiteArrays) -> str:
+    """Return the cache key of the model for the site's training tables."""
     return f"{CODE_VERSION}-{key_of(site.digest[site.training_pool].tobytes(), site.width)[:16]}"
 
 
@@ -19,13 +23,15 @@ def model_folder(home: Path, name: str) -> Path:
 
 
 def stored_model(home: Path, name: str) -> ChoiceNetwork | None:
-    """None if it is missing or damaged, or was made by other code."""
+    """Return the network, or None if it is missing, is damaged, or was made by other code."""
     current = name.startswith(CODE_VERSION)
     return read_value(model_folder(home, name) / "model", ChoiceNetwork) if current else None
 
 
 class ResultCache(UserDict[int, bytes]):
-    """Earlier results, by key. Only those that this scan asks for are kept for the next."""
+    """Earlier results of tests, by cache key. Only those that this scan reads are kept for the
+    next.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__()

@@ -1,0 +1,160 @@
+"""This module tests whether a player's raises tell its hand beside its partner, and not elsewhere.
+
+A *code* is a yes-or-no property of a raise, such as an odd amount or a large size. The test looks
+at the log odds ratio between a code and holding a good hand. Honest players have such a ratio too,
+above all for size, so the ratio beside the partner is compared with the player's own elsewhere.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_expit, softmax
+
+from fairplay.detection import priors
+from fairplay.detection.collusion.schemes import Scheme
+from fairplay.detection.data.decisions import Decisions
+from fairplay.detection.null_model.baseline import Baseline
+from fairplay.detection.stats.arrays import Bools, Floats, log_sum
+
+SCHEMES = (Scheme("bet_signalling", 1.5),)
+
+_SIZE_CUTS = 3, 6, 9  # Classes of size. These are about 0.3, 0.5 and 0.85 of the pot.
+# The name of each code ends the key of its words.
+CODES = ("raise_odd", "raise_round", "raise_high_digit", *["raise_large"] * len(_SIZE_CUTS))
+_CODE_PRIOR = np.array([0.35, 0.1, 0.1, 0.15, 0.15, 0.15])  # Judgement.
+_IS_SIZE = np.array(CODES) == "raise_large"
+
+_LOG_ODDS = np.arange(-5, 5.1, 0.5)  # The grid for the log-odds of a code, given a kind of hand.
+_RATIOS = np.arange(-10, 10.1, 0.5)  # The differences of two of those.
+
+
+def _grid_by_ratio() -> Floats:
+    """Return the prior of each two log-odds on the grid, given their difference."""
+    poor, good = (each.ravel() for each in np.meshgrid(_LOG_ODDS, _LOG_ODDS, indexing="ij"))
+    weights = (
+        np.isclose((good - poor)[:, None], _RATIOS) * np.exp(-((good + poor) ** 2) / 32)[:, None]
+    )
+    return np.asarray(weights / weights.sum(0))
+
+
+def _normal(mean: Floats | float, deviation: float) -> Floats:
+    return np.asarray(softmax(-(((_RATIOS - mean) / deviation) ** 2) / 2, -1))
+
+
+def _honest_ratios(mean: float, deviation: float, transparent: float) -> Floats:
+    return np.asarray((1 - transparent) * _normal(mean, deviation) + transparent * _SIGNALLED)
+
+
+_GRID_BY_RATIO = _grid_by_ratio()
+_SIGNALLED = (_normal(-3, 2) + _normal(3, 2)) * (np.abs(_RATIOS) >= 1)
+_SIGNALLED /= _SIGNALLED.sum()
+_HONEST = np.where(
+    _IS_SIZE[:, None],
+    _honest_ratios(*priors.HONEST_SIZE_RATIO),
+    _honest_ratios(*priors.HONEST_DIGIT_RATIO),
+)
+# By code, the ratio elsewhere, and the ratio beside the partner. People drift, and with some rivals
+# they hide their hands better.
+_DRIFT = np.array(
+    [
+        0.9 * _normal(_RATIOS[:, None], drift) + 0.1 * _normal(_RATIOS[:, None] / 3, 2 * drift)
+        for drift in np.where(_IS_SIZE, priors.SIZE_RATIO_DRIFT, priors.DIGIT_RATIO_DRIFT)
+    ]
+)
+
+
+class Raises(NamedTuple):
+    """The ways to read some decisions as signals. The last axis of each array is the decision."""
+
+    counted: Bools  # By street: every raise, or only those before the last street.
+    good: Bools  # By the cut between a poor hand and a good one.
+    says_yes: Bools  # By code.
+
+    @classmethod
+    def of(cls, decisions: Decisions) -> "Raises":
+        digit, hand = (
+            decisions.last_digit,
+            decisions.holding[np.arange(len(decisions)), decisions.seat],
+        )
+        raised = digit >= 0
+        codes = [digit % 2 == 1, digit % 5 == 0, digit >= 5]
+        codes += [decisions.size_class > cut for cut in _SIZE_CUTS]
+        good = hand > np.array(priors.GOOD_HAND_CUTS)[:, None]
+        return cls(np.stack([raised, raised & ~decisions.last_street]), good, np.stack(codes))
+
+    def counts(self, rows: Bools) -> Floats:
+        """Return counts with the axes (code, street, cut, good hand, answer)."""
+        hands = np.stack([~self.good, self.good], 1) & (self.counted & rows)[:, None, None]
+        answers = np.stack([~self.says_yes, self.says_yes], 1)
+        counts = np.tensordot(answers.astype(np.float32), hands.astype(np.float32), (-1, -1))
+        return np.moveaxis(counts, 1, -1).astype(float)
+
+
+def _ratio_likelihoods(counts: Floats) -> Floats:
+    """Replace the last two axes of `Raises.counts` with the likelihood of each log odds ratio."""
+    logs = counts @ log_expit(np.stack([-_LOG_ODDS, _LOG_ODDS]))
+    each = np.exp(logs - logs.max(-1, keepdims=True))
+    both = each[..., 0, :, None] * each[..., 1, None, :]
+    return np.asarray(both.reshape(*both.shape[:-2], -1) @ _GRID_BY_RATIO + 1e-200)
+
+
+def _counts_together(side: Baseline) -> Floats:
+    # At a table of two, a signal would have nobody to deceive.
+    decisions = side.together.decisions
+    return Raises.of(decisions).counts(decisions.seated > 2)
+
+
+def _by_reading(side: Baseline, counts: Floats) -> Floats:
+    """Return the log Bayes factor of each code, street and cut, with its log-prior added."""
+    here, there = _ratio_likelihoods(counts), side.elsewhere.decisions
+    # A way of betting may have begun with the first shared table, or ended with the last.
+    before, raises = side.shared_before[there.table], Raises.of(there)
+    periods = before >= 0, before > 0, before < side.tables
+    own = _ratio_likelihoods(np.stack([raises.counts(rows) for rows in periods]))
+    own *= _HONEST[:, None, None]
+    own /= own.sum(-1, keepdims=True)
+    own = np.tensordot([1, priors.TO_EVERYONE, priors.TO_EVERYONE], own, 1)
+    signalled, honest = here @ _SIGNALLED, (own @ _DRIFT[:, None] * here).sum(-1)
+    prior = _CODE_PRIOR[:, None, None] / signalled[0].size
+    return np.asarray(np.log(prior * signalled / honest))
+
+
+def evidence(side: Baseline) -> Floats:
+    """Return the log Bayes factor of signalling by raises."""
+    counts = _counts_together(side)
+    margins = counts.sum(-1).prod(-1) * counts.sum(-2).prod(-1)
+    chi_squared = counts.sum((-1, -2)) * np.linalg.det(counts) ** 2 / np.maximum(margins, 1)
+    if chi_squared.max() < priors.WORTH_WEIGHING_A_CODE:
+        # No code shows. That speaks against signalling, and more so after many raises.
+        return np.array([-np.log1p(counts[0, 0, 0].sum() / 10)])
+    return np.array([log_sum(_by_reading(side, counts))])
+
+
+class LikeliestCode(NamedTuple):
+    """A code, with counts that have the axes (good hand, answer)."""
+
+    name: str
+    together: Floats
+    elsewhere: Floats
+    chances: Floats  # For each decision beside the partner: the chance that the code changed it.
+
+
+def likeliest_code(side: Baseline) -> LikeliestCode:
+    """Return the code that the player most likely uses, and how it follows the hand."""
+    counts = _counts_together(side)
+    by_reading, decisions = _by_reading(side, counts), side.together.decisions
+    reading = code, street, cut = np.unravel_index(by_reading.argmax(), by_reading.shape)
+    raises, there = Raises.of(decisions), side.elsewhere.decisions
+    here = counts[reading]
+    elsewhere = Raises.of(there).counts(there.seated > 0)[reading]
+    usual, now = ((each + 0.5) / (each + 0.5).sum(1, keepdims=True) for each in (elsewhere, here))
+    cell = raises.good[cut].astype(int), raises.says_yes[code].astype(int)
+    counted = raises.counted[street] & (decisions.seated > 2)
+    return LikeliestCode(
+        CODES[code], here, elsewhere, np.maximum(1 - usual / now, 0)[cell] * counted
+    )
+
+
+def collusive_chances(side: Baseline, scheme: int) -> Floats:
+    """Return, for each decision, the chance that the code changed it."""
+    return likeliest_code(side).chances
