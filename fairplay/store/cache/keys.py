@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 MOVES = 4  # The rows that replay leaves.
 RATINGS = 1  # Ledgers, and the fold up to a checkpoint.
-DETECTION = 2  # The model, the null model, stored decisions and the results of tests.
+DETECTION = 3  # The model, the null model, stored decisions and the results of tests.
 
 _LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy", "scikit-learn")))
 
