@@ -18,6 +18,7 @@ from fairplay.cli.commands import (
     explain,
     flags,
     importing,
+    labels,
     notebooks,
     quarantine,
     ratings,
@@ -47,6 +48,8 @@ app.command("flags")(flags.flags)
 app.command("explain")(explain.explain)
 app.command("cases")(cases.cases)
 app.command("export")(cases.export)
+app.add_typer(labels.label, name="label")
+app.command("seating")(labels.seating)
 app.command("ratings")(ratings.ratings)
 app.command("history")(ratings.history)
 app.command("import")(importing.import_records)

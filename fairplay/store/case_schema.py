@@ -156,7 +156,7 @@ labels = Table(
     Column("id", Id, primary_key=True),
     Column("at", Time, nullable=False),
     Column("actor", Text, nullable=False),
-    Column("label", Text, nullable=False),  # trusted, watched or house.
+    Column("label", Text, nullable=False),  # trusted, watched, house or separated.
     Column("accounts", JSON, nullable=False),
     Column("reason", Text, nullable=False),
     Column("until", Time),

@@ -22,7 +22,8 @@ from fairplay.moderation.operations.voiding import list_voids, reinstate_tables,
 from fairplay.moderation.refusals import ConflictError, ForbiddenError, InvalidError, NotFoundError
 from fairplay.moderation.views.case_files import read_case
 from fairplay.moderation.views.findings import list_notices, list_ratings
-from fairplay.moderation.views.tables import check_addresses, view_table
+from fairplay.moderation.views.lobbies import check_lobby
+from fairplay.moderation.views.tables import view_table
 from fairplay.pipeline.frames.frames import Frames
 from fairplay.pipeline.scan import stages
 from fairplay.pipeline.scan.stages import run_scan
@@ -264,9 +265,9 @@ def test_the_commands_and_a_backup(fairplay, tmp_path):
     assert [row["tables"] for row in fairplay.json("ratings")] == [2, 2]
 
 
-def test_an_address_check_lists_what_it_could_not_read():
+def test_an_address_check_lists_what_it_could_not_read(sqlite_workspace):
     chain = "198.51.100.2, 203.0.113.4"
     seats = [("ann", chain), ("bo", "x" * 500), ("cy", None), ("di", "198.51.100.2")]
-    check = check_addresses(seats, by=OPERATOR)
+    check = check_lobby(sqlite_workspace, seats, by=OPERATOR, now=NOW)
     assert check.groups == []
     assert [(it.account, it.ip) for it in check.unreadable] == [("ann", chain), ("bo", "x" * 100)]

@@ -22,6 +22,8 @@ from fairplay.store.scans import queue_scan
 from fairplay.store.schema import scans
 from fairplay.store.workspace import Workspace
 
+_CHANGE_FLAGS = ("trusted", "house")  # Only these labels change flags and cases.
+
 
 def add_label(
     workspace: Workspace,
@@ -38,6 +40,8 @@ def add_label(
     accounts, reason = sorted(as_ids(accounts)), as_reason(reason)
     if until is not None and until <= now:
         raise InvalidError("label_until")
+    if label == "separated" and len(set(accounts)) < 2:
+        raise InvalidError("separated_alone")
     row = {"label": label, "reason": reason, "actor": by.name}
     with writing(workspace.db) as tx:
         require_accounts(tx, accounts)
@@ -53,7 +57,7 @@ def add_label(
         audit.log(
             tx, "label", None, by, now, reason, label=label, accounts=accounts, until=made.until
         )
-        if label != "watched":
+        if label in _CHANGE_FLAGS:
             update_cases_for_label(tx, accounts, now)
     return made
 
@@ -73,7 +77,7 @@ def lift_label(
             return label_of(row)
         tx.execute(update(labels).where(this).values(lifted_at=now))
         audit.log(tx, "label_lifted", None, by, now, reason, label=row.label, accounts=row.accounts)
-        if row.label != "watched":
+        if row.label in _CHANGE_FLAGS:
             update_cases_for_label(tx, row.accounts, now)
         if row.label == "house":
             _rescan_if_it_hid_play(tx, row, now)

@@ -16,7 +16,7 @@ from fairplay.store.database import reading
 from fairplay.store.labels import in_force
 from fairplay.store.workspace import Workspace
 
-LabelName = Literal["trusted", "watched", "house"]
+LabelName = Literal["trusted", "watched", "house", "separated"]
 
 
 @dataclass(frozen=True, slots=True)

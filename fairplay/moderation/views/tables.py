@@ -1,21 +1,17 @@
-"""This module shows a stored table as each role may see it, and checks a lobby's addresses."""
+"""This module shows a stored table as each role may see it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import select
 
-from fairplay.core.addresses import normal_address, shared_part
-from fairplay.core.api_fields import PlayerMessage
-from fairplay.core.messages.catalog import message
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.texts import as_id
 from fairplay.records.checking import outcome_of
-from fairplay.records.fields import storable
 from fairplay.records.play import LoggedPlay, Play, ReplayResult
 from fairplay.records.record import TableRecord
 from fairplay.replay.payouts import Payout
@@ -29,7 +25,6 @@ from fairplay.store.workspace import Workspace
 
 # The viewer reads a table at every move, so reads within this time get one audit entry.
 _ONE_READING = timedelta(minutes=30)
-_LONGEST_ADDRESS = 100  # Characters. An IPv6 address with a zone and a port is shorter.
 
 
 class Origin(NamedTuple):
@@ -94,23 +89,6 @@ class StoredTable:
             yield from (_state(played.number, step) for step in played.steps)
 
 
-@dataclass(frozen=True, slots=True)
-class UnreadableAddress:
-    """A seat whose `ip` is not one address. A long value is cut to 100 characters."""
-
-    account: str
-    ip: str
-
-
-@dataclass(frozen=True, slots=True)
-class AddressCheck:
-    """`unreadable` lists the seats whose `ip` is not one address. They match no other seat."""
-
-    groups: list[list[str]]
-    notice: PlayerMessage | None
-    unreadable: list[UnreadableAddress]
-
-
 def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime) -> StoredTable:
     """Return a stored table. If an admin is shown raw addresses, the audit log records that."""
     by.require(Permission.READ_PLAY)
@@ -133,25 +111,6 @@ def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime)
                 audit.log(tx, *entry, table_id=table_id)
     origins = {seat: Origin(*values) for seat, *values in rows}
     return StoredTable(record, origins, reason, void)
-
-
-def check_addresses(seats: Iterable[tuple[str, str | None]], *, by: Actor) -> AddressCheck:
-    """Group a lobby's accounts by address. An absent or unreadable address matches no other."""
-    by.require(Permission.SEND)
-    at: dict[str, dict[str, None]] = {}
-    unreadable = []
-    for account, ip in seats:
-        if not ip:
-            continue
-        if len(ip) < _LONGEST_ADDRESS and (address := normal_address(ip)):
-            at.setdefault(shared_part(address), {})[as_id(account)] = None
-        else:
-            unreadable.append(UnreadableAddress(as_id(account), storable(ip[:_LONGEST_ADDRESS])))
-    groups = [list(accounts) for accounts in at.values() if len(accounts) > 1]
-    sharing = [message("lobby.group", accounts=group) for group in groups]
-    return AddressCheck(
-        groups, message("lobby.notice", groups=sharing) if groups else None, unreadable
-    )
 
 
 def _state(round_number: int, step: Step) -> State:

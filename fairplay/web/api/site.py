@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
 
 from fairplay.moderation.access.roles import Permission
 from fairplay.moderation.cases import reports
 from fairplay.moderation.decisions import appeals, feed
 from fairplay.moderation.operations import voiding
 from fairplay.moderation.pages import Page
-from fairplay.moderation.views import findings, tables
+from fairplay.moderation.views import findings, lobbies, tables
 from fairplay.pipeline.importing.deliveries import Receipt, deliver_tables
 from fairplay.store.voids import Void
 from fairplay.web.api import inputs, outputs
@@ -63,9 +64,13 @@ def list_voids(window: Paging, workspace: TheWorkspace, by: Caller) -> Page[Void
 
 
 @router.post("/address-checks", openapi_extra=_SEND)
-async def check_addresses(lobby: inputs.Lobby, by: Caller) -> tables.AddressCheck:
-    """Find the seats of a lobby that share an address, and word a notice. Nothing is stored."""
-    return tables.check_addresses(((seat.account, seat.ip) for seat in lobby.seats), by=by)
+async def check_addresses(
+    lobby: inputs.Lobby, workspace: TheWorkspace, by: Caller, now: Now
+) -> lobbies.AddressCheck:
+    """Find the seats that are barred, must stay apart, or share an address. Nothing is stored."""
+    seats = [(seat.account, seat.ip) for seat in lobby.seats]
+    # The route is a coroutine so that `Writers` does not make this POST wait behind the writers.
+    return await run_in_threadpool(lobbies.check_lobby, workspace, seats, by=by, now=now)
 
 
 @router.post("/reports", openapi_extra=_SEND, response_model=outputs.ReportReceipt)

@@ -8,6 +8,7 @@ from fairplay.moderation.cases.labelling import add_label, lift_label
 from fairplay.moderation.cases.labels import LabelName, list_labels
 from fairplay.moderation.pages import Page
 from fairplay.moderation.refusals import RefusalError
+from fairplay.moderation.views.lobbies import read_restrictions
 from fairplay.web.api.inputs import PathNumber
 from fairplay.web.console.fields import FormText, Paging, lines_of, start_of
 from fairplay.web.console.guard import READ, WORK, User, guarded_router
@@ -27,11 +28,19 @@ def show_labels(
     now: Now,
     account: Annotated[list[str], Query(default_factory=list)],
     show: Literal["holding", "all"] = "holding",
+    label: LabelName | None = None,
+    seats: Annotated[str, Query(max_length=10_000)] = "",
 ) -> Response:
-    """Show the labels. The ``account`` parameters fill in the form for a new label."""
+    """Show the labels, and the seating check of the accounts in ``seats``, one on each line.
+
+    The ``label`` and ``account`` parameters fill in the form for a new label.
+    """
     found = list_labels(workspace, paging, by=by, now=now, ended=show == "all")
-    given = {"label": None, "accounts": "\n".join(account), "reason": "", "until": ""}
-    return page(request, "labels", labels=found, given=given, show=show, now=now)
+    given = {"label": label, "accounts": "\n".join(account), "reason": "", "until": ""}
+    seated = lines_of(seats)
+    seating = read_restrictions(workspace, seated, by=by, now=now) if seated else None
+    values = {"labels": found, "given": given, "show": show, "seats": seats, "seating": seating}
+    return page(request, "labels", now=now, **values)
 
 
 @router.post("/labels", openapi_extra=WORK)

@@ -177,6 +177,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "trusted": _("A flag wholly among these accounts is only a lead."),
         "watched": _("Their leads are shown with the queue."),
         "house": _("A bot or coach. Nobody is suspected for losing to it."),
+        "separated": _("The game server is told to seat no two of these accounts together."),
     },
     "language": {
         "en": _("English"),
@@ -196,6 +197,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "trusted": _("Trusted"),
         "watched": _("Watched"),
         "house": _("House"),
+        "separated": _("Separated"),
     },
     "page": {
         "queue": _("Queue"),

@@ -98,7 +98,9 @@ def test_any_id_can_be_named_in_a_path(service, cast):
 
 def test_a_body_is_json_without_saying_so(service):
     answer = service.request("server", "POST", "/address-checks", content='{"seats": []}')
-    assert answer.json() == {"groups": [], "notice": None, "unreadable": []}
+    assert answer.json() == {"notice": None} | {
+        name: [] for name in ("groups", "unreadable", "barred", "keep_apart")
+    }
 
 
 def test_bodies_and_pages_have_limits(service, cast):
@@ -138,6 +140,8 @@ def test_an_address_check_groups_a_lobby(service):
     assert service.post("/address-checks", "server", seats=seats[3:]) == {
         "unreadable": check["unreadable"],
         "groups": [],
+        "barred": [],
+        "keep_apart": [],
         "notice": None,
     }
 

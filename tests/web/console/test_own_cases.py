@@ -43,7 +43,7 @@ CONSOLE_QUERIES = {
     "/table": ["id=t1", *(f"id=t1&case={case}" for case in CASES)],
     "/reports": ["", "status=open", "status=noted", "account=me", "account=pal"],
     "/audit": ["", "account=me", "account=pal", "actor=judge", f"case={DECIDED}"],
-    "/labels": ["show=all"],
+    "/labels": ["show=all", "seats=me%0Aally%0Apal"],
     **{
         path: [""]
         for path in (
@@ -97,6 +97,7 @@ def work_on_the_cases_about_me(workspace):
     comment_on_case(workspace, OPEN, "Look at mina.", **judge)
     file_report(workspace, "cy", ["me"], "other", **AS_ADMIN)
     add_label(workspace, "watched", ["me", "ally"], "Suspects.", **judge)
+    add_label(workspace, "separated", ["me", "ally", "pal"], "Suspects.", **judge)
     assert open_case_by_hand(workspace, ["me", "pal"], "More.", **judge) == DECIDED
     decide_case(workspace, DECIDED, DecisionRequest("warn", "Both did it."), **AS_ADMIN)
     for account in "me", "pal":
