@@ -97,6 +97,7 @@ class Member:
     signals: list[FlagSignal]
     tables: list[str]  # The flag's tables that are evidence about this account.
     evidence: list[Evidence]  # What this account did. A beneficiary may have done nothing.
+    scheme: str | None = None  # The family of its own play. None if it has none, or it is unknown.
 
     @property
     def score(self) -> float:

@@ -1,6 +1,6 @@
 """This module asks the stored tables which accounts sat where."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, func, select
 
@@ -41,6 +41,14 @@ def tables_seating(
     query = select(tables.c.table_id).join(seats).group_by(tables.c.table_id)
     query = query.where(seats.c.account.in_(accounts), tables.c.id <= last_row, NOT_VOID)
     return list(tx.scalars(query.having(func.count() >= least)))
+
+
+def tables_played(tx: Connection, account: str, table_ids: Sequence[str]) -> list[str]:
+    """Return those of the tables at which the account sat, in the order given."""
+    seated = select(tables.c.table_id).join(seats).where(seats.c.account == account)
+    queries = (seated.where(tables.c.table_id.in_(group)) for group in in_groups(table_ids))
+    played = {table for query in queries for table in tx.scalars(query)}
+    return [table for table in table_ids if table in played]
 
 
 def games_of(tx: Connection, account: str) -> list[str]:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from fairplay.store.time_type import Time
 
-REVISION = "0013"
+REVISION = "0014"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(

@@ -22,7 +22,12 @@ def flag(accounts, kind="kingmaking"):
 
 def verdict(accounts, action, kind="kingmaking"):
     return Decision(
-        1, 1, NOW, "mo", "", Terms(action, list(accounts), [kind], {}, None, [], [], [], [], {}, 1)
+        1,
+        1,
+        NOW,
+        "mo",
+        "",
+        Terms(action, list(accounts), [kind], {}, None, [], [], [], [], {}, 1, {}, ""),
     )
 
 

@@ -60,6 +60,8 @@ def unused(keys) -> list[str]:
         section, _, name = key.partition(".")
         if section in ("one", "many"):
             return f":#{name}}}" in formats
+        if key == "stored.text":  # Only a migration writes this one.
+            return True
         if section == "refusal":  # Any package raises these, by the name alone.
             return name in every_word
         if section in ("kind", "signal_category", "signal_category_hint"):  # Data names these.

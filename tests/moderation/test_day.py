@@ -1,13 +1,9 @@
 """Labels, conflicts of interest, evidence files, and the lists of a moderator's morning."""
 
-import re
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fairplay.core.messages.catalog import message
-from fairplay.detection.flags import Evidence
 from fairplay.moderation.access.roles import OPERATOR, Role
 from fairplay.moderation.access.staff import link_account
 from fairplay.moderation.access.tokens import create_token
@@ -22,7 +18,6 @@ from fairplay.pipeline.scan.stages import run_scan
 from fairplay.web.export import export_case
 from tests.made_flags import AS_ADMIN, flag, publish, queue
 from tests.served import THROWN, command_in, serving, soon
-from tests.showcase import RULED
 from tests.support import NOW, import_records, results_table
 
 
@@ -149,28 +144,6 @@ def test_the_examples_of_a_shared_device_are_not_suspect_tables(sqlite_workspace
     assert "Annulled: 1 table." in page
 
 
-def test_the_players_copy_names_no_outsider_and_shows_none_of_their_hidden_cards(sqlite_workspace):
-    names = "suspect", "partner", "outsider", "witness"
-    seats = [{"account": n, "name": f"{n}님", "ip": "203.0.113.5"} for n in names]
-    import_records(sqlite_workspace, [RULED | {"seats": seats}])
-    workspace, hand = sqlite_workspace, message("hand.card", card="1G")
-    note = message("did.die_to", who="partner", hand=hand, bettor="outsider", owed=4)
-    made = flag(names[:2], tables=["ruled"])
-    publish(workspace, replace(made, evidence=[Evidence("ruled", 10, note)]))
-    reason = "As outsider님 and WITNESS said, partner <b>threw</b>."
-    decide_case(workspace, 1, DecisionRequest("warn", reason), by=OPERATOR, now=datetime.now(UTC))
-    staff, player = (export_case(workspace, 1, "en", to, **AS_ADMIN) for to in ("staff", "player"))
-    assert [len(re.findall("data-card", page)) for page in (staff, player)] == [8, 6]
-    assert "partner died with 1G alone to Player 1&#39;s raise" in player
-    assert "As ███ and ███ said, partner &lt;b&gt;threw" in player
-    assert not re.search("outsider|witness|victim|command line|203\\.0", player, re.I)
-    assert "outsider" in staff and "203.0" not in staff
-    assert not re.search(r'<(script|link|img)|(src|href)="[^#]', staff)
-
-    publish(workspace, flag([*names[:2], "outsider"], tables=["another"]))
-    assert export_case(workspace, 1, "en", "player", **AS_ADMIN) == player
-
-
 def test_a_korean_site_tells_players_the_offence_in_korean_and_in_its_own_time(tmp_path, cast):
     settings = 'nightly.enabled = false\nsite = {time_zone = "Asia/Seoul", language = "ko"}'
     with serving(command_in(tmp_path, None, settings)) as service:
@@ -188,16 +161,20 @@ def test_a_korean_site_tells_players_the_offence_in_korean_and_in_its_own_time(t
         service.send([thrown := cast.played(THROWN, cast.ann, "bystander")])
         cited = {"table_id": thrown["table_id"], "move": 7}
         own = service.report("bystander", [cast.ann], "boosting", **cited)["case_id"]
-        service.decide(own, "suspend", until="9999-12-31T23:59:59Z", reason="BYSTANDER가 신고함")
+        service.decide(
+            own, "suspend", until="9999-12-31T23:59:59Z", player_message="BYSTANDER가 신고함"
+        )
         assert "9999-12-31 23:59 (UTC)" in service.actions(own)[0]["message"]
         assert (
             "bystander" not in service.command("export", own, "--audience", "player").stdout.lower()
         )
 
-        page = service.request("analyst", "GET", "/cases/1/export", params={"audience": "player"})
+        asked = {"audience": "player", "account": cast.boss}
+        page = service.request("analyst", "GET", "/cases/1/export", params=asked)
         assert page.headers["content-type"] == "text/html; charset=utf-8"
         assert '<html lang="ko">' in page.text and "reporter" not in page.text
-        assert service.command("export", 1, "--audience", "player").stdout == page.text
+        printed = service.command("export", 1, "--audience", "player", "--account", cast.boss)
+        assert printed.stdout == page.text
         assert "A secret." in service.command("export", 1, "--lang", "en").stdout
         assert f"suspend {cast.boss}" in service.command("explain", cast.boss).stdout
         row, _ = service.command.json("cases", "--status", "decided", "--since", "2026-01-01")

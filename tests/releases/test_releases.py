@@ -188,8 +188,8 @@ def test_old_evidence_reads_in_korean_and_keeps_outsiders_from_the_player(tmp_pa
             api.request("GET", path, params={"audience": each}).text for each in ("staff", "player")
         )
     assert "민준 계정이 38광땡 패를 들고 007 계정의" in render(note, "ko")
-    assert "007 held" in staff and "to another player" not in staff
-    assert "to another player" in player and "007" not in player and " held " not in player
+    assert "007 held" in staff
+    assert "You died (folded) with 38" in player and "007" not in player
 
 
 def test_addresses_leave_the_rows_of_typed_text(tmp_path):

@@ -64,8 +64,11 @@ def export(
         Literal["en", "ko"] | None, typer.Option(help="The language (default: the site's).")
     ] = None,
     audience: Annotated[
-        Literal["staff", "player"], typer.Option(help="A player's copy names no outsider.")
+        Literal["staff", "player"], typer.Option(help="A player's copy is for one account.")
     ] = "staff",
+    account: Annotated[
+        str | None, typer.Option(help="Whom a player's copy is for, if several could be meant.")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -82,7 +85,7 @@ def export(
 
     with open_workspace(load_environment(), create=False) as workspace:
         now = datetime.now(UTC)
-        page = export_case(workspace, case, lang, audience, by=OPERATOR, now=now)
+        page = export_case(workspace, case, lang, audience, account, by=OPERATOR, now=now)
     # Escaping for HTML leaves control characters in, and the page may be shown on a terminal.
     content = "\n".join(map(printable, page.split("\n"))).encode()
     if output is None:

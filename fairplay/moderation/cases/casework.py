@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import combinations
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from fairplay.core.messages.catalog import message
-from fairplay.core.policy import SOLO_KINDS, CaseKind
+from fairplay.core.policy import IDENTITY_KINDS, SOLO_KINDS, CaseKind
+from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import hidden_cases, require_impartial, require_uninvolved
 from fairplay.moderation.access.roles import Actor, Permission
@@ -20,6 +21,7 @@ from fairplay.moderation.cases.evidence import (
     open_case,
     open_case_about,
 )
+from fairplay.moderation.cases.leads import read_leads, tables_of_leads, take_in_leads, with_leads
 from fairplay.moderation.cases.merging import merge_duplicates
 from fairplay.moderation.cases.queue import readable_case, require_unclaimed, workable_case
 from fairplay.moderation.cases.versions import note_version
@@ -72,41 +74,58 @@ def open_case_by_hand(
     *,
     kind: CaseKind = "other",
     tables: Sequence[str] = (),
+    from_lead: bool = False,
     always_join: bool = False,
     by: Actor,
     now: datetime,
 ) -> int:
     """Open a case, or join the open case on the same suspects, and return its id.
 
-    If the open case already has all of these accounts, the request is refused as a conflict, unless
-    ``always_join`` is set.
+    With ``from_lead``, the case takes in the lead of this kind on exactly these accounts, with its
+    tables and moves. Otherwise, if the open case already has all of these accounts, the request is
+    refused as a conflict, unless ``always_join`` is set.
     """
     by.require(Permission.MODERATE)
     accounts, tables, reason = as_ids(accounts), as_ids(tables), as_reason(reason)
     if kind in SOLO_KINDS and len(accounts) > 1:
         raise InvalidError("one_account")
-    by_hand = CaseReason(
-        kind, accounts, tables, message("ground.by_hand", who=by.name, reason=reason)
-    )
+    if from_lead and tables:
+        raise InvalidError("tables_with_lead")
     with writing(workspace.db) as tx:
         require_accounts(tx, accounts)
         require_tables(tx, tables, accounts)
         require_uninvolved(tx, by, accounts)
+        leads = _leads_named(tx, accounts, kind, by) if from_lead else []
+        if leads and kind not in IDENTITY_KINDS:
+            tables = tables_of_leads(leads)
+        note = message("ground.by_hand", who=by.name, reason=reason)
+        by_hand = CaseReason(kind, accounts, tables, note)
         # Joining a case that is hidden from this moderator would show that it exists.
         hidden = hidden_cases(tx, by)
         duplicates = duplicate_cases(tx, accounts, solo=kind in SOLO_KINDS, besides=hidden)
         if not duplicates:
-            case_id = open_case(tx, CaseEvidence(reasons=[by_hand]), now, by, reason)
+            evidence = with_leads(tx, CaseEvidence(reasons=[by_hand]), leads)
+            case_id = open_case(tx, evidence, now, by, reason)
         else:
             for duplicate in duplicates:
                 held = readable_case(tx, duplicate, by, now).accounts
-                if set(accounts) <= set(held) and not always_join:
+                if set(accounts) <= set(held) and not (always_join or from_lead):
                     raise ConflictError("already_open", case=duplicate)
             if add_reason(tx, case_id := duplicates[0], by_hand, now):
                 audit.log(tx, "joined", case_id, by, now, reason, accounts=accounts)
+            take_in_leads(tx, case_id, leads, now)
             merge_duplicates(tx, case_id, now, besides=hidden)
         note_version(tx, case_id, now)
         return case_id
+
+
+def _leads_named(tx: Connection, accounts: list[str], kind: str, by: Actor) -> list[Flag]:
+    """Return the leads of this kind on exactly these accounts, or refuse if there is none."""
+    found = read_leads(tx, accounts, by)
+    leads = [lead for lead in found if lead.kind == kind and set(lead.accounts) == set(accounts)]
+    if not leads:
+        raise ConflictError("no_lead", accounts=accounts)
+    return leads
 
 
 def mark_different_people(

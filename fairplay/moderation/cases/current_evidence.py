@@ -25,7 +25,7 @@ def read_current_evidence(tx: Connection, case_id: int) -> CaseEvidence:
         return evidence
     if decision := decision_of(tx, case_id):
         void.difference_update(decision.terms.covered)
-    flags = [_without_tables(flag, void) for flag in evidence.flags]
+    flags = [without_tables(flag, void) for flag in evidence.flags]
     reasons = [
         replace(reason, tables=[each for each in reason.tables if each not in void])
         for reason in evidence.reasons
@@ -38,7 +38,7 @@ def read_voided_tables(tx: Connection, case_id: int) -> list[str]:
     return sorted(void_among(tx, read_evidence(tx, case_id).cited_tables))
 
 
-def _without_tables(flag: Flag, void: Collection[str]) -> Flag:
+def without_tables(flag: Flag, void: Collection[str]) -> Flag:
     """Drop tables and their cited moves. Only a scan can work the score out again."""
     flag = flag.with_evidence(lambda own: [cited for cited in own if cited.table_id not in void])
     members = [

@@ -40,6 +40,8 @@ class Terms:
     # If a reset may not raise a rating, these are the ratings that its primary keeps, by game.
     lower: dict[str, float]
     version: int | None  # The version of the case. Decisions made before schema 0005 have none.
+    offences: dict[str, list[str]]  # The offences that each sanctioned account is told of.
+    player_message: str  # The moderator's words to the sanctioned players. It may be empty.
 
     @property
     def primary(self) -> str | None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from fairplay.core.api_fields import HIDDEN, StaffMessage
 from fairplay.core.messages.catalog import message
 from fairplay.core.policy import IDENTITY_KINDS, LOSING_KINDS, SOLO_KINDS
-from fairplay.detection.flags import Flag
+from fairplay.detection.flags import Evidence, Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor
 from fairplay.moderation.cases.support import note_new_reason
@@ -39,6 +39,14 @@ class CaseReason:
     tables: list[str]
     note: StaffMessage
     beneficiary: Annotated[str | None, HIDDEN] = None
+
+    @property
+    def reported_move(self) -> Evidence | None:
+        """The thrown move that a player reported, if this reason is one and its table counts."""
+        if self.note["key"] != "ground.thrown" or not self.tables:
+            return None
+        values = self.note["values"]
+        return Evidence(values["table"], values["move"], values["note"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,8 +108,24 @@ class CaseEvidence:
     def cited_tables(self) -> set[str]:
         return {table for part in self._parts for table in part.tables}
 
-    def kinds_of(self, account: str) -> list[str]:
-        return sorted({part.kind for part in self._parts if account in part.accounts})
+    @property
+    def weak_accounts(self) -> list[str]:
+        """The accounts that are only weak members of flags. A returning account is never weak."""
+        members = [member for flag in self.flags for member in flag.members]
+        weak = {member.account for member in members if member.is_weak}
+        weak -= {member.account for member in members if not member.is_weak}
+        weak -= {name for each in self.reasons if each.kind == "returned" for name in each.accounts}
+        return [account for account in self.accounts if account in weak]
+
+    def offences_of(self, account: str) -> list[str]:
+        """Return the offences that an account is told of, unless the moderator chooses another.
+
+        A reported move gives none, because its kind may be the reporter's choice.
+        """
+        reasons = [each for each in self.reasons if each.note["key"] != "ground.thrown"]
+        parts: list[Flag | CaseReason] = [*self.flags, *reasons]
+        kinds = {part.kind for part in parts if account in part.accounts}
+        return sorted(kinds - {"other"}) or ["other"]
 
     @property
     def _parts(self) -> list[Flag | CaseReason]:

@@ -12,11 +12,19 @@ from sqlalchemy import Connection, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import ACTIONS, LOSING_KINDS, SOLO_KINDS
+from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import own_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.current_evidence import read_current_evidence, read_voided_tables
 from fairplay.moderation.cases.decided import Decision, Terms, decision_of, standing_decisions
+from fairplay.moderation.cases.evidence import CaseEvidence
+from fairplay.moderation.cases.leads import (
+    annullable_leads,
+    leads_beside,
+    take_in_leads,
+    with_leads,
+)
 from fairplay.moderation.cases.queue import Case, find_case, readable_case, workable_case
 from fairplay.moderation.cases.versions import note_version
 from fairplay.moderation.decisions.adjustments import next_decision_time, read_adjustments
@@ -46,6 +54,7 @@ class Preview:
     changes: list[RatingChange]
     actions: list[PlannedAction]
     warnings: list[Message]
+    unexplained: list[str]  # The sanctioned accounts that nothing would tell what they did.
 
 
 def preview_decision(
@@ -59,8 +68,12 @@ def preview_decision(
         decision, effects = _plan(tx, workspace, Rerater(workspace), case_id, request, by, now)
         case, terms = readable_case(tx, case_id, by, now), decision.terms
         warnings = [*_rating_warnings(terms, effects.changes), *_case_warnings(tx, case, terms, by)]
+        evidence = read_current_evidence(tx, case_id)
+        evidence = with_leads(tx, evidence, _leads_to_annul(tx, evidence, request, by))
+        warnings += _evidence_warnings(evidence, terms)
     digest = _digest(terms, effects)
-    return Preview(case.version, digest, terms, effects.changes, effects.actions, warnings)
+    notes = warnings, _unexplained(evidence, terms)
+    return Preview(case.version, digest, terms, effects.changes, effects.actions, *notes)
 
 
 def decide_case(
@@ -78,6 +91,8 @@ def decide_case(
 
     def carry_out(tx: Connection, planned: tuple[Decision, Effects]) -> None:
         decision, effects = planned
+        leads = _leads_to_annul(tx, read_current_evidence(tx, case_id), request, by)
+        take_in_leads(tx, case_id, leads, now)
         made = _record(tx, decision, by)
         lines = [
             line._replace(decision_id=made) if line.decision_id == _NEW else line
@@ -100,10 +115,15 @@ def _is_repeated(
         return False
     try:
         evidence = read_current_evidence(tx, case_id)
-        again = terms_of(tx, find_case(tx, case_id, now), evidence, request, now)
+        taken_in = annullable_leads(evidence.flags, evidence) if request.annul_leads else []
+        again = terms_of(tx, find_case(tx, case_id, now), evidence, taken_in, request, now)
     except InvalidError:
         return False
-    asked = "action", "sanctions", "until", "annulled", "unpaid"
+    asked = ["action", "sanctions", "until", "unpaid", "offences", "player_message"]
+    # The leads are now among the case's flags, so the tables that they added can no longer be told.
+    asked += [] if request.annul_leads else ["annulled"]
+    if request.annul != bool(made.terms.annulled):
+        return False
     return all(getattr(again, name) == getattr(made.terms, name) for name in asked)
 
 
@@ -119,23 +139,54 @@ def _plan(
     """Check a request, and return the decision that it would make and its effects."""
     case = workable_case(tx, workspace, case_id, by, now, request.version)
     evidence, adjustments = read_current_evidence(tx, case_id), read_adjustments(tx)
-    terms = terms_of(tx, case, evidence, request, now)
+    terms = terms_of(tx, case, evidence, _leads_to_annul(tx, evidence, request, by), request, now)
     at = next_decision_time(adjustments, now)
     decision = Decision(_NEW, case_id, at, by.name, request.reason or "", terms)
     if terms.primary and workspace.settings.moderation.reset_never_raises:
         terms = replace(terms, lower=ratings_below_start(tx, rerater, decision, terms.primary))
         decision = replace(decision, terms=terms)
-    offences = {account: evidence.kinds_of(account) for account in terms.sanctions}
-    effects = effects_of_making(tx, rerater, decision, offences)
+    effects = effects_of_making(tx, rerater, decision)
     if request.digest not in (None, _digest(terms, effects)):
         raise ConflictError("preview_changed")
     return decision, effects
 
 
+def _leads_to_annul(
+    tx: Connection, evidence: CaseEvidence, request: DecisionRequest, by: Actor
+) -> list[Flag]:
+    if not request.annul_leads:
+        return []
+    return annullable_leads(leads_beside(tx, evidence, by), evidence)
+
+
 def _digest(terms: Terms, effects: Effects) -> str:
-    return effects.digest(
-        terms.action, terms.suspects, terms.sanctions, terms.annulled, terms.covered, terms.unpaid
-    )
+    accounts = terms.suspects, terms.sanctions, terms.unpaid
+    return effects.digest(terms.action, *accounts, terms.annulled, terms.covered, terms.offences)
+
+
+def _evidence_warnings(evidence: CaseEvidence, terms: Terms) -> Iterator[Message]:
+    """Yield warnings about what the decision would tell players without evidence for it."""
+    if weak := [account for account in evidence.weak_accounts if account in terms.sanctions]:
+        yield message("preview.weak", accounts=weak)
+    contradicted = [
+        account
+        for account, stated in terms.offences.items()
+        if (found := evidence.offences_of(account)) != ["other"]
+        and not set(stated) <= {*found, "other"}
+    ]
+    if contradicted:
+        yield message("preview.other_offence", accounts=contradicted)
+
+
+def _unexplained(evidence: CaseEvidence, terms: Terms) -> list[str]:
+    if terms.player_message:
+        return []
+    described = {name for each in evidence.reasons if each.reported_move for name in each.accounts}
+    return [
+        account
+        for account, stated in terms.offences.items()
+        if stated == evidence.offences_of(account) == ["other"] and account not in described
+    ]
 
 
 def _rating_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Message]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.messages.catalog import message
 from fairplay.core.policy import ACTIONS, REMOVALS
 from fairplay.moderation.cases.decided import Decision, settle_flags, standing_decisions
 from fairplay.moderation.decisions import feed
@@ -71,13 +71,8 @@ def standing_of(account: str, standing: Iterable[Decision], now: datetime) -> Ac
     return AccountStanding("suspended", until) if until > now else AccountStanding("active")
 
 
-def effects_of_making(
-    tx: Connection, rerater: Rerater, decision: Decision, offences: Mapping[str, Sequence[str]]
-) -> Effects:
-    """Return the effects of a new decision.
-
-    ``offences`` gives, for each sanctioned account, the kinds of cheating that it is accused of.
-    """
+def effects_of_making(tx: Connection, rerater: Rerater, decision: Decision) -> Effects:
+    """Return the effects of a new decision."""
     terms, inputs = decision.terms, rerater.scan_inputs(tx)
     others, written = standing_decisions(tx), read_lines(tx)
     standing, before = [*others, decision], adjustments_of(others, written)
@@ -92,7 +87,8 @@ def effects_of_making(
         changes = rate.changes(before, adjustments_of(standing, [*written, *lines]), players)
 
     def sanction(type: str, account: str, **details: object) -> PlannedAction:
-        said = message(f"action.{type}_for", offence=_offence(offences[account]), **details)
+        offence = [message(f"offence.{kind}") for kind in terms.offences[account]]
+        said = message(f"action.{type}_for", offence=offence, **details)
         return PlannedAction(type, account, said, details)
 
     until = {"until": _iso(terms.until)} if terms.until else {}
@@ -173,11 +169,6 @@ def _tables_to_rate(decision: Decision, standing: Sequence[Decision]) -> list[st
     """Return the tables of this decision's annulment, and of the annulments that it affects."""
     involved = [decision, *overlapping_annulments(decision, standing)]
     return [table for each in involved for table in each.terms.annulled]
-
-
-def _offence(kinds: Sequence[str]) -> list[Message]:
-    named = [kind for kind in kinds if kind != "other"]
-    return [message(f"offence.{kind}") for kind in named or ["other"]]
 
 
 def _new_ratings(

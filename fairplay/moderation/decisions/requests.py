@@ -6,14 +6,16 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from fairplay.core.policy import ACTIONS, DecisionAction
+from fairplay.core.policy import ACTIONS, CaseKind, DecisionAction
+from fairplay.detection.flags import Flag
 from fairplay.moderation.cases.decided import Terms
 from fairplay.moderation.cases.evidence import CaseEvidence
+from fairplay.moderation.cases.leads import tables_of_leads, with_leads
 from fairplay.moderation.cases.queue import Case
 from fairplay.moderation.cases.versions import covered_tables
 from fairplay.moderation.refusals import InvalidError
 from fairplay.moderation.seating import require_tables
-from fairplay.moderation.texts import as_id, as_ids
+from fairplay.moderation.texts import as_id, as_ids, as_prose
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,7 @@ class DecisionRequest:
     """
 
     action: DecisionAction
-    reason: str | None = None  # A preview needs no reason.
+    reason: str | None = None  # It is only for staff. A preview needs no reason.
     accounts: Sequence[str] | None = None
     primary: str | None = None
     secondaries: Sequence[str] | None = None
@@ -35,39 +37,55 @@ class DecisionRequest:
     version: int | None = None
     digest: str | None = None
     repay: Sequence[str] | None = None  # Unsanctioned suspects to repay as victims.
+    annul_leads: bool = False  # Whether to annul the tables of the case's leads too.
+    offence: CaseKind | None = None  # By default, each account is told what its evidence shows.
+    player_message: str | None = None
 
 
 def terms_of(
-    tx: Connection, case: Case, evidence: CaseEvidence, request: DecisionRequest, now: datetime
+    tx: Connection,
+    case: Case,
+    evidence: CaseEvidence,
+    leads: Sequence[Flag],
+    request: DecisionRequest,
+    now: datetime,
 ) -> Terms:
-    """Return the terms that a request asks for, or raise `InvalidError`."""
+    """Return the terms that a request asks for, or raise `InvalidError`.
+
+    ``leads`` are the leads that the decision takes into the case, in order to annul their tables.
+    """
     _check_fields(request, now)
     sanctions = _sanctions(request, case.accounts)
     annulled = []
     if request.annul:
         annulled = evidence.suspect_tables if request.tables is None else as_ids(request.tables)
-        if not annulled:
-            raise InvalidError("nothing_to_annul")
         if request.tables is not None:
             require_tables(tx, annulled, case.accounts)
+        annulled += tables_of_leads(leads, besides=annulled)
+        if not annulled:
+            raise InvalidError("nothing_to_annul")
     repaid = as_ids(request.repay or ())
     if strangers := sorted(set(repaid).difference(case.accounts)):
         raise InvalidError("not_in_case", accounts=strangers)
     if sanctioned := [account for account in repaid if account in sanctions]:
         raise InvalidError("repay_sanctioned", accounts=sanctioned)
     unpaid = [name for name in case.accounts if name not in sanctions and name not in repaid]
+    judged = with_leads(tx, evidence, leads)
+    chosen: list[str] = [request.offence] if request.offence else []
     return Terms(
         action=request.action,
         suspects=case.accounts,
-        kinds=case.kinds,
+        kinds=judged.kinds,
         sanctions=sanctions,
         until=request.until and request.until.astimezone(UTC),
         annulled=annulled,
-        covered=sorted(covered_tables(tx, case.id, evidence).union(annulled)),
+        covered=sorted(covered_tables(tx, case.id, judged).union(annulled)),
         offence_tables=sorted({*evidence.suspect_tables, *annulled}) if sanctions else [],
         unpaid=unpaid if sanctions else [],
         lower={},
         version=case.version,
+        offences={account: chosen or judged.offences_of(account) for account in sanctions},
+        player_message=as_prose(request.player_message or "").strip(),
     )
 
 
@@ -79,11 +97,15 @@ def _check_fields(request: DecisionRequest, now: datetime) -> None:
         "primary": request.primary and not rules.resets,
         "secondaries": request.secondaries and not rules.resets,
         "annul": request.annul and not rules.sanctions,
+        "offence": request.offence and not rules.sanctions,
+        "player_message": request.player_message and not rules.sanctions,
     }
     if field := next((name for name, wrong in misplaced.items() if wrong), None):
         raise InvalidError("misplaced", field=field, action=action)
     if request.tables and not request.annul:
         raise InvalidError("tables_without_annul")
+    if request.annul_leads and not request.annul:
+        raise InvalidError("leads_without_annul")
     if request.repay and not request.annul:
         raise InvalidError("repay_without_annul")
     if rules.ends and (request.until is None or request.until <= now):

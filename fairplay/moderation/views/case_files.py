@@ -15,7 +15,8 @@ from fairplay.moderation.cases.decided import (
     concerning,
     read_decisions,
 )
-from fairplay.moderation.cases.evidence import CaseReason
+from fairplay.moderation.cases.evidence import CaseEvidence, CaseReason
+from fairplay.moderation.cases.leads import annullable_leads, leads_beside, tables_of_leads
 from fairplay.moderation.cases.merging import merged_into
 from fairplay.moderation.cases.queue import Case, readable_case, related_cases
 from fairplay.moderation.cases.reports import Report, reports_of
@@ -42,6 +43,20 @@ class CaseFile:
     appeals: list[Appeal]
     related: list[Case]  # The other open cases on any of its accounts.
     latest_scan: int | None
+    leads: list[Flag]  # The latest scan's other leads on its accounts, while the case is open.
+
+    @property
+    def evidence(self) -> CaseEvidence:
+        return CaseEvidence(self.flags, self.grounds)
+
+    @property
+    def annullable_leads(self) -> list[Flag]:
+        return annullable_leads(self.leads, self.evidence)
+
+    @property
+    def lead_tables(self) -> list[str]:
+        """The tables that annulling the leads would add to the suspect tables."""
+        return tables_of_leads(self.annullable_leads, besides=self.suspect_tables)
 
     @property
     def outdated(self) -> bool:
@@ -78,4 +93,5 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
             appeals_of(tx, case_id),
             related_cases(tx, case, by, now),
             tx.scalar(select(site.c.published_scan)),
+            leads_beside(tx, evidence, by) if case.status == "open" else [],
         )

@@ -69,11 +69,14 @@ def export_evidence(
     now: Now,
     lang: Literal["en", "ko"] | None = None,
     audience: Audience = "staff",
+    account: QueryText = None,
 ) -> Response:
-    """Get the evidence file, as one page of HTML. `lang` defaults to the site's language."""
-    return as_download(
-        export_case(workspace, case_id, lang, audience, by=by, now=now), case_id, audience
-    )
+    """Get the evidence file, as one page of HTML. `lang` defaults to the site's language.
+
+    A player's copy is for one `account`, which may be left out if only one can be meant.
+    """
+    text = export_case(workspace, case_id, lang, audience, account, by=by, now=now)
+    return as_download(text, case_id, audience, account)
 
 
 @router.post("/cases/{case_id}/claim", openapi_extra=_WORK, response_model=CaseFileOut)

@@ -159,6 +159,7 @@ class NewCase(BaseModel):
     reason: Prose
     kind: CaseKind = "other"
     tables: Tables = []
+    from_lead: bool = False
 
 
 class Comment(BaseModel):
@@ -193,6 +194,9 @@ class DraftDecision(BaseModel):
     annul: bool | None = None
     tables: Tables | None = None
     repay: Accounts | None = None
+    annul_leads: bool = False
+    offence: CaseKind | None = None
+    player_message: Prose | None = None
     version: Number | None = None
     digest: Digest | None = None
 

@@ -158,6 +158,8 @@ class CaseFileOut(Case):
     flags: list[FlagOut]
     grounds: list[CaseReason]
     suspect_tables: list[str]
+    leads: list[FlagOut]
+    lead_tables: list[str]
     voided_tables: list[str]
     reports: list[Report]
     history: list[Entry]
@@ -173,7 +175,9 @@ class CaseFileOut(Case):
         if not isinstance(file, CaseFile):
             return file
         linked = {"earlier_cases": file.earlier_cases, "related_cases": file.related_cases}
-        return _attributes(file.case) | _attributes(file) | linked
+        return (
+            _attributes(file.case) | _attributes(file) | linked | {"lead_tables": file.lead_tables}
+        )
 
 
 class PreviewOut(_Output):
@@ -185,6 +189,7 @@ class PreviewOut(_Output):
     changes: list[RatingChange]
     actions: list[PlannedActionOut]
     warnings: list[StaffMessage]
+    unexplained: list[str]
 
 
 class ReviewPreviewOut(_Output):

@@ -61,7 +61,12 @@ def show_case(
         draft=first_draft(file),
         conflict=read_conflict(workspace, case.accounts, by=by),
         recusals=read_recusals(workspace, file.appeals, by=by),
-        marks=read_marks(workspace, case.accounts, by=by, now=now),
+        marks=read_marks(
+            workspace,
+            {*case.accounts, *(name for lead in file.leads for name in lead.accounts)},
+            by=by,
+            now=now,
+        ),
     )
 
 
@@ -73,9 +78,10 @@ def export(
     now: Now,
     language: Literal["en", "ko"] | None = None,
     audience: Audience = "staff",
+    account: QueryText = None,
 ) -> Response:
-    text = export_case(workspace, case_id, language, audience, by=by, now=now)
-    return as_download(text, case_id, audience)
+    text = export_case(workspace, case_id, language, audience, account, by=by, now=now)
+    return as_download(text, case_id, audience, account)
 
 
 @router.post("/cases/{case_id}/claim", openapi_extra=WORK)
@@ -119,9 +125,15 @@ def new_case_form(
     request: Request,
     account: Annotated[list[str], Query(default_factory=list)],
     table: QueryText = None,
+    lead: CaseKind | None = None,
 ) -> Response:
-    given = {"accounts": "\n".join(account), "tables": table or "", "kind": "other", "reason": ""}
-    return page(request, "new_case", given=given)
+    given = {
+        "accounts": "\n".join(account),
+        "tables": table or "",
+        "kind": lead or "other",
+        "reason": "",
+    }
+    return page(request, "new_case", given=given, from_lead=lead is not None)
 
 
 @router.post("/new-case", openapi_extra=WORK)
@@ -133,6 +145,7 @@ def open_case(
     accounts: FormText = "",
     tables: FormText = "",
     kind: Annotated[CaseKind, Form()] = "other",
+    from_lead: Annotated[bool, Form()] = False,
     reason: FormText = "",
 ) -> Response:
     try:
@@ -142,6 +155,7 @@ def open_case(
             reason,
             kind=kind,
             tables=lines_of(tables),
+            from_lead=from_lead,
             always_join=True,
             by=by,
             now=now,
@@ -153,6 +167,7 @@ def open_case(
             "new_case",
             error.status,
             given=given,
+            from_lead=from_lead,
             refusal=error.said,
             back=url("/new-case"),
         )

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from fastapi import Form, Request, Response
 from pydantic import BaseModel, Field
 
-from fairplay.core.policy import ACTIONS, DecisionAction
+from fairplay.core.policy import ACTIONS, CaseKind, DecisionAction
 from fairplay.moderation.access.roles import Actor
 from fairplay.moderation.decisions.deciding import decide_case, preview_decision
 from fairplay.moderation.decisions.requests import DecisionRequest
@@ -36,6 +36,9 @@ class Draft(BaseModel):
     annul: bool = False
     tables: str = ""
     repay_unticked: bool = False
+    annul_leads: bool = False
+    offence: Literal[CaseKind, ""] = ""
+    player_message: Prose = ""
     suspects: Accounts = Field(default_factory=list)  # All the accounts that the form offered.
     version: Number | None = None
     digest: Digest | None = None
@@ -56,6 +59,9 @@ class Draft(BaseModel):
             annul=annul,
             tables=(lines_of(self.tables) or None) if annul else None,
             repay=unticked if annul and self.repay_unticked else None,
+            annul_leads=annul and self.annul_leads,
+            offence=(self.offence or None) if rules.sanctions else None,
+            player_message=self.player_message if rules.sanctions else None,
             version=self.version,
             digest=self.digest,
         )
@@ -65,11 +71,12 @@ DraftForm: TypeAlias = Annotated[Draft, Form()]
 
 
 def first_draft(file: CaseFile) -> Draft:
-    """Fill in the decision form. It suggests no action, since the moderator chooses that."""
-    case = file.case
+    """Fill in the decision form. It suggests no action, and ticks no weak member."""
+    case, weak = file.case, file.evidence.weak_accounts
     primaries = (name for f in file.flags for name, role in f.roles.items() if role == "primary")
     primary = case.beneficiary or next(primaries, case.accounts[0])
-    return Draft(accounts=case.accounts, primary=primary, version=case.version)
+    ticked = [account for account in case.accounts if account not in weak]
+    return Draft(accounts=ticked, primary=primary, version=case.version)
 
 
 @router.post("/cases/{case_id}/preview", openapi_extra=WORK)

@@ -201,6 +201,7 @@ PHRASES: dict[str, dict[str, Text]] = {
     },
     "page": {
         "queue": _("Queue"),
+        "leads": _("Leads"),
         "reports": _("Reports"),
         "appeals": _("Appeals"),
         "week": _("The week"),

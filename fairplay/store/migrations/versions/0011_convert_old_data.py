@@ -313,8 +313,6 @@ def _count_and_digest(tables: set[str]) -> tuple[int, str]:
 
 # Evidence.
 
-# The values of messages that are text, but are not accounts.
-_IMPERSONAL = frozenset(("name", "korean", "card", "cards", "table", "game"))
 # A function that returns an account's tables, each with the alias of the device used there.
 _DevicesByTable = Callable[[str], dict[str, str | None]]
 
@@ -331,11 +329,10 @@ def _convert_evidence(tx: sa.Connection) -> None:
         return dict(tx.execute(query.where(_seats.c.account == account)).all())
 
     def convert_flags(flags: list[_Json]) -> list[_Json]:
-        suspects = {account for flag in flags for account in flag["roles"]}
-        return [_convert_flag(flag, suspects, devices_by_table) for flag in flags]
+        return [_convert_flag(flag, devices_by_table) for flag in flags]
 
     def convert_grounds(grounds: list[_Json]) -> list[_Json]:
-        return [each | {"note": _convert(each["note"], each["accounts"])} for each in grounds]
+        return [each | {"note": _convert(each["note"])} for each in grounds]
 
     _rewrite(tx, _flags.c.body, lambda flag: convert_flags([flag])[0], ("scan", "position"))
     _rewrite(tx, _decisions.c.flags, convert_flags)
@@ -346,11 +343,11 @@ def _convert_evidence(tx: sa.Connection) -> None:
     _rewrite(tx, _actions.c.message, _convert_feed_message)
 
 
-def _convert_flag(flag: _Json, suspects: Collection[str], played: _DevicesByTable) -> _Json:
+def _convert_flag(flag: _Json, played: _DevicesByTable) -> _Json:
     """Return a flag with its messages as text, and with every field that a flag has today."""
 
     def converted(items: list[_Json], field: str) -> list[_Json]:
-        return [item | {field: _convert(item[field], suspects)} for item in items]
+        return [item | {field: _convert(item[field])} for item in items]
 
     signals = [{"basis": None, **each} for each in converted(flag["signals"], "label")]
     # The signals of a larger flag are those of its best pair, which was not recorded.
@@ -369,6 +366,8 @@ def _convert_flag(flag: _Json, suspects: Collection[str], played: _DevicesByTabl
             "signals": own_signals,
             "tables": [table for table in flag["tables"] if table in played(account)],
             "evidence": converted(cited, "note"),
+            # The scheme of a pair is that of its feeder. A ring's may be another member's.
+            "scheme": flag["scheme"] if role == "feeder" and len(flag["roles"]) == 2 else None,
         }
 
     def link(one: str, other: str) -> _Json:
@@ -388,7 +387,7 @@ def _convert_flag(flag: _Json, suspects: Collection[str], played: _DevicesByTabl
         "detector": None,
         "excused_by": None,
         **flag,
-        "summary": _convert(flag["summary"], suspects),
+        "summary": _convert(flag["summary"]),
         "signals": signals,
         "evidence": converted(flag["evidence"], "note"),
         "comparisons": converted(flag["comparisons"], "behaviour"),
@@ -412,12 +411,10 @@ def _convert_feed_message(said: _Json) -> _Json:
     return _convert(said) if said["key"] in _wording()["en"] else said
 
 
-def _convert(said: _Json, suspects: Collection[str] | None = None) -> _Json:
+def _convert(said: _Json) -> _Json:
     """Return a message as text in both languages.
 
-    If the text tells of anyone but the ``suspects``, the message also gets a version for a
-    sanctioned player's evidence file. Three messages keep their keys, because the code reads
-    their values.
+    Three messages keep their keys, because the code reads their values.
     """
     key, values = said["key"], said["values"]
     if key == "summary.own_words":
@@ -425,31 +422,9 @@ def _convert(said: _Json, suspects: Collection[str] | None = None) -> _Json:
     if key == "ground.by_hand":
         return said | {"values": values | {"reason": _without_addresses(values["reason"])}}
     if key == "ground.thrown":
-        return said | {"values": values | {"note": _convert(values["note"], suspects)}}
+        return said | {"values": values | {"note": _convert(values["note"])}}
     texts: _Json = {language: _Renderer(language).render(said) for language in ("en", "ko")}
-    if suspects is not None and (anonymous := _without_outsiders(said, suspects)) != said:
-        texts["for_player"] = _convert(anonymous)
     return {"key": "stored.text", "values": texts}
-
-
-def _without_outsiders(value: Any, suspects: Collection[str]) -> Any:
-    """Replace the id of each account that is not a suspect, and drop its hidden cards."""
-    if isinstance(value, list):
-        return [_without_outsiders(item, suspects) for item in value]
-    if not isinstance(value, dict):
-        is_outsider = isinstance(value, str) and value not in suspects
-        return {"key": "outsider", "values": {}} if is_outsider else value
-    values = {
-        name: each if name in _IMPERSONAL and _is_text(each) else _without_outsiders(each, suspects)
-        for name, each in value["values"].items()
-    }
-    if value["key"].startswith("note.open_cards") and not isinstance(values["partner"], str):
-        return {"key": "note.outsiders_cards", "values": values}
-    return {"key": value["key"], "values": values}
-
-
-def _is_text(value: object) -> bool:
-    return all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
 
 
 @cache
