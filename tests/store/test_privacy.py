@@ -62,17 +62,21 @@ def test_an_export_is_private_also_when_it_overwrites_or_is_redirected(fairplay,
 def test_no_command_prints_a_terminal_escape(fairplay, sqlite_workspace, tmp_path):
     ann, bo, table = (f"{name}{ESCAPES}" for name in ("ann", "bo", "t"))
     seats = [{"account": each, "name": each, "ip": "203.0.113.5"} for each in (ann, bo)]
+    rules = {"chips": 50, "ante": 1, "rounds": 1, ESCAPES: 1}
     records = [
         played_table(table, seats),
         *(results_table(f"{table}{n}", [ann, f"{bo}{n % 3}"], game=table) for n in range(30)),
-        played_table(f"{table}bad", seats, rounds=[[ESCAPES]], **{ESCAPES: 1}),
+        played_table(f"{table}bad", seats, rounds=[[ESCAPES]], rules=rules),
     ]
     file = write_records(tmp_path / f"{table}.jsonl", records)
     runs = [fairplay(name, file, status=3) for name in ("replay", "import", "scan")]
+    doubtful = write_records(tmp_path / "doubtful.jsonl", [*records, records[0] | {ESCAPES: 1}])
+    runs.append(fairplay("replay", doubtful, status=1))
     open_case_by_hand(sqlite_workspace, [ann], ESCAPES, always_join=True, by=OPERATOR, now=NOW)
     runs += [
         fairplay("export", 1),
-        fairplay("export", 1, "--audience", "player"),
+        fairplay("export", 1, "--audience", "player", status=1),
+        fairplay("export", 1, "--audience", "player", "--account", ann),
         fairplay("explain", ann),
         fairplay("replay", "--table", table),
         fairplay("backup", f"{table}.db"),
