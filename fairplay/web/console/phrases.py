@@ -44,7 +44,6 @@ PHRASES: dict[str, dict[str, Text]] = {
         "change": _("Change"),
         "device": _("Device"),
         "identity": _("Identity"),
-        "ended": _("Ended"),
         "final_place": _("Expected place"),
         "flags": _("Flags"),
         "gained": _("At these tables"),

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fairplay.moderation.access.roles import Actor, Role
+from fairplay.moderation.access.sign_ins import sign_out
 from fairplay.moderation.access.users import add_user
 from fairplay.moderation.views.activity import mark_news_seen
 from fairplay.web.console.links import url
@@ -32,11 +33,11 @@ def service(postgres_server, tmp_path_factory):
         assert [line for line in running.logged() if line["level"] == "error"] == []
 
 
-def sign_in(page, name):
+def sign_in(page, name, lands=""):
     page.get_by_label("Name").fill(name)
     page.get_by_label("Password").fill(PASSWORD)
     page.keyboard.press("Enter")
-    page.wait_for_url("**/console/")
+    page.wait_for_url(f"**/console/{lands}")
 
 
 @contextmanager
@@ -113,6 +114,32 @@ def test_an_edit_beside_the_preview_is_previewed_and_survives_a_language(service
     press(page, "결정 확정")
     decision = service.get(f"/cases/{case}")["decision"]
     assert (decision["reason"], len(decision["terms"]["sanctions"])) == ("Second thoughts.", 3)
+
+
+def test_typed_text_stays_until_it_is_accepted_and_only_for_its_user(service, cast, page, case):
+    reason, comment = page.locator("#draft").get_by_label("Reason"), page.get_by_label("Comment")
+
+    def send_after_the_sign_in_ended(button, then_as):
+        [cookie] = page.context.cookies()
+        sign_out(service.workspace.db, cookie["value"].rpartition(".")[2])
+        press(page, button)
+        expect(page.get_by_role("alert")).to_contain_text("nothing was saved")
+        sign_in(page, then_as, f"cases/{case}")
+
+    preview(page, case, "Warn")
+    page.get_by_role("checkbox", name=cast.alt1).uncheck()
+    page.get_by_role("link", name="Back to the case").click()
+    expect(reason).to_have_value("My own words.")
+    comment.fill("A remark.")
+    send_after_the_sign_in_ended("Add comment", "mina")
+    expect(comment).to_have_value("A remark.")
+    press(page, "Add comment")
+    expect(page.locator("#history blockquote")).to_have_text(["A remark."])
+    expect(comment).to_have_value("")
+    expect(reason).to_have_value("My own words.")
+    expect(page.locator("#draft").get_by_role("checkbox", name=cast.alt1)).not_to_be_checked()
+    send_after_the_sign_in_ended("Preview", "root")
+    expect(reason).to_have_value("")
 
 
 def test_an_appeal_is_counted_and_judged_with_its_decision_in_view(service, cast, page, case):
