@@ -20,6 +20,7 @@ from fairplay.cli.commands import (
     importing,
     labels,
     notebooks,
+    periods,
     quarantine,
     ratings,
     replay,
@@ -50,6 +51,7 @@ app.command("cases")(cases.cases)
 app.command("export")(cases.export)
 app.add_typer(labels.label, name="label")
 app.command("seating")(labels.seating)
+app.command("report")(periods.report)
 app.command("ratings")(ratings.ratings)
 app.command("history")(ratings.history)
 app.command("import")(importing.import_records)

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fairplay.records.schema import RECORD_FORMS
 from fairplay.store.workspace import Workspace
 from fairplay.web import public
-from fairplay.web.api import cases, labels, metrics, quarantine, records, site
+from fairplay.web.api import cases, labels, metrics, periods, quarantine, records, site
 from fairplay.web.console.app import create_console
 from fairplay.web.console.links import CONSOLE, redirect_to, url
 from fairplay.web.middleware import RequestLog, Writers
@@ -20,6 +20,7 @@ API_ROUTERS = (
     cases.router,
     labels.router,
     records.router,
+    periods.router,
     quarantine.router,
     metrics.router,
 )

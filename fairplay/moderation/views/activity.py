@@ -131,9 +131,12 @@ class Week:
     appeals_reversed: int
 
 
-def read_week(workspace: Workspace, until: datetime, *, by: Actor) -> Week:
+def read_week(
+    workspace: Workspace, until: datetime, *, by: Actor, length: timedelta = WEEK
+) -> Week:
+    """Return the figures of the week, or of another ``length`` of time, that ends at ``until``."""
     by.require(Permission.READ_CASES)
-    first, last = until - WEEK, until
+    first, last = until - length, until
     merges = select(audit.c.case_id, func.max(audit.c.at)).join(cases)
     merges = merges.where(cases.c.status == "merged", audit.c.action == "merged")
     endings = select(decisions.c.case_id, decisions.c.at, reversals.c.at).outerjoin(reversals)
@@ -173,7 +176,7 @@ def read_week(workspace: Workspace, until: datetime, *, by: Actor) -> Week:
     decided = Counter(kind for terms in made for kind in terms.kinds)
     dismissed = Counter(kind for terms in made for kind in terms.kinds if not terms.sanctions)
     return Week(
-        since=until - WEEK,
+        since=first,
         until=until,
         opened=sum(first <= at <= last for at in opened.values()),
         decided=len(made),

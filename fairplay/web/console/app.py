@@ -19,6 +19,7 @@ from fairplay.web.console import (
     cases,
     decisions,
     labels,
+    periods,
     quarantine,
     queue,
     records,
@@ -41,6 +42,7 @@ ROUTERS = tuple(
         viewer,
         accounts,
         records,
+        periods,
         quarantine,
     )
 )

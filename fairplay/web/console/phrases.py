@@ -69,6 +69,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "tables": _("Tables"),
         "worth": _("Expected chips"),
         "decided": _("Decided"),
+        "upheld": pgettext("flag", "Upheld"),
         "dismissed": _("Dismissed"),
     },
     "detail": {

@@ -12,7 +12,7 @@ NEEDS = {
     None: "GET /sign-in, POST /sign-in",
     "analyst": "GET /, GET /cases/*, GET /table, GET /account, GET /leaderboard, GET /reports,"
     " GET /same-ip, GET /scans, GET /quarantine, GET /password, POST /password, POST /sign-out,"
-    " GET /cases/*/export, GET /labels, GET /week, GET /leads, POST /seen",
+    " GET /cases/*/export, GET /labels, GET /week, GET /period-report, GET /leads, POST /seen",
     "moderator": "POST /next, GET /new-case, POST /new-case, POST /cases/*/claim, GET /audit,"
     " POST /cases/*/release, POST /cases/*/comments, POST /cases/*/different-people,"
     " POST /cases/*/preview, POST /cases/*/decision, POST /cases/*/reversal, GET /appeals,"

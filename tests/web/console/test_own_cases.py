@@ -43,6 +43,7 @@ CONSOLE_QUERIES = {
     "/table": ["id=t1", *(f"id=t1&case={case}" for case in CASES)],
     "/reports": ["", "status=open", "status=noted", "account=me", "account=pal"],
     "/audit": ["", "account=me", "account=pal", "actor=judge", f"case={DECIDED}"],
+    "/period-report": ["", "format=csv"],
     "/labels": ["show=all", "seats=me%0Aally%0Apal"],
     **{
         path: [""]
