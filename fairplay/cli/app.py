@@ -12,6 +12,7 @@ import typer
 from fairplay.cli.commands import (
     backups,
     cases,
+    connections,
     demo,
     erase,
     evaluate,
@@ -47,6 +48,7 @@ app = typer.Typer(
 app.command("scan")(scan.scan)
 app.command("flags")(flags.flags)
 app.command("explain")(explain.explain)
+app.command("connections")(connections.connections)
 app.command("cases")(cases.cases)
 app.command("export")(cases.export)
 app.add_typer(labels.label, name="label")

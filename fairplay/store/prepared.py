@@ -149,12 +149,12 @@ def _encode_anything(value: object) -> bytes:
 def _origin(ip: str | None, device: str | None, identity: str | None, key: bytes) -> Origin | None:
     if ip is None and device is None and identity is None:
         return None
-    address_alias = ip and _alias(shared_part(ip), key, b"address")
-    device_alias = device and _alias(device, key, b"device")
-    identity_alias = identity and _alias(identity, key, b"identity")
+    address_alias = ip and alias_of(shared_part(ip), key, b"address")
+    device_alias = device and alias_of(device, key, b"device")
+    identity_alias = identity and alias_of(identity, key, b"identity")
     return ip, device, identity, address_alias, device_alias, identity_alias
 
 
-def _alias(text: str, key: bytes, kind: bytes) -> str:
+def alias_of(text: str, key: bytes, kind: bytes) -> str:
     """Return a keyed hash that stands for an address or a device without revealing it."""
     return hashlib.blake2b(text.encode(), digest_size=8, key=key, person=kind).hexdigest()

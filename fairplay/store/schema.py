@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from fairplay.store.time_type import Time
 
-REVISION = "0014"
+REVISION = "0015"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
@@ -133,9 +133,9 @@ origins = Table(
     Column("ip", Text),
     Column("device", Text),
     Column("identity", Text),
-    Column("address_alias", Text),
-    Column("device_alias", Text),
-    Column("identity_alias", Text),
+    Column("address_alias", Text, index=True),
+    Column("device_alias", Text, index=True),
+    Column("identity_alias", Text, index=True),
     Column("erased_at", Time),
     sqlite_with_rowid=False,
 )
@@ -324,6 +324,16 @@ flag_accounts = Table(
     Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("account", Text, primary_key=True, index=True),
+)
+
+# How much of each account's play each test examined. The body is an `AccountCoverage`.
+coverage = Table(
+    "coverage",
+    metadata,
+    Column("scan", Id, ForeignKey("scans.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("account", Text, nullable=False, index=True),
+    Column("body", JSON, nullable=False),
 )
 
 notices = Table(

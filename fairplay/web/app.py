@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fairplay.records.schema import RECORD_FORMS
 from fairplay.store.workspace import Workspace
 from fairplay.web import public
-from fairplay.web.api import cases, labels, metrics, periods, quarantine, records, site
+from fairplay.web.api import accounts, cases, labels, metrics, periods, quarantine, records, site
 from fairplay.web.console.app import create_console
 from fairplay.web.console.links import CONSOLE, redirect_to, url
 from fairplay.web.middleware import RequestLog, Writers
@@ -19,6 +19,7 @@ API_ROUTERS = (
     site.router,
     cases.router,
     labels.router,
+    accounts.router,
     records.router,
     periods.router,
     quarantine.router,

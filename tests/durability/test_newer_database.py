@@ -10,6 +10,7 @@ from tests.support import import_records, results_table
 _WITHOUT_THE_DATABASE = {"demo", "evaluate", "notebooks", "simulate"}
 _ARGUMENTS = {
     "backup": "copy",
+    "connections": "ann",
     "erase": "--account ann",
     "explain": "ann",
     "export": "1",

@@ -9,12 +9,12 @@ from itertools import combinations
 import numpy as np
 
 from fairplay.detection.data.site import Pair, SiteArrays
-from fairplay.detection.stats.arrays import Bools, Ints
+from fairplay.detection.stats.arrays import Bools, Floats, Ints
 
 # A household has up to this many accounts. A device or address with more says less about a pair.
 HOME_SIZE = 4
 # A device or address with more accounts than this singles out no pair.
-_TOO_COMMON = 20
+TOO_COMMON = 20
 # An address may be a public place, such as a PC bang, from this many accounts or devices on.
 PUBLIC_SIZE = 8
 # An address is a home if its accounts do this share of their play there, on average.
@@ -61,7 +61,7 @@ class Usage:
 
     def pairs(self) -> set[Pair]:
         """Return the pairs that share a source which is neither public nor common."""
-        is_rare = (self.users > 1) & (self.users <= _TOO_COMMON) & ~self.public
+        is_rare = (self.users > 1) & (self.users <= TOO_COMMON) & ~self.public
         return {pair for users in self.groups(is_rare) for pair in combinations(users, 2)}
 
     def common(self, pair: Pair) -> dict[int, float]:
@@ -71,7 +71,7 @@ class Usage:
             source: min(share, other[source]) for source, share in one.items() if source in other
         }
 
-    def rare_share(self, common: dict[int, float], most_users: int = _TOO_COMMON) -> float:
+    def rare_share(self, common: dict[int, float], most_users: int = TOO_COMMON) -> float:
         """Return the share of play in common, counting each source by how few others use it."""
         # The square root is there because any real use of one private source says much.
         parts = (
@@ -86,6 +86,13 @@ class Usage:
         return dict(zip(self._source[rows].tolist(), self._share[rows].tolist(), strict=True))
 
 
+def is_public_place(users: Ints | int, machines: Ints | int, mean_share: Floats | float) -> Bools:
+    """Tell whether an address is public. ``mean_share`` is its users' mean share of play there."""
+    # One person's many accounts have few devices, and hardly play from anywhere else.
+    is_visited = (machines >= PUBLIC_SIZE) | (mean_share < _SHARE_AT_HOME)
+    return np.asarray((users >= PUBLIC_SIZE) & is_visited)
+
+
 def usages(site: SiteArrays) -> tuple[Usage, Usage]:
     """Return the usage of devices and of addresses, with the public ones marked.
 
@@ -94,9 +101,7 @@ def usages(site: SiteArrays) -> tuple[Usage, Usage]:
     devices, addresses = Usage(site, site.device), Usage(site, site.address)
     device, address, _ = _distinct(site.device, site.address, len(addresses.users))
     machines = np.bincount(address, minlength=len(addresses.users))
-    # One person's many accounts have few devices, and hardly play from anywhere else.
-    is_visited = (machines >= PUBLIC_SIZE) | (addresses.mean_share < _SHARE_AT_HOME)
-    addresses.public = (addresses.users >= PUBLIC_SIZE) & is_visited
+    addresses.public = is_public_place(addresses.users, machines, addresses.mean_share)
     never_moves = np.bincount(device)[device] == 1
     devices.public[device[never_moves & addresses.public[address]]] = True
     return devices, addresses

@@ -14,12 +14,12 @@ from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, distinct, func, select
+from sqlalchemy import Column, Connection, func, select
 
 from fairplay.core.messages.catalog import message
 from fairplay.core.policy import BANS, REMOVALS
 from fairplay.detection.linkage.identities import MOST_ACCOUNTS_OF_A_PERSON
-from fairplay.detection.linkage.traces import HOME_SIZE, PUBLIC_SIZE
+from fairplay.detection.linkage.traces import HOME_SIZE
 from fairplay.moderation.cases.decided import Decision, is_judged, read_different_people
 from fairplay.moderation.cases.evidence import (
     CaseEvidence,
@@ -29,6 +29,7 @@ from fairplay.moderation.cases.evidence import (
     open_case_about,
     read_reasons,
 )
+from fairplay.moderation.cases.public_places import is_public_machine
 from fairplay.store.case_schema import SANCTION_STANDS, case_accounts, cases, decisions, sanctions
 from fairplay.store.labels import labelled
 from fairplay.store.schema import SAME_SEAT, origins, seats, tables
@@ -178,7 +179,7 @@ class _Search:
             if self._is_new(name, ban, users[ban.account]) and not self._differs(name, owners)
         }
         is_private = newcomers == set(others)
-        if trace is _DEVICE and (not is_private or self._is_public_machine(alias)):
+        if trace is _DEVICE and (not is_private or is_public_machine(self.tx, alias)):
             return
         for name in filter(newcomers.__contains__, suspects):
             if table_ids := self._tables_during(ban, name, trace, alias):
@@ -204,19 +205,6 @@ class _Search:
         return any(
             (min(account, each), max(account, each)) in self.different_people for each in owners
         )
-
-    def _is_public_machine(self, device: str) -> bool:
-        """Tell whether a device has never left one address that has many people and machines."""
-        at = select(origins.c.address_alias).distinct().where(origins.c.device_alias == device)
-        addresses = self.tx.scalars(at.where(origins.c.address_alias.is_not(None)).limit(2)).all()
-        if len(addresses) != 1:
-            return False
-        counts = func.count(distinct(seats.c.account)), func.count(distinct(origins.c.device_alias))
-        there = select(*counts).select_from(seats.join(origins, SAME_SEAT))
-        accounts, devices = self.tx.execute(
-            there.where(origins.c.address_alias == addresses[0])
-        ).one()
-        return bool(min(accounts, devices) >= PUBLIC_SIZE)
 
     def _tables_during(self, ban: _Ban, account: str, trace: _Trace, alias: str) -> list[str]:
         """Return the tables that the account began with this trace while the ban was in force."""

@@ -15,9 +15,11 @@ from fairplay.moderation.views.accounts import (
     read_names,
     read_open_cases,
 )
+from fairplay.moderation.views.connections import read_connections
 from fairplay.moderation.views.findings import list_flags
 from fairplay.moderation.views.lookups import list_tables_of
 from fairplay.web.api.inputs import QueryText
+from fairplay.web.console.connections import draw_connections
 from fairplay.web.console.drawings import draw_history
 from fairplay.web.console.fields import Paging, QueryId
 from fairplay.web.console.guard import READ, User, guarded_router
@@ -52,6 +54,7 @@ def show_account(
         workspace, name, paging._replace(limit=_TABLES_SHOWN), by=by, opponent=opponent, game=game
     )
     sources = {source.opponent for career in careers for source in career.sources}
+    connections = read_connections(workspace, name, by=by)
     return page(
         request,
         "account",
@@ -60,6 +63,8 @@ def show_account(
         changes={line.table_id: line.change for line in lines if line.kind == "table"},
         annulled=read_annulled(workspace, by=by),
         cases=cases,
+        connections=connections,
+        fan=draw_connections(connections),
         co_suspects=sorted({other for case in cases for other in case.accounts} - flagged),
         flags=[flag for flag in flags if flag.accounts != [name]],
         own_flags=[flag for flag in flags if flag.accounts == [name]],

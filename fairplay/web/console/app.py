@@ -17,6 +17,7 @@ from fairplay.store.workspace import Workspace
 from fairplay.web.console import (
     accounts,
     cases,
+    connections,
     decisions,
     labels,
     periods,
@@ -41,6 +42,7 @@ ROUTERS = tuple(
         labels,
         viewer,
         accounts,
+        connections,
         records,
         periods,
         quarantine,

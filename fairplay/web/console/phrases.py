@@ -91,6 +91,8 @@ PHRASES: dict[str, dict[str, Text]] = {
         "sanctions": _("Sanctions"),
         "scan": _("Scan"),
         "seats": _("Seats"),
+        "trace": _("Kind"),
+        "found": _("Accounts found"),
         "tokens": _("Tokens"),
         "undone": _("Undone"),
         "until": _("Until"),
@@ -165,6 +167,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "label": _("Label added"),
         "label_lifted": _("Label lifted"),
         "addresses_read": _("Raw addresses read"),
+        "origin_searched": _("Searched by raw value"),
     },
     "failure": {
         "stopped": _("The scan was stopped before it finished."),

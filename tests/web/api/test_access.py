@@ -20,13 +20,14 @@ ALLOWED = {
     " POST /voids, POST /reinstatements",
     "server analyst moderator": "GET /ratings, GET /tables/*, GET /voids",
     "analyst moderator": "GET /flags, GET /cases, GET /cases/*, GET /reports, GET /accounts/*,"
+    " GET /connections/*, GET /aliases/*,"
     " GET /rating-history/*, GET /scans, GET /scans/*, GET /quarantine, GET /quarantine/causes,"
     " GET /cases/*/export, GET /labels, GET /week, GET /period-report, GET /metrics",
     "moderator": "POST /cases, POST /cases/*/claim, POST /cases/*/release, POST /cases/*/comments,"
     " POST /cases/*/preview, POST /cases/*/decision, POST /cases/*/reversal, GET /audit,"
     " POST /different-people, GET /appeals, POST /appeals/*/judgement, POST /appeals/*/preview,"
     " POST /cases/*/reversal/preview, POST /labels, POST /labels/*/lift",
-    "": "POST /scans, POST /erasures, POST /quarantine/discards",
+    "": "POST /origin-searches, POST /scans, POST /erasures, POST /quarantine/discards",
 }
 
 

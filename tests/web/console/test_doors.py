@@ -11,6 +11,7 @@ ROLES = ("analyst", "moderator", "admin")
 NEEDS = {
     None: "GET /sign-in, POST /sign-in",
     "analyst": "GET /, GET /cases/*, GET /table, GET /account, GET /leaderboard, GET /reports,"
+    " GET /connections,"
     " GET /same-ip, GET /scans, GET /quarantine, GET /password, POST /password, POST /sign-out,"
     " GET /cases/*/export, GET /labels, GET /week, GET /period-report, GET /leads, POST /seen",
     "moderator": "POST /next, GET /new-case, POST /new-case, POST /cases/*/claim, GET /audit,"
@@ -18,7 +19,7 @@ NEEDS = {
     " POST /cases/*/preview, POST /cases/*/decision, POST /cases/*/reversal, GET /appeals,"
     " POST /appeals/*/judgement, POST /appeals/*/preview, POST /cases/*/reversal/preview,"
     " POST /labels, POST /labels/*/lift",
-    "admin": "POST /scans, POST /quarantine/discards",
+    "admin": "POST /connections, POST /scans, POST /quarantine/discards",
 }
 ROUTES = [
     f"{method} {re.sub('{.*?}', '*', route.path)}"

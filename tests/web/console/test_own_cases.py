@@ -39,6 +39,7 @@ CONSOLE_QUERIES = {
         *(f"status=all&q={text}" for text in ("me", "ally", "t1", "Case 3", "4")),
         *(f"status=all&after={case}" for case in CASES),
     ],
+    "/connections": ["", "alias=0123456789abcdef"],
     "/account": [f"id={account}" for account in ACCOUNTS[:3]],
     "/table": ["id=t1", *(f"id=t1&case={case}" for case in CASES)],
     "/reports": ["", "status=open", "status=noted", "account=me", "account=pal"],
