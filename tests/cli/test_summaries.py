@@ -70,7 +70,7 @@ def test_a_terminal_keeps_the_summary_on_its_screen(fairplay, tmp_path):
 
 
 def test_a_listing_holds_only_a_block_of_rows_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(causes, "_LAID_OUT_AT_ONCE", 100)
+    monkeypatch.setattr(causes, "_ROWS_PER_BLOCK", 100)
     monkeypatch.delenv("FAIRPLAY_CONFIG", raising=False)
 
     def peak(count):
