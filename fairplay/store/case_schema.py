@@ -37,7 +37,6 @@ users = Table(
     Column("role", Text, nullable=False),
     Column("password_hash", Text, nullable=False),
     Column("created_at", Time, nullable=False),
-    Column("seen_at", Time),  # This column is no longer used.
     Column("new_since", Time),  # The user has marked the news up to this time as seen.
 )
 

@@ -22,6 +22,7 @@ _CAUSES = {
 
 
 def upgrade() -> None:
+    op.drop_column("users", "seen_at")  # News now stays until a user marks it as seen.
     op.add_column("scans", sa.Column("cause", sa.Text()))
     tx = op.get_bind()
     scans = sa.table("scans", sa.column("id"), sa.column("reason"), sa.column("cause"))
