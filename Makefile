@@ -4,23 +4,24 @@ BIN := .venv/bin
 READY := .venv/.ready
 LOCALE := fairplay/web/console/locale
 INSTALL := $(BIN)/pip install
-QUICK := engine fairplay $(addprefix tests/,engine records replay rating core releases \
-	detection/test_statistics.py test_docs.py test_units.py)
 
 # The tests start hundreds of processes. Spare each compiling the source and starting idle threads.
 unexport PYTHONDONTWRITEBYTECODE
-check test: export OPENBLAS_NUM_THREADS := 1
+check test coverage: export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo check test lint translations benchmark lowest
+.PHONY: demo check test coverage lint translations benchmark lowest
 
 demo: $(READY)
 	$(BIN)/fairplay demo --serve
 
 check: lint
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 $(QUICK)
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m "not slow"
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
+
+coverage: $(READY)
+	$(MAKE) test ARGS="--cov --cov-report=term-missing:skip-covered $(ARGS)"
 
 lint: $(READY)
 	$(BIN)/ruff check .

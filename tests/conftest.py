@@ -12,12 +12,17 @@ from fairplay.core.settings import Environment, Settings
 from fairplay.store.database import open_database
 from fairplay.store.workspace import Workspace, open_workspace
 from tests import mariadb
-from tests.postgres import empty_database, find_binaries, throwaway_server
+from tests.postgres import empty_database, find_binaries, replace_with_copy, throwaway_server
 from tests.support import Command, missing
 
 pytest_plugins = ["tests.served_fixtures"]
 
-_SHARED_IN_A_FOLDER = {"club", "console", "demo_cache", "site"}  # Costly fixtures.
+# The tests of one folder share these costly fixtures.
+_SHARED_IN_A_FOLDER = {"club", "console", "demo_cache", "site"}
+# A test is slow if it needs a server, a browser, a scanned site or a large data set.
+_SLOW_FIXTURES = {"browser", "club", "console", "demo", "service", "shared"}
+_SLOW_FIXTURES |= {"postgres_server", "mariadb_server"}
+_SLOW_DATABASES = {"postgres", "postgresql", "mariadb"}
 
 # The same examples on every run, however busy the machine is.
 settings.register_profile(
@@ -96,11 +101,25 @@ def sqlite_template(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return folder / "fairplay.db"
 
 
+@pytest.fixture(scope="session")
+def postgres_template(postgres_server: str) -> Iterator[str]:
+    """The URL of a PostgreSQL database with the current schema, for copying."""
+    with empty_database(postgres_server) as url:
+        open_database(Path(), url).dispose()
+        yield url
+
+
 @pytest.fixture
-def workspace(tmp_path: Path, database_url: str, sqlite_template: Path) -> Iterator[Workspace]:
+def workspace(
+    request: pytest.FixtureRequest, tmp_path: Path, database_url: str
+) -> Iterator[Workspace]:
     """A new home with the default settings, on each kind of database."""
     if database_url.startswith("sqlite"):
-        shutil.copy(sqlite_template, database_url.removeprefix("sqlite:///"))
+        template = request.getfixturevalue("sqlite_template")
+        shutil.copy(template, database_url.removeprefix("sqlite:///"))
+    else:
+        server, template = map(request.getfixturevalue, ("postgres_server", "postgres_template"))
+        replace_with_copy(server, database_url, template)
     with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as opened:
         yield opened
 
@@ -127,9 +146,13 @@ def pytest_configure() -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Tests that share a simulated site or a server go to one parallel worker, as do a file's."""
+    """Mark slow tests, and send the tests that share a file or a costly fixture to one worker."""
     for item in items:
         fixtures = set(getattr(item, "fixturenames", ()))
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        databases = {value for value in parameters if isinstance(value, str)} & _SLOW_DATABASES
+        if databases or fixtures & _SLOW_FIXTURES:
+            item.add_marker(pytest.mark.slow)
         if "service" in fixtures:
             group = "service"
         elif fixtures & _SHARED_IN_A_FOLDER:

@@ -85,6 +85,15 @@ def _free_port() -> int:
         return probe.getsockname()[1]
 
 
+def replace_with_copy(server: str, url: str, template_url: str) -> None:
+    """Replace the database at ``url`` with a copy of another database on the same server."""
+    name, template = make_url(url).database, make_url(template_url).database
+    admin_url = make_url(server).set(drivername="postgresql").render_as_string(hide_password=False)
+    with psycopg.connect(admin_url, autocommit=True) as admin:
+        admin.execute(f"DROP DATABASE {name}")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+
+
 @contextmanager
 def empty_database(server: str) -> Iterator[str]:
     """Make a database on the server, give its URL, and drop it afterwards."""
