@@ -11,7 +11,8 @@ from seotda._showdown import deciding_special, survivors
 
 Kind: TypeAlias = Literal["unpaid", "undecided", "dead_seat", "showdown"]
 
-# Houses disagree on which of these hands are specials, so they are named by their months.
+# House rules differ on which of these hands have a special power, so the hands are named by their
+# months.
 _DISPUTED_MONTHS = ((4, 9), (3, 7), (4, 7))
 
 
@@ -36,8 +37,9 @@ class Discrepancy(NamedTuple):
 def disputed_hands(
     hands: Sequence[int], strengths: Sequence[int], three_cards: bool, paid: Sequence[int]
 ) -> tuple[str, str] | None:
-    """Return the kind of hand that our ranking favours and the kind that was paid, or None if they
-    agree. ``paid`` holds indexes into ``hands``.
+    """Return the kind of hand that our ranking favours, and the kind that the site paid.
+
+    Return None if our ranking agrees with the payment. ``paid`` holds indexes into ``hands``.
     """
     left = survivors(strengths, three_cards)
     special = deciding_special(strengths, three_cards) if len(left) > 1 else None

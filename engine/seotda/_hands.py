@@ -1,4 +1,8 @@
-"""This module finds the plain hand and the specials that two or three cards make."""
+"""This module finds the plain hand and the specials that two or three cards make.
+
+A *special* is a pair of cards that can override the ranking at a showdown. Ttaengjabi and
+amhaengeosa beat certain high hands, and a gusa forces a rematch.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -89,7 +93,8 @@ STRENGTH_BY_MASK = {
     for size in (2, 3)
     for cards in combinations(range(len(DECK)), size)
 }
-# When only two cards of three play, there are no sets, and only those two can make a special.
+# When only two cards of three play, three-card hands such as godori do not count, and only those
+# two cards can make a special.
 _BEST_PAIR_BY_MASK = {
     mask: max(STRENGTH_BY_MASK[mask_of(pair)] for pair in combinations(cards_in(mask), 2))
     for mask in STRENGTH_BY_MASK

@@ -224,7 +224,7 @@ class LoggedTable(TableState):
     def _start_deck(self) -> None:
         """Reset the state that belongs to one deck, at the start of a round or a rematch."""
         self._dealt_seats = self._picked = self._pickers = self._winners = 0
-        self._unknown: dict[int, int] = {}  # It counts each seat's unnamed cards.
+        self._unknown: dict[int, int] = {}  # Each seat's number of unknown cards.
         self._betting = self._was_bet_on = self._paid_out = False
         self._clear_street(self._opening_bet)
 
@@ -264,7 +264,10 @@ class LoggedTable(TableState):
         self._give(seat, cards)
 
     def _identify(self, seat: int, does: str, cards: int, unknown: int) -> None:
-        """Accept cards that a seat shows or picks as the cards that its deal did not name."""
+        """Give a seat the cards that it shows or picks, in place of its unknown cards.
+
+        Refuse the event if the seat cannot hold those cards.
+        """
         new, lacking = cards & ~self._held[seat], self._unknown.get(seat, 0)
         if self._variant != OTHER and (new & sum(self._held) or new.bit_count() > lacking):
             self._refuse(
@@ -360,8 +363,9 @@ class LoggedTable(TableState):
         self._start_deck()
 
     def _hands(self, seats: Sequence[int]) -> tuple[list[int], list[int], bool] | None:
-        """Return the seats' playing cards, their strengths, and whether three cards play. Return
-        None if a hand is unknown.
+        """Return the cards that play for each seat, their strengths, and whether three cards play.
+
+        Return None if a hand is unknown.
         """
         if self._variant == OTHER:
             return None

@@ -97,8 +97,9 @@ def _malformed(text: str, why: str) -> NotationError:
     return NotationError(f"{text!r:.60} is malformed: {why}", code="logged_event")
 
 
-# A coded event is the seat, the verb, and two arguments. The arguments are the amount and the seat
-# that is paid, or the cards' bit mask and the number of unknown cards.
+# A coded event is the seat, the verb, and two arguments. For an event with cards, the arguments are
+# the cards' bit mask and the number of unknown cards. For any other event, they are the amount and
+# the seat that is paid.
 Coded: TypeAlias = tuple[int, int, int, int]
 _CODE_OF = {verb: code for code, verb in enumerate(LOGGED_VERBS + LOGGED_VERBS_OF_NO_SEAT)}
 

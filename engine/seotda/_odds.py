@@ -105,8 +105,9 @@ def _pooled(groups: Iterable[dict[_Field, int]]) -> dict[_Field, int]:
 
 @cache
 def _add_hand(field: _Field, strength: int) -> _Field:
-    """Return the field with one more hand. Of a hand below the top rank, only its specials are
-    kept.
+    """Return the field with one more hand.
+
+    A hand below the top rank cannot win by its rank, so only its specials are kept.
     """
     if not field:
         return (strength,)

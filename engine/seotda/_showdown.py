@@ -38,8 +38,9 @@ def specials_against(top_rank: int) -> tuple[str, ...]:
 
 
 def survivors(strengths: Sequence[int], three_cards: bool) -> list[int]:
-    """Return the indexes of the hands that remain in the pot. One hand wins it, and several play a
-    rematch.
+    """Return the indexes of the hands that remain after a showdown.
+
+    If there is one, it wins the pot. If there are several, they play a rematch.
     """
     top = max(strengths) >> SPECIAL_BITS
     in_effect = IN_EFFECT[top]

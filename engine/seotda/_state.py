@@ -35,8 +35,8 @@ class TableState:
     def __init__(self, chips: list[int], trace: Trace | None) -> None:
         self.seats = len(chips)
         self.chips = chips
-        self.round = 0  # It counts the rounds that have started.
-        self.move = 0  # It counts the events that have been applied.
+        self.round = 0  # The number of rounds that have started.
+        self.move = 0  # The number of events that have been applied.
         self._trace = trace
         self._quit = 0  # Sets of seats and of cards are bit masks.
         self._clear_round(THREE_CARD, 0, 0)
@@ -69,7 +69,7 @@ class TableState:
         return "died" if self._seated >> seat & 1 else "sits_out"
 
     def specials(self) -> list[Special]:
-        """Return the specials that have decided a showdown since the cards were last gathered."""
+        """Return the specials that have decided a showdown since the round or the rematch began."""
         found = (
             Special(seats[special[0]], special[1])
             for seats, strengths, three_cards in self._showdowns
@@ -97,7 +97,7 @@ class TableState:
     def _clear_round(self, variant: int, seated: int, solvent: int) -> None:
         seats = self.seats
         self.paid = [0] * seats
-        self.awards: list[Award] = []  # The decided pots start with the main pot.
+        self.awards: list[Award] = []  # The pots that were won, with the main pot first.
         self.pot = self.rematches = self.bet = 0
         self._variant = self._odds_variant = variant
         self._live = self._seated = seated

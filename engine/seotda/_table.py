@@ -83,7 +83,8 @@ class Table(TableState):
         self.phase: Phase = "between"
         self.lead = self._waiting = 0
         self._playing = (1 << seats) - 1  # These seats still have chips and have not quit.
-        # This maps each seat that has left to how and when it left. A higher value places better.
+        # This maps each seat that has left to how and when it left. A higher value gives a better
+        # finishing place.
         self._exits: dict[int, tuple[int, int]] = {}
         self._first_deal = self._held, self._third, 0
 
@@ -152,7 +153,7 @@ class Table(TableState):
         playing, chips, ante = self._playing, self.chips, self.rules.ante
         self._clear_round(THREE_CARD, playing, playing)
         for seat in SEATS_IN[playing]:
-            # House rule: a short seat pays what it has.
+            # House rule: a seat that cannot pay the whole ante pays what it has.
             self._pay_without_betting(seat, ante if ante < chips[seat] else chips[seat])
         self._waiting = playing
         self.round += 1

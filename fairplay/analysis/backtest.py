@@ -1,4 +1,4 @@
-"""Compare the flags of two settings with each other, and with moderators' decisions.
+"""This module compares the flags of two settings with each other, and with moderators' decisions.
 
 A backtest runs detection as if no moderator had decided anything, and publishes nothing.
 """
@@ -136,10 +136,10 @@ def compare(current: Sequence[Flag], trial: Sequence[Flag], standing: list[Decis
 class _FlagIndex:
     """Looks flags up by the accounts that they are about.
 
-    Boosting and kingmaking count as one category, because a ring can be read as either. Being
-    linked as one person is a different accusation, which neither confirms nor replaces those. A
-    flag about one account's own play, such as sandbagging, matches only what is about that account
-    alone.
+    Boosting and kingmaking count as one category, because the same group can be flagged as either.
+    Being linked as one person is a different accusation, which neither confirms nor replaces those.
+    A flag about one account's own play, such as sandbagging, matches only flags and decisions about
+    that account alone.
     """
 
     def __init__(self, flags: Sequence[Flag]) -> None:

@@ -1,4 +1,4 @@
-"""Build the notebooks' demo: half a year of simulated play, with simulated decisions."""
+"""This module builds the notebooks' demo: half a year of simulated play and decisions."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The published flags and the moderators' decisions, as DataFrames."""
+"""This module reads the published flags and the moderators' decisions as DataFrames."""
 
 from collections.abc import Iterable
 from typing import Any, get_args

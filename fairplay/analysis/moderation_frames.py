@@ -1,4 +1,4 @@
-"""Cases, reports, appeals, labels, scans and the audit log, as DataFrames."""
+"""This module reads cases, reports, appeals, labels, scans and the audit log as DataFrames."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Find a site's home and database, and open them read-only."""
+"""This module finds a site's home and database, and opens them read-only."""
 
 from os import PathLike
 from pathlib import Path
@@ -26,10 +26,12 @@ def open(
 ) -> Site:
     """Open a site to read it. Its database is never created, upgraded or written.
 
-    With no ``home``, whatever is not given is found as the command line finds it: in
-    FAIRPLAY_HOME, FAIRPLAY_DATABASE_URL and FAIRPLAY_CONFIG. With a ``home`` those are ignored,
-    since they may describe another site. With ``or_demo``, a site that is not there or was
-    never scanned gives way to `open_demo`.
+    With no ``home``, whatever is not given is found as the command line finds it: in FAIRPLAY_HOME,
+    FAIRPLAY_DATABASE_URL and FAIRPLAY_CONFIG. With a ``home`` those are ignored, since they may
+    describe another site.
+
+    If ``or_demo`` is true and the site is missing or was never scanned, `open_demo` is used
+    instead.
     """
     found = (
         load_environment()

@@ -1,4 +1,4 @@
-"""The public, read-only view of a site."""
+"""This module defines `Site`, the public, read-only view of a site."""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping

@@ -1,1 +1,4 @@
-"""The batch work: imports, scans, analysts' detectors, the nightly schedule, alerts and workers."""
+"""This package does the batch work: imports, scans, the nightly schedule and alerts.
+
+It also runs analysts' detectors, and the worker processes that all this work uses.
+"""

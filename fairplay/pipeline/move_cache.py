@@ -54,7 +54,10 @@ def load_batches(workspace: Workspace, tables: pd.DataFrame) -> Iterator[Moves]:
 
 
 def _require_all(moves: Moves, tables: int) -> Moves:
-    """Refuse moves that lack a table, since results from them would be cached as complete."""
+    """Return the moves, or raise `FairplayError` if some tables are missing from them.
+
+    Results from incomplete moves would otherwise be cached as if they were complete.
+    """
     if len(moves.table_ids) != tables:
         raise FairplayError("a scan has regrouped the stored tables meanwhile; try again")
     return moves

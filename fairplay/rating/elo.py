@@ -1,7 +1,8 @@
 """This module computes Elo ratings for tables of any size.
 
 Ratings come from one pass over the tables in order of time. Moderators' decisions enter that pass
-as resets and dated lines. A *player* is one account in one game. Times are in microseconds.
+as resets, and as *dated lines*, each of which adds an amount to one rating at one time. A *player*
+is one account in one game. Times are in microseconds.
 """
 
 from dataclasses import dataclass

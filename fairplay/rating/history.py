@@ -73,7 +73,7 @@ class Source(NamedTuple):
 def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]:
     """Return a player's net gain from each opponent since its last reset, largest first.
 
-    Dated lines come from no opponent, and are left out.
+    Changes that moderators' decisions made come from no opponent, and are left out.
     """
     ledger = ratings.ledger
     resets = (s for s in ratings.steps if s.player == player and isinstance(s.cause, Reset))
@@ -97,8 +97,10 @@ def sources_of(ratings: Ratings, player: int, weight_seats: int) -> list[Source]
 def exchanges_at(
     ratings: Ratings, table_id: str, weight_seats: int
 ) -> Iterator[tuple[str, str, float]]:
-    """Yield the giver, the taker and the points for each gain of one seat from another at a
-    table."""
+    """Yield the rating points that passed between each two seats of a table.
+
+    Each item is the account that lost the points, the account that gained them, and their number.
+    """
     ledger = ratings.ledger
     seats = ledger.seats_at(table_id)
     accounts = ledger.accounts.take(ledger.player[seats]).tolist()

@@ -93,7 +93,10 @@ def ledger_of(tables: pd.DataFrame, seats: pd.DataFrame) -> Ledger:
 
 
 def without_tables(games: list[str], accounts: list[str]) -> Ledger:
-    """Return a ledger of players only, which fixes their numbers in a ledger joined to it."""
+    """Return a ledger that has players but no tables.
+
+    Putting it first in `joined` makes these players keep their numbers.
+    """
     none = np.zeros(0, np.int64)
     names = (pd.Index(each, dtype="str") for each in (games, accounts))
     return Ledger(pd.Index([], dtype="str"), none, np.zeros(1, np.int64), none, none, none, *names)

@@ -61,7 +61,7 @@ def _loop(
     # K is k_values[i] for a player who has finished at least k_from[i] tables.
     k_from: Sequence[int],
     k_values: Sequence[float],
-    # These four have one item for each step, which is a reset or a dated line.
+    # These four have one item for each step. A step is a change of rating that a decision made.
     step_table: Sequence[int],  # The step is applied just before this table.
     step_player: Sequence[int],
     step_adds: Sequence[bool],  # Whether the amount is added to the rating, or replaces it.

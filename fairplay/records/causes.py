@@ -46,8 +46,8 @@ FUTURE = Fault(
 )
 TOO_LARGE = Fault("too_large", "the record is over 1 MiB")
 
-# The rule book would also give these refusals to a correct log of another house's game.
-# The code "game" is never raised, but quarantine may hold it from a database of schema 0003.
+# A correct log can be refused with these codes if its site has other house rules than the rule
+# book. The code "game" is never raised, but quarantine may hold it from a database of schema 0003.
 HOUSE_RULES = frozenset((
     "out_of_turn", "card_count", "showing", "out_of_place", "passing", "raise_size",
     "unknown_verb", "seat_count", "round_count", "cut_short", "rank", "final_chips", "rules",

@@ -30,7 +30,7 @@ class Replayed(NamedTuple):
 def replay_entries(
     entries: Iterable[Entry], zone: tzinfo, table_id: str | None = None
 ) -> Iterator[Replayed]:
-    """Parse and replay each entry. With ``table_id``, yield only the entries that have this id."""
+    """Parse and replay each raw record. If ``table_id`` is given, skip all other tables."""
     wanted = table_id and normal_text(table_id)
     for entry in entries:
         try:
@@ -91,11 +91,11 @@ def fallback_cause(record: TableRecord) -> RefusalCode:
 
 
 def with_places(record: TableRecord, outcome: ReplayResult) -> TableRecord:
-    """Return the record with the ranks of its replay, or raise `InvalidRecordError` if a given rank
-    differs.
+    """Return the record with the ranks that its replay gives.
 
-    If a log gives every seat a rank, those ranks are used, because a house may rank by more than
-    chips.
+    Raises `InvalidRecordError` if the record states a different rank. The exception is a record of
+    logged rounds that gives every seat a rank: those ranks are used, because a site may rank by
+    more than chips.
     """
     if isinstance(record.play, LoggedPlay) and (ranked := by_results(record)):
         return ranked

@@ -13,8 +13,9 @@ UNDECODED = re.compile("[\ud800-\udfff]")
 UTF_8 = "utf-8"
 
 _JSON_CANDIDATES = ["utf_8", "cp949"]
-# Almost any bytes fit these two encodings, so they are not candidates for JSON. Otherwise one
-# broken byte in a player's nickname could change how a game server's whole export is read.
+# Almost any bytes are valid in GB18030 and CP1252, so those two are not candidates for JSON.
+# Otherwise one broken byte in a player's nickname could change how a game server's whole export is
+# read.
 _SHEET_CANDIDATES = [*_JSON_CANDIDATES, "gb18030", "cp1252"]
 # In these encodings every line end contains a zero byte.
 _WIDE_CANDIDATES = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -37,7 +38,8 @@ def encoding_of(sample: bytes, given: str | None, *, is_json: bool) -> str:
     if given and not sample.startswith(_BYTE_ORDER_MARKS):
         return given
     if _is_utf_8(sample):
-        # The detector judges by how natural the text looks, and misreads valid UTF-8 nicknames.
+        # The library that detects encodings judges how natural a text looks, so it would misread
+        # valid UTF-8 nicknames.
         return UTF_8
     candidates = _JSON_CANDIDATES if is_json else _SHEET_CANDIDATES
     match = from_bytes(

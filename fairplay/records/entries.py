@@ -1,6 +1,6 @@
-"""This module defines entries, which are records as their source gave them.
+"""This module defines entries. An entry is one table's record in raw form, not yet parsed.
 
-A reader only separates the entries, which is cheap. Worker processes then parse them.
+A reader only splits its source into entries, which is cheap. Worker processes then parse them.
 """
 
 import json
@@ -54,7 +54,7 @@ class JsonText(NamedTuple):
 
     @property
     def likely_id(self) -> str | None:
-        """Return the table's id as a quick search finds it, which may be wrong."""
+        """Return the table's id from a quick text search. The result may be wrong."""
         match = _FIRST_ID.search(self.text)
         return match[1] if match else None
 

@@ -1,7 +1,8 @@
-"""This module recognises columns and JSON fields that mark some tables as not counting.
+"""This module recognises columns and JSON fields that say that some tables must not be rated.
 
-When both the title and the value are understood, `exclusion_of` applies them. Otherwise
-`MarkerEvidence` judges the values alone, and the reader asks the user what they mean.
+A *marker* is a value that says so, such as "postponed" or "friendly". When both the column's title
+and the marker are understood, `exclusion_of` returns the meaning. Otherwise `MarkerEvidence` judges
+the values alone, and the reader asks the user what they mean.
 """
 
 import re
@@ -96,7 +97,8 @@ def _exclusion_of(title: str, value: str, unrated: tuple[tuple[str, str], ...]) 
 class MarkerEvidence:
     """This class collects one unread column's values, to see whether they may exclude tables.
 
-    Without ``applies_forfeits``, a forfeit is reported as a doubt even under a known title.
+    If ``applies_forfeits`` is false, a value that means a forfeit is always reported to the user as
+    doubtful, even when the column's title is known.
     """
 
     def __init__(self, title: str, options: ReadOptions, *, applies_forfeits: bool = True) -> None:
@@ -104,7 +106,8 @@ class MarkerEvidence:
         self._title = title
         self._options = options
         self._subject = subject_of(title)
-        self._first_lines: dict[str, int] = {}  # It holds only the first few distinct values.
+        # This maps each of the first few distinct values to the first line that has it.
+        self._first_lines: dict[str, int] = {}
         self._marker: tuple[int, str] | None = None
         self.filled_tables = 0
         self.varies_within_tables = False
@@ -116,15 +119,16 @@ class MarkerEvidence:
         if len(self._first_lines) <= _MAX_STATUSES:
             self._first_lines[value] = line
         if self._marker is None and (marker := _marker_in(_words_of(value))):
-            # An event or a place may be called "Friendly" or "Practice".
+            # A tournament or a venue may be called "Friendly" or "Practice".
             is_name = marker is Exclusion.UNRATED and self._subject is Subject.OCCASION
             if not is_name and self._is_unknown(value):
                 self._marker = line, value
 
     def suspect_value(self, tables: int, *, rated_is_given: bool) -> tuple[int, str] | None:
-        """Return the line and the value that may mark a table as not counting, if there is one.
+        """Return the line and the value that may mark a table as not counting, or else None.
 
-        A file that says which of its ``tables`` are rated may have any other yes/no column.
+        ``tables`` is the number of tables in the file. If the file already says which tables are
+        rated (``rated_is_given``), its other yes/no columns are not suspected.
         """
         values = self._first_lines
         unknown = [value for value in values if self._is_unknown(value)]

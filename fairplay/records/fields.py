@@ -29,7 +29,8 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Ambiguous:
-    """This value replaces that of a key which one JSON object gives twice, differently."""
+    """This object stands in for the value of a JSON key that appears twice with different
+    values."""
 
     def __repr__(self) -> str:
         return "two different values"
@@ -84,7 +85,7 @@ def scalar_text(value: object) -> str:
 
 
 def _excluding_field(fields: Mapping[str, object], options: ReadOptions) -> str | None:
-    """Return the name of a further field that says the table does not count, as is_rated may."""
+    """Return the name of an extra field, such as is_rated, that excludes the table, or None."""
     named = {title for title, _ in options.unrated}
     for name in sorted(fields.keys() - TABLE_FIELDS | named):
         value = fields.get(name)
@@ -176,9 +177,10 @@ class Seating:
         self._warnings.append(RecordWarning(cause, reason))
 
     def _read_label(self, fields: Mapping[str, object], key: str, account: str) -> str | None:
-        """Return a seat's name, device or identity. A bad value is repaired or dropped, and warns.
+        """Return a seat's name, device or identity. Repair or drop a bad value, with a warning.
 
-        Players choose these values, so refusing one would let a player keep a table unexamined.
+        Players choose these values. If a bad one caused a refusal, a player could keep a table away
+        from the detectors.
         """
         value = fields.get(key)
         if value is None or (type(value) is str and _is_plain(value)):
@@ -212,7 +214,8 @@ def read_id(fields: Mapping[str, object], key: str) -> str:
     text = str(value) if type(value) is int else value
     if not isinstance(text, str) or not text:
         raise wrong(key, "text that is not empty, or an integer", value)
-    # Normalising a long run of combining marks takes quadratic time, so the length comes first.
+    # Normalising a long run of combining characters takes quadratic time, so the length is checked
+    # first.
     if len(text) > 4 * MAX_ID_LENGTH or len(text := normal_text(text)) > MAX_ID_LENGTH:
         raise InvalidRecordError("too_large", f"{key} is longer than {MAX_ID_LENGTH} characters")
     if _UNSTORABLE.search(text):
@@ -228,7 +231,7 @@ def storable(text: str) -> str:
 
 
 def standard_ranks(ranks: Sequence[int | Decimal]) -> list[int]:
-    """Return the places that the numbers imply. Equal numbers share a place.
+    """Return the finishing positions, with the lowest number first. Equal numbers tie.
 
     >>> standard_ranks([1, 2, 1, 40])
     [1, 3, 1, 4]

@@ -171,7 +171,8 @@ def _text_part(name: str, stream: Unpacked, options: ReadOptions, warn: _Warn) -
             warn(f"after a long start in ASCII, the text is read in the encoding {found.upper()}")
 
     def json_part(entries: Iterator[JsonText]) -> FilePart:
-        # The body of a request has no name. Its sender cannot give options, so it is only warned.
+        # The body of an HTTP request has no file name. Its sender cannot give options, so a
+        # doubtful field causes a warning and not a refusal.
         checked = check_unknown_fields(entries, options, None if name else warn)
         return FilePart(
             name, checked, None if encoding == UTF_8 else f"encoding {encoding.upper()}"

@@ -70,7 +70,7 @@ def read_json_document(
                     f"the record that starts on line {line} is cut, far too large or not valid"
                     f" JSON{why}; with one record on each line, the rest is read"
                 ) from None
-            # An array may lie on one line, so its records are counted as lines are elsewhere.
+            # A whole array may be on one line, so the check for gzip bombs counts records here.
             stream.check_growth(count := count + 1, size := size + end - at)
             yield _entry(line, text[at:end], options)
         line, at = line + text.count("\n", at, end), end
@@ -89,7 +89,10 @@ def _end_of_record(text: str, start: int) -> int:
 
 
 def _entry(line: int, text: str, options: ReadOptions) -> JsonText:
-    """Return a record's entry. An oversize record is shortened, and refused if that fails."""
+    """Return the entry for a record's text.
+
+    An oversize record is shortened. If it is still too large, the entry carries a refusal.
+    """
     if is_too_large(text) and is_too_large(text := shorten_json(text)):
         return JsonText(line, text[:KEPT_OF_LONG_RECORD], TOO_LARGE)
     return JsonText(line, text, None, options)

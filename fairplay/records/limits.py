@@ -9,9 +9,9 @@ MAX_UNCUT_CHARACTERS = 16 << 20
 CUT_TEXT_CHARACTERS = 4200
 # The length of a seat's name or device.
 MAX_LABEL_CHARACTERS = 2048
-# The numbers of seats and of events at one table.
+# The number of seats at one table.
 MAX_SEATS = 2000
-# At four bytes for each character, this still fits in a PostgreSQL index entry.
+# The length of an id. At four bytes for each character, it still fits in a PostgreSQL index.
 MAX_ID_LENGTH = 512
 MAX_EVENTS = 100_000
 # The depth of JSON lists and objects, which must stay below Python's recursion limit.
@@ -23,17 +23,20 @@ MAX_TITLE_ROWS = 200
 # A quoted CSV cell that spans more lines than this is taken for a quote that was never closed.
 MAX_LINES_OF_A_ROW = 200
 
-# A gzip stream may unpack to a free allowance plus a multiple of its packed size.
-# Real records unpack to about ten times their size.
+# A gzip stream may unpack to `GZIP_FREE_BYTES` plus `GZIP_RATIO` times its packed size. Real
+# records unpack to about ten times their size.
 GZIP_FREE_BYTES = 32 << 20
 GZIP_RATIO = 200
-# The rest of an oversize line costs little to read, so it has a larger allowance.
+# The part of an oversize line that exceeds the record limit is cheap to read, so those bytes have a
+# larger allowance of their own.
 GZIP_FREE_SKIPPED_BYTES = 1 << 30
-# Lines have an allowance of the same kind. No real line packs into half a byte.
+# A gzip stream may hold `GZIP_FREE_LINES` lines plus `GZIP_LINES_PER_BYTE` for each packed byte. No
+# real line packs into half a byte.
 GZIP_FREE_LINES = 100_000
 GZIP_LINES_PER_BYTE = 2
 
-# A workbook may unpack to a free allowance plus a multiple of its size, up to a maximum.
+# A workbook may unpack to `WORKBOOK_FREE_BYTES` plus `WORKBOOK_RATIO` times its packed size, but
+# never to more than `MAX_WORKBOOK_BYTES`.
 WORKBOOK_FREE_BYTES = 4 << 20
 WORKBOOK_RATIO = 100
 MAX_WORKBOOK_BYTES = 128 << 20

@@ -82,7 +82,10 @@ class MovesRecorder:
 
 
 def _think_ms(play: Play, moves: list[int]) -> list[int]:
-    """Return the think time of each of these moves of a valid play. Only a log can give any."""
+    """Return the milliseconds that each of these moves took, or -1 where that is unknown.
+
+    The play must be valid. Only logged rounds can include times.
+    """
     if not isinstance(play, LoggedPlay):
         return [-1] * len(moves)
     events = list(chain.from_iterable(play.events))

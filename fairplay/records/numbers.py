@@ -41,7 +41,9 @@ def whole_number(cell: str | None) -> int | str | None:
 
 
 def score_readings(cell: str) -> Mapping[DecimalMark, Decimal]:
-    """Return the cell's score under each decimal mark that its spelling allows.
+    """Return the number that the cell means with a decimal point, and with a decimal comma.
+
+    A decimal separator that does not fit the cell is left out.
 
     >>> [str(score) for score in score_readings("-1,250점").values()]
     ['-1250', '-1.250']
@@ -57,8 +59,9 @@ def score_readings(cell: str) -> Mapping[DecimalMark, Decimal]:
 
 
 def read_score(cell: str, mark: DecimalMark | None) -> Decimal | None:
-    """Return a cell's score, or None. ``mark`` may be None only if no score in the sheet is
-    ambiguous.
+    """Return a cell's score, or None if the cell is not a number.
+
+    ``mark`` is the decimal separator. It may be None only if no score in the sheet is ambiguous.
     """
     readings = score_readings(cell)
     return readings.get(mark) if mark else next(iter(readings.values()), None)

@@ -1,4 +1,4 @@
-"""This module defines the options that say how to read a file whose content leaves doubt."""
+"""This module defines the options that say how to read a file that is ambiguous."""
 
 import codecs
 import datetime

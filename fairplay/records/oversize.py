@@ -32,9 +32,10 @@ def cut_cell(cell: str) -> str:
 
 
 def shorten_json(text: str) -> str:
-    """Cut the long strings in a JSON record, and empty the player's fields that are not text.
+    """Cut the long strings in a JSON record, and empty any oversize value that a player chose.
 
-    The function stops early once the result is certain to be too large.
+    In the `PLAYER_FIELDS`, a list, an object or a very long number becomes an empty list. The
+    function stops early once the result is certain to be too large.
 
     >>> shorten_json('{"name": [[1, "]"], {}], "rank": [1]}')
     '{"name": [], "rank": [1]}'

@@ -87,4 +87,7 @@ class SourceError(FairplayError):
 
 
 class UnknownFormatError(SourceError):
-    """A file does not seem to hold records. In a folder or a workbook, it is skipped."""
+    """A file or worksheet does not seem to hold records.
+
+    If it is one of several in a folder or a workbook, it is skipped with a warning.
+    """

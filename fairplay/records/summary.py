@@ -183,6 +183,6 @@ class Imported:
     unchanged: int
     quarantined: int
     failures: list[str]
-    causes: list[Cause] = field(default_factory=list)  # They are the causes of quarantine.
+    causes: list[Cause] = field(default_factory=list)  # Why records were quarantined.
     warnings: list[Cause] = field(default_factory=list)
     released: int = 0

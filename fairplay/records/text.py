@@ -30,7 +30,8 @@ _HEAD_BYTES = 16  # This is enough to recognise each format above.
 _BLOCK_BYTES = 1 << 16
 _SAMPLE_BYTES = 4 << 20  # The encoding is detected from this much of the text.
 KEPT_OF_LONG_RECORD = 1 << 16  # Quarantine keeps this many characters of an oversize record.
-# No character of a supported encoding continues after a byte below this value.
+# In every supported encoding, a byte below this value does not begin a longer character, so a
+# sample may end with it.
 _LOWEST_TRAIL_BYTE = 0x30
 _BLANK_LINES = re.compile(r"(?:\s*\n)?")
 
@@ -170,7 +171,10 @@ def _decoded(
 
 
 def read_lines(pieces: Iterable[str]) -> Iterator[TextLine]:
-    """Yield the lines of `read_pieces`, except blank lines and a line that a break cuts short."""
+    """Yield the lines in text from `read_pieces`.
+
+    Blank lines are skipped. If the source breaks off, its incomplete last line is not yielded.
+    """
     number, start = 1, ""
     for piece in chain(pieces, ["\n"]):
         at = 0
@@ -180,7 +184,7 @@ def read_lines(pieces: Iterable[str]) -> Iterator[TextLine]:
                 at = _BLANK_LINES.match(piece, at).end()  # type: ignore[union-attr]
             elif len(text) > MAX_UNCUT_CHARACTERS:
                 yield TextLine(number, text[:KEPT_OF_LONG_RECORD], too_long=True)
-            else:  # Joined files may contain byte-order marks, and DOS files an end mark.
+            else:  # Joined files may hold byte-order marks, and DOS files may end with Ctrl-Z.
                 yield TextLine(number, text.strip("\ufeff\x1a"))
             number += piece.count("\n", end, at)
         if len(start) <= MAX_UNCUT_CHARACTERS:

@@ -55,11 +55,13 @@ _MICROSECOND = timedelta(microseconds=1)
 
 @lru_cache(maxsize=1024)  # Every row of a table repeats its time.
 def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> datetime:
-    """Read a time as an instant in UTC, or raise ValueError with the rest of a sentence about the
-    text.
+    """Read a time as an instant in UTC.
 
     A time with no offset is in ``zone``. A time that a clock change skips or repeats takes the
     offset from before the change. ``order`` is for dates such as 1.3.2026.
+
+    Raises ValueError for a bad time. The message, such as "is not a time...", is written to follow
+    the quoted text.
 
     >>> read_time("2026. 3. 1. 오후 9:05", timezone(timedelta(hours=9))).isoformat()
     '2026-03-01T12:05:00+00:00'
@@ -84,8 +86,9 @@ def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> dateti
 
 @lru_cache(maxsize=1024)
 def date_readings(text: str) -> Mapping[DateOrder, date]:
-    """Return the day that text such as 1.3.2026 means in each order that fits. Other forms have no
-    readings.
+    """Return the date that text such as 1.3.2026 means in each valid order of day, month and year.
+
+    The result is empty for text in any other form, such as 2026-03-01.
 
     >>> [str(day) for day in date_readings("13.3.2026 21:05").values()]
     ['2026-03-13']
@@ -102,7 +105,7 @@ def date_readings(text: str) -> Mapping[DateOrder, date]:
 
 
 def date_order_advice(text: str) -> str:
-    """Return the advice for a date that has several readings."""
+    """Return the advice for a date whose order of day, month and year is ambiguous."""
     ways = (f"{day} (--date-order {order})" for order, day in date_readings(text).items())
     return f"may be {' or '.join(ways)}; day and month are never guessed, so give that option"
 

@@ -28,10 +28,10 @@ _MAX_VALUE_BYTES = 250
 def check_unknown_fields(
     entries: Iterable[JsonText], options: ReadOptions, warn: Callable[[str], object] | None = None
 ) -> Iterator[JsonText]:
-    """Yield the entries, and raise `SourceError` if an unknown field may exclude some of them.
+    """Yield the records, and raise `SourceError` if an unknown field may mark some as not counting.
 
-    With ``warn``, such a field gives a warning instead. That suits the body of an HTTP request,
-    whose sender cannot give the options that settle the doubt.
+    If ``warn`` is given, such a field gives a warning instead. That suits the body of an HTTP
+    request, whose sender cannot give options that say what the field means.
     """
     fields = _UnknownFields(options)
     held: list[JsonText] = []
@@ -86,7 +86,8 @@ class _UnknownFields:
             value = scalar_text(json.loads(bytes(fields[name]), strict=False))
             if value and (name in self.evidence or len(self.evidence) < _MAX_FIELDS):
                 if name not in self.evidence:
-                    # A player who could make a table unrated by leaving it could hide that table.
+                    # A forfeit does not make a table unrated here. Otherwise a player could hide a
+                    # table by leaving it.
                     self.evidence[name] = MarkerEvidence(
                         name, self._options, applies_forfeits=False
                     )

@@ -1,7 +1,8 @@
-"""This module makes the honest ties that look like cheating.
+"""This module creates honest relationships between players that can look like cheating.
 
-It forms circles such as households and friends, and gives some people several accounts. For a town
-it also seats a few accounts that meet far more often than most, and gives every player a character.
+It forms circles such as households and friends, and gives some people several accounts. For the
+"town" presets, it also arranges for a few accounts to meet far more often than most, and gives
+every player personal habits.
 """
 
 from collections import defaultdict
@@ -20,7 +21,8 @@ from seotda import MAX_SEATS
 
 _ACCOUNTS_PER_PC_BANG = 400
 _PC_BANG_SHARE = 0.12  # The share of accounts that sometimes play from a PC bang.
-_ACCOUNTS_PER_MULTI = 150  # For this many accounts, one person has several.
+# The site has one person with several accounts for each this many accounts.
+_ACCOUNTS_PER_MULTI = 150
 _LUNCH_BREAK = 3.5 * HOUR  # The time of a Korean school's lunch break, in UTC.
 
 
@@ -30,7 +32,7 @@ class Circle:
 
     members: list[SimulatedAccount]
     appetite: float  # How much the members play together, relative to other circles.
-    closed: float  # The share of their sittings that have no outsiders.
+    closed: float  # The share of their sessions that have no outsiders.
     venue: Location | None = None
 
 
@@ -132,7 +134,8 @@ def _school(population: Population) -> Circle:
     return Circle(members, size / 5, 0.6, school)
 
 
-# Each entry is a sort of circle, and the number of accounts that a site has for each such circle.
+# Each pair is a function that forms a circle, and a number N. The site gets one such circle for
+# every N accounts.
 _CIRCLES: tuple[tuple[Callable[[Population], Circle], int], ...] = (
     (_lessons, 250),
     (_rivals, 150),
@@ -144,9 +147,9 @@ _CIRCLES: tuple[tuple[Callable[[Population], Circle], int], ...] = (
 
 
 def form_circles(population: Population, tables: int) -> list[Sitting]:
-    """Form every sort of circle, as far as accounts are left, and share out their tables."""
+    """Form every sort of circle while free accounts remain, and divide ``tables`` among them."""
     rng, size, span = population.rng, len(population.accounts), population.span
-    # These accounts are kept for the largest circle and for some loners.
+    # This many accounts must remain free, for the largest circle and for players with no circle.
     reserve = MAX_SEATS + size // 10
     circles = [
         form(population)
@@ -206,7 +209,7 @@ def open_second_accounts(population: Population) -> None:
 
 
 _REGULARS = 14  # The most members of a club.
-_CONTENDERS = 8  # The most members of the top of the ladder.
+_CONTENDERS = 8  # The most players at the top of the rating ladder.
 _CLUB_NIGHT_SEATS = (3, 5)  # The fewest and the most members at one of the club's tables.
 _TABLES_AFTER_A_MAKEOVER = 30
 _BUSY = 6.0  # The lobby activity of a busy player, where the median player has 1.
@@ -279,12 +282,12 @@ def _share_of(population: Population, most: int) -> int:
 
 
 _SHARE_WHO_CHANGE = 0.05  # The share of lifelike players who take up a new style at some point.
-# The share of households and couples in which one member goes easy on the others.
+# The share of households and couples in which one member plays gently against the others.
 _SHARE_WHO_SPARE = 0.4
 
 
 def make_lifelike(population: Population) -> None:
-    """Give each person a mind, and make some go easy on the people that they live with."""
+    """Give each person habits and a memory. Make some play gently against their own household."""
     rng = population.rng
     homes: dict[Location, list[SimulatedAccount]] = defaultdict(list)
     for account in population.accounts:

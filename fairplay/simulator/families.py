@@ -16,7 +16,8 @@ Cast: TypeAlias = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Family:
-    """The ranges from which each group of a family is drawn. A group uses one of the tactics."""
+    """A type of cheating group. Each group draws its values from these ranges, and uses one
+    tactic."""
 
     kind: Kind
     tactics: tuple[Tactic, ...]
@@ -26,7 +27,8 @@ class Family:
     cast: Cast = "partners"
     one_way: float = 1.0  # The share of groups that have one beneficiary.
     careful: float = 0.0  # The share of owners who give each account its own address and devices.
-    cover: float = 0.0  # The most honest play, as lobby activity, that a second account has.
+    # A second account also plays honest public tables, with a lobby activity of up to this value.
+    cover: float = 0.0
     # The share of tables without outsiders. None means all for boosting, and none for other kinds.
     closed: float | None = None
 
@@ -125,8 +127,9 @@ FAMILIES = (
     DEFAULT_FAMILIES | UNSEEN_FAMILIES | TOWN_FAMILIES | SCHEME_FAMILIES | MORE_UNSEEN_FAMILIES
 )
 
-# These families gain only places, which a cash site does not have. Other families change their
-# tactics for cash, where no lead is ever enough and folding at once would pass only antes.
+# These families cheat only for finishing places, which a cash site does not have. Some others
+# change their tactics for cash, where no lead is ever enough and folding at once would pass only
+# antes.
 _FOR_PLACES = (
     *("quit", "handover", "trading", "heron", "cuckoo", "service", "gifts", "plain"),
     *("birch", "elm", "hazel"),

@@ -49,7 +49,10 @@ def arrange(
     venue: Location | None = None,
     plot: Plot | None = None,
 ) -> list[Sitting]:
-    """Spread tables over a period, in sittings. ``closed`` is the share that have no outsiders."""
+    """Spread tables over a period, in sittings.
+
+    ``closed`` is the share of the sittings that have no outsiders.
+    """
     since, until = stretch
     sittings = []
     while tables:
@@ -66,8 +69,9 @@ def arrange(
 
 
 def draw_stretch(rng: Random, span: float, shortest: float, longest: float) -> Period:
-    """Draw a period of the site's life. Its length is between the two limits, if the site is old
-    enough.
+    """Draw a random period within the site's ``span``.
+
+    Its length is between the two limits, but never more than the span.
     """
     length = min(span, rng.uniform(shortest, longest))
     since = rng.uniform(0, span - length)
@@ -145,8 +149,10 @@ class Connections:
     def connect(
         self, account: SimulatedAccount, start: float, end: float, venue: Location | None
     ) -> Connection:
-        """Return the connection for one table. It is from ``venue`` if the account ever plays
-        there.
+        """Return the connection for one table.
+
+        An account in mid-session keeps its connection. A new one is from ``venue`` if the account
+        can play there, and otherwise from one of its usual locations.
         """
         connection = self._last.get(account)
         if (

@@ -17,8 +17,8 @@ from fairplay.simulator.families import (
 from seotda import Rules, Variant
 
 _VARIANTS = ("three-card", "two-card", "three-card-pick")
-_TABLES_PER_ACCOUNT = 12  # This gives the number of accounts, where a plan leaves it open.
-_TABLES_PER_GROUP = 620  # This gives the number of cheating groups, where a plan leaves it open.
+_TABLES_PER_ACCOUNT = 12  # By default, a site has one account for this many tables.
+_TABLES_PER_GROUP = 620  # By default, a site has one cheating group for this many tables.
 _FEWEST_ACCOUNTS = 20
 _MOST_ACCOUNTS = 2_000_000
 _MOST_DAILY_TABLES_PER_ACCOUNT = 10
@@ -171,7 +171,7 @@ class SitePlan:
 
 
 def no_gain_for_cash(family: str) -> FairplayError:
-    """Return the error for a family that cheats for places, on a site that has none."""
+    """Return the error for a family that cheats for finishing places, which cash sites lack."""
     return FairplayError(
         f"{family!r} cheats for places, which a cash site does not have; "
         f"choose from {', '.join(CASH_FAMILIES)}"
@@ -260,12 +260,12 @@ def small_site(
     lifelike: bool = True,
     seed: int = 0,
 ) -> SitePlan:
-    """Return the plan of a small site on which one cheat, or one odd honest tie, has much of the
-    play.
+    """Return the plan of a small site where one cheat or unusual honest pair has much of the play.
 
-    The site has no other cheats, and ``others`` more tables of honest play. Each booster is given
-    as its number of tables and the share of turns at which its second account folds. Each
-    sandbagger, and the couple, is given as a number of tables. ``makeovers`` counts players.
+    The site has no other cheats. ``others`` is the number of further tables, all of honest play.
+    Each booster is given as its number of tables and the share of turns at which its second account
+    folds. Each sandbagger, and the couple, is given as a number of tables. ``makeovers`` is the
+    number of players who change their style midway.
 
     >>> small_site(boosters=[(200, 0.9)], couple=2500).tables
     3300

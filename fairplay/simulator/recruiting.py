@@ -20,7 +20,7 @@ from fairplay.simulator.play.plots import Plot, Signal, Tactic
 from fairplay.simulator.play.tactics import CARD_CODES
 
 _MOST_THROWAWAY_TABLES = 3  # A farm's throwaway account plays at most this many tables.
-_MOST_FEEDERS = 4  # The most accounts that a boosting service loses with. The rest are clients.
+_MOST_FEEDERS = 4  # A boosting service has at most this many accounts that lose to its clients.
 _FRIENDS_SHARE = 0.4  # The share of partners who also have the innocent habits of friends.
 _NEIGHBOUR_SHARE = 0.25  # The share of partners who often play from one home.
 _BOT_PACE_SPREAD = 0.02  # A steady bot's think times differ by about this share.
@@ -208,7 +208,7 @@ def _run_steady_bot(
 
 
 def _make_bot(population: Population, account: SimulatedAccount) -> None:
-    """Give the account an expert's style, no moods, and no place in the public lobby."""
+    """Give the account an expert's style and no moods, and keep it out of the public lobby."""
     expert = draw_style(population.rng, population.wildness, "expert")
     account.style = replace(expert, temper=0, drift=0)
     account.mind, account.activity = Mind(Character()), 0
@@ -241,7 +241,7 @@ def _keep_to_one_device(population: Population, accounts: list[SimulatedAccount]
         account.outlets = [computer]
 
 
-# These casts arrange their tables in a way of their own.
+# These types of group arrange their tables in a way of their own.
 _OWN_SCHEDULES: dict[Cast, Callable[[Population, Plot, int, Period], list[Sitting]]] = {
     "clients": _serve_clients,
     "rota": _follow_rota,

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-# In nats. With less proof, not even someone who knew every policy could pick the group out.
+# A group is provable if its `Plot.proof`, a log-likelihood ratio, reaches this many nats. With
+# less, not even someone who knew every policy could pick the group out.
 PROVABLE = 10
 _FIRST_CITATIONS = 3  # The measure `evidence` looks at this many cited moves of each flag.
 _GROUP_KINDS = ("boosting", "kingmaking")
@@ -23,7 +24,7 @@ _Json = Mapping[str, Any]
 
 @dataclass(slots=True)
 class Marks:
-    """For each measure, how many trials there were and how many were right."""
+    """The score sheet. For each measure, it counts the trials and how many of them were right."""
 
     right: Counter[str] = field(default_factory=Counter)
     of: Counter[str] = field(default_factory=Counter)
@@ -33,7 +34,7 @@ class Marks:
         self.of[measure] += of
 
     def add(self, other: "Marks") -> None:
-        """Add the marks of another site to these."""
+        """Add the counts of another site to these."""
         self.right.update(other.right)
         self.of.update(other.of)
 
@@ -94,7 +95,8 @@ def _mark_accusations(
     wronged: set[str] = set()
     for kind in _LONE_ACCUSATIONS:
         flagged = _accounts_in(_of_kind(flags, [kind]))
-        # A member of a group does lose on purpose or know hidden cards, so it is not wronged.
+        # A member of a cheating group does lose on purpose or know hidden cards, so such a flag on
+        # it does not count as false.
         guilty = cheats | _accounts_in(_loners(truth, kind))
         rightly_alone |= flagged & guilty
         wronged |= flagged - guilty

@@ -43,9 +43,9 @@ def write_site(
 ) -> SiteSummary:
     """Simulate a site into ``folder``. ``progress`` is told how many more tables are done.
 
-    An earlier simulation there is replaced, once the new one is whole. Other files of the
-    same names are replaced only with ``force``. Raises `FairplayError` if the plan cannot be
-    met or the folder cannot be written.
+    An earlier simulation there is replaced, once the new one is complete. Other files of the same
+    names are replaced only with ``force``. Raises `FairplayError` if the plan cannot be met or the
+    folder cannot be written.
     """
     tables_path, truth_path = folder / _TABLES_FILE, folder / _TRUTH_FILE
     try:

@@ -44,7 +44,8 @@ _NO_DEVICE_SHARE = 0.06  # The share of seats whose device is not recorded.
 _BREAK = (10, 2 * MINUTE)  # The shortest and the longest pause between a sitting's tables.
 _TILT_FADES = 3 * HOUR  # Away from the tables, tilt falls by a factor of e in this time.
 _TILT_AT_LAST_PLACE = 0.3  # Last place moves a player this share of the way to full tilt.
-# The truth file names these lone accounts by what they are, and gives the family as `scheme`.
+# For these kinds of lone cheat, the truth file's `family` holds the value here, and its `scheme`
+# holds the name of the simulated family.
 _LONE_FAMILIES = {"superuser": "superuser", "automation": "bot"}
 
 
@@ -84,7 +85,7 @@ class World:
         self._connections = Connections(rng)
 
     def _arrange_extras(self) -> None:
-        """Arrange the boosters, sandbaggers and odd honest ties whose sizes the plan gives."""
+        """Arrange the plan's boosters, sandbaggers, and honest players who meet unusually often."""
         plan, population = self.plan, self.population
         recruited = [recruit_booster(population, *booster) for booster in plan.boosters]
         recruited += [recruit_sandbagger(population, tables) for tables in plan.sandbaggers]

@@ -62,8 +62,9 @@ _ID_GAP = 10**9  # With a clock that is behind, ids start this far above the hig
 class Restored:
     """This is the report of a restore.
 
-    ``repeated`` is what the journals said to withdraw. ``precaution`` is what was withdrawn
-    because a journal is missing, and is None if the journals or the backup were trusted.
+    ``repeated`` lists the revocations and erasures that were repeated from the journals.
+    ``precaution`` lists what was revoked and erased because a journal is missing. It is None if no
+    journal is missing, or if the caller trusts the backup.
     """
 
     tables: int
@@ -75,9 +76,10 @@ class Restored:
 
 
 def back_up(db: Engine, file: Path) -> int:
-    """Write one snapshot to a new file, and return the number of tables played.
+    """Write a snapshot of the database to a new file, and return how many game tables it holds.
 
-    The file appears whole or not at all. It has the schema of the database, which is only read.
+    The file appears whole or not at all. It has the same schema as the database, which is only
+    read.
     """
     if file.exists():
         raise StoreError(f"{file} exists already, and a backup overwrites nothing")
@@ -102,9 +104,10 @@ def restore_backup(
 ) -> Restored:
     """Fill an empty database from a backup, in one transaction.
 
-    The revocations and erasures in the journals are repeated. If a journal is missing, every
-    token, user and address is withdrawn, unless the caller says to ``trust_backup``. All this
-    is done to a copy in ``scratch``, so that erased values never reach the new database.
+    The revocations and erasures in the journals are repeated. If a journal is missing and
+    ``trust_backup`` is false, every token is revoked, every user is removed and every address is
+    erased. All this is done to a copy in ``scratch``, so that erased values never reach the new
+    database.
     """
     with file.open("rb") as original:
         if original.read(len(_SQLITE_HEADER)) != _SQLITE_HEADER:
@@ -187,7 +190,8 @@ def _require_empty(tx: Connection) -> None:
 
 
 def _copy_rows(source: Connection, target: Connection, in_order: Iterable[Table]) -> None:
-    target.execute(delete(site))  # Aliases match only under the key that made them.
+    # The backup's row replaces ours, because it holds the key with which addresses were hashed.
+    target.execute(delete(site))
     for table in in_order:
         columns = (
             cast(c, Text) if isinstance(c.type, JSON) else unconverted(c) for c in table.columns

@@ -50,7 +50,7 @@ def read_known_tables(db: Engine, source: str, *, repeat_all: bool) -> Iterator[
 
 
 def classify_absent(tx: Connection, source: str, absent: Collection[str]) -> AbsentTables:
-    """Tell the stored tables that vanished from those that only grew too old for the query."""
+    """Split the ``absent`` tables into those that vanished and those too old for the query."""
     found, oldest_present, newest = [], None, EPOCH
     query = _stored_ends(source).order_by(tables.c.ended_at, tables.c.id)
     for table_id, newest in tx.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)):

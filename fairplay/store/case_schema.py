@@ -1,4 +1,7 @@
-"""This module defines the tables of moderation. With those of `schema`, they form ``metadata``."""
+"""This module defines the database tables for moderation.
+
+They share ``metadata`` with the tables in `schema`.
+"""
 
 from sqlalchemy import (
     JSON,
@@ -236,7 +239,8 @@ rating_lines = Table(
     sqlite_autoincrement=True,
 )
 
-# The latest row for a pair holds. `one` sorts before `other`.
+# This table records whether two accounts were found to be different people. The latest row for a
+# pair is the one in force. `one` sorts before `other`.
 different_people = Table(
     "different_people",
     metadata,

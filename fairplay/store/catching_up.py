@@ -74,7 +74,8 @@ def _revoke(tx: Connection, ids: set[int], now: datetime) -> list[tuple[str, str
 
 
 def _change_users(tx: Connection, changes: list[UserChanged], withdrawn: Withdrawn) -> None:
-    """Give each user of the backup the last role and password, or remove the user."""
+    """Apply to each user the latest change since the backup: a new role and password, or
+    removal."""
     last_in_backup = tx.scalar(select(func.max(audit.c.id))) or 0
     in_order = sorted(changes, key=attrgetter("audit_id"))
     latest = {change.name: change for change in in_order if change.audit_id > last_in_backup}

@@ -34,8 +34,8 @@ TOLERANCE = timedelta(minutes=10)
 # A running service stores a time every night, so true history has no pause of this length.
 _LONG_PAUSE = timedelta(hours=36) // timedelta(microseconds=1)
 
-# These columns hold a reading of Fairplay's own clock, taken when something happened. Deadlines,
-# and the times that a game site or a moderator supplies, do not belong here.
+# These columns hold the time on Fairplay's own clock when something happened. Deadlines, and the
+# times that a game site or a moderator supplies, do not belong here.
 CLOCK_READINGS = """
     actions.at appeals.at audit.at case_versions.at cases.opened_at decisions.at erasures.erased_at
     influxes.at labels.at labels.lifted_at lifted_sanctions.at quarantine.quarantined_at
@@ -55,7 +55,7 @@ class ClockCorrection:
 
 
 class _Shift(NamedTuple):
-    """The times from ``first`` to ``last`` move back ``by`` this much. All are microseconds."""
+    """A range of stored times, and how far ``by`` they move back. All three are in microseconds."""
 
     first: int
     last: int
@@ -63,7 +63,7 @@ class _Shift(NamedTuple):
 
 
 def time_ahead_of_clock(tx: Connection, now: datetime) -> datetime | None:
-    """Return a stored time that lies in the future, if a look at the newest rows finds one."""
+    """Return a stored time that lies in the future, or None. Only the newest rows are checked."""
     newest = [
         select(func.max(scans.c.started_at)),
         select(func.max(decisions.c.at)),
@@ -124,8 +124,9 @@ def move_back_future_times(db: Engine, now: datetime) -> ClockCorrection | None:
 def _times_of_a_fast_clock(tx: Connection, now: datetime) -> list[int]:
     """Return the stored times that lie in the future, in order, if a fast clock stored them.
 
-    A fast clock leaves a long pause between the present and its first time. A slow clock usually
-    points into the middle of the site's history, where there is no such pause.
+    Otherwise return an empty list. A fast clock leaves a long pause between the present and its
+    first time. A slow clock usually points into the middle of the site's history, where there is no
+    such pause.
     """
     present, future = to_microseconds(now), to_microseconds(now + TOLERANCE)
     readings = map(microseconds, _columns())
@@ -138,9 +139,9 @@ def _times_of_a_fast_clock(tx: Connection, now: datetime) -> list[int]:
 def _tables_show_a_slow_clock(tx: Connection, present: int, future: int) -> bool:
     """Tell whether the game site's own times suggest that Fairplay's clock is slow now.
 
-    Tables that ended in the future normally do. But the game site may have shared the fast clock.
-    Then tables are still being played and stored in the present, and the future tables form a
-    short stretch that is far off.
+    Tables that ended in the future normally suggest that. The exception is a game site that shared
+    the fast clock. In that case tables are still being played and stored in the present, and the
+    future tables cover a short period that is far ahead.
     """
     end, imported = microseconds(tables.c.ended_at), microseconds(tables.c.imported_at)
     future_ends = select(func.min(end), func.max(end)).where(end > future, imported > future)

@@ -61,7 +61,7 @@ def open_database(
 def open_read_only(home: Path, url: str | None = None, *, allow_older: bool = False) -> Engine:
     """Connect so that the database itself refuses every write. Nothing is created or upgraded.
 
-    A database with an older schema is refused, unless the caller says to ``allow_older``.
+    A database with an older schema is refused, unless ``allow_older`` is true.
     """
     db = _connect(_address(home, url), home, WAIT_SECONDS)
     if is_sqlite(db):
@@ -76,7 +76,7 @@ def open_read_only(home: Path, url: str | None = None, *, allow_older: bool = Fa
 
 
 def create_sqlite_database(file: Path, revision: str) -> Engine:
-    """Create an empty database with the schema of a revision, in one file without a log."""
+    """Create an empty database with the schema of a revision, and with no write-ahead log."""
     db = _connect(URL.create("sqlite", database=str(file)), file.parent, WAIT_SECONDS)
     return _checked(db, partial(_migrate, revision=revision))
 
@@ -164,8 +164,9 @@ def writing(db: Engine, *, wait: float | None = None) -> Iterator[Connection]:
     """Begin a write transaction, which commits when the block ends. Keep the block short.
 
     Only one write transaction runs at a time, on PostgreSQL as on SQLite. What a writer has read
-    therefore stays true until it commits, and ids rise in commit order. A temporary failure, such
-    as no turn within ``wait`` seconds or a read-only server, raises `OperationalError`.
+    therefore stays true until it commits, and ids rise in commit order. A temporary failure raises
+    `OperationalError`. Examples are a lock that is not free within ``wait`` seconds, and a
+    read-only server.
     """
     wait = lock_wait_seconds(db) if wait is None else wait
     try:
@@ -264,7 +265,7 @@ def _connect(url: URL, home: Path, wait: float) -> Engine:
         timeout = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
         return create_engine(
             url,
-            # Under a stricter default, a writer's snapshot would date from before its turn.
+            # At a stricter level, a writer's snapshot would date from before it got the write lock.
             isolation_level="READ COMMITTED",
             # Behind a pooler, the next transaction may not find a prepared statement.
             connect_args={"prepare_threshold": None, **timeout},
@@ -314,14 +315,18 @@ def _migrate(db: Engine, revision: str) -> None:
 
     config = Config()
     config.set_main_option("script_location", "fairplay.store:migrations")
-    # Alembic reads the revision again under the lock, so the loser of a race has nothing to do.
+    # Alembic reads the revision again under the lock. If two processes upgrade at once, the second
+    # has nothing to do.
     with writing(db, wait=WAIT_SECONDS) as tx:
         config.attributes["connection"] = tx
         command.upgrade(config, revision)
 
 
 def read_revision(tx: Connection) -> str | None:
-    """Return the schema's revision, or None for an empty database. Refuse another program's."""
+    """Return the schema's revision, or None for an empty database.
+
+    Raises `StoreError` if the database holds another program's tables.
+    """
     inspector = inspect(tx)
     if VERSION_TABLE in inspector.get_table_names():
         return tx.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()

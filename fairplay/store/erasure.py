@@ -1,7 +1,8 @@
 """This module erases addresses and devices, and keeps what ratings and later imports rely on.
 
-An account that is in an open case, or was sanctioned after ``sanctioned_since``, loses its
-addresses and devices like any other account, but keeps their aliases.
+An *alias* is a keyed hash of an address or a device. It shows which accounts share one, without
+revealing the value. Aliases are normally erased too. An account keeps its aliases if it is in an
+open case, or was sanctioned after ``sanctioned_since``.
 """
 
 from collections.abc import Callable, Mapping
@@ -53,7 +54,10 @@ def erase_account(
 def erase_before(
     db: Engine, cutoff: datetime, now: datetime, sanctioned_since: datetime | None = None
 ) -> Erased:
-    """Erase the addresses and devices of tables that ended before the cutoff, and `scrub`."""
+    """Erase the addresses and devices of tables that ended before the cutoff.
+
+    Then call `scrub`, which removes the old bytes from the database's files.
+    """
     erased = apply_erasure(db, ErasureMade(None, cutoff, now, sanctioned_since))
     scrub(db)
     return erased
@@ -114,16 +118,19 @@ def _erase_raw_values(db: Engine, chosen: ColumnElement[bool], now: datetime) ->
 def _erase_aliases(
     db: Engine, chosen: ColumnElement[bool], sanctioned_since: datetime | None
 ) -> None:
-    """Clear the aliases of the chosen seats that are erased and whose accounts keep none."""
+    """Clear the aliases of the chosen seats whose addresses and devices are already erased.
+
+    The accounts that `keeps_aliases` selects are skipped.
+    """
     due = chosen & origins.c.erased_at.is_not(None) & HAS_ALIAS
     due &= ~keeps_aliases(seats.c.account, sanctioned_since)
     _update_origins(db, due, {column.name: None for column in ALIAS_COLUMNS})
 
 
 def _update_origins(db: Engine, due: ColumnElement[bool], values: Mapping[str, object]) -> int:
-    """Set ``values`` on the seats that are ``due``, in short transactions, and count the seats.
+    """Set ``values`` on the seats that match ``due``, in short transactions, and count the seats.
 
-    A seat must stop being due once it has those values, or this function never returns.
+    A seat must stop matching once it has those values, or this function never returns.
     """
     seated = tables.join(seats).join(origins, SAME_SEAT)
     due_seats = select(seats.c.table_row, seats.c.seat).select_from(seated).where(due)
@@ -150,7 +157,10 @@ def _erase_old_texts(db: Engine, cutoff: datetime) -> int:
 
 
 def _erase_texts(db: Engine, chosen: ColumnElement[bool], is_due: Callable[[str], bool]) -> int:
-    """Replace each chosen quarantined text that ``is_due`` by its mark, and count the texts."""
+    """Erase the quarantined texts that match ``chosen`` and pass ``is_due``. Return their number.
+
+    A digest of each text is kept, so that the same text is recognised if it is imported again.
+    """
     query = select(quarantine.c.id, quarantine.c.text).where(chosen, quarantine.c.text.is_not(None))
     with reading(db) as tx:
         texts = tx.execute(query.execution_options(yield_per=100))

@@ -71,9 +71,10 @@ def last_table_row(tx: Connection) -> int:
 
 
 def newest_end(tx: Connection, last_row: int) -> int | None:
-    """Return the latest end, clamped as in `read_site`, among the tables up to ``last_row``.
+    """Return the latest end time among the tables up to ``last_row``, or None if there are none.
 
-    Adding 0 to the id makes SQLite use the index of end times, of which it reads only the end.
+    An end time that is later than the table's import counts as the import time. Adding 0 to the id
+    makes SQLite use the index of end times, and read only its last rows.
     """
     tables = schema.tables.c
     ends = select(_ENDED_AT).where(tables.id + 0 <= last_row, _ENDED_AT <= _IMPORTED_AT, NOT_VOID)
@@ -102,7 +103,7 @@ def count_before(tx: Connection, end: int) -> int:
 
 
 def _ends_from(end: int) -> ColumnElement[bool]:
-    """Return the condition that a table's clamped end is at or after this time."""
+    """Return the condition that a table both ended and was imported at or after this time."""
     return (end <= _ENDED_AT) & (end <= _IMPORTED_AT)
 
 
@@ -131,7 +132,8 @@ def read_frames(
     tables = tables.rename(columns={"id": "row"})
     rows = pd.Index(tables["row"])
 
-    # The seats are joined to their origins here, which is quicker than in the database.
+    # The seats are joined to their addresses and devices here, which is quicker than in the
+    # database.
     found = _read_columns(tx, schema.seats.c.table_row, _SEAT_TYPES, ids)
     sizes = np.bincount(rows.get_indexer(found["table_row"].to_numpy()), minlength=len(rows))
     first_seat, table = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(rows)), sizes)

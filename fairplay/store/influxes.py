@@ -1,5 +1,8 @@
 """This module counts how many recent records were stored, and how many are still in quarantine.
 
+Records are counted in groups called *influxes*. An influx is all the records of one nightly import,
+of one command, or of one minute of HTTP requests.
+
 A record that arrives again is not counted. Otherwise a growing file that is read every night would
 hide its new bad lines among its old good ones.
 """
@@ -37,20 +40,22 @@ class InfluxCount(NamedTuple):
 
 
 def count_influx(tx: Connection, influx: Influx, stored: int, after_row: int) -> None:
-    """Add ``stored`` tables to an influx, with the quarantine rows that follow ``after_row``."""
+    """Add ``stored`` tables to the count of a group of records.
+
+    The quarantine rows with ids above ``after_row`` are assigned to the same group.
+    """
     key = {"channel": influx.channel.value, "at": influx.at}
     added = update(influxes).filter_by(**key).values(stored=influxes.c.stored + stored)
     id = tx.scalar(added.returning(influxes.c.id))
     if id is None:
         id = tx.scalar(insert(influxes).values(**key, stored=stored).returning(influxes.c.id))
-        # Old rows are deleted after the insert, or SQLite would reuse an id that quarantine refers
-        # to.
+        # Old rows are deleted last, or SQLite would reuse an id that quarantine refers to.
         tx.execute(delete(influxes).where(influxes.c.at < influx.at - RECENT))
     tx.execute(update(quarantine).where(quarantine.c.id > after_row).values(influx=id))
 
 
 def read_tallies(tx: Connection, now: datetime) -> dict[Channel, list[InfluxCount]]:
-    """Return the counts of the recent influxes of each channel, newest first."""
+    """Return, for each channel, the counts of its recent groups of records, newest first."""
     held = select(func.count()).where(quarantine.c.influx == influxes.c.id, ~quarantine.c.discarded)
     query = select(influxes.c.channel, influxes.c.stored, held.scalar_subquery())
     query = query.where(influxes.c.at >= now - RECENT)

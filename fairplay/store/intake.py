@@ -25,7 +25,7 @@ from fairplay.store.quarantine import Rejected, last_row, release, set_aside
 from fairplay.store.schema import plays, seats, tables
 from fairplay.store.time_type import microseconds, unconverted
 
-# Microseconds. A table may end this far in the future, which allows for a wrong time zone.
+# A table may end this many microseconds in the future, which allows for a wrong time zone.
 _CLOCK_SLACK = 86_400 * 10**6
 
 
@@ -95,7 +95,11 @@ class Intake:
 
 @dataclass(slots=True)
 class _StoredVersion:
-    """What is stored under a table id. ``origins`` and the times in ``erased`` are by account."""
+    """What is stored under a table id.
+
+    ``origins`` maps an account to its address, device and identity. ``erased`` maps an account to
+    the time when those were erased.
+    """
 
     digest: str
     origins: dict[str, tuple[str | None, ...]]
@@ -131,7 +135,7 @@ def read_alias_key(db: Engine) -> bytes:
 
 
 def read_replayed(db: Engine, table_ids: Iterable[str]) -> frozenset[str]:
-    """Return the digests of those of the tables that are stored with moves that replay."""
+    """Return the digest of each of these tables that is stored with valid moves."""
     tables = schema.tables.c
     query = select(tables.digest).where(tables.batch.is_not(None))
     with reading(db) as tx:
@@ -165,7 +169,7 @@ def read_batch_names(db: Engine) -> set[str]:
 
 
 def batch_contents(tables: Iterable[PreparedTable]) -> str:
-    """Return the content digest of the batch that those of the tables that replay would form."""
+    """Return the content digest of a batch made of the given tables that have valid moves."""
     return digest_of(" ".join(table.digest for table in tables if table.replays))
 
 

@@ -52,7 +52,10 @@ class TokensRevoked(_Entry, frozen=True):
 
 
 class UserChanged(_Entry, frozen=True):
-    """A user has this role and password from that audit entry on. A removed user has neither."""
+    """A user got this role and password, or was removed if both are None.
+
+    ``audit_id`` is the id of the change in the audit log.
+    """
 
     audit_id: int
     name: str
@@ -61,7 +64,10 @@ class UserChanged(_Entry, frozen=True):
 
 
 class ErasureMade(_Entry, frozen=True):
-    """An operator erased an account's seats, or every seat, at the tables that ended earlier."""
+    """An operator erased the addresses and devices at the tables that ended before a time.
+
+    The erasure covers one ``account``, or every account if that field is None.
+    """
 
     account: str | None
     ended_before: datetime
@@ -177,10 +183,12 @@ def read_journals(listed: list[OtherJournal], home: Path, backup_digest: str) ->
 
 
 def _relevant_to(backup: BackupMade, entries: Iterable[JournalEntry]) -> list[JournalEntry]:
-    """Drop the links and expiries that precede the note of a backup, if the journal has one.
+    """Return the entries that matter when this backup is restored.
 
-    A home that was linked earlier is either listed in the backup or held a trial restore. An
-    earlier expiry is in the backup already, and its cutoff may have come from a wrong clock.
+    If the journal notes the backup, the `OtherJournal` and `AddressesExpired` entries before that
+    note are dropped. A home that was linked earlier is either listed in the backup or held a trial
+    restore. An earlier expiry is in the backup already, and its cutoff may have come from a wrong
+    clock.
     """
     kept: list[JournalEntry] = []
     is_after_backup = False

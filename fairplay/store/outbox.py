@@ -32,7 +32,7 @@ class DestinationState(NamedTuple):
 
 
 def set_destinations(tx: Connection, names: Collection[str]) -> None:
-    """Keep exactly these destinations, and give any that was gone another chance."""
+    """Keep exactly these destinations, and enable again any that had answered 410 Gone."""
     tx.execute(delete(outbox).where(outbox.c.destination.not_in(names)))
     tx.execute(delete(destinations).where(destinations.c.name.not_in(names)))
     tx.execute(update(destinations).values(gone=False))
@@ -48,7 +48,7 @@ def read_destinations(tx: Connection) -> list[DestinationState]:
 
 
 def add_message(tx: Connection, type: str, body: str, now: datetime) -> None:
-    """Queue a copy of the message for each destination that is not gone."""
+    """Queue a copy of the message for each destination that has not answered 410 Gone."""
     message = {"type": type, "body": body, "attempts": 0, "due_at": now}
     for name in tx.scalars(select(destinations.c.name).where(~destinations.c.gone)).all():
         # Receivers drop an id that they have seen, and a counter would repeat after a restore.
@@ -61,7 +61,10 @@ def withdraw_messages(tx: Connection, type: str) -> None:
 
 
 def due_message(tx: Connection, destination: str, now: datetime) -> OutboxMessage | None:
-    """Return the destination's message that has been due longest, unless it asked for a pause."""
+    """Return the destination's message that has been due longest.
+
+    Return None if no message is due, or if the destination has asked for a pause.
+    """
     # A message that was never tried is due even if the clock has gone back since it was written.
     is_due = (outbox.c.attempts == 0) | (outbox.c.due_at <= now)
     row = tx.execute(

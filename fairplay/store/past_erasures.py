@@ -143,7 +143,10 @@ def names_account(plain: str, account: str) -> bool:
 
 
 def _read_erasures(tx: Connection, covering: datetime | None = None) -> Sequence[Row[Any]]:
-    """Read the erasures, or those ``covering`` a table that ended then, the widest one last."""
+    """Return the past erasures, with the latest cutoff last.
+
+    If ``covering`` is given, return only those that cover a table which ended at that time.
+    """
     query = select(erasures).order_by(erasures.c.ended_before)
     if covering is not None:
         query = query.where(erasures.c.ended_before > covering)

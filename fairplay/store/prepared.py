@@ -22,8 +22,9 @@ from fairplay.records.times import to_microseconds
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=repr, check_circular=False)
 
 
-# These are plain tuples because workers send thousands of them, and named tuples are much slower to
-# unpickle. An origin is a seat's ip, device and identity, and then the alias of each.
+# The next two types are plain tuples, because workers send thousands of them and named tuples are
+# much slower to unpickle. An origin is a seat's ip, device and identity, followed by the keyed hash
+# (alias) of each.
 Origin: TypeAlias = tuple[str | None, ...]
 # A seat is its account, name, rank and origin.
 PreparedSeat: TypeAlias = tuple[str, str | None, int | None, Origin | None]

@@ -11,10 +11,10 @@ _GROUP_AND_OTHERS = 0o077
 
 
 def make_private(file: Path | int) -> None:
-    """Take all access to a file or folder, given by path or descriptor, from group and others.
+    """Remove the permissions of group and others from a file or folder.
 
-    A missing file is skipped, and so is another user's file, whose mode only that user can
-    change. Terminals, pipes and devices are left as they are.
+    ``file`` is a path or a descriptor. A missing file is skipped, and so is another user's file,
+    whose mode only that user can change. Terminals, pipes and devices are left as they are.
     """
     with suppress(FileNotFoundError, PermissionError):
         mode = os.stat(file).st_mode  # noqa: PTH116

@@ -1,4 +1,4 @@
-"""This module keeps the records that could not be stored, and lets them leave again."""
+"""This module keeps the records that could not be stored, and removes them once they are."""
 
 import json
 from collections import Counter
@@ -101,7 +101,10 @@ def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: datet
 
 
 def without_erased_texts(tx: Connection, records: Sequence[Rejected]) -> list[dict[str, object]]:
-    """Return a row for each record, with only a mark for a text that a past erasure covers."""
+    """Return a quarantine row for each record.
+
+    If a past erasure covers a record, its row holds a digest of the text and not the text.
+    """
     return [
         record._asdict()
         | {"text": None, "fingerprint": None, "erased_mark": erased_mark(record.text)}
@@ -129,8 +132,8 @@ def release_mended(
 ) -> int:
     """Remove the records whose table was stored after they were refused, and return their number.
 
-    Conflicts stay. So do the records that the import which ``began`` at that time refused itself,
-    because a source with a good and a bad record under one id may have lost a table.
+    Conflicts stay. The records that the current import refused also stay, because a source with a
+    good and a bad record under one id may have lost a table. ``began`` is when that import started.
     """
     query = (
         select(quarantine.c.id, quarantine.c.quarantined_at)
@@ -160,7 +163,8 @@ def release_mended(
 def remove(tx: Connection, ids: Sequence[int]) -> int:
     """Remove rows from quarantine, and return how many of them were still there.
 
-    A row whose text was erased stays as a hidden tombstone, because its mark keeps the text out.
+    A row whose text was erased is hidden and not deleted, because its digest stops the same text
+    from being stored again.
     """
     count = 0
     for group in in_groups(ids):
@@ -182,9 +186,9 @@ def erased_mark(text: str) -> str:
 
 
 def _earlier_marks(text: str) -> set[str]:
-    """Return the marks that a database of schema 0003 may hold for a text.
+    """Return the digests that a database of schema 0003 may hold for an erased text.
 
-    Those marks depend on the text's spacing, so the usual JSON spellings are tried. No migration
+    Those digests depend on the text's spacing, so the usual JSON spellings are tried. No migration
     can convert them, because the texts are gone.
     """
     spellings = [text]

@@ -28,13 +28,16 @@ class ScanRunningError(FairplayError):
 
 @contextmanager
 def scan_lock(db: Engine, *, wait: bool = False) -> Iterator[None]:
-    """Hold the scan lock. If it is taken, ``wait`` for it or else raise `ScanRunningError`."""
+    """Hold the scan lock during the block.
+
+    If another scan has it, wait when ``wait`` is true, and otherwise raise `ScanRunningError`.
+    """
     with (_file_lock if is_sqlite(db) else _advisory_lock)(db, wait):
         yield
 
 
 def grace_seconds(db: Engine) -> int:
-    """Return how long the lock may be free before a live scan that lost it takes it again."""
+    """Return how many seconds a running scan may need to retake the lock after losing it."""
     return 0 if is_sqlite(db) else 5 * _RENEW_SECONDS
 
 

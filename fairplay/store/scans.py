@@ -168,7 +168,7 @@ def replace_ratings(tx: Connection, scan: int, ratings: Iterable[RatingRow]) -> 
 
 
 def replace_flags(tx: Connection, scan: int, flags: Sequence[FlagRow]) -> None:
-    """Give a scan the flags that follow from a change of labels. All of them become unsettled."""
+    """Replace a scan's flags after a change of labels. None is marked as settled by a decision."""
     for table in schema.flag_accounts, schema.flags:
         tx.execute(delete(table).where(table.c.scan == scan))
     numbered = list(enumerate(flags))
@@ -257,8 +257,8 @@ def flag_filters(
 ) -> list[ColumnElement[bool]]:
     """Return the conditions that select a scan's flags, except those that a decision has settled.
 
-    With ``leads``, every lead is included. Otherwise only the queued flags are, and, if
-    ``watched_at`` is given, the leads on accounts that are watched at that time.
+    The queued flags are always selected. If ``leads`` is true, so is every lead. Otherwise, if
+    ``watched_at`` is given, so are the leads on accounts that are watched at that time.
     """
     flags, suspects = schema.flags, schema.flag_accounts
     chosen = [flags.c.scan == scan, ~flags.c.settled, *_equal(flags, kind=kind)]

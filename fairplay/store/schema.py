@@ -1,4 +1,7 @@
-"""The tables of records and scans. A change here or in `case_schema` needs a migration."""
+"""This module defines the database tables for game records and scans.
+
+A change here or in `case_schema` needs a migration.
+"""
 
 from sqlalchemy import (
     JSON,
@@ -33,7 +36,7 @@ metadata = MetaData(
 # SQLite numbers rows by itself only in a column declared as INTEGER, which holds 64 bits there.
 Id = BigInteger().with_variant(Integer(), "sqlite")
 
-# One row.
+# This table has one row, with the values that belong to the whole site.
 site = Table(
     "site",
     metadata,
@@ -43,7 +46,7 @@ site = Table(
     Column("clock_jumped_at", Time),  # When a jump of the system clock was last noticed.
 )
 
-# Facts.
+# A batch is a group of game tables whose moves are cached in one file.
 
 batches = Table(
     "batches",
@@ -52,16 +55,17 @@ batches = Table(
     Column("contents", Text, nullable=False),  # A digest of its tables' digests.
 )
 
-# Rows here never change, and outlive a replaced table. So a batch's cache cannot go stale, and
-# a scan that is under way finds the moves of the tables as it saw them.
+# This table holds the moves of each game table. The moves never change, and they stay when their
+# game table is replaced. So a batch's cache cannot go stale, and a running scan still finds the
+# moves of the tables that it read.
 plays = Table(
     "plays",
     metadata,
     Column("id", Id, primary_key=True, autoincrement=False),
-    Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null if it does not replay.
+    Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null if the moves are invalid.
     Column("table_id", Text, nullable=False),
     Column("seats", Integer, nullable=False),
-    Column("packed", LargeBinary, nullable=False),  # The moves, in either form: JSON, under zlib.
+    Column("packed", LargeBinary, nullable=False),  # The moves as JSON, compressed with zlib.
 )
 
 tables = Table(
@@ -73,15 +77,15 @@ tables = Table(
     Column("rated", Boolean, nullable=False),
     Column("started_at", Time),
     Column("ended_at", Time, nullable=False, index=True),
-    Column("digest", Text, nullable=False),  # Of everything but addresses and devices.
+    Column("digest", Text, nullable=False),  # It omits addresses and devices.
     Column("play", Id, ForeignKey("plays.id")),
     Column("batch", Id, ForeignKey("batches.id"), index=True),  # Null for a results-only table.
-    Column("ante", Integer, nullable=False),  # 0 unless it is under the rule book.
+    Column("ante", Integer, nullable=False),  # 0 unless the table follows the rule book.
     Column("rounds", Integer, nullable=False),
     Column("fallback_reason", Text),  # Why its moves were not used.
     Column("imported_at", Time, nullable=False),
     Column("cash", Boolean, nullable=False, server_default=false()),
-    Column("variants", Text),  # Those of its logged rounds, separated by spaces.
+    Column("variants", Text),  # The variants of its logged rounds, separated by spaces.
     # How many of its rounds have cards that are not all known.
     Column("unjudged", Integer, nullable=False, server_default="0"),
 )
@@ -124,7 +128,8 @@ voids = Table(
     Column("scan", Id, nullable=False, index=True),  # The newest scan when this row was written.
 )
 
-# Where seats played from: the one place for addresses, devices and their aliases.
+# This table holds the addresses and devices of stored seats. An alias is a keyed hash of such a
+# value, which shows who shares the value without revealing it.
 origins = Table(
     "origins",
     metadata,
@@ -173,13 +178,14 @@ quarantine = Table(
     Column("reason", Text, nullable=False),
     Column("ended_at", Time),
     Column("quarantined_at", Time, nullable=False),
-    # Erasure clears the text and its fingerprint, and leaves a mark that no address went into.
+    # Erasure clears the text and its fingerprint. It leaves `erased_mark`, a digest of the text
+    # without its addresses, so that the same text is not stored again.
     Column("fingerprint", Text, unique=True),
     Column("erased_mark", Text, index=True),
     Column("text", Text),
-    # A blank row that nobody sees; `quarantine.remove` says why some stay.
+    # A discarded row is blank and hidden. It stays only to keep its `erased_mark`.
     Column("discarded", Boolean, nullable=False, server_default=false()),
-    Column("influx", Id),  # The one that it came with, which may be forgotten by now.
+    Column("influx", Id),  # The record's row in `influxes`, which may have been deleted.
     Column("cause", Text, nullable=False, server_default="other"),  # A code of `records.causes`.
     Index("ix_quarantine_influx", "influx", "discarded"),
     sqlite_autoincrement=True,
@@ -193,7 +199,8 @@ sheet_sources = Table(
     Column("source", Text, nullable=False),
 )
 
-# A row for each recent night, import by command, and minute of tables sent over HTTP.
+# This table counts the records that arrived recently. It has a row for each nightly import, each
+# import command, and each minute of HTTP requests.
 influxes = Table(
     "influxes",
     metadata,
@@ -227,7 +234,7 @@ known_names = Table(
     sqlite_with_rowid=False,
 )
 
-# What scans work out. Only the rows of `site.published_scan` are ever shown.
+# This table has a row for each scan. Only the results of `site.published_scan` are ever shown.
 
 scans = Table(
     "scans",
@@ -253,14 +260,15 @@ nights = Table(
     Column("changed_tables", Integer),  # Stored tables that the SQL source changed or dropped.
 )
 
-# One row, once a webhook has been set: what it has put into the outbox so far.
+# This table records which events have been announced as alerts. It has one row once an alert
+# destination has been set.
 webhook = Table(
     "webhook",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("scan", Id, nullable=False),  # That of the last night.
+    Column("scan", Id, nullable=False),  # The last nightly scan that was announced.
     Column("action", Id, nullable=False),
-    Column("problems", JSON, nullable=False),  # The keys of their messages.
+    Column("problems", JSON, nullable=False),  # The message keys of the announced problems.
     Column("problems_at", Time, nullable=False),
 )
 
@@ -274,7 +282,7 @@ alert_destinations = Table(
     Column("gone", Boolean, nullable=False),  # The receiver has answered 410.
 )
 
-# The webhook's messages that are still to be delivered.
+# This table holds the alerts that are still to be delivered.
 outbox = Table(
     "outbox",
     metadata,
@@ -315,7 +323,8 @@ flags = Table(
     Column("queued", Boolean, nullable=False),
     Column("accounts", JSON, nullable=False),
     Column("body", JSON, nullable=False),
-    Column("settled", Boolean, nullable=False, server_default=false()),  # By a decision.
+    # A flag is settled once a moderator's decision covers it.
+    Column("settled", Boolean, nullable=False, server_default=false()),
 )
 
 flag_accounts = Table(
@@ -326,7 +335,8 @@ flag_accounts = Table(
     Column("account", Text, primary_key=True, index=True),
 )
 
-# How much of each account's play each test examined. The body is an `AccountCoverage`.
+# This table says how much of each account's play each statistical test examined. The body is an
+# `AccountCoverage`.
 coverage = Table(
     "coverage",
     metadata,

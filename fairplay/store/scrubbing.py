@@ -10,7 +10,8 @@ from fairplay.store.database import StoreError, busy_timeout, is_sqlite, lock_wa
 from fairplay.store.schema import origins, quarantine
 
 _WAIT_FOR_READERS_SECONDS = 10
-_ATTEMPT_SECONDS = 0.25  # Writers wait during each attempt, and get as long between two.
+# The length of one attempt, during which writers wait, and of the pause after it.
+_ATTEMPT_SECONDS = 0.25
 
 # PostgreSQL copies an old row version into the new file while any snapshot, prepared transaction
 # or replication slot could still need it. This query finds those from before a transaction id.
@@ -76,7 +77,10 @@ def _scrub_postgresql(connection: Connection) -> None:
 
 
 def _rewrite_table(connection: Connection, name: str) -> bool:
-    """Try to move a table to a new file. Waiting for its lock would block all other readers."""
+    """Try to move a database table to a new file, and return whether that succeeded.
+
+    A locked table is skipped, because waiting for its lock would block all other readers.
+    """
     file_number = select(func.pg_relation_filenode(text(f"'{name}'")))
     before = connection.scalar(file_number)
     connection.exec_driver_sql(f"VACUUM (FULL, SKIP_LOCKED) {name}")

@@ -14,7 +14,10 @@ from fairplay.store.schema import sheet_sources
 
 
 def record_source(db: Engine, table_ids: Iterable[str], source: str) -> dict[str, str]:
-    """Record the source of each new table. Return the other tables whose source is different."""
+    """Record ``source`` for each table that has no source yet.
+
+    Return the first source of each table that was already recorded from a different one.
+    """
     source = storable(source)
     elsewhere: dict[str, str] = {}
     for group in in_groups(table_ids):

@@ -93,11 +93,11 @@ def changed_since(scan: int) -> ColumnElement[bool]:
 
 
 def read_void_changes(tx: Connection, scan: int, last_row: int) -> dict[str, bool]:
-    """Return whether each table is void now, for the tables whose state a scan may not know.
+    """Return whether each table is void now, for those voided or reinstated since a scan began.
 
-    ``last_row`` is the last stored table that the scan read. A reinstated table is left out
-    unless the scan would have rated it. A void table is always included, because it may have
-    replaced a table that the scan did rate.
+    ``last_row`` is the last stored table that the scan read. A reinstated table is left out unless
+    the scan would have rated it. A void table is always included, because it may have replaced a
+    table that the scan did rate.
     """
     ratable = tables.c.rated & (tables.c.id + 0 <= last_row)
     query = select(tables.c.table_id, ~NOT_VOID).where(changed_since(scan), ratable | ~NOT_VOID)

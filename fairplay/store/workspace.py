@@ -25,13 +25,16 @@ class Workspace:
 def open_workspace(
     environment: Environment, *, create: bool = True, wait: float = WAIT_SECONDS
 ) -> Iterator[Workspace]:
-    """Open the home and the database. Without ``create``, a missing database is refused."""
+    """Open the home and the database.
+
+    A missing database is created if ``create`` is true, and is refused otherwise.
+    """
     home = environment.home
     if create or home.exists():
         _make_home(home)
     db = open_database(home, environment.database_url, create=create, wait=wait)
     try:
-        _make_home(home)  # A database that lies elsewhere still needs one for its caches.
+        _make_home(home)  # Caches need a home even if the database lies elsewhere.
         make_private(home / "cache")
         if create:
             ensure_journal(db)

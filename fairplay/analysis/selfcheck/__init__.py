@@ -1,5 +1,5 @@
-"""This package estimates, with no labels, how often detection is wrong on a site and what it
-misses.
+"""This package estimates, with no labels, how often detection is wrong and what it misses.
 
-It runs the real tests on altered copies of stored decisions, and publishes nothing.
+It runs the scan's statistical tests on altered copies of stored betting decisions, and publishes
+nothing.
 """

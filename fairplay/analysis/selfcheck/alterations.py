@@ -9,19 +9,22 @@ from fairplay.detection.data.decisions import FOLD, PASS, QUIT, RAISE, SMALL_RAI
 from fairplay.detection.null_model.store import Rows
 from fairplay.detection.stats.arrays import Bools, Ints
 
-# These families are played at tables of two. A "dedicated" account throws, and has no other tables.
+# These schemes are played at tables of two. A "dedicated" account loses on purpose, and has no
+# other tables.
 IN_DUELS = ("throwing", "dedicated", "timeouts")
 FAMILIES = (*IN_DUELS, "dumping", "pot_building", "card_sharing", "soft_play", "bet_signalling")
 MUTUAL = ("card_sharing", "soft_play", "bet_signalling")  # Both players of the pair play these.
 
-_CERTAIN = 127  # A stored chance of 1.
+_CERTAIN = 127  # Stored chances are whole numbers, and this one means a chance of 1.
 _GOOD_HAND = 0.6  # A planted signaller calls its hand good above this win chance.
-_FEWEST_DONORS = 20  # With fewer exact matches, donors who looked nearly the same are added.
+# `Redraw` takes hidden cards from at least this many decisions, adding near matches if need be.
+_FEWEST_DONORS = 20
 
 
 class Sittings(NamedTuple):
-    """One player's stored rows beside a partner. ``table`` and ``partner`` have an entry for each
-    row.
+    """One player's stored decisions at the tables shared with a partner.
+
+    ``table`` and ``partner`` give the table and the partner's seat for each row.
     """
 
     rows: Rows
@@ -29,7 +32,7 @@ class Sittings(NamedTuple):
     partner: Ints
 
     def of_partner(self, column: str) -> Ints:
-        """Return the partner's entry of a column that has one for each seat."""
+        """Return, for each row, the partner's value in a column that has a value for each seat."""
         return np.asarray(self.rows[column][np.arange(len(self.rows)), self.partner])
 
     @property
@@ -49,9 +52,10 @@ class Altered(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Redraw:
-    """An alteration that gives the partner the hidden cards of a donor who looked the same.
+    """An alteration that replaces the partner's hidden cards, so that the player cannot know them.
 
-    The donors are sorted by what could be seen of them, and then by how far ahead the player was.
+    The new cards come from a *donor*, which is a real decision whose visible situation was the
+    same. The donors are sorted by that situation, and then by how far ahead the player was.
     """
 
     seen: Ints
@@ -79,7 +83,8 @@ class Redraw:
 
 
 def _seen(own: Sittings) -> Ints:
-    """Return a number for the visible part of both hands, and for what the partner had done."""
+    """Return a code for each row's situation: what the player could see, and the partner's
+    moves."""
     rows, partner = own.rows, own.partner
     did = [
         rows["bettor"] == partner,
@@ -95,7 +100,10 @@ def _seen(own: Sittings) -> Ints:
 
 @dataclass(frozen=True, slots=True)
 class Plant:
-    """An alteration that plays a family's scheme at a share of the decisions that allow it."""
+    """An alteration that adds a cheating scheme to the player's decisions.
+
+    ``strength`` is the share of opportunities at which the player follows the scheme.
+    """
 
     family: str
     strength: float
@@ -141,7 +149,10 @@ class Plant:
 
 
 def _signalled(rows: Rows, acts: Bools) -> Altered:
-    """Make the amounts of raises odd with a good hand and even with a poor one, where ``acts``."""
+    """Make the amounts of raises odd with a good hand, and even with a poor one.
+
+    Only the rows where ``acts`` is true are changed.
+    """
     is_good = rows["holding"][np.arange(len(rows)), rows["seat"]] > _GOOD_HAND * _CERTAIN
     digit = rows["last_digit"]
     bent = acts & (digit >= 0) & (rows["seated"] > 2) & (digit % 2 != is_good)

@@ -1,4 +1,4 @@
-"""This module counts false flags, by running the real tests where cheating is impossible."""
+"""This module counts false flags, by running the scan's tests on data that cannot hold cheating."""
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,14 @@ from fairplay.detection.null_model.store import unpack
 from fairplay.detection.runner import Runner
 from fairplay.detection.stats.arrays import Ints, evenly
 
-_SAMPLE_TABLES = 1500  # So many tables give enough donors of cards, and a steady measure of fit.
-_BINS = 10  # The gap is measured within each tenth of the predicted chances.
+# A sample of this many tables has enough hidden cards to redraw from, and gives a steady measure of
+# the model's fit.
+_SAMPLE_TABLES = 1500
+_BINS = 10  # Calibration is measured within this many equal ranges of the predicted chance.
 
 
 def redrawn_cards(trials: Trials) -> list[bool]:
-    """Return, for each unflagged pair, whether it is queued with other hidden cards."""
+    """Return whether each unflagged pair would be queued if the hidden cards were drawn again."""
     runner, pairs = trials.runner, trials.unflagged.tolist()
     rows, counts = runner.fitted.play.store.fetch(_sample(runner))
     decisions = unpack(rows, counts, runner.fitted.play.network.knots).decisions
@@ -47,7 +49,10 @@ def stand_ins(trials: Trials) -> list[bool]:
         stranger[own[by_chance]] = other[by_chance]
 
     def seats(player: int, pair: int) -> tuple[Ints, Ints]:
-        """Return the seats at which a stranger stands in, and the rest, which are at least half."""
+        """Return the player's seats at the tables chosen for stand-ins, and at all the others.
+
+        The pair's shared tables are in neither group. At most half of the rest are chosen.
+        """
         shared, rest = trials.sides.seats(Request(player, (pair,)))[0], runner.sittings(player)
         rest = np.setdiff1d(rest, shared, assume_unique=True)
         chosen = nearest(rest[stranger[rest] >= 0], shared, min(len(shared), len(rest) // 2))
@@ -66,10 +71,10 @@ def stand_ins(trials: Trials) -> list[bool]:
 
 
 def model_fit(runner: Runner) -> tuple[float, float]:
-    """Return two measures of the network's predictions of folds and raises.
+    """Return two measures of how well the network predicts folds and raises.
 
-    The first is the share of log-loss that the network saves over the site's overall rates. The
-    second is the mean gap between its chances and how often they come true.
+    The first is the share by which its log-loss is lower than that of the site's overall rates. The
+    second is its calibration error: the mean gap between predicted and observed frequencies.
     """
     design = runner.fitted.play.at(_sample(runner)).design
     logit, row = np.nonzero(design.answers[[FOLDS, RAISES]])
@@ -84,6 +89,6 @@ def model_fit(runner: Runner) -> tuple[float, float]:
 
 
 def _sample(runner: Runner) -> Ints:
-    """Return the places in the store of the seats at an even sample of tables."""
+    """Sample tables at regular intervals, and return where their seats' decisions are stored."""
     site = runner.site
     return runner.places[site.seats_at(evenly(site.with_moves, _SAMPLE_TABLES))]

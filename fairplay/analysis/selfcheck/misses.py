@@ -13,7 +13,7 @@ from fairplay.analysis.selfcheck.trials import Trial, Trials
 from fairplay.detection.collusion.sides import Request
 from fairplay.detection.stats.arrays import Ints, evenly
 
-STRENGTHS = (0.15, 0.4, 0.8)  # The shares of its chances that a planted cheat takes.
+STRENGTHS = (0.15, 0.4, 0.8)  # A planted cheat uses these shares of its opportunities to cheat.
 TABLE_BANDS = (2, 5, 10, 20, 40)  # The fewest shared tables in each band.
 PLANTED: dict[str, Any] = {
     "family": "str",

@@ -12,7 +12,7 @@ from fairplay.analysis.selfcheck.misses import TABLE_BANDS
 
 _BENT_BANDS = 1, 5, 10, 20, 40  # The fewest changed decisions in each band of the report.
 _SCORE_BANDS = 0, 10, 20, 40  # The lowest score in each band of the report.
-_LEAST_SKILL = 0.05  # A model that saves less of the log-loss than this has learned nothing.
+_LEAST_SKILL = 0.05  # A model that reduces the log-loss by a smaller share has learned nothing.
 _MOST_GAP = 0.05  # A model whose chances are further off than this is badly calibrated.
 _UNLIKELY = 0.01  # The p-value below which a count of false flags is reported as trouble.
 _Z = 1.96  # The normal quantile for a 95% interval.
@@ -38,7 +38,7 @@ class SelfCheck:
 
     @property
     def misses(self) -> pd.DataFrame:
-        """The share caught in each family: by strength, by tables and by bent decisions."""
+        """The share caught in each family: by strength, by tables and by changed decisions."""
         planted = self.planted
         groups = {
             "strength": planted["strength"].map("{:.0%}".format),
@@ -65,7 +65,7 @@ class SelfCheck:
 
     @property
     def problems(self) -> list[str]:
-        """Signs that flags on moves cannot be trusted here."""
+        """The signs that flags based on players' moves cannot be trusted on this site."""
         found = []
         if self.model_skill is not None and self.model_skill < _LEAST_SKILL:
             found.append("The model of ordinary play predicts little or nothing.")

@@ -1,5 +1,4 @@
-"""This module asks whether a pair would be queued if its play were altered and nothing else
-were."""
+"""This module tests whether a pair would be queued if only that pair's play were altered."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -26,12 +25,13 @@ from fairplay.detection.stats.arrays import Ints, log_sum
 
 Alteration = Callable[[Sittings, np.random.Generator], Altered]
 
-_CERTAIN = 50.0  # So many nats leave no doubt.
+_CERTAIN = 50.0  # Evidence of this many nats leaves no doubt.
 
 
 class Trial(NamedTuple):
-    """The two sides of a pair, each with the alteration of its decisions.
+    """One test of a pair with altered play.
 
+    ``sides`` has the decisions of each of the two players, with the alteration to apply, if any.
     The trial takes its context, such as how often the two meet, from ``pair``.
     """
 
@@ -48,7 +48,8 @@ class TrialResult(NamedTuple):
 class Trials:
     """Judges the site as a scan would, and then judges trials by that scan's priors and threshold.
 
-    ``unflagged`` are the tested pairs that have no account in a queued flag on moves.
+    ``unflagged`` lists the tested pairs in which neither account is a house account, or is queued
+    for partner play or sandbagging.
     """
 
     def __init__(self, runner: Runner, false_share: float) -> None:
@@ -81,7 +82,7 @@ class Trials:
             moves = float(
                 log_sum(with_partner(np.array([evidence]), weights) + np.log(weights / 2))
             )
-            # As in the queue, context never counts for more than even odds.
+            # As in a real scan, context cannot raise the prior probability above one half.
             odds = moves + min(self._prior_odds[pair], 0)
             outcomes.append(
                 TrialResult(odds >= self._least_odds and moves >= priors.OWN_EVIDENCE, bent)
@@ -107,7 +108,7 @@ def _least_odds(findings: Findings, false_share: float) -> float:
 
 @dataclass(frozen=True, slots=True)
 class _WithAltered:
-    """A store in which the sittings at some places have other rows."""
+    """A decision store that returns altered rows for ``places``, and real rows for all else."""
 
     store: DecisionStore
     places: Ints
@@ -120,7 +121,10 @@ class _WithAltered:
 def altered_model(
     fitted: FittedModel, side: Side, alter: Alteration, random: np.random.Generator
 ) -> tuple[FittedModel, int]:
-    """Return the model with the side's shared tables altered, and the count of changed choices."""
+    """Return the model with one player's decisions at the pair's shared tables altered.
+
+    Also return the number of choices that were changed.
+    """
     rows, counts = fitted.play.store.fetch(side.together)
     table = np.repeat(np.arange(len(counts)), counts)
     rows, kept, changed = alter(Sittings(rows, table, side.partner_seats[table]), random)
@@ -130,7 +134,7 @@ def altered_model(
 
 
 def _test(fitted: FittedModel, trial: Trial) -> tuple[list[list[float]], int]:
-    """Alter and test both sides of a trial. Return their evidence, and the count of changes."""
+    """Alter and test both players of a trial. Return their evidence, and the count of changes."""
     random, evidence, bent = np.random.default_rng([trial.pair, trial.seed]), [], 0
     for side, alter in trial.sides:
         model, changed = altered_model(fitted, side, alter, random) if alter else (fitted, 0)

@@ -1,1 +1,1 @@
-"""Alerts about finished nights, health problems and new actions, and their delivery."""
+"""This package sends alerts about finished nightly scans, health problems and new actions."""

@@ -1,7 +1,7 @@
-"""This module queues alerts about finished nights, changed problems and new actions.
+"""This module queues alerts about finished nightly scans, changed problems and new actions.
 
 It compares the database with what it last announced, which the table ``webhook`` records. So scans
-and decisions need no code for alerts, a night whose process was killed is announced like any other,
+and decisions need no code for alerts, a scan whose process was killed is announced like any other,
 and only one of several services announces each event.
 """
 
@@ -47,7 +47,7 @@ class _Event(NamedTuple):
 def begin_announcing(workspace: Workspace) -> list[Destination]:
     """Record and return the destinations that the settings name.
 
-    Nights and actions from before the first destination was set are never announced.
+    Nightly scans and actions from before the first destination was set are never announced.
     """
     settings = workspace.settings
     destinations = chat_destinations(settings.chat)
@@ -85,7 +85,8 @@ def _new_events(
     tx: Connection, announced: Row[Any], settings: Settings, now: datetime
 ) -> Iterator[_Event]:
     problems = find_problems(tx, settings, now)
-    # A failing destination is not announced, because a message that arrives ends that problem.
+    # A failing destination is not announced. If the alert arrived, the problem would already be
+    # over.
     failing = ProblemKind.WEBHOOK_FAILING, ProblemKind.CHAT_FAILING
     problems = [each for each in problems if each.kind not in failing]
     keys = sorted(problem.said["key"] for problem in problems)
@@ -110,8 +111,9 @@ def _new_events(
 
 
 def _night_outcome(tx: Connection, night: Row[Any]) -> tuple[Message, dict[str, Any]]:
-    """Return a night's headline and data. The reason for a failure is left out, because it may name
-    a path or a host.
+    """Return the headline and the data of the alert about a nightly scan.
+
+    The reason for a failure is left out, because it may name a path or a host.
     """
     report = night.report or {}
     imported = report.get("imported") or {}

@@ -29,7 +29,8 @@ async def _post(settings: WebhookSettings, message: OutboxMessage) -> DeliveryFa
         "webhook-signature": Webhook(settings.secret).sign(message.id, at, message.body),
     }
     try:
-        # The timeouts of httpx apply to each read, so they would not end an answer that trickles.
+        # The timeouts of httpx apply to each read, so they would not stop an answer that arrives a
+        # few bytes at a time.
         async with (
             asyncio.timeout(_ANSWER_SECONDS),
             httpx.AsyncClient(timeout=None) as client,

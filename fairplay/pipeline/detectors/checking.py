@@ -16,9 +16,9 @@ from fairplay.detection.flags import Evidence, Flag, FlagSignal
 from fairplay.moderation.texts import as_id, as_prose
 from fairplay.pipeline.detectors.interface import Citation, Detector, Finding
 
-# Suspect tables that are cited for a finding that has no evidence of its own.
+# If a finding has no evidence of its own, this many of its suspect tables are cited.
 _DEFAULT_CITATIONS = 10
-# Characters that are kept of a summary, a label or a note, so that a page stays readable.
+# A summary, a label or a note is cut to this many characters, so that a page stays readable.
 _MAX_TEXT_LENGTH = 2000
 
 

@@ -9,9 +9,9 @@ from fairplay.pipeline.detectors.site_data import SiteData
 
 @dataclass(frozen=True, slots=True)
 class Signal:
-    """One reason for a finding, and the weight in nats that it adds to the score.
+    """One reason for a finding, and the weight that it adds to the score.
 
-    A negative weight speaks for the suspects.
+    The weight is in nats (natural-log units). A negative weight speaks for the suspects.
     """
 
     label: str

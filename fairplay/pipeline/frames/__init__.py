@@ -1,1 +1,1 @@
-"""Stored play as DataFrames. Analysts' detectors receive these, and `analysis` builds on them."""
+"""This package reads stored play as DataFrames, for analysts' detectors and for `analysis`."""

@@ -1,4 +1,4 @@
-"""Frames of what each seat won and of who paid whom. Both replay the selected tables."""
+"""This module builds the frames of what each seat won and of who paid whom, by replaying tables."""
 
 from collections import Counter
 from collections.abc import Iterator

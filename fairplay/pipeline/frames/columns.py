@@ -1,4 +1,4 @@
-"""Build frames whose columns and types are the same whether or not they have any rows."""
+"""This module builds frames whose columns and types are the same with or without rows."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""The frame of betting decisions, which says who did what while holding which cards."""
+"""This module builds the frame of betting decisions: who did what, while holding which cards."""
 
 from collections.abc import Callable
 from typing import Any
@@ -118,7 +118,7 @@ def _hand(key: int) -> str | None:
 
 
 def _with_odds(part: pd.DataFrame, moves: Moves, calls: CallModel) -> pd.DataFrame:
-    """Add the chance of winning and the cost to each decision that is judged."""
+    """Add the chance of winning and the cost to each decision whose ``judged`` column is true."""
     made, deals = columns_of(moves.decisions), read_deals(columns_of(moves.hands))
     weighed = np.flatnonzero(can_be_weighed(made, deals, deals.row_of(made)))
     judged = part.index[part["judged"]]

@@ -1,4 +1,4 @@
-"""Check an analyst's filters, and turn them into SQL conditions."""
+"""This module checks an analyst's filters, and turns them into SQL conditions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

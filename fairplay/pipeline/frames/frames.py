@@ -1,4 +1,4 @@
-"""The frames of play, which both `Site` and a detector's `SiteData` offer."""
+"""This module defines the DataFrame methods that `Site` and a detector's `SiteData` share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,14 +24,15 @@ class Frames:
         self._workspace, self._zone = workspace, workspace.settings.site.zone
 
     def tables(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """Return a row for each table, oldest first. ``account`` keeps the tables where it sat."""
+        """Return a row for each table, oldest first. ``account`` selects that account's tables."""
         with self._reading() as tx:
             return self._local(play.read_tables(tx, self._checked(filters)))
 
     def seats(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         """Return a row for each seat.
 
-        ``address`` and ``device`` are aliases, which are equal where the real values are shared.
+        ``address`` and ``device`` are keyed hashes, which are equal where the real values are
+        equal.
         """
         with self._reading() as tx:
             return self._local(play.read_seats(tx, self._checked(filters)))

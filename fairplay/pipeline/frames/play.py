@@ -1,4 +1,4 @@
-"""Frames of tables, seats and pairs. The database does the filtering and the counting."""
+"""This module builds the frames of tables, seats and pairs. The database filters and counts."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Frames of the current ratings, and of the changes that led to them."""
+"""This module builds the frames of the current ratings, and of the changes that led to them."""
 
 from pathlib import Path
 from typing import Any

@@ -26,9 +26,11 @@ class Unchecked(NamedTuple):
 
 
 class CheckedChunk(NamedTuple):
-    """An arrival for each entry, and the moves of the entries at the positions ``replayed_at``.
+    """The result of checking a chunk of records.
 
-    ``cached`` is the content digest under which the moves have already been cached, if they have.
+    ``arrivals`` has the outcome for each record. ``moves`` has the moves of the records at the
+    positions ``replayed_at``. ``cached`` is the content digest under which those moves were cached,
+    or None if they were not.
     """
 
     arrivals: list[Arrival]
@@ -75,7 +77,10 @@ class Checker:
         return CheckedChunk(arrivals, moves, replayed_at, warnings, cached)
 
     def _as_stored(self, record: TableRecord, replayed: frozenset[str]) -> PreparedTable | None:
-        """Return the prepared table if the same moves and ranks are stored, and need no replay."""
+        """Return the prepared table if an identical one is stored, so that it needs no replay.
+
+        Otherwise return None.
+        """
         if not replayed or record.cash or not isinstance(record.play, RuledPlay):
             return None
         if any(seat.rank is None or seat.final_chips is not None for seat in record.seats):

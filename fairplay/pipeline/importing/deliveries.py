@@ -127,8 +127,10 @@ def _read_whole(body: bytes, most: int, summary: Summary) -> list[Entry]:
 
 
 def _entries_of(body: bytes, summary: Summary) -> Iterator[Entry]:
-    """Read a body of unknown format as JSON Lines, so that even a single bad line is
-    quarantined."""
+    """Yield the records in a request's body.
+
+    A body of unknown format is read as JSON Lines, so that even a single bad line is quarantined.
+    """
     try:
         yield from read_entries(io.BytesIO(body).read, warn=summary.warn_of_source)
     except UnknownFormatError:

@@ -103,7 +103,7 @@ class _Source:
     # This maps each id that was derived for a sheet without ids to its table's game and end.
     derived: dict[str, tuple[str, int]] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)  # The accounts and games of a sheet.
-    refused_ids: set[str] = field(default_factory=set)  # Only a SQL source keeps these.
+    refused_ids: set[str] = field(default_factory=set)  # It is filled only for a SQL source.
 
 
 class _Chunk(NamedTuple):
@@ -332,7 +332,7 @@ def _tally(report: ImportReport, chunk: _Chunk, checked: CheckedChunk, intake: I
 def _without_repeated_refusals(
     chunk: _Chunk, checked: CheckedChunk, intake: Intake
 ) -> tuple[CheckedChunk, Intake]:
-    """Leave out the quarantined tables that were read again and refused for the same rows.
+    """Leave out the refusals of tables whose rows have not changed since the previous import.
 
     Otherwise one bad row at the source would give every later import the exit status 3.
     """

@@ -13,7 +13,10 @@ from fairplay.store.workspace import Workspace
 def warn_of_repeated_games(
     workspace: Workspace, sheet: str, tables: Mapping[str, tuple[str, int]], summary: Summary
 ) -> None:
-    """``tables`` maps each derived id of the sheet to its game and its end in microseconds."""
+    """Add a warning to ``summary`` if another sheet already gave some of this sheet's games.
+
+    ``tables`` maps each derived id of the sheet to its game and its end in microseconds.
+    """
     zone = workspace.settings.site.zone
     # Two identical games with the same time of day are certainly one game.
     dated_only = [

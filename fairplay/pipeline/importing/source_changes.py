@@ -30,7 +30,7 @@ def report_source_changes(
     """Warn of the tables that changed or vanished, and return how many there are.
 
     ``refused`` are the ids of the records that this import could not store. A vanished table is
-    reported by every import until it is void, or until one import is told to ``keep_absent``.
+    reported by every import until it is void, or until an import runs with ``keep_absent`` true.
     """
     with reading(db) as tx:
         gone = classify_absent(tx, source.key, absent) if absent else AbsentTables([], [])

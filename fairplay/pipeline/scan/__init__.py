@@ -1,1 +1,1 @@
-"""The scan, which rates the stored tables, runs detection and publishes the results."""
+"""This package runs a scan, which rates the stored tables, detects cheating and publishes both."""

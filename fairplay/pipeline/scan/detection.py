@@ -1,6 +1,7 @@
-"""This module holds the fit and test stages of a scan, with their caches in the home folder.
+"""This module holds the two stages of a scan that fit the null model and run statistical tests.
 
-Backtests, the self-check and `fairplay explain` use the same stages, and publish nothing.
+Their caches are in the home folder. Backtests, the self-check and `fairplay explain` use the same
+stages, and publish nothing.
 """
 
 from collections import Counter
@@ -121,7 +122,11 @@ def run_trial(
     without: Collection[str] = (),
     detectors: Sequence[Detector] = (),
 ) -> Detection:
-    """Fit and test outside a scan, with workers of its own. `run_tests` explains the options."""
+    """Fit the null model and run the detectors outside a scan, with separate workers.
+
+    Nothing is published. ``without`` names the families of tests to switch off, and ``detectors``
+    are run in addition to the site's own.
+    """
     with open_mapper(workspace.settings.scan, workspace.home, len(site.with_moves)) as mapper:
 
         @repairing_caches
@@ -138,7 +143,10 @@ def with_runner(
     work: Callable[[Runner | None, MovesLoader], _Result],
     progress: Progress = ignore_progress,
 ) -> _Result:
-    """Fit the site, and call ``work`` with a runner, or with None if there is too little play."""
+    """Fit the site's null model, and return the result of calling ``work``.
+
+    ``work`` receives a `Runner`, or None if the site has too little play to fit a model.
+    """
     with open_mapper(workspace.settings.scan, workspace.home, len(site.with_moves)) as mapper:
 
         @repairing_caches

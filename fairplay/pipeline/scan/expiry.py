@@ -15,10 +15,10 @@ from fairplay.store.workspace import Workspace
 def expiring_afterwards(
     workspace: Workspace, now: datetime, tell: Callable[[Erased], None]
 ) -> Iterator[None]:
-    """Erase expired data when the block ends, and ``tell`` how much was erased.
+    """Erase expired data when the block ends, and call ``tell`` with the amount erased.
 
-    Personal data must expire even while scans keep failing, so this also happens after an error.
-    It does not happen after Ctrl-C or SIGTERM, which ask the program to stop at once.
+    Personal data must expire even while scans keep failing, so this also happens after an error. It
+    does not happen after Ctrl-C or SIGTERM, which ask the program to stop at once.
     """
 
     def expire() -> None:

@@ -1,4 +1,4 @@
-"""This module runs the tests on chosen accounts, whether or not the last scan flagged them."""
+"""This module runs the detectors on chosen accounts, whether or not the last scan flagged them."""
 
 from collections.abc import Sequence
 from dataclasses import replace

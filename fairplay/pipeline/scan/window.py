@@ -1,8 +1,8 @@
-"""This module chooses the tables that detection examines, and those that the null model is trained
-on.
+"""This module chooses the tables that detection examines, and those that train the null model.
 
 Tables older than the detection window are not read again: their ratings resume from a checkpoint.
-The training pool changes only in steps, so that most scans can reuse the model.
+The tables that train the model are called the *training pool*. The pool changes only in large
+steps, so that most scans can reuse the model.
 """
 
 from dataclasses import dataclass
@@ -58,10 +58,11 @@ def choose_training_pool(
 
 
 def _up_to_last_step(site: SiteArrays, pool: Ints) -> tuple[Ints, list[int]]:
-    """Return the oldest tables of the pool, up to its last step, and the size at each step.
+    """Return the oldest tables of the pool, cut to a size that seldom changes as the site grows.
 
-    The pool takes a step when it has grown by a fixed factor, or when the tables of a rare kind
-    have doubled. The first size is of the whole pool, and the others are of each kind.
+    The size takes a step up when the pool has grown by a fixed factor, or when the tables of a rare
+    kind have doubled. Also return the sizes at the last steps: first that of the whole pool, and
+    then that of each kind.
     """
     count, kinds = len(pool), site.kind[pool]
     if count > priors.LEARNS_FROM_ALL:

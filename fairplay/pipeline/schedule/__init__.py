@@ -1,1 +1,1 @@
-"""The service's schedule, which starts the nightly scan and the scans that admins request."""
+"""This package starts the service's nightly scan, and the scans that admins request."""

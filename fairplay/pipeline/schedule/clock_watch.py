@@ -30,7 +30,7 @@ class ClockWatch:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._origin: float | None = None  # The system time at which the monotonic clock read 0.
-        self._next_check = 0.0  # This is a reading of the monotonic clock.
+        self._next_check = 0.0  # This is a time on the monotonic clock.
 
     def look(self, now: datetime) -> None:
         """Run `recover_from_wrong_clock` on the first call, after a jump, and at intervals."""

@@ -2,7 +2,7 @@
 
 A cron trigger skips or repeats times when daylight saving time begins or ends. Here the service
 asks often which date is due, and one database row stands for each date. So no date is skipped or
-repeated, and two services cannot both take the same night.
+repeated, and two services cannot both run the scan for one date.
 """
 
 from datetime import date, datetime, time, timedelta
@@ -40,9 +40,9 @@ def take_night(tx: Connection, night: date, scan: int) -> None:
 
 
 def forget_future_nights(tx: Connection, settings: Settings, now: datetime) -> int:
-    """Delete the nights whose date has not come, and return their number.
+    """Delete the records of nightly scans whose date has not come, and return their number.
 
-    A fast clock takes such nights, and they would block every night before them.
+    A fast clock leaves such records, and no nightly scan would run until after their dates.
     """
     today = (now + TOLERANCE).astimezone(settings.site.zone).date()
     count = tx.execute(delete(nights).where(nights.c.day > today.isoformat())).rowcount

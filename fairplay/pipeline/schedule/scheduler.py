@@ -1,6 +1,6 @@
 """This module runs the service's background jobs, and starts a process for each scan that is due.
 
-The jobs keep their state in the database, so any number of services may share one.
+The jobs keep their state in the database, so any number of services may share that database.
 """
 
 import logging
@@ -30,7 +30,7 @@ from fairplay.store.workspace import Workspace, open_workspace
 
 _TICK_SECONDS = 1  # How often the service looks for a due scan, a due message or a clock jump.
 _HEALTH_SECONDS = 2  # How often the service looks for problems and other news.
-_REST_SECONDS = 60  # After a scan's process has failed, no night is started for this long.
+_REST_SECONDS = 60  # After a scan's process has failed, the nightly scan waits this long.
 _STOP_SECONDS = 10  # How long a scan's process is given to stop before it is killed.
 _NICENESS = 5  # Requests come first, yet a busy machine does not starve the scan.
 

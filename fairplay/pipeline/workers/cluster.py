@@ -38,8 +38,10 @@ class Cluster:
         return partial(self._result, future)
 
     def check_workers(self, home: Path) -> int:
-        """Refuse workers that have other code or cannot read the home. Return the count of
-        threads."""
+        """Return the workers' total number of threads.
+
+        Raises `WorkerError` if a worker runs other code or cannot read the home folder.
+        """
         mark = home / "cache" / f"{secrets.token_hex(8)}{DRAFT}"
         mark.parent.mkdir(exist_ok=True)
         mark.touch(0o600)  # Every file that a worker must read has this mode.

@@ -1,4 +1,7 @@
-"""This module settles what only a whole sheet can: its date order, decimal mark and numbering."""
+"""This module works out a sheet's date order and decimal separator from all of its rows.
+
+It also checks whether a column titled "game" holds the numbers of the games.
+"""
 
 import re
 from collections.abc import Mapping
@@ -29,7 +32,7 @@ class _Candidates(Generic[_Convention]):
         self.cells = 0
         self.ambiguous_cells = 0
         self.unaffected_cells = 0  # No convention applies to these cells.
-        self.first_ambiguous = 0, ""  # It is a line and a cell.
+        self.first_ambiguous = 0, ""  # The line number and the text of the first ambiguous cell.
 
     def add(self, line: int, cell: str, readings: Mapping[_Convention, object]) -> None:
         self.cells += 1
@@ -47,12 +50,16 @@ class _Candidates(Generic[_Convention]):
 
 
 class SheetConventions:
-    """Add every row, and then ask. Each answer raises `SourceError` if doubt remains."""
+    """This class learns how a sheet writes dates and numbers.
+
+    Add every row first. The other methods raise `SourceError` if the sheet remains ambiguous.
+    """
 
     def __init__(self) -> None:
         self._date_orders = _Candidates(set(DateOrder))
         self._decimal_marks = _Candidates(set(DecimalMark))
-        self._game_numbers: dict[int | None, int] = {}  # It maps a number to its first line.
+        # This maps each game number to the first line that has it.
+        self._game_numbers: dict[int | None, int] = {}
         self._first_swappable_date: tuple[int, str] | None = None
         self._has_unswappable_date = False
 
@@ -92,7 +99,11 @@ class SheetConventions:
         return None
 
     def decimal_mark(self, usual: DecimalMark | None) -> DecimalMark | None:
-        """``usual`` is the mark that the kind of file implies, if it implies one."""
+        """Return the sheet's decimal separator, or None if no score depends on it.
+
+        ``usual`` is the separator that the kind of file implies, or None. Raises `SourceError` if a
+        score remains ambiguous.
+        """
         marks = self._decimal_marks
         mark = marks.only_one() or (usual if marks.remaining else None)
         if mark is None and marks.ambiguous_cells:
@@ -103,9 +114,10 @@ class SheetConventions:
         return mark
 
     def check_counts_games(self, title: str) -> None:
-        """Raise `SourceError` unless the column counts games.
+        """Raise `SourceError` unless the column holds the games' serial numbers.
 
-        A count contains 1 or two consecutive numbers, unlike the board games 1830 and 1846.
+        Serial numbers include 1 or two consecutive numbers. Names of board games, such as 1830 and
+        1846, do not.
         """
         seen = self._game_numbers
         if seen and (None in seen or not any(n == 1 or (n or 0) + 1 in seen for n in seen)):

@@ -30,7 +30,7 @@ def find_header(lines: Sequence[TextLine], options: ReadOptions) -> tuple[str, L
 
 
 def usual_mark(delimiter: str, layout: Layout) -> DecimalMark | None:
-    """Return the decimal mark that the kind of file implies, if it implies one.
+    """Return the decimal separator that the kind of file implies, or None if it implies none.
 
     Countries with a decimal comma do not separate cells by commas, and Korea uses the point.
     """

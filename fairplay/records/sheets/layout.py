@@ -26,13 +26,15 @@ from fairplay.records.values import plain_cell, quoted
 WINNER_KEYS = (WINNER, "result")
 # These columns can give a table's result, in this order of precedence.
 RESULT_KEYS = ("rank", "score", *WINNER_KEYS)
-# This suffix marks the key of a further column that could give the same account or result.
+# A column's key is its standard name, such as "rank". If a second column could give the same value,
+# its key has this suffix.
 ALTERNATIVE = "'"
 GAME_NUMBER = re.compile(
     r"(?:game|g|#|제)? ?(\d{1,9})(?:\.0)? ?(?:판|국|회|경기|게임)?", re.IGNORECASE
 )
 
-# A title that --column names has this distance, which beats every title that is recognised.
+# `Meaning.distance` ranks the titles for one name, and the lowest wins. A title that --column names
+# gets this value, so it is preferred to every title that is recognised.
 _NAMED_DISTANCE = -1
 _SECOND_SIDES = ("away", "black", "원정")
 # A refusal lists at most this many titles.
@@ -40,7 +42,7 @@ _LISTED_TITLES = 12
 
 # The name and the seat of each column that --column names.
 _Named = set[tuple[str, str | None]]
-# The best distance of each pair of a seat and a name.
+# This maps a seat's label and a standard name to the lowest `Meaning.distance` among its titles.
 _Distances = dict[tuple[str | None, str], int]
 
 
@@ -53,7 +55,7 @@ class SheetRow(NamedTuple):
 
 
 class SeatColumns(NamedTuple):
-    """The positions of one seat's cells, by key.
+    """``positions`` maps the keys of one seat's columns, such as "score", to their positions.
 
     ``place`` is the rank that a title such as "winner" implies. ``label`` tells the seats of one
     row apart, as "1" or "home" does, and is empty in a sheet with a row for each seat.
@@ -236,13 +238,17 @@ def _meanings(
         own = meaning_of(titles[position]) if position < len(titles) else None
         if own is None or position in ignored:
             continue
-        # A time that --column names as the tables' number is still their time as well.
+        # If --column makes a time column serve as the tables' number, it still gives their time
+        # too.
         if not given or (own.name, given[0].name) == ("ended_at", "number"):
             yield position, own
 
 
 def _ignored_positions(titles: list[str], options: ReadOptions) -> set[int]:
-    """Return the positions that --ignore names, or that an option like --column game= names."""
+    """Return the positions of the columns that the user has turned off.
+
+    The user does so with --ignore, or with an empty title as in ``--column game=``.
+    """
     unwanted = {
         (meaning.name, meaning.seat)
         for name, title in options.columns
@@ -319,7 +325,8 @@ def _choose_columns(
 ) -> tuple[dict[str | None, SeatColumns], _Distances, str]:
     """Choose the best column for each seat and name. The seat None has the unlabelled columns.
 
-    Also return the distances, and the name of a column that appears twice, if there is one.
+    Also return the `Meaning.distance` of each chosen title, and the name of a column that appears
+    twice, or "" if none does.
     """
     by_seat: dict[str | None, SeatColumns] = {None: SeatColumns({})}
     distances: _Distances = {}
@@ -338,7 +345,7 @@ def _choose_columns(
             positions[name] = position
         elif name in ("account", "rank", "score") and distance // TIER == best // TIER:
             positions[next_key] = position
-        elif name == "account":  # The winner column may use this name and not the id.
+        elif name == "account":  # The winner column may name players as this column does.
             positions.setdefault("alias", position)
     return by_seat, distances, duplicate
 

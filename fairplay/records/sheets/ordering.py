@@ -21,7 +21,8 @@ from fairplay.records.values import plain_cell, quoted
 # Tables without a number sort after all numbered ones.
 _UNNUMBERED = 1 << 62
 _DIGITS = re.compile("[0-9]{1,18}")
-# Beside ids, only a plain number gives the order. "R16" is a stage, which comes after "R32".
+# In a sheet with ids, only a plain number gives the order. "R16" is not one: it names a stage of a
+# tournament, which comes after "R32".
 _PLAIN_NUMBER = re.compile(r"(?:game|round|#|제)? ?\d+(?:\.0)? ?[가-힣]*", re.IGNORECASE)
 # A jump of this size within one date suggests that the clock has passed midnight.
 _MIDNIGHT_JUMP = timedelta(hours=12)
@@ -35,9 +36,12 @@ class TableOrder:
         self._spool = spool
         self._has_ids = has_ids
         self._previous: datetime | None = None
-        self._time_steps: set[int] = set()  # 1 stands for a rise and -1 for a fall.
+        # These sets hold the directions in which the time and the date change from one table to the
+        # next. 1 means later and -1 means earlier.
+        self._time_steps: set[int] = set()
         self._day_steps: set[int] = set()
-        self._midnight_jumps: dict[int, int] = {}  # It maps a step to the first line that has it.
+        # This maps the direction of a jump at midnight to the first line that has one.
+        self._midnight_jumps: dict[int, int] = {}
 
     def add(self, table: SeatRows) -> None:
         cells = table.rows[0].cells

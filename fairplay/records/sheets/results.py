@@ -23,8 +23,9 @@ _WINNING_COLOUR = re.compile(r"([bw])\+.*|([흑백]).*승")
 _COLOUR_LABELS = {"b": ("black", "흑"), "w": ("white", "백")}
 _COLOUR_LABELS |= {"흑": _COLOUR_LABELS["b"], "백": _COLOUR_LABELS["w"]}
 
-# A rank column is refused if it holds no places at half of the tables. In a longer sheet, it is
-# also refused at this number and share of tables, which is more than typing errors explain.
+# A rank column is refused if, at half of the tables, its numbers cannot be finishing positions. It
+# is also refused if that happens at `_MANY_TABLES` or more tables and at over `_MANY_TABLES_SHARE`
+# of them, which is more than typing errors explain.
 _MANY_TABLES = 3
 _MANY_TABLES_SHARE = 0.1
 
@@ -46,7 +47,10 @@ class ResultReader:
         return next(filled, "rank")
 
     def check(self, rows: Sequence[Row]) -> None:
-        """Raise `SourceError` if the table's result columns disagree, and note odd ranks."""
+        """Raise `SourceError` if the table's result columns disagree.
+
+        Also count the table if its ranks cannot be finishing positions.
+        """
         if any(row.fault for row in rows):
             return
         orders = self._orders(rows) if len(self._layout.results) > 1 else {}
@@ -55,7 +59,7 @@ class ResultReader:
             expected = winners_only(orders[first]) if key in WINNER_KEYS else orders[first]
             if order != expected:
                 raise self._layout.conflict(rows[0].line, first, key, "results")
-        # Ranks that another column confirms need not be places.
+        # If another column confirms the order, the ranks may be any numbers.
         ranks = whole_numbers([row.cells.get("rank", "") for row in rows])
         if ranks and len(ranks) > 1 and min(ranks) >= 1 and len(orders) < 2:
             self._tables_with_ranks += 1
@@ -138,7 +142,8 @@ class ResultReader:
             elif key.startswith("score"):
                 scores = [read_score(cell, self._mark) for cell in cells]
                 costs = [sign * score for score in scores if score is not None]
-                # Places take precedence over scores, which may be tied, forfeited or lowest first.
+                # Finishing positions take precedence over scores, because scores may be tied,
+                # forfeited or won by the lowest.
                 if len(costs) == len(rows) and not has_places:
                     orders[key] = standard_ranks(costs)
             elif (won := winners_among(rows, cells)) or key == "winner":

@@ -30,7 +30,10 @@ _KEYS_WITH_PLAYERS = ("account", "alias", "partner", "winner", "result")
 
 
 class ReadRow(NamedTuple):
-    """``unread`` holds the filled cells of the columns that are not read, by position."""
+    """The seats that one row of a sheet describes.
+
+    ``unread`` holds the row's filled cells in the columns that are not read, by position.
+    """
 
     seats: list[Row]
     unread: dict[int, str]
@@ -39,7 +42,8 @@ class ReadRow(NamedTuple):
 class RowReader:
     """This class reads the rows below one header.
 
-    ``dropped_labels`` maps the name of each optional column to its first line with an error cell.
+    A spreadsheet error such as #N/A in an optional column, such as "ip", is dropped.
+    ``dropped_labels`` maps each such column to the first line where that happened.
     """
 
     def __init__(self, layout: Layout, options: ReadOptions, epoch: datetime) -> None:
@@ -50,7 +54,7 @@ class RowReader:
         self.dropped_labels: dict[str, int] = {}
 
     def read(self, row: SheetRow) -> ReadRow:
-        """Return the row's seats. A ruling, a total or a repeated header has none."""
+        """Return the row's seats. A separator line, a total or a repeated header has no seats."""
         line, fault, layout = row.line, row.fault, self._layout
         cells = list(map(cut_cell, row.cells))
         text = " ".join(cells)
@@ -124,7 +128,8 @@ class RowReader:
     def _is_error(self, key: str, cell: str) -> bool:
         if cell[0] == ERROR_PREFIX:
             return cell == UNSAVED or cell[1:2] == "#"
-        # On a site, a player could choose such an id in order to keep tables in quarantine.
+        # On a site, a player could choose an id such as "#N/A" in order to keep tables in
+        # quarantine.
         may_be_chosen = key in PLAYER_FIELDS or (key == "account" and self._layout.has_account_ids)
         return cell[0] == "#" and not may_be_chosen and _ERROR_TEXT.fullmatch(cell) is not None
 

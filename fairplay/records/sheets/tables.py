@@ -82,8 +82,8 @@ class _SheetReading:
         self._layout = layout
         self._options = options
         self._conventions = SheetConventions()
-        self._accounts: dict[str, int] = {}  # It maps each account to its first line.
-        self._games: dict[str, int] = {}  # It maps each game to its first line.
+        self._accounts: dict[str, int] = {}  # Each account's first line.
+        self._games: dict[str, int] = {}  # Each game's first line.
 
     def store_rows(self, rows: Iterable[SheetRow], epoch: datetime) -> None:
         reader = RowReader(self._layout, self._options, epoch)
@@ -174,7 +174,10 @@ class _SheetReading:
                 self.warnings[warning] = line
 
     def _apply_exclusions(self, seats: list[_Seat]) -> bool:
-        """Mark the table as unrated if a cell says so. Return False if it was not played."""
+        """Return whether to keep the table. An unplayed or forfeited table is not kept.
+
+        If a cell says that the table is unrated, set ``rated`` to false in its rows.
+        """
         layout, is_unrated = self._layout, False
         for row, unread in seats[:1] if layout.row_for_each_game else seats:
             cells = unread | {
@@ -186,7 +189,7 @@ class _SheetReading:
                 title = layout.title(position)
                 exclusion = exclusion_of(title, cell, self._options)
                 if cell and position not in unread and cell in self._accounts:
-                    continue  # The result column names a winner whose name looks like a marker.
+                    continue  # The cell names a winner who is called, say, "Void".
                 if exclusion in (Exclusion.UNPLAYED, Exclusion.FORFEITED):
                     marked = f"{quoted(_marker_text(cell))} under {quoted(title)}"
                     self.warnings.setdefault(f"games with {marked} are left out", row.line)
@@ -200,7 +203,11 @@ class _SheetReading:
     def _rank(
         self, seats: list[_Seat], results: ResultReader, unread_columns: UnreadColumns
     ) -> list[Row]:
-        """Return the table's ranked rows without byes and placeholders, if two or more remain."""
+        """Return the table's rows with their ranks, leaving out byes and placeholders such as
+        "guest".
+
+        Return an empty list if leaving them out leaves fewer than two players.
+        """
         played = [seat for seat in seats if not self._is_nobody(seat[0].cells.get("account", ""))]
         if len(played) < len(seats):
             for row, _ in seats:
@@ -244,7 +251,7 @@ class _SheetReading:
                     yield row._replace(cells=shared | {"account": partner})
 
     def _is_nobody(self, account: str) -> bool:
-        # On a site, a player could choose such an id in order to go unexamined.
+        # On a site, a player could choose an id such as "guest" in order to avoid the detectors.
         if self._layout.has_account_ids:
             return False
         return bool(_BYE.fullmatch(account) or _PLACEHOLDER.fullmatch(plain_cell(account)))

@@ -7,8 +7,9 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-# If a sheet has several titles for one name, the earliest in this list is preferred.
-# A vertical bar starts a weaker tier. Columns of one tier must agree, and weaker ones are not used.
+# This maps each standard name to the titles that mean it. If a sheet has several of those titles,
+# the earliest is preferred. A vertical bar starts a new tier of less reliable titles. Columns of
+# the same tier must agree with each other, and a less reliable tier does not give the value.
 _WORDS = {
     "table_id": "tableid gameid matchid 테이블id 테이블아이디 테이블번호 경기id 경기아이디 경기번호"
     " 게임id 게임아이디 게임번호 대국번호 판번호 match table 테이블 경기 대국",
@@ -36,14 +37,16 @@ _WORDS = {
 NAMES = tuple(_WORDS)
 SEAT_NAMES = ("account", "rank", "score", "name", "partner", "ip", "device", "identity")
 
-TIER = 100  # This is the distance from one tier of titles to the next.
+# Each title gets a preference number, called its distance, and the lowest is preferred. The number
+# is `TIER` times the index of the title's tier, plus the title's index in that tier.
+TIER = 100
 _KNOWN = {
     word: (name, TIER * tier + place)
     for name, tiers in _WORDS.items()
     for tier, words in enumerate(tiers.split("|"))
     for place, word in enumerate(words.split())
 }
-# With a seat's label, "id" means the player's id.
+# In a title that names a seat, such as "home id", the word "id" means the player's id.
 _OF_A_SEAT = _KNOWN | {"id": _KNOWN["playerid"]}
 _NAMED_SIDES = ("home", "away", "white", "black", "홈", "원정", "백", "흑")
 _SIDES = (*_NAMED_SIDES, *"abcdefgh")
@@ -60,7 +63,7 @@ class Subject(Enum):
     """What the title of an unread column says that the column is about."""
 
     NOTE = auto()
-    OCCASION = auto()  # The column names a place or an event.
+    OCCASION = auto()  # The column names a venue or an event.
     SEATING = auto()  # The column gives the order of play, or names someone with a role.
     STATUS = auto()
     PLAYER = auto()
@@ -87,10 +90,13 @@ _FURTHER_WORDS = {"co", "second", "third", "fourth", "other", "extra", "공동",
 
 
 class Meaning(NamedTuple):
-    """The meaning of a title. ``distance`` is 0 for a standard name, and grows with doubt.
+    """The meaning of a column's title. ``name`` is the standard name, such as "account".
 
-    In a sheet with a row for each game, ``seat`` labels the columns of one player, and ``place``
-    is the rank that a title such as "winner" or "2위" gives to the player in that column.
+    ``distance`` is 0 if the title is the standard name itself, and is higher for a less reliable
+    synonym.
+
+    In a sheet with a row for each game, ``seat`` labels the columns of one player, and ``place`` is
+    the rank that a title such as "winner" or "2위" gives to the player in that column.
     """
 
     name: str

@@ -65,7 +65,10 @@ class _ColumnEvidence:
 
 
 class UnreadColumns:
-    """Add each table of a sheet, and then call `check`. ``accounts`` are the sheet's players."""
+    """This class checks whether the columns that are not read could change a sheet's results.
+
+    Add each table, and then call `check`. ``accounts`` are the sheet's players.
+    """
 
     def __init__(self, layout: Layout, options: ReadOptions, accounts: Collection[str]) -> None:
         self._layout = layout
@@ -104,7 +107,7 @@ class UnreadColumns:
         if not positions:
             return
         ranks = ranks and standard_ranks(ranks)
-        # Places, and a result column that the user has named, are trusted over unread columns.
+        # A rank column, or a result column that the user has named, is trusted over unread columns.
         is_trusted = source_key.startswith("rank") or self._layout.result_is_named
         seated = {
             plain_cell(cell)
@@ -186,9 +189,11 @@ class UnreadColumns:
         ranks: list[int],
         source_key: str,
     ) -> None:
-        """Note whether the cells give places or a winner, and whether they give another result."""
+        """Note whether the cells look like ranks or a winner, and whether they contradict
+        ``ranks``.
+        """
         line = rows[0].line
-        # A player with no place, such as one who did not finish, counts as last.
+        # A player with no rank, such as one who did not finish, counts as last.
         last = str(len(cells))
         numbers = whole_numbers([cell if whole_numbers([cell]) else last for cell in cells])
         holds = numbers is not None and are_places(numbers) and len(set(numbers)) > 1
@@ -202,7 +207,7 @@ class UnreadColumns:
             column.winners.add(line, holds=won is not None, matters=order != winners_only(ranks))
 
     def _note_places_by_seat(self, line: int, unread: dict[int, str], ranks: list[int]) -> None:
-        """Note whether a row has one unread place for each seat, as under "Pos 1" and "Pos 2"."""
+        """Note whether unread columns, such as "Pos 1" and "Pos 2", give a rank for each seat."""
         if len(ranks) != len(self._layout.seats):
             return
         numbers = {

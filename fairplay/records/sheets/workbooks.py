@@ -80,7 +80,8 @@ def read_workbook(blocks: Iterator[bytes]) -> Iterator[Worksheet]:
 @contextmanager
 def _as_source_error() -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # They concern parts that are not read.
+        # openpyxl warns only about parts of a workbook that are not read here.
+        with warnings.catch_warnings(action="ignore"):
             yield
     except (SourceError, MemoryError):
         raise

@@ -60,9 +60,10 @@ class LogRows(NamedTuple):
 def read_log(
     log: LogRows, seats: Sequence[str], terms: _Cells
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    """Return the rounds, and for each move the name of its row. Raise `InvalidRecordError`.
+    """Return the rounds, and for each move the words that name its row in an error message.
 
-    ``seats`` are the site's seat labels in order. ``terms`` apply to a round that gives none.
+    ``seats`` are the site's seat labels in order. ``terms`` holds the variant and the opening bet
+    for any round that does not give its own. Raises `InvalidRecordError` for a bad row.
     """
     numbers = {label: number for number, label in enumerate(seats)}
     placed = sorted(((_place_of(row), row) for row in log.cells()), key=lambda each: each[0])
@@ -257,7 +258,7 @@ def _cards_of(row: _Cells, verb: str) -> list[str]:
 
 
 def _time_of(row: _Cells) -> list[str]:
-    """Return the word that gives a move's duration, in a list that is empty if there is none."""
+    """Return a list with the move's duration, such as ["@1.5"], or [] if the row gives none."""
     if (seconds := row.get("seconds")) is None:
         return []
     if not _SECONDS.fullmatch(seconds):

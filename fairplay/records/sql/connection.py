@@ -155,7 +155,9 @@ def _password_of(url: URL) -> bytes:
 
 
 def _offset_or_name(zone: ZoneInfo) -> str:
-    """Return a zone's offset if it has not changed since 2000, since few servers know names.
+    """Return a zone's UTC offset if it has not changed since 2000, and otherwise its name.
+
+    The offset is preferred because few MySQL servers know the names of zones.
 
     >>> [_offset_or_name(ZoneInfo(name)) for name in ("UTC", "Asia/Seoul", "Europe/Berlin")]
     ['+00:00', '+09:00', 'Europe/Berlin']

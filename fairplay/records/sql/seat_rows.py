@@ -13,7 +13,8 @@ from fairplay.records.sql.cells import cell_of, number_in, plain_cell_of
 from fairplay.records.values import quoted
 
 _NUMBER_COLUMNS = ("seat", "final_chips", "opening_bet")
-# Characters. A log may be larger than a JSON record, because its rows repeat the round's terms.
+# The most characters in one table's action log. A log may be larger than a JSON record, because
+# every row may repeat the round's variant and opening bet.
 _MAX_LOG_SIZE = 8 * MAX_RECORD_BYTES
 # A table with this many move rows is over the size limit, whatever the rows hold.
 MAX_MOVE_ROWS = MAX_RECORD_BYTES // 4
@@ -55,7 +56,10 @@ def _seat_order(cells: dict[str, str]) -> tuple[object, ...]:
 
 
 def _within_limit(seats: list[Row], size: int = 0) -> list[Row]:
-    """Cut the rows off with a fault where they, and ``size`` more bytes, pass the size limit."""
+    """Return the rows up to the first that exceeds the record size limit, which gets a fault.
+
+    ``size`` is the number of bytes that the table's moves already use.
+    """
     rows: list[Row] = []
     for row in seats:
         size += sum(len(cell.encode(errors="replace")) + 1 for cell in row.cells.values())

@@ -29,12 +29,12 @@ from fairplay.records.urls import cause_of, shown_url
 _MAX_IDS_IN_A_STATEMENT = 30_000
 # A site's collation may treat ids that differ in case as equal. These expressions do not.
 _EXACT_ID = {"sqlite": "hex(table_id)", "mysql": "hex(table_id)", "postgresql": "table_id::text"}
-# Bookmarks repeat the key for every table, so it is cut to this many hexadecimal digits.
+# A source's key is stored once for every table, so it is cut to this many hexadecimal digits.
 _KEY_LENGTH = 16
 
 
 class TableReading(NamedTuple):
-    """What was read for a table. ``is_repeat`` means that the previous import read the same."""
+    """The checksums of one table's rows. ``is_repeat`` is true if the last import saw the same."""
 
     bookmark: Bookmark
     is_repeat: bool

@@ -55,7 +55,11 @@ class WantedTable(NamedTuple):
 
 
 class Spool:
-    """The temporary file. Each row that it takes begins with its table's id, compared as text."""
+    """The temporary file that holds a source's rows.
+
+    Each row that is added begins with its table's id, and ids are compared as text. A table is
+    *wanted* if it has to be read and passed on to the import.
+    """
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
@@ -87,7 +91,10 @@ class Spool:
         """)
 
     def skip_unchanged(self, known: Iterable[KnownTable]) -> None:
-        """Stop wanting the known tables whose seats are the same and need no second look."""
+        """Mark a known table as not wanted if its seats are unchanged.
+
+        A table with ``check_moves`` or ``repeat`` stays wanted.
+        """
         rows = ((*table.bookmark, table.check_moves, table.repeat) for table in known)
         self._db.executemany("INSERT INTO known VALUES (?, ?, ?, ?, ?, ?)", rows)
         self._db.execute("""

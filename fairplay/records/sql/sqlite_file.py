@@ -20,7 +20,8 @@ from fairplay.records.record import SourceError
 from fairplay.records.sql.time_limits import locked_error, time_limited
 
 _LOCK_POLL_SECONDS = 0.1
-_SHARED_LOCK = 510, 0x40000002  # The length and start of the bytes that SQLite's readers lock.
+# SQLite's readers lock this range of bytes, given as a length and a start.
+_SHARED_LOCK = 510, 0x40000002
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""This module ends a reading of a site's database that takes too long, and says why it ended."""
+"""This module stops queries on a site's database that take too long, and says why they stopped."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -9,9 +9,9 @@ from sqlalchemy.exc import DBAPIError
 from fairplay.core.settings import SqlSettings
 from fairplay.records.record import SourceError
 
-# These are SQLite's error name, PostgreSQL's SQLSTATE and MySQL's error number.
+# These codes mean that a wait for a lock timed out, in SQLite, PostgreSQL and MySQL.
 _LOCK_ERRORS = ("SQLITE_BUSY", "55P03", 1205)
-# The same for a statement that was stopped. MySQL and MariaDB have a number each.
+# These codes mean that a statement was stopped, in SQLite, PostgreSQL, MySQL and MariaDB.
 _TIME_ERRORS = ("SQLITE_INTERRUPT", "57014", 3024, 1969)
 _MYSQL_CONNECTION_LOST = 2013
 

@@ -1,6 +1,6 @@
 """This module gives a lifelike player its habits, including which of two cards it shows.
 
-How common each habit is was guessed. No habit reads another seat's hidden cards.
+The share of people who have each habit is a guess. No habit reads another seat's hidden cards.
 """
 
 from collections.abc import Callable
@@ -63,9 +63,10 @@ _Habit = TypeVar("_Habit")
 class Character:
     """A person's habits. A field that is zero or None is a habit that the person lacks."""
 
-    # The lead that feels safe, as a multiple of what folding to the end would cost.
+    # The player protects a lead by folding once the lead reaches this multiple of what folding to
+    # the end would cost.
     locks: float = 0.0
-    settles: bool = False  # Whether a lower place is worth locking in too.
+    settles: bool = False  # Whether the player also protects a place below first.
     gives_up: Surrender | None = None
     gambles: int = 0  # The number of last rounds in which the player gambles when behind.
     watches: int = 0  # The number of first rounds in which the player only watches the others.
@@ -77,7 +78,7 @@ class Character:
     experiments: float = 0.0  # The share of evenings spent trying another style.
     tires: float = 0.0  # How much each table of an evening adds to the chance of a lapse.
     learns: float = 0.0  # The number of tables that take the player halfway to an expert.
-    reads: float = 0.0  # How far a rival's record changes play against that rival.
+    reads: float = 0.0  # How much a rival's past betting changes play against that rival.
     resents: float = 0.0  # Added boldness against whoever last took a big pot. Below 0 it is fear.
     hunts: float = 0.0  # Added boldness against the leader.
     bullies: float = 0.0  # Added boldness against short stacks.

@@ -11,8 +11,8 @@ DAY = 24 * HOUR
 WEEK = 7 * DAY
 _OPENING = int(datetime(2026, 1, 5, tzinfo=UTC).timestamp())  # The site opens on a Monday.
 
-# Each entry is a share of people, their favourite hour in UTC, and its standard deviation. They
-# stand for Korean evenings, lunches and nights.
+# Each triple is a share of people, their favourite hour in UTC, and its standard deviation. The
+# three groups play in the Korean evening, at lunchtime and at night.
 _HOURS = ((0.62, 12.5, 1.8), (0.23, 4.5, 2.0), (0.15, 16.5, 2.0))
 PERSONAL_SPREAD = 2.2 * HOUR  # The standard deviation of the time at which one person sits down.
 

@@ -21,7 +21,8 @@ _LEARNT = ("looseness", "aggression", "sharpness", "respect", "bluff", "lapse", 
 _EXPERT = draw_style(Random(0), 0, "expert")
 _USUAL_RAISES = 0.22  # The share of all turns at which a typical player raises.
 _USUAL_FOLDS = 0.5  # The share of bets that a typical player folds to.
-# A stranger is assumed to have played this many turns as a typical player would.
+# A player's opinion of a stranger starts from a prior that is worth this many turns of typical
+# play.
 _FIRST_IMPRESSION = 12
 # The share of a rival's record that is remembered after each of the rival's turns.
 _MEMORY_KEPT = 0.99
@@ -74,7 +75,8 @@ class Mind:
     character: Character
     # The time from which the person plays in a new style, and that style.
     makeover: tuple[float, Style] | None = None
-    # For each rival that the person is fond of, the share of turns at which it goes easy.
+    # For each rival that the person is fond of, the share of turns at which the person plays
+    # gently.
     dear: dict[str, float] = field(default_factory=dict)
     reads: dict[str, RivalRecord] = field(default_factory=lambda: defaultdict(RivalRecord))
     foe: str | None = None

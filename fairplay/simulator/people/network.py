@@ -53,7 +53,7 @@ class Location:
 
 @dataclass(frozen=True, slots=True)
 class Outlet:
-    """One way for an account to connect: from one place, on whichever of some devices is free."""
+    """One way for an account to connect: from one location, on any free device of a list."""
 
     place: Location
     devices: list[Device]

@@ -41,8 +41,8 @@ class Odds:
             return rows
 
         hands = partial + whole
-        # For each hand that is complete or one card short, this has its chance by the card that the
-        # rival shows.
+        # This maps each hand that is complete, or one card short, to its chance of winning against
+        # each card that the rival may show.
         self.against_shown: dict[int, list[float]] = dict(
             zip(_masks(hands).tolist(), chances(hands, singles), strict=True)
         )
@@ -60,8 +60,9 @@ class Odds:
         return float(self._points[row, column]) / _WIN
 
     def against_rivals(self, own: int, shown: Sequence[Card | None]) -> float:
-        """Return a player's estimate against rivals who show these cards, taking them one at a
-        time.
+        """Estimate the chance of beating rivals who show these cards.
+
+        The estimate is the product of the chances against each rival alone.
         """
         by_shown, chance = self.against_shown[own], 1.0
         for card in shown:
@@ -120,7 +121,8 @@ def _showdown_points(
     whole: list[tuple[Card, ...]], possible: NDArray[np.float64], variant: Variant
 ) -> NDArray[np.float64]:
     """Return the points that each complete hand scores against each other one."""
-    # Hands of one name and the same specials fare alike, so the engine judges one deal of each.
+    # Hands with the same name and specials have the same results, so the engine judges one deal of
+    # each.
     hands = [hand_of(cards, variant) for cards in whole]
     kind_of = {hand: kind for kind, hand in enumerate(dict.fromkeys(hands))}
     kinds = np.array([kind_of[hand] for hand in hands])

@@ -64,7 +64,10 @@ class SimulatedAccount:
 
 
 class Population:
-    """Every account of the site. Circles and cheats are recruited from it, so no id marks them."""
+    """Every account of the site.
+
+    Circles and cheats are recruited from these accounts, so an id does not reveal who cheats.
+    """
 
     def __init__(self, rng: Random, size: int, span: float, wildness: float) -> None:
         self.rng = rng
@@ -121,7 +124,7 @@ class Population:
         for account in others:
             account.style, account.clock = owner.style, owner.clock
             account.favourite_time, account.stamina = owner.favourite_time, owner.stamina
-            if careful:  # The account keeps its own address and devices, but the owner may slip.
+            if careful:  # The account has its own connections, but may use the owner's by mistake.
                 slips = self.rng.choice((0.0, 0.0, 0.05, 0.15))
                 account.outlets += [o.scaled(slips) for o in owner.outlets if slips]
             else:

@@ -7,7 +7,11 @@ from typing import NamedTuple
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """The parameters of a person's honest policy. Offsets are in units of the chance of winning."""
+    """The parameters of a person's honest policy.
+
+    A hand's *worth* is its chance of winning, as the player judges it. ``looseness`` and
+    ``aggression`` are in the same unit.
+    """
 
     type: str
     looseness: float  # This is added to the hand's worth when the player faces a bet.
@@ -26,7 +30,7 @@ class Style:
     tell: float  # How much the size of a raise follows the hand.
     round_bets: bool  # Whether raises are whole antes.
     shows_high: float  # The chance of showing the card of the later month.
-    standing: float  # How much the chip standing changes play late in the table.
+    standing: float  # How much being ahead or behind changes play in the last rounds.
     temper: float  # How much looser and wilder full tilt makes the player.
     drift: float  # The change in looseness from the site's first day to its last.
     pace: float  # The usual number of seconds for a decision.

@@ -1,4 +1,5 @@
-"""This module plays a table for cash, where people come, go and buy chips, and the house rakes."""
+"""This module plays a cash table, where people come, go and buy chips, and the house takes a
+rake."""
 
 from collections.abc import Sequence
 from random import Random
@@ -17,7 +18,7 @@ _STAYS_OUT = 0.5  # The chance that a player who is sitting out misses another r
 _REBUYS = 0.7  # The chance that a player without chips buys more, and does not leave.
 _TOPS_UP = 0.3  # The chance that a player with a short stack buys more chips before a round.
 _SHORT = 0.25  # A stack is short below this share of the usual buy-in.
-# This has the bounty in antes, by the lowest rank that earns it.
+# This maps the lowest hand rank that earns a bounty to the size of that bounty, in antes.
 _BOUNTIES = {
     hand_of(parse_cards(cards)).rank: antes
     for cards, antes in (("1G 1T", 1), ("10Y 10T", 2), ("1G 3G", 3))
@@ -32,7 +33,7 @@ class CashDealer(LoggedDealer):
 
     _rake_percent = 4
     _most_rake_in_antes = 3
-    _for_places = False  # No lead is safe, and no last round is worth a gamble.
+    _for_places = False  # Nobody protects a lead or gambles for a finishing place.
 
     def __init__(
         self,
@@ -77,7 +78,7 @@ class CashDealer(LoggedDealer):
             for seat in here
             if seat not in self._resting and self._due.get(seat, 0) <= self.table.round
         ]
-        # A table that would stall waits for those who are away.
+        # If fewer than two players are ready, the late and resting players are seated too.
         seated = ready if len(ready) > 1 else here
         self._resting.difference_update(seated)
         self._due = {seat: due for seat, due in self._due.items() if seat not in seated}

@@ -18,7 +18,8 @@ from fairplay.simulator.play.policy import ACTIONS, Choice, View, honest_choice,
 from seotda import DECK, Card, LegalActions, Rules, Table
 
 _CARDS = range(len(DECK))
-_LATE_ROUNDS = 3  # The standing changes a player's appetite for risk in this many last rounds.
+# In this many last rounds, being ahead or behind changes a player's appetite for risk.
+_LATE_ROUNDS = 3
 _BIG_LOSS = 0.2  # A big loss is this share of the starting chips, lost in one round.
 _TILT_RISE = 0.5  # A big loss moves the player this share of the way to full tilt.
 _TILT_KEPT = 0.85  # This share of the tilt is left after any other round.
@@ -113,8 +114,9 @@ class BaseDealer(ABC):
             mood.end_round(table.chips)
 
     def _needs(self) -> list[float]:
-        """Return how much the last rounds call on each seat for risk (above 0) or for safety (below
-        0).
+        """Return each seat's need to take risks, from -1 (protecting a lead) to 1 (far behind).
+
+        The need is 0 before the last rounds, and at a cash table.
         """
         rules = self.table.rules
         lateness = 1 - (rules.rounds - self.table.round) / _LATE_ROUNDS

@@ -22,7 +22,7 @@ from seotda import (
 
 
 class HouseTable(LoggedTable):
-    """A logged table that also has stakes and a lead, as a rule-book table does."""
+    """A logged table that also has stakes and a ``lead``, which is the seat that acts first."""
 
     __slots__ = ("lead", "rules")
 
@@ -73,14 +73,16 @@ class PotSplit(NamedTuple):
 
 
 def needs_rematch(hands: Hands, variant: Variant) -> bool:
-    """Return whether a gusa stops the showdown. Nothing else leaves unequal hands in the pot."""
+    """Return whether a gusa forces a rematch.
+
+    Only a gusa leaves hands of unequal rank in the pot after a showdown.
+    """
     left = _left_in(hands, variant)
     return len(left) > 1 and len({hand_of(hands[seat], variant).rank for seat in left}) > 1
 
 
 def winners(hands: Hands, variant: Variant) -> list[int]:
-    """Return the seats that share a pot. A gusa that did not stop the main pot stops no side
-    pot."""
+    """Return the seats that share a pot. A gusa cannot force a rematch for a side pot alone."""
     left = _left_in(hands, variant)
     if len(left) == 1:
         return left

@@ -10,7 +10,8 @@ from fairplay.simulator.play.dealer import BaseDealer
 from fairplay.simulator.play.house import Hands, HouseTable, divide, needs_rematch
 from seotda import Card, LegalActions, LoggedRound, Rules, Variant, format_cards, hand_of
 
-# An honest timeout depends neither on the cards nor on a plot, so it adds nothing to a proof.
+# An honest timeout depends neither on the cards nor on cheating, so it adds nothing to
+# `Plot.proof`.
 _DISTRACTED = 0.002  # The chance that an attentive player times out at one decision.
 _STILL_AWAY = 0.3  # The chance that a player who has just timed out does so again.
 _TIMEOUTS_PER_DROP = 2  # A poor connection stalls more often than it breaks.
@@ -19,7 +20,7 @@ _QUIT, _BROKE, _STAYED = range(3)  # The ways in which a seat's table can end, f
 
 
 class LoggedDealer(BaseDealer):
-    """Plays a table for places. Stacks start equal, nobody can buy chips, and there is no rake."""
+    """Plays a table for finishing places, with equal starting stacks, no rebuys and no rake."""
 
     table: HouseTable
     _rake_percent = _most_rake_in_antes = 0
@@ -61,7 +62,7 @@ class LoggedDealer(BaseDealer):
         return [1 + sum(other > own for other in merit) for own in merit]
 
     def play_round(self, seated: Sequence[int], deck: list[Card]) -> None:
-        """Play one round among the ``seated``, dealing from the end of ``deck``."""
+        """Play one round among the seats in ``seated``, dealing from the end of ``deck``."""
         table, ante = self.table, self.table.rules.ante
         stacks = [chips if seat in seated else None for seat, chips in enumerate(self._chips)]
         table.start_round(LoggedRound(self._variant, stacks, ()))

@@ -45,13 +45,14 @@ class ScoreboardView:
 
 
 def stance_for(character: Character, standing: ScoreboardView) -> Stance | None:
-    """Return how the standing makes the player treat this round, or None to play it for chips."""
+    """Return the stance that the scoreboard makes the player take, or None for normal play."""
     own, best = standing.own, max(standing.rivals)
     left = standing.rounds - standing.round + 1
     late = standing.round > _SECOND_HALF * standing.rounds
     below = [chips for chips in standing.rivals if chips < own]
     if character.locks and below and (own > best or (character.settles and late)):
-        # In each round the player loses an ante, and the chaser may win everyone else's.
+        # In each round, the player loses an ante, and the next player in the standings may win all
+        # the antes.
         at_risk = left * standing.ante * (1 + len(standing.rivals))
         if own - max(below) > character.locks * at_risk:
             return "locks"
@@ -66,9 +67,9 @@ _STAYS_AWAY = 0.75  # The chance that a player who has left the keyboard misses 
 _ABSENCES_PER_DROP = 2  # A bad connection stalls more often than it breaks.
 _BIG_POT = 0.25  # A loss of this share of the starting chips upsets the player.
 _SHORT_STACK = 0.5  # A bully sees a stack below this share of its own as short.
-_STEAM_RISE = 0.4  # A big loss moves the player this share of the way to full steam.
-_STEAM_KEPT = 0.97  # This share of the steam is left after any other round.
-_LUCKY = 0.6  # The power to which a lucky card raises the win chance.
+_STEAM_RISE = 0.4  # A big loss moves `Evening.steam` this share of the way to 1.
+_STEAM_KEPT = 0.97  # This share of `Evening.steam` is left after any other round.
+_LUCKY = 0.6  # With a lucky card, the win chance that the player feels is raised to this power.
 _UNBEATABLE = 0.95  # Above this chance of winning, even a player with a safe lead plays the hand.
 # The bit mask of each month's cards. Month 0 has none, and stands for no lucky month.
 _MONTHS = [
@@ -101,7 +102,7 @@ class Mood:
         self._stance: Stance | None = None
         self._chips: Sequence[int] = ()
         self._streak = 0
-        # Someone who has to go ends the table one way or another, from this round on.
+        # A player who has to leave early folds, goes all in or quits from this round on.
         must_go = rng.random() < mind.character.hurries
         self._goes_at = rng.randint(1, rules.rounds) if must_go else None
         self._farewell: Stance = rng.choice(("dies", "shoves", "quits"))
@@ -156,8 +157,8 @@ class Mood:
         if self.away:
             return blend(choice, FOLDING, _ABSENT)
         if spared := min(self.mind.dear.get(self._accounts[rival], 0) for rival in rivals):
-            # A player goes easy only if it is fond of every rival in the pot. It even gives up some
-            # pots, as a parent does for a child.
+            # A player plays gently only if it is fond of every rival in the pot. It even gives up
+            # some pots, as a parent does for a child.
             choice = blend(choice, mix({FOLD: 0.5, PASS: 0.5}) if view.owed else PASSING, spared)
         if self._stance is None or (self._stance == "locks" and view.chance > _UNBEATABLE):
             return choice
@@ -180,6 +181,6 @@ class Mood:
             return
         evening.steam += _STEAM_RISE * (1 - evening.steam)
         winner = self._accounts[gains.index(max(gains))]
-        # A fresh grudge leaves no room for another.
+        # The stronger the present grudge is, the less likely a new one is to replace it.
         if winner not in mind.dear and (winner == mind.foe or self._rng.random() > 2 * mind.grudge):
             mind.foe, mind.grudge = winner, 1.0

@@ -1,7 +1,9 @@
-"""This module runs a cheating group's *plot*: it changes the members' moves, and keeps the proof.
+"""This module runs a cheating group's *plot*, which changes the members' moves.
 
 The *gainer* is the member who is meant to win a table, and a *donor* is any other member at that
-table. *Outsiders* are the seats that are not in the group.
+table. *Outsiders* are the seats that are not in the group. A plot's *proof* is the log-likelihood
+ratio of its members' moves under the plot against honest play. It measures how detectable the group
+is to an observer who knows both policies.
 """
 
 from collections.abc import Callable, Sequence
@@ -42,7 +44,8 @@ class Turn:
     gainer: int  # The seat that is meant to win this table.
     hands: Sequence[int]  # Only a superuser's tactic may read the hands of other seats.
     bettor: int  # The last seat to raise in this round, or -1.
-    pressure: Sequence[float]  # The size of each seat's raises in this round; 1 for a pot.
+    # The summed size of each seat's raises in this round. A pot-sized raise counts as 1.
+    pressure: Sequence[float]
 
     @property
     def outsiders(self) -> list[int]:
@@ -119,7 +122,8 @@ class Plot:
 
     def decide(self, turn: Turn, moves: Sequence[str], rng: Random) -> str:
         """Choose among ``moves``, one for each action, and add the choice to the proof."""
-        # One draw serves both policies, so that they differ only where the scheme makes them.
+        # The honest move and the cheating move use the same random number, so they differ only
+        # where the scheme changes the chances.
         draw = rng.random()
         move = honest_move = moves[pick(turn.honest, draw)]
         intent = self.tactic(turn)

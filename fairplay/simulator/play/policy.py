@@ -11,14 +11,15 @@ ACTIONS = QUIT, FOLD, PASS, SMALL, USUAL, BIG, SHOVE = range(7)
 Choice: TypeAlias = tuple[float, ...]  # The chance of each action, in the order above.
 
 _SIZE_FACTOR = {SMALL: 0.45, USUAL: 1.0, BIG: 2.0}  # Multiples of the player's usual raise.
-_RAISE_MARGIN = 0.2  # How far above an even share of the pot a hand must be to raise.
+# To raise, a hand's win chance must exceed 1 / (players in the pot) by this much.
+_RAISE_MARGIN = 0.2
 _RERAISE_MARGIN = 0.09  # The margin grows by this much for each raise already made in the round.
 _LAPSE_FOLD = 0.3  # The chance that a player who is not paying attention folds to a bet.
 _LAPSE_FREE_FOLD = 0.06  # The chance that such a player folds when staying is free.
 _LAPSE_RAISE = 0.25  # The chance that such a player raises, having stayed.
 # The chance that a nearly broke player quits at a decision, before it is scaled by temper and tilt.
 _RAGE_QUIT = 0.08
-_NEARLY_BROKE = 0.3  # A share of the starting chips.
+_NEARLY_BROKE = 0.3  # A player is nearly broke below this share of the starting chips.
 _MOST_LOGIT = 30.0  # This cap on the log-odds keeps `exp` from overflowing.
 
 
@@ -34,7 +35,7 @@ class View:
     stack: int
     fortune: float  # The seat's chips before this round, as a share of the starting chips.
     raises: int  # The number of raises in this round.
-    pressure: float  # The weight of the rivals' raises in this round.
+    pressure: float  # The summed size of the rivals' raises in this round. A pot-sized one is 1.
     # Late in a table, this is up to 1 when behind the leader, and down to -1 when leading.
     need: float
     loosened: float  # How much looser drift, friends and mood make the player.
@@ -43,8 +44,10 @@ class View:
 
 
 def honest_choice(style: Style, view: View) -> Choice:
-    """Return the chance of each action. None is zero, so every move has a finite likelihood
-    ratio."""
+    """Return the chance of each action.
+
+    No chance is zero, so every move has a finite likelihood ratio.
+    """
     worth: float = view.chance ** (1 + style.respect * view.pressure)
     tilt = style.temper * view.tilt
     urge = tilt + style.standing * view.need

@@ -34,11 +34,11 @@ _OVERBETTING = mix({USUAL: 0.2, BIG: 0.55, SHOVE: 0.25})
 _HOPELESS = 0.2  # With a lower chance of winning, a donor can bet without fear of winning.
 AHEAD = 0.5  # A hand with a higher chance of winning is ahead.
 STRONG = 0.6  # A hand with a higher chance against the outsiders is worth building a pot for.
-# A careful booster stops throwing once the gainer has this share of the starting chips.
+# A careful booster stops losing on purpose once the gainer has this multiple of the starting chips.
 _SAFE_LEAD = 1.25
 _LAST_ROUNDS = 3  # A handover takes place in this many last rounds.
 _MOST_SQUEEZES = 4  # Partners stop raising each other once the round has had this many raises.
-_UNEVEN = 1.15  # A partner with this multiple of the other's chips props the other up.
+_UNEVEN = 1.15  # A partner with this multiple of the other's chips passes chips to the other.
 _WORTH_A_SHOT = 0.2  # A helper attacks the gainer's rival only with a higher chance of winning.
 _DUMPED_SHARE = 0.9  # The share of the shorter stack that a stack dumper bets.
 _POT_BUILDING_RAISES = 2  # A pot builder stops raising once the round has had this many raises.
@@ -97,7 +97,7 @@ def leak(turn: Turn) -> Choice | None:
 
 
 def forfeit(turn: Turn) -> Choice | None:
-    """Play a round for show, then leave."""
+    """Play the first round honestly, and then quit the table."""
     return QUITTING if turn.can_feed and turn.table.round > 1 else None
 
 
@@ -154,7 +154,7 @@ def play_softly(turn: Turn) -> Choice | None:
 
 
 def check_down(turn: Turn) -> Choice | None:
-    """Bet as usual against outsiders, but never once only partners are left."""
+    """Bet as usual against outsiders, but never raise when only partners are left."""
     return None if turn.outsiders else _without_raises(turn.honest)
 
 
@@ -217,7 +217,7 @@ def lose_to_main(turn: Turn) -> Choice | None:
 
 
 def throw_by_timeout(turn: Turn) -> Choice | str | None:
-    """Throw as `throw` does, but let the clock run out in place of each fold."""
+    """Bet big with the worse hand, as `throw` does, but time out in place of each fold."""
     intent = throw(turn)
     return "timeout" if intent == FOLDING else intent
 
@@ -264,7 +264,7 @@ def peek_greedily(turn: Turn) -> Choice:
 
 
 def peek_carefully(turn: Turn) -> Choice:
-    """Lean a little toward what the rivals' hidden cards call for."""
+    """Play as a superuser who gives the rivals' hidden cards only a small weight."""
     return _see_every_card(turn, _CAREFUL_PEEK)
 
 
@@ -272,10 +272,14 @@ def play_honestly(turn: Turn) -> None:
     """Leave every move alone. The offence of a bot or a returning account is not in its moves."""
 
 
-_WARNED = 2.5  # A player whose partner signals a good hand raises its own chance to this power.
-_ENCOURAGED = 0.4  # The same, for a partner who signals a poor hand.
-_SMALL_SIGNAL = 0.3  # A signalling bet, in pots.
-_LARGE_SIGNAL = 0.9  # The other signalling bet, in pots.
+# If the partner signals a good hand, a player's own win chance is taken to this power, which lowers
+# it.
+_WARNED = 2.5
+# If the partner signals a poor hand, a player's own win chance is taken to this power, which raises
+# it.
+_ENCOURAGED = 0.4
+_SMALL_SIGNAL = 0.3  # The small signalling bet, as a share of the pot.
+_LARGE_SIGNAL = 0.9  # The large signalling bet, as a share of the pot.
 _BETWEEN_SIGNALS = 0.7  # The value of `Turn.pressure` that tells those two bets apart.
 _WORST_SIGNALLED = 0.3  # A hand with a lower chance against one rival is not worth a bet.
 _GOOD_HAND = 0.6  # A hand with a higher chance against one rival is signalled as good.
@@ -298,9 +302,8 @@ class CardCode:
         return first if self.says_good(first) == starts_well(first, second) else second
 
     def respond(self, turn: Turn) -> Choice | None:
-        """Make way for a partner who signals a good hand, and play more boldly beside one who does
-        not.
-        """
+        """Play timidly if a partner signals a good hand, and boldly if the signal is a poor
+        hand."""
         cards = [card for seat in turn.partners if (card := turn.table.shown(seat)) is not None]
         if not cards:
             return None

@@ -1,10 +1,12 @@
-"""This module stores every decision with its log-odds, in files that are read one sitting at a
-time.
+"""This module stores every betting decision with its log-odds, in files that are read in blocks.
 
-Detection follows players, while tables arrive in order of time. So that a whole site need not be
-sorted by player, each sitting is a block of its own. The last block of a file holds the fold counts
-of each seat. Arrow IPC would not do: it has no checksums, and the header of a record batch is
-larger than most sittings.
+Each block holds one *sitting*, which is one player's decisions at one table. Detection reads all
+the decisions of a player, but tables arrive in order of time. With a block for each sitting, the
+whole site need not be sorted by player. The last block of a file holds the fold counts of each
+seat.
+
+Arrow IPC would not do: it has no checksums, and the header of a record batch is larger than most
+sittings.
 """
 
 from collections.abc import Sequence
@@ -33,8 +35,11 @@ _TABLES_IN_A_FILE = 1000
 
 @dataclass(frozen=True, slots=True)
 class FileStore:
-    """A store in files. A place is a file's number, and a block's three-number entry in its
-    index."""
+    """This class reads stored decisions from files.
+
+    Each row of ``places`` locates one sitting by four numbers: the file's number, and the block's
+    offset, size and checksum.
+    """
 
     folder: Path
     names: Sequence[str]
@@ -50,7 +55,11 @@ class FileStore:
 def fill_store(
     folder: Path, site: SiteArrays, model: ChoiceNetwork, load: MovesLoader, mapper: Mapper
 ) -> tuple[FileStore, Ints, Ints]:
-    """Write the files that are missing. Return the store, and each seat's place and fold counts."""
+    """Write the files that are missing.
+
+    Return the store, the location of each seat's block (see `FileStore`), and each seat's fold
+    counts.
+    """
     groups = _groups(site)
     names = [key_of(site.digest[tables].tobytes()) for tables in groups]
     places, missing = np.zeros((len(site.player), 4), np.uint32), []

@@ -25,7 +25,9 @@ _Value = TypeVar("_Value")
 Index = NDArray[np.int64]  # Each row has a block's offset, size and checksum.
 
 DRAFT = ".part"  # A file has this suffix while it is being written.
-_TRIES = 3  # A folder may be deleted between its creation and its use, but hardly three times.
+# How often to try creating a file. Another process may delete its folder at the same moment, but
+# hardly three times.
+_TRIES = 3
 _WORD = np.dtype("<u4")  # Counts, sizes and checksums are stored as this type.
 
 
@@ -38,7 +40,10 @@ def cache_folder(home: Path, kind: str) -> Path:
 
 
 def name_in_cache(path: Path) -> str:
-    """Return the part of a path that checksums cover, which stays when the home is moved."""
+    """Return the folder's and the file's name. Checksums cover this part of a path.
+
+    It does not change when the home is moved.
+    """
     return f"{path.parent.name}/{path.name}"
 
 
@@ -133,8 +138,8 @@ def _index_of(entries: bytes) -> Index:
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Open a private file for writing, which appears whole or not at all.
 
-    If another process deletes the draft meanwhile, the result is the same as if it had deleted the
-    finished file.
+    The data goes to a temporary file first. If another process deletes that file meanwhile, the
+    result is the same as if it had deleted the finished file.
     """
     try:
         descriptor, draft = _new_draft(path.parent)

@@ -1,8 +1,9 @@
 """This module caches the tables that a scan rated, so that ratings can be recomputed quickly.
 
-Tables that are older than the detection window are written once, in *segments*. Each scan adds one
-ledger with the remaining tables, and a *checkpoint*, which has the ratings at the end of the last
-segment. The argument ``files`` is the name under which a scan saved those two.
+A *ledger* holds the players and ranks of rated tables, in order of time. Tables that are older than
+the detection window are written once, in ledgers called *segments*. Each scan adds one ledger with
+the remaining tables, and a *checkpoint*, which has the ratings at the end of the last segment. The
+argument ``files`` is the name under which a scan saved its ledger and its checkpoint.
 """
 
 from contextlib import suppress
@@ -86,8 +87,9 @@ def has_ledger(home: Path, name: str) -> bool:
 
 
 def read_ledgers(home: Path, names: list[str]) -> Ledger:
-    """Read ledgers and join them in order. A damaged one is deleted, and raises
-    `DamagedCacheError`.
+    """Read ledgers and join them in order.
+
+    If one is missing or damaged, delete it and raise `DamagedCacheError`.
     """
     return joined([_read_file(_ledger_path(home, name)) for name in names])
 
@@ -95,7 +97,7 @@ def read_ledgers(home: Path, names: list[str]) -> Ledger:
 def read_ledger(tx: Connection, home: Path, inputs: ScanInputs) -> Ledger:
     """Return the tables that a scan rated, allowing for voids and reinstatements since then.
 
-    The ledger comes from the home if it can, and otherwise more slowly from the database.
+    The ledger is read from the cache if possible, and otherwise more slowly from the database.
     """
     with suppress(OSError, DamagedCacheError):
         ledger = _read_whole(home, inputs.files)

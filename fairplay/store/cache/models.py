@@ -1,4 +1,4 @@
-"""This module stores what scans learn and remember.
+"""This module caches the model that a scan trains, and the results of its statistical tests.
 
 Everything lies in a folder that is named for the code's version and for the training tables, so a
 result is never read under another model than the one that made it.
@@ -29,8 +29,9 @@ def stored_model(home: Path, name: str) -> ChoiceNetwork | None:
 
 
 class ResultCache(UserDict[int, bytes]):
-    """Earlier results of tests, by cache key. Only those that this scan reads are kept for the
-    next.
+    """This cache holds the results of statistical tests from earlier scans, by cache key.
+
+    Only the results that this scan reads are kept for the next scan.
     """
 
     def __init__(self, path: Path) -> None:
