@@ -1,1 +1,4 @@
-"""Settings, errors, the site's policy, messages and logging. Every other package may use them."""
+"""This package holds settings, errors, the site's policy, messages and logging.
+
+Every other package may use it.
+"""

@@ -1,4 +1,4 @@
-"""Parse network addresses, tell which ones count as shared, and remove them from text."""
+"""This module parses network addresses, tells which count as shared, and removes them from text."""
 
 import ipaddress
 import re

@@ -1,4 +1,4 @@
-"""Errors whose message is written for the person running Fairplay."""
+"""This module defines the errors whose message is written for the person running Fairplay."""
 
 
 class FairplayError(Exception):

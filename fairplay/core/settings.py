@@ -1,4 +1,7 @@
-"""Typed settings: the defaults, overridden by a TOML file and the environment."""
+"""This module defines the settings and their defaults, and reads them from a TOML file.
+
+It also reads the environment variables that say where the data and that file are.
+"""
 
 import base64
 import datetime
@@ -79,7 +82,7 @@ class ScanSettings(_Section):
 
     @property
     def processes(self) -> int:
-        """How many worker processes to use: ``workers``, or for 0 one for each core, up to 8."""
+        """The number of worker processes. If ``workers`` is 0, it is one for each core, up to 8."""
         if hasattr(os, "sched_getaffinity"):
             return self.workers or min(len(os.sched_getaffinity(0)), 8)
         return self.workers or min(os.cpu_count() or 1, 8)
@@ -151,7 +154,10 @@ class NightlySettings(_ReadingSettings):
 
 
 class WebhookSettings(_Section):
-    """Off without a URL. No error quotes either value, since a chat room's URL is a secret too."""
+    """The webhook that gets alerts. It is off if ``url`` is empty.
+
+    No error quotes either value, since a chat room's URL is a secret too.
+    """
 
     url: str = Field(default="", repr=False)
     secret: str = Field(default="", repr=False)

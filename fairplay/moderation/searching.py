@@ -1,7 +1,7 @@
-"""This module matches a moderator's search text, whatever its case and accents.
+"""This module matches a moderator's search text, ignoring capital letters and accents.
 
-The matching is done in Python, because SQLite and PostgreSQL fold letters differently, and neither
-removes accents without an extension.
+The matching is done in Python, because SQLite and PostgreSQL convert letters to lower case
+differently, and neither removes accents without an extension.
 """
 
 import re

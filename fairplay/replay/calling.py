@@ -11,11 +11,13 @@ from fairplay.replay.deals import ACTIONS, Bools, Floats, Ints
 from fairplay.replay.heads_up import heads_up, holdings_of
 from fairplay.replay.situations import Situations
 
-# The precision of each coefficient's prior. The default weighs as much as a few dozen answers.
+# The precision of each coefficient's prior. With it, the default model counts as much as a few
+# dozen observed decisions.
 _PRIOR_PRECISION = 1.0
 _NEWTON_STEPS = 25  # The most steps that the fit takes. It usually converges in under ten.
-_CONVERGED = 1e-5  # In log-odds. The fit stops after a step that is smaller than this.
-_LARGEST_STEP = 1.0  # In log-odds. The limit keeps Newton's method from overshooting.
+_CONVERGED = 1e-5  # The fit stops when no coefficient changes by this much in one step.
+# No coefficient changes by more than this in one step, so that Newton's method does not overshoot.
+_LARGEST_STEP = 1.0
 _STRONG_HAND_POWER = 8  # A hand's strength to this power is near 0, except for the best hands.
 
 

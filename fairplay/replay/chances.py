@@ -10,7 +10,8 @@ import seotda
 
 Cards: TypeAlias = tuple[seotda.Card, ...]
 
-# The most steps of an exact count. They are enough for any seat's view under the rule book.
+# A chance is counted exactly if that takes at most this many steps. Under the rule book, that is
+# enough for a chance from any one seat's view.
 _MOST_STEPS = 600_000
 # With this many deals, the estimate is within two percentage points 99 times in 100.
 _SAMPLED_DEALS = 4000

@@ -93,7 +93,10 @@ def read_deals(hands: Rows, seats: int = seotda.MAX_LOGGED_SEATS) -> Deals:
 
 
 def can_be_weighed(decisions: Rows, deals: Deals, deal: Ints) -> Bools:
-    """Return whether the cards are known, and the seat had a rival and a real choice."""
+    """Return whether each decision can be valued.
+
+    That needs known cards, a rival in the pot, and a real choice for the seat.
+    """
     seat, action = decisions["seat"], decisions["action"]
     others = ~(1 << seat)
     has_cards = deals.cards[deal, seat] & decisions["dealt"] != 0
@@ -105,7 +108,7 @@ def can_be_weighed(decisions: Rows, deals: Deals, deal: Ints) -> Bools:
 
 
 def are_judged(decisions: Rows, deals: Deals, deal: Ints) -> Bools:
-    """Return whether each decision can be weighed and was the player's own, not a timeout."""
+    """Return whether each decision can be valued and was the player's own, not a timeout."""
     return np.asarray(can_be_weighed(decisions, deals, deal) & (decisions["action"] != _TIMEOUT))
 
 

@@ -1,4 +1,4 @@
-"""This module tabulates exact chances between two seats, for every holding.
+"""This module builds lookup arrays of the exact chance that one seat beats one rival.
 
 A *holding* is a set of up to three known cards.
 """
@@ -22,7 +22,8 @@ _MASKS = np.array([sum(1 << card for card in cards) for cards in _HOLDINGS])
 
 
 class HeadsUp(NamedTuple):
-    """Tables with a row for every holding of the first variant, then of the next, and so on."""
+    """Lookup arrays. Each has a row for every holding of one variant, then of the next, and so
+    on."""
 
     against: _Floats  # The chance of winning, with a column for each holding of the rival.
     blind: _Floats  # The chance of winning against unknown cards.
@@ -35,8 +36,11 @@ def holdings_of(masks: Ints) -> Ints:
 
 
 def heads_up(variants: Ints) -> tuple[HeadsUp, Ints]:
-    """Return the tables for these variants, and for each entry the row at which its variant
-    starts."""
+    """Return the lookup arrays for the variants that occur in ``variants``, and the row offsets.
+
+    There is one offset for each element of ``variants``. Add it to a number from `holdings_of` to
+    get that holding's row in that variant.
+    """
     played = np.flatnonzero(np.bincount(variants))
     return _joined(tuple(played.tolist()) or (0,)), played.searchsorted(variants) * len(_HOLDINGS)
 
@@ -61,13 +65,13 @@ def _joined(variants: tuple[int, ...]) -> HeadsUp:
 
 @cache
 def _odds(number: int) -> HeadsUp:
-    """Work out the tables of one variant, given as its position in `seotda.VARIANTS`."""
+    """Work out the lookup arrays of one variant, given as its position in `seotda.VARIANTS`."""
     variant, size = seotda.VARIANTS[number], hand_size(np.array(number))
     full = [cards for cards in _HOLDINGS if len(cards) == size]
     full_masks = _MASKS[np.bitwise_count(_MASKS) == size]
     possible = (full_masks[:, None] & full_masks) == 0
 
-    # Hands with one name and the same specials fare alike, so one showdown serves them all.
+    # Hands with the same name and specials have the same results, so one showdown serves them all.
     kind, kinds = pd.factorize(pd.Series([seotda.hand_of(cards, variant) for cards in full]))
     own, rival = np.nonzero(possible)
     _, examples, matchup = np.unique(

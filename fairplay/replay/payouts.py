@@ -25,7 +25,8 @@ class Payout:
 
 
 class Taking(NamedTuple):
-    """An award of the engine, with its move and with the bet that stood uncalled at that move."""
+    """A payment from the pot to a seat, with its move and the bet that was uncalled at that
+    move."""
 
     move: int
     award: seotda.Award

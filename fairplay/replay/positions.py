@@ -66,8 +66,9 @@ class Position(NamedTuple):
     to_act: int | None
 
     def as_seen_by(self, seat: int) -> Sight | None:
-        """Return the seat's own cards and those that are face up, or None if no chance can be
-        given.
+        """Return the cards that a seat can see: its own, and those that are face up.
+
+        Return None if no chance of winning can be worked out from them.
         """
         own, variant = self.places[seat], self._odds_variant()
         # The chance assumes that every seat plays its best two cards. If this seat picked others,
@@ -78,7 +79,7 @@ class Position(NamedTuple):
         return self._sight(seat, seen, (), variant)
 
     def all_known(self, seat: int) -> Sight | None:
-        """Return every card dealt so far, or None if no chance can be given."""
+        """Return every card dealt so far, or None if no chance of winning can be worked out."""
         if any(None in place.cards for place in self.places):
             return None
         if not all(self.places[each].picked for each in self.live):
@@ -185,7 +186,10 @@ class LoggedPresence:
 
 
 def _players_by_deck(events: Iterable[str]) -> list[set[int | None]]:
-    """Return the seats that play each deck of the round. A deck with no logged deal has none."""
+    """Return the seats that play the round's first deal, and those that play each rematch.
+
+    The set is empty if the log has no deal for that part of the round.
+    """
     decks: list[list[tuple[int | None, str]]] = [[]]
     with suppress(seotda.NotationError):  # The replay also stops at a malformed event.
         for text in events:

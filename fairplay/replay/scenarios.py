@@ -52,7 +52,10 @@ class Unknowns(ArrayRows):
 
 
 def read_unknowns(situations: Situations, known: Ints) -> Unknowns:
-    """``known`` is, for each decision, the bit mask of the seats whose hidden cards are seen."""
+    """Return which cards are unknown at each decision.
+
+    ``known`` is, for each decision, the bit mask of the seats whose hidden cards are seen.
+    """
     cards = situations.cards
     live, is_known = seats_in(situations.live, cards.shape[1]), seats_in(known, cards.shape[1])
     seen = np.where(is_known, cards, cards & situations.face_up[:, None])
@@ -116,7 +119,10 @@ class Scenarios(NamedTuple):
 def list_scenarios(
     unknowns: Unknowns, variant: Ints, order: Ints, calls: CallModel, limit: int
 ) -> Scenarios:
-    """Return at most ``limit`` scenarios for each decision. ``order`` has its live seats."""
+    """Return at most ``limit`` scenarios for each decision.
+
+    ``order`` lists each decision's live seats in order of play.
+    """
     live_seats, decisions = order.shape
     rows = np.arange(decisions)
     design_keys = np.bitwise_count(unknowns.unseen).astype(np.int64) << 8 | unknowns.draws
@@ -199,10 +205,11 @@ def _ordered_deals() -> Floats:
 
 @cache
 def _hand_codes() -> Ints:
-    """Return each hand's rank above four bits for its specials, by the bit mask of its cards.
+    """Return an array that maps the bit mask of some cards to a code for their hand.
 
-    In the first half of the array two cards play, and in the second half all three count.
-    Fewer than two cards have the lowest rank.
+    The low four bits of a code are the specials, and the other bits are the rank plus 1. In the
+    first half of the array two cards play, and in the second half all three count. Fewer than two
+    cards have the lowest rank.
     """
     codes = np.full((2, 1 << _DECK_SIZE), 1 << 4, np.int16)
     variants: tuple[seotda.Variant, ...] = ("three-card-pick", "three-card")

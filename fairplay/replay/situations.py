@@ -22,7 +22,8 @@ from fairplay.replay.deals import (
 
 _PICK_VARIANT = seotda.VARIANTS.index("three-card-pick")
 _TWO_CARD_VARIANT = seotda.VARIANTS.index("two-card")
-# A share of the pot. Houses take up to about 10%, so a larger loss is a pot that was left unpaid.
+# The largest share of a pot that is taken to be rake. Houses take up to about 10%, so a larger loss
+# is a pot that was left unpaid.
 _HIGHEST_RAKE = 0.25
 
 
@@ -75,10 +76,10 @@ class Situations(ArrayRows):
 def read_situations(
     moves: Moves, seats: int = seotda.MAX_LOGGED_SEATS, table: int | None = None
 ) -> Situations:
-    """Return a row for each decision that can be weighed, in order of table and move.
+    """Return a row for each decision that can be valued, in order of table and move.
 
-    ``seats`` is the number of columns, which must be enough for the largest table. ``table``
-    limits the rows to the table at that position.
+    ``seats`` is the number of columns, which must be enough for the largest table. ``table`` limits
+    the rows to the table at that position.
     """
     decisions = columns_of(moves.decisions, table)
     deals = read_deals(columns_of(moves.hands, table), seats)
@@ -90,7 +91,8 @@ def read_situations(
     starts_street = (np.diff(deal, prepend=-1) != 0) | (np.diff(decisions["street"], prepend=0) > 0)
     street_bets = earlier_sums(spent, np.cumsum(starts_street))
     bet_to_match = street_bets[is_actor] + decisions["owed"]
-    # A direct payment between seats leaves no row, so the engine's figures are used where it can.
+    # A direct payment between seats leaves no row, so the computed stacks may be wrong. The
+    # engine's own figures replace them where it has any.
     stacks = np.maximum(deals.before[deal] - deals.sunk[deal] - bets, 0)
     stacks *= seats_in(decisions["funded"] | ~decisions["live"], seats)
     stacks[is_actor] = decisions["stack"]

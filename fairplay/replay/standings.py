@@ -26,27 +26,36 @@ from fairplay.replay.deals import (
 )
 
 _CERTAIN = 50.0  # A difference of scores, in log-odds, that leaves no doubt about the order.
-_QUIT_DEPTH = 2**21  # A seat that quits is below one that ran out of chips this many rounds ago.
-_NO_SEAT_DEPTH = 2**40  # A column that stands for no seat is below every seat.
-# A seat's usual result in a round, in antes (root mean square), before the table shows its own.
+# The `Standings.depth` of a seat that quits. It ranks that seat below any seat that ran out of
+# chips.
+_QUIT_DEPTH = 2**21
+_NO_SEAT_DEPTH = 2**40  # The depth of an unused column, which ranks it below every seat.
+# The prior for the size of a seat's result in one round, in antes (root mean square).
 _USUAL_SWING = 6.0
-_USUAL_SWING_ROUNDS = 2  # That figure weighs as much as this many of the table's own rounds.
-_USUAL_ANTE = 0.01  # As a share of the largest stack. It stands in at a house without antes.
+_USUAL_SWING_ROUNDS = 2  # `_USUAL_SWING` counts as much as this many of the table's own rounds.
+# At a house without antes, the ante is taken to be this share of the largest stack.
+_USUAL_ANTE = 0.01
 # The log-odds of finishing ahead, for a lead of one standard deviation of a seat's remaining
 # results. For normally distributed results it is 1.7 divided by the square root of 2.
 _LOG_ODDS_PER_DEVIATION = 1.2
-# Under the rule book the ratio of the stacks counts as well. This value fits simulated tables.
+# Under the rule book, a lead of one standard deviation gives fewer log-odds, because the ratio of
+# the stacks is added as well. This value fits simulated tables.
 _RULE_BOOK_LOG_ODDS_PER_DEVIATION = 0.6
 
 
 @dataclass(frozen=True, slots=True)
 class Standings(ArrayRows):
-    """The race for places at each decision. The last two fields have a column for each seat."""
+    """Each seat's standing in the table at each decision, from which its final place is predicted.
+
+    The last two fields have a column for each seat.
+    """
 
     rule_book: Bools  # Whether a seat that runs out of chips, or quits, is placed by when it left.
     log_odds_per_chip: Floats  # What a lead of one chip after this round is worth.
     chips: Ints  # Before this round: the stack under the rule book, and the net winnings in a log.
-    depth: Ints  # 0 for a seat that is still in the race. Otherwise a deeper seat is placed lower.
+    # The depth is 0 for a seat that is still playing. Among the seats that have left, a greater
+    # depth gives a worse place.
+    depth: Ints
 
     def places(self, net: Floats, quits: Bools) -> tuple[Floats, Floats]:
         """Return each seat's expected final place, and its chance of first place.
@@ -80,7 +89,7 @@ def read_standings(
 ) -> Standings:
     """Return the standings for the same rows as `read_situations`.
 
-    ``rounds`` and ``rule_book`` have an entry for each table of ``moves``: the number of rounds
+    ``rounds`` and ``rule_book`` have an element for each table of ``moves``: the number of rounds
     that it was to have, and whether it was played under the rule book.
     """
     decisions, hands = columns_of(moves.decisions, table), columns_of(moves.hands, table)

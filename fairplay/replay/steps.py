@@ -23,7 +23,7 @@ BETTING = ("check", "call", "raise", *LEAVING)
 
 @dataclass(frozen=True, slots=True)
 class SpecialAtWork:
-    """A special that decided a showdown. A gusa does so by voiding the showdown."""
+    """A special hand that decided a showdown. A gusa decides one by forcing a rematch."""
 
     seat: int
     name: str

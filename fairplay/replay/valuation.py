@@ -23,12 +23,15 @@ from fairplay.replay.standings import Standings
 # An action is given as the chips that it pays. These two stand for the actions that leave a round.
 FOLD = -1
 QUIT = -2
-EVERY_SEAT = -1  # The bit mask of seats with which every card that has been dealt is known.
-RAISE_SIZES = (0.25, 0.75, 2.5)  # A small, a medium and a big raise, in pots after the call.
+EVERY_SEAT = -1  # As ``known``, this bit mask makes every seat's cards visible.
+# The sizes of a small, a medium and a big raise, as multiples of the pot after the call.
+RAISE_SIZES = (0.25, 0.75, 2.5)
 BULK_SCENARIOS = 32  # Enough for statistics over many decisions, in which the errors average out.
 PRECISE_SCENARIOS = 10_000  # Enough for a figure that a person reads.
 
-_CELLS_AT_ONCE = 120_000  # Seats by cases by scenarios. Arrays of this size stay in the CPU cache.
+# The most elements (seats times cases times scenarios) in one batch. Arrays of this size stay in
+# the CPU cache.
+_CELLS_AT_ONCE = 120_000
 _NO_CHOICE = 1e3  # The log-odds of staying, for a seat that has nothing to answer.
 _DIGEST_BASE = (
     1031  # An odd number above any bit mask of ten seats, so that no pot's bits are lost.
@@ -162,7 +165,8 @@ def _answers(
     margin = (listed.hand_log_odds - listed.threshold)[:, decision]
     stays = margin > -bet_log_odds.astype(np.float32)[:, :, None]
 
-    # A sample draws the answers. A complete list has every set of answers, and weighs each.
+    # In a sample, the rivals' answers are drawn at random. A complete list has every set of
+    # answers, so each set is weighted by its probability.
     weight = listed.weight[decision]
     complete = np.flatnonzero(listed.is_complete[decision])
     if len(complete):
@@ -267,7 +271,7 @@ def _expected_places(
 ) -> tuple[Floats, Floats]:
     """Return each seat's expected final place and its chance of first place.
 
-    A place does not grow evenly with chips, so a rematch cannot be treated as a split pot here.
+    A place is not a linear function of chips, so a rematch cannot be treated as a split pot here.
     Each survivor of the main pot is taken in turn to win every pot that it survives in.
     """
     stakes, main = outcomes.stakes, outcomes.pots[0]

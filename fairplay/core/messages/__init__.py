@@ -1,1 +1,4 @@
-"""Sentences for people. Each is kept as a key and values, and is translated when it is read."""
+"""This package holds sentences for people. Each is stored as a key and values.
+
+A sentence is translated only when someone reads it.
+"""

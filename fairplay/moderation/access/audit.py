@@ -65,7 +65,10 @@ def was_just_done(
     within: timedelta = _DOUBLE_CLICK,
     **details: object,
 ) -> bool:
-    """Tell whether `log` would repeat this actor's last entry within a short time."""
+    """Tell whether the actor's last entry in the audit log is the same as this one, and recent.
+
+    The caller can then treat the request as a repeat, such as a double click.
+    """
     recent = select(audit).order_by(audit.c.id.desc()).limit(_RECENT_ENTRIES)
     last = next(
         (row_as(Entry)(row) for row in tx.execute(recent).all() if row.actor == by.name), None
@@ -132,7 +135,7 @@ def _is_hidden(own: Select[str], hidden: Collection[int]) -> ColumnElement[bool]
 
 
 def _without_cases(entry: Entry, hidden: Collection[int]) -> Entry:
-    """Take the hidden cases out of the list of cases in the entry of a corrected clock."""
+    """Remove the hidden cases from an entry that lists cases, as a clock correction does."""
     if "cases" not in entry.details:
         return entry
     shown = [case_id for case_id in entry.details["cases"] if case_id not in hidden]
@@ -140,7 +143,7 @@ def _without_cases(entry: Entry, hidden: Collection[int]) -> Entry:
 
 
 def history_of(tx: Connection, case_id: int, merged: Collection[int] = ()) -> list[Entry]:
-    """Return a case's entries, with the comments on the cases that were ``merged`` into it."""
+    """Return a case's audit entries, and the comments on the ``merged`` cases that joined it."""
     carried = audit.c.case_id.in_(merged) & (audit.c.action == "comment")
     query = select(audit).where((audit.c.case_id == case_id) | carried).order_by(audit.c.id)
     return list(map(row_as(Entry), tx.execute(query)))

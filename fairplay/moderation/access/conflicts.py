@@ -1,4 +1,4 @@
-"""This module keeps staff who also play from learning of, or deciding, what concerns them.
+"""This module stops staff who also play from seeing or deciding cases about themselves.
 
 A case about a reader's own account must look exactly like a case that does not exist. Every query
 that lists or counts cases for a reader therefore leaves out `own_cases`.
@@ -34,8 +34,9 @@ def plays(tx: Connection, by: Actor) -> bool:
 def own_cases(by: Actor) -> Select[int]:
     """Return a query for the cases that are hidden from the actor.
 
-    These are the cases that name or once named one of the actor's accounts, and every case that
-    merges connect with one of them, because merged cases share their history.
+    These are the cases that name or once named one of the actor's accounts. A case that was merged
+    with one of them, directly or through others, is hidden too, because merged cases share their
+    history.
     """
     own = own_accounts(by)
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(own))
@@ -43,7 +44,7 @@ def own_cases(by: Actor) -> Select[int]:
     once_named = select(entry.c.case_id).where(
         entry.c.action.in_(_LISTING_ACTIONS), has_any(entry.c.details["accounts"], own)
     )
-    # The test of `own.exists()` spares the search for staff who do not play.
+    # The condition `own.exists()` skips the search for staff who do not play.
     found = (
         select(first.c.id, first.c.merged_into)
         .where(own.exists(), first.c.id.in_(named) | first.c.id.in_(once_named))

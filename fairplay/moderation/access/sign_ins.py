@@ -16,7 +16,8 @@ from fairplay.store.database import reading, writing
 
 SIGN_IN_LASTS = timedelta(hours=12)
 _MEMORY_MINUTES = 15  # A failed attempt counts for this long.
-# One client reaches its own limit for a name before it can lock that user out everywhere.
+# These are the failed attempts allowed. The first limit is the lowest, so that one client is
+# blocked before it can lock a user out everywhere.
 _MOST_FAILURES_FOR_NAME_AND_CLIENT = 5
 _MOST_FAILURES_FOR_NAME = 30
 _MOST_FAILURES_FOR_CLIENT = 30
@@ -62,9 +63,10 @@ def signed_in_as(db: Engine, secret: str, now: datetime) -> Actor | None:
 
 
 def _count_attempt(db: Engine, name: str, client: str, now: datetime) -> dict[str, str]:
-    """Record an attempt and return its aliases, or refuse it after too many failures.
+    """Record an attempt, and return the keyed hashes of its name and its client.
 
-    An attempt counts as failed until it succeeds, so that simultaneous guesses are all counted.
+    Raises `TooManyError` after too many failures. An attempt counts as failed until it succeeds, so
+    that simultaneous guesses are all counted.
     """
     forgotten = now - timedelta(minutes=_MEMORY_MINUTES)
     with writing(db) as tx:

@@ -109,7 +109,8 @@ def sign_in_alias(tx: Connection, text: str) -> str:
 def is_password(password: str, hashed: str | None) -> bool:
     """Tell whether a password matches the hash.
 
-    Without a hash the check takes just as long, so that timing does not reveal who is a user.
+    If ``hashed`` is None, the check takes just as long, so that timing does not reveal who is a
+    user.
     """
     with _HASHING:
         try:

@@ -1,4 +1,7 @@
-"""This module lets moderators open, claim and comment on cases, and mark different people."""
+"""This module lets moderators open, claim and comment on cases.
+
+It also lets them record that some accounts belong to different people.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -81,9 +84,9 @@ def open_case_by_hand(
 ) -> int:
     """Open a case, or join the open case on the same suspects, and return its id.
 
-    With ``from_lead``, the case takes in the lead of this kind on exactly these accounts, with its
-    tables and moves. Otherwise, if the open case already has all of these accounts, the request is
-    refused as a conflict, unless ``always_join`` is set.
+    If ``from_lead`` is true, the lead of this kind on exactly these accounts becomes part of the
+    case's evidence, with its tables and moves. If neither ``from_lead`` nor ``always_join`` is
+    true, and an open case already has all of these accounts, the request is refused as a conflict.
     """
     by.require(Permission.MODERATE)
     accounts, tables, reason = as_ids(accounts), as_ids(tables), as_reason(reason)

@@ -1,6 +1,6 @@
-"""This module reads one move of a stored table, with the models of the last scan.
+"""This module analyses one move of a stored table, with the models of the last scan.
 
-It imports detection, which is slow to load, so import it only when a move is to be read.
+It imports detection, which is slow to load, so import it only when a move is to be analysed.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from fairplay.store.workspace import Workspace
 
 
 def read_reported_move(workspace: Workspace, table_id: str, move: int) -> MoveReport | None:
-    """Read one betting move of a stored table, or return None if there is no such move.
+    """Analyse one betting move of a stored table, or return None if there is no such move.
 
     This works before the first scan, but it cannot then say how usual the move is.
     """
@@ -30,7 +30,7 @@ def read_reported_move(workspace: Workspace, table_id: str, move: int) -> MoveRe
 
 
 def study_stored_move(workspace: Workspace, table_id: str, move: int) -> MoveStudy | None:
-    """Return the viewer's figures for one move, or None if the move is not judged."""
+    """Return the viewer's figures for one move, or None if the move cannot be analysed."""
     if table := _replay(workspace, table_id):
         return study_move(table.moves, table.terms, move, _network(workspace))
     return None

@@ -15,10 +15,10 @@ from fairplay.store.voids import void_among
 
 
 def read_current_evidence(tx: Connection, case_id: int) -> CaseEvidence:
-    """Return the evidence that counts. Do not store it again.
+    """Return a case's evidence without its void tables. Never write the result back to the case.
 
-    A decided case keeps the void tables that its decision covered, since an appeal must be
-    judged on the evidence that the moderator saw.
+    A decided case keeps the void tables that its decision covered, since an appeal must be judged
+    on the evidence that the moderator saw.
     """
     evidence = read_evidence(tx, case_id)
     if not (void := void_among(tx, evidence.cited_tables)):
@@ -39,7 +39,10 @@ def read_voided_tables(tx: Connection, case_id: int) -> list[str]:
 
 
 def without_tables(flag: Flag, void: Collection[str]) -> Flag:
-    """Drop tables and their cited moves. Only a scan can work the score out again."""
+    """Return the flag without these tables and the moves cited at them.
+
+    The score is unchanged, because only a scan can work it out again.
+    """
     flag = flag.with_evidence(lambda own: [cited for cited in own if cited.table_id not in void])
     members = [
         replace(member, tables=[each for each in member.tables if each not in void])

@@ -38,6 +38,7 @@ class ExcludingLabels:
         return None
 
     def is_about_losing_to_house(self, flag: Flag) -> bool:
+        """Return whether the flag is explained by losses to the site's own (house) accounts."""
         if flag.kind == "sandbagging":
             against_house = sum(table in self.house_tables for table in flag.tables)
             return 2 * against_house > len(flag.tables)
@@ -45,7 +46,8 @@ class ExcludingLabels:
             return False
         if flag.beneficiary:
             return flag.beneficiary in self.house
-        # Two or more other accounts are still suspected of helping each other.
+        # With no beneficiary, the flag is excluded if fewer than two of its accounts are ordinary
+        # players. Two or more of those could still be helping each other.
         return len(set(flag.accounts) - self.house) < 2
 
     def apply(self, found: Iterable[Flag]) -> list[Flag]:
@@ -53,7 +55,7 @@ class ExcludingLabels:
         return sorted(map(self._applied, found), key=lambda flag: (not flag.queued, -flag.score))
 
     def _applied(self, flag: Flag) -> Flag:
-        if flag.excused_by:  # The label's note is the last innocent reading.
+        if flag.excused_by:  # Undo the earlier exclusion. Its note is the last item of `innocent`.
             flag = replace(flag, queued=True, excused_by=None, innocent=flag.innocent[:-1])
         if flag.queued and (label := self.label_for(flag)):
             readings = [*flag.innocent, message(f"innocent.{label}")]

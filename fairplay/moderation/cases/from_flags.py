@@ -76,11 +76,13 @@ def _gather_flags(
     now: datetime,
     among: set[str] | None = None,
 ) -> int:
-    """Give each queued flag a case, mark the cases that have none, and count the new cases.
+    """Give each queued flag a case, and return the number of new cases.
+
+    An open case that is left without a queued flag may be marked as unsupported.
 
     ``later_decisions`` were made after the scan began. A flag on their suspects still counts the
-    tables that they settled, so it waits for the next scan. With ``among``, only the flags and
-    cases of those accounts are touched.
+    tables that they settled, so it waits for the next scan. If ``among`` is given, only the flags
+    and cases of those accounts are touched.
     """
 
     def is_wanted(accounts: Iterable[str]) -> bool:
@@ -116,7 +118,8 @@ def _gather_flags(
             if held.isdisjoint(waiting_accounts):
                 leads_by_case[case_id] = [flag for accounts, flag in leads if accounts <= held]
     note_support(tx, examined, leads_by_case, scan, now)
-    # A case that has not even a lead keeps its last evidence, and waits for a moderator.
+    # A case without a queued flag takes its leads as evidence. If it has no lead either, it keeps
+    # its last evidence and waits for a moderator.
     for case_id, its_leads in leads_by_case.items():
         if its_leads:
             _replace_flags_of(tx, [case_id], its_leads, scan, now)

@@ -85,9 +85,9 @@ def lift_label(
 
 
 def _rescan_if_it_hid_play(tx: Connection, house_label: Row[Any], now: datetime) -> None:
-    """Queue a scan if one began under this `house` label.
+    """Queue a scan if any scan began while this `house` label was in force.
 
-    That scan did not test the losses to the label's accounts, so it has no flags to restore.
+    That scan did not examine the losses to the label's accounts, so it has no flags to restore.
     """
     began_under_it = select(scans.c.id).where(
         scans.c.status.in_(("running", "done")), scans.c.started_at > house_label.at

@@ -62,7 +62,10 @@ def labels_in_force(tx: Connection, now: datetime, *chosen: ColumnElement[bool])
 def labels_on(
     tx: Connection, accounts: Collection[str] | None, by: Actor, now: datetime
 ) -> list[Label]:
-    """Return the labels in force that this reader may see. None stands for every account."""
+    """Return the labels in force on these accounts that this reader may see.
+
+    If ``accounts`` is None, return those on every account.
+    """
     chosen = [] if accounts is None else [_names_any_of(accounts)]
     return labels_in_force(tx, now, *chosen, ~_names_any_of(own_accounts(by)))
 

@@ -1,7 +1,8 @@
 """This module finds the leads of the published scan that are about a case's accounts.
 
-A lead is shown beside an open case, but it is no part of the case's evidence until a moderator
-takes it in. That happens when a case is opened from the lead, or when its tables are annulled.
+A *lead* is a flag that is not in the queue. It is shown beside an open case, but it is not part of
+the case's evidence. It becomes evidence when a moderator opens a case from it, or annuls its
+tables.
 """
 
 from collections.abc import Collection, Sequence

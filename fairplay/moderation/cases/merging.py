@@ -42,7 +42,10 @@ def merge_cases(tx: Connection, kept: int, others: Sequence[int], now: datetime)
 def merge_duplicates(
     tx: Connection, case_id: int, now: datetime, besides: Collection[int] = ()
 ) -> None:
-    """Merge into an open case the other open cases on the same suspects, ``besides`` some."""
+    """Merge into an open case the other open cases on the same suspects.
+
+    The cases in ``besides`` are left as they are.
+    """
     own = read_evidence(tx, case_id)
     duplicates = duplicate_cases(tx, own.accounts, is_solo(own.kinds, own.accounts), besides)
     if others := [other for other in duplicates if other != case_id]:

@@ -17,7 +17,10 @@ _EVERY_SEAT = true()
 def is_public_address(
     tx: Connection, address: str, counted: ColumnElement[bool] = _EVERY_SEAT
 ) -> bool:
-    """Tell whether an address's alias is a public place, going by the ``counted`` origins."""
+    """Tell whether an address, given by its keyed hash, belongs to a public place.
+
+    Only the rows of `origins` that match ``counted`` are considered.
+    """
     is_there = origins.c.address_alias == address
     counts = func.count(distinct(seats.c.account)), func.count(distinct(origins.c.device_alias))
     accounts, machines = tx.execute(
@@ -40,7 +43,7 @@ def is_public_address(
 def is_public_machine(
     tx: Connection, device: str, counted: ColumnElement[bool] = _EVERY_SEAT
 ) -> bool:
-    """Tell whether a device's alias has only ever been seen at one address, which is public."""
+    """Tell whether a device, given by its keyed hash, was seen only at one public address."""
     at = select(origins.c.address_alias).distinct().where(origins.c.device_alias == device, counted)
     addresses = tx.scalars(at.where(origins.c.address_alias.is_not(None)).limit(2)).all()
     return len(addresses) == 1 and is_public_address(tx, addresses[0], counted)

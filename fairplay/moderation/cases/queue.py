@@ -49,8 +49,8 @@ _LISTED = select(
     *(column for column in cases.c if column.name not in ("flags", "grounds")),
     UNSUPPORTED.label("unsupported"),
 )
-# The queue is sorted by support, strength of evidence, harm done, the beneficiary's rating, and
-# age.
+# Unsupported cases come last in the queue. The order is otherwise by strength of evidence, harm
+# done, the beneficiary's rating, and age.
 _PRIORITY = (
     sql_case((UNSUPPORTED, 0), else_=1),
     cases.c.score,
@@ -93,7 +93,10 @@ class Case:
 
     @property
     def label_names(self) -> list[LabelName]:
-        """The names of the labels to show with the case. `trusted` counts only if it covers it."""
+        """The names of the labels to show with the case.
+
+        `trusted` is included only if one such label names all of the case's accounts.
+        """
         names = dict.fromkeys(each.label for each in self.labels)
         return [name for name in names if name != "trusted" or self.trusted]
 
@@ -104,8 +107,10 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class CaseFilter:
-    """The cases to list. ``search`` is a case's number, a table's id, or part of an account's id
-    or name, whatever its case and accents.
+    """The cases to list.
+
+    ``search`` is a case's number, a table's id, or part of an account's id or name. Capital letters
+    and accents are ignored.
     """
 
     status: CaseStatus | None = None  # None lists every case that is not merged.

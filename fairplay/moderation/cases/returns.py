@@ -1,10 +1,11 @@
 """This module opens `returned` cases, for people who play on after a removal or a suspension.
 
-A person returns on the removed account itself, or on a new account that shows a *trace* of the
-old one: its private device, or its verified identity. An address is never such a trace.
+A person returns on the removed account itself, or on a new account that shows a *trace* of the old
+one: its private device, or its verified identity. An address is never such a trace.
 
-The queries read every stored table. So a return is seen however long ago the old account played,
-whatever `detect.window_days` says, for as long as that account keeps its aliases.
+The queries read every stored table, whatever `detect.window_days` says. So a return is seen however
+long ago the old account played, until the keyed hashes (aliases) of its devices and identity are
+erased.
 """
 
 from collections import defaultdict
@@ -47,7 +48,7 @@ class _Trace(NamedTuple):
 
     name: str
     alias: Column[str]
-    # With more accounts than this that were never sanctioned, a value belongs to no one person.
+    # If more unsanctioned accounts than this share a value, it does not identify one person.
     most_accounts: int
 
 
@@ -128,7 +129,8 @@ def _new_accounts(
     search = _Search(tx, set(bans), read_different_people(tx), passed_over)
     for trace in _IDENTITY, _DEVICE:
         for alias, users in _read_users(tx, trace).items():
-            # One ban stands for a whole decision, which may have removed a large farm.
+            # Keep one ban for each decision, because a decision may have removed very many
+            # accounts.
             ban_at: dict[datetime, _Ban] = {}
             for account, use in users.items():
                 for ban in bans.get(account, ()):
@@ -193,8 +195,9 @@ class _Search:
     def _is_new(self, account: str, ban: _Ban, old: _Use) -> bool:
         """Tell whether an account was unknown when the ban was decided.
 
-        Its first table may seem a little older than the decision, as when records give only
-        dates. But history that was imported late is told by its overlap with the old account.
+        Its first table must have been imported after the ban. That table may seem a little older
+        than the ban, as when records give only dates. But if it began before both the ban and the
+        old account's last table, it is history that was imported late, and the account is not new.
         """
         first = select(func.min(tables.c.imported_at), func.min(_BEGAN)).join_from(tables, seats)
         imported, began = self.tx.execute(first.where(seats.c.account == account)).one()

@@ -44,7 +44,10 @@ def note_support(
     scan: int | None,
     now: datetime,
 ) -> None:
-    """Mark or unmark the ``examined`` cases. The scan queues nothing for the ``unflagged`` ones."""
+    """Record which of the ``examined`` cases have become unsupported, or supported again.
+
+    ``unflagged`` are those among them for which the scan queued no flag.
+    """
     marked = set(tx.scalars(select(cases.c.id).where(UNSUPPORTED))).intersection(examined)
     unsupported = {case_id for case_id in unflagged if _needs_queued_flag(tx, case_id, now)}
     for case_id in sorted(marked - unsupported):
@@ -54,13 +57,16 @@ def note_support(
 
 
 def note_new_reason(tx: Connection, case_id: int, now: datetime) -> None:
-    """Unmark a case that has gained a reason which would have opened a case by itself."""
+    """Mark a case as supported again, because it has gained a reason that could open a case."""
     if tx.scalar(select(cases.c.id).where(cases.c.id == case_id, UNSUPPORTED)):
         audit.log(tx, _REGAINED, case_id, None, now)
 
 
 def _is_lapsed_return(tx: Connection, reason: dict[str, Any]) -> bool:
-    """Return whether a return's ban was reversed, or its accounts are different people."""
+    """Return whether a reason of the kind "returned" no longer holds.
+
+    That is so if the ban was reversed, or if the accounts are recorded as different people.
+    """
     if reason["kind"] != "returned":
         return False
     accounts, old = reason["accounts"], reason["accounts"][-1]

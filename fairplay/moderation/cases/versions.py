@@ -64,10 +64,10 @@ def require_version(tx: Connection, case_id: int, seen: int | None) -> None:
 
 
 def covered_tables(tx: Connection, case_id: int, evidence: CaseEvidence) -> set[str]:
-    """Return every table that the evidence was drawn from, including the innocent tables.
+    """Return every table that the evidence was drawn from, including those that are not suspect.
 
-    If a decision settled only the suspect tables, the innocent ones together with one new table
-    could reopen a dismissed case.
+    If a decision settled only the suspect tables, the others together with one new table could
+    reopen a dismissed case.
     """
     if inputs := tx.scalar(select(scans.c.basis).where(scans.c.id == evidence.scan)):
         last_row = inputs["last_row"]

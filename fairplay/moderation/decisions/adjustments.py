@@ -18,7 +18,7 @@ def read_adjustments(tx: Connection) -> Adjustments:
 
 
 def read_lines(tx: Connection) -> list[DatedLine]:
-    """Read every line. Its date stays in microseconds, like the times of the ledger."""
+    """Read every dated change of rating. Its time stays in microseconds, as the ledger's do."""
     query = select(*(unconverted(rating_lines.c[name]) for name in DatedLine._fields))
     return list(map(DatedLine._make, tx.execute(query.order_by(rating_lines.c.id))))
 
@@ -39,9 +39,9 @@ def next_decision_time(adjustments: Adjustments, now: datetime) -> datetime:
 
 
 def adjustments_of(standing: Iterable[Decision], lines: Iterable[DatedLine]) -> Adjustments:
-    """Combine the resets and removals of the standing decisions with these lines.
+    """Combine the resets and removals of the standing decisions with these rating changes.
 
-    Today's ratings need every stored line, because a reversal adds lines and deletes none.
+    Today's ratings need every stored `DatedLine`, because a reversal adds lines and deletes none.
     """
     resets, removed = set(), set[str]()
     for decision in standing:
@@ -53,7 +53,7 @@ def adjustments_of(standing: Iterable[Decision], lines: Iterable[DatedLine]) -> 
 
 
 def standing_lines(standing: Iterable[Decision], lines: Iterable[DatedLine]) -> list[DatedLine]:
-    """Return the lines of the standing annulments, except for accounts that won an appeal."""
+    """Return the rating changes of the standing annulments, except for successful appellants."""
     lifted = {decision.id: decision.lifted for decision in standing}
     annulling = (line for line in lines if line.kind == "annulment" and line.decision_id in lifted)
     return [line for line in annulling if line.account not in lifted[line.decision_id]]

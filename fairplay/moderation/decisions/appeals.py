@@ -105,7 +105,10 @@ def count_waiting_appeals(workspace: Workspace, *, by: Actor) -> int:
 def read_recusals(
     workspace: Workspace, found: Iterable[Appeal], *, by: Actor
 ) -> dict[int, Message]:
-    """Return, by appeal id, why the actor may not judge an open appeal. Others are left out."""
+    """Return, by appeal id, why the actor may not judge an open appeal.
+
+    An appeal that is closed, or that the actor may judge, is left out.
+    """
     reasons = {
         appeal.id: message("refusal.own_decision")
         if appeal.decision.actor == by.name

@@ -49,7 +49,7 @@ def plan_adjustment(account: str, wording: str, game: str, delta: float) -> Plan
 
 
 def send(tx: Connection, case_id: int, planned: Iterable[PlannedAction], now: datetime) -> None:
-    """Add actions to the feed. Writers take turns, so the ids rise in the order of commits."""
+    """Add actions to the feed. Only one writer runs at a time, so ids rise in commit order."""
     rows = [each._asdict() | {"case_id": case_id, "at": now} for each in planned]
     if rows:
         tx.execute(insert(actions), rows)

@@ -20,10 +20,10 @@ from fairplay.moderation.decisions.adjustments import adjustments_of, reset_of, 
 from fairplay.moderation.decisions.rerating import Rater
 from fairplay.rating.elo import DatedLine, Floats
 
-# Rating points. A smaller difference is a rounding error, and gets no line.
+# A difference of fewer rating points than this is a rounding error, and gets no line.
 _ROUNDING_ERROR = 1e-9
-# Rating points. Later play spreads a decision's effect to almost everyone, mostly by less than
-# this, and a reversal does not repay such small amounts.
+# A reversal does not repay fewer rating points than this to a player whom the decision affected
+# only through later games. Such small effects reach almost everyone.
 _LEAST_REPAYMENT = 0.05
 
 
@@ -43,11 +43,12 @@ def annulling_lines(
     at: int,
     accounts: Collection[str] | None = None,
 ) -> list[DatedLine]:
-    """Return what a standing annulment still owes to its players, or just to ``accounts``.
+    """Return the rating changes that a standing annulment has yet to make.
 
-    A victim rises to the rating that it would have without the annulled tables, and a sanctioned
-    account falls to that rating. Tables for which other decisions gave an account lines are left
-    out together with those lines, so that nothing is paid twice.
+    If ``accounts`` is given, only their changes are returned. A victim rises to the rating that it
+    would have without the annulled tables, and a sanctioned account falls to that rating. Tables
+    for which other decisions gave an account lines are left out together with those lines, so that
+    nothing is paid twice.
     """
     tables, ledger = frozenset(decision.terms.annulled), rate.ledger
     valid = standing_lines(standing, lines)
@@ -82,7 +83,8 @@ def annulling_lines(
         without_counted = rating_without(counted | other_tables, decision.id, *others)
         without_all = rating_without(tables | other_tables, decision.id, *others)
         for player in players:
-            # A table that an account may not be repaid for still offsets its losses if it won.
+            # An account may be barred from repayment at some tables. What it won at those tables
+            # still reduces what it is repaid.
             fair = min(without_counted[player], without_all[player])
             limit = min if ledger.accounts[player] in decision.sanctions else max
             targets[player] = limit(fair, undecided[player])
@@ -98,8 +100,10 @@ def _counted_tables(
 ) -> frozenset[str]:
     """Return the annulled tables for which the decision may change this account's rating.
 
-    An account is no victim at a table for which any decision sanctioned it. Nor is it a victim
-    where this or an earlier decision left it as an unpaid suspect, unless this one repays it.
+    All of them count for an account that this decision sanctions. For any other account, a table is
+    left out if some decision sanctioned the account for it. A table is also left out if this or an
+    earlier decision listed the account as an unpaid suspect there, unless this decision repays the
+    account explicitly.
     """
     terms = decision.terms
     if account in decision.sanctions:
@@ -151,15 +155,17 @@ def reversing_lines(
     lines: Sequence[DatedLine],
     at: int,
 ) -> list[DatedLine]:
-    """Put the players that a decision moved, or just ``accounts``, where they would be without it.
+    """Return the lines that put players' ratings where they would be without a decision.
 
-    ``standing`` are the decisions as the reversal leaves them.
+    If ``accounts`` is given, the decision is reversed only for those accounts. ``standing`` are the
+    decisions as the reversal leaves them.
     """
     ledger, terms, new = rate.ledger, decision.terms, list[DatedLine]()
     players = players_moved(rate, decision, accounts, lines)
     primary = terms.primary
     if primary and primary in decision.sanctions and (accounts is None or primary in accounts):
-        # The reset stays in the history as a line, which lets a late table count again.
+        # The reset stays in the history as a line that adds an amount. An earlier table that is
+        # imported late then changes the rating again.
         reset, rest = reset_of(decision, primary), adjustments_of(standing, lines)
         for step in rate(rest._replace(resets=rest.resets | {reset})).steps:
             if step.cause == reset:

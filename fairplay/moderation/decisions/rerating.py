@@ -41,7 +41,7 @@ class RatingChange:
 
 
 class Rater:
-    """Rates one ledger under any adjustments, and remembers the results."""
+    """Rates one list of tables (a ledger) under any adjustments, and remembers the results."""
 
     def __init__(self, ledger: Ledger, settings: RatingSettings) -> None:
         self.ledger, self._settings = ledger, settings
@@ -54,7 +54,9 @@ class Rater:
         return self._ratings[adjustments]
 
     def today(self, now: datetime) -> int:
-        """Return the date for a new line: now, or else just after the ledger's last table."""
+        """Return the time for a new rating change: now, or just after the last table if that is
+        later.
+        """
         return max(to_microseconds(now), int(self.ledger.ended_at.max(initial=0)) + 1)
 
     def without(self, tables: frozenset[str], adjustments: Adjustments) -> Floats:

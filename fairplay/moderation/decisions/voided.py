@@ -29,7 +29,7 @@ from fairplay.store.scans import replace_ratings
 from fairplay.store.voids import ever_voided_among
 from fairplay.store.workspace import Workspace
 
-_ROUNDING_ERROR = 1e-9  # Rating points. A smaller correction is not written.
+_ROUNDING_ERROR = 1e-9  # A correction of fewer rating points is not written.
 
 
 @contextmanager
@@ -68,7 +68,8 @@ def _withdrawals(
     written: Sequence[DatedLine],
     at: int,
 ) -> Iterator[DatedLine]:
-    """Yield lines that undo the annulment for players whose annulled tables are all void."""
+    """Yield rating changes that undo the annulment for players whose annulled tables are all
+    void."""
     own = {line for line in standing_lines(standing, written) if line.decision_id == decision.id}
     deltas: dict[tuple[str, str], list[float]] = defaultdict(list)
     for line in own:

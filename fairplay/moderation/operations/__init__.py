@@ -1,4 +1,4 @@
-"""Running the service: health, metrics, scans, quarantine and erasure.
+"""This package serves the site's operators: health, metrics, scans, quarantine and erasure.
 
 It may import `access`.
 """

@@ -80,5 +80,8 @@ def erase_expired(db: Engine, privacy: PrivacySettings, now: datetime) -> erasur
 
 
 def aliases_since(privacy: PrivacySettings, now: datetime) -> datetime:
-    """Return the time after which a sanction keeps an account's aliases, to detect its return."""
+    """Return the time after which a sanction stops an account's aliases from being erased.
+
+    Aliases are keyed hashes of addresses and devices. They are kept to detect the account's return.
+    """
     return now - timedelta(privacy.keep_sanctioned_aliases_days)

@@ -24,9 +24,12 @@ from fairplay.store.workspace import Workspace
 Level: TypeAlias = Literal["warning", "error"]
 
 _ENDED = scans.c.status.in_(("done", "failed"))
-_FEWEST_IN_A_BURST = 20  # Over HTTP, a single bad record may be all that a minute held.
+# Over HTTP, a short period needs this many quarantined records to be a problem, because one bad
+# record may be all that arrived in a minute.
+_FEWEST_IN_A_BURST = 20
 _FAILED_ATTEMPTS = 3  # A destination of alerts is failing after this many failures in a row.
-_CLOCK_JUMP_SHOWN = timedelta(hours=36)  # A daily check of the service cannot miss it.
+# A clock jump is reported for this long, so that a daily check of the service cannot miss it.
+_CLOCK_JUMP_SHOWN = timedelta(hours=36)
 
 
 class ProblemKind(StrEnum):
@@ -140,7 +143,10 @@ def _source_problems(tx: Connection, settings: Settings) -> Iterator[HealthProbl
 def _quarantine_problems(
     tx: Connection, settings: Settings, now: datetime
 ) -> Iterator[HealthProblem]:
-    """Check each channel separately, so that a busy good channel cannot hide a broken one."""
+    """Yield a problem for each import channel where too many records were quarantined.
+
+    Each channel is checked separately, so that a busy good channel cannot hide a broken one.
+    """
     for channel, tallies in read_tallies(tx, now).items():
         fewest = _FEWEST_IN_A_BURST if channel is Channel.HTTP else 1
         if bad := _worst_period(tallies, settings.service.max_quarantined_share, fewest):

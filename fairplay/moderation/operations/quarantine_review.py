@@ -29,8 +29,9 @@ _DISCARDED_AT_ONCE = 50_000  # Other writers wait while this many records are di
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """Counts by cause. Every counted record has an id up to ``through``, and later ones are above
-    it.
+    """The quarantined records and the discrepancies, counted by cause.
+
+    ``through`` is the highest id in quarantine at the time of counting.
     """
 
     causes: list[Cause]

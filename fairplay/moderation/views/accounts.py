@@ -153,8 +153,10 @@ def _names(tx: Connection, accounts: Collection[str]) -> dict[str, str]:
     return {row.account: row.name for row in tx.execute(select(found).where(found.c.nth == 1))}
 
 
-_LEADERS = 50  # Accounts on the leaderboard, which is one page.
-_BEST_SOURCES = 3  # Opponents shown for each leader, which is enough to reveal a small farm.
+_LEADERS = 50  # The number of accounts on the leaderboard, which is one page.
+# Each leader is shown with this many of the opponents from whom it gained most. That is enough to
+# reveal a few accounts that feed it.
+_BEST_SOURCES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,7 +175,8 @@ class Leader:
     rating: float
     tables: int
     best_sources: list[Source]
-    # The best sources' share of the net gain at tables. Losses to others can raise it above 1.
+    # The share of the leader's net rating gain that came from `best_sources`. Losses to other
+    # opponents can raise it above 1.
     share: float | None
 
 

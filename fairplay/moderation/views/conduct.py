@@ -164,7 +164,8 @@ def describe_move(step: Step) -> Message | None:
 
 
 def _partners_of(flag: Flag, own: Member) -> list[str]:
-    """Return the accounts that a member played for or, if it did nothing, that played for it."""
+    """Return the accounts that a member helped. If it helped nobody, return those that helped
+    it."""
     if helped := [each.partner for each in flag.comparisons if each.account == own.account]:
         return list(dict.fromkeys(helped))
     if own.role != "feeder" and (helpers := _helpers_of(flag, own)):

@@ -1,7 +1,8 @@
 """This module finds the accounts that share a device, an identity or a private address.
 
-A *trace* is one address, device or identity, and is known only by its alias. Sharing one is a fact
-and no accusation. Every query starts from the index on an account or on an alias.
+A *trace* is one address, device or identity. It is known only by its *alias*, which is a keyed
+hash. Sharing a trace is a fact and not an accusation. Every query starts from the index on an
+account or on an alias.
 """
 
 from collections import defaultdict
@@ -42,7 +43,8 @@ _ALIASES: dict[TraceKind, ColumnElement[str]] = {
 }
 _SEATED = tables.join(seats).join(origins, SAME_SEAT)
 _NOT_ERASED = origins.c.erased_at.is_(None)
-_MOST_FOUND = 500  # Accounts that one search lists. A carrier's address may have thousands.
+# One search lists at most this many accounts. A mobile carrier's address may have thousands.
+_MOST_FOUND = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +200,7 @@ def search_raw_value(
 
 
 def _readable_origins(tx: Connection, by: Actor) -> ColumnElement[bool]:
-    """Return the condition on the origins that the reader may use.
+    """Return the condition that selects the seats whose traces the reader may use.
 
     An erased seat keeps its aliases while its account is in a case. Staff who play must not learn
     of a case in that way, so they are shown no erased seat.
@@ -208,7 +210,7 @@ def _readable_origins(tx: Connection, by: Actor) -> ColumnElement[bool]:
 
 @dataclass(frozen=True, slots=True)
 class _Traces:
-    """Reads the traces of the ``counted`` origins, at tables that are not void."""
+    """Reads the traces in the rows of `origins` that match ``counted``. Void tables are skipped."""
 
     tx: Connection
     counted: ColumnElement[bool]
@@ -234,7 +236,7 @@ class _Traces:
         return {account: TraceUse(count, first, last) for account, count, first, last in rows}
 
     def why_ignored(self, kind: TraceKind, alias: str, accounts: int) -> IgnoredBecause | None:
-        """Return why a trace with this many accounts connects nobody, or None if it does."""
+        """Return why a trace does not link its accounts, or None if it does link them."""
         if kind == "identity":
             return "common" if accounts > MOST_ACCOUNTS_OF_A_PERSON else None
         is_public = is_public_address if kind == "address" else is_public_machine

@@ -27,7 +27,10 @@ _Payment: TypeAlias = tuple[str, str, float]
 
 @dataclass(frozen=True, slots=True)
 class Flows:
-    """Net amounts by giver and taker, largest first. Tables without moves give rating points."""
+    """The net amounts by giver and taker, largest first.
+
+    They are chips if the tables have moves, and otherwise rating points.
+    """
 
     unit: Literal["chip", "point"]
     amounts: dict[tuple[Party, Party], float]

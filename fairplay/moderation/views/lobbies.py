@@ -32,7 +32,7 @@ from fairplay.store.database import reading
 from fairplay.store.labels import in_force
 from fairplay.store.workspace import Workspace
 
-_LONGEST_ADDRESS = 100  # Characters. An IPv6 address with a zone and a port is shorter.
+_LONGEST_ADDRESS = 100  # An IPv6 address with a zone and a port has fewer characters.
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,7 +75,8 @@ def _recipient_of(file: CaseFile, account: str | None) -> str:
         if (account := as_id(account)) not in file.case.accounts:
             raise InvalidError("not_in_case", accounts=[account])
         return account
-    # A lifted sanction counts here, or its player could be sent the copy of another account.
+    # An account whose sanction was lifted is still a candidate. Otherwise its player could be sent
+    # the copy for the one account that remains.
     sanctioned = list(file.decision.terms.sanctions) if file.decision else []
     candidates = sanctioned or file.case.accounts
     if len(candidates) > 1:

@@ -33,7 +33,11 @@ class StoredMove(NamedTuple):
     step: Step | None = None
 
     def hands(self, alias: Callable[[str], str | Message] = str) -> list[SeatCards]:
-        """Return each seat's cards. A seat that ``alias`` renames shows only its face-up cards."""
+        """Return each seat's cards.
+
+        ``alias`` gives the name to show for an account. If it hides the account's name, only that
+        seat's face-up cards are shown.
+        """
         if (step := self.step) is None:
             return []
         hands = []
