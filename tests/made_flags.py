@@ -23,7 +23,9 @@ EMPTY_REPORT = ScanReport(0, 0, 0, 0, {}, 0, None, None, "", 0, 0, 0.0, None, []
 def flag(accounts, kind="kingmaking", score=20.0, harm=0.0, queued=True, tables=("t1",)):
     roles = {name: "feeder" if at else "beneficiary" for at, name in enumerate(accounts)}
     signals, losses = [FlagSignal(SAID, score)], Harm({}, {"victim": harm})
-    members = [Member(name, role, 0.99, signals, list(tables), []) for name, role in roles.items()]
+    members = [
+        Member(name, role, 0.99, signals, [*tables], [], None) for name, role in roles.items()
+    ]
     explained = SAID, signals, [], [], [], losses, members, []
     return Flag(kind, "any", roles, queued, True, list(tables), *explained)
 

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 from fairplay.core.api_fields import StaffMessage
-from fairplay.core.messages.catalog import Message, render
+from fairplay.core.messages.catalog import Message, message, render
 from fairplay.core.policy import FlagKind, Role
 
 # The kinds of fact that a signal can rest on. The one that is hardest to explain away comes first.
@@ -58,6 +58,25 @@ class Comparison:
     together: tuple[int, int]  # How many times it did so, and how many times it could have.
     elsewhere: tuple[int, int]
 
+    @property
+    def sentence(self) -> Message:
+        """The behaviour and both of its counts, as a whole sentence."""
+        (times, chances), (other_times, other_chances) = self.together, self.elsewhere
+        return message(
+            "comparison.both" if other_chances else "comparison.only_together",
+            behaviour=self.behaviour,
+            times=times,
+            chances=chances,
+            other_times=other_times,
+            other_chances=other_chances,
+        )
+
+    @property
+    def is_commoner_together(self) -> bool:
+        """Whether the account is seen to do this more often with its partner than with others."""
+        (times, chances), (other_times, other_chances) = self.together, self.elsewhere
+        return times * other_chances > other_times * chances
+
 
 @dataclass(frozen=True, slots=True)
 class Harm:
@@ -97,7 +116,7 @@ class Member:
     signals: list[FlagSignal]
     tables: list[str]  # The flag's tables that are evidence about this account.
     evidence: list[Evidence]  # What this account did. A beneficiary may have done nothing.
-    scheme: str | None = None  # The family of its own play. None if it has none, or it is unknown.
+    scheme: str | None  # The scheme that it played itself. None if it only gained, or if unknown.
 
     @property
     def score(self) -> float:
@@ -162,6 +181,14 @@ class Flag:
         """The sum of the signals. It is not stored, so it cannot disagree with the explanation."""
         return math.fsum(signal.weight for signal in self.signals)
 
+    @property
+    def headline(self) -> Message:
+        """The summary for staff. If a label has made the flag a lead, the headline says so."""
+        if self.excused_by is None:
+            return self.summary
+        key = "summary.house" if self.excused_by == "house" else "summary.trusted"
+        return message(key, summary=self.summary)
+
     def with_evidence(self, revise: Callable[[list[Evidence]], list[Evidence]]) -> Self:
         """Return the flag with ``revise`` applied to its own evidence and to each member's."""
         members = [replace(each, evidence=revise(each.evidence)) for each in self.members]
@@ -177,7 +204,7 @@ class Flag:
             "score": self.score,
             "queued": self.queued,
             "tables": self.tables,
-            "summary": wording.say(self.summary),
+            "summary": wording.say(self.headline),
             "evidence": wording.evidence(self.evidence),
             "scheme": self.scheme,
             "detector": self.detector,
@@ -213,6 +240,7 @@ class _JsonWording:
             "account": comparison.account,
             "partner": comparison.partner,
             "behaviour": self.say(comparison.behaviour),
+            "sentence": self.say(comparison.sentence),
             "together": _named_counts(comparison.together),
             "elsewhere": _named_counts(comparison.elsewhere),
         }
@@ -222,6 +250,7 @@ class _JsonWording:
             "account": member.account,
             "role": member.role,
             "probability": member.probability,
+            "scheme": member.scheme,
             "signals": self.signals(member.signals),
             "tables": member.tables,
             "evidence": self.evidence(member.evidence),

@@ -10,9 +10,10 @@ from fairplay.detection.collusion.findings import PairFinding, weigh_alone
 from fairplay.detection.collusion.sides import Request, Sides
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import MovesLoader
+from fairplay.detection.explain.accusations import accusation_of
 from fairplay.detection.explain.descriptions import overview
 from fairplay.detection.explain.harm import harm_at
-from fairplay.detection.explain.partner_flags import accusation_of, comparison, partner_flags
+from fairplay.detection.explain.partner_flags import comparison, partner_flags
 from fairplay.detection.flags import Flag, FlagSignal, Threshold
 from fairplay.detection.runner import Runner
 
@@ -45,13 +46,17 @@ def _cleared(sides: Sides, finding: PairFinding, flag: Flag, threshold: Threshol
         key = "summary.unqueued"
     closest = message("signal.closest", accusation=accusation_of([finding], site.accounts))
     context = [signal for signal in flag.signals if signal.basis == "context"]
-    return replace(
+    signals = [FlagSignal(closest, finding.evidence, "behaviour"), *context]
+    member_of = {member.account: member for member in flag.members}
+    flag = replace(
         flag,
         roles=dict.fromkeys(names, "partner"),
         tables=[site.table_ids[table] for table in tables],
         summary=message(key, accounts=names, tables=len(tables)),
-        signals=[FlagSignal(closest, finding.evidence, "behaviour"), *context],
-        evidence=flag.evidence if finding.evidence > 0 else [],
+        signals=signals,
+        members=[
+            replace(member_of[name], role="partner", signals=signals, scheme=None) for name in names
+        ],
         comparisons=[
             comparison(tally, names[side], names[1 - side])
             for side, player in enumerate(finding.players)
@@ -59,3 +64,4 @@ def _cleared(sides: Sides, finding: PairFinding, flag: Flag, threshold: Threshol
         ],
         harm=harm_at(site, tables, finding.players),
     )
+    return flag.with_evidence(lambda cited: cited if finding.evidence > 0 else [])

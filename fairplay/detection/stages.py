@@ -69,7 +69,7 @@ def on_links(
     site: SiteArrays, runner: Runner | None, flags: list[Flag], false_share: float
 ) -> list[Flag]:
     """Return the flags on accounts that seem to be one person."""
-    return link_flags(site, *find_people(site, runner, flags, false_share))
+    return link_flags(site, runner, *find_people(site, runner, flags, false_share))
 
 
 def on_automation(site: SiteArrays, runner: Runner | None, load: MovesLoader) -> list[Flag]:

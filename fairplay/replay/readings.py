@@ -83,6 +83,22 @@ class MoveReading:
         cards = self.cards(seat)
         return seotda.hand_of(cards, self._variant) if len(cards) > 1 else None
 
+    def deciding_special(self) -> tuple[int, str] | None:
+        """Return the seat and name of the special that would decide a showdown with these cards."""
+        hands = {seat: hand for seat in self.live if (hand := self.hand(seat))}
+        if len(hands) < len(self.live) or len({len(self.cards(seat)) for seat in hands}) > 1:
+            return None
+        remaining = seotda.showdown([self.cards(seat) for seat in hands], self._variant)
+        seats, top = [self.live[at] for at in remaining], max(hand.rank for hand in hands.values())
+        if seats == [seat for seat, hand in hands.items() if hand.rank == top]:
+            return None
+        in_effect = seotda.specials_against(top)
+        held = [
+            (seat, name) for seat in seats for name in hands[seat].specials if name in in_effect
+        ]
+        # A gusa comes before the other specials, and a seat with the top hand needs no special.
+        return max(held, key=lambda each: (each[1].endswith("gusa"), -hands[each[0]].rank))
+
     def shares(self) -> dict[int, float]:
         """Return each rival's share of what the rivals gained. Without a gain, all are equal."""
         gained = {seat: max(gain, 0) for seat, gain in self.gains.items()}

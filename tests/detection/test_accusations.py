@@ -4,7 +4,7 @@ from fairplay.core.messages.catalog import LANGUAGES, render
 from fairplay.detection.collusion.findings import PairFinding, PlayerFinding
 from fairplay.detection.collusion.side_tests import SCHEMES
 from fairplay.detection.collusion.sides import Request
-from fairplay.detection.explain.partner_flags import accusation_of, roles_in
+from fairplay.detection.explain.accusations import accusation_of, roles_in
 
 NAMES = ["ann", "bo", "cy", "di"]
 FAMILIES = [scheme.family for scheme in SCHEMES]

@@ -14,7 +14,7 @@ from fairplay.core.messages.catalog import render
 from fairplay.detection.data.decisions import FOLD
 from fairplay.detection.data.seotda_game import read_decisions
 from fairplay.detection.data.site import SiteArrays
-from fairplay.detection.explain.citations import move_note
+from fairplay.detection.explain.move_notes import move_note
 from fairplay.detection.explain.reported import read_reported, study_move
 from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.detection.null_model.store import pack

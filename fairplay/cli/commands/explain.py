@@ -68,9 +68,6 @@ def explain(
     for finding in found:
         say()
         print_finding(finding, brief=len(examined) > 1 and finding["status"] == "clear")
-    if examined and report.threshold:
-        say()
-        say(f"In this scan a pair needed a score of {report.threshold.score:.1f} to be flagged.")
 
 
 def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:
@@ -114,20 +111,21 @@ def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
         "lead": f"Lead: {flag['kind']}",
         "clear": "Not flagged",
     }
-    say(f"{title[status]}, score {flag['score']:.1f}")
+    say(title[status])
     say(f"  {flag['summary']}")
     if brief and flag["score"] < _WORTH_DETAIL:
         return
     harm = flag["harm"]
     sections = {
-        "Roles": [f"{name}: {role}" for name, role in flag["roles"].items()] * (status != "clear"),
-        "What each signal adds": _signals(flag["signals"]),
-        "Together, and with others": [line for c in flag["comparisons"] for line in _compared(c)],
+        "How likely it is, for each account": _members(flag["members"]) * (status != "clear"),
+        "What links each two accounts": [line for link in flag["links"] for line in _link(link)],
+        "Together, and with others": [each["sentence"] for each in flag["comparisons"]],
         "The innocent reading": flag["innocent"],
         "Rating at these tables": _harm(harm["gains"], harm["losses"]) * (status != "clear"),
         "Chips at these tables": _harm(harm["chip_gains"], harm["chip_losses"])
         * (status != "clear"),
         "Where to look": [_cited(evidence) for evidence in flag["evidence"]],
+        f"For analysts: the score is {flag['score']:.1f} nats": _signals(flag["signals"]),
     }
     for heading, lines in sections.items():
         if lines:
@@ -155,18 +153,33 @@ def _signals(signals: list[dict[str, Any]]) -> list[str]:
     return lines or list(map(line, signals))
 
 
-def _compared(comparison: dict[str, Any]) -> list[str]:
-    """Return the two lines of a comparison."""
+def _members(members: list[dict[str, Any]]) -> list[str]:
+    """Return a line for each member's probability, and one for its strongest signal."""
+    lines = []
+    for member in members:
+        tables = counted(len(member["tables"]), "table")
+        lines.append(f"{member['account']} ({member['role']}): {_chance(member)}, from {tables}")
+        if len(members) > 1:
+            lines += [f"  {signal['label']}" for signal in member["signals"][:1]]
+    return lines
 
-    def share(counts: dict[str, int]) -> str:
-        times, chances = counts["times"], counts["chances"]
-        return f"{times:,} of {chances:,} ({times / chances:.0%})" if chances else "never came up"
 
-    together, elsewhere = share(comparison["together"]), share(comparison["elsewhere"])
-    return [
-        comparison["behaviour"],
-        f"  with {comparison['partner']}: {together}; with others: {elsewhere}",
-    ]
+def _link(link: dict[str, Any]) -> list[str]:
+    """Return the lines about two linked accounts, with their habits side by side."""
+    devices = counted(link["shared_devices"], "shared device")
+    tables = counted(link["tables_together"], "table")
+    lines = [f"{' and '.join(link['accounts'])}: {_chance(link)}; {devices}, {tables} together"]
+    for habit in link["habits"]:
+        one, other = (f"{each['times']:,} of {each['chances']:,}" for each in habit["counts"])
+        lines.append(f"  {habit['behaviour']}: {one} and {other}")
+    return lines
+
+
+def _chance(member_or_link: dict[str, Any]) -> str:
+    probability = member_or_link["probability"]
+    if probability is None:
+        return "no probability is given"
+    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def _harm(gains: dict[str, float], by_outsider: dict[str, float]) -> list[str]:

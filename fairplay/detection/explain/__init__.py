@@ -1,1 +1,1 @@
-"""This package words findings, cites moves and counts comparisons. Nothing here changes a score."""
+"""This package turns findings into flags that a person can check. It never changes a score."""

@@ -1,139 +1,176 @@
-"""This module chooses the moves that a flag cites, and describes each in plain words."""
+"""This module chooses the moves that a flag cites.
+
+The tests rank a suspect's moves by how likely each is to be part of a scheme. A move can rank high
+and still convince no card player, so each candidate is replayed and must pass `is_convincing`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from enum import IntEnum, auto
 from functools import partial
 from typing import NamedTuple
 
-import seotda
-from fairplay.core.messages.catalog import Message, message
 from fairplay.detection.data.site import MovesLoader
+from fairplay.detection.explain.move_notes import move_note, shown_note
 from fairplay.detection.flags import Evidence
 from fairplay.detection.runner import Runner, cache_key
 from fairplay.records.moves import Moves
 from fairplay.replay.calling import CallModel
 from fairplay.replay.readings import MoveReading, read_move
 
-_RARE = 0.25  # A rarer move is worded as "1 player in N", and a commoner one as a percentage.
+# A moderator can look through this many moves of one flag.
+_MOST_CITED = 8
+# However large the ring, this many moves of each member are cited if it has them.
+_CITED_FOR_EACH = 2
+# Moves from several tables show a pattern better than many moves from one table.
+_MOST_AT_A_TABLE = 2
+# This many of each player's moves are replayed. Each takes some milliseconds.
+_MOST_CANDIDATES = 20
+# A move that at least this share of players make is no evidence.
+_MOST_PLAYERS = 0.5
+# Chips. A smaller cost is shown as none.
+_LEAST_COST = 0.5
+# The partner must receive more than this share of what a move gave away.
+_PARTNERS_SHARE = 0.5
+# A seat with at least this chance at a showdown has a reason to bet.
+_FAVOURITE = 0.5
 
 
-def move_note(
-    move: MoveReading, names: Sequence[str], partner_seat: int, usual: float | None
-) -> Message:
-    """Describe a move, how usual it is and what it cost. ``names`` are the accounts by seat."""
-    who, partner = names[move.seat], names[partner_seat]
-    if move.verb in ("raise", "quit", "timeout"):
-        form = move.verb
-    elif move.verb == "die":
-        form = "die_to" if move.owed else "die_free"
-    else:
-        form = "call" if move.spent else "pass"
-    bettor = names[move.bettor] if move.bettor >= 0 else None
-    if bettor is None and form in ("die_to", "call"):
-        form += "_opening"
-    sums = {"owed": move.owed, "spent": move.spent, "pot": move.pot, "stack": move.stack}
-    did = message(f"did.{form}", who=who, hand=_hand(move, move.seat), bettor=bettor, **sums)
+class Claim(IntEnum):
+    """What a cited move is meant to show."""
 
-    cards = message("note.partner_out", partner=partner)
-    if partner_seat in move.live:
-        cost, hand = round(move.cost), _hand(move, partner_seat)
-        chance = move.chance.value
-        key = "note.open_cards_cost" if cost > 0 else "note.open_cards"
-        cards = message(key, who=who, partner=partner, hand=hand, chance=chance, cost=cost)
-    if move.verb in ("quit", "timeout") or usual is None:
-        return message("note.bare", did=did, cards=cards)
-    return message("note.move", did=did, usual=how_usual(usual), cards=cards)
+    GIFT = auto()  # It gave chips to the partner.
+    RESTRAINT = auto()  # It spared the partner, although the hand was likely to win.
+    TEAMWORK = auto()  # It served the partner or both, and need not have cost anything.
+    SHOWN_CARD = auto()  # The card that the player had shown by this move told its hand.
+    WASTE = auto()  # It gave chips away, to anyone.
+    FORESIGHT = auto()  # It was right, given cards that the player could not see.
 
 
-def shown_note(move: MoveReading, names: Sequence[str]) -> Message:
-    """Describe the choice of a card to show."""
-    cards = seotda.format_cards(move.cards(move.seat))
-    return message("note.shown", who=names[move.seat], cards=cards, hand=_hand(move, move.seat))
+class Candidate(NamedTuple):
+    """A move that a flag may cite."""
 
-
-def _hand(move: MoveReading, seat: int) -> Message:
-    if hand := move.hand(seat):
-        return message("hand.name", name=hand.name, korean=hand.korean)
-    return message("hand.card", card=seotda.format_cards(move.cards(seat)) or "-")
-
-
-def how_usual(chance: float) -> Message:
-    """Word the chance of a move, rounded to the precision that the model can support.
-
-    >>> how_usual(0.0052)["values"], how_usual(1e-6)["values"], how_usual(0.43)["values"]
-    ({'players': 200}, {'players': 1000}, {'share': 0.43})
-    """
-    if chance > _RARE:
-        return message("note.share", share=round(chance, 2))
-    return message("note.one_in", players=int(float(f"{1 / max(chance, 0.001):.1g}")))
-
-
-_MOST_CITED = 8  # A moderator can look through this many moves.
-_MOST_AT_A_TABLE = 2  # Moves from several tables show a pattern better than many from one.
-
-
-class CitedDecision(NamedTuple):
-    """A move that a flag cites, before it is put into words."""
-
+    rank: float  # Higher for a move that is likelier to be part of the scheme.
     table: int  # A row of `SiteArrays.tables`.
     move: int
     player: int
-    partner_seat: int
-    usual: float
-    shown: bool = False  # The evidence is the card that the player had shown by this move.
+    partner_seat: int  # The partner, or else the rival whose hand the note is to show.
+    usual: float  # The chance that an average player takes the same action.
+    claim: Claim
 
 
-def best_citations(found: Iterable[tuple[float, CitedDecision]]) -> list[CitedDecision]:
-    """Choose among ranked moves, best first and spread over tables.
+class CitedMove(NamedTuple):
+    """A candidate that was chosen, and its description."""
 
-    Every player who has a move in ``found`` gets at least one citation.
-    """
-    cited: dict[tuple[int, int], CitedDecision] = {}
-    at_table, by_player = Counter[int](), Counter[int]()
-    for _, citation in sorted(found, key=lambda each: -each[0]):
-        has_room = len(cited) < _MOST_CITED and at_table[citation.table] < _MOST_AT_A_TABLE
-        if has_room or not by_player[citation.player]:
-            cited.setdefault((citation.table, citation.move), citation)
-            at_table[citation.table] += 1
-            by_player[citation.player] += 1
-    return list(cited.values())
+    candidate: Candidate
+    evidence: Evidence
 
 
-def in_words(
-    runner: Runner, load: MovesLoader, citations: Sequence[CitedDecision]
-) -> list[Evidence]:
-    """Return the evidence for each citation. Tables are replayed only for those not in the
-    cache."""
+def is_convincing(move: MoveReading, partner_seat: int, claim: Claim) -> bool:
+    """Return whether the move, with every card known, shows what it is claimed to show."""
+    is_costly = move.cost > _LEAST_COST
+    paid_partner = is_costly and move.shares().get(partner_seat, 0) > _PARTNERS_SHARE
+    match claim:
+        case Claim.GIFT:
+            return paid_partner
+        case Claim.RESTRAINT if not is_costly:
+            held_back = move.verb != "raise" and move.chance.value >= _FAVOURITE
+            return held_back and partner_seat in move.live
+        case Claim.RESTRAINT | Claim.TEAMWORK:
+            return paid_partner or not is_costly
+        case Claim.WASTE:
+            return is_costly
+        case Claim.FORESIGHT:
+            return not is_costly
+        case Claim.SHOWN_CARD:
+            return True
+
+
+def cite_moves(
+    runner: Runner, load: MovesLoader, by_flag: Iterable[Iterable[Candidate]]
+) -> list[list[CitedMove]]:
+    """Return the moves to cite for each flag, best first. A flag may get few or none."""
+    shortlists = [_shortlist(candidates) for candidates in by_flag]
+    readings = iter(_read(runner, load, [each for own in shortlists for each in own]))
+    return [
+        _spread([CitedMove(each, found) for each in own if (found := next(readings).evidence)])
+        for own in shortlists
+    ]
+
+
+def _shortlist(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Return each player's best candidates, without the moves that most players make."""
+    kept, by_player = [], Counter[int]()
+    for each in sorted(candidates, key=lambda each: -each.rank):
+        is_unusual = each.usual < _MOST_PLAYERS or each.claim is Claim.SHOWN_CARD
+        if is_unusual and by_player[each.player] < _MOST_CANDIDATES:
+            kept.append(each)
+            by_player[each.player] += 1
+    return kept
+
+
+def _spread(best_first: Sequence[CitedMove]) -> list[CitedMove]:
+    """Choose the best moves, spread over tables and players."""
+    chosen: dict[tuple[int, int], CitedMove] = {}
+    at_table, by_player = Counter[tuple[int, int]](), Counter[int]()
+    for cited in best_first:
+        table, move, player = cited.candidate.table, cited.candidate.move, cited.candidate.player
+        has_room = len(chosen) < _MOST_CITED or by_player[player] < _CITED_FOR_EACH
+        if has_room and at_table[table, player] < _MOST_AT_A_TABLE and (table, move) not in chosen:
+            chosen[table, move] = cited
+            at_table[table, player] += 1
+            by_player[player] += 1
+    return list(chosen.values())
+
+
+class _CandidateReading(NamedTuple):
+    """The cached result for one candidate."""
+
+    evidence: Evidence | None  # None if the move is not convincing.
+
+
+# The candidates at one table, each with its position in the whole list and the accounts by seat.
+_AtTable = list[tuple[int, Candidate, list[str]]]
+
+
+def _read(
+    runner: Runner, load: MovesLoader, candidates: Sequence[Candidate]
+) -> list[_CandidateReading]:
+    """Judge and describe each candidate. Only those that are not in the cache are replayed."""
     site = runner.site
-    keys = [cache_key(site.digest[c.table], c._replace(table=0, player=0)) for c in citations]
+    keys = [
+        cache_key(site.digest[each.table], each._replace(rank=0, table=0, player=0))
+        for each in candidates
+    ]
 
-    def find(new: list[int]) -> list[Evidence]:
-        by_table = defaultdict(list)
-        for i in new:
-            names = [site.accounts[player] for player in site.players_at(citations[i].table)]
-            by_table[site.table_ids[citations[i].table]].append((i, citations[i], names))
-        batches = load(site.tables.iloc[sorted({citations[i].table for i in new})])
+    def read_new(positions: list[int]) -> list[_CandidateReading]:
+        by_table: dict[str, _AtTable] = defaultdict(list)
+        for i in positions:
+            names = [site.accounts[player] for player in site.players_at(candidates[i].table)]
+            by_table[site.table_ids[candidates[i].table]].append((i, candidates[i], names))
+        batches = load(site.tables.iloc[sorted({candidates[i].table for i in positions})])
         tasks = ((moves, [by_table[name] for name in moves.table_ids]) for moves in batches)
-        word = partial(_word_batch, runner.fitted.play.network.calls)
-        found = dict(each for results in runner.mapper(word, tasks) for each in results)
-        return [found[i] for i in new]
+        work = partial(_read_batch, runner.fitted.play.network.calls)
+        found = dict(each for results in runner.mapper(work, tasks) for each in results)
+        return [_CandidateReading(found[i]) for i in positions]
 
-    return runner.recall(Evidence, keys, find)
-
-
-_Wanted = list[tuple[int, CitedDecision, list[str]]]
+    return runner.recall(_CandidateReading, keys, read_new)
 
 
-def _word_batch(calls: CallModel, task: tuple[Moves, list[_Wanted]]) -> list[tuple[int, Evidence]]:
-    """Word the citations of one batch of tables, in a worker."""
+def _read_batch(
+    calls: CallModel, task: tuple[Moves, list[_AtTable]]
+) -> list[tuple[int, Evidence | None]]:
+    """Judge and describe the candidates of one batch of tables. This runs in a worker."""
     moves, by_table = task
-    found = []
-    for position, wanted in enumerate(by_table):
-        for i, citation, names in wanted:
-            reading = read_move(moves, position, citation.move, calls)
+    found: list[tuple[int, Evidence | None]] = []
+    for position, at_table in enumerate(by_table):
+        for i, candidate, names in at_table:
+            reading = read_move(moves, position, candidate.move, calls)
             assert reading is not None  # Detection sees only moves that can be weighed.
-            note = move_note(reading, names, citation.partner_seat, citation.usual)
-            if citation.shown:
+            note = move_note(reading, names, candidate.partner_seat, candidate.usual)
+            if candidate.claim is Claim.SHOWN_CARD:
                 note = shown_note(reading, names)
-            found.append((i, Evidence(moves.table_ids[position], citation.move, note)))
+            evidence = Evidence(moves.table_ids[position], candidate.move, note)
+            is_cited = is_convincing(reading, candidate.partner_seat, candidate.claim)
+            found.append((i, evidence if is_cited else None))
     return found

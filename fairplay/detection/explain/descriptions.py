@@ -13,7 +13,7 @@ from fairplay.detection.collusion.findings import PlayerFinding
 from fairplay.detection.collusion.schemes import YES, Act, Scheme
 from fairplay.detection.collusion.shown_card import count_shown
 from fairplay.detection.collusion.sides import Sides
-from fairplay.detection.data.decisions import CLASS_NAMES, HIGH, LOW, SITUATIONS, Condition
+from fairplay.detection.data.decisions import CLASS_NAMES, HIGH, LOW, QUIT, SITUATIONS, Condition
 from fairplay.detection.null_model.baseline import (
     Baseline,
     Expected,
@@ -165,5 +165,5 @@ def _did(play: Expected, act: Act) -> Bools:
 
 def _count(play: Expected, rows: Bools, act: Act) -> tuple[int, int]:
     """Return how many of the decisions did the act, and how many could have."""
-    could = play.answers[act.logit] != 0
+    could = (play.decisions.choice != QUIT) & (play.decisions.can_raise | (act.logit == FOLDS))
     return int(np.sum(rows & _did(play, act))), int(np.sum(rows & could))

@@ -1,116 +1,46 @@
 """This module turns findings about pairs into flags about rings.
 
-Only what was found of a pair is said of that pair.
+What was found about a pair is said only of that pair, and each member gets its own evidence.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import Role
 from fairplay.detection import priors
 from fairplay.detection.collusion.findings import PairFinding, PlayerFinding
-from fairplay.detection.collusion.side_tests import SCHEMES
 from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import MovesLoader
-from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
+from fairplay.detection.explain.accusations import accusation_of, family_of, roles_in
+from fairplay.detection.explain.citations import Candidate, CitedMove, Claim, cite_moves
 from fairplay.detection.explain.descriptions import ActionCount, Description, describe
 from fairplay.detection.explain.harm import harm_at
+from fairplay.detection.explain.members import (
+    FEW_TABLES,
+    chance_reading,
+    stated_probability,
+    strongest_first,
+)
 from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm, Member
 
-_MOST_CLAUSES = 3  # A summary with more would be too long to read.
-# In these families both players gain, so neither is the beneficiary.
-_SERVING_BOTH = "card_sharing", "signalling", "bet_signalling", "team_play"
-
-
-def family_of(part: PlayerFinding) -> str:
-    """Return the family that is named to moderators.
-
-    Hidden cards are named only where the test on hidden cards agrees.
-    """
-    family = SCHEMES[part.scheme].family
-    return "unlisted" if family == "hidden_cards" and part.cards < priors.OWN_EVIDENCE else family
-
-
-def roles_in(ring: Sequence[PairFinding]) -> dict[int, Role]:
-    """Return each member's role. If most of the gifts end with one member, it comes first."""
-    received = {player: 0.0 for finding in ring for player in finding.players}
-    gifts = [gift for gift in map(_gift_in, ring) if gift]
-    for giver, taker, evidence in gifts:
-        received[giver] -= evidence
-        received[taker] += evidence
-    givers, total = {gift.giver for gift in gifts}, sum(finding.evidence for finding in ring)
-    # The end of a chain gains by every gift before it, although it is handed only the last.
-    gained = received | {p: _flowing_to(p, gifts) for p in received if p not in givers}
-    gainer = max(gained, key=gained.__getitem__)
-    roles: dict[int, Role] = {gainer: "beneficiary"} if gained[gainer] > total / 2 else {}
-    for player, net in received.items():
-        passes_on = gainer in roles and player in givers
-        roles.setdefault(player, "feeder" if net < 0 or passes_on else "partner")
-    return roles
-
-
-class _Gift(NamedTuple):
-    giver: int
-    taker: int
-    evidence: float
-
-
-def _gift_in(finding: PairFinding) -> _Gift | None:
-    """Return who gave to whom, or None if the pair's play serves both."""
-    first, *second = finding.parts
-    if family_of(first) in _SERVING_BOTH:
-        return None
-    if second and first.evidence <= priors.MOSTLY_ONE_WAY * second[0].evidence:
-        return None
-    giver = first.request.player
-    return _Gift(giver, sum(finding.players) - giver, finding.evidence)
-
-
-def _flowing_to(player: int, gifts: Sequence[_Gift]) -> float:
-    """Return the evidence of the gifts that reach the player, directly or through others."""
-    upstream = {player}
-    while further := {gift.giver for gift in gifts if gift.taker in upstream} - upstream:
-        upstream |= further
-    reaching = [gift for gift in gifts if gift.taker in upstream]
-    if len(reaching) >= len(upstream):
-        # The others give to several members each, as in a ring that takes turns. That is no chain.
-        reaching = [gift for gift in reaching if gift.taker == player]
-    return sum(gift.evidence for gift in reaching)
-
-
-def accusation_of(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:
-    """Say who in the ring did what to whom.
-
-    ``names`` are the site's accounts. The ring's strongest finding must come first.
-    """
-    givers: dict[tuple[str, int], list[str]] = defaultdict(list)
-    clauses: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for finding in ring:
-        families = [family_of(part) for part in finding.parts]
-        if families[1:] == families[:1]:
-            clauses[families[0], *(names[player] for player in finding.players)] = []
-            continue
-        for part, family in zip(finding.parts, families, strict=True):
-            giver = part.request.player
-            givers[family, sum(finding.players) - giver].append(names[giver])
-    one_way: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for (family, taker), own in givers.items():
-        one_way[family, *own].append(names[taker])
-    said = [message(f"one_way.{f}", givers=who, takers=to) for (f, *who), to in one_way.items()]
-    said += [message(f"mutual.{family}", accounts=who) for family, *who in clauses]
-    if len(said) > _MOST_CLAUSES:
-        said[_MOST_CLAUSES:] = [message("summary.more")]
-    return reduce(lambda first, then: message("summary.also", first=first, then=then), said)
-
-
-_FEW_TABLES = 5  # With fewer tables than this, the flag says that the evidence is thin.
-_WORTH_SHOWING = 0.05  # In nats. A smaller signal would be shown as zero.
+# Nats. A smaller signal would be shown as zero.
+_WORTH_SHOWING = 0.05
+# If no single move is convincing, this many whole tables are cited.
+_TABLES_CITED = 3
+# What a cited move must show in each family. The moves of other families show `Claim.TEAMWORK`.
+_CLAIMS = {
+    "throwing": Claim.GIFT,
+    "dumping": Claim.GIFT,
+    "handover": Claim.GIFT,
+    "soft_play": Claim.RESTRAINT,
+    "signalling": Claim.SHOWN_CARD,
+}
 
 _Descriptions = Mapping[PlayerFinding, Description]
 
@@ -127,33 +57,33 @@ def partner_flags(
     """
     rings = [*queued, *([lead] for lead in leads)]
     described = describe(sides, (part for ring in rings for f in ring for part in f.parts))
-    cited = [best_citations(_citations(sides, ring, described)) for ring in rings]
-    words = iter(in_words(sides.runner, load, [citation for own in cited for citation in own]))
+    cited = cite_moves(sides.runner, load, (_candidates(sides, ring, described) for ring in rings))
     return [
-        _flag(sides, ring, described, i < len(queued), [next(words) for _ in cited[i]])
-        for i, ring in enumerate(rings)
+        _flag(sides, ring, described, i < len(queued), cited[i]) for i, ring in enumerate(rings)
     ]
 
 
 def comparison(tally: ActionCount, who: str, partner: str) -> Comparison:
-    """Put a count of acts into words."""
-    parts = [message(f"when.{name}") for name in tally.when]
-    when = {"when": message("when.all", parts=parts)} if parts else {}
-    behaviour = message(f"act.{tally.act}", who=who, **when)
+    """Put a count of actions into words."""
+    parts = [message(f"when.{name}", partner=partner) for name in tally.when]
+    when = message("when.all", parts=parts)
+    behaviour = message(f"act.{tally.act}", who=who, partner=partner, when=when)
     return Comparison(who, partner, behaviour, tally.together, tally.elsewhere)
 
 
-def _citations(
+def _candidates(
     sides: Sides, ring: Sequence[PairFinding], described: _Descriptions
-) -> Iterator[tuple[float, CitedDecision]]:
-    """Yield each of the ring's suspect moves, with its rank."""
+) -> Iterator[Candidate]:
+    """Yield each of the ring's suspect moves."""
     site = sides.runner.site
     for part in (part for finding in ring for part in finding.parts):
         seats = sides.seats(part.request)[1]
         tables, partner = site.table[seats].tolist(), site.seat_number(seats).tolist()
-        player, shown = part.request.player, family_of(part) == "signalling"
+        player, claim = part.request.player, _CLAIMS.get(family_of(part), Claim.TEAMWORK)
         for at, move, rank, usual in described[part].moves:
-            yield rank, CitedDecision(tables[at], move, player, partner[at], usual, shown)
+            # The model of choices has no chance for a quit, so a quit is never called usual.
+            chance = 0.0 if family_of(part) == "quitting" else usual
+            yield Candidate(rank, tables[at], move, player, partner[at], chance, claim)
 
 
 def _flag(
@@ -161,25 +91,45 @@ def _flag(
     ring: list[PairFinding],
     described: _Descriptions,
     queued: bool,
-    evidence: list[Evidence],
+    cited: Sequence[CitedMove],
 ) -> Flag:
     site, roles = sides.runner.site, roles_in(ring)
     names = site.accounts
-    # A table that is cited is suspect, however the rest of it went.
-    suspect = {site.row_of[each.table_id] for each in evidence}
+    tables_of, evidence_of = defaultdict[int, set[int]](set), defaultdict[int, list[Evidence]](list)
+    evidence = [each.evidence for each in cited]
+    for candidate, move in cited:
+        # A table that is cited is suspect, however the rest of it went.
+        partner = int(site.players_at(candidate.table)[candidate.partner_seat])
+        for player in (candidate.player, partner):
+            tables_of[player].add(candidate.table)
+        evidence_of[candidate.player].append(move)
+
+    # This is the expected number of collusive moves with no outsider, less those with one.
     in_private, families, comparisons = 0.0, Counter[str](), []
     for finding in ring:
         for part in finding.parts:
             shared, player = site.table[sides.seats(part.request)[0]], part.request.player
-            suspect.update(shared[described[part].tables].tolist())
+            description, pair = (
+                described[part],
+                (names[player], names[sum(finding.players) - player]),
+            )
+            for member in finding.players:
+                tables_of[member].update(shared[description.tables].tolist())
+            if not cited:
+                note = message("note.unusual_table", who=pair[0], partner=pair[1])
+                oddest = sorted(description.tables, key=lambda at: -description.collusive_moves[at])
+                whole = [Evidence(site.table_ids[t], None, note) for t in shared[oddest]]
+                evidence_of[player] += whole[:_TABLES_CITED]
+                evidence += whole[:_TABLES_CITED]
             private = np.array([roles.keys() >= {*site.players_at(table)} for table in shared])
-            in_private += float((2 * private - 1) @ described[part].collusive_moves)
+            in_private += float((2 * private - 1) @ description.collusive_moves)
             families[family_of(part)] += round(part.evidence)
-            both = names[player], names[sum(finding.players) - player]
-            comparisons += [comparison(tally, *both) for tally in described[part].tallies]
-    tables = np.array(sorted(suspect), np.intp)
+            comparisons += [comparison(tally, *pair) for tally in description.tallies]
+
+    tables = np.array(sorted(set[int]().union(*tables_of.values())), np.intp)
     harm, accusation = harm_at(site, tables, roles), accusation_of(ring, names)
     gain = _gain(harm, next((names[p] for p, role in roles.items() if role == "beneficiary"), None))
+    key = "summary.moves" if queued else "suspicion.moves"
     return Flag(
         kind="boosting" if in_private > 0 else "kingmaking",
         scheme=families.most_common(1)[0][0],
@@ -187,34 +137,86 @@ def _flag(
         queued=queued,
         moves_checked=True,
         tables=[site.table_ids[table] for table in tables],
-        summary=message("summary.moves", accusation=accusation, tables=len(tables), gain=gain),
-        signals=list(_signals(ring, names)),
+        summary=message(key, accusation=accusation, tables=len(tables), gain=gain),
+        signals=_signals(sides.meetings, ring),
         evidence=evidence,
         comparisons=comparisons,
-        innocent=_innocent(sides.meetings, ring, len(tables)),
+        innocent=_innocent(sides.meetings, ring, len(tables)) + chance_reading(queued),
         harm=harm,
         members=[
-            Member(names[p], role, None, [], [site.table_ids[t] for t in tables], [])
-            for p, role in roles.items()
+            _member(sides.meetings, ring, player, role, tables_of[player], evidence_of[player])
+            for player, role in roles.items()
         ],
         links=[],
     )
 
 
-def _signals(ring: Sequence[PairFinding], names: Sequence[str]) -> Iterator[FlagSignal]:
-    """Yield the parts of the ring's score."""
-    for finding in ring:
+def _member(
+    meetings: Meetings,
+    ring: Sequence[PairFinding],
+    player: int,
+    role: Role,
+    tables: set[int],
+    evidence: list[Evidence],
+) -> Member:
+    """Return a member, whose signals are those of the pairs that it belongs to."""
+    own = [finding for finding in ring if player in finding.players]
+    parts = [part for finding in own for part in finding.parts if part.request.player == player]
+    return Member(
+        account=meetings.site.accounts[player],
+        role=role,
+        probability=_probability(player, own),
+        signals=_signals(meetings, own),
+        tables=[meetings.site.table_ids[table] for table in sorted(tables)],
+        evidence=evidence,
+        scheme=family_of(max(parts, key=lambda part: part.evidence)) if parts else None,
+    )
+
+
+def _probability(player: int, own: Sequence[PairFinding]) -> float | None:
+    """Return the chance that the player cheats in at least one of these pairs.
+
+    It is the lowest of three bounds, so that an account is never stated to be guilty here because
+    of what it did elsewhere, or because of context alone.
+    """
+    if math.isnan(own[0].probability):  # The pair was examined on request, without the site.
+        return None
+    in_any_pair = 1 - math.prod(1 - finding.probability for finding in own)
+    as_account = max(f.member_probabilities[f.players.index(player)] for f in own)
+    by_moves = sum(finding.evidence for finding in own)
+    return stated_probability(min(logit(in_any_pair), logit(as_account), by_moves))
+
+
+def _signals(meetings: Meetings, findings: Sequence[PairFinding]) -> list[FlagSignal]:
+    """Return the parts of the score of some pairs. The strongest pair must come first."""
+    names, signals = meetings.site.accounts, []
+    for finding in findings:
         seeing = [part for part in finding.parts if part.cards >= priors.LEAD_EVIDENCE]
         cards = max(min(sum(part.cards for part in seeing), finding.evidence), 0)
         if cards:
             accounts = [names[part.request.player] for part in seeing]
-            yield FlagSignal(message("signal.cards", accounts=accounts), cards, "cards")
-        said = message("signal.moves", accusation=accusation_of([finding], names))
-        yield FlagSignal(said, finding.evidence - cards, "behaviour")
+            signals.append(FlagSignal(message("signal.cards", accounts=accounts), cards, "cards"))
+        label = message("signal.moves", accusation=accusation_of([finding], names))
+        signals.append(FlagSignal(label, finding.evidence - cards, "behaviour"))
     # Context counts only for the strongest pair, because it is much the same fact for the others.
-    for name, nats in ring[0].context.items():
-        if abs(nats) >= _WORTH_SHOWING:
-            yield FlagSignal(message(f"signal.{name}"), nats, "context")
+    context = [
+        FlagSignal(_context_label(meetings, findings[0], name), nats, "context")
+        for name, nats in findings[0].context.items()
+        if abs(nats) >= _WORTH_SHOWING
+    ]
+    return strongest_first(signals) + strongest_first(context)
+
+
+def _context_label(meetings: Meetings, finding: PairFinding, name: str) -> Message:
+    """Word one kind of context of a pair, in the direction in which it counts."""
+    names, tables = meetings.site.accounts, int(meetings.met[finding.pair])
+    if name == "devoted":
+        who, partner = sorted(finding.players, key=lambda player: meetings.played[player])
+        counts = {"tables": tables, "played": int(meetings.played[who])}
+        return message("signal.devoted", who=names[who], partner=names[partner], **counts)
+    if finding.context[name] < 0:
+        name = {"company": "little_company", "ring": "no_ring"}[name]
+    return message(f"signal.{name}", accounts=[names[p] for p in finding.players], tables=tables)
 
 
 def _gain(harm: Harm, beneficiary: str | None) -> Message:
@@ -245,11 +247,11 @@ def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: int) -> l
     unknown = {
         site.accounts[part.request.player]: None
         for part in parts
-        if meetings.played[part.request.player] - meetings.met[part.request.pairs[0]] < _FEW_TABLES
+        if meetings.played[part.request.player] - meetings.met[part.request.pairs[0]] < FEW_TABLES
     }
     if unknown:
         readings.append(message("innocent.no_history", who=list(unknown)))
-    if tables < _FEW_TABLES:
+    if tables < FEW_TABLES:
         readings.append(message("innocent.few_tables", tables=tables))
     entries = np.r_[tuple(meetings.entries(finding.pair) for finding in ring)]
     address = site.address[meetings.row_a[entries]]

@@ -12,7 +12,7 @@ from fairplay.core.messages.catalog import message
 from fairplay.detection import priors
 from fairplay.detection.data.decisions import QUIT, Decisions
 from fairplay.detection.data.seotda_game import read_decisions
-from fairplay.detection.explain.citations import move_note
+from fairplay.detection.explain.move_notes import move_note
 from fairplay.detection.flags import MoveReport
 from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
 from fairplay.detection.null_model.network import ChoiceNetwork

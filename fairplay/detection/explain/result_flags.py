@@ -1,21 +1,40 @@
 """This module words the flags that rest on results alone."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from fairplay.core.messages.catalog import Message, message
+from fairplay.core.messages.catalog import message
 from fairplay.core.policy import Role
 from fairplay.detection.data.meetings import MAX_PAIRED_SEATS
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.explain.harm import harm_at
-from fairplay.detection.explain.members import with_undivided_members
-from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal
+from fairplay.detection.explain.members import (
+    chance_reading,
+    shortened,
+    stated_probability,
+    strongest_first,
+)
+from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Member
 from fairplay.detection.results.boosting import BoostedAccount, Feeder
 from fairplay.detection.stats.arrays import Ints
 
-_MOST_CITED = 10  # Tables. A moderator reads no more.
-_MOST_NAMES = 8  # Accounts in one sentence. The flag's roles list all of them.
+# A moderator reads no more tables than this for one flag.
+_MOST_CITED = 10
+# This many lost tables are cited for each feeder.
+_CITED_FOR_EACH = 3
+
+
+class _Part(NamedTuple):
+    """What one finding says about one account. An account may be in several findings."""
+
+    probability: float
+    signals: list[FlagSignal]
+    tables: Ints
+    evidence: list[Evidence]
 
 
 def result_flags(
@@ -29,61 +48,108 @@ def result_flags(
     return flags + [_flag(site, [lead], False, checked) for lead in leads]
 
 
-def shortened(names: Sequence[str]) -> list[str | Message]:
-    """Return the names for a sentence. The end of a long list is replaced by its count."""
-    if len(names) <= _MOST_NAMES:
-        return [*names]
-    shown = names[: _MOST_NAMES - 1]
-    return [*shown, message("list.others", count=len(names) - len(shown))]
-
-
 def _flag(site: SiteArrays, ring: list[BoostedAccount], queued: bool, checked: Ints) -> Flag:
-    """The score and the summary are those of the ring's first finding, which is its strongest."""
+    """Return a ring's flag. Its score and summary are those of its first and strongest finding."""
     strongest, names = ring[0], site.accounts
     beneficiary = names[strongest.player]
-    players = list(dict.fromkeys(player for each in ring for player in each.players))
-    roles: dict[str, Role] = {names[player]: "feeder" for player in players}
-    roles[beneficiary] = "beneficiary"
-    tables = np.unique(np.concatenate([feeder.lost for each in ring for feeder in each.feeders]))
-    lost = len(np.unique(np.concatenate([feeder.lost for feeder in strongest.feeders])))
-    met = len(np.unique(np.concatenate([feeder.tables for feeder in strongest.feeders])))
-    feeders = shortened([names[feeder.player] for feeder in strongest.feeders])
-    expected = float(np.mean([feeder.expected for feeder in strongest.feeders]))
-    moves_checked = bool(2 * np.isin(tables, checked).sum() > len(tables))
-    signals = [
-        FlagSignal(message("signal.throwaways"), strongest.throwaways, "results"),
-        FlagSignal(message("signal.losses"), strongest.losses, "results"),
+    parts = defaultdict[int, list[_Part]](list)
+    for found in ring:
+        parts[found.player].append(_beneficiarys_part(site, found))
+        for feeder in found.feeders:
+            parts[feeder.player].append(_feeders_part(site, found, feeder))
+    members = [
+        _member(site, player, "beneficiary" if player == strongest.player else "feeder", own)
+        for player, own in parts.items()
     ]
-    summary = "summary.results_only" if moves_checked else "summary.results"
-    flag = Flag(
+
+    tables = np.unique(np.concatenate([feeder.lost for each in ring for feeder in each.feeders]))
+    moves_checked = bool(2 * np.isin(tables, checked).sum() > len(tables))
+    feeders = shortened([names[feeder.player] for feeder in strongest.feeders])
+    summary = message(
+        "summary.results" if queued else "suspicion.results",
+        beneficiary=beneficiary,
+        feeders=feeders,
+        lost=len(_lost_tables(strongest)),
+        tables=len(np.unique(np.concatenate([feeder.tables for feeder in strongest.feeders]))),
+        moves=message("summary.moves_unclear" if moves_checked else "summary.moves_unchecked"),
+    )
+    expected = float(np.mean([feeder.expected for feeder in strongest.feeders]))
+    return Flag(
         kind="boosting",  # Kingmaking needs a concrete move, and results show none.
         scheme="results",
-        roles=roles,
+        roles={member.account: member.role for member in members},
         queued=queued,
         moves_checked=moves_checked,
         tables=[site.table_ids[table] for table in tables],
-        summary=message(summary, beneficiary=beneficiary, feeders=feeders, lost=lost, tables=met),
-        signals=[signal for signal in signals if signal.weight],
-        evidence=_richest_wins(site, strongest),
+        summary=summary,
+        signals=_signals(site, strongest),
+        evidence=_richest_wins(site, strongest.player, strongest.feeders, _MOST_CITED),
         comparisons=[_compare(site, each.player, f) for each in ring for f in each.feeders],
-        innocent=[message("innocent.skill", who=feeders, share=expected)],
-        harm=harm_at(site, tables, players),
-        members=[],
+        innocent=[message("innocent.skill", who=feeders, share=expected), *chance_reading(queued)],
+        harm=harm_at(site, tables, list(parts)),
+        members=members,
         links=[],
     )
-    return with_undivided_members(site, flag, None)
 
 
-def _richest_wins(site: SiteArrays, found: BoostedAccount) -> list[Evidence]:
-    """Cite the lost tables at which the beneficiary gained the most rating."""
-    loser_at = {int(table): feeder.player for feeder in found.feeders for table in feeder.lost}
-    seats = site.seats_at(np.array(list(loser_at)))
-    own = seats[site.player[seats] == found.player]
+def _member(site: SiteArrays, player: int, role: Role, parts: Sequence[_Part]) -> Member:
+    """Return a member, whose strength is that of the finding that is surest about it."""
+    surest = max(parts, key=lambda part: part.probability)
+    tables = [site.table_ids[t] for t in np.unique(np.concatenate([p.tables for p in parts]))]
+    evidence = [cited for part in parts for cited in part.evidence]
+    scheme = "results" if evidence else None
+    account = site.accounts[player]
+    return Member(account, role, surest.probability, surest.signals, tables, evidence, scheme)
+
+
+def _beneficiarys_part(site: SiteArrays, found: BoostedAccount) -> _Part:
+    return _Part(stated_probability(found.log_odds), _signals(site, found), _lost_tables(found), [])
+
+
+def _feeders_part(site: SiteArrays, found: BoostedAccount, feeder: Feeder) -> _Part:
+    """Return a feeder's part. It is guilty if the group exists and the feeder belongs to it."""
+    label = message(
+        "signal.feeder",
+        who=site.accounts[feeder.player],
+        beneficiary=site.accounts[found.player],
+        lost=len(feeder.lost),
+        tables=len(feeder.tables),
+        played=int(site.played[feeder.player]),
+    )
+    return _Part(
+        stated_probability(found.log_odds) * float(expit(feeder.log_odds)),
+        [FlagSignal(label, min(feeder.log_odds, found.score), "results")],
+        feeder.lost,
+        _richest_wins(site, found.player, [feeder], _CITED_FOR_EACH),
+    )
+
+
+def _lost_tables(found: BoostedAccount) -> Ints:
+    return np.unique(np.concatenate([feeder.lost for feeder in found.feeders]))
+
+
+def _signals(site: SiteArrays, found: BoostedAccount) -> list[FlagSignal]:
+    feeders = shortened([site.accounts[feeder.player] for feeder in found.feeders])
+    accounts = {"beneficiary": site.accounts[found.player], "feeders": feeders}
+    signals = [
+        FlagSignal(message("signal.throwaways", **accounts), found.throwaways, "results"),
+        FlagSignal(message("signal.losses", **accounts), found.losses, "results"),
+    ]
+    return strongest_first(signal for signal in signals if signal.weight)
+
+
+def _richest_wins(
+    site: SiteArrays, beneficiary: int, feeders: Sequence[Feeder], count: int
+) -> list[Evidence]:
+    """Cite the tables that the feeders lost at which the beneficiary gained the most rating."""
+    loser_at = {int(table): feeder.player for feeder in feeders for table in feeder.lost}
+    seats = site.seats_at(np.array(list(loser_at), np.intp))
+    own = seats[site.player[seats] == beneficiary]
     gains = dict(zip(loser_at, site.change[own].tolist(), strict=True))
     evidence = []
-    for table in sorted(gains, key=lambda table: -gains[table])[:_MOST_CITED]:
-        who, beneficiary = site.accounts[loser_at[table]], site.accounts[found.player]
-        note = message("note.lost", who=who, beneficiary=beneficiary, points=round(gains[table]))
+    for table in sorted(gains, key=lambda table: -gains[table])[:count]:
+        who, winner = site.accounts[loser_at[table]], site.accounts[beneficiary]
+        note = message("note.lost", who=who, beneficiary=winner, points=round(gains[table]))
         evidence.append(Evidence(site.table_ids[table], None, note))
     return evidence
 
@@ -91,11 +157,12 @@ def _richest_wins(site: SiteArrays, found: BoostedAccount) -> list[Evidence]:
 def _compare(site: SiteArrays, beneficiary: int, feeder: Feeder) -> Comparison:
     """Count how often the feeder placed below the beneficiary, and below rivals elsewhere."""
     rank, below, rivals = site.rank, 0, 0
-    for table in np.setdiff1d(site.tables_played(feeder.player), feeder.tables):
+    for table in site.tables_played(feeder.player):
         seats = site.seats_at(np.array([table]))
-        if len(seats) <= MAX_PAIRED_SEATS:
+        if len(seats) <= MAX_PAIRED_SEATS and beneficiary not in site.player[seats]:
             below += int(np.sum(rank[seats] < rank[seats[site.player[seats] == feeder.player]]))
             rivals += len(seats) - 1
-    who, together = site.accounts[feeder.player], (len(feeder.lost), len(feeder.tables))
-    behaviour = message("act.lose", who=who)
-    return Comparison(who, site.accounts[beneficiary], behaviour, together, (below, rivals))
+    who, partner = site.accounts[feeder.player], site.accounts[beneficiary]
+    behaviour = message("act.lose", who=who, partner=partner)
+    together = len(feeder.lost), len(feeder.tables)
+    return Comparison(who, partner, behaviour, together, (below, rivals))

@@ -1,22 +1,28 @@
-"""This module writes the flags on accounts that lose on purpose to every rival."""
+"""This module words the flags on accounts that lose on purpose to every rival."""
 
 from collections.abc import Sequence
+
+from scipy.special import logit
 
 from fairplay.core.messages.catalog import message
 from fairplay.detection import priors
 from fairplay.detection.collusion.sandbagging import Sandbagger
-from fairplay.detection.data.decisions import FOLD, QUIT
+from fairplay.detection.data.decisions import FOLD, QUIT, Decisions
 from fairplay.detection.data.site import MovesLoader
-from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
+from fairplay.detection.explain.citations import Candidate, Claim, cite_moves
 from fairplay.detection.explain.harm import harm_at
-from fairplay.detection.explain.members import with_undivided_members
+from fairplay.detection.explain.members import (
+    chance_reading,
+    stated_probability,
+    with_undivided_members,
+)
 from fairplay.detection.flags import Flag, FlagSignal
-from fairplay.detection.null_model.logits import FOLDS, usual_chances
+from fairplay.detection.null_model.logits import usual_chances
 from fairplay.detection.runner import Runner
 
 
 def sandbagging_flags(runner: Runner, load: MovesLoader, found: Sequence[Sandbagger]) -> list[Flag]:
-    """Return a flag for each sandbagger, with its most wasteful moves."""
+    """Return a flag for each sandbagger. It names none of the rivals who gained."""
     return [_flag(runner, load, each) for each in found]
 
 
@@ -25,21 +31,17 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     who, tables = site.accounts[found.player], site.table[found.thrown]
     decisions, design = runner.fitted.play.at(runner.places[found.thrown])
     usual = usual_chances(design.logits, decisions)
-    folds, facing = decisions.choice == FOLD, decisions.bettor >= 0
-    wasteful = folds | (facing & (decisions.choice != QUIT) & (design.logits[FOLDS] > 0))
+    may_waste = (decisions.choice == FOLD) | ((decisions.bettor >= 0) & (decisions.choice != QUIT))
     columns = tables[decisions.table], decisions.move, decisions.main_rival, usual
-    citations = (
-        (1 - chance, CitedDecision(table, move, found.player, rival, chance))
-        for table, move, rival, chance in zip(*(x[wasteful].tolist() for x in columns), strict=True)
+    candidates = (
+        Candidate(1 - chance, table, move, found.player, rival, chance, Claim.WASTE)
+        for table, move, rival, chance in zip(
+            *(x[may_waste].tolist() for x in columns), strict=True
+        )
     )
-    good, poor = decisions.strength > priors.GOOD, decisions.strength < priors.BAD
-    turns = {
-        "good": (facing & good, folds),
-        "poor": (facing & poor, ~folds),
-        "free": (~facing, folds),
-    }
-    counts = {name: int(rows.sum()) for name, (rows, _) in turns.items()}
-    counts |= {f"{name}_lost": int(did[rows].sum()) for name, (rows, did) in turns.items()}
+    [cited] = cite_moves(runner, load, [candidates])
+    key = "summary.sandbagging" if found.queued else "suspicion.sandbagging"
+    counts = message("summary.thrown_turns", **_count_thrown_turns(decisions))
     flag = Flag(
         kind="sandbagging",
         scheme="sandbagging",
@@ -47,13 +49,32 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
         queued=found.queued,
         moves_checked=True,
         tables=[site.table_ids[table] for table in tables],
-        summary=message("summary.sandbagging", who=who, tables=len(tables), **counts),
+        summary=message(key, who=who, tables=len(tables), turns=counts),
         signals=[FlagSignal(message("signal.sandbagging"), found.evidence, "behaviour")],
-        evidence=in_words(runner, load, best_citations(citations)),
+        evidence=[each.evidence for each in cited],
         comparisons=[],
-        innocent=[message("innocent.beginner")],
+        innocent=[message("innocent.beginner"), *chance_reading(found.queued)],
         harm=harm_at(site, tables, [found.player]),
         members=[],
         links=[],
     )
-    return with_undivided_members(site, flag, None)
+    log_odds = found.evidence + logit(priors.USUALLY_SANDBAGGING)
+    return with_undivided_members(site, flag, stated_probability(log_odds))
+
+
+def _count_thrown_turns(decisions: Decisions) -> dict[str, int]:
+    """Count three kinds of turn, and how many of each the player threw away.
+
+    The kinds are a bet faced with a good hand, a bet faced with a poor hand, and no bet.
+    """
+    folds, faces_bet = decisions.choice == FOLD, decisions.bettor >= 0
+    pays = ~folds & (decisions.choice != QUIT)
+    kinds = {
+        "good": (faces_bet & (decisions.strength > priors.GOOD), folds),
+        "poor": (faces_bet & (decisions.strength < priors.BAD), pays),
+        "free": (decisions.price == 0, folds),
+    }
+    counts = {name: int(turns.sum()) for name, (turns, _) in kinds.items()}
+    return counts | {
+        f"{name}_lost": int(lost[turns].sum()) for name, (turns, lost) in kinds.items()
+    }

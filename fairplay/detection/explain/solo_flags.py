@@ -8,9 +8,13 @@ from scipy.special import expit
 from fairplay.core.messages.catalog import Message, message
 from fairplay.detection.data.decisions import FOLD, QUIT
 from fairplay.detection.data.site import MovesLoader, SiteArrays
-from fairplay.detection.explain.citations import CitedDecision, best_citations, in_words
+from fairplay.detection.explain.citations import Candidate, Claim, cite_moves
 from fairplay.detection.explain.harm import harm_at
-from fairplay.detection.explain.members import with_undivided_members
+from fairplay.detection.explain.members import (
+    chance_reading,
+    stated_probability,
+    with_undivided_members,
+)
 from fairplay.detection.flags import Evidence, Flag, FlagSignal
 from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
 from fairplay.detection.runner import Runner
@@ -32,13 +36,15 @@ def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
     site = runner.site
     who, tables = site.accounts[found.player], site.table[found.seats]
     summary = message(
-        "summary.superuser",
+        "summary.superuser" if found.queued else "suspicion.superuser",
         who=who,
         tables=len(tables),
         rivals=found.rivals,
         ahead=_choices(found, "summary.hidden_ahead", 1),
         behind=_choices(found, "summary.hidden_behind", -1),
     )
+    [cited] = cite_moves(runner, load, [_candidates(found, tables)])
+    innocent = [message("innocent.good_reader"), message("innocent.unlogged_cards")]
     flag = Flag(
         kind="superuser",
         scheme="superuser",
@@ -48,14 +54,14 @@ def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
         tables=[site.table_ids[table] for table in tables],
         summary=summary,
         signals=[FlagSignal(message("signal.superuser"), found.evidence, "cards")],
-        evidence=in_words(runner, load, _citations(found, tables)),
+        evidence=[each.evidence for each in cited],
         comparisons=[],
-        innocent=[message("innocent.good_reader"), message("innocent.unlogged_cards")],
+        innocent=innocent + chance_reading(found.queued),
         harm=harm_at(site, tables, [found.player]),
         members=[],
         links=[],
     )
-    return with_undivided_members(site, flag, None)
+    return with_undivided_members(site, flag, stated_probability(found.log_odds))
 
 
 def _choices(found: Superuser, key: str, direction: int) -> Message:
@@ -75,20 +81,20 @@ def _choices(found: Superuser, key: str, direction: int) -> Message:
     )
 
 
-def _citations(found: Superuser, tables: Ints) -> list[CitedDecision]:
-    """Choose the moves that were rare by the visible cards and right by the hidden ones."""
+def _candidates(found: Superuser, tables: Ints) -> list[Candidate]:
+    """Return the moves that were rare by the visible cards and right by the hidden ones."""
     (decisions, design), edges = found.play, found.edges
     bold, usual = boldness(found.play)[0], usual_chances(design.logits, decisions)
-    telling = np.bincount(edges.decision, edges.edge, len(decisions)) * bold
+    rank = np.bincount(edges.decision, edges.edge, len(decisions)) * bold
     # Each move is cited beside the rival whose cards mattered most.
     by_rival = np.zeros(decisions.ahead.shape)
     by_rival[edges.decision, edges.rival_seat] = edges.edge * bold[edges.decision]
-    columns = telling, tables[decisions.table], decisions.move, by_rival.argmax(1), usual
-    rows = zip(*(column[telling > 0].tolist() for column in columns), strict=True)
-    return best_citations(
-        (weight, CitedDecision(table, move, found.player, rival, chance))
-        for weight, table, move, rival, chance in rows
-    )
+    columns = rank, tables[decisions.table], decisions.move, by_rival.argmax(1), usual
+    rows = zip(*(column[rank > 0].tolist() for column in columns), strict=True)
+    return [
+        Candidate(rank, table, move, found.player, rival, chance, Claim.FORESIGHT)
+        for rank, table, move, rival, chance in rows
+    ]
 
 
 def automation_leads(

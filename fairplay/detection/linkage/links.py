@@ -6,7 +6,7 @@ styles is learned from the site.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -19,7 +19,7 @@ from fairplay.detection.linkage.traces import HOME_SIZE, Activity, Usage, usages
 from fairplay.detection.runner import Runner
 from fairplay.detection.stats.arrays import Ints
 from fairplay.detection.stats.groups import members_by_player, rings_of
-from fairplay.detection.stats.selection import threshold
+from fairplay.detection.stats.selection import base_rate, threshold
 
 # The next three are prior weights. A pair that does all of its play on one rare device has 1.
 # A common model of phone at one private address may be one phone or two.
@@ -66,11 +66,10 @@ class Link:
     players: Pair
     signals: dict[str, float]  # In nats. The first is what the two share.
     together: Ints  # The tables at which both sat.
-    device_share: float = 0.0  # The share of their play on devices that both use.
-    device_users: int = 0  # The accounts on the rarest of those devices.
-    address_share: float = 0.0  # The share of their play at addresses that both use.
+    device_users: int = 0  # The accounts on the rarest device that both use.
     clashes: int = 0  # How often they were at different tables at once.
     moves_checked: bool = False
+    log_odds: float | None = None  # That they are one person. None for a verified identity.
 
     @property
     def score(self) -> float:
@@ -175,9 +174,7 @@ def _weigh_links(
                 pair,
                 signals,
                 together,
-                device_share=sum(on_device.values()),
                 device_users=int(min(devices.users[[*on_device]], default=0)),
-                address_share=sum(addresses.common(pair).values()),
                 clashes=clashes,
                 moves_checked=self_play[pair].moves_checked if pair in self_play else pair in alike,
             )
@@ -185,6 +182,8 @@ def _weigh_links(
 
     scores = np.array([link.score for link in links])
     least = threshold(scores, tested, false_share, _FEWEST_LINKS, _WORST_ODDS)
+    prior = base_rate(scores, tested, _FEWEST_LINKS)
+    links = [replace(link, log_odds=link.score + prior) for link in links]
     links = [link for link in links if link.players not in site.different_people]
     leads = [link for link in links if max(least - _LEAD_MARGIN, 0) <= link.score < least]
     return [link for link in links if link.score >= least], leads

@@ -54,9 +54,8 @@ def choice_chances(logits: Floats, can_raise: Bools) -> Floats:
 def usual_chances(logits: Floats, decisions: Decisions) -> Floats:
     """Return the chance that an average player makes each choice that was made.
 
-    Small and medium raises count as any raise, and a big raise counts as a big one.
+    A raise of any size counts as the same choice, as it does in the table viewer.
     """
     answers = answers_of(decisions.choice, decisions.can_raise)
-    answers[GOES_SMALL] = 0
-    answers[GOES_BIG] *= decisions.choice == BIG_RAISE
+    answers[[GOES_BIG, GOES_SMALL]] = 0
     return np.asarray(np.where(answers, expit(answers * logits), 1).prod(0))

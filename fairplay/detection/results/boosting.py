@@ -58,6 +58,7 @@ class Feeder:
     tables: Ints  # The tables that it shared with the beneficiary.
     lost: Ints  # Those of them at which it placed lower.
     expected: float  # The share of the tables that it would lose if it were honest.
+    log_odds: float  # That it is a feeder, given that the account's other feeders are.
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,7 @@ class BoostedAccount:
     feeders: list[Feeder]
     throwaways: float  # The nats that come from the feeders being followers.
     losses: float  # The nats that come from how often they lose.
+    log_odds: float = 0.0  # That it is fed. `find_boosted` sets this, given the whole site.
 
     @property
     def score(self) -> float:
@@ -233,19 +235,19 @@ class GameResults:
         for private in (False, True):
             if len(among := np.flatnonzero(is_follower & (self._is_private[losers] == private))):
                 farm, rarity = self._farm(player, rows, losers[among], ratios[among], priors)
-                options.append((farm.evidence, rarity, among[farm.members]))
+                options.append((farm.evidence, rarity, among[farm.members], farm.log_odds))
         if len(among := np.flatnonzero(~is_follower)):
             regulars = int(np.sum(self._is_regular[rows] & ~self._is_follower[rows]))
             set_priors = farms.feeder_priors(len(among), regulars) + np.log1p(-_FARM_CHANCE)
             group = farms.likeliest_group(ratios[among], priors, set_priors)
-            options.append((group.evidence, 0.0, among[group.members]))
+            options.append((group.evidence, 0.0, among[group.members], group.log_odds))
 
-        evidence, rarity, named = max(options, key=lambda option: option[0])
+        evidence, rarity, named, log_odds = max(options, key=lambda option: option[0])
         if evidence < _LEAST_EVIDENCE:
             return None
-        named = np.sort(named)
+        named, log_odds = np.sort(named), log_odds[np.argsort(named)]
         expected = win_chances[named] @ np.exp(strength_elsewhere)
-        feeders = [*map(self._feeder, losers[named], expected.tolist())]
+        feeders = [*map(self._feeder, losers[named], expected.tolist(), log_odds.tolist())]
         lost = np.unique(np.concatenate([feeder.lost for feeder in feeders]))
         if len(lost) < _FEWEST_LOST_TABLES:
             return None
@@ -285,10 +287,10 @@ class GameResults:
         at_first = float(np.mean(1 / (self._site.size[tables] - 1)))
         return at_first + (1 - at_first) * min((len(tables) - 1) / _LONG_RUN, 1)
 
-    def _feeder(self, row: int, expected: float) -> Feeder:
+    def _feeder(self, row: int, expected: float, log_odds: float) -> Feeder:
         records = self._records
         entries = self._meetings.entries(records.pair[row])
         tables, rival = self._meetings.table[entries], int(records.rival[row])
         lost = self._first_lost[entries] == (1 if rival < records.player[row] else -1)
         undecided = self._meetings.open[entries]
-        return Feeder(rival, tables[undecided], tables[lost & undecided], expected)
+        return Feeder(rival, tables[undecided], tables[lost & undecided], expected, log_odds)

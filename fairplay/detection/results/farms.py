@@ -43,6 +43,7 @@ class Group(NamedTuple):
 
     members: Ints
     evidence: float
+    log_odds: Floats  # For each member: that it belongs to the group, given that the others do.
 
 
 def class_rarity(expected: Floats) -> Floats:
@@ -99,4 +100,8 @@ def likeliest_group(ratios: Floats, priors: Floats, set_priors: Floats) -> Group
     by_size = log_sum(np.cumsum(ratios[order], 0) + priors, 1) + set_priors
     last_is_likely = np.diff(by_size, prepend=-np.inf) >= np.log(_ODDS_TO_NAME)
     size = int(np.argmax(np.where(last_is_likely, by_size, -np.inf))) + 1
-    return Group(order[:size], float(log_sum(by_size[:size])))
+    members, log_odds = order[:size], np.full(size, np.inf)
+    if size > 1:
+        without_each = ratios[members].sum(0) - ratios[members]
+        log_odds = by_size[size - 1] - log_sum(without_each + priors, 1) - set_priors[size - 2]
+    return Group(members, float(log_sum(by_size[:size])), log_odds)

@@ -1,6 +1,7 @@
 """This module selects the accounts whose results alone show boosting."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.flags import Flag
 from fairplay.detection.results.boosting import BoostedAccount, GameResults
 from fairplay.detection.stats.groups import rings_of
-from fairplay.detection.stats.selection import threshold
+from fairplay.detection.stats.selection import base_rate, threshold
 
 # This share of the accounts with regular opponents is assumed to be boosted. It was tuned.
 _USUALLY_BOOSTED = 0.005
@@ -31,8 +32,8 @@ def find_boosted(
     tables = np.flatnonzero(site.rated)
     games = site.tables.iloc[tables].groupby("game", sort=False).indices.values()
 
-    def judge(apply_decisions: bool) -> tuple[list[BoostedAccount], float]:
-        """Return the suspects, strongest first, and the least score that is queued."""
+    def judge(apply_decisions: bool) -> tuple[list[BoostedAccount], float, float]:
+        """Return the suspects, best first, the least score to queue, and the prior log-odds."""
         found: list[BoostedAccount] = []
         tested = 0
         for of_game in games:
@@ -43,12 +44,18 @@ def find_boosted(
         found.sort(key=lambda suspect: -suspect.score)
         scores = np.array([suspect.score for suspect in found])
         fewest = max(_USUALLY_BOOSTED * tested, _FEWEST_BOOSTED)
-        return found, threshold(scores, tested, false_share, fewest)
+        return (
+            found,
+            threshold(scores, tested, false_share, fewest),
+            base_rate(scores, tested, fewest),
+        )
 
-    suspects, least = judge(apply_decisions=True)
+    suspects, least, prior = judge(apply_decisions=True)
     if suspects and site.settled_seats:
         # Decided cases still show how common boosting is, so deciding one unqueues no other.
-        least = min(least, judge(apply_decisions=False)[1])
+        _, least_before, prior_before = judge(apply_decisions=False)
+        least, prior = min(least, least_before), max(prior, prior_before)
+    suspects = [replace(each, log_odds=each.score + prior) for each in suspects]
 
     on_moves = [flag for flag in earlier if flag.queued and flag.kind in PARTNER_KINDS]
     flag_of = {site.player_of[account]: flag for flag in on_moves for account in flag.accounts}

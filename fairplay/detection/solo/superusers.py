@@ -61,6 +61,11 @@ class Superuser:
     edges: Edges  # Its hidden edges, at the decisions that count for its habit.
     rivals: int  # How many different rivals those edges are over.
 
+    @property
+    def log_odds(self) -> float:
+        """The posterior log-odds that the account sees hidden cards."""
+        return self.evidence + float(logit(_USUAL_SHARE))
+
 
 class _SittingSums(NamedTuple):
     """The three sums of `reading_skill` for each sitting and habit, as half-precision floats."""

@@ -269,7 +269,7 @@ def _row(tx: Connection, evidence: CaseEvidence) -> dict[str, Any]:
         "harm": evidence.harm,
         "harm_chips": evidence.harm_chips,
         "beneficiary_rating": tx.scalar(_BEST_RATING, {"account": evidence.beneficiary}) or 0.0,
-        "summary": evidence.flags[0].summary if evidence.flags else evidence.reasons[0].note,
+        "summary": evidence.flags[0].headline if evidence.flags else evidence.reasons[0].note,
         "flags": evidence.flags,
         "grounds": evidence.reasons,
         "scan": evidence.scan,

@@ -96,6 +96,7 @@ class MemberOut(_Output):
     account: str
     role: str
     probability: float | None
+    scheme: str | None
     signals: list[SignalOut]
     tables: list[str]
     evidence: list[EvidenceOut]

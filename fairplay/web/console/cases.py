@@ -9,13 +9,11 @@ from fairplay.core.policy import CaseKind
 from fairplay.moderation.access.conflicts import read_conflict
 from fairplay.moderation.cases import casework
 from fairplay.moderation.decisions.appeals import read_recusals
-from fairplay.moderation.operations.scans import read_scan
 from fairplay.moderation.refusals import NotFoundError, RefusalError
 from fairplay.moderation.views.accounts import read_account, read_marks
 from fairplay.moderation.views.case_files import read_case
 from fairplay.moderation.views.evidence_files import Audience
 from fairplay.moderation.views.flows import read_flows
-from fairplay.pipeline.scan.report import report_of
 from fairplay.web.api.inputs import PathNumber, QueryText
 from fairplay.web.console.decisions import first_draft
 from fairplay.web.console.drawings import draw_ring
@@ -34,14 +32,11 @@ def show_case(
     request: Request, case_id: PathNumber, workspace: TheWorkspace, by: User, now: Now
 ) -> Response:
     file = read_case(workspace, case_id, by=by, now=now)
-    case, accounts, needed = file.case, {}, None
+    case, accounts = file.case, {}
     for name in case.accounts:
         # The account no longer exists if its only table was replaced.
         with suppress(NotFoundError):
             accounts[name] = read_account(workspace, name, by=by, now=now)
-    if case.scan and (scan := read_scan(workspace, case.scan, by=by)).report:
-        threshold = report_of(scan).threshold
-        needed = threshold and threshold.score
     # Later entries overwrite earlier ones, so each account gets its strongest flag's values.
     weakest_first = file.flags[::-1]
     gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
@@ -55,7 +50,6 @@ def show_case(
         roles={name: role for flag in weakest_first for name, role in flag.roles.items()},
         gains=gains,
         chips={name: won for flag in weakest_first for name, won in flag.harm.chip_gains.items()},
-        needed=needed,
         flows=flows,
         ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),
