@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from fairplay.detection.data.site import Exclusions
+from tests.detection.audit import audit, stored_flags
 from tests.detection.sites import farm, flags_of, trial
 
 
@@ -42,11 +43,11 @@ def split(club, tmp_path_factory):
         elif case == "pc bang" or name in strangers:
             seat |= {"ip": "203.0.113.4", "device": f"pc{turn[name] // 2 % 9}"}
     folder = tmp_path_factory.mktemp("split")
-    return folder, cases, flags_of(folder, records)
+    return folder, cases, flags_of(folder, records), records
 
 
 def test_one_style_on_one_rare_device_is_one_person(split):
-    _, cases, flags = split
+    _, cases, flags, _ = split
     name = cases["own device"]
     (flag,) = [f for f in flags if f["kind"] == "multi_account" and name in f["accounts"]]
     assert set(flag["accounts"]) == {name, f"{name}-alt"}
@@ -54,14 +55,21 @@ def test_one_style_on_one_rare_device_is_one_person(split):
     assert "laptop" not in str(flag) and "203.0.113" not in str(flag)
 
 
+@pytest.mark.slow
+def test_every_claim_about_these_people_is_true_of_the_records(split):
+    folder, *_, records = split
+    checked = audit(stored_flags(folder), records)
+    assert checked["habit"] and checked["signal.device"] and checked["reason.likeness"]
+
+
 @pytest.mark.parametrize("case", ["common phone", "pc bang", "one", "other"])
 def test_a_common_phone_a_pc_bang_or_a_shared_home_is_not(split, case):
-    _, cases, flags = split
+    _, cases, flags, _ = split
     assert not [link for link in links(flags) if cases[case] in link]
 
 
 def test_accounts_found_to_be_different_people_are_not_linked_again(split):
-    folder, cases, _ = split
+    folder, cases, *_ = split
     pair = cases["own device"], cases["own device"] + "-alt"
     assert set(pair) not in links(trial(folder, Exclusions((), [pair])))
 

@@ -13,6 +13,7 @@ from fairplay.detection.solo.superusers import _periods
 from fairplay.pipeline.scan.report import flag_of
 from fairplay.simulator.site import PRESETS, write_site
 from fairplay.store.scans import published
+from tests.detection.audit import audit, stored_flags
 from tests.detection.sites import flags_of, opened, read_records, trial
 
 QUEUED = 8.9  # Nats, under the default settings.
@@ -103,6 +104,11 @@ def test_a_superuser_is_queued_alone_with_moves_that_it_bent(site):
     with opened(site.folder) as workspace, published(workspace.db) as last:
         (row,) = last.flags(kind="superuser")
     assert "가려진 패" in flag_of(row).in_words("ko")["summary"]
+
+
+@pytest.mark.slow
+def test_every_claim_about_it_is_true_of_the_records(site):
+    assert audit(stored_flags(site.folder), site.records)["summary.superuser"]
 
 
 @pytest.mark.slow

@@ -28,8 +28,8 @@ _MOST_AT_A_TABLE = 2
 _MOST_CANDIDATES = 20
 # A move that at least this share of players make is no evidence.
 _MOST_PLAYERS = 0.5
-# Chips. A smaller cost is shown as none.
-_LEAST_COST = 0.5
+# A move is called a gift or a waste only if it cost more than this share of the pot.
+_LEAST_COST = 0.05
 # The partner must receive more than this share of what a move gave away.
 _PARTNERS_SHARE = 0.5
 # A seat with at least this chance at a showdown has a reason to bet.
@@ -68,20 +68,20 @@ class CitedMove(NamedTuple):
 
 def is_convincing(move: MoveReading, partner_seat: int, claim: Claim) -> bool:
     """Return whether the move, with every card known, shows what it is claimed to show."""
-    is_costly = move.cost > _LEAST_COST
-    paid_partner = is_costly and move.shares().get(partner_seat, 0) > _PARTNERS_SHARE
+    has_cost, is_costly = move.cost > 0, move.cost > _LEAST_COST * move.pot
+    paid_partner = has_cost and move.shares().get(partner_seat, 0) > _PARTNERS_SHARE
     match claim:
         case Claim.GIFT:
-            return paid_partner
-        case Claim.RESTRAINT if not is_costly:
+            return paid_partner and is_costly
+        case Claim.RESTRAINT if not has_cost:
             held_back = move.verb != "raise" and move.chance.value >= _FAVOURITE
             return held_back and partner_seat in move.live
         case Claim.RESTRAINT | Claim.TEAMWORK:
-            return paid_partner or not is_costly
+            return paid_partner or not has_cost
         case Claim.WASTE:
             return is_costly
         case Claim.FORESIGHT:
-            return not is_costly
+            return not has_cost
         case Claim.SHOWN_CARD:
             return True
 

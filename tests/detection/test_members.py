@@ -1,0 +1,108 @@
+"""Every sentence of a flag is true of the accounts that it names, and as sure as it says."""
+
+import copy
+from types import SimpleNamespace
+
+import pytest
+
+import seotda
+from fairplay.core.messages.catalog import render
+from fairplay.detection.explain.citations import Claim, is_convincing
+from fairplay.detection.explain.move_notes import move_note
+from fairplay.replay.chances import Chance
+from fairplay.replay.readings import MoveReading
+from tests.detection.audit import audit, stored_flags
+from tests.detection.calibration import overstated_bands
+from tests.detection.sites import farm, flags_of
+
+
+@pytest.mark.slow
+def test_every_claim_on_the_club_is_true_of_the_records(club):
+    checked = audit(stored_flags(club.folder), club.records)
+    for key in "summary.moves", "summary.gain", "note.open_cards_cost", "comparison.exact":
+        assert checked[key]
+
+
+@pytest.mark.slow
+def test_the_stated_probabilities_hold_on_the_club(club):
+    assert overstated_bands(club.flags, club.truth) == {}
+
+
+@pytest.fixture(scope="module")
+def two_devices(tmp_path_factory):
+    """A farm at one address. Its main account uses both devices, and each throwaway uses one."""
+    folder, records = tmp_path_factory.mktemp("farm"), farm(throwaways=4)
+    for record in records:
+        device = "laptop" if record["seats"][1]["account"] in ("alt0", "alt1") else "tablet"
+        for seat in record["seats"]:
+            seat |= {"ip": "203.0.113.1", "device": device}
+    flags = flags_of(folder, records)
+    return SimpleNamespace(records=records, flags=flags, stored=stored_flags(folder))
+
+
+def test_accounts_on_two_devices_are_not_said_to_share_one(two_devices):
+    [flag] = [flag for flag in two_devices.flags if flag["kind"] == "multi_account"]
+    assert "used by boss, alt0 and alt1" in flag["summary"]
+    assert "used by boss, alt2 and alt3" in flag["summary"]
+    assert "never" not in flag["summary"]
+    counts = {(*x["accounts"],): (x["shared_devices"], x["tables_together"]) for x in flag["links"]}
+    assert counts["boss", "alt3"] == (1, 8)
+    assert audit(two_devices.stored, two_devices.records)["reason.group_device"] == 2
+
+
+@pytest.mark.parametrize(
+    ("seat", "change"), [(1, {"device": "phone"}), (1, {"account": "alt9"}), (0, {"rank": 3})]
+)
+def test_the_audit_notices_when_one_seat_differs(two_devices, seat, change):
+    records = copy.deepcopy(two_devices.records)
+    records[0]["seats"][seat] |= change
+    with pytest.raises(AssertionError):
+        audit(two_devices.stored, records)
+
+
+def reading(*hands, verb="die", chance=0.9, gains=(0, 0)):
+    """Return a move of ann (seat 0), beside her partner bo (1) and the outsider cy (2)."""
+    cards = [tuple(seotda.parse_cards(hand)) for hand in hands]
+    state = {"spent": 0, "risked": 0, "owed": 0, "pot": 20, "stack": 50, "bettor": -1}
+    valued = {"cost": sum(gains), "gains": dict(enumerate(gains, 1)), "exact": True}
+    known = {"chance": Chance(chance, True), "_cards": cards, "_variant": "three-card"}
+    return MoveReading(seat=0, verb=verb, live=(0, 1, 2), **state, **valued, **known)
+
+
+@pytest.mark.parametrize(
+    ("claim", "move", "is_cited"),
+    [
+        (Claim.GIFT, {"gains": (9, 1)}, True),
+        (Claim.GIFT, {"gains": (1, 9)}, False),
+        (Claim.GIFT, {"gains": (0.1, 0)}, False),
+        (Claim.TEAMWORK, {"gains": (1, 9)}, False),
+        (Claim.TEAMWORK, {"gains": (-1, -9), "verb": "raise"}, True),
+        (Claim.RESTRAINT, {"verb": "check"}, True),
+        (Claim.RESTRAINT, {"verb": "check", "chance": 0.1}, False),
+        (Claim.WASTE, {"gains": (1, 9)}, True),
+        (Claim.FORESIGHT, {"gains": (1, 9)}, False),
+    ],
+)
+def test_a_move_is_cited_only_if_it_shows_what_is_claimed(claim, move, is_cited):
+    assert is_convincing(reading(**move), 1, claim) == is_cited
+
+
+@pytest.mark.parametrize(
+    ("partner", "outsider", "ending"),
+    [
+        ("2Y 5T 6T", "1T 8Y 5Y", "showdowns."),
+        (
+            "2Y 5T 6T",
+            "10Y 10T 1T",
+            "cy was in the round too, and no hand ranked above its 10-ttaeng.",
+        ),
+        ("3G 7Y 5T", "1T 8Y 5Y", "the ttaengjabi of bo would win a showdown."),
+        ("2Y 5T 6T", "4Y 9Y 8Y", "the meongteongguri-gusa of cy would force a rematch."),
+    ],
+)
+def test_a_note_names_what_decides_the_showdown(partner, outsider, ending):
+    own = {"2Y 5T 6T": "3G 3T 7T", "3G 7Y 5T": "6Y 6T 2T"}[partner]
+    note = move_note(reading(own, partner, outsider), ["ann", "bo", "cy"], 1, 0.06)
+    assert render(note).endswith(ending)
+    assert "about 6% of players do" in render(note)
+    assert render(note, "ko") != render(note)
