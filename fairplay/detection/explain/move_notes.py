@@ -6,6 +6,14 @@ import seotda
 from fairplay.core.messages.catalog import Message, message
 from fairplay.replay.readings import MoveReading
 
+# The message key of each special, by the name that the engine gives it.
+_SPECIAL_KEYS = {
+    "gusa": "special.gusa",
+    "meongteongguri-gusa": "special.meongteongguri_gusa",
+    "ttaengjabi": "special.ttaengjabi",
+    "amhaengeosa": "special.amhaengeosa",
+}
+
 
 def move_note(
     move: MoveReading, names: Sequence[str], partner_seat: int, usual: float | None
@@ -68,9 +76,8 @@ def _special(move: MoveReading, names: Sequence[str]) -> Message | None:
     if not (found := move.deciding_special()):
         return None
     seat, name = found
-    special = message(f"special.{name.replace('-', '_')}")
     key = "note.special_voids" if name.endswith("gusa") else "note.special_wins"
-    return message(key, who=names[seat], special=special)
+    return message(key, who=names[seat], special=message(_SPECIAL_KEYS[name]))
 
 
 def _best_outsider(move: MoveReading, names: Sequence[str], partner_seat: int) -> Message | None:

@@ -8,14 +8,14 @@ from fastapi.testclient import TestClient
 from markupsafe import escape
 
 import fairplay as library
-from fairplay.detection.flags import Harm
+from fairplay.detection.flags import Comparison, Evidence, Harm
 from fairplay.moderation.access.roles import Role
 from fairplay.moderation.access.sign_ins import sign_in
 from fairplay.moderation.access.tokens import create_token
 from fairplay.moderation.access.users import add_user
 from fairplay.web.app import create_app
 from fairplay.web.console.translator import Translator
-from tests.made_flags import AS_ADMIN, flag, publish, sandbagging, with_signals
+from tests.made_flags import AS_ADMIN, SAID, flag, publish, sandbagging, with_signals
 from tests.support import import_records, played_table
 from tests.web.console.harness import PASSWORD, now
 
@@ -67,13 +67,13 @@ def test_the_console(client, language):
     def shown(path, *keys):
         return [key for key, at in zip(keys, places(path, *keys), strict=True) if at >= 0]
 
-    bases = [f"basis_hint.{basis}" for basis in ("cards", "behaviour", "context")]
+    bases = [f"signal_category_hint.{basis}" for basis in ("cards", "behaviour", "context")]
     found = places(f"/cases/{PAIR}", *bases)
     assert 0 < found[0] < found[1] < found[2]
-    keys = "case.solo", "case.unsupported", "case.different", "basis_hint.results"
+    keys = "case.solo", "case.unsupported", "case.different", "signal_category_hint.results"
     assert shown(f"/cases/{PAIR}", *keys) == ["case.different"]
     assert shown(f"/cases/{STORED}", *keys, *bases) == ["case.unsupported", "case.different"]
-    assert shown(f"/cases/{SANDBAGGER}", *keys) == ["case.solo", "basis_hint.results"]
+    assert shown(f"/cases/{SANDBAGGER}", *keys) == ["case.solo", "signal_category_hint.results"]
 
     keys = "account.own_flags", "case_status.unsupported"
     assert shown("/account?id=ann", *keys) == ["account.own_flags"]
@@ -96,6 +96,35 @@ def test_a_cash_case_speaks_of_rating_only_where_it_means_it(site, client, rated
     assert "Arrows show net chips over 1 table" in page
     assert ("boxes show rating" in page) == rated
     assert escape("repay their victims' rating") in page
+
+
+def test_a_case_shows_each_members_own_strength(site, client, fairplay):
+    pair = flag(["bo", "ann"])
+    members = [pair.members[0], replace(pair.members[1], probability=0.62)]
+    rarer, commoner = (Comparison("ann", "bo", SAID, (times, 10), (5, 10)) for times in (1, 9))
+    for compared, red_bars in (rarer, 0), (commoner, 1):
+        publish(site, replace(pair, members=members, comparisons=[compared]))
+        page = client.get(f"/console/cases/{PAIR}").raise_for_status().text
+        assert page.partition("For analysts")[0].count('class="bar hot"') == red_bars
+    assert 0 < page.find("<b>99%</b> very likely") < page.find("<b>62%</b> uncertain")
+    assert page.find("<b>62%</b>") < page.find("the score is 20.0")
+    assert page.count("evidence about this account is weak") == 1
+    assert "9 times out of 10. Against other players: 5 times out of 10." in page
+    assert "ann (feeder): 62%" in fairplay("explain", "ann").stdout
+
+
+def test_a_cited_table_is_not_a_cited_move(site, client):
+    publish(site, replace(flag(["bo", "ann"]), evidence=[Evidence("t1", None, SAID)]))
+    page = client.get(f"/console/table?id=t1&case={PAIR}").raise_for_status().text
+    assert "Cited table" in page and "Cited move" not in page
+
+
+def test_a_lead_says_when_a_label_is_the_reason(site, client):
+    lead = replace(flag(["bo", "ann"], queued=False), excused_by="trusted", innocent=[SAID])
+    publish(site, lead)
+    page = client.get("/console/leads").raise_for_status().text
+    assert "only a lead because a moderator has labelled" in page
+    assert "The innocent reading" in page
 
 
 def test_the_api(client):
