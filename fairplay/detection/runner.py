@@ -1,8 +1,8 @@
-"""This module hands work to the workers, and remembers the results.
+"""This module hands work to the workers, and caches the results.
 
-Each piece of work reads a few sittings and nothing else, so a digest of those sittings tells
-whether an earlier result still holds. This makes a nightly scan cheap, and gives it the same
-results as a scan that remembers nothing.
+Each piece of work reads the decisions of a few seats and nothing else, so a digest of those seats'
+tables tells whether an earlier result still holds. This makes a nightly scan cheap, and gives it
+the same results as a scan with no cache.
 """
 
 import hashlib

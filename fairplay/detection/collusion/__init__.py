@@ -1,1 +1,5 @@
-"""This package tests moves for partner play and for sandbagging, and weighs the evidence."""
+"""This package runs statistical tests for partner play and sandbagging on players' moves.
+
+It then combines the evidence. Evidence is measured in *nats*: it is the natural logarithm of a
+Bayes factor.
+"""

@@ -1,8 +1,9 @@
-"""This module counts a player's answers by cell, and weighs each pattern of overrides.
+"""This module counts a player's choices by situation, and weighs each way of overriding them.
 
-A *cell* is one logit (fold or raise) in one situation. In each cell, honest play has a pair effect
-with heavy tails. A *pattern* is the answer that a scheme forces in a cell, for each class of the
-scheme's condition.
+An *answer* is the yes or no to one question: did the player fold, or did it raise? A *cell* is one
+of those questions in one situation. In each cell, honest play has a *pair effect*, which is a
+heavy-tailed random shift of the log-odds beside this one rival. A *pattern* is the answer that a
+scheme forces in a cell, for each class (low, middle, high) of the scheme's condition.
 """
 
 import math
@@ -25,11 +26,12 @@ CELLS = len(CELL_LOGITS) * len(SITUATIONS)
 _SHIFTS = np.array([-3, -1.9, -1.2, -0.7, -0.3, 0, 0.3, 0.7, 1.2, 1.9, 3])
 _STEPS = np.gradient(_SHIFTS)[:, None]
 _BIN = 0.5  # Decisions are counted in bins of this many log-odds.
-_HALF_BINS = 12  # So many bins on each side of zero reach the rarest answers.
+_HALF_BINS = 12  # This many bins on each side of zero reach the rarest answers.
 # The log-odds of each bin, once for a no and once for a yes.
 _LOGITS = np.repeat(np.arange(-_HALF_BINS, _HALF_BINS + 1) * _BIN, 2)
 _IS_YES = np.arange(len(_LOGITS)) % 2 == 1
-# Information is tempered apart for unlikely, even and likely answers.
+# The bins form three bands, in which a yes is unlikely, about as likely as a no, or likely. The
+# log-likelihood is scaled down (tempered) separately in each band.
 _BANDS = np.digitize(_LOGITS, (-1.9, 1.9))[:, None] == np.arange(3)
 _VARIANCE, _SQUARED_RESIDUAL = expit(_LOGITS) * expit(-_LOGITS), (_IS_YES - expit(_LOGITS)) ** 2
 PATTERNS = np.array(list(product((0, YES, NO), repeat=3)))  # The forced answer for each class.
@@ -79,7 +81,7 @@ def count_answers(
 ) -> Floats:
     """Count answers, with the axes (group, cell, condition, class, bin and answer).
 
-    ``situation``, ``classes`` and ``group`` have an entry for each of the ``rows`` of ``play``.
+    ``situation``, ``classes`` and ``group`` have an element for each of the ``rows`` of ``play``.
     """
     answers = play.answers[: len(CELL_LOGITS), rows]
     logits = play.logits[: len(CELL_LOGITS), rows]

@@ -53,14 +53,15 @@ _READS = _SchemePrior.of(READS, [scheme.weight for scheme in READS])
 _HABITS = _SchemePrior.of(HABITS, [scheme.weight for scheme in HABITS])
 _BY_CONDITION = [np.flatnonzero([s.condition == each for s in CHEATING]) for each in Condition]
 _FACING = np.array([bet != Bet.NONE for _, bet in SITUATIONS], np.intp)
-# By cell. The cells of raising have no power, because only folding gives a good hand up.
+# The exponent of `priors.DEVOTION_POWERS` for each cell. It is 0 for the cells of raising, because
+# only folding gives a good hand up.
 _DEVOTION_POWERS = np.append(np.take(priors.DEVOTION_POWERS, _FACING), np.zeros(len(SITUATIONS)))
 # By rate and pattern: whether strong hands are often folded.
 _GIVES_UP = (priors.RATES[:, None] > priors.MILD_RATE) & (PATTERNS[:, HIGH] == YES)
 
 
 class _Period(NamedTuple):
-    """A run of the shared tables, and the prior that a scheme was played for just that run."""
+    """A range of the shared tables, and the prior that a scheme was played in just that range."""
 
     start: int
     end: int
@@ -97,7 +98,7 @@ class _Fit(NamedTuple):
 
 
 def _fit(side: Baseline) -> _Fit:
-    """Weigh every scheme. Shorter periods are tried only if the whole history shows a sign."""
+    """Weigh every scheme. Shorter periods are tried only if the whole history has some evidence."""
     periods = _periods(side.tables)
     whole = _fit_periods(side, periods[:1])
     if len(periods) == 1 or whole.evidence.max() < 0:
@@ -145,7 +146,8 @@ def _to_everyone(side: Baseline, spans: Ints, counts: Floats, ratios: Floats) ->
     there = _count_by_span(play, rows, situation, classes, position, np.array(until_and_since))
     apart = cells.pattern_ratios(there, np.full(CELLS, priors.SITUATION_SPREAD**2))[:, :, 0]
 
-    # Nobody gives up good hands for fun, table after table, against one rival and no other.
+    # An honest habit of folding strong hands is implausible if most of those hands were held
+    # against this one rival, so its prior is reduced.
     strong_here, strong_there = (
         each[:, :, Condition.OWN, HIGH].sum(-1) for each in (counts.repeat(2, 0), there)
     )

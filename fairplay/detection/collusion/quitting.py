@@ -12,14 +12,15 @@ SCHEMES = (Scheme("quitting", 1.5),)
 
 
 def _on_purpose(decisions: Decisions, hazard: Floats) -> Floats:
-    """Return the log-likelihood ratio of quitting on purpose, by way of quitting and by frailty.
+    """Return the log-likelihood ratio of quitting on purpose against losing the connection.
 
-    A bad connection drops at any time. A player who means to quit picks a phase of the table, and
-    is not simply giving up a lost one.
+    There is a row for each way of quitting, and a column for each frailty (the player's own rate of
+    quitting, as a multiple of the site's). A bad connection drops at any time. A player who means
+    to quit picks a phase of the table, and is not simply giving up a lost one.
     """
     start, end = np.array(priors.QUIT_PHASES).T[..., None]
     in_phase = (decisions.progress > start) & (decisions.progress <= end)
-    # The hazard of a time picked evenly within the phase rises toward its end.
+    # If the time to quit is uniform within the phase, the hazard rises toward the phase's end.
     left = np.abs(end - decisions.progress) + priors.QUIT_SLACK
     rising = np.divide.outer(priors.QUIT_PACES, left)
     extra = np.minimum(rising, priors.MOST_HAZARD)[:, :, None] * in_phase[:, None]
@@ -42,7 +43,7 @@ def evidence(side: Baseline) -> Floats:
     hazard = quits.by_frailty(here)
     fits = np.where(here.leaves, np.log(hazard), np.log1p(-hazard)).sum(1)
     thrown, honest = fits + _on_purpose(here, hazard), log_sum(connection + fits)
-    if np.any(there.leaves):  # The player may walk out on everybody in the same way.
+    if np.any(there.leaves):  # The player may quit like this against everybody.
         habit = connection + _on_purpose(there, quits.by_frailty(there))
         habit += np.log(priors.TO_EVERYONE / len(habit))
         honest = np.logaddexp(honest, log_sum(habit + thrown) - np.logaddexp(0, log_sum(habit)))

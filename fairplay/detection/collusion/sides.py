@@ -1,6 +1,7 @@
-"""This module chooses the pairs to test, and the tables that each side of a pair is tested at.
+"""This module chooses the pairs to test, and the tables at which to test each of their players.
 
-A *side* is one player of a pair. Each side is tested by itself, and compared with its other tables.
+A *side* is one player of a pair. Each side is tested by itself: its play beside the partner is
+compared with its play at other tables.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,7 +21,10 @@ _Result = TypeVar("_Result")
 
 
 class Request(NamedTuple):
-    """A player, the pairs of that player to test as one, and some of its tables to leave out."""
+    """A request to test one player's play in one or more of its pairs, taken together.
+
+    ``left_out`` lists the tables to ignore.
+    """
 
     player: int
     pairs: tuple[int, ...]
@@ -37,8 +41,9 @@ class Sides:
 
     def __init__(self, runner: Runner, meetings: Meetings) -> None:
         self.runner, self.meetings, self._history = runner, meetings, runner.site.history
-        # A pair is judged by what was known when it last met, or when the model was learned. So
-        # its result stands until it meets again, however much each of the two plays with others.
+        # A pair's test uses no table after its last meeting or the last training table, whichever
+        # is later. So its cached result stays valid until the two meet again, however much each
+        # plays with others.
         last_met = meetings.table[meetings.starts[1:] - 1]
         self._horizon = np.maximum(last_met, runner.site.training_pool.max(initial=0)) + 1
 
@@ -85,7 +90,8 @@ class Sides:
         return self.runner.results(kind, work, digests, lambda i: self.of(requests[i]), caption)
 
     def _entries(self, request: Request) -> Ints:
-        """Return the entries of the request's pairs, in order of time."""
+        """Return the positions in `Meetings` of the shared tables of the request's pairs, by
+        time."""
         starts = self.meetings.starts
         entries = np.concatenate([np.arange(starts[p], starts[p + 1]) for p in request.pairs])
         return entries[np.argsort(self.meetings.table[entries], kind="stable")]
@@ -128,15 +134,15 @@ def nearest(seats: Ints, to: Ints, count: int) -> Ints:
     after = gaps.searchsorted(position)
     sides = gaps[np.maximum(after - 1, 0)], gaps[np.minimum(after, len(gaps) - 1)]
     distance = np.minimum(*(np.abs(position - each) for each in sides))
-    # Ties are broken evenly over time.
+    # Ties are broken by a hash, so that neither early nor late tables are favoured.
     return seats[np.sort(np.lexsort((hash_of(position), distance))[:count])]
 
 
 def worth_testing(meetings: Meetings) -> Bools:
     """Return whether each pair is tested in the first pass.
 
-    Two tables of two can show that they were thrown. Subtler cheating needs more tables, or an
-    account that plays hardly anyone else.
+    Two heads-up tables can be enough to show losing on purpose. Subtler cheating needs more tables,
+    or an account that plays hardly anyone else.
     """
     follower = meetings.devoted
     known = meetings.acquainted | (meetings.met >= priors.OFTEN_MET)
@@ -146,7 +152,7 @@ def worth_testing(meetings: Meetings) -> Bools:
 def context_weights(meetings: Meetings) -> dict[str, Floats]:
     """Return the factors of each pair's prior weight. Their names are parts of message keys.
 
-    No factor reads a move, so none of them can make a case.
+    No factor depends on a move, so none of them can make a case alone.
     """
     site, count = meetings.site, len(meetings.site.accounts)
     uses = np.unique((site.device + 1).astype(np.int64) * count + site.player)

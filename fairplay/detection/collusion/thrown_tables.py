@@ -1,6 +1,7 @@
-"""This module tests whether a player folds through whole tables of two against its partner.
+"""This module tests whether a player folds through whole heads-up tables against its partner.
 
-The comparison is with how often the player is away at its other tables.
+Such a table is *thrown*. The honest explanation is that the player was away from the keyboard, so
+the test allows for how often that happens at the player's other tables.
 """
 
 import numpy as np
@@ -34,8 +35,11 @@ def _odd(counts: Floats) -> Floats:
 
 
 def _by_share(counts: Floats, shares: Floats) -> Floats:
-    """Return the log-chance of the play, by the share of tables thrown and the style at the
-    rest."""
+    """Return the log-likelihood of the play at these tables.
+
+    There is a row for each share of tables that are thrown, and a column for each honest style at
+    the other tables.
+    """
     counts = counts[counts.any(1)]
     odd, usual = _odd(counts)[:, None, None], (counts @ folding.HONEST)[:, None]
     top = np.maximum(odd, usual)
@@ -53,7 +57,8 @@ def evidence(side: Baseline) -> Floats:
     # People may play in another style with a friend.
     other_style = log_sum(own, 1)[:, None] + folding.HONEST_PRIOR + np.log(priors.OTHER_STYLE)
     own = np.logaddexp(own, other_style)
-    # Moods last, so the tables of a long history say no more than so many of them.
+    # Moods last for many tables, so a long history counts as at most `MOST_DUELS` independent
+    # tables.
     weight = min(priors.MOST_DUELS / here.any(1).sum(), 1)
     honest = log_sum(own + weight * _by_share(here, _AWAY))
     thrown = log_sum(log_sum(own, 0) + weight * _by_share(here, _THROWN)) - np.log(len(_THROWN))

@@ -1,6 +1,6 @@
 """This module describes betting decisions in terms that fit any game with hidden cards.
 
-It also classes each decision by how it stands toward one other seat, the *partner*. The names in
+It also classifies each decision by its relation to one other seat, the *partner*. The names in
 `Company`, `Bet` and `CLASS_NAMES` are parts of message keys.
 """
 
@@ -36,8 +36,9 @@ class Decisions(ArrayRows):
     # This is set at a seat's first decision after it showed one of two cards, and is otherwise 0.
     # It is 1, 3 or 5 for a poor, middling or strong hand, plus 1 if the lower card was shown.
     shown_class: Ints
-    last_digit: Ints  # Of a raise's total. It is -1 for other choices, and for going all in.
-    timed_out: Bools  # Whether the clock folded for the seat.
+    # The last digit of a raise's total. It is -1 for other choices, and for going all in.
+    last_digit: Ints
+    timed_out: Bools  # Whether the seat was folded because its time ran out.
     can_raise: Bools
     seated: Ints  # How many seats the table has.
     rivals: Ints  # The other seats still in the round.
@@ -47,23 +48,24 @@ class Decisions(ArrayRows):
     last_street: Bools
     last_round: Bools
     progress: Floats  # The share of the table's rounds that have begun.
-    price: Floats  # What a call costs, over the pot that it would make.
+    price: Floats  # The cost of a call, divided by the pot after the call.
     depth: Floats  # The most that the seat could raise and be called, in pots after the call.
-    pot_share: Floats  # The pot after the call, over the chips that a seat began the table with.
+    pot_share: Floats  # The pot after the call, divided by a starting stack.
     leader: Ints  # The other seat that had won the most before this round.
-    runner_up: Ints  # The next such seat. At a table of two it means nothing.
-    standing: Floats  # The seat's starting chips and its winnings so far, over the former.
-    # This runs from -1, far behind, to 1, a lead that would survive folding in every round.
+    runner_up: Ints  # The other seat that had won the second most. It is meaningless heads-up.
+    standing: Floats  # The starting stack plus winnings so far, divided by the starting stack.
+    # How safe the seat's place is. It runs from -1 (far behind) to 1 (a lead that would survive
+    # folding in every round).
     safety: Floats
     strength: Floats  # The seat's chance against a typical rival, from what it can see.
     # The remaining fields have a column for each seat at the table.
     seems: Floats  # The actor's chance against that seat alone, from what it can see.
-    ahead: Floats  # The same chance, with that seat's hidden cards known.
+    ahead: Floats  # The actor's chance against that seat's actual hidden cards.
     holding: Floats  # That seat's own chance against unknown cards.
 
     @property
     def is_late(self) -> Bools:
-        """Whether the decision is in one of the rounds that settle the table's places."""
+        """Whether the decision is in one of the last rounds, which decide the finishing order."""
         return self.last_round | (self.progress > priors.LATE)
 
     @property
@@ -122,8 +124,9 @@ SITUATIONS = (*product(Company, (Bet.NONE, Bet.PARTNER)), (Company.CROWD, Bet.OU
 
 
 class Condition(IntEnum):
-    """A fact about the cards that a choice may depend on. Each has a low, a middle and a high
-    class.
+    """A fact about the cards that a choice may depend on.
+
+    Each condition's values are divided into a low, a middle and a high class.
     """
 
     OWN = 0  # The seat's strength, as it can see it.

@@ -1,4 +1,4 @@
-"""This module lists each player's sittings in order of time, and digests them for cache keys.
+"""This module lists each player's sittings in order of time, and hashes them for cache keys.
 
 A *sitting* is one player's seat at one table.
 """
@@ -26,10 +26,9 @@ def sum_digests(groups: Ints, digests: Ints, count: int) -> Ints:
 
 
 class History:
-    """The sittings of every player.
+    """The sittings of every player. ``seats`` must be in order of player and table.
 
-    ``seats`` must be in order of player and table. ``player``, ``table`` and ``digests`` have an
-    entry for each of those seats.
+    ``player``, ``table`` and ``digests`` have an element for each of those seats.
     """
 
     def __init__(self, seats: Ints, player: Ints, table: Ints, digests: Ints, tables: int) -> None:

@@ -16,11 +16,11 @@ MAX_PAIRED_SEATS = 12
 class Meetings:
     """Every pair that shared one of the given tables.
 
-    Each pair has its players ``a`` < ``b``, the number of tables at which they ``met``, and how
-    many of those were ``duels``, or tables of two. Pairs that meet more often than chance explains
-    are ``regular`` rivals, or even ``acquainted``. ``share`` is the share of the less active
-    player's tables at which they met, and the pair is ``devoted`` if that is over half. None of
-    these facts is ever a case by itself.
+    ``a`` and ``b`` are each pair's players, with ``a`` < ``b``. ``met`` counts their shared tables,
+    and ``duels`` counts those that had only two seats. A pair is ``regular`` if it meets more often
+    than chance explains, and ``acquainted`` if it meets far more often. ``share`` is the share of
+    the less active player's tables at which they met, and the pair is ``devoted`` if that is over
+    half. None of these facts is ever a case by itself.
     """
 
     def __init__(
@@ -31,7 +31,7 @@ class Meetings:
         apply_decisions: bool = True,
         without: Collection[int] = (),
     ) -> None:
-        """The players in ``without`` are in no pair."""
+        """Find the pairs at these tables. The players in ``without`` are left out of every pair."""
         self.site, self.tables = site, tables
         count = max(len(site.accounts), 1)
         # An *entry* is one pair's two seats at one table. Entries are in order of pair and time.
@@ -78,7 +78,8 @@ class Meetings:
 
     def _surprise(self, times: Ints, players: int) -> Floats:
         """Return each pair's Poisson log-likelihood ratio for meeting more often than expected."""
-        # One very busy pair must not make everyone else's meetings look like no accident.
+        # The counts are capped. Otherwise one very busy pair would lower the expected meetings of
+        # everyone else.
         usual = np.minimum(times, max(np.quantile(np.append(times, 0), 0.99), priors.MOST_TABLES))
         reach = np.bincount(self.a, usual, players) + np.bincount(self.b, usual, players)
         often = times > 1

@@ -1,4 +1,4 @@
-"""This module reads the race for places as each round begins, and each seat's recent choices."""
+"""This module describes each seat's standing as a round begins, and its recent choices."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,15 @@ import numpy as np
 
 from fairplay.detection.stats.arrays import Bools, Floats, Ints
 
-_MOST_STANDING = 6  # In starting stacks. Under the rule book a seat cannot have more.
+# The cap on a seat's chips, in starting stacks. Under the rule book a seat cannot have more.
+_MOST_STANDING = 6
 
 
 class Scoreboard(NamedTuple):
-    """The race for places at each decision. ``inputs`` are for the choice network."""
+    """The actor's standing in the table at each decision.
+
+    `Decisions` describes ``standing`` and ``safety``. ``inputs`` are for the choice network.
+    """
 
     standing: Floats
     safety: Floats
@@ -47,10 +51,11 @@ def read_scoreboard(
 
 
 def recent_shares(sitting: Ints, acts: list[Bools], spans: tuple[int, ...]) -> list[Floats]:
-    """Return, for each act and span, the act's share of that many earlier decisions of the seat.
+    """Return how often the seat made each kind of move in its last few decisions.
 
-    Absence, anger and giving up last for a while. These inputs let the network expect more of the
-    same.
+    There is an array for each of the ``acts`` and each length in ``spans``. One more array comes
+    first, and says how full the longest span is. Absence, anger and giving up last for a while, so
+    these inputs let the network expect more of the same.
     """
     order = np.argsort(sitting, kind="stable")
     back = np.empty_like(order)

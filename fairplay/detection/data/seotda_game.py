@@ -37,14 +37,14 @@ _SIZE_CLASSES = np.append(0, np.geomspace(0.23, 1.4, SIZE_CLASSES - 2))
 
 
 def room_for(seats: int) -> int:
-    """Return the number of columns for values by seat, if no table has more than ``seats``."""
+    """Return how many seat columns the arrays need, if the largest table has this many seats."""
     return seotda.MAX_SEATS if seats <= seotda.MAX_SEATS else seotda.MAX_LOGGED_SEATS
 
 
 def read_decisions(
     moves: Moves, tables: pd.DataFrame, width: int | None = None
 ) -> tuple[Decisions, Inputs]:
-    """Return each decision that can be weighed, and the network's inputs for it.
+    """Return each decision that `can_be_weighed` accepts, and the network's inputs for it.
 
     ``tables`` has the row of `SiteArrays.tables` for each of ``moves.table_ids``.
     """
@@ -176,7 +176,7 @@ def _last_digits(decisions: Rows, width: int) -> Ints:
 
 
 def _usable(decisions: Rows, deals: Deals) -> tuple[Rows, Ints]:
-    """Return the decisions that can be weighed, and the row of each one's deal."""
+    """Return the decisions that `can_be_weighed` accepts, and the row of each one's deal."""
     deal = deals.row_of(decisions)
     keep = can_be_weighed(decisions, deals, deal)
     if keep.all():

@@ -19,15 +19,18 @@ from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 from fairplay.detection.stats.logistic import Gaussian, fit
 from fairplay.detection.stats.populations import Likelihoods
 
-# Nats. Two people can learn the game together, so no likeness counts for more.
+# A likeness counts for at most this many nats, because two people can learn the game together.
 MOST_LIKENESS = 8.0
-# Nats. One person can pretend to be another, so no difference counts for more.
+# Different styles lower the score by at most this many nats, because one person can pretend to be
+# another.
 _LEAST_LIKENESS = -6.0
-# The next three are the logits by which one person's accounts differ, tuned on simulated sites.
-_LEVEL_DRIFT = 0.2  # In the level of a curve of player effects.
-_SLOPE_DRIFT = 0.15  # In the slope of such a curve.
-_OTHER_DRIFT = 0.1  # In each other effect.
-# This variance hides the player effects on raise sizes, since sizes are compared by themselves.
+# The next three are standard deviations, in log-odds, of how much one person's play differs between
+# accounts. They were tuned on simulated sites.
+_LEVEL_DRIFT = 0.2  # This is for the level of a curve of `player_effects`.
+_SLOPE_DRIFT = 0.15  # This is for the slope of such a curve.
+_OTHER_DRIFT = 0.1  # This is for each effect by itself.
+# This large variance removes the player effects on raise sizes from the comparison, because sizes
+# are compared separately.
 _SIZE_BLUR = 25.0
 # Sizes also follow stakes and moods, so a player's raises count as this many at most. It is tuned.
 _MOST_RAISES = 150
@@ -44,7 +47,7 @@ class Profile(NamedTuple):
 
 
 def profile(play: JudgedPlay, population: Gaussian, places: Ints) -> Profile:
-    """Summarise the play at these places in the decision store."""
+    """Summarise one player's style. ``places`` locates its decisions in the decision store."""
     decisions, design = play.at(places)
     sizes = np.bincount(decisions.size_class, minlength=SIZE_CLASSES)[1:]
     tempered = sizes * _MOST_RAISES / (_MOST_RAISES + sizes.sum())
@@ -84,7 +87,10 @@ def likenesses(runner: Runner, pairs: Sequence[Pair]) -> dict[Pair, float]:
 
 
 def _likeness(fitted: FittedModel, places: dict[int, Ints]) -> float:
-    """Compare two accounts. ``places`` has the sittings of each, by `SiteArrays.key`."""
+    """Return the log Bayes factor that two accounts have one style.
+
+    ``places`` maps each account's `SiteArrays.key` to the locations of its decisions in the store.
+    """
     null = fitted.null
     one, other = (
         styles_of([p], [profile(fitted.play, null.population, own)], null.population)
@@ -92,7 +98,8 @@ def _likeness(fitted: FittedModel, places: dict[int, Ints]) -> float:
     )
     nats = float(_ratios(one, other, null)[0])
     if nats > 0:
-        # Players come in types, so look-alikes are commoner than the priors expect.
+        # Players come in types, so strangers with similar styles are commoner than the priors
+        # expect.
         is_stranger = [key not in places for key in null.reference.players]
         ratios = _ratios(one, null.reference, null)[is_stranger]
         usual = log_sum(np.append(np.minimum(ratios, nats), 0)) - np.log(len(ratios) + 1)

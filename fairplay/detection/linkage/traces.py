@@ -1,4 +1,4 @@
-"""This module reads what accounts leave behind besides their play: devices, addresses and hours.
+"""This module works out which devices and addresses each account uses, and when it plays.
 
 Its numbers are judgements about people, which no data here can check.
 """
@@ -15,7 +15,8 @@ from fairplay.detection.stats.arrays import Bools, Floats, Ints
 HOME_SIZE = 4
 # A device or address with more accounts than this singles out no pair.
 TOO_COMMON = 20
-# An address may be a public place, such as a PC bang, from this many accounts or devices on.
+# An address with at least this many accounts may be a public place, such as a PC bang (internet
+# café). It surely is one if it also has this many devices.
 PUBLIC_SIZE = 8
 # An address is a home if its accounts do this share of their play there, on average.
 _SHARE_AT_HOME = 0.8
@@ -72,7 +73,11 @@ class Usage:
         }
 
     def rare_share(self, common: dict[int, float], most_users: int = TOO_COMMON) -> float:
-        """Return the share of play in common, counting each source by how few others use it."""
+        """Return a score from 0 to 1 for how much play two accounts have on the same rare sources.
+
+        A source counts for less the more accounts use it. It does not count at all if it is public
+        or has more than ``most_users``.
+        """
         # The square root is there because any real use of one private source says much.
         parts = (
             share**0.5 * min(HOME_SIZE / self.users[source], 1) ** 2

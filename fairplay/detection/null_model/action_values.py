@@ -18,8 +18,11 @@ from fairplay.replay.valuation import RAISE_SIZES, standard_payments, value_acti
 
 CHOICES = QUIT  # The five betting choices are numbered below `QUIT`.
 _RIDGE = 0.01  # The penalty only keeps the equations solvable where a site lacks some situation.
-_PARTS_OF_A_UNIT = 20  # With so many, a quarter of a pot needs no rounding.
-_SCENARIOS = 16  # The regression averages away the sampling error of so few scenarios.
+# Chips are split into this many parts, so that a quarter of a pot needs no rounding.
+_PARTS_OF_A_UNIT = 20
+# Each decision is valued from this many sampled deals. The regression averages away the sampling
+# error.
+_SCENARIOS = 16
 
 
 class Gains(NamedTuple):

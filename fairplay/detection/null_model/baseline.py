@@ -22,17 +22,21 @@ _OF_LOGIT = np.arange(LOGITS)[:, None, None] == EFFECT_LOGITS
 
 @dataclass(frozen=True, slots=True)
 class Side:
-    """One player's half of a pair, as the sittings that a worker must fetch to test it."""
+    """The stored decisions that a worker must fetch to test one player of a pair."""
 
-    together: Ints  # The shared sittings' places in the decision store, in order of time.
+    together: Ints  # Where the player's decisions at the shared tables are stored, by time.
     partner_seats: Ints
-    elsewhere: Ints  # The same for the player's other tables that are nearest in time.
+    elsewhere: Ints  # Where its decisions at the other tables that are nearest in time are stored.
     shared_before: Ints  # For each other table, how many shared tables came before it.
 
 
 @dataclass(frozen=True)
 class Expected:
-    """Decisions, each with a partner's seat, and the null model's log-odds at them."""
+    """Decisions, each with a partner's seat, and the null model's log-odds at them.
+
+    A *logit* here is one question of `logits`, such as "does the player fold?". An *answer* is +1
+    for yes, -1 for no, and 0 if the question did not arise.
+    """
 
     decisions: Decisions
     partner: Ints
@@ -75,9 +79,11 @@ class Baseline:
     tables: int
     elsewhere: Expected  # At the other tables, the main rival stands in for the partner.
     shared_before: Ints
-    uncertainty: Floats  # By logit and situation: the variance of what the player's effects miss.
+    # The variance of the log-odds that the player's effects leave unexplained, by logit and
+    # situation.
+    uncertainty: Floats
     null: NullModel
-    effects_covariance: Floats  # What the other tables leave unknown of the player's effects.
+    effects_covariance: Floats  # The posterior covariance of the player's effects.
     values: ValueModel | None
 
     def without(self, tables: Ints) -> "Baseline":
@@ -127,8 +133,8 @@ def baseline_of(fitted: FittedModel, side: Side) -> Baseline:
 def like_situations(elsewhere: Expected) -> Bools:
     """Return whether each decision at the other tables is comparable with each situation.
 
-    The axes are (situation, decision). Those tables have no partner, so any raise in a crowd stands
-    for both the partner's raise and an outsider's.
+    The axes are (situation, decision). Those tables have no partner, so any raise with several
+    rivals in the pot stands for both the partner's raise and an outsider's.
     """
     alike = elsewhere.situation == _IN_SITUATION
     alike[-1] = alike[-1 - Bet.OUTSIDER + Bet.PARTNER]

@@ -26,7 +26,7 @@ class NullModel:
     population: Gaussian  # The distribution of player effects.
     quits: QuitHazard
     sizes: Floats  # A Dirichlet distribution over a player's shares of each size of raise.
-    reference: Styles  # A sample of players, to show how common a look-alike is.
+    reference: Styles  # A sample of players, to show how often strangers have similar styles.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,15 +37,17 @@ class JudgedPlay:
     network: ChoiceNetwork
 
     def at(self, places: Ints) -> Play:
-        """Return the decisions of the sittings at these places in the store."""
+        """Return the stored decisions at these locations. Each location is one seat at one
+        table."""
         return unpack(*self.store.fetch(places), self.network.knots)
 
 
 @dataclass(frozen=True, slots=True)
 class FittedModel:
-    """Everything that a test on moves needs.
+    """The fitted null model and the stored decisions, which every statistical test of moves needs.
 
-    ``without`` names families of schemes to switch off, in order to measure what the rest can find.
+    ``without`` names families of cheating schemes that the tests must not look for. An evaluation
+    uses it to measure what the remaining tests can find.
     """
 
     play: JudgedPlay

@@ -13,10 +13,12 @@ from fairplay.detection.null_model.logits import FOLDS, RAISES, conditional_logi
 from fairplay.detection.stats.arrays import Floats, Ints
 from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 
-_INPUT_LIMIT = 5.0  # In standard deviations. The network is not trusted to extrapolate.
-_ROWS_AT_ONCE = 1000  # A layer for so many rows stays in the processor's cache.
+# Inputs are clipped at this many standard deviations, because the network is not trusted to
+# extrapolate.
+_INPUT_LIMIT = 5.0
+_ROWS_AT_ONCE = 1000  # A layer for this many rows stays in the processor's cache.
 _KNOT_QUANTILES = 0.1, 0.5, 0.9  # These define a low, a middle and a high log-odds.
-_KNOT_SAMPLE = 50_000  # So many decisions are enough to find those quantiles.
+_KNOT_SAMPLE = 50_000  # This many decisions are enough to find those quantiles.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +29,11 @@ class ChoiceNetwork:
     scale: Floats
     weights: list[Floats]
     biases: list[Floats]
-    # By logit (fold, raise) and by whether a bet is faced: a low, a middle and a high log-odds.
+    # The knots of the curves of `player_effects`, which are a low, a middle and a high log-odds.
+    # The axes are (fold or raise, whether a bet is faced, knot).
     knots: Floats
-    settings: Ints  # The settings of which the network has seen enough to judge them.
+    # The values of `Inputs.setting` (kinds of play) that had enough training decisions.
+    settings: Ints
     calls: CallModel = DEFAULT_CALL_MODEL  # How the site's players answer a bet.
     values: ValueModel | None = None  # None for a game whose actions cannot be valued.
 

@@ -8,17 +8,19 @@ from fairplay.detection.null_model.logits import FOLDS, GOES_BIG, GOES_SMALL, RA
 from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.logistic import Design, Gaussian
 
-# Twelve offsets bend four curves, each at a low, a middle and a high log-odds. The curves are
-# folding and raising, each with and without a bet to answer. So a player can be tight, loose, sharp
-# or erratic.
+# The first twelve offsets form four piecewise-linear curves. Each has three knots, at a low, a
+# middle and a high log-odds. The curves adjust folding and raising, each with and without a bet to
+# answer. So a player can be tight, loose, sharp or erratic.
 CURVES = ((FOLDS, False), (FOLDS, True), (RAISES, False), (RAISES, True))
 KNOTS = 3
 _CURVE_OFFSETS = len(CURVES) * KNOTS
 EFFECT_LOGITS = np.array(
     [logit for logit, _ in CURVES for _ in range(KNOTS)]
-    # Raise sizes: in general, by the hand, and once the pot has been raised.
+    # These effects shift the size of a raise: always, by the strength of the hand, and once someone
+    # has raised.
     + [GOES_BIG, GOES_SMALL] * 3
-    # Against one rival, on the last street, late, safely ahead, and far behind.
+    # These effects shift folding and raising in five contexts: against one rival, on the last
+    # street, late in the table, safely ahead, and far behind.
     + [FOLDS, RAISES] * 5
 )
 EFFECTS = len(EFFECT_LOGITS)

@@ -42,9 +42,10 @@ def row_type(width: int) -> np.dtype[np.void]:
 
 
 class DecisionStore(Protocol):
-    """A store of the rows of each *sitting*, which is one seat at one table.
+    """A store of the decisions of each *sitting*, which is one seat at one table.
 
-    A store is sent to workers, so it must be small or refer to files.
+    A *place* is a row of numbers that locates one sitting in the store. A store is sent to workers,
+    so it must be small or refer to files.
     """
 
     def fetch(self, places: Ints) -> tuple[Rows, Ints]:
@@ -87,7 +88,7 @@ def folds_by_sitting(rows: Rows, sitting: Ints, sittings: int) -> Ints:
 
 
 def unpack(rows: Rows, counts: Ints, knots: Floats) -> Play:
-    """Turn the rows of some sittings back into decisions. ``counts`` are the rows of each."""
+    """Turn stored rows back into decisions. ``counts`` has the number of rows of each sitting."""
 
     def column(name: str) -> NDArray[np.generic]:
         if name in _PARTS:

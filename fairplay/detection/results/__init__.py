@@ -1,1 +1,1 @@
-"""This package finds boosting from the places at each table, without looking at any move."""
+"""This package finds boosting from each table's finishing order, without looking at any move."""

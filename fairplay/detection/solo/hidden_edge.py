@@ -29,14 +29,17 @@ _LEAST_CHANCE = 0.02
 
 
 class Tells(NamedTuple):
-    """What the visible play says of hidden cards on a site: a regression for each cell."""
+    """The site's regression that predicts a rival's hidden cards from the visible betting.
+
+    There is a list of coefficients for each cell, which is a state of the rival and of the round.
+    """
 
     coefficients: list[list[float]]
 
 
 @dataclass(frozen=True, slots=True)
 class Edges(ArrayRows):
-    """There is a row for each decision and each rival who was still in the round."""
+    """The hidden edges, with a row for each decision and each rival who was still in the round."""
 
     decision: Ints
     rival_seat: Ints
@@ -76,7 +79,7 @@ def hidden_edges(decisions: Decisions, tells: Tells) -> Edges:
 
 
 def beyond_own_reading(play: Play, edges: Edges, is_regular: Bools) -> Floats:
-    """Return one player's edges, less their regression on what that player could see.
+    """Return the residuals of one player's edges, regressed on what that player could see.
 
     The site's `Tells` are wrong for a player whose rivals bet unusually. This second regression is
     fitted separately for regular rivals and strangers, and for bettors and other rivals.
@@ -93,7 +96,10 @@ def beyond_own_reading(play: Play, edges: Edges, is_regular: Bools) -> Floats:
 
 
 def boldness(play: Play) -> tuple[Floats, Floats]:
-    """Return each decision's residual of raising less that of folding, and its null variance."""
+    """Return each decision's boldness, and its variance under the null model.
+
+    Boldness is the residual of raising minus the residual of folding.
+    """
     answers = play.design.answers[[FOLDS, RAISES]]
     chances = expit(play.design.logits[[FOLDS, RAISES]]) * np.abs(answers)
     folded, raised = (answers > 0) - chances
@@ -122,7 +128,8 @@ def _design(d: Decisions) -> _Design:
     cell = rival_state + _RIVAL_STATES * round_state[decision]
 
     seems, own_hand = d.seems[decision, seat], d.holding[np.arange(len(d)), d.seat][decision]
-    # A bet moves a chance most where that chance is even. Each factor lies within about -1 to 1.
+    # A bet moves a chance most where that chance is near one half. Each factor lies within about -1
+    # to 1.
     doubt = 4 * seems * (1 - seems)
     factors = np.ones_like(seems), 2 * seems - 1, 2 * own_hand - 1, 3 * d.price[decision]
     return _Design(decision, seat, cell, doubt * np.array(factors), seems, d.ahead[decision, seat])

@@ -19,13 +19,15 @@ from fairplay.detection.stats.arrays import Floats, log_sum
 
 # The site's mean response is one of these. A high one means that its log omits some shown cards.
 _MEANS = np.array([-0.1, 0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 1, 1.4, 2, 2.8])
-# The prior on that mean is a Cauchy distribution around this. Real hold'em players have 0.28.
+# The prior on the site's mean response is a Cauchy distribution around this value. Real hold'em
+# players have 0.28.
 _USUAL_MEAN = 0.15
-# This is its scale. The simulated sites range from 0 to 0.15.
+# The scale of that Cauchy prior. The means of the simulated sites range from 0 to 0.15.
 _MEAN_SCALE = 0.15
 # Honest responses have at least this standard deviation. It is about the largest that was measured.
 _LEAST_SPREAD = 0.12
-# They also spread by at least this share of the mean, as skill matters more where bets tell more.
+# The standard deviation of honest responses is also at least this share of their mean, because
+# skill matters more where bets reveal more.
 _SPREAD_PER_MEAN = 0.3
 # The site's spread is one of these multiples of the least, with these prior probabilities.
 _SPREAD_FACTORS = {1: 0.9, 1.5: 0.09, 2.5: 0.01}
@@ -34,15 +36,17 @@ _EXCEPTIONAL = 0.01
 
 # A superuser's response exceeds the site's mean by about one of these, from careful to greedy.
 _EXCESSES = np.array([0.8, 1.2, 1.8, 2.7, 4.0])
-# Each of those varies by this share of itself, so that together they cover the range.
+# Each of `_EXCESSES` has this share of itself as its standard deviation, so that together they
+# cover the range.
 _EXCESS_SPREAD = 0.22
 # The fit allows for this share of superusers, or they would widen the null model that judges them.
 _SUPERUSER_SHARE = 0.02
-# It also allows for this share of accounts that throw hands, whose responses are as far below zero.
+# The fit allows for this share of accounts that lose hands on purpose. Their responses are as far
+# below the site's mean as a superuser's are above it.
 _THROWER_SHARE = 0.05
 # The fit uses this many accounts at most, those with the most play. More would only cost time.
 _MOST_FITTED = 1500
-# Sites with less posterior probability than this are dropped, to save time.
+# Pairs of a mean and a spread with less posterior probability than this are dropped, to save time.
 _NEGLIGIBLE = 1e-6
 # A few decisions can all go as expected. This floor on the variance keeps them from seeming exact.
 _LEAST_VARIANCE = 1.0
@@ -82,7 +86,10 @@ def fit_honest_responses(sums: Floats) -> HonestResponses:
 
 
 def _log_likelihoods(sums: Floats, mean: Floats, spread: Floats) -> tuple[Floats, Floats]:
-    """Return the log-likelihoods of honest play and of a superuser, by account and site."""
+    """Return the log-likelihoods of honest play and of a superuser.
+
+    Each has a row for each account, and a column for each candidate ``mean`` and ``spread``.
+    """
     statistic, expected, observed = sums.T[:, :, None]
     scale = expected / np.maximum(observed, _LEAST_VARIANCE)
     total, information = statistic * scale, expected * scale

@@ -19,11 +19,14 @@ _DEFAULT_SPREAD = 1.0
 _DEFAULT_PLAYERS = 4
 # Even in a game of luck, strengths are taken to differ by this many logits.
 _LEAST_SPREAD = 0.35
-# One pair's results honestly stray from their strengths by this many logits, since styles clash.
+# One pair's honest results differ from what their strengths predict, because some styles suit each
+# other. This is the standard deviation of that difference, in logits.
 _MATCHUP_SPREAD = 0.4
 
 _STEPS = 60  # The fit has settled by this many Newton steps.
-_LONGEST_STEP = 2  # Logits. Newton's method overshoots for a player who has won everything.
+# A step is at most this many logits, because Newton's method overshoots for a player who has won
+# everything.
+_LONGEST_STEP = 2
 _GRID = np.linspace(-4, 4, 33)  # Strengths, in the site's standard deviations.
 _LOG_NORMAL = -(_GRID**2) / 2
 # A three-point Gauss-Hermite rule stands in for the normal distribution of matchups.
@@ -58,7 +61,7 @@ def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
     games, losses = records.games[once], records.losses[once]
     columns = seen.searchsorted(np.stack([records.player[once], records.rival[once]], 1)).ravel()
     entries = np.tile([-1.0, 1.0], len(games)), columns, np.arange(0, len(columns) + 1, 2)
-    # Multiplied by the strengths, this gives each pair's rival's strength less its player's.
+    # This matrix times the strengths gives, for each pair, the rival's strength minus the player's.
     rival_edge = csr_array(entries, shape=(len(games), len(seen)))
     takes_part, net_wins = abs(rival_edge), losses @ rival_edge
     strength, variance = np.zeros(len(seen)), _DEFAULT_SPREAD**2
@@ -120,6 +123,6 @@ class Skill:
         return np.array(log_chances), np.exp(rival) @ (np.exp(self._log_wins) @ _MATCHUP_CHANCES).T
 
     def _log_likelihoods(self, rivals: Ints, games: Floats, losses: Floats) -> Floats:
-        """Return what each of these results adds to a belief, up to a constant."""
+        """Return each result's log-likelihood at each strength on the grid, up to a constant."""
         log_wins = log_expit(self._grid - self._strength[rivals, None])
         return np.asarray(games[:, None] * log_wins - np.outer(losses, self._grid))

@@ -13,9 +13,11 @@ from fairplay.detection import priors
 from fairplay.detection.stats.arrays import Floats, Ints
 
 _WORST_ODDS = np.float32(-np.log(priors.RAREST))
-_MAX_STEP = 1.5  # In log-odds. Newton's method overshoots where an answer is nearly certain.
+# A step changes no offset by more log-odds than this, because Newton's method overshoots where an
+# answer is nearly certain.
+_MAX_STEP = 1.5
 _MAX_STEPS = 12  # Most fits need three or four.
-# In nats. After a Newton step that gains so little, almost nothing is left to gain.
+# The fit stops after a Newton step that raises the log-posterior by less than this.
 _CLOSE_ENOUGH = 0.25
 
 

@@ -1,4 +1,4 @@
-"""This module learns how offsets vary across a site, when each player's are known only roughly."""
+"""This module learns how players' offsets vary across a site, from a noisy estimate of each."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,13 +9,15 @@ from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.logistic import Gaussian
 
 _STEPS = 8  # MacKay's updates have converged by then.
-_VAST = 1e30  # This corner keeps a bordered matrix positive definite.
+_VAST = 1e30  # This value in the corner of an extended matrix keeps it positive definite.
 
 
 class Likelihoods(NamedTuple):
     """Normal approximations of likelihoods, one in each row.
 
-    A row stands for the function ``exp(pull·x - x·curvature·x / 2)``.
+    A row stands for the function ``exp(pull·x - x·curvature·x / 2)``. This is the information form:
+    ``curvature`` is the precision matrix, and ``pull`` is the linear term, which is the precision
+    times the mean.
     """
 
     curvature: Floats
@@ -30,7 +32,10 @@ class Likelihoods(NamedTuple):
         return cls(np.array(curvature), np.array(pull))
 
     def less(self, mean: Floats, covariance: Floats) -> "Likelihoods":
-        """Return the likelihoods of x, given that these are of x plus normal noise."""
+        """Return the likelihoods of x, if these are the likelihoods of x plus some normal noise.
+
+        The noise has this ``mean`` and ``covariance``.
+        """
         damping = np.linalg.inv(np.eye(self.pull.shape[1]) + self.curvature @ covariance)
         pull = self.pull[..., None] - self.curvature @ mean[..., None]
         return Likelihoods(damping @ self.curvature, (damping @ pull)[..., 0])
@@ -42,8 +47,8 @@ class Likelihoods(NamedTuple):
         """
         prior_pull = (precision @ mean[..., None])[..., 0]
         after, pull = self.curvature + precision, self.pull + prior_pull
-        # With the pull as an extra row and column, one Cholesky factorisation gives both the
-        # determinant and the quadratic form.
+        # The posterior precision is extended by one row and one column that hold the linear term.
+        # One Cholesky factorisation then gives both the determinant and the quadratic form.
         size = pull.shape[-1]
         bordered = np.empty((*after.shape[:-2], size + 1, size + 1))
         bordered[..., :size, :size], bordered[..., size, size] = after, _VAST

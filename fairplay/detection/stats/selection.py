@@ -11,9 +11,9 @@ _STEPS = 30  # The fixed-point iteration for the base rate has converged by then
 def base_rate(scores: Floats, tested: int, fewest: float) -> float:
     """Estimate from the scores the prior log-odds that a hypothesis of average weight is true.
 
-    A score is the log of a Bayes factor times a prior weight. The weights average 1 over the
-    ``tested`` hypotheses, and scores too low to matter may be left out. Even where the site shows
-    no sign of cheating, ``fewest`` hypotheses are expected to be true.
+    A score is log(Bayes factor * prior weight). The weights average 1 over the ``tested``
+    hypotheses, and scores too low to matter may be left out. Even where the site shows no sign of
+    cheating, ``fewest`` hypotheses are expected to be true.
     """
     cheats = fewest
     for _ in range(_STEPS):
