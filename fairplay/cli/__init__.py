@@ -1,4 +1,4 @@
-"""The command line: the entry point, the commands, and the options and output that they share.
+"""This package is the command line: the entry point, the commands, and what they share.
 
-This package may import any other, and no other imports it.
+It may import any other package, and no other imports it.
 """

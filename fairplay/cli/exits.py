@@ -1,4 +1,4 @@
-"""How a command ends early: after a failure with a known cause, on Ctrl-C, or on SIGTERM."""
+"""This module ends a command early: after a failure with a known cause, Ctrl-C or SIGTERM."""
 
 import errno
 import signal

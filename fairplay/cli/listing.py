@@ -1,4 +1,4 @@
-"""Open the database, or the last published scan, for a command that only reads."""
+"""This module opens the database, or the last published scan, for a command that only reads."""
 
 import tempfile
 from collections.abc import Iterator

@@ -94,7 +94,10 @@ def _read_options(
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show a command's parameter ``reading``, a `ReadOptions`, as one option for each field."""
+    """Replace a command's parameter ``reading`` by a command-line option for each of its fields.
+
+    The command still receives one `ReadOptions`.
+    """
     options = inspect.signature(_read_options).parameters
     own = [
         each for each in inspect.signature(command).parameters.values() if each.name != "reading"

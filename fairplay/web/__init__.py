@@ -1,1 +1,4 @@
-"""The HTTP API and the web console. Their routes call `moderation` and `pipeline`, and no SQL."""
+"""This package serves the HTTP API and the web console.
+
+Their routes call `moderation` and `pipeline`, and run no SQL themselves.
+"""

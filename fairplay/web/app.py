@@ -1,4 +1,4 @@
-"""Assemble the web application from the API's routers and the console."""
+"""This module assembles the web application from the API's routers and the console."""
 
 from importlib.metadata import version
 

@@ -1,4 +1,4 @@
-"""Read a request's body under Starlette's size limit."""
+"""This module reads a request's body under Starlette's size limit."""
 
 from fastapi import Request
 from starlette.exceptions import HTTPException

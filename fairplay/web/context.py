@@ -1,4 +1,4 @@
-"""Dependencies that a route can ask for: the workspace and the current time.
+"""This module defines two dependencies that a route can ask for: the workspace and the time.
 
 They are async functions, so that FastAPI does not use a thread to call them.
 """

@@ -1,4 +1,4 @@
-"""Middleware that logs each request, and that keeps threads free for readers.
+"""This module logs each request, and limits writing requests so that readers still get a thread.
 
 A request that waits for the database's write lock holds a thread while it waits.
 """
@@ -79,7 +79,7 @@ class Writers:
     async def admit(self, request: Request) -> AsyncIterator[None]:
         """Wait until this request may run.
 
-        The caller must have read the body already, or slow senders could occupy every place.
+        The caller must have read the body already. Otherwise slow senders could use up the limit.
         """
         if request.method == "GET" or inspect.iscoroutinefunction(request.scope["endpoint"]):
             yield

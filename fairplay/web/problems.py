@@ -1,4 +1,4 @@
-"""Answer every error of the API with a problem document (RFC 9457)."""
+"""This module answers every error of the API with a problem document (RFC 9457)."""
 
 import logging
 from collections.abc import Mapping

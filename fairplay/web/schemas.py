@@ -1,4 +1,4 @@
-"""Add schemas to the OpenAPI document that routes refer to by hand and FastAPI cannot find."""
+"""This module adds to the OpenAPI document the schemas that FastAPI cannot find by itself."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Set up the Jinja environment, with the functions and filters that the templates use."""
+"""This module sets up Jinja, with the functions and filters that the templates use."""
 
 from datetime import datetime
 from functools import cache, partial

@@ -70,7 +70,11 @@ def _read_raw_value(kind: RawKind) -> str:
 
 
 def _print_connections(found: "Connections", format: Format) -> None:
-    """Print a row for each account as JSON, and otherwise for each trace that an account shares."""
+    """Print the connected accounts.
+
+    JSON has a row for each account. The other formats have a row for each device, identity or
+    address that an account shares.
+    """
     rows = [_with_plain_times(item) for item in found.items]
     if format is not Format.JSON:
         rows = [_flat(row, trace["other"]) | trace for row in rows for trace in row["shared"]]
@@ -107,7 +111,7 @@ def _with_plain_times(item: object) -> dict[str, Any]:
 
 
 def _flat(row: dict[str, Any], use: dict[str, Any]) -> dict[str, Any]:
-    """Return the cells of a table's row for one account's use of one trace."""
+    """Return the printed cells for one account's use of one device, identity or address."""
     return {
         "account": row["account"],
         "tables": use["tables"],

@@ -1,4 +1,4 @@
-"""``fairplay ratings`` lists ratings, and ``fairplay history`` the changes to one account's."""
+"""This module defines ``fairplay ratings`` and ``fairplay history``."""
 
 from dataclasses import asdict
 from itertools import islice

@@ -72,7 +72,10 @@ def scan(
 def scan_and_show(
     workspace: "Workspace", format: Format = Format.TABLE, *, expire: bool = False
 ) -> None:
-    """Run a scan, ``expire`` old addresses if asked, and print a summary and the flags."""
+    """Run a scan, and print a summary and the flags.
+
+    If ``expire`` is true, also erase the addresses that have reached their age limit.
+    """
     from fairplay.cli.commands.flags import print_flags
     from fairplay.detection.priors import MIN_DECISIONS
     from fairplay.pipeline.scan.expiry import expiring_afterwards

@@ -92,7 +92,10 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
 
 
 def _password(generate: bool) -> str:
-    """Generate, ask for or read a password. Other users of the machine could see an argument."""
+    """Generate a password, ask for one, or read one from standard input.
+
+    It is never a command-line argument, because other users of the machine could see that.
+    """
     from fairplay.moderation.access.users import new_password
 
     if generate:

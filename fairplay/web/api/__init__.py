@@ -1,1 +1,1 @@
-"""The JSON API under /api/v1: its routes, inputs and outputs. It runs no SQL."""
+"""This package is the JSON API under /api/v1: its routes, inputs and outputs. It runs no SQL."""

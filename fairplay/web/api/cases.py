@@ -1,4 +1,4 @@
-"""The routes for working cases and judging appeals."""
+"""This module defines the API's routes for working on cases and judging appeals."""
 
 from typing import Literal
 

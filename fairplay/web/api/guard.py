@@ -1,4 +1,4 @@
-"""Authenticate and authorise API requests. A route must name its permission to be defined."""
+"""This module authenticates and authorises API requests. Every route must declare a permission."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, TypeAlias

@@ -1,4 +1,4 @@
-"""The routes for labels."""
+"""This module defines the API's routes for labels."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The route that Prometheus scrapes."""
+"""This module defines the route that Prometheus scrapes."""
 
 from dataclasses import dataclass
 

@@ -22,8 +22,8 @@ _EXAMPLE = {
     ],
 }
 _RECORDS = {"type": "array", "items": {"anyOf": list(map(reference_to, RECORD_FORMS))}}
-# One media type: openapi-python-client warns of JSON Lines, and with any second type beside an
-# array it writes a client that raises TypeError.
+# Only one media type is listed. The generator openapi-python-client warns about JSON Lines, and
+# with any second type beside an array it writes a client that raises TypeError.
 RECORDS_BODY: dict[str, Any] = {
     "required": True,
     "description": "An array of records, or JSON Lines with a record on each line. Either may be"

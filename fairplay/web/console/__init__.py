@@ -1,1 +1,1 @@
-"""The moderators' console. Its pages call the same functions as the API, and run no SQL."""
+"""This package is the moderators' console. It calls the same functions as the API, and no SQL."""

@@ -1,4 +1,4 @@
-"""Assemble the console. It is a separate application, so that its errors are HTML pages."""
+"""This module assembles the console, as a separate application whose errors are HTML pages."""
 
 import logging
 from collections.abc import Sequence
@@ -75,7 +75,10 @@ def _answer_with_pages(app: FastAPI) -> None:
     def error_page(
         request: Request, status: int, cause: Said | str, fields: Sequence[str] = ()
     ) -> Response:
-        """The cause is a refusal's message, or the name of one of the console's own errors."""
+        """Render an error page.
+
+        ``cause`` is a refusal's message, or the name of one of the console's own errors.
+        """
         typed = getattr(request.state, "typed", None)
         return page(
             request, "error", status, status=status, cause=cause, fields=fields, typed=typed

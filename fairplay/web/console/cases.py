@@ -1,4 +1,4 @@
-"""The case page, and the actions on a case other than deciding it."""
+"""This module serves the case page, and the actions on a case other than deciding it."""
 
 from contextlib import suppress
 from typing import Annotated, Literal

@@ -21,7 +21,7 @@ from fairplay.web.context import Now, TheWorkspace
 
 router = guarded_router()
 
-_MOST_DRAWN = 8  # Accounts in the drawing. The list below it has them all.
+_MOST_DRAWN = 8  # The drawing shows at most this many accounts. The list below it has them all.
 _ROW_HEIGHT = 40  # In the drawing's units.
 
 
@@ -59,7 +59,7 @@ class Fan(NamedTuple):
 
 
 def draw_connections(connections: Connections) -> Fan:
-    """Lay out the closest connections, each with the kinds of trace that it shares."""
+    """Lay out the closest connections, each with what it shares: identity, device or address."""
     rows = [
         (
             _ROW_HEIGHT * row + _ROW_HEIGHT // 2,

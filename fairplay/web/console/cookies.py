@@ -1,4 +1,4 @@
-"""The console's cookies, and the CSRF token that is derived from one of them.
+"""This module handles the console's cookies, and the CSRF token that is derived from one of them.
 
 The sign-in cookie has two secrets separated by a dot. The first identifies the browser, and the
 second the current sign-in.

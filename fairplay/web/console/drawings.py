@@ -1,4 +1,4 @@
-"""Compute the geometry of a case's flow diagram and of the rating chart, for SVG templates."""
+"""This module computes the geometry of a case's flow diagram and of the rating chart, for SVG."""
 
 import cmath
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The types and parsers of the console's form fields and query parameters."""
+"""This module has the types and parsers of the console's form fields and query parameters."""
 
 from datetime import date, datetime, time, tzinfo
 from typing import Annotated, TypeAlias

@@ -1,4 +1,7 @@
-"""Authenticate and authorise console requests. A route must name its permission to be defined."""
+"""This module authenticates and authorises console requests.
+
+Every route must declare a permission.
+"""
 
 from collections.abc import Callable, Coroutine
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The page of labels, and adding and lifting them."""
+"""This module serves the page of labels, and the forms that add and lift them."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Build the console's URLs and redirects."""
+"""This module builds the console's URLs and redirects."""
 
 import re
 from collections.abc import Mapping

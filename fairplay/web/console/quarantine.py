@@ -1,4 +1,4 @@
-"""The quarantine page, and discarding from it."""
+"""This module serves the quarantine page, and the form that discards records."""
 
 from typing import Annotated
 

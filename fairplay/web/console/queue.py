@@ -1,4 +1,4 @@
-"""The queue, and taking the next case from it."""
+"""This module serves the queue of cases, and lets a moderator take the next one."""
 
 from contextlib import suppress
 from typing import Annotated, Literal

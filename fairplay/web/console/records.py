@@ -1,4 +1,4 @@
-"""The pages that list reports, appeals, leads, notices, scans, the audit log and the week."""
+"""This module serves the pages of reports, appeals, leads, notices, scans, audits and the week."""
 
 from typing import Annotated, Literal
 

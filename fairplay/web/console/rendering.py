@@ -1,4 +1,4 @@
-"""Render a template as a response, with the values that every page needs."""
+"""This module renders a template as a response, with the values that every page needs."""
 
 from contextlib import suppress
 from functools import partial

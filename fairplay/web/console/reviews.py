@@ -1,4 +1,4 @@
-"""Judge an appeal or reverse a decision in two steps: a preview, and then its confirmation."""
+"""This module lets a moderator judge an appeal or reverse a decision, after a preview."""
 
 from dataclasses import replace
 from datetime import datetime

@@ -96,7 +96,8 @@ class Scene:
     discrepancies: list[Message]
     is_bet: bool
     why_unjudged: str  # The reason to show for a bet that has no figures.
-    sight: Sight | None  # What the seat that bet could see, if the view may know that.
+    # The cards that the betting seat could see. It is None in another seat's view.
+    sight: Sight | None
 
 
 def scene_at(record: TableRecord, play: Play, move: int, eye: int | None) -> Scene:

@@ -1,4 +1,4 @@
-"""Signing in and out, and changing one's password."""
+"""This module lets a user sign in, sign out and change their password."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Translate the console's English text with gettext.
+"""This module translates the console's English text with gettext.
 
 English is written where it is used, inside ``_("...")``. Where one English text needs two
 translations, ``pgettext("context", "...")`` tells them apart. `make translations` brings the

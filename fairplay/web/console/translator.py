@@ -1,4 +1,4 @@
-"""The functions through which a template puts text into its reader's language."""
+"""This module has the functions through which a template puts text into its reader's language."""
 
 from dataclasses import dataclass
 from datetime import tzinfo
