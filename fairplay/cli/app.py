@@ -13,6 +13,7 @@ from fairplay.cli.commands import (
     backups,
     cases,
     connections,
+    deciding,
     demo,
     erase,
     evaluate,
@@ -50,6 +51,7 @@ app.command("flags")(flags.flags)
 app.command("explain")(explain.explain)
 app.command("connections")(connections.connections)
 app.command("cases")(cases.cases)
+app.command("decide")(deciding.decide)
 app.command("export")(cases.export)
 app.add_typer(labels.label, name="label")
 app.command("seating")(labels.seating)

@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from fairplay.store.time_type import Time
 
-REVISION = "0015"
+REVISION = "0016"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(

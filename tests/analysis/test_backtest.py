@@ -27,7 +27,7 @@ def verdict(accounts, action, kind="kingmaking"):
         NOW,
         "mo",
         "",
-        Terms(action, list(accounts), [kind], {}, None, [], [], [], [], {}, 1, {}, ""),
+        Terms(action, list(accounts), [kind], {}, None, [], [], [], [], {}, 1, {}, "", None),
     )
 
 

@@ -29,6 +29,8 @@ def void(tables: _TablesArgument, reason: _ReasonOption) -> None:
     receipt = _change(tables, reason, void=True)
     for table_id in receipt.not_stored:
         note(f"warning: no table {table_id!r} is stored. If one arrives, it will be void.")
+    for table_id in receipt.refunded:
+        note(f"warning: chips were already refunded for {table_id!r}. Do not repay them again.")
     _print_receipt(receipt, "Voided", "already void")
 
 

@@ -24,6 +24,15 @@ from fairplay.store.schema import flags, site
 
 
 @dataclass(frozen=True, slots=True)
+class Refund:
+    """The chips that a decision gives back to the victims of cash games."""
+
+    tables: list[str]  # The decision's tables.
+    counted: list[str]  # The tables that this refund pays for. No later refund counts them.
+    chips: dict[str, int]  # The chips of each victim.
+
+
+@dataclass(frozen=True, slots=True)
 class Terms:
     """What a decision says, with every default filled in."""
 
@@ -42,6 +51,7 @@ class Terms:
     version: int | None  # The version of the case. Decisions made before schema 0005 have none.
     offences: dict[str, list[str]]  # The offences that each sanctioned account is told of.
     player_message: str  # The moderator's words to the sanctioned players. It may be empty.
+    refund: Refund | None  # This is None unless a refund of chips was asked for.
 
     @property
     def primary(self) -> str | None:

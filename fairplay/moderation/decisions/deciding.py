@@ -35,6 +35,7 @@ from fairplay.moderation.decisions.effects import (
     ratings_below_start,
 )
 from fairplay.moderation.decisions.feed import PlannedAction
+from fairplay.moderation.decisions.refunds import repayment_warnings, require_no_stake
 from fairplay.moderation.decisions.requests import DecisionRequest, terms_of
 from fairplay.moderation.decisions.rerating import RatingChange, Rerater, commit_decision
 from fairplay.moderation.refusals import ConflictError, InvalidError
@@ -71,6 +72,7 @@ def preview_decision(
         evidence = read_current_evidence(tx, case_id)
         evidence = with_leads(tx, evidence, _leads_to_annul(tx, evidence, request, by))
         warnings += _evidence_warnings(evidence, terms)
+        warnings += repayment_warnings(tx, terms)
     digest = _digest(terms, effects)
     notes = warnings, _unexplained(evidence, terms)
     return Preview(case.version, digest, terms, effects.changes, effects.actions, *notes)
@@ -124,6 +126,9 @@ def _is_repeated(
     asked += [] if request.annul_leads else ["annulled"]
     if request.annul != bool(made.terms.annulled):
         return False
+    if request.refund_chips != bool(made.terms.refund):
+        return False
+    asked += ["offence_tables"] if request.refund_chips and not request.annul_leads else []
     return all(getattr(again, name) == getattr(made.terms, name) for name in asked)
 
 
@@ -140,6 +145,7 @@ def _plan(
     case = workable_case(tx, workspace, case_id, by, now, request.version)
     evidence, adjustments = read_current_evidence(tx, case_id), read_adjustments(tx)
     terms = terms_of(tx, case, evidence, _leads_to_annul(tx, evidence, request, by), request, now)
+    require_no_stake(tx, by, terms.refund)
     at = next_decision_time(adjustments, now)
     decision = Decision(_NEW, case_id, at, by.name, request.reason or "", terms)
     if terms.primary and workspace.settings.moderation.reset_never_raises:
@@ -234,5 +240,7 @@ def _record(tx: Connection, decision: Decision, by: Actor) -> int:
         tx.execute(insert(sanctions).values(row))
     tx.execute(update(cases).where(this).values(status="decided", claimed_by=None))
     details = {"sanctions": terms.sanctions, "until": terms.until, "annulled": len(terms.annulled)}
+    if terms.refund:
+        details["refunded_chips"] = sum(terms.refund.chips.values())
     audit.log(tx, terms.action, decision.case_id, by, decision.at, decision.reason, **details)
     return made

@@ -27,6 +27,7 @@ from fairplay.moderation.decisions.rating_lines import (
     reversing_lines,
     withdrawing_lines,
 )
+from fairplay.moderation.decisions.refunds import refund_actions
 from fairplay.moderation.decisions.rerating import RatingChange, Rerater, rating_rows
 from fairplay.moderation.seating import games_of
 from fairplay.rating.elo import Adjustments, DatedLine, Ratings
@@ -106,6 +107,7 @@ def effects_of_making(tx: Connection, rerater: Rerater, decision: Decision) -> E
             actions.append(sanction("set_rating", primary, game=game, rating=rating))
     wording = "annulled" if terms.annulled else "repayment_withdrawn"
     actions += _rating_actions((each for each in changes if each.account != primary), wording)
+    actions += refund_actions(terms.refund)
     ratings = _new_ratings(tx, rerater, before, adjustments_of(standing, [*written, *lines]))
     return Effects(changes, actions, lines, inputs.scan, ratings)
 

@@ -13,6 +13,7 @@ from fairplay.moderation.cases.evidence import CaseEvidence
 from fairplay.moderation.cases.leads import tables_of_leads, with_leads
 from fairplay.moderation.cases.queue import Case
 from fairplay.moderation.cases.versions import covered_tables
+from fairplay.moderation.decisions.refunds import plan_refund
 from fairplay.moderation.refusals import InvalidError
 from fairplay.moderation.seating import require_tables
 from fairplay.moderation.texts import as_id, as_ids, as_prose
@@ -40,6 +41,7 @@ class DecisionRequest:
     annul_leads: bool = False  # Whether to annul the tables of the case's leads too.
     offence: CaseKind | None = None  # By default, each account is told what its evidence shows.
     player_message: str | None = None
+    refund_chips: bool = False
 
 
 def terms_of(
@@ -56,14 +58,14 @@ def terms_of(
     """
     _check_fields(request, now)
     sanctions = _sanctions(request, case.accounts)
-    annulled = []
-    if request.annul:
-        annulled = evidence.suspect_tables if request.tables is None else as_ids(request.tables)
+    tables = []
+    if request.annul or request.refund_chips:
+        tables = evidence.suspect_tables if request.tables is None else as_ids(request.tables)
         if request.tables is not None:
-            require_tables(tx, annulled, case.accounts)
-        annulled += tables_of_leads(leads, besides=annulled)
-        if not annulled:
-            raise InvalidError("nothing_to_annul")
+            require_tables(tx, tables, case.accounts)
+        tables += tables_of_leads(leads, besides=tables)
+        if not tables:
+            raise InvalidError("nothing_to_annul" if request.annul else "nothing_to_refund")
     repaid = as_ids(request.repay or ())
     if strangers := sorted(set(repaid).difference(case.accounts)):
         raise InvalidError("not_in_case", accounts=strangers)
@@ -78,14 +80,15 @@ def terms_of(
         kinds=judged.kinds,
         sanctions=sanctions,
         until=request.until and request.until.astimezone(UTC),
-        annulled=annulled,
-        covered=sorted(covered_tables(tx, case.id, judged).union(annulled)),
-        offence_tables=sorted({*evidence.suspect_tables, *annulled}) if sanctions else [],
+        annulled=tables if request.annul else [],
+        covered=sorted(covered_tables(tx, case.id, judged).union(tables)),
+        offence_tables=sorted({*evidence.suspect_tables, *tables}) if sanctions else [],
         unpaid=unpaid if sanctions else [],
         lower={},
         version=case.version,
         offences={account: chosen or judged.offences_of(account) for account in sanctions},
         player_message=as_prose(request.player_message or "").strip(),
+        refund=plan_refund(tx, tables, sanctions, case.accounts) if request.refund_chips else None,
     )
 
 
@@ -97,12 +100,13 @@ def _check_fields(request: DecisionRequest, now: datetime) -> None:
         "primary": request.primary and not rules.resets,
         "secondaries": request.secondaries and not rules.resets,
         "annul": request.annul and not rules.sanctions,
+        "refund_chips": request.refund_chips and not rules.sanctions,
         "offence": request.offence and not rules.sanctions,
         "player_message": request.player_message and not rules.sanctions,
     }
     if field := next((name for name, wrong in misplaced.items() if wrong), None):
         raise InvalidError("misplaced", field=field, action=action)
-    if request.tables and not request.annul:
+    if request.tables and not (request.annul or request.refund_chips):
         raise InvalidError("tables_without_annul")
     if request.annul_leads and not request.annul:
         raise InvalidError("leads_without_annul")

@@ -14,6 +14,7 @@ from fairplay.moderation.access.conflicts import require_uninvolved
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.reports import judge_waiting_reports
 from fairplay.moderation.cases.voided import note_in_cases, reopen_reports
+from fairplay.moderation.decisions.refunds import refunded_among
 from fairplay.moderation.decisions.voided import updating_ratings
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.refusals import NotFoundError
@@ -36,11 +37,13 @@ class VoidReceipt:
     """`changed` lists the tables whose state changed, and `unchanged` those that had it already.
 
     `not_stored` lists the ids, from either list, under which no table has arrived yet.
+    `refunded` lists those for which a decision has already refunded chips.
     """
 
     changed: list[str]
     unchanged: list[str]
     not_stored: list[str]
+    refunded: list[str]
 
 
 def void_tables(
@@ -76,6 +79,7 @@ def _change(
         if not void:
             _require_voided_before(tx, table_ids)
         void_now, accounts_at = void_among(tx, table_ids), _read_accounts(tx, table_ids)
+        refunded = refunded_among(tx, table_ids)
         changed = [each for each in table_ids if (each in void_now) != void]
         if changed:
             accounts = {account for each in changed for account in accounts_at.get(each, ())}
@@ -90,6 +94,7 @@ def _change(
         changed,
         [each for each in table_ids if (each in void_now) == void],
         [each for each in table_ids if each not in accounts_at],
+        [each for each in table_ids if each in refunded],
     )
 
 

@@ -21,6 +21,7 @@ from fairplay.moderation.cases.merging import merged_into
 from fairplay.moderation.cases.queue import Case, readable_case, related_cases
 from fairplay.moderation.cases.reports import Report, reports_of
 from fairplay.moderation.decisions.appeals import Appeal, appeals_of
+from fairplay.moderation.decisions.refunds import Stakes, read_stakes
 from fairplay.store.case_schema import decisions
 from fairplay.store.database import reading
 from fairplay.store.schema import site
@@ -44,6 +45,7 @@ class CaseFile:
     related: list[Case]  # The other open cases on any of its accounts.
     latest_scan: int | None
     leads: list[Flag]  # The latest scan's other leads on its accounts, while the case is open.
+    stakes: Stakes  # What was at stake at the suspect tables.
 
     @property
     def evidence(self) -> CaseEvidence:
@@ -94,4 +96,5 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
             related_cases(tx, case, by, now),
             tx.scalar(select(site.c.published_scan)),
             leads_beside(tx, evidence, by) if case.status == "open" else [],
+            read_stakes(tx, evidence.suspect_tables),
         )

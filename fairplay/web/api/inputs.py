@@ -195,6 +195,7 @@ class DraftDecision(BaseModel):
     tables: Tables | None = None
     repay: Accounts | None = None
     annul_leads: bool = False
+    refund_chips: bool = False
     offence: CaseKind | None = None
     player_message: Prose | None = None
     version: Number | None = None

@@ -57,6 +57,7 @@ class PlannedActionOut(_Output):
     game: str | None = None
     rating: float | None = None
     delta: float | None = None
+    chips: int | None = None
     appeal_id: int | None = None
     outcome: str | None = None
 

@@ -37,6 +37,7 @@ class Draft(BaseModel):
     tables: str = ""
     repay_unticked: bool = False
     annul_leads: bool = False
+    refund_chips: bool = False
     offence: Literal[CaseKind, ""] = ""
     player_message: Prose = ""
     suspects: Accounts = Field(default_factory=list)  # All the accounts that the form offered.
@@ -60,6 +61,7 @@ class Draft(BaseModel):
             tables=(lines_of(self.tables) or None) if annul else None,
             repay=unticked if annul and self.repay_unticked else None,
             annul_leads=annul and self.annul_leads,
+            refund_chips=self.refund_chips and rules.sanctions,
             offence=(self.offence or None) if rules.sanctions else None,
             player_message=self.player_message if rules.sanctions else None,
             version=self.version,
@@ -76,7 +78,9 @@ def first_draft(file: CaseFile) -> Draft:
     primaries = (name for f in file.flags for name, role in f.roles.items() if role == "primary")
     primary = case.beneficiary or next(primaries, case.accounts[0])
     ticked = [account for account in case.accounts if account not in weak]
-    return Draft(accounts=ticked, primary=primary, version=case.version)
+    return Draft(
+        accounts=ticked, primary=primary, version=case.version, refund_chips=file.stakes.cash
+    )
 
 
 @router.post("/cases/{case_id}/preview", openapi_extra=WORK)

@@ -7,7 +7,7 @@ from fairplay.web.app import create_app
 # Add a field here only if every caller of its routes may see it. Otherwise mark it HIDDEN.
 PUBLIC = {
     "Account": "account name status suspended_until ratings cases decisions labels",
-    "AddressCheck": "groups notice unreadable",
+    "AddressCheck": "barred keep_apart groups notice unreadable",
     "Appeal": "id at case_id version decision account text status judgement",
     "Case": "id status kinds accounts beneficiary score harm harm_chips summary opened_at scan"
     " claimed_by claimed_until merged_into unsupported version labels different_people trusted",

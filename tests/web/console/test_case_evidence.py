@@ -95,7 +95,9 @@ def test_a_cash_case_speaks_of_rating_only_where_it_means_it(site, client, rated
     page = client.get(f"/console/cases/{SANDBAGGER + 1}").raise_for_status().text
     assert "Arrows show net chips over 1 table" in page
     assert ("boxes show rating" in page) == rated
-    assert escape("repay their victims' rating") in page
+    assert (escape("repay their victims' rating") in page) == rated
+    assert ("so this repays nothing" in page) != rated
+    assert 'name="refund_chips" value="true" checked' in page
 
 
 def test_a_case_shows_each_members_own_strength(site, client, fairplay):
