@@ -26,6 +26,7 @@ from fairplay.cli.commands import (
     quarantine,
     ratings,
     replay,
+    review,
     scan,
     selfcheck,
     serve,
@@ -50,6 +51,7 @@ app.command("scan")(scan.scan)
 app.command("flags")(flags.flags)
 app.command("explain")(explain.explain)
 app.command("connections")(connections.connections)
+app.command("review")(review.review)
 app.command("cases")(cases.cases)
 app.command("decide")(deciding.decide)
 app.command("export")(cases.export)

@@ -44,6 +44,8 @@ SOLO_KINDS = frozenset(k for k, rules in FLAG_KINDS.items() if rules.about == "s
 LOSING_KINDS = frozenset(k for k, rules in FLAG_KINDS.items() if rules.gives_away)
 # These kinds accuse nobody of cheating at a table. Recording "different people" answers them.
 IDENTITY_KINDS = frozenset(k for k, rules in FLAG_KINDS.items() if rules.about == "identity")
+# A gift that a table's review finds has this nominal score, in nats. No statistical test weighs it.
+GIFT_SCORE = 5.0
 
 
 def policy_cited(kinds: Iterable[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """This module reads the valuation for a person: what a move cost, and what else could be done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from fairplay.records.moves import Moves, MovesRecorder
 from fairplay.records.play import Play, RuledPlay
 from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 from fairplay.replay.chances import Cards, Chance, chance_of
-from fairplay.replay.deals import ACTIONS, Floats, cards_of
+from fairplay.replay.deals import ACTIONS, Floats, cards_of, seats_in
 from fairplay.replay.situations import Situations, read_situations
 from fairplay.replay.standings import Standings, read_standings
 from fairplay.replay.valuation import (
@@ -146,6 +146,20 @@ def showdown_chance(situations: Situations, row: int) -> Chance:
     # Where the deck cannot fill every hand, no seat is favoured.
     even = Chance(1 / (len(rivals) + 1), exact=False)
     return chance_of(cards[seat], rivals, dead, variant) or even
+
+
+def seen_chances(situations: Situations, scenarios: int = PRECISE_SCENARIOS) -> Floats:
+    """Return each actor's chance at a showdown against every live seat, from what the actor saw.
+
+    The chance is the actor's share of a pot in which every live seat has one chip, and owes none.
+    """
+    live = seats_in(situations.live, situations.cards.shape[1]).astype(np.int64)
+    pot, nothing = live.sum(1), np.zeros_like(live)
+    level = replace(
+        situations, pot=pot, rake=0.0 * pot, stacks=live, sunk=live, bets=nothing, owes=nothing
+    )
+    values = value_actions(level, nothing[:, :1], 1 << situations.seat, scenarios=scenarios)
+    return np.asarray((values.chips[np.arange(len(level)), 0, level.seat] + 1) / pot)
 
 
 def _cards_in_play(situations: Situations, row: int) -> tuple[list[Cards], seotda.Variant]:

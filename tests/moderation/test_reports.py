@@ -35,9 +35,11 @@ def test_a_same_ip_report_needs_a_thrown_hand_to_open_a_case(service, cast):
 
 @pytest.mark.parametrize(
     ("move", "status"),
-    [(None, "closed"), (1, "closed"), (6, "closed"), (99, "closed"), (3, "noted")],
+    [(None, "open"), (1, "closed"), (6, "closed"), (99, "closed"), (3, "noted")],
 )
-def test_a_kingmaking_report_must_name_a_move_by_its_account(service, cast, move, status):
+def test_a_kingmaking_report_must_name_a_table_with_a_gift_or_a_move_by_its_account(
+    service, cast, move, status
+):
     table = cast.played(THROWN, cast.ann, cast.bo)
     service.send([table])
     assert (

@@ -10,13 +10,16 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from fairplay.core.api_fields import HIDDEN, StaffMessage
 from fairplay.core.messages.catalog import message
-from fairplay.core.policy import IDENTITY_KINDS, LOSING_KINDS, SOLO_KINDS
+from fairplay.core.policy import GIFT_SCORE, IDENTITY_KINDS, LOSING_KINDS, SOLO_KINDS
 from fairplay.detection.flags import Evidence, Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor
 from fairplay.moderation.cases.support import note_new_reason
 from fairplay.store.case_schema import case_accounts, cases, report_accounts, reports
 from fairplay.store.schema import ratings, site
+
+# The keys of the notes of reasons that cite a move because of a report.
+_REPORTED = ("ground.thrown", "ground.gift")
 
 # These statements are built once, because a scan runs them for every open case.
 _THE_CASE = cases.c.id == bindparam("case_id")
@@ -39,11 +42,13 @@ class CaseReason:
     tables: list[str]
     note: StaffMessage
     beneficiary: Annotated[str | None, HIDDEN] = None
+    # Only a gift that a table's review found has these: its harm in rating points, and in chips.
+    gift_harm: Annotated[tuple[float, float] | None, HIDDEN] = None
 
     @property
     def reported_move(self) -> Evidence | None:
         """The thrown move that a player reported, if this reason is one and its table counts."""
-        if self.note["key"] != "ground.thrown" or not self.tables:
+        if self.note["key"] not in _REPORTED or not self.tables:
             return None
         values = self.note["values"]
         return Evidence(values["table"], values["move"], values["note"])
@@ -74,8 +79,13 @@ class CaseEvidence:
 
     @property
     def score(self) -> float:
-        """The score of the strongest flag. Reports and other reasons add nothing to it."""
-        return max((flag.score for flag in self.flags), default=0.0)
+        """The score of the strongest flag, or that of the reported gifts if it is higher.
+
+        No test weighs a gift, so gifts score their harm on top of a nominal score.
+        """
+        harms = [points for points, _ in self._gift_harms()]
+        of_gifts = [GIFT_SCORE + sum(harms)] if harms else []
+        return max([*(flag.score for flag in self.flags), *of_gifts], default=0.0)
 
     @property
     def harm(self) -> float:
@@ -83,7 +93,8 @@ class CaseEvidence:
 
         A sandbagger's harm is the rating that it gave away.
         """
-        return _harm([(flag, flag.harm.gains, flag.harm.losses) for flag in self.flags])
+        flagged = _harm([(flag, flag.harm.gains, flag.harm.losses) for flag in self.flags])
+        return max(flagged, sum(points for points, _ in self._gift_harms()))
 
     @property
     def harm_chips(self) -> float:
@@ -91,7 +102,8 @@ class CaseEvidence:
 
         Outsiders' losses are not used here, because most of those chips went to other outsiders.
         """
-        return _harm([(flag, flag.harm.chip_gains, {}) for flag in self.flags])
+        flagged = _harm([(flag, flag.harm.chip_gains, {}) for flag in self.flags])
+        return max(flagged, sum(chips for _, chips in self._gift_harms()))
 
     @property
     def suspect_tables(self) -> list[str]:
@@ -122,10 +134,15 @@ class CaseEvidence:
 
         A reported move gives none, because its kind may be the reporter's choice.
         """
-        reasons = [each for each in self.reasons if each.note["key"] != "ground.thrown"]
+        reasons = [each for each in self.reasons if each.note["key"] not in _REPORTED]
         parts: list[Flag | CaseReason] = [*self.flags, *reasons]
         kinds = {part.kind for part in parts if account in part.accounts}
         return sorted(kinds - {"other"}) or ["other"]
+
+    def _gift_harms(self) -> list[tuple[float, float]]:
+        """Return the harm of each gift once, however often it was reported. Its giver is last."""
+        harms = {(*r.tables, r.accounts[-1]): r.gift_harm for r in self.reasons if r.gift_harm}
+        return list(harms.values())
 
     @property
     def _parts(self) -> list[Flag | CaseReason]:

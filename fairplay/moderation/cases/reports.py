@@ -19,16 +19,20 @@ from fairplay.moderation.access.conflicts import (
     require_uninvolved,
 )
 from fairplay.moderation.access.roles import Actor, Permission
-from fairplay.moderation.cases.merging import merge_duplicates
-from fairplay.moderation.cases.triage import Complaint, ReportReason, look_up_move, triage
-from fairplay.moderation.cases.versions import note_version
+from fairplay.moderation.cases.triage import (
+    Complaint,
+    ReportReason,
+    look_up_move,
+    triage,
+    update_joined_case,
+)
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page, row_as
 from fairplay.moderation.refusals import InvalidError, TooManyError
 from fairplay.moderation.texts import as_id, as_ids, as_prose
 from fairplay.store.case_schema import report_accounts, reports
 from fairplay.store.database import reading, writing
 from fairplay.store.prepared import digest_of
-from fairplay.store.schema import tables
+from fairplay.store.schema import seats, tables
 from fairplay.store.workspace import Workspace
 
 ReportStatus = Literal["closed", "waiting", "open", "noted"]
@@ -92,7 +96,7 @@ def file_report(
             report = tx.execute(new.returning(reports.c.id)).scalar_one()
             named = [{"report_id": report, "account": name} for name in complaint.accounts]
             tx.execute(insert(report_accounts), named)
-            _update_joined_case(tx, outcome["case_id"], now)
+            update_joined_case(tx, outcome["case_id"], now)
         return _as_shown(hidden_cases(tx, by))(tx.execute(same).one())
 
 
@@ -109,7 +113,7 @@ def judge_waiting_reports(workspace: Workspace, now: datetime) -> None:
             if tx.scalar(select(reports.c.id).where(this, waiting)):
                 outcome = triage(tx, complaint, cited, now)
                 tx.execute(update(reports).where(this).values(outcome._asdict()))
-                _update_joined_case(tx, outcome.case_id, now)
+                update_joined_case(tx, outcome.case_id, now)
 
 
 def list_reports(
@@ -152,10 +156,16 @@ def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Acto
 
 
 def readable_reports(by: Actor) -> ColumnElement[bool]:
-    """Return the condition that a report neither names the reader nor cites a gift to them."""
+    """Return the condition that a report neither names the reader nor cites a gift to them.
+
+    A report on one of the reader's tables is left out too, because its status would tell what the
+    table's review found.
+    """
     own = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(own_accounts(by)))
     paid = func.coalesce(reports.c.reading["paid"].as_string(), "")
-    return ~reports.c.id.in_(own.correlate(None)) & ~paid.in_(own_accounts(by))
+    sat_at = select(tables.c.table_id).join(seats).where(seats.c.account.in_(own_accounts(by)))
+    elsewhere = ~func.coalesce(reports.c.table_id, "").in_(sat_at.correlate(None))
+    return ~reports.c.id.in_(own.correlate(None)) & ~paid.in_(own_accounts(by)) & elsewhere
 
 
 def _as_shown(hidden: Collection[int]) -> Callable[[Row[Any]], Report]:
@@ -168,13 +178,6 @@ def _as_shown(hidden: Collection[int]) -> Callable[[Row[Any]], Report]:
         return report
 
     return convert
-
-
-def _update_joined_case(tx: Connection, case_id: int | None, now: datetime) -> None:
-    """Update the case that a report has joined, if there is one."""
-    if case_id is not None:
-        merge_duplicates(tx, case_id, now)
-        note_version(tx, case_id, now)
 
 
 def _require_allowance(tx: Connection, workspace: Workspace, reporter: str, now: datetime) -> None:

@@ -3,6 +3,7 @@
 No number of reports opens a case. Only what the play itself shows can open one.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain
@@ -32,6 +33,9 @@ from fairplay.moderation.cases.evidence import (
     solo_case_of,
 )
 from fairplay.moderation.cases.excluding_labels import read_excluding_labels
+from fairplay.moderation.cases.merging import merge_duplicates
+from fairplay.moderation.cases.reported_gifts import ReportedGift, read_reported_gifts
+from fairplay.moderation.cases.versions import note_version
 from fairplay.store.labels import labelled
 from fairplay.store.schema import flag_accounts, flags, site
 from fairplay.store.tables import read_table
@@ -40,7 +44,7 @@ from fairplay.store.workspace import Workspace
 
 ReportReason = Literal["same_ip", FlagKind, "other"]
 
-_REASONS_THAT_NEED_A_MOVE = ("same_ip", "kingmaking")
+_REASONS_THAT_NEED_AN_ACT = ("same_ip", "kingmaking")
 # These are also a player's own moves, although they are not bets.
 _OTHER_CHOICES = ("show", "pick", "rejoin")
 
@@ -56,12 +60,13 @@ class Complaint(NamedTuple):
 
 
 class ReportedMove(NamedTuple):
-    """The move that a report cites. ``maker`` is None if no player made such a move."""
+    """What a report's table shows. ``maker`` is None if no player made the cited move."""
 
     awaited: bool = False  # Whether the report's table has not arrived yet.
     maker: str | None = None
     reading: MoveReport | None = None
     has_outsiders: bool = False
+    gifts: Sequence[ReportedGift] = ()  # What the table's review found about the reported accounts.
 
 
 class TriageResult(NamedTuple):
@@ -72,16 +77,20 @@ class TriageResult(NamedTuple):
 
 
 def look_up_move(workspace: Workspace, complaint: Complaint) -> ReportedMove:
-    """Find and analyse the cited move. This replays a table, so call it outside the write lock."""
+    """Analyse the cited table and move. This replays a table, so call it outside the write lock."""
     if complaint.table_id is None:
         return ReportedMove()
     table = read_table(workspace.db, complaint.table_id)
-    if table is None or complaint.move is None:
-        return ReportedMove(awaited=table is None)
+    if table is None:
+        return ReportedMove(awaited=True)
+    gifts = read_reported_gifts(workspace, table, complaint.accounts, complaint.move)
+    found = ReportedMove(has_outsiders=len(table.seats) > 2, gifts=gifts)
+    if complaint.move is None:
+        return found
     from fairplay.moderation.cases.cited_moves import read_reported_move
 
     if reading := read_reported_move(workspace, complaint.table_id, complaint.move):
-        return ReportedMove(False, reading.account, reading, len(table.seats) > 2)
+        return found._replace(maker=reading.account, reading=reading)
     events = chain(*table.play.events) if table.play else ()
     event = str(dict(enumerate(events, 1)).get(complaint.move))
     makers = (
@@ -89,7 +98,7 @@ def look_up_move(workspace: Workspace, complaint: Complaint) -> ReportedMove:
         for at, seat in enumerate(table.seats)
         if event.startswith(tuple(f"{at} {verb} " for verb in _OTHER_CHOICES))
     )
-    return ReportedMove(maker=next(makers, None))
+    return found._replace(maker=next(makers, None))
 
 
 def triage(
@@ -98,48 +107,80 @@ def triage(
     """Judge a report, and open or extend its case if it has one."""
     if complaint.table_id and void_among(tx, [complaint.table_id]):
         return TriageResult("closed", message("report.closed_void"))
-    reason, own_move = complaint.reason, cited.maker in complaint.accounts
-    may_have_move = own_move or (cited.awaited and complaint.move is not None)
-    if reason in _REASONS_THAT_NEED_A_MOVE and not may_have_move:
-        return TriageResult("closed", message(f"report.closed_{reason}"), reading=cited.reading)
     if cited.awaited:
         return TriageResult("waiting", message("report.waiting"))
-    thrown = _thrown_move_reason(tx, complaint, cited, now) if own_move else None
+    reason = complaint.reason
+    if reason in _REASONS_THAT_NEED_AN_ACT and not (
+        cited.gifts or cited.maker in complaint.accounts
+    ):
+        return TriageResult("closed", message(f"report.closed_{reason}"), reading=cited.reading)
+    found = _reasons_for_case(tx, complaint, cited, now)
+    thrown = found[0] if found else None
     about_one_person = reason == "multi_account" and not thrown
     if about_one_person and are_different(complaint.accounts, read_different_people(tx)):
         return TriageResult("noted", message("report.noted"), reading=cited.reading)
     if reason in SOLO_KINDS:
         case_id = _solo_case_for(tx, complaint, thrown, now)
     else:
+        # A report belongs to one case, which is that of the largest gift.
+        for gift in found[1:]:
+            update_joined_case(tx, _case_for(tx, complaint.accounts, gift, now), now)
         case_id = _case_for(tx, complaint.accounts, thrown, now)
     status = "open" if case_id else "noted"
     return TriageResult(status, message(f"report.{status}"), case_id, cited.reading)
 
 
-def _thrown_move_reason(
-    tx: Connection, complaint: Complaint, cited: ReportedMove, now: datetime
-) -> CaseReason | None:
-    """Return a reason for a case if the move was thrown and no decision covers it.
+def update_joined_case(tx: Connection, case_id: int | None, now: datetime) -> None:
+    """Update the case that a report or its reason has joined, if there is one."""
+    if case_id is not None:
+        merge_duplicates(tx, case_id, now)
+        note_version(tx, case_id, now)
 
-    The reason accuses only the player who made the move and the player whom it paid.
+
+def _reasons_for_case(
+    tx: Connection, complaint: Complaint, cited: ReportedMove, now: datetime
+) -> Sequence[CaseReason]:
+    """Return a reason for the thrown move, or for each gift, that no decision covers.
+
+    A reason accuses only the player who gave the chips and the player who got them.
     """
-    move, table_id = cited.reading, complaint.table_id or ""
-    if move is None or move.paid is None or not move.thrown:
-        return None
-    if move.paid in tx.scalars(labelled("house", now)).all():
-        return None
-    paid = [] if move.paid == complaint.reporter else [move.paid]
-    accounts, kind = [*paid, move.account], "kingmaking" if cited.has_outsiders else "boosting"
+    table_id, move = complaint.table_id or "", cited.reading
+    kind = "kingmaking" if cited.has_outsiders else "boosting"
     if complaint.reason in ("kingmaking", "boosting"):
         kind = complaint.reason
-    standing = standing_decisions(tx, accounts)
+
+    def reason(giver: str, receiver: str, note: Message, gift: ReportedGift | None) -> CaseReason:
+        accused = None if receiver == complaint.reporter else receiver
+        accounts = [accused, giver] if accused else [giver]
+        harm = (gift.harm, gift.harm_chips) if gift else None
+        return CaseReason(kind, accounts, [table_id], note, accused, harm)
+
+    house = tx.scalars(labelled("house", now)).all()
+    if move and move.thrown and move.paid and move.account in complaint.accounts:
+        note = message("ground.thrown", table=table_id, move=complaint.move, note=move.note)
+        gift = next(iter(cited.gifts), None)
+        found = [] if move.paid in house else [reason(move.account, move.paid, note, gift)]
+    else:
+        found = [
+            reason(gift.giver, gift.receiver, _gift_note(table_id, gift), gift)
+            for gift in cited.gifts
+            if gift.receiver not in house
+        ]
+    return [each for each in found if not _is_decided(tx, each)]
+
+
+def _gift_note(table_id: str, gift: ReportedGift) -> Message:
+    """Word a gift as a reason. A link leads to ``move``, and the viewer cites all the ``moves``."""
+    moves = gift.moves
+    return message("ground.gift", table=table_id, move=moves[-1], moves=moves, note=gift.note)
+
+
+def _is_decided(tx: Connection, reason: CaseReason) -> bool:
+    """Return whether a decision on the reason's accounts, or on its giver alone, covers it."""
+    standing, giver = standing_decisions(tx, reason.accounts), reason.accounts[-1]
     solo = [each for each in standing if is_solo(each.terms.kinds, each.terms.suspects)]
-    if is_judged(kind, accounts, [table_id], standing):
-        return None
-    if is_judged("sandbagging", [move.account], [table_id], solo):
-        return None
-    note = message("ground.thrown", table=table_id, move=complaint.move, note=move.note)
-    return CaseReason(kind, accounts, [table_id], note, *paid)
+    on_all = is_judged(reason.kind, reason.accounts, reason.tables, standing)
+    return on_all or is_judged("sandbagging", [giver], reason.tables, solo)
 
 
 def _case_for(

@@ -39,6 +39,7 @@ from fairplay.pipeline.scan.detection import (
     run_tests,
 )
 from fairplay.pipeline.scan.report import ScanReport, to_json
+from fairplay.pipeline.scan.same_ip_gifts import handover_leads
 from fairplay.pipeline.scan.window import read_window
 from fairplay.pipeline.workers.executors import collecting_seldom
 from fairplay.pipeline.workers.mappers import open_mapper
@@ -189,10 +190,12 @@ class _Selection:
 
 def _select(workspace: Workspace, rated: _RatedSite, detection: Detection) -> _Selection:
     """Choose what moderators will see: the flags, with labels applied, and the same-IP notices."""
-    notices = [scans.NoticeRow(*notice) for notice in shared_addresses(rated.site)]
+    sharing = shared_addresses(rated.site)
+    notices = [scans.NoticeRow(*notice) for notice in sharing]
+    flags = detection.flags + handover_leads(workspace, rated.site, sharing, detection.flags)
     with reading(workspace.db) as tx:
-        excluding = read_excluding_labels(tx, detection.flags, datetime.now(UTC))
-    return _Selection(excluding.apply(detection.flags), notices)
+        excluding = read_excluding_labels(tx, flags, datetime.now(UTC))
+    return _Selection(excluding.apply(flags), notices)
 
 
 def _report(

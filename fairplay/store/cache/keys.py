@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 MOVES = 4  # The rows that replay leaves.
 RATINGS = 1  # Ledgers, and the fold up to a checkpoint.
+REVIEWS = 1  # The gifts that `replay.gifts` finds at a table.
 DETECTION = 3  # The model, the null model, stored decisions and the results of tests.
 
 _LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy", "scikit-learn")))

@@ -12,6 +12,7 @@ from fairplay.moderation.operations import scans
 from fairplay.moderation.operations.erasure import ErasureResult, erase_origins
 from fairplay.moderation.pages import Page
 from fairplay.moderation.views import accounts, activity, findings
+from fairplay.moderation.views.table_reviews import TableReview, review_table
 from fairplay.rating.history import HistoryLine
 from fairplay.web.api import inputs, outputs
 from fairplay.web.api.guard import Caller, guarded_router, needs
@@ -61,6 +62,12 @@ def list_reports(
 def read_account(account: str, workspace: TheWorkspace, by: Caller, now: Now) -> accounts.Account:
     """Get an account's status, ratings, cases and decisions."""
     return accounts.read_account(workspace, account, by=by, now=now)
+
+
+@router.get("/table-reviews/{table_id:id}", openapi_extra=_READ)
+def read_table_review(table_id: str, workspace: TheWorkspace, by: Caller) -> TableReview:
+    """Judge a whole table, and list each transfer of chips that its giver could see was a gift."""
+    return review_table(workspace, table_id, by=by)
 
 
 @router.get("/rating-history/{account:id}", openapi_extra=_READ)

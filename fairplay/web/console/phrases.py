@@ -45,6 +45,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "device": _("Device"),
         "identity": _("Identity"),
         "final_place": _("Expected place"),
+        "place_without": _("Place without the gift"),
         "flags": _("Flags"),
         "gained": _("At these tables"),
         "game": _("Game"),

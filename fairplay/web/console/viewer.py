@@ -7,12 +7,15 @@ from fastapi import Request, Response
 from fairplay.detection.flags import Evidence
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.views.case_files import CaseFile, read_case
+from fairplay.moderation.views.table_reviews import may_review, review_table
 from fairplay.moderation.views.tables import view_table
 from fairplay.replay.chances import chance_of
+from fairplay.replay.race import read_race
 from fairplay.replay.readings import read_options
 from fairplay.web.api.inputs import QueryNumber, QueryText
 from fairplay.web.console.fields import QueryId
 from fairplay.web.console.guard import READ, User, guarded_router
+from fairplay.web.console.race_charts import draw_chances, draw_chips
 from fairplay.web.console.rendering import page
 from fairplay.web.console.scenes import ONLOOKER, scene_at
 from fairplay.web.context import Now, TheWorkspace
@@ -78,6 +81,15 @@ def show_table(
     # With several rivals the chance takes up to a second, so it is worked out only on request.
     on_request = bool(sight and len(sight.rivals) > 1 and not (odds or trail.current))
     seen = chance_of(*sight) if sight and not on_request else None
+    # A finding tells what its giver held, so a seat's own view has no review.
+    shows_review = not eye and may_review(workspace, record, by=by)
+    review = review_table(workspace, record.table_id, by=by) if shows_review else None
+    gift_moves = [at for finding in review.findings for at in finding.moves] if review else []
+    chips_chart = chances_chart = None
+    if table.play and scene:
+        race = read_race(table.play, [seated.rank or 0 for seated in record.seats])
+        chips_chart = draw_chips(race, scene.step.move, gift_moves)
+        chances_chart = None if record.cash else draw_chances(race, scene.step.move, gift_moves)
     return page(
         request,
         "viewer",
@@ -85,6 +97,10 @@ def show_table(
         record=record,
         scene=scene,
         study=study,
+        review=review,
+        gift_moves=gift_moves,
+        chips_chart=chips_chart,
+        chances_chart=chances_chart,
         options=options,
         seen=seen,
         on_request=on_request,
@@ -99,13 +115,15 @@ def show_table(
 
 
 def _cited(file: CaseFile) -> list[Evidence]:
-    """Return the flags' evidence, best first, and then the moves that players reported."""
+    """Return the flags' evidence, best first, and then the reported moves and gifts."""
     found = [evidence for flag in file.flags for evidence in flag.evidence]
     found += [
         Evidence(report.table_id, report.move, report.reading.note)
         for report in file.reports
         if report.case_id and report.table_id and report.reading
     ]
+    gifts = (each.note["values"] for each in file.grounds if each.note["key"] == "ground.gift")
+    found += [Evidence(gift["table"], at, gift["note"]) for gift in gifts for at in gift["moves"]]
     distinct: dict[tuple[str, int | None], Evidence] = {}
     for evidence in found:
         distinct.setdefault((evidence.table_id, evidence.move), evidence)

@@ -21,6 +21,7 @@ ALLOWED = {
     "server analyst moderator": "GET /ratings, GET /tables/*, GET /voids",
     "analyst moderator": "GET /flags, GET /cases, GET /cases/*, GET /reports, GET /accounts/*,"
     " GET /connections/*, GET /aliases/*,"
+    " GET /table-reviews/*,"
     " GET /rating-history/*, GET /scans, GET /scans/*, GET /quarantine, GET /quarantine/causes,"
     " GET /cases/*/export, GET /labels, GET /week, GET /period-report, GET /metrics",
     "moderator": "POST /cases, POST /cases/*/claim, POST /cases/*/release, POST /cases/*/comments,"
