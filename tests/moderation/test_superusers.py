@@ -33,7 +33,7 @@ def test_a_report_that_also_names_a_victim_does_not_put_it_in_the_case(site):
 
 def test_its_own_thrown_move_is_not_called_sandbagging(site):
     file_report(site, "z", ["s"], "kingmaking", "thrown", 7, **AS_ADMIN)
-    assert [case.kinds for case in queue(site)] == [["superuser"], ["kingmaking"]]
+    assert sorted(case.kinds for case in queue(site)) == [["kingmaking"], ["superuser"]]
 
 
 def test_removing_it_draws_no_warning_and_sanctions_nobody_else(site):

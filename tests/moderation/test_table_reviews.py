@@ -16,7 +16,7 @@ from fairplay.moderation.cases.reports import file_report, judge_waiting_reports
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.moderation.operations.voiding import void_tables
-from fairplay.moderation.views.evidence_files import read_evidence_file
+from fairplay.moderation.views.evidence_files import read_staff_copy
 from fairplay.moderation.views.findings import list_flags
 from fairplay.moderation.views.table_reviews import review_table
 from fairplay.pipeline.scan.stages import run_scan
@@ -196,7 +196,7 @@ def test_a_report_of_a_table_opens_one_case_on_the_two_accounts(sqlite_workspace
     [case] = cases(workspace)
     # With K = 20 at a table of three, one place is worth 15 points.
     assert (case.accounts, case.beneficiary, case.harm) == (["cy", "ann"], "cy", 15)
-    assert read_evidence_file(workspace, case.id, "player", **AS_ADMIN).cited
+    assert read_staff_copy(workspace, case.id, **AS_ADMIN).cited
     decide_case(workspace, case.id, DecisionRequest("warn", "A handover."), **AS_ADMIN)
     assert report(workspace, ["ann"], reporter="fay").status == "noted"
 
