@@ -93,7 +93,7 @@ class Harm:
 
 @dataclass(frozen=True, slots=True)
 class MoveReport:
-    """The reading of one move that a player reported. Chips are expected values."""
+    """The analysis of one move that a player reported. Chips are expected values."""
 
     account: str
     cost: float

@@ -21,8 +21,7 @@ from fairplay.detection.stats.arrays import Ints
 from fairplay.detection.stats.groups import members_by_player, rings_of
 from fairplay.detection.stats.selection import base_rate, threshold
 
-# The next three are prior weights. A pair that does all of its play on one rare device has 1.
-# A common model of phone at one private address may be one phone or two.
+# The first is for a common model of phone at one private address, which may be one phone or two.
 _SAME_MODEL_AT_HOME = 0.6
 # A rare device with no address in common may be just a rare model of phone.
 _DEVICE_AWAY_FROM_HOME = 0.3
@@ -33,23 +32,28 @@ _SHARE_FOR_A_HOME = 1 / 3
 
 # This share of the people who live together never play at the same time.
 _NEVER_AT_ONCE = 0.35
-# The others are seen playing at the same time within about this many tables.
+# The other people who live together are seen playing at the same time within about this many
+# tables.
 _TABLES_TO_CLASH = 5.0
-# Nats. One person seldom sits down with two accounts and plays both of them honestly.
+# The evidence, in nats, from sitting at one table. One person seldom sits down with two accounts
+# and plays both of them honestly.
 _SAT_TOGETHER = -5.0
-# Nats. One person seldom plays at two tables at once.
+# The evidence, in nats, from each *clash*, which is a time when the two accounts were at different
+# tables at once. One person seldom does that.
 _EACH_CLASH = -2.5
 # Further clashes add nothing, since someone who does it this often has the habit.
 _MOST_CLASHES = 4
-# Nats. Friends also throw tables to each other, so no boosting flag counts for more.
+# A boosting flag counts for at most this many nats, because friends also lose to each other on
+# purpose.
 _MOST_FOR_SELF_PLAY = 5.0
-# Nats that the play must show when no device is shared. An address alone is not even a lead.
+# If no device is shared, the play must give this many nats. An address alone is not even a lead.
 _PLAY_BEYOND_ADDRESS = 3.0
 
-# Nats. The site has verified that two accounts are one person, so this outweighs all the rest.
+# The evidence, in nats, from a shared identity. The site has verified that the two accounts are one
+# person, so this outweighs all the rest.
 _SAME_IDENTITY = 20.0
 
-# Nats. A pair that would stay below this even with identical styles is not worth comparing.
+# Styles are compared only if identical styles would lift the pair above this many nats.
 _WORTH_COMPARING = 4.0
 # Any site is expected to have this many people with two accounts.
 _FEWEST_LINKS = 1.0
@@ -64,7 +68,7 @@ class Link:
     """The evidence that two accounts are one person."""
 
     players: Pair
-    signals: dict[str, float]  # In nats. The first is what the two share.
+    signals: dict[str, float]  # In nats. The first names the shared device, address or identity.
     together: Ints  # The tables at which both sat.
     device_users: int = 0  # The accounts on the rarest device that both use.
     clashes: int = 0  # How often they were at different tables at once.
@@ -138,7 +142,8 @@ def _weigh_links(
     pairs = sorted(devices.pairs() | addresses.pairs() | {*self_play})
     weights = {pair: _prior_weights(devices, addresses, pair, pair in self_play) for pair in pairs}
     weights = {pair: both for pair, both in weights.items() if any(both)}
-    # A score is relative to the site's other pairs, so a farm does not lower its own by growing.
+    # A score is relative to the site's other pairs. Accounts in boosting flags are left out of the
+    # mean, so that a group of feeders does not lower its own score by growing.
     in_farms = {player for pair in self_play for player in pair}
     ordinary = [sum(both) for pair, both in weights.items() if in_farms.isdisjoint(pair)]
     mean_weight = np.mean(ordinary or [1])
@@ -202,6 +207,6 @@ def _prior_weights(
         _SAME_MODEL_AT_HOME * on_same_model * at_home,
     )
     if self_play and at_address:
-        # A farm makes its own device and address look common.
+        # Many feeders of one owner make that owner's device and address look common.
         by_device = max(by_device, on_same_model)
     return by_device, _ADDRESS_ALONE * at_home

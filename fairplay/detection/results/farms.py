@@ -32,7 +32,8 @@ _WEIGHT_OF_TWO = 0.7
 _USUAL_FARM = 3
 _TOTAL_WEIGHT = _WEIGHT_OF_ONE + _WEIGHT_OF_TWO + _USUAL_FARM**2 * (np.pi**2 / 6 - 1 - 1 / 4)
 
-# Honest followers arrive as a family or a class. This is the shape of their gamma rate.
+# Honest followers arrive in groups, such as a family or a school class. So their rate has a gamma
+# distribution with this shape.
 _CLUSTERING = 0.7
 # An opponent is named only if it is this many times likelier to be in the group than not.
 _ODDS_TO_NAME = 3.5
@@ -47,10 +48,11 @@ class Group(NamedTuple):
 
 
 def class_rarity(expected: Floats) -> Floats:
-    """Return the log of a class's share in a farm over its expected number of honest followers.
+    """Return, for each class of follower, how much more it suggests a farm than honest play.
 
-    There is a row for each sort of farm. Neighbouring classes are pooled wherever a row would
-    fall, so that a throwaway never looks more honest for having lost more tables.
+    The value is the log of the class's share in a farm, divided by its expected number of honest
+    followers. There is a row for each sort of farm. Neighbouring classes are pooled wherever a row
+    would fall, so that a throwaway never looks more honest for having lost more tables.
     """
     rising = [isotonic_regression(row / expected, weights=expected).x for row in _CLASS_SHARES]
     return np.asarray(np.log(rising))
