@@ -1,4 +1,4 @@
-"""The entry point of the ``fairplay`` command, which registers and runs the subcommands."""
+"""This module is the entry point of ``fairplay``. It registers and runs the subcommands."""
 
 import atexit
 import gc

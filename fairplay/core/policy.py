@@ -58,7 +58,10 @@ DecisionAction = Literal["dismiss", "warn", "suspend", "remove", "reset"]
 
 
 class ActionRules(NamedTuple):
-    """What an action does. The feed gives a sanction its own name, but a reset as `set_rating`."""
+    """What an action does.
+
+    In the feed, a sanction appears under its own name, except that a reset appears as `set_rating`.
+    """
 
     sanctions: bool = True  # The action is a sanction.
     ends: bool = False  # The action needs an end time, ``until``.

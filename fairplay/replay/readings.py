@@ -1,4 +1,4 @@
-"""This module reads the valuation for a person: what a move cost, and what else could be done."""
+"""This module explains a move's value to a person: what it cost, and what else was possible."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -17,23 +17,28 @@ _SERVING_BOTH = "card_sharing", "signalling", "bet_signalling", "team_play"
 
 
 def family_of(part: PlayerFinding) -> str:
-    """Return the family that is named to moderators.
+    """Return the family of schemes that is named to moderators.
 
-    Hidden cards are named only where the test on hidden cards agrees.
+    The family "hidden_cards" is named only if the test on hidden cards agrees. Otherwise it is
+    called "unlisted".
     """
     family = SCHEMES[part.scheme].family
     return "unlisted" if family == "hidden_cards" and part.cards < priors.OWN_EVIDENCE else family
 
 
 def roles_in(ring: Sequence[PairFinding]) -> dict[int, Role]:
-    """Return each member's role. If most of the gifts end with one member, it comes first."""
+    """Return each member's role.
+
+    A member is the beneficiary, and comes first, if more than half of the ring's evidence is about
+    play that favours it, directly or through other members.
+    """
     received = {player: 0.0 for finding in ring for player in finding.players}
     gifts = [gift for gift in map(_gift_in, ring) if gift]
     for giver, taker, evidence in gifts:
         received[giver] -= evidence
         received[taker] += evidence
     givers, total = {gift.giver for gift in gifts}, sum(finding.evidence for finding in ring)
-    # The end of a chain gains by every gift before it, although it is handed only the last.
+    # If A plays for B, and B plays for C, then C gains from both.
     gained = received | {p: _flowing_to(p, gifts) for p in received if p not in givers}
     gainer = max(gained, key=gained.__getitem__)
     roles: dict[int, Role] = {gainer: "beneficiary"} if gained[gainer] > total / 2 else {}
@@ -61,7 +66,7 @@ def _gift_in(finding: PairFinding) -> _Gift | None:
 
 
 def _flowing_to(player: int, gifts: Sequence[_Gift]) -> float:
-    """Return the evidence of the gifts that reach the player, directly or through others."""
+    """Return the total evidence of play that favours the player, directly or through others."""
     upstream = {player}
     while further := {gift.giver for gift in gifts if gift.taker in upstream} - upstream:
         upstream |= further

@@ -27,7 +27,7 @@ from fairplay.detection.stats.arrays import Bools, Floats
 
 # A move is cited only if it was made for the partner with more than this chance.
 _WORTH_CITING = 0.1
-_MOST_MOVES = 25  # So many are enough to choose the citations from.
+_MOST_MOVES = 25  # The citations are chosen from at most this many moves.
 _MOST_TALLIES = 4  # A moderator can take in this many comparisons for one player.
 
 
@@ -37,7 +37,7 @@ class SuspectMove(NamedTuple):
     table: int
     move: int
     rank: float  # Higher for a move that is likelier to be collusive, and rarer.
-    usual: float  # The chance that an average player of the site does the like.
+    usual: float  # The chance that an average player of the site makes such a move.
 
 
 class ActionCount(NamedTuple):
@@ -95,7 +95,7 @@ def _describe(scheme: int, fitted: FittedModel, task: Side) -> Description:
     decisions, by_table = play.decisions, side.by_table(collusive)
     suspect = (by_table > 0) & (by_table >= min(0.5, by_table.max(initial=0)))
     usual = usual_chances(play.usual, decisions)
-    # Of two moves as likely made for the partner, a moderator wants the stranger one.
+    # If two moves are equally likely to be collusive, the more unusual one ranks higher.
     rank = collusive * (1 - usual / 2)
     moves = [
         SuspectMove(decisions.table[i], decisions.move[i], rank[i], usual[i])
@@ -138,7 +138,8 @@ def _commonest_acts(side: Baseline, collusive: Floats, scheme: Scheme) -> list[A
     """
     here, there, condition = side.together, side.elsewhere, scheme.condition
     in_stage = [play.decisions.is_late | (not scheme.late) for play in (here, there)]
-    # A decision counts for whichever of its two answers was less expected.
+    # A decision answers two questions: whether to fold, and whether to raise. It is counted under
+    # the question whose answer was less expected.
     strangest = np.abs(here.residuals[[FOLDS, RAISES]]).argmax(0)
     alike, found = like_situations(there) & in_stage[1], []
     for situation, (company, bet) in enumerate(SITUATIONS):

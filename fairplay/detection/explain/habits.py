@@ -21,11 +21,11 @@ class HabitCounts(NamedTuple):
     """One account's habits at its latest tables with moves."""
 
     tables: int
-    by_habit: dict[str, tuple[int, int]]  # Times and chances, by the end of a message key.
+    by_habit: dict[str, tuple[int, int]]  # How often it did so, and how often it could.
 
 
 def count_habits(runner: Runner, players: Sequence[int]) -> dict[int, HabitCounts]:
-    """Count the habits of players who have moves, at the tables that likeness was judged at."""
+    """Count the habits of players who have moves, at the tables used to compare their styles."""
     site = runner.site
     seats = [runner.sittings(player)[-priors.STYLE_TABLES :] for player in players]
     keys = [cache_key(site.digest[site.table[own]], site.seat_number(own)) for own in seats]

@@ -28,7 +28,7 @@ from fairplay.detection.stats.arrays import Ints
 
 # This many tables are cited for each account.
 _TABLES_EACH = 2
-# Nats. Two styles with less likeness than this are called only a little alike.
+# Two styles are called only a little alike if their likeness is below this many nats.
 _CLEAR_LIKENESS = 2.0
 # The sources that two accounts can share. Each is an attribute of `SiteArrays`, and a signal.
 _SOURCES = "identity", "device", "address"

@@ -1,4 +1,4 @@
-"""This module holds what the flags of every kind share in describing their members."""
+"""This module holds helpers that describe the members of any kind of flag."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -38,7 +38,7 @@ def shortened(names: Sequence[str]) -> list[str | Message]:
 
 
 def chance_reading(queued: bool) -> list[Message]:
-    """Return the innocent reading that every lead has: that it is a coincidence."""
+    """Return the note that a lead may be a coincidence. A queued flag gets no such note."""
     return [] if queued else [message("innocent.chance")]
 
 

@@ -29,7 +29,7 @@ from fairplay.detection.explain.members import (
 )
 from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm, Member
 
-# Nats. A smaller signal would be shown as zero.
+# A signal of fewer nats than this would be shown as zero.
 _WORTH_SHOWING = 0.05
 # If no single move is convincing, this many whole tables are cited.
 _TABLES_CITED = 3
@@ -104,7 +104,8 @@ def _flag(
             tables_of[player].add(candidate.table)
         evidence_of[candidate.player].append(move)
 
-    # This is the expected number of collusive moves with no outsider, less those with one.
+    # `in_private` is positive if most collusive moves were made at tables that held only members of
+    # the ring. The flag is then for boosting, and otherwise for kingmaking.
     in_private, families, comparisons = 0.0, Counter[str](), []
     for finding in ring:
         for part in finding.parts:
@@ -237,7 +238,7 @@ def _gain(harm: Harm, beneficiary: str | None) -> Message:
 
 
 def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: int) -> list[Message]:
-    """Return the innocent readings that a moderator should consider."""
+    """Return the innocent explanations that a moderator should consider."""
     site, parts = meetings.site, [part for finding in ring for part in finding.parts]
     keys = {"connection" if family_of(part) == "quitting" else "friends" for part in parts}
     readings = [message(f"innocent.{key}") for key in sorted(keys)]

@@ -1,5 +1,4 @@
-"""This module reads one move that a player reported: its cost, whom it paid, and how usual it
-is."""
+"""This module analyses a reported move: its cost, who gained from it, and how usual it is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +36,7 @@ class MoveStudy:
 def read_reported(
     moves: Moves, table: pd.DataFrame, names: Sequence[str], move: int, model: ChoiceNetwork | None
 ) -> MoveReport | None:
-    """Return the reading of a move, or None if it is not a betting decision.
+    """Return the analysis of a move, or None if it is not a betting decision.
 
     ``moves`` and ``table`` hold one table, and ``names`` are its accounts by seat.
     """
@@ -89,7 +88,11 @@ def study_move(
 def _judge(
     moves: Moves, table: pd.DataFrame, move: int, model: ChoiceNetwork | None
 ) -> tuple[MoveReading, Decisions, Floats | None] | None:
-    """Return the move's reading, its decision, and its log-odds if the network can judge it."""
+    """Return the move's analysis, its decision, and the network's log-odds for it.
+
+    The log-odds are None if no network knows the table's setting. The whole result is None for a
+    timeout, or for a move that cannot be valued.
+    """
     reading = read_move(moves, 0, move, model.calls if model else DEFAULT_CALL_MODEL)
     if reading is None or reading.verb == "timeout":
         return None

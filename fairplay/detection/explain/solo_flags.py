@@ -25,7 +25,7 @@ from fairplay.detection.stats.arrays import Ints
 
 # The summary counts the decisions at which hidden cards moved the chance to win by this much.
 _CLEAR_EDGE = 0.15
-# Nats. No model gives the odds of automated play, so each sign of it gets this modest score.
+# No model gives the odds of automated play, so each sign of it gets this modest score, in nats.
 _AUTOMATION_SCORE = 3.0
 # This many tables are cited for a constant pace.
 _PACE_CITATIONS = 3

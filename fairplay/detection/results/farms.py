@@ -44,7 +44,7 @@ class Group(NamedTuple):
 
     members: Ints
     evidence: float
-    log_odds: Floats  # For each member: that it belongs to the group, given that the others do.
+    log_odds: Floats  # Each member's log-odds of belonging, given that the others belong.
 
 
 def class_rarity(expected: Floats) -> Floats:

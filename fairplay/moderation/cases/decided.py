@@ -46,7 +46,8 @@ class Terms:
     covered: list[str]  # The tables that will never again be evidence against the suspects.
     offence_tables: list[str]  # The tables for which the sanctions were imposed.
     unpaid: list[str]  # The suspects that are neither sanctioned nor repaid as victims.
-    # If a reset may not raise a rating, these are the ratings that its primary keeps, by game.
+    # If the settings forbid a reset to raise a rating, these are the ratings that the reset account
+    # keeps, by game.
     lower: dict[str, float]
     version: int | None  # The version of the case. Decisions made before schema 0005 have none.
     offences: dict[str, list[str]]  # The offences that each sanctioned account is told of.
@@ -96,8 +97,10 @@ def decision_of(tx: Connection, case_id: int) -> Decision | None:
 
 
 def standing_decisions(tx: Connection, about: Collection[str] | None = None) -> list[Decision]:
-    """Return the decisions that were not reversed. ``about`` keeps those on these accounts'
-    cases."""
+    """Return the decisions that were not reversed.
+
+    If ``about`` is given, return only those whose case names one of these accounts.
+    """
     return read_decisions(tx, STANDING, *([] if about is None else [concerning(about)]))
 
 

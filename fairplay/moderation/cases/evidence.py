@@ -122,7 +122,10 @@ class CaseEvidence:
 
     @property
     def weak_accounts(self) -> list[str]:
-        """The accounts that are only weak members of flags. A returning account is never weak."""
+        """The accounts that have only weak evidence against them in the flags.
+
+        An account that is accused of returning after a ban is never listed.
+        """
         members = [member for flag in self.flags for member in flag.members]
         weak = {member.account for member in members if member.is_weak}
         weak -= {member.account for member in members if not member.is_weak}
@@ -150,7 +153,7 @@ class CaseEvidence:
 
 
 def is_about(named: Collection[str], suspects: Collection[str]) -> bool:
-    """Return whether the ``named`` accounts and the suspects are the same people.
+    """Return whether the ``named`` accounts and the suspects overlap enough to be one matter.
 
     They must have two accounts in common, or one if either group has only one account.
     """
@@ -238,7 +241,7 @@ def add_reason(tx: Connection, case_id: int, reason: CaseReason, now: datetime) 
 
 
 def attach_reports(tx: Connection, case_id: int, accounts: Collection[str]) -> None:
-    """Attach to a case the reports about its accounts that were only noted so far."""
+    """Attach to a case the reports about its accounts that have the status "noted"."""
     named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
     noted = select(reports.c.id, reports.c.accounts).where(reports.c.status == "noted")
     joined = update(reports).values(status="open", case_id=case_id, message=message("report.open"))

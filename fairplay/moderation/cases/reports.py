@@ -37,7 +37,7 @@ from fairplay.store.workspace import Workspace
 
 ReportStatus = Literal["closed", "waiting", "open", "noted"]
 
-# Reports that a case page shows besides the case's own, so that the page stays short.
+# A case page shows at most this many reports besides the case's own, so that it stays short.
 _MAX_RELATED_REPORTS = 100
 
 

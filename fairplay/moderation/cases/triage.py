@@ -218,9 +218,10 @@ def _solo_case_for(
 def _join_solo_case(
     tx: Connection, accounts: list[str], thrown: CaseReason | None, now: datetime
 ) -> int | None:
-    """Join the account's solo case, if it has one, and return that case's id.
+    """Return the id of the open case about the account's own play, or None if none fits.
 
-    A sandbagger loses to whoever is there, so its thrown move accuses nobody else.
+    A move that gave chips away is added to a sandbagging case. A sandbagger loses to whoever is
+    there, so that move accuses nobody else.
     """
     if thrown is None:
         return solo_case_of(tx, accounts)

@@ -55,7 +55,7 @@ class Preview:
     changes: list[RatingChange]
     actions: list[PlannedAction]
     warnings: list[Message]
-    unexplained: list[str]  # The sanctioned accounts that nothing would tell what they did.
+    unexplained: list[str]  # The sanctioned accounts that would not be told what they did.
 
 
 def preview_decision(
@@ -122,7 +122,8 @@ def _is_repeated(
     except InvalidError:
         return False
     asked = ["action", "sanctions", "until", "unpaid", "offences", "player_message"]
-    # The leads are now among the case's flags, so the tables that they added can no longer be told.
+    # The leads are now among the case's flags, so their tables can no longer be told apart from the
+    # others.
     asked += [] if request.annul_leads else ["annulled"]
     if request.annul != bool(made.terms.annulled):
         return False

@@ -115,9 +115,10 @@ def effects_of_making(tx: Connection, rerater: Rerater, decision: Decision) -> E
 def ratings_below_start(
     tx: Connection, rerater: Rerater, decision: Decision, primary: str
 ) -> dict[str, float]:
-    """Return, by game, the ratings of a reset's primary account that the reset would raise.
+    """Return, by game, the ratings of the account ``primary`` that a reset would raise.
 
-    Repayments that the decision takes back are left out, or the account would keep them.
+    The ratings exclude the repayments that this decision takes back. Otherwise the account would
+    keep those repayments.
     """
     others, written = standing_decisions(tx), read_lines(tx)
     rate = rerater.rater(tx, _tables_to_rate(decision, others), [primary])
@@ -133,7 +134,11 @@ def ratings_below_start(
 def effects_of_reversing(
     tx: Connection, rerater: Rerater, decision: Decision, alone: str | None, now: datetime
 ) -> Effects:
-    """Return the effects of reversing a decision for everyone, or for one account ``alone``."""
+    """Return the effects of reversing a decision.
+
+    If ``alone`` names an account, the decision is reversed only for that account. If it is None,
+    the decision is reversed for everyone.
+    """
     terms, accounts = decision.terms, None if alone is None else [alone]
     held, written = standing_decisions(tx), read_lines(tx)
     standing, before = (

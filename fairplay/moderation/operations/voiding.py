@@ -56,7 +56,7 @@ def void_tables(
 def reinstate_tables(
     workspace: Workspace, table_ids: Sequence[str], reason: str, *, by: Actor, now: datetime
 ) -> VoidReceipt:
-    """Let void tables count again. If an id was never voided, nothing is reinstated."""
+    """Let void tables count again. If any id was never voided, the whole request is refused."""
     receipt = _change(workspace, as_ids(table_ids), False, reason, by, now)
     judge_waiting_reports(workspace, now)
     return receipt

@@ -1,4 +1,4 @@
-"""The request bodies and query parameters of the API."""
+"""This module defines the request bodies and query parameters of the API."""
 
 import re
 from datetime import UTC, datetime, tzinfo
@@ -42,7 +42,10 @@ Digest: TypeAlias = Annotated[str, Field(max_length=100)]
 
 
 def time_of(text: str | None, zone: tzinfo, field: str) -> datetime | None:
-    """Parse a time, or refuse it by its field's name. Without an offset it is in ``zone``."""
+    """Parse a time. A time without an offset is in ``zone``.
+
+    Raises `InvalidError`, which names the ``field``, if the text is not a usable time.
+    """
     if text is None:
         return None
     try:

@@ -1,4 +1,4 @@
-"""The routes for looking things up, and the admin's routes for scans and erasures."""
+"""This module defines the API's routes for look-ups, and the admin's for scans and erasures."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Decide a case in two steps: a preview, and then its confirmation."""
+"""This module lets a moderator decide a case in two steps: a preview, and its confirmation."""
 
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -73,7 +73,10 @@ DraftForm: TypeAlias = Annotated[Draft, Form()]
 
 
 def first_draft(file: CaseFile) -> Draft:
-    """Fill in the decision form. It suggests no action, and ticks no weak member."""
+    """Return the decision form's first values.
+
+    It suggests no action, and does not select an account that has only weak evidence against it.
+    """
     case, weak = file.case, file.evidence.weak_accounts
     primaries = (name for f in file.flags for name, role in f.roles.items() if role == "primary")
     primary = case.beneficiary or next(primaries, case.accounts[0])

@@ -1,4 +1,4 @@
-"""The console's words for names that come from data, such as a case's status or an audit event.
+"""This module has the console's words for names that come from data, such as a case's status.
 
 Fixed text is written in the templates themselves. `translations` translates both.
 """
