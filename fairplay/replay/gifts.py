@@ -1,4 +1,4 @@
-"""This module finds the gifts at a table: transfers of chips that their giver could see were gifts.
+"""This module finds the gifts at a table: chips that a player knowingly gave to another.
 
 Whether moves were a gift is judged only from what the giver could see. The hidden cards say only
 who received it, and how much. `docs/table-review.md` describes the rules and their accuracy.
@@ -28,17 +28,18 @@ GiftKind: TypeAlias = Literal["abandoned_pot", "folded_winner", "thrown_lead", "
 
 _FOLD, _CALL, _QUIT, _TIMEOUT = map(ACTIONS.index, ("die", "call", "quit", "timeout"))
 
-# These are in average stacks at the table.
+# These amounts are shares of the average stack at the table.
 _SMALLEST_BET = 0.05  # A seat that folds for free after betting less has only been careless.
 _LARGE_GIFT = 0.5  # A smaller gift is a finding only if it changed the winner.
 _LARGE_CALL = 0.9  # Honest players do make smaller calls without hope, out of curiosity.
 _DECISIVE_GIFT = 0.3  # Any slip can decide a close table, so a smaller gift is no finding.
-_DECISIVE_FOLD = 0.2  # The same, for the fold of a sure winner, which is a rarer slip.
+_DECISIVE_FOLD = 0.2  # This replaces `_DECISIVE_GIFT` if a sure winner was folded.
 
 # These are the chips that staying would have cost, as a share of the pot.
 _TOKEN_PRICE = 0.025  # After betting nearly everything, this price is as good as free.
 _LOW_PRICE = 0.05  # Nobody who has staked a safe lead gives it up to save this price.
-# A seat has bet nearly everything if it can lose only this share of its bets, or one ante, more.
+# A seat has bet nearly everything if what it can still lose is at most this share of its bets, or
+# at most one ante.
 _NEARLY_NOTHING = 0.03
 
 # These are chances of winning the showdown, as the seat could see them.
@@ -117,7 +118,7 @@ class _Part(NamedTuple):
 
 
 def _may_give(situations: Situations, standings: Standings, average_stack: Floats) -> Bools:
-    """Return whether each decision passes a quick test that any gift passes."""
+    """Return whether each decision could be part of a gift. This is only a quick filter."""
     odds, first_row = heads_up(situations.variant)
     strength = odds.blind.take(holdings_of(situations.of_actor(situations.cards)) + first_row)
     bets, stack = situations.of_actor(situations.bets), situations.stack
@@ -250,9 +251,10 @@ def _as_gift(ending: Ending, giver: int, receiver: int, parts: Sequence[_Part]) 
 def _places_without(
     ending: Ending, giver: int, receiver: int, given: int, moves: Sequence[int]
 ) -> list[int]:
-    """Return the places with the gift moved back. Later rounds are taken as they were played.
+    """Return each seat's finishing position if the gift's chips are moved back.
 
-    Two seats keep their order unless moving the chips back changes which of them has more.
+    Later rounds are taken as they were played. Two seats keep their order unless moving the chips
+    back changes which of them has more.
     """
     places, before = ending.terms.places, ending.chips
     after, has_quit = before.copy(), ending.quit_at > 0

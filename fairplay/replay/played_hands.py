@@ -12,13 +12,13 @@ from fairplay.replay.situations import Situations, read_situations
 from fairplay.replay.standings import Standings, read_standings
 from fairplay.replay.valuation import standard_payments, value_actions
 
-_SCENARIOS = 2000  # A chance near 0 or 1 is then right to about half a percentage point.
+_SCENARIOS = 2000  # With this many samples, a chance near 0 or 1 is right to about 0.005.
 
 
 class TableTerms(NamedTuple):
     """What the review needs to know about a table, besides its moves."""
 
-    places: Sequence[int]  # By seat, as the table ended.
+    places: Sequence[int]  # Each seat's finishing position.
     rounds: int  # The number of rounds that the table was to have.
     rule_book: bool
     cash: bool

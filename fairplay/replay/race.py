@@ -22,7 +22,7 @@ class Race(NamedTuple):
 
 
 def read_race(play: Play, places: list[int]) -> Race:
-    """Replay a table that ended with these places. Raises `seotda.SeotdaError`."""
+    """Replay a table whose finishing positions are ``places``. Raises `seotda.SeotdaError`."""
     seats, ends = len(places), np.array(first_moves(play)) - 1
     net = np.array([[0] * seats, *net_by_round(play, seats)], float)
     start = play.rules.chips if isinstance(play, RuledPlay) else 0

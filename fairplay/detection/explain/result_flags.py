@@ -141,7 +141,7 @@ def _signals(site: SiteArrays, found: BoostedAccount) -> list[FlagSignal]:
 def _richest_wins(
     site: SiteArrays, beneficiary: int, feeders: Sequence[Feeder], count: int
 ) -> list[Evidence]:
-    """Cite the tables that the feeders lost at which the beneficiary gained the most rating."""
+    """Cite the feeders' losses that gave the beneficiary the most rating."""
     loser_at = {int(table): feeder.player for feeder in feeders for table in feeder.lost}
     seats = site.seats_at(np.array(list(loser_at), np.intp))
     own = seats[site.player[seats] == beneficiary]

@@ -1,4 +1,4 @@
-"""This module finds the gifts that a report is about, and works out the harm of each."""
+"""This module finds the gifts of chips that a report is about, and the harm of each."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -25,8 +25,9 @@ class ReportedGift(NamedTuple):
 def read_reported_gifts(
     workspace: Workspace, record: TableRecord, accounts: Collection[str], move: int | None
 ) -> list[ReportedGift]:
-    """Return the table's gifts from or to these accounts. With a ``move``, only the gift that it
-    is part of is returned.
+    """Return the table's gifts from or to these accounts.
+
+    If ``move`` is given, return only the gift that includes that move.
     """
     if read_fallback_reason(workspace.db, record.table_id):
         return []

@@ -31,8 +31,9 @@ def share_refund(
     overlapping = [refund for refund in earlier if not asked.isdisjoint(refund.counted)]
     spent = {table for refund in overlapping for table in refund.counted}
     counted = sorted(asked.intersection(winnings) - spent)
-    # Leaving out the spent tables must not raise an amount, as it would for an account that won at
-    # one of them. Each amount is therefore also limited by the result with those tables included.
+    # Leaving out the tables that were refunded before must not raise an amount, as it would for an
+    # account that won at one of them. Each amount is therefore also limited by the result with
+    # those tables included.
     at_counted, at_asked = _net(winnings, counted), _net(winnings, asked)
     after_refunds = _net(winnings, asked | spent)
     for refund in overlapping:

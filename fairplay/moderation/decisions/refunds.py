@@ -102,7 +102,10 @@ def repayment_warnings(tx: Connection, terms: Terms) -> Iterator[Message]:
 
 
 def _read_winnings(tx: Connection, table_ids: Collection[str]) -> Winnings:
-    """Return the winnings at those of the tables that are cash tables, replay, and are not void."""
+    """Return the winnings at these tables.
+
+    A table is included only if it is a cash table, could be replayed, and is not void.
+    """
     query = select(tables.c.table_id, seats.c.account, seats.c.net).join(seats)
     query = query.where(tables.c.cash, seats.c.net.is_not(None), NOT_VOID)
     winnings: dict[str, dict[str, int]] = {}

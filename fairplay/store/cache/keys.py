@@ -18,8 +18,7 @@ _LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy", "scikit-learn"))
 
 
 def key_of(*parts: object) -> str:
-    """Return a cache key for the parts. Bytes are hashed as they are, and other values by
-    `repr`."""
+    """Return a cache key. Bytes are hashed as they are, and other parts by their `repr`."""
     written = (part if isinstance(part, bytes) else repr(part).encode() for part in parts)
     return hashlib.sha256(b"".join(hashlib.sha256(each).digest() for each in written)).hexdigest()[
         :24
