@@ -85,12 +85,12 @@ def notices(site):
 
 
 def test_a_copy_tells_one_player_its_own_deeds_and_names_only_the_sanctioned(site, client):
-    publish(site, ring())
+    publish(site, ring(), ring("boosting"))
     said = "As ssentiw님, SPARED and deraps님 saw, feeder <b>threw</b> from 203.0.113.5."
     decide(client, accounts=["boss", "feeder"], player_message=said)
     feeder, boss = words(client, account="feeder"), words(client, account="boss")
     assert "You lost hands on purpose to boss." in feeder and "Your moves" in feeder
-    assert "favoured by the unfair play of feeder." in boss and "Your moves" not in boss
+    assert boss.count("favoured by the unfair play of feeder.") == 1 and "Your moves" not in boss
     assert "As ███, ███ and ███ saw, feeder <b>threw</b>" in feeder
     for language in "en", "ko":
         page = export(client, account="feeder", lang=language).text

@@ -192,6 +192,17 @@ def test_old_evidence_reads_in_korean_and_keeps_outsiders_from_the_player(tmp_pa
     assert "You died (folded) with 38" in player and "007" not in player
 
 
+def test_old_decisions_state_the_offences_that_their_evidence_gives(tmp_path):
+    unpack("schema-0006", tmp_path)
+    with opened(tmp_path) as workspace:
+        decided = api_of(workspace).all("/cases", status="decided")
+        files = [read_case(workspace, case["id"], **ACTING) for case in decided]
+    stated = [(f, name, told) for f in files for name, told in f.decision.terms.offences.items()]
+    assert len(stated) == sum(len(file.decision.terms.sanctions) for file in files) > 0
+    assert all(told == file.evidence.offences_of(name) for file, name, told in stated)
+    assert any(told != ["other"] for *_, told in stated)
+
+
 def test_addresses_leave_the_rows_of_typed_text(tmp_path):
     typed = "'seen at 198.51.100.77 and 2001:db8::77'"
     columns = {"appeals": "text", "reports": "text"} | dict.fromkeys(

@@ -5,7 +5,7 @@ notes about groups that staff read, because those tell of other accounts and the
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import seotda
 from fairplay.core.messages.catalog import Message, message
@@ -18,6 +18,7 @@ from fairplay.replay.steps import Step
 _WORDED_SCHEMES = (
     *("throwing", "dumping", "handover", "soft_play", "squeezing", "quitting"),
     *("card_sharing", "hidden_cards", "signalling", "unlisted", "results"),
+    *("team_play", "targeting", "bet_signalling"),
 )
 _WORDED_VERBS = ("die", "check", "call", "raise", "quit", "timeout")
 
@@ -49,7 +50,7 @@ class Recipient:
         for offence in offences:
             if not any(_supports(each.kind, offence) for each in found):
                 found.append(_by_hand(offence, self._tables_cited_by_hand(evidence.reasons)))
-        return found
+        return _without_repeats(found)
 
     def _from_flags(self, flags: Sequence[Flag]) -> Iterator[Statement]:
         for flag in flags:
@@ -59,15 +60,20 @@ class Recipient:
             if flag.kind in IDENTITY_KINDS:
                 yield self._one_person(flag, own)
             elif flag.kind in SOLO_KINDS:
-                # The summary names nobody else, unless it is an analyst's free text.
-                details = [] if flag.detector else [flag.summary]
+                # An analyst's summary may name anybody, and a lead's tells staff how weak it is.
+                details = [flag.summary] if flag.queued and not flag.detector else []
                 said = message(f"conduct.{flag.kind}")
                 yield Statement(flag.kind, said, own.tables, details, cited=own.evidence)
             else:
                 yield self._partner_play(flag, own)
 
     def _partner_play(self, flag: Flag, own: Member) -> Statement:
-        compared = [each for each in flag.comparisons if each.account == self.account]
+        compared = [
+            each
+            for each in flag.comparisons
+            if each.account == self.account and each.partner in self.named and each.together[0]
+            if each.is_commoner_together or not each.elsewhere[1]
+        ]
         partners = self._nameable(_partners_of(flag, own))
         theirs = {t for each in flag.members if each.account in partners for t in each.tables}
         tables = [table for table in own.tables if table in theirs]
@@ -85,7 +91,7 @@ class Recipient:
             message(f"deed.{deed}", others=self._others(partners)),
             tables,
             details,
-            [each for each in compared if each.partner in self.named and each.together[1]],
+            compared,
             [each for each in own.evidence if each.table_id in tables],
         )
 
@@ -105,7 +111,10 @@ class Recipient:
                     details.append(message("deed.sat_together", others=who, tables=tables))
         details = [each for at, each in enumerate(details) if each not in details[:at]]
         said = message("deed.one_person", others=self._others(others))
-        return Statement(flag.kind, said, own.tables, details)
+        # Tables that concern only the accounts that the copy passes over are left out.
+        stated = {t for each in flag.members if each.account in others for t in each.tables}
+        stated.update(each.table_id for each in own.evidence)
+        return Statement(flag.kind, said, [t for t in own.tables if t in stated], details)
 
     def _from_reasons(self, reasons: Sequence[CaseReason]) -> Iterator[Statement]:
         for reason in reasons:
@@ -161,6 +170,22 @@ def describe_move(step: Step) -> Message | None:
         held = message("copy.unknown_cards")
     verb = "check" if step.verb == "call" and not step.spent else step.verb
     return message(f"your_move.{verb}", hand=held, spent=step.spent, pot=step.before.pot)
+
+
+def _without_repeats(statements: Sequence[Statement]) -> list[Statement]:
+    """Merge the statements that say the same, as those of two flags on one ring can."""
+    merged: dict[str, Statement] = {}
+    for each in statements:
+        if first := merged.get(key := repr(each.said)):
+            each = replace(
+                first,
+                tables=list(dict.fromkeys([*first.tables, *each.tables])),
+                details=first.details + [d for d in each.details if d not in first.details],
+                comparisons=first.comparisons + each.comparisons,
+                cited=first.cited + each.cited,
+            )
+        merged[key] = each
+    return list(merged.values())
 
 
 def _partners_of(flag: Flag, own: Member) -> list[str]:
