@@ -32,7 +32,9 @@ def decide(site, account, action, **terms):
     return case
 
 
-def test_a_suspension_and_a_label_end_by_themselves(site):
+def test_a_suspension_and_a_label_end_by_themselves(workspace):
+    site = workspace
+    import_records(site, [results_table("t1", NAMES)])
     decide(site, "ann", "suspend", until=TOMORROW)
     decide(site, "bo", "remove")
     decide(site, "cy", "warn")
