@@ -94,7 +94,7 @@ class Audit:
     # The parts of a flag.
 
     def signals(self, signals):
-        assert signals[0]["weight"] > 0, "an accusation opens with a signal against the suspects"
+        assert signals[0]["weight"] >= 0, "it opens with a signal for the suspects"
         self.check([signal["label"] for signal in signals])
 
     def member(self, member):
@@ -102,6 +102,7 @@ class Audit:
         assert member["tables"]
         assert set(member["tables"]) <= set(self.flag["tables"]) & set(self.site.seats[account])
         assert member["probability"] is None or 0 < member["probability"] < 1
+        assert member["role"] != "feeder" or member["scheme"]
         self.signals(member["signals"])
         if len(self.accounts) > 1:
             labels = json.dumps([signal["label"] for signal in member["signals"]])

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from fairplay import open as open_site
+from tests.detection.calibration import overstated_bands
 from tests.detection.sites import farm
 from tests.support import write_records
 
@@ -52,6 +53,8 @@ def test_the_simulated_town_with_cheats(fairplay, shared):
     floors["sandbag_recall"] = 0.5
     assert {name: marks[name] for name, floor in floors.items() if marks[name] < floor} == {}
     assert marks["families"]["quitter"] == marks["families"]["signal"] == "6/6"
+    truth = json.loads((shared / "data" / "town" / "practice" / "truth.json").read_bytes())
+    assert overstated_bands(fairplay.json("flags", "--all"), truth) == {}
 
 
 def test_a_sandbagger_hides_no_booster_and_beginners_against_a_bot_are_left_alone(fairplay, shared):

@@ -30,6 +30,9 @@ from fairplay.detection.stats.arrays import Ints
 _TABLES_EACH = 2
 # Two styles are called only a little alike if their likeness is below this many nats.
 _CLEAR_LIKENESS = 2.0
+# Nats taken off the stated probability of a link that rests on an address. Two people who live
+# together and cheat together leave the same traces as one person.
+_NO_DEVICE_CAUTION = 1.0
 # The sources that two accounts can share. Each is an attribute of `SiteArrays`, and a signal.
 _SOURCES = "identity", "device", "address"
 
@@ -126,7 +129,7 @@ def _account_link(site: SiteArrays, link: Link, habits: _Habits) -> AccountLink:
     has_habits = "likeness" in link.signals and not _too_new_for_habits(link, habits)
     return AccountLink(
         accounts=(site.accounts[one], site.accounts[other]),
-        probability=None if link.log_odds is None else stated_probability(link.log_odds),
+        probability=_probability(link),
         shared_devices=len(_shared(site, "device", one, other)),
         tables_together=len(link.together),
         signals=strongest_first(
@@ -135,6 +138,12 @@ def _account_link(site: SiteArrays, link: Link, habits: _Habits) -> AccountLink:
         ),
         habits=side_by_side(habits[one], habits[other]) if has_habits else [],
     )
+
+
+def _probability(link: Link) -> float | None:
+    if link.log_odds is None:
+        return None
+    return stated_probability(link.log_odds - _NO_DEVICE_CAUTION * ("device" not in link.signals))
 
 
 def _label(site: SiteArrays, link: Link, name: str, habits: _Habits) -> Message:

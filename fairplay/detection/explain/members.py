@@ -11,6 +11,9 @@ from fairplay.detection.flags import Flag, FlagSignal, Member
 
 # No model is trusted to be surer than this, however strong the evidence is.
 _SUREST = 0.999
+# Nats taken off every stated probability. On simulated sites the models are too sure of doubtful
+# findings, since honest people are odder than any null model. This never changes the queue.
+_CAUTION = 1.0
 # A sentence names at most this many accounts. The flag's members list all of them.
 _MOST_NAMES = 8
 # A summary with more clauses than this would be too long to read.
@@ -20,8 +23,8 @@ FEW_TABLES = 5
 
 
 def stated_probability(log_odds: float) -> float:
-    """Return the probability that is stated for these log-odds."""
-    return min(float(expit(log_odds)), _SUREST)
+    """Return the cautious probability that is stated for a model's log-odds."""
+    return min(float(expit(log_odds - _CAUTION)), _SUREST)
 
 
 def strongest_first(signals: Iterable[FlagSignal]) -> list[FlagSignal]:

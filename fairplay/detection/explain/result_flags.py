@@ -57,10 +57,11 @@ def _flag(site: SiteArrays, ring: list[BoostedAccount], queued: bool, checked: I
         parts[found.player].append(_beneficiarys_part(site, found))
         for feeder in found.feeders:
             parts[feeder.player].append(_feeders_part(site, found, feeder))
-    members = [
-        _member(site, player, "beneficiary" if player == strongest.player else "feeder", own)
-        for player, own in parts.items()
-    ]
+    # Another account that is fed, and feeds nobody, is neither the beneficiary nor a feeder.
+    roles: dict[int, Role] = dict.fromkeys(parts, "partner")
+    roles |= {feeder.player: "feeder" for found in ring for feeder in found.feeders}
+    roles[strongest.player] = "beneficiary"
+    members = [_member(site, player, roles[player], own) for player, own in parts.items()]
 
     tables = np.unique(np.concatenate([feeder.lost for each in ring for feeder in each.feeders]))
     moves_checked = bool(2 * np.isin(tables, checked).sum() > len(tables))
@@ -118,7 +119,7 @@ def _feeders_part(site: SiteArrays, found: BoostedAccount, feeder: Feeder) -> _P
     )
     return _Part(
         stated_probability(found.log_odds) * float(expit(feeder.log_odds)),
-        [FlagSignal(label, min(feeder.log_odds, found.score), "results")],
+        [FlagSignal(label, float(np.clip(feeder.log_odds, 0, found.score)), "results")],
         feeder.lost,
         _richest_wins(site, found.player, [feeder], _CITED_FOR_EACH),
     )

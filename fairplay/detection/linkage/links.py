@@ -107,9 +107,9 @@ def _self_play(site: SiteArrays, flags: Iterable[Flag]) -> dict[Pair, Flag]:
     for flag in sorted(flags, key=lambda flag: flag.score):
         if flag.queued and flag.kind == "boosting" and flag.beneficiary:
             main = site.player_of[flag.beneficiary]
-            feeders = (
-                site.player_of[name] for name, role in flag.roles.items() if role == "feeder"
-            )
+            # In results, a partner is another account that the same feeders lose to.
+            tied = ("feeder", "partner") if flag.scheme == "results" else ("feeder",)
+            feeders = (site.player_of[name] for name, role in flag.roles.items() if role in tied)
             pairs |= {(min(main, feeder), max(main, feeder)): flag for feeder in feeders}
     return pairs
 
