@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from fairplay.detection.collusion.partners import select_partners
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
-from fairplay.detection.collusion.sides import Sides
+from fairplay.detection.collusion.sides import Sides, worth_testing
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.explain.link_flags import link_flags
@@ -45,6 +45,8 @@ def on_moves(
     play = select_partners(sides, {each.player for each in sandbaggers}, false_share)
     if settled := runner.site.settled_seats:
         sandbaggers = find_sandbaggers(runner, meetings, false_share, settled)
+    tested = worth_testing(meetings)[meetings.pair] & meetings.open
+    runner.site.coverage.note_pairs("pairs", meetings.row_a[tested], meetings.row_b[tested])
     flags = partner_flags(sides, load, play.rings, play.leads)
     return flags + sandbagging_flags(runner, load, sandbaggers), play.threshold
 
@@ -69,6 +71,8 @@ def on_links(
     site: SiteArrays, runner: Runner | None, flags: list[Flag], false_share: float
 ) -> list[Flag]:
     """Return the flags on accounts that seem to be one person."""
+    has_origin = (site.address >= 0) | (site.device >= 0) | (site.identity >= 0)
+    site.coverage.note("links", has_origin.nonzero()[0])
     return link_flags(site, runner, *find_people(site, runner, flags, false_share))
 
 

@@ -131,6 +131,7 @@ def publish_scan(
     ratings: Iterable[RatingRow],
     flags: Iterable[FlagRow],
     notices: Iterable[NoticeRow],
+    coverage: Iterable[tuple[str, object]] = (),
     report: Mapping[str, Any],
     now: datetime,
     inputs: Mapping[str, Any],
@@ -147,6 +148,8 @@ def publish_scan(
         schema.notices,
         ((scan, at, row.table_id, json_text(row.accounts)) for at, row in enumerate(notices)),
     )
+    tested = ((scan, at, name, json_text(body)) for at, (name, body) in enumerate(coverage))
+    _write(db, schema.coverage, tested)
     for group in in_groups(enumerate(flags), _FLAGS_AT_ONCE):
         _write(db, schema.flags, ((scan, at, *_flag_values(flag)) for at, flag in group))
         suspects = ((scan, at, str(name)) for at, flag in group for name in set(flag.accounts))
@@ -182,7 +185,13 @@ def prune_scans(db: Engine) -> None:
     kept = select(scans.c.id).where(
         (scans.c.status == "running") | scans.c.id.in_(select(site.c.published_scan))
     )
-    for table in (schema.ratings, schema.flags, schema.flag_accounts, schema.notices):
+    for table in (
+        schema.ratings,
+        schema.flags,
+        schema.flag_accounts,
+        schema.notices,
+        schema.coverage,
+    ):
         ends = select(table.c.scan, func.max(table.c.position)).group_by(table.c.scan)
         with reading(db) as tx:
             stale = tx.execute(ends.where(table.c.scan.not_in(kept))).all()

@@ -81,7 +81,13 @@ def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
     (answer,) = fairplay.json("explain", one, other)
     assert (answer["status"], answer["queued"], answer["beneficiary"]) == ("clear", False, None)
     assert len(answer["comparisons"]) == 8
-    assert "no flag and no lead" in fairplay("explain", one).stdout
+    shown = fairplay("explain", one).stdout
+    assert "no flag and no lead" in shown and "Not flagged" not in shown
+    for account, outcome in (one, "nothing"), (group["accounts"][0], "flag"):
+        (audit,) = fairplay.json("explain", account, "--audit")
+        tests = {test["name"]: test for test in audit["tests"]}
+        assert (tests["pairs"]["outcome"], tests["superuser"]["outcome"]) == (outcome, "nothing")
+        assert 0 < tests["sandbagging"]["tables"] <= tests["superuser"]["tables"]
     assert "'nobody'" in fairplay("explain", "nobody", status=1).stderr
 
     rows = fairplay.json("evaluate", tmp_path)

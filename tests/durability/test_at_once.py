@@ -47,10 +47,12 @@ def test_a_scan_keeps_out_only_another_scan(fairplay, site, workspace, tmp_path)
 def test_an_inquiry_outlasts_a_scan_that_tidies_its_draft_away(fairplay, site, sqlite_workspace):
     site.settle(sqlite_workspace)
     forget(fairplay.home, "decisions")
-    with paused(fairplay, "^rename .*/decisions/", "explain", site.honest) as process:
+    with paused(
+        fairplay, "^rename .*/decisions/", "explain", site.honest, "--format", "json"
+    ) as process:
         assert drafts(fairplay.home)
         assert scanned(sqlite_workspace) == site.results
         assert not drafts(fairplay.home)
         forget(fairplay.home, "decisions")
-        assert "Not flagged" in ended(process).stdout
+        assert '"status": "clear"' in ended(process).stdout
     assert process.returncode == 0

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fairplay.cli.audits import print_audit
 from fairplay.cli.listing import NO_SCAN, last_scan
 from fairplay.cli.output import Format, FormatOption, counted, print_rows, say
 from fairplay.core.errors import FairplayError
@@ -15,16 +16,19 @@ if TYPE_CHECKING:
     from fairplay.store.workspace import Workspace
 
 _VICTIMS_SHOWN = 5  # So many names fit on one line.
-# When several unflagged pairs are shown, one that scores below this gets a single line.
-_WORTH_DETAIL = 0.0
 
 
 def explain(
     account: Annotated[str, typer.Argument(metavar="ACCOUNT")],
     other: Annotated[str | None, typer.Argument(metavar="[ACCOUNT]")] = None,
     format: FormatOption = Format.TABLE,
+    audit_only: Annotated[
+        bool, typer.Option("--audit", help="Only one account's audit. Its JSON is the API's.")
+    ] = False,
 ) -> None:
-    """Show what speaks for and against an account, or a pair, flagged or not."""
+    """Audit an account, or show what speaks for and against a pair, flagged or not."""
+    from fairplay.moderation.access.roles import OPERATOR
+    from fairplay.moderation.views.audits import read_account_audit
     from fairplay.pipeline.scan.inquiries import examine_accounts
     from fairplay.pipeline.scan.report import flag_of, report_of
     from fairplay.records.fields import storable
@@ -33,9 +37,17 @@ def explain(
     accounts = [storable(normal_text(name)) for name in (account, other) if name is not None]
     if len(set(accounts)) < len(accounts):
         raise typer.BadParameter("give two different accounts, or just one")
+    if audit_only and other is not None:
+        raise typer.BadParameter("--audit takes one account")
     with last_scan() as (workspace, last):
         if last is None:
             raise FairplayError(NO_SCAN)
+        site, audit = workspace.settings.site, None
+        if other is None and (audit_only or format is Format.TABLE):
+            audit = read_account_audit(workspace, account, by=OPERATOR)
+        if audit and audit_only:
+            print_audit(audit, site, format)
+            return
         report = report_of(last.scan)
         rows = last.flags(account=accounts[0], leads=True)
         flags = [flag_of(row) for row in rows if set(accounts) <= set(row.accounts)]
@@ -44,7 +56,7 @@ def explain(
         on_moves = [
             set(f.accounts) for f in flags if f.moves_checked and f.kind not in IDENTITY_KINDS
         ]
-        examined = [] if on_moves else examine_accounts(workspace, report, accounts)
+        examined = [] if on_moves or audit else examine_accounts(workspace, report, accounts)
         decisions, labels = _standing(workspace, accounts)
 
     found = [flag.in_words() | {"status": "flag" if flag.queued else "lead"} for flag in flags]
@@ -62,12 +74,15 @@ def explain(
         say(f"{name} is flagged for sandbagging, which implicates nobody who beat it.")
     for name in superusers if other is not None else ():
         say(f"{name} is flagged for seeing hidden cards, which implicates nobody who lost to it.")
-    if not found:
+    if audit:
+        say()
+        print_audit(audit, site, format)
+    elif not found:
         why = "no such table has any" if report.model else "the scan had too few to learn from"
         say(f"There are no moves to compare: {why}.")
     for finding in found:
         say()
-        print_finding(finding, brief=len(examined) > 1 and finding["status"] == "clear")
+        print_finding(finding)
 
 
 def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:
@@ -103,7 +118,7 @@ def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], l
     return decisions, labels
 
 
-def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
+def print_finding(flag: dict[str, Any]) -> None:
     """Print a flag for a person to read. ``flag`` is what `Flag.in_words` returns."""
     status = flag.get("status", "flag")
     title = {
@@ -113,8 +128,6 @@ def print_finding(flag: dict[str, Any], *, brief: bool = False) -> None:
     }
     say(title[status])
     say(f"  {flag['summary']}")
-    if brief and flag["score"] < _WORTH_DETAIL:
-        return
     harm = flag["harm"]
     sections = {
         "How likely it is, for each account": _members(flag["members"]) * (status != "clear"),

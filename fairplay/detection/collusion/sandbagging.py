@@ -54,6 +54,8 @@ def find_sandbaggers(
     sittings = site.history.seats[counts[site.history.seats]]
     owns = np.split(sittings, np.flatnonzero(np.diff(site.player[sittings])) + 1)
     seats = {int(site.player[own[0]]): own[-most:] for own in owns if len(own) >= fewest}
+    with_strangers = [own for own in seats.values() if not regular[own].all()]
+    site.coverage.note("sandbagging", np.concatenate([sittings[:0], *with_strangers]))
 
     def test(owns: list[Ints]) -> list[Throwing]:
         odd = [i for i, own in enumerate(owns) if _stands_out(runner.folds[own])]

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from fairplay.detection.data.coverage import Coverage
 from fairplay.detection.data.history import History, hash_of
 from fairplay.detection.data.seotda_game import room_for
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
@@ -76,6 +77,7 @@ class SiteArrays:
         self.device: Ints = pd.factorize(seats["device"])[0].astype(np.int32)
         identities = seats.reindex(columns=["identity"])["identity"]  # The column is optional.
         self.identity: Ints = pd.factorize(identities)[0].astype(np.int32)
+        self.coverage = Coverage(self.player, len(self.accounts))  # The tests write it.
 
     @cached_property
     def key(self) -> Ints:

@@ -112,6 +112,12 @@ class GameResults:
         self._players = self._count_players()
         self.tested = len(np.unique(records.player[self._is_regular]))
 
+    def tested_seats(self) -> Ints:
+        """Return the two seats of each undecided meeting of regular opponents, as two rows."""
+        meetings = self._meetings
+        is_tested = np.isin(meetings.pair, self._records.pair[self._is_regular]) & meetings.open
+        return np.stack([meetings.row_a[is_tested], meetings.row_b[is_tested]])
+
     def suspects(
         self, not_feeders: Collection[int], not_fed: Collection[int]
     ) -> Iterator[BoostedAccount]:

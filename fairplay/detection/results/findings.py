@@ -10,6 +10,7 @@ from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.flags import Flag
 from fairplay.detection.results.boosting import BoostedAccount, GameResults
+from fairplay.detection.stats.arrays import Ints
 from fairplay.detection.stats.groups import rings_of
 from fairplay.detection.stats.selection import base_rate, threshold
 
@@ -36,11 +37,15 @@ def find_boosted(
         """Return the suspects, best first, the least score to queue, and the prior log-odds."""
         found: list[BoostedAccount] = []
         tested = 0
+        seats: list[Ints] = [np.empty((2, 0), np.int32)]
         for of_game in games:
             meetings = Meetings(site, tables[of_game], apply_decisions=apply_decisions)
             results = GameResults(meetings)
             found += results.suspects(sandbaggers, [*site.house, *superusers])
             tested += results.tested
+            seats.append(results.tested_seats())
+        if apply_decisions:
+            site.coverage.note_pairs("results", *np.hstack(seats))
         found.sort(key=lambda suspect: -suspect.score)
         scores = np.array([suspect.score for suspect in found])
         fewest = max(_USUALLY_BOOSTED * tested, _FEWEST_BOOSTED)

@@ -95,7 +95,12 @@ def find_marathons(site: SiteArrays) -> list[Marathon]:
     for run in runs[np.argsort(hours[runs], kind="stable")]:
         own = int(player[first[run]])
         longest[own] = Marathon(own, np.sort(table[first[run] : end[run]]), float(hours[run]))
-    return list(longest.values()) if _are_few(len(longest), len(np.unique(player))) else []
+    if not _are_few(len(longest), len(np.unique(player))):
+        return []
+    # Times that are rounded to hours or days, in any time zone, are whole quarters of an hour.
+    has_exact_times = np.isin(player, player[ended[table] % 15 > 0])
+    site.coverage.note("automation_hours", seats[has_exact_times])
+    return list(longest.values())
 
 
 def find_constant_paces(
@@ -111,7 +116,10 @@ def find_constant_paces(
         return []
     by_player = np.split(seats, np.flatnonzero(np.diff(site.player[seats])) + 1)
     found = [pace for own in by_player if (pace := _constant_pace(site, own, paces[own]))]
-    return found if _are_few(len(found), len(by_player)) else []
+    if not _are_few(len(found), len(by_player)):
+        return []
+    site.coverage.note("automation_pace", seats)
+    return found
 
 
 def _are_few(automated: int, tested: int) -> bool:

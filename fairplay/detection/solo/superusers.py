@@ -115,6 +115,7 @@ def find_superusers(runner: Runner, false_share: float) -> tuple[list[Superuser]
     players = {each.player for each in found}
     if len(open_seats := undecided(site, seats)) < len(seats):
         found = list(judge(open_seats))
+    site.coverage.note("superuser", open_seats, _FEWEST_TABLES)
     return found, players | {each.player for each in found}
 
 

@@ -35,6 +35,13 @@ def handover_leads(
     A table is left out if a decision or a queued flag on the two accounts already covers it.
     """
     sharing_with_winner = _sharing_with_winner(site, notices)
+    reviewed = [
+        seat
+        for table, groups in sharing_with_winner.items()
+        for seat in range(*site.first_seat[table : table + 2])
+        if any(site.accounts[site.player[seat]] in group for group in groups)
+    ]
+    site.coverage.note("handovers", np.array(reviewed, np.intp))
     by_pair: dict[tuple[int, int], dict[int, Gift]] = defaultdict(dict)
     for table, gifts in _review(workspace, site, sorted(sharing_with_winner)).items():
         for gift in gifts:

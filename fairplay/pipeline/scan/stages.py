@@ -250,12 +250,14 @@ def _publish(
         final_fields.update(new_cases=new_cases, seconds=time.monotonic() - began)
         return final_fields
 
+    coverage = rated.site.coverage.by_player(rated.site.history.seats)
     scans.publish_scan(
         workspace.db,
         inputs.scan,
         ratings=rated.ratings,
         flags=map(_flag_row, selected.flags),
         notices=selected.notices,
+        coverage=zip(rated.site.accounts, coverage, strict=True),
         report=to_json(report),
         now=datetime.now(UTC),
         inputs=inputs.as_json(),

@@ -6,7 +6,7 @@ from fastapi import Path
 from pydantic import BaseModel, Field
 
 from fairplay.moderation.access.roles import Permission
-from fairplay.moderation.views import connections
+from fairplay.moderation.views import audits, connections
 from fairplay.records.limits import MAX_ID_LENGTH, MAX_LABEL_CHARACTERS
 from fairplay.web.api.guard import Caller, guarded_router, needs
 from fairplay.web.context import Now, TheWorkspace
@@ -21,6 +21,12 @@ class OriginSearch(BaseModel):
 
     kind: connections.TraceKind
     value: Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARACTERS)]
+
+
+@router.get("/account-audits/{account:id}", openapi_extra=_READ)
+def read_account_audit(account: str, workspace: TheWorkspace, by: Caller) -> audits.AccountAudit:
+    """Get what the last scan tested and found on an account, and its luck, sources and hours."""
+    return audits.read_account_audit(workspace, account, by=by)
 
 
 @router.get("/connections/{account:id}", openapi_extra=_READ)

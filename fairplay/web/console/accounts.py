@@ -15,6 +15,7 @@ from fairplay.moderation.views.accounts import (
     read_names,
     read_open_cases,
 )
+from fairplay.moderation.views.audits import read_account_audit
 from fairplay.moderation.views.connections import read_connections
 from fairplay.moderation.views.findings import list_flags
 from fairplay.moderation.views.lookups import list_tables_of
@@ -59,6 +60,7 @@ def show_account(
         request,
         "account",
         account=account,
+        audit=read_account_audit(workspace, name, by=by, careers=careers),
         careers=[(career, draw_history(career.lines)) for career in careers],
         changes={line.table_id: line.change for line in lines if line.kind == "table"},
         annulled=read_annulled(workspace, by=by),

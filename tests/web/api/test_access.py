@@ -20,7 +20,7 @@ ALLOWED = {
     " POST /voids, POST /reinstatements",
     "server analyst moderator": "GET /ratings, GET /tables/*, GET /voids",
     "analyst moderator": "GET /flags, GET /cases, GET /cases/*, GET /reports, GET /accounts/*,"
-    " GET /connections/*, GET /aliases/*,"
+    " GET /account-audits/*, GET /connections/*, GET /aliases/*,"
     " GET /table-reviews/*,"
     " GET /rating-history/*, GET /scans, GET /scans/*, GET /quarantine, GET /quarantine/causes,"
     " GET /cases/*/export, GET /labels, GET /week, GET /period-report, GET /metrics",
