@@ -15,7 +15,7 @@ from fairplay.core.policy import IDENTITY_KINDS
 if TYPE_CHECKING:
     from fairplay.store.workspace import Workspace
 
-_VICTIMS_SHOWN = 5  # So many names fit on one line.
+_VICTIMS_SHOWN = 5  # This many names fit on one line.
 
 
 def explain(

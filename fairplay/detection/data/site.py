@@ -62,12 +62,13 @@ class SiteArrays:
         # Where the cards of most rounds are unknown, results tell more than moves.
         readable = tables["batch"].notna() & (2 * tables["unjudged"] <= tables["rounds"])
         self.with_moves: Ints = np.flatnonzero(readable.to_numpy() & matters)
-        # A scan narrows the pool, so that the model seldom changes.
+        # These tables may train the null model. A scan uses fewer of them, so that the model seldom
+        # changes.
         self.training_pool: Ints = self.with_moves
         self.width = room_for(self.size[self.with_moves].max(initial=0))
 
-        # The rest have an entry for each seat. An address or a device is a number, or -1 if
-        # unknown.
+        # The remaining arrays have an element for each seat. An address or a device is a number, or
+        # -1 if unknown.
         self.player: Ints = player.astype(np.int32)
         self.table: Ints = seats["table"].to_numpy(np.int32)
         self.rank: Ints = seats["rank"].to_numpy(np.int32)

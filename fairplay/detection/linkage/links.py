@@ -73,7 +73,7 @@ class Link:
     device_users: int = 0  # The accounts on the rarest device that both use.
     clashes: int = 0  # How often they were at different tables at once.
     moves_checked: bool = False
-    log_odds: float | None = None  # That they are one person. None for a verified identity.
+    log_odds: float | None = None  # The odds of being one person. None for a verified identity.
 
     @property
     def score(self) -> float:

@@ -16,22 +16,25 @@ from fairplay.detection.runner import Runner, cache_key
 from fairplay.detection.solo.sittings import table_groups, undecided
 from fairplay.detection.stats.arrays import Floats, Ints
 
-# Hours. Keen people play for 12 or 15, but hardly anyone goes on for this long.
+# Play without a break for this many hours is suspect. Keen people play for 12 or 15, but hardly
+# anyone goes on for this long.
 MARATHON_HOURS = 20
-# Minutes away from every table that count as a break. Times that are rounded to hours or to days
-# leave longer gaps than this, so they never look like unbroken play.
+# This many minutes away from every table count as a break. Times that are rounded to hours or to
+# days leave longer gaps than this, so they never look like unbroken play.
 BREAK_MINUTES = 30
-# Minutes. A longer table may be turn-based, or a cash table, and does not show who was present.
+# A table that lasts more minutes than this is ignored. It may be turn-based, or a cash table, and
+# does not show who was present.
 _LONGEST_TABLE = 120
 
 # A pace is constant if think times stay within this factor of their median, either way. People's
 # times differ severalfold between an easy decision and a hard one.
 _BAND = 1.3
-# This share of a sitting's fastest think times is ignored, and so is this share of its slowest.
+# At each table, this share of a player's fastest think times is ignored, and so is this share of
+# the slowest.
 _OUTLIERS = 0.1
-# At least this share of the account's decisions must be at sittings with such a pace.
+# At least this share of the account's decisions must be at tables where its pace was constant.
 _STEADY_SHARE = 0.9
-# The test needs this many timed decisions. A person may click through a few at an even pace.
+# The test needs this many timed decisions. A person may click through a few at a steady pace.
 _FEWEST_DECISIONS = 60
 # Only about this many of the latest decisions count, so that earlier play by hand hides nothing.
 _LATEST_DECISIONS = 300
@@ -63,12 +66,14 @@ class ConstantPace:
     player: int
     tables: Ints
     decisions: int
-    fastest: float  # Seconds. Both this and the next leave out each sitting's outliers.
+    fastest: float  # `fastest` and `slowest` are in seconds, and leave out each table's outliers.
     slowest: float
 
 
 class _Paces(NamedTuple):
-    """Single-precision floats by sitting: its timed decisions, and a low and a high think time."""
+    """Three packed 32-bit floats for each seat: its timed decisions, and a low and a high think
+    time.
+    """
 
     packed: bytes
 

@@ -33,7 +33,8 @@ _LEAD_CHANCE = 1 / 3
 # A superuser looks at every decision, or only when it faces a bet on the last street. These are
 # the probabilities of those two *habits*.
 _HABIT_CHANCES = np.array([0.85, 0.15])
-# This is the probability that it could see throughout its history, and not only for a period.
+# The probability that a superuser could see the cards throughout its history, and not only for a
+# period.
 _THROUGHOUT = 0.7
 # The shortest period has this many tables. Fewer could not hold enough evidence.
 _SHORTEST_PERIOD = 16
@@ -41,9 +42,11 @@ _SHORTEST_PERIOD = 16
 _FEWEST_TABLES = 5
 # A period with a lower z-score than this could not matter, and is left out to save time.
 _LEAST_Z = 2.5
-# A regular rival may be a partner who shares cards. Leaving one out earns back this many nats.
+# A regular rival may be a partner who shares cards. The evidence against a superuser is at most
+# what remains without that rival, plus this many nats.
 _REGULAR_CREDIT = 1.0
-# A stranger is a less likely partner, so leaving one out earns back more.
+# A stranger is less likely to share cards. The evidence is at most what remains without that
+# stranger, plus this many nats.
 _STRANGER_CREDIT = 3.0
 # The regression on the visible play is fitted to this many tables. More would only cost time.
 _TRAINING_TABLES = 1200
@@ -154,7 +157,10 @@ def _sums_by_seat(runner: Runner, tells: Tells) -> Floats:
 
 
 def _sum_sittings(tells: Tells, fitted: FittedModel, task: tuple[Ints, Ints]) -> _SittingSums:
-    """The observed variance is summed by round, because one set of hidden cards lasts a round."""
+    """Return the three sums of `reading_skill` for each sitting and habit.
+
+    The observed variance is summed by round, because one set of hidden cards lasts a round.
+    """
     places, house = task
     play = fitted.play.at(places)
     decisions, edges = play.decisions, _edges(play.decisions, tells, house)
@@ -190,7 +196,10 @@ def _house_seats(site: SiteArrays, seats: Ints) -> Ints:
 
 
 def _edges(decisions: Decisions, tells: Tells, house: Ints) -> Edges:
-    """Return the edges over people. Anyone may learn to read the hand of a house bot."""
+    """Return the hidden edges over rivals other than house accounts.
+
+    Those are left out because anyone may learn to read the hand of a house bot.
+    """
     edges = hidden_edge.hidden_edges(decisions, tells)
     return edges.take(~has_seat(house[decisions.table[edges.decision]], edges.rival_seat))
 

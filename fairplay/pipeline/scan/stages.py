@@ -231,7 +231,7 @@ def _publish(
 ) -> ScanReport:
     """Store the results, then show them and update the cases in one transaction.
 
-    ``began`` is the reading of `time.monotonic` at the start of the scan.
+    ``began`` is the value of `time.monotonic` at the start of the scan.
     """
     inputs = rated.inputs
     final_fields: dict[str, Any] = {}

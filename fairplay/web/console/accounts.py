@@ -1,4 +1,4 @@
-"""The account page and the leaderboard."""
+"""This module serves the account page and the leaderboard."""
 
 from typing import Literal
 
