@@ -15,8 +15,8 @@ from fairplay.replay.deals import Floats, Ints, can_be_weighed, columns_of, read
 from fairplay.replay.situations import Situations, read_situations
 from fairplay.replay.valuation import EVERY_SEAT, chosen_payments, standard_payments, value_actions
 
-_SCENARIOS = 256  # For each value. The errors of sampling are then small beside the luck itself.
-_NO_SEAT = 0  # The bit mask of seats with which only the face-up cards are known.
+_SCENARIOS = 256  # With this many samples for each value, sampling error is small beside the luck.
+_NO_SEAT = 0  # As a bit mask of known hands, this leaves only the face-up cards known.
 
 
 class RoundLuck(NamedTuple):

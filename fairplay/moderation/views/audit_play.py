@@ -29,9 +29,9 @@ from fairplay.store.voids import NOT_VOID
 # Tables are replayed while a page loads, so only the latest are read, up to either of these limits.
 _MOST_TABLES = 200
 _MOST_ROUNDS = 2000
-# With fewer rounds than this, the usual size of a swing cannot be estimated from them.
+# With fewer rounds than this, the standard error of the account's result cannot be estimated.
 _FEWEST_ROUNDS = 30
-_MAIN_SOURCES = 5  # Opponents for each game.
+_MAIN_SOURCES = 5  # This many opponents are listed for each game.
 _HOUR = timedelta(hours=1)
 
 
@@ -90,7 +90,10 @@ class CardLuck:
 
 
 def luck_of(recent: RecentPlay, account: str, calls: CallModel) -> Iterator[CardLuck]:
-    """Yield the account's luck in each game. Cash tables are apart, since their chips differ."""
+    """Yield the account's luck in each game.
+
+    Cash tables are counted separately, because their chips have a different value.
+    """
     if not len(recent.moves.decisions):
         return
     found = read_luck(recent.moves, max(map(len, recent.accounts)), calls)
@@ -190,7 +193,11 @@ def _compare_folds(recent: RecentPlay, account: str, opponent: str) -> SourceCom
 
 
 def _comparison(key: str, *counts: int) -> SourceComparison:
-    """Word four counts: the times and chances against the account, and then against others."""
+    """Put four counts into words.
+
+    They are how often the opponent did something against the account, how often it could have, and
+    then those two counts against other players.
+    """
 
     def share(times: int, chances: int) -> Message:
         if not chances:

@@ -1,5 +1,4 @@
-"""This module says, for each test of the last scan, whether it examined an account and what it
-found.
+"""This module says whether each test of the last scan examined an account, and what it found.
 
 It reads the scan's record of what was tested, and never the tables themselves.
 """

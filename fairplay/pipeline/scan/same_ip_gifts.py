@@ -1,6 +1,7 @@
-"""This module reviews the tables with a same-IP notice, and makes leads of the handovers there.
+"""This module reviews the tables with a same-IP notice, and finds players who gave the win away.
 
-The shared address only chooses which tables are reviewed. It adds nothing to a lead's score.
+Each such pair becomes a lead. The shared address only chooses which tables are reviewed. It adds
+nothing to a lead's score.
 """
 
 from collections import defaultdict
