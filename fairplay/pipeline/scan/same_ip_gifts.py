@@ -136,8 +136,8 @@ def _lead(site: SiteArrays, giver: int, receiver: int, gifts: dict[int, Gift]) -
         innocent=[message("gift.innocent"), message("innocent.same_address", tables=len(gifts))],
         harm=harm_at(site, tables, [receiver, giver]),
         members=[
-            Member(receiver_name, "beneficiary", None, [], table_ids, []),
-            Member(giver_name, "feeder", None, signals, table_ids, evidence),
+            Member(receiver_name, "beneficiary", None, [], table_ids, [], scheme=None),
+            Member(giver_name, "feeder", None, signals, table_ids, evidence, scheme="handover"),
         ],
         links=[],
     )
