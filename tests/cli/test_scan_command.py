@@ -87,7 +87,8 @@ def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
         (audit,) = fairplay.json("explain", account, "--audit")
         tests = {test["name"]: test for test in audit["tests"]}
         assert (tests["pairs"]["outcome"], tests["superuser"]["outcome"]) == (outcome, "nothing")
-        assert 0 < tests["sandbagging"]["tables"] <= tests["superuser"]["tables"]
+        # The cheat has too few tables away from its main partners to be tested for sandbagging.
+        assert tests["sandbagging"]["outcome"] == ("nothing" if account == one else "not_run")
     assert "'nobody'" in fairplay("explain", "nobody", status=1).stderr
 
     rows = fairplay.json("evaluate", tmp_path)
