@@ -151,7 +151,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
         fixtures = set(getattr(item, "fixturenames", ()))
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
         databases = {value for value in parameters if isinstance(value, str)} & _SLOW_DATABASES
-        if databases or fixtures & _SLOW_FIXTURES:
+        if databases or fixtures & _SLOW_FIXTURES or item.path.parent.name == "durability":
             item.add_marker(pytest.mark.slow)
         if "service" in fixtures:
             group = "service"

@@ -13,6 +13,8 @@ from tests.served import command_in, serving
 from tests.support import write_records
 from tests.web.console.harness import Visitor
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -13,6 +13,8 @@ from nbclient import NotebookClient
 from fairplay.pipeline.scan.stages import run_scan
 from tests.support import import_records, minute, results_table
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 MANUAL = (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")

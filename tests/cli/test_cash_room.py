@@ -14,6 +14,8 @@ import pytest
 
 from tests.served import command_in, serving
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/cash-room.md").read_text("utf-8"), re.S)
 SET_UP, DRY_RUN, IMPORT_AND_SCAN, LOOK = (text for kind, text in BLOCKS if kind == "sh")
