@@ -125,9 +125,8 @@ def fit_null_model(
     in_training = np.zeros(len(site.player), np.bool_)
     in_training[site.seats_at(tables)] = True
     pooled = pd.unique(site.player[site.seats_at(site.training_pool)])
-    players = evenly(
-        pooled[np.isin(pooled, site.player[in_training])], priors.SAMPLE_PLAYERS
-    ).tolist()
+    trained = _with_several_rivals(site, pooled[np.isin(pooled, site.player[in_training])])
+    players = evenly(trained, priors.SAMPLE_PLAYERS).tolist()
     sittings = map(site.history.sittings, players)
     own = [places[seats[in_training[seats]][-priors.STYLE_TABLES :]] for seats in sittings]
 
@@ -143,3 +142,15 @@ def fit_null_model(
         sizes=learn_sizes(np.array([each.sizes for each in profiles])),
         reference=styles_of(site.key[players][some].tolist(), [profiles[i] for i in some], default),
     )
+
+
+def _with_several_rivals(site: SiteArrays, players: Ints) -> Ints:
+    """Leave out the players who have met only one rival, unless that leaves too few.
+
+    An account with no history is compared with the players who remain. A farm's throwaways must not
+    be among them, or a larger farm would make throwing look more like a beginner's style.
+    """
+    meetings = Meetings(site, site.training_pool, apply_decisions=False)
+    rivals = np.bincount(np.append(meetings.a, meetings.b), minlength=len(site.accounts))
+    others = players[rivals[players] > 1]
+    return others if len(others) >= priors.FEWEST_SAMPLE_PLAYERS else players

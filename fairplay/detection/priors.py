@@ -31,6 +31,8 @@ TRAINING_TABLES_OF_A_PAIR = 10
 TRAINING_SHARE_OF_AN_ACCOUNT = 0.05
 # Cost: the spread of player effects is learned from this many players.
 SAMPLE_PLAYERS = 600
+# Judgement: accounts with only one rival join that sample if there are fewer others than this.
+FEWEST_SAMPLE_PLAYERS = 20
 # Cost: this many of them are kept, to show how common a look-alike is.
 REFERENCE_PLAYERS = 250
 # Cost: a player's style is read from its latest tables, up to this many.
@@ -108,8 +110,6 @@ DEVOTION_DECISIONS = 10
 STRANGE_TABLES = 2
 # Judgement: each of those tables counts for at most this many nats.
 ONE_TABLE = 3.0
-# Tuned: the same for the test of value transfer, which already allows for moods at single tables.
-ONE_TABLE_OF_GIFTS = 4.0
 
 # ---- When a scheme is played ----
 
@@ -158,6 +158,7 @@ MOOD_PRIORS = {
     "wild": 0.02,  # The player raises more and folds less, as when angry.
     "shoving": 0.02,  # The player makes huge raises, as when it has given up.
     "calling": 0.02,  # The player neither raises nor folds.
+    "gentle": 0.02,  # The player seldom raises a good hand, as a parent may against a child.
     "grudge": 0.02,  # The player is wild only against this rival.
     "reading": 0.1,  # The player reads this rival's bets better than the network does.
     "skilled": 0.1,  # The player takes more of the gains that it can see.
@@ -261,6 +262,8 @@ FOLD_SLOPES = {0.1: 0.004, 0.3: 0.03, 0.6: 0.2, 1: 0.55, 1.5: 0.22}
 FREE_FOLDS = {0.01: 0.5, 0.05: 0.35, 0.15: 0.13, 0.3: 0.02}
 # Tuned: the shifts, slopes and free folds of a player who folds good hands and keeps poor ones.
 INVERTED_STYLES = (-1, -0.2, 0.6), (-0.2, -0.55), (0.02, 0.15)
+# Judgement: the same for a tired or angry player, who hardly looks at its hand.
+RECKLESS_STYLES = (-1.5, -0.7), (0, 0.3), (0.05, 0.15)
 # Tuned: a player who throws by folding anything does so at these shares of its free turns.
 THROWING_FOLD_RATES = 0.55, 0.75, 0.97
 # Tuned: a thrower throws one of these shares of its tables.
@@ -280,6 +283,8 @@ SETTLED = 0.5
 ODD_RUN = 3
 # Tuned: the share of such runs that are odd.
 ODD_RUNS = 0.05
+# Judgement: the chance that a player is reckless at half or more of its tables in some period.
+OFTEN_RECKLESS = 0.02
 # Tuned: an account with fewer tables than this is not tested.
 FEWEST_SANDBAG_TABLES = 9
 # Cost: only an account's latest tables are tested, up to this many.
@@ -326,8 +331,10 @@ SAME_SCHEME = 0.6
 SEVERAL_PARTNERS = 0.3
 # Judgement: each tested rival of such a cheat is a partner with at most this chance.
 PARTNER_CHANCE = 0.6
-# Judgement: such a cheat is expected to have at most this many partners.
-MOST_PARTNERS = 8
+# Judgement: such a cheat is expected to have this many partners, besides those that show.
+USUAL_PARTNERS = 8
+# Judgement: a rival begins to count as a partner that shows at this Bayes factor.
+PARTNER_LIKE = 2.0
 # Tuned: the default prior over schemes weighs as much as this many of the site's sure findings.
 DEFAULT_VOTES = 10.0
 # Tuned: every scheme keeps at least this share of its default prior.
@@ -341,8 +348,10 @@ WITHIN_REACH = -6.0
 
 # Judgement: a pair needs this chance of cheating to join a ring.
 LIKELY_PAIR = 0.6
-# Judgement: each member's own tables must show this many nats, so that context never makes a case.
-OWN_EVIDENCE = 3.0
+# Judgement: one test shows something from this many nats on.
+CLEAR_EVIDENCE = 3.0
+# Tuned: each member's own tables must show this many nats, so that context never makes a case.
+OWN_EVIDENCE = 2.5
 # Judgement: a lead needs this chance of cheating.
 LEAD_CHANCE = 0.2
 # Judgement: a lead's moves must show this many nats.
@@ -350,7 +359,7 @@ LEAD_EVIDENCE = 1.0
 # Judgement: the second player of a pair is said to take part from this many nats on.
 TAKING_PART = 2.0
 # Tuned: no flag may be riskier than this multiple of `detect.false_flag_share`.
-WORST_FLAG = 7.5
+WORST_FLAG = 12.5
 # Tuned: each scan uses this share of the false discovery budget, because errors add up over scans.
 NIGHTLY_SHARE = 0.75
 # Judgement: a player is the giver if its evidence is this many times its partner's.

@@ -37,18 +37,22 @@ def on_hidden_cards(
 
 def on_moves(
     runner: Runner, load: MovesLoader, false_share: float, superusers: Collection[int] = ()
-) -> tuple[list[Flag], Threshold]:
-    """Return the flags on partner play and on sandbagging, and the threshold for a sure pair."""
+) -> tuple[list[Flag], Threshold, set[int]]:
+    """Return the flags on moves, the threshold for a sure pair, and the players who sandbag.
+
+    The players include those whose cases are decided, because they still explain why their rivals
+    won.
+    """
     meetings = Meetings(runner.site, runner.site.with_moves, without=superusers)
-    sides, sandbaggers = Sides(runner, meetings), find_sandbaggers(runner, meetings, false_share)
-    # A sandbagger whose case is decided still explains why its rivals won.
-    play = select_partners(sides, {each.player for each in sandbaggers}, false_share)
+    sides, found = Sides(runner, meetings), find_sandbaggers(runner, meetings, false_share)
+    sandbaggers = {each.player for each in found}
+    play = select_partners(sides, sandbaggers, false_share)
     if settled := runner.site.settled_seats:
-        sandbaggers = find_sandbaggers(runner, meetings, false_share, settled)
+        found = find_sandbaggers(runner, meetings, false_share, settled)
     tested = worth_testing(meetings)[meetings.pair] & meetings.open
     runner.site.coverage.note_pairs("pairs", meetings.row_a[tested], meetings.row_b[tested])
     flags = partner_flags(sides, load, play.rings, play.leads)
-    return flags + sandbagging_flags(runner, load, sandbaggers), play.threshold
+    return flags + sandbagging_flags(runner, load, found), play.threshold, sandbaggers
 
 
 def on_results(
@@ -57,6 +61,7 @@ def on_results(
     with_moves: bool,
     false_share: float,
     superusers: Collection[int] = (),
+    sandbaggers: Collection[int] = (),
 ) -> list[Flag]:
     """Return the flags that rest on results alone.
 
@@ -64,7 +69,8 @@ def on_results(
     seen.
     """
     checked = site.with_moves if with_moves else site.with_moves[:0]
-    return result_flags(site, *find_boosted(site, flags, false_share, superusers), checked)
+    rings, leads = find_boosted(site, flags, false_share, superusers, sandbaggers)
+    return result_flags(site, rings, leads, checked)
 
 
 def on_links(

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from fairplay.detection.data.site import Exclusions
 from fairplay.detection.results import farms
 from fairplay.detection.results.findings import find_boosted
 from fairplay.detection.stages import on_results
@@ -108,3 +109,38 @@ def test_moves_that_convict_part_of_a_farm_or_convict_it_weakly_do_not_hide_it(
     (alone,) = on_results(site, [], False, 0.02)
     beside = on_results(site, [flag_on_moves(alone, convicted, score)], False, 0.02)
     assert beside == [alone] * is_kept
+
+
+def test_a_main_account_that_also_sees_hidden_cards_still_has_its_farm():
+    site = site_of(league() + farm(7, 20))
+    (flag,) = on_results(site, [], False, 0.02, superusers=[site.player_of["p20"]])
+    assert flag.queued and len(flag.accounts) == 8
+
+
+def test_a_sandbagger_whose_flag_is_gone_implicates_nobody():
+    open_play = [["loser", f"p{i % 40}"][:: i % 2 or -1] for i in range(150)]
+    site = site_of(league(skill=0) + open_play + [["p3", "loser"]] * 60)
+    assert any("loser" in flag.accounts for flag in on_results(site, [], False, 0.02))
+    assert on_results(site, [], False, 0.02, sandbaggers=[site.player_of["loser"]]) == []
+
+
+def test_clearing_other_families_does_not_raise_a_familys_score():
+    tables, cleared = league(), []
+    for i in range(8):
+        family = [f"p{i}", f"child{i}"]
+        tables += [family[:: 1 if game % 3 else -1] for game in range(12)]
+        cleared.append(family)
+    tables += farm(2, 12)
+    table_ids = site_of(tables).table_ids
+
+    def scores(exclusions):
+        return [
+            flag.score
+            for flag in on_results(site_of(tables, exclusions=exclusions), [], False, 0.02)
+        ]
+
+    assert (
+        scores(Exclusions([(family, table_ids) for family in cleared]))
+        == scores(Exclusions())
+        != []
+    )

@@ -42,6 +42,14 @@ def test_folding_good_hands_and_paying_with_poor_ones_is_sandbagging():
     assert sandbagged(replace(play, decisions=replace(d, choice=inverted))).evidence > 10
 
 
+def test_a_player_who_is_often_reckless_is_no_sandbagger():
+    play, random = duels(14, 120), np.random.default_rng(14)
+    d = play.decisions
+    blind = np.where(random.random(len(d)) < np.where(d.price > 0, 0.25, 0.15), FOLD, PASS)
+    choice = np.where(d.table % 2, blind, d.choice)
+    assert sandbagged(replace(play, decisions=replace(d, choice=choice))).evidence < 3
+
+
 def test_a_short_absence_is_no_sandbagging():
     assert sandbagged(duels(4, 90, at_tables(range(30, 33)))).evidence < 3
 

@@ -116,17 +116,36 @@ def test_only_play_that_follows_hidden_cards_is_evidence_of_them():
     assert by_cards(duels(9, 80, lambda seen: 0.4 * seen.strength)) < 1
 
 
+def test_reading_a_rival_well_at_tables_of_two_is_no_cheating():
+    assert by_cards(duels(9, 400, lambda seen: 0.3 * seen.facing * (1 - seen.ahead))) < 1
+
+
+def test_digits_that_follow_the_hand_through_the_size_are_no_signal():
+    def pressing_buttons(seed, digits):
+        """Half a pot is 15 chips at a table of three and 20 at one of four. A pot is 30 or 40."""
+        play, random = duels(seed, 60), np.random.default_rng(seed + 100)
+        d = play.decisions
+        whole_pot = random.random(len(d)) < np.where(d.strength > 0.6, 0.8, 0.2)
+        sizes = {"last_digit": np.where(whole_pot, *digits), "size_class": 5 + 5 * whole_pot}
+        return replace(play, decisions=replace(d, seated=d.seated + 1, **sizes))
+
+    both = side(pressing_buttons(1, (0, 5)), pressing_buttons(2, (0, 0)))
+    assert bet_signals.evidence(both)[0] < 1
+
+
 def test_a_shown_card_is_a_signal_only_where_it_tells_the_hand_to_one_partner():
-    def showing(seed, tells):
+    def showing(seed, tells, outsiders=1):
         play, random = duels(seed, 10), np.random.default_rng(seed)
         third = random.integers(3, size=len(play.decisions))
         lower = third == 2 if tells else random.random(len(third)) < 0.5
-        return replace(play, decisions=replace(play.decisions, shown_class=1 + 2 * third + lower))
+        shown, seated = 1 + 2 * third + lower, play.decisions.seated + outsiders
+        return replace(play, decisions=replace(play.decisions, shown_class=shown, seated=seated))
 
     def evidence(here, there):
         return shown_card.evidence(side(showing(1, here), showing(2, there)))[0]
 
     assert evidence(True, False) > 10
+    assert shown_card.evidence(side(showing(1, True, outsiders=0), showing(2, False)))[0] == 0
     assert max(evidence(True, True), evidence(False, False)) < 0
     assert evidence(False, True) < 1  # Showing at random to one rival tells it nothing.
 

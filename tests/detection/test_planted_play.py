@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairplay.analysis.selfcheck.alterations import IN_DUELS, Plant
+from fairplay.analysis.selfcheck.alterations import IN_DUELS, Altered, Plant
 from fairplay.analysis.selfcheck.trials import altered_model
 from fairplay.detection.collusion import side_tests
 from fairplay.detection.collusion.sides import Request, Sides
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.null_model.baseline import Side
+from fairplay.detection.null_model.logits import FOLDS, RAISES, choice_chances
 from fairplay.pipeline.scan.detection import with_runner
 from fairplay.store.frames import read_site
 from tests.detection.sites import opened
@@ -110,6 +111,23 @@ def test_building_pots_and_folding_against_everybody_accuses_no_partner(honest):
         everywhere, _ = altered_model(here, elsewhere, against_anyone, random)
         assert side_tests.test_side(to_partner, side).overall() > 10
         assert side_tests.test_side(everywhere, side).overall() < 2
+
+
+def test_being_bold_at_first_and_careful_at_the_end_is_a_style_even_with_no_other_history(honest):
+    fitted, longest = honest
+
+    def restyled(own, random):
+        rows = own.rows.copy()
+        logits, shift = rows["logits"].T.astype(float), 1.25 * (2 * rows["last_street"] - 1)
+        logits[FOLDS] += shift * (rows["bettor"] >= 0)
+        logits[RAISES] -= shift
+        below = choice_chances(logits, rows["can_raise"]).cumsum(0)[:-1]
+        rows["choice"] = (random.random(len(rows)) > below).sum(0)
+        return Altered(rows, np.ones(len(rows), bool), 0)
+
+    for side in map(alone, longest(in_duels=True) + longest(in_duels=False)):
+        model, _ = altered_model(fitted, side, restyled, np.random.default_rng(0))
+        assert side_tests.test_side(model, side).overall() < 2.5
 
 
 def test_the_value_regression_knows_that_folding_a_winner_pays_the_rival(honest):

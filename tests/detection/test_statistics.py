@@ -6,13 +6,15 @@ from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
 from fairplay.detection.collusion.findings import Findings, PairFinding, rings_to_queue
-from fairplay.detection.collusion.pooling import pool
+from fairplay.detection.collusion.pooling import fresh_shares, pool
 from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS
+from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.flags import Threshold
 from fairplay.detection.null_model.logits import LOGITS
 from fairplay.detection.stats.logistic import Design, Gaussian, fit
 from fairplay.detection.stats.populations import Likelihoods, fit_population
 from fairplay.detection.stats.selection import threshold
+from tests.detection.arrays import site_of
 
 
 def test_a_fit_matches_numerical_integration():
@@ -64,6 +66,24 @@ def test_more_members_never_lower_the_odds_against_the_account_that_they_share(n
         return pool(players, evidence, odds, WEIGHTS, circles).accounts[0]
 
     assert min(np.diff([odds_of_hub(n) for n in (1, 2, 3, 5, 8, 14, 30, 60, 270, 1000)])) > -0.01
+
+
+def test_one_run_of_quits_counts_once_in_a_family_that_always_sits_together():
+    def chance_of_a_pair(tables):
+        site = site_of(tables)
+        meetings = Meetings(site, np.arange(len(tables)))
+        pairs = np.flatnonzero(meetings.a == 0)
+        evidence = np.zeros((len(pairs), 2, len(SCHEMES)))
+        evidence[:, 0, -1] = 4
+        fresh = fresh_shares(meetings, pairs, evidence[..., -1] > 0)
+        players, odds = np.stack([meetings.a, meetings.b], 1)[pairs], np.full(len(pairs), 0.01)
+        pooled = pool(players, evidence, odds, WEIGHTS, np.zeros(5), fresh)
+        odds = (pooled.priors * np.exp(evidence))[0].sum()
+        return odds / (1 + odds)
+
+    relatives = ["bo", "cy", "di", "ed"]
+    assert chance_of_a_pair([["ann", *relatives]] * 10) < 0.1
+    assert chance_of_a_pair([["ann", name] for name in relatives] * 10) > 0.8
 
 
 def queued(*pairs):

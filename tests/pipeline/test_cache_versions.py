@@ -14,6 +14,8 @@ import pytest
 from fairplay import open as open_site
 from fairplay.detection import priors
 from fairplay.detection.data.site import SiteArrays
+from fairplay.detection.linkage import likeness
+from fairplay.detection.solo import automation, hidden_edge, reading_skill, superusers
 from fairplay.pipeline.move_cache import load_batches
 from fairplay.pipeline.scan.detection import with_runner
 from fairplay.pipeline.scan.stages import run_scan
@@ -29,12 +31,12 @@ from tests.support import import_records
 
 MOVES = {4: "dfeef85862dbe005"}
 RATINGS = {1: "38c72b50bd34fca9"}
-PRIORS = {3: "bba6adaffb85f964"}
+PRIORS = {4: "63140160d79ad3da"}
 # The sum of each column of the decision store, then the sum of the flags' scores.
 DETECTION = {
-    3: """3228789 37980 31782 35226 49172 105107 139911 290569 51703 202577 32294 35107 34487 35163
+    4: """3228789 37980 31782 35226 49172 105107 139911 290569 51703 202577 32294 35107 34487 35163
     57 28201 11408 1435 14921.13 2424.1 28573.22 2379.011 14028.83 222095 3829.978 9049992 9024118
-    10891066 252334 209"""
+    10891066 252334 156"""
 }
 
 
@@ -73,9 +75,11 @@ def test_ratings(scanned):
 
 def test_the_numbers_that_detection_is_given():
     given = {
-        name: np.asarray(value, object).tolist()
-        for name, value in vars(priors).items()
-        if name.isupper()
+        f"{module.__name__}.{name}": np.asarray(value, object).tolist()
+        for module in (priors, likeness, automation, hidden_edge, reading_skill, superusers)
+        for name, value in vars(module).items()
+        # Arrays that are computed on import may round differently on another processor.
+        if name.isupper() and (module is priors or isinstance(value, int | float | tuple))
     }
     assert digest(sorted(given.items())) == PRIORS[keys.DETECTION]
 

@@ -12,9 +12,9 @@ from scipy.special import log_expit, softmax
 
 from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
-from fairplay.detection.data.decisions import Decisions
+from fairplay.detection.data.decisions import SIZE_CLASSES, Decisions
 from fairplay.detection.null_model.baseline import Baseline
-from fairplay.detection.stats.arrays import Bools, Floats, log_sum
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 
 SCHEMES = (Scheme("bet_signalling", 1.5),)
 
@@ -69,6 +69,7 @@ class Raises(NamedTuple):
     counted: Bools  # By street: every raise, or only those before the last street.
     good: Bools  # By the cut between a poor hand and a good one.
     says_yes: Bools  # By code.
+    size_class: Ints
 
     @classmethod
     def of(cls, decisions: Decisions) -> "Raises":
@@ -80,14 +81,53 @@ class Raises(NamedTuple):
         codes = [digit % 2 == 1, digit % 5 == 0, digit >= 5]
         codes += [decisions.size_class > cut for cut in _SIZE_CUTS]
         good = hand > np.array(priors.GOOD_HAND_CUTS)[:, None]
-        return cls(np.stack([raised, raised & ~decisions.last_street]), good, np.stack(codes))
+        return cls(
+            np.stack([raised, raised & ~decisions.last_street]),
+            good,
+            np.stack(codes),
+            decisions.size_class,
+        )
 
-    def counts(self, rows: Bools) -> Floats:
-        """Return counts with the axes (code, street, cut, good hand, answer)."""
+    def counts(self, rows: Bools, *, beyond_size: bool = True) -> Floats:
+        """Return counts with the axes (code, street, cut, good hand, answer).
+
+        With ``beyond_size``, whatever the sizes of the raises explain of a digit is taken out. A
+        player who presses the buttons for half a pot and for a pot has last digits that follow its
+        hand, in a way that changes with the number of seats. That is no signal.
+        """
         hands = np.stack([~self.good, self.good], 1) & (self.counted & rows)[:, None, None]
         answers = np.stack([~self.says_yes, self.says_yes], 1)
         counts = np.tensordot(answers.astype(np.float32), hands.astype(np.float32), (-1, -1))
-        return np.moveaxis(counts, 1, -1).astype(float)
+        counts = np.moveaxis(counts, 1, -1).astype(float)
+        if not beyond_size:
+            return counts
+        # Counts are moved between the diagonals, so the totals of each hand and answer stay.
+        excess, variance = _association(counts)
+        within, within_variance = (
+            each.sum(-1) for each in _association(self._by_size(hands, answers))
+        )
+        # This gives the table the z-score of the Mantel-Haenszel test within classes of size.
+        wanted = within * np.sqrt(variance / np.maximum(within_variance, variance / 4 + 1e-9))
+        lowest = -np.minimum(counts[..., 0, 0], counts[..., 1, 1])
+        highest = np.minimum(counts[..., 0, 1], counts[..., 1, 0])
+        moved = (wanted - excess).clip(lowest, highest) * ~_IS_SIZE[:, None, None]
+        return np.asarray(counts + moved[..., None, None] * np.array([[1, -1], [-1, 1]]))
+
+    def _by_size(self, hands: Bools, answers: Bools) -> Floats:
+        """Return counts with the axes (code, street, cut, class of size, good hand, answer)."""
+        raised = self.counted[0]
+        in_class = self.size_class[raised] == np.arange(SIZE_CLASSES)[:, None, None, None]
+        by_class = (answers[..., raised] & in_class).astype(np.float32)
+        counts = np.tensordot(by_class, hands[..., raised].astype(np.float32), (-1, -1))
+        return counts.transpose(1, 3, 4, 0, 5, 2).astype(float)
+
+
+def _association(counts: Floats) -> tuple[Floats, Floats]:
+    """Return how far the last count of each 2x2 table is above chance, and its variance."""
+    total = np.maximum(counts.sum((-1, -2)), 2)
+    margins = counts.sum(-1).prod(-1) * counts.sum(-2).prod(-1)
+    determinant = counts[..., 0, 0] * counts[..., 1, 1] - counts[..., 0, 1] * counts[..., 1, 0]
+    return determinant / total, margins / total**2 / (total - 1)
 
 
 def _ratio_likelihoods(counts: Floats) -> Floats:
@@ -98,15 +138,10 @@ def _ratio_likelihoods(counts: Floats) -> Floats:
     return np.asarray(both.reshape(*both.shape[:-2], -1) @ _GRID_BY_RATIO + 1e-200)
 
 
-def _counts_together(side: Baseline) -> Floats:
-    # At a table of two, a signal would have nobody to deceive.
-    decisions = side.together.decisions
-    return Raises.of(decisions).counts(decisions.seated > 2)
-
-
-def _by_reading(side: Baseline, counts: Floats) -> Floats:
+def _by_reading(side: Baseline, beside_partner: Raises) -> Floats:
     """Return the log Bayes factor of each code, street and cut, with its log-prior added."""
-    here, there = _ratio_likelihoods(counts), side.elsewhere.decisions
+    here = _ratio_likelihoods(beside_partner.counts(side.together.decisions.seated > 2))
+    there = side.elsewhere.decisions
     # A way of betting may have begun with the first shared table, or ended with the last.
     before, raises = side.shared_before[there.table], Raises.of(there)
     periods = before >= 0, before > 0, before < side.tables
@@ -115,19 +150,22 @@ def _by_reading(side: Baseline, counts: Floats) -> Floats:
     own /= own.sum(-1, keepdims=True)
     own = np.tensordot([1, priors.TO_EVERYONE, priors.TO_EVERYONE], own, 1)
     signalled, honest = here @ _SIGNALLED, (own @ _DRIFT[:, None] * here).sum(-1)
+    # Raises that stop following the hand in this company tell the partner nothing.
+    honest += priors.OTHER_STYLE * here[..., len(_RATIOS) // 2]
     prior = _CODE_PRIOR[:, None, None] / signalled[0].size
     return np.asarray(np.log(prior * signalled / honest))
 
 
 def evidence(side: Baseline) -> Floats:
     """Return the log Bayes factor of signalling by raises."""
-    counts = _counts_together(side)
-    margins = counts.sum(-1).prod(-1) * counts.sum(-2).prod(-1)
-    chi_squared = counts.sum((-1, -2)) * np.linalg.det(counts) ** 2 / np.maximum(margins, 1)
-    if chi_squared.max() < priors.WORTH_WEIGHING_A_CODE:
+    raises = Raises.of(side.together.decisions)
+    # At a table of two, a signal would have nobody to deceive.
+    counts = raises.counts(side.together.decisions.seated > 2, beyond_size=False)
+    excess, variance = _association(counts)
+    if not (excess**2 > priors.WORTH_WEIGHING_A_CODE * variance).any():
         # No code shows. That speaks against signalling, and more so after many raises.
         return np.array([-np.log1p(counts[0, 0, 0].sum() / 10)])
-    return np.array([log_sum(_by_reading(side, counts))])
+    return np.array([log_sum(_by_reading(side, raises))])
 
 
 class LikeliestCode(NamedTuple):
@@ -141,12 +179,12 @@ class LikeliestCode(NamedTuple):
 
 def likeliest_code(side: Baseline) -> LikeliestCode:
     """Return the code that the player most likely uses, and how it follows the hand."""
-    counts = _counts_together(side)
-    by_reading, decisions = _by_reading(side, counts), side.together.decisions
+    decisions, there = side.together.decisions, side.elsewhere.decisions
+    raises = Raises.of(decisions)
+    by_reading = _by_reading(side, raises)
     reading = code, street, cut = np.unravel_index(by_reading.argmax(), by_reading.shape)
-    raises, there = Raises.of(decisions), side.elsewhere.decisions
-    here = counts[reading]
-    elsewhere = Raises.of(there).counts(there.seated > 0)[reading]
+    here = raises.counts(decisions.seated > 2, beyond_size=False)[reading]
+    elsewhere = Raises.of(there).counts(there.seated > 0, beyond_size=False)[reading]
     usual, now = ((each + 0.5) / (each + 0.5).sum(1, keepdims=True) for each in (elsewhere, here))
     cell = raises.good[cut].astype(int), raises.says_yes[code].astype(int)
     counted = raises.counted[street] & (decisions.seated > 2)

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from fairplay.detection import priors
-from fairplay.detection.collusion.pooling import pool, with_partner
+from fairplay.detection.collusion.pooling import fresh_shares, pool, with_partner
 from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_side
 from fairplay.detection.collusion.sides import Request, Sides, context_weights, worth_testing
 from fairplay.detection.data.site import Pair
 from fairplay.detection.flags import Threshold
-from fairplay.detection.stats.arrays import Floats, log_sum
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 from fairplay.detection.stats.groups import rings_of
 from fairplay.detection.stats.selection import base_rate, sure_log_odds
 
@@ -114,12 +115,14 @@ def weigh(
     prior = np.sum([*context.values()], 0)
     fewest = max(priors.USUALLY_CHEATING * meetings.acquainted.sum(), 1)
     if base is None:
-        base = base_rate(log_sum(joint + np.log(weights / 2), (1, 2)) + prior, count, fewest)
+        scores = log_sum(joint + np.log(weights / 2), (1, 2)) + prior
+        base = base_rate(scores[_among_strongest(players, scores)], count, fewest)
 
     as_one = np.zeros(len(meetings.played))
     for circle, result in circles:
         as_one[circle.player] = np.exp(min(result.overall(weights), 50))
-    pooled = pool(players, joint, np.exp(base + prior), weights, as_one)
+    fresh = fresh_shares(meetings, pairs, log_sum(evidence + np.log(weights), 2) > 0)
+    pooled = pool(players, joint, np.exp(base + prior), weights, as_one, fresh)
     total = pooled.priors.sum((1, 2))
     terms = joint + np.log(pooled.priors / total[:, None, None])
     moves = log_sum(terms, (1, 2))
@@ -137,6 +140,15 @@ def weigh(
     found.sort(key=lambda finding: -finding.score)
     threshold = Threshold(sure_log_odds(false_share) - base, count, mean_weight)
     return Findings(found, pooled.accounts, base, threshold, weights, tested, circles)
+
+
+def _among_strongest(players: Ints, scores: Floats) -> Bools:
+    """Return whether each pair is among the few strongest of both of its players.
+
+    Only these count toward the site's rate of cheating. One large farm says little about the rest.
+    """
+    ranks = pd.Series(scores.repeat(2)).groupby(players.ravel()).rank("first", ascending=False)
+    return np.asarray(ranks.to_numpy().reshape(-1, 2).max(1) <= priors.USUAL_PARTNERS)
 
 
 def weigh_alone(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[PairFinding]:

@@ -1,6 +1,6 @@
 """This module tests whether a player's choices follow its partner's hidden cards.
 
-No mood or read can make them do so. The statistic is a generalised covariance (Shah and Peters,
+No mood can make them do so. The statistic is a generalised covariance (Shah and Peters,
 2020): the residual of a choice under the null model, times the residual of the hidden cards given
 the visible play. Its mean is zero if *either* model is right. Its variance is summed by round,
 because one hidden hand lasts a round.
@@ -27,11 +27,15 @@ def _response(ahead: tuple[float, float, float], spread: float) -> tuple[Floats,
     """Return the mean and the precision of a prior on the log-odds for each unit of each hint.
 
     ``ahead`` has an entry for each company. It is positive where the player folds less and raises
-    more with the better hand.
+    more with the better hand. A scheme is played either at tables of two or at larger ones, and
+    ``spread`` applies only there. Otherwise it would take credit for any response at the others.
     """
     mean = priors.CARD_RESPONSE * np.outer([-1, 1, 0], [*ahead, 0]).ravel()
-    own = (spread * priors.CARD_RESPONSE) ** 2 + priors.CARD_ALLOWANCE**2
-    return mean, np.linalg.inv(np.outer(mean, mean) / 3 + own * np.eye(len(mean)))
+    applies = np.tile(
+        (np.arange(_HINTS) == Company.DUEL) == bool(ahead[Company.DUEL]), len(_LOGITS)
+    )
+    own = (applies * spread * priors.CARD_RESPONSE) ** 2 + priors.CARD_ALLOWANCE**2
+    return mean, np.linalg.inv(np.outer(mean, mean) / 3 + np.diag(own))
 
 
 _RESPONSES = {
@@ -43,6 +47,8 @@ _RESPONSES = {
 SCHEMES = tuple(_RESPONSES)
 # The last row is honest play, in which people see tells that the regression does not.
 _MEANS, _PRECISIONS = map(np.array, zip(*_RESPONSES.values(), _response((0, 0, 0), 0), strict=True))
+# The sign of each response at a table of two, for a player who plays better by the cards.
+_READING_WELL = np.outer([-1, 1, 1], np.arange(_HINTS) == Company.DUEL).ravel()
 
 
 def _hints(play: Expected) -> Floats:
@@ -70,6 +76,9 @@ def _hints(play: Expected) -> Floats:
             x = seen[:, rows] * (doubt[rows] if i < len(Company) else 1)
             fitted = np.linalg.solve(x @ x.T + _RIDGE * np.eye(len(x)), x @ hidden[i][rows])
             hints[i, rows] = hidden[i][rows] - fitted @ x
+    # The two hints in a crowd overlap. The statistic needs them to be uncorrelated.
+    ahead = hints[Company.CROWD]
+    hints[-1] -= ahead * (ahead @ hints[-1]) / (ahead @ ahead + _RIDGE)
     return hints
 
 
@@ -89,8 +98,12 @@ def _statistic(play: Expected) -> tuple[Likelihoods, Floats]:
 
 def evidence(side: Baseline) -> Floats:
     """Return the log Bayes factor of each of `SCHEMES`."""
-    averages = _statistic(side.together)[0].log_averages(_MEANS, _PRECISIONS)
-    return np.asarray(averages[:-1] - averages[-1])
+    seen, _ = _statistic(side.together)
+    # Someone may read a familiar rival very well, by timing or by a face across the room. At a
+    # table of two that harms no outsider, so it may lower the evidence but never raise it.
+    not_reading = seen._replace(pull=np.where(seen.pull * _READING_WELL > 0, 0, seen.pull))
+    averages = np.array([each.log_averages(_MEANS, _PRECISIONS) for each in (seen, not_reading)])
+    return np.asarray((averages[:, :-1] - averages[:, -1:]).min(0))
 
 
 def collusive_chances(side: Baseline, scheme: int) -> Floats:

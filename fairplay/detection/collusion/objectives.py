@@ -28,6 +28,7 @@ _FOLDING = _by_choice(0.6, 0, 0, 0, 0)
 _BIG_RAISES = _by_choice(0, 0, 0, 0, 0.3)
 _PRESSING = _by_choice(-0.3, 0, 0.15, 0.3, 0.3)
 _RETREATING = _by_choice(0.4, 0, -0.2, -0.2, -0.2)
+_PASSING = _by_choice(0, 0, -0.3, -0.3, -0.3)
 _CALLING = _by_choice(-0.5, 0, -0.3, -0.3, -0.3)
 # A careful cheat keeps its usual sizes of raise. Indexing by this values every raise alike.
 _AS_MEDIUM_RAISE = [FOLD, PASS, RAISE, RAISE, RAISE]
@@ -104,6 +105,7 @@ def mood_objectives(
         "wild": _PRESSING * always,
         "shoving": 2 * _BIG_RAISES * always,
         "calling": _CALLING * always,
+        "gentle": _PASSING * (decisions.strength > priors.GOOD),
         "grudge": _PRESSING * has_seat(decisions.rivals, partner),
         "reading": own.hidden[_AS_MEDIUM_RAISE],
         "skilled": 1.5 * own.visible[_AS_MEDIUM_RAISE],

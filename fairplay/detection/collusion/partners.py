@@ -79,7 +79,7 @@ def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float
     sure = [[tested[part.request.side].result for f in ring for part in f.parts] for ring in rings]
     sure.append([c.result for c in circles if c.result.overall() >= first.threshold.score])
     weights = _site_weights([results for results in sure if results])
-    suspect = [each.request for each in circles if each.result.overall() >= priors.OWN_EVIDENCE]
+    suspect = [each.request for each in circles if each.result.overall() >= priors.CLEAR_EVIDENCE]
     tested = tested | _test(sides, _second_pass(sides, first, suspect), "looking again")
     return weigh(sides, tested, circles, weights, sandbaggers, false_share)
 

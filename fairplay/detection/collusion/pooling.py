@@ -13,7 +13,8 @@ from scipy.sparse import csr_array
 
 from fairplay.detection import priors
 from fairplay.detection.collusion.side_tests import SCHEMES
-from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum, ranges
 
 _MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for scheme in SCHEMES])
 # For the roles of giver, taker and both: how much the account's own play counts, and how much its
@@ -37,17 +38,46 @@ def with_partner(evidence: Floats, weights: Floats) -> Floats:
     return np.asarray(evidence + np.logaddexp(np.log(1 - _MUTUAL), np.log(_MUTUAL) + along))
 
 
+def fresh_shares(meetings: Meetings, pairs: Ints, shows: Bools) -> Floats:
+    """Return, for each pair and side, how much of the player's other evidence is news to that pair.
+
+    ``shows`` says for each pair and side whether the player's moves show anything. The share is the
+    number of other tables in such pairs, over the number of times that those pairs count a table.
+    It is 1 for tables of two, and 0 in a family that always sits together.
+    """
+    players, met = np.stack([meetings.a[pairs], meetings.b[pairs]], 1), meetings.met[pairs, None]
+    seats = [
+        rows[ranges(meetings.starts[showing], meetings.starts[showing + 1])]
+        for rows, showing in zip(
+            (meetings.row_a, meetings.row_b), map(pairs.compress, shows.T), strict=True
+        )
+    ]
+    counted, distinct = (
+        np.bincount(meetings.site.player[each], minlength=len(meetings.played))[players]
+        - met * shows
+        for each in (np.concatenate(seats), np.union1d(*seats))
+    )
+    return np.where(counted > 0, distinct / np.maximum(counted, 1), 1)
+
+
 class Pooled(NamedTuple):
     priors: Floats  # Odds with the axes (pair, side, scheme), given all other pairs.
     accounts: Floats  # By player: the log-odds that it cheats.
 
 
-def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles: Floats) -> Pooled:
+def pool(
+    players: Ints,
+    evidence: Floats,
+    odds: Floats,
+    weights: Floats,
+    circles: Floats,
+    fresh: Floats | float = 1.0,
+) -> Pooled:
     """Return each pair's prior odds given all other pairs, and each account's odds of cheating.
 
     ``players`` has the axes (pair, side), and ``evidence`` is from `with_partner`. ``odds`` are
     each pair's odds before any move is seen. ``circles`` has, for each player, the Bayes factor of
-    its play with all its regular rivals at once, or 0.
+    its play with all its regular rivals at once, or 0. ``fresh`` is from `fresh_shares`.
     """
     accounts = np.full(len(circles), np.log(_TINY))
     seen, players = np.unique(players, return_inverse=True)
@@ -63,13 +93,25 @@ def pool(players: Ints, evidence: Floats, odds: Floats, weights: Floats, circles
     # The axes are (pair, the side whose account is in view, that account's role, scheme).
     in_role = _ROLES @ np.stack([factors, factors[:, ::-1]], 2)
     ends = np.repeat(odds[:, None], 2, 1)
-    share = np.minimum(
-        priors.PARTNER_CHANCE, priors.MOST_PARTNERS * ends / by_player(ends)[players]
-    )
+    # An account is expected to have few partners, unless many of its rivals look like partners.
+    # Otherwise each member of a large farm would be less suspect than one of a small farm.
+    overall = (factors @ weights).mean(1, keepdims=True).repeat(2, 1)
+    looks_like_partner = 1 - priors.PARTNER_LIKE / np.maximum(overall, priors.PARTNER_LIKE)
+    partners = priors.USUAL_PARTNERS + by_player(looks_like_partner)[players] - looks_like_partner
+    share = np.minimum(priors.PARTNER_CHANCE, partners * ends / by_player(ends)[players])
     terms = np.log1p(share[..., None, None] * (in_role - 1))
     totals, prior = by_player(terms), weights / len(_ROLES)
+    # Rivals at the same tables are judged by the same moves, which must count only once.
+    fresh = np.broadcast_to(fresh, players.shape)
+    others_terms = totals[players] - terms
+    own_play = others_terms[
+        :, :, ::2
+    ]  # These are the roles in which the account's own play counts.
+    np.minimum(own_play, own_play * fresh[..., None, None], out=own_play)
+    # Each pair's own term plus the discounted rest is an estimate of the total. The least is kept.
+    np.minimum.at(totals, players, others_terms + terms)
     several = (np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior).sum(1)
-    besides = np.exp(np.minimum(totals[players] - terms, 2 * _CERTAIN, out=terms), out=terms)
+    besides = np.exp(np.minimum(others_terms, 2 * _CERTAIN, out=others_terms), out=others_terms)
     # A circle's evidence may all come from the pair in view, so that pair's is divided out.
     besides[:, :, 0] += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
     # These are the belief-propagation messages from each account to the pair, for each side and

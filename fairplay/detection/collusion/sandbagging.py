@@ -83,7 +83,7 @@ def find_sandbaggers(
 def _stands_out(folds: Ints) -> bool:
     """Return whether any runs of tables look thrown. This cheap check clears most accounts."""
     by_run = np.add.reduceat(folds, np.arange(0, len(folds), priors.ODD_RUN), dtype=float)
-    return bool(np.maximum((by_run @ _FOR_THROWING).max(1), 0).sum() >= 2 * priors.OWN_EVIDENCE)
+    return bool(np.maximum((by_run @ _FOR_THROWING).max(1), 0).sum() >= 2 * priors.CLEAR_EVIDENCE)
 
 
 def weigh_sandbagging(fitted: FittedModel, folds: Ints) -> Throwing:
@@ -108,9 +108,12 @@ def weigh_sandbagging(fitted: FittedModel, folds: Ints) -> Throwing:
     throwing, honest = (np.insert(each.cumsum(0), 0, 0, 0) for each in (throwing, honest))
     ways = throwing[end] - throwing[start]
     null = log_sum(honest[end] - honest[start] + folding.HONEST_PRIOR, 1)
+    reckless = np.insert(at_some_tables(seen @ folding.RECKLESS).cumsum(0), 0, 0, 0)
+    in_mood = log_sum(reckless[end] - reckless[start], 1)
+    null = np.logaddexp(null, in_mood + np.log(priors.OFTEN_RECKLESS / reckless.shape[1]))
     periods = log_sum(ways, 1) - np.log(ways.shape[1]) - null
     evidence = float(log_sum(periods) - np.log(len(periods)))
-    if evidence < priors.OWN_EVIDENCE:
+    if evidence < priors.CLEAR_EVIDENCE:
         return Throwing(round(evidence, 2), [])
     best = periods.argmax()
     likelier = (thrown[..., ways[best].argmax() % thrown.shape[-1]] > ordinary[..., 0]).ravel()

@@ -102,6 +102,7 @@ _PUMPING = _at(_CROWD, _ANY_BET, HIGH, Act.RAISE) + _at(_CROWD, _FACING, HIGH, A
 _FOLDING_A_WINNER = _at(_LARGER, _PARTNERS_BET, HIGH, Act.DIE)
 _SQUEEZING = _at(_CROWD, _PARTNERS_BET, None, Act.RAISE, Act.STAY)
 ANYTHING = sum((_at(_ANYWHERE, _ANY_BET, cards, *Act) for cards in (LOW, HIGH, None)), ())
+_ANYTHING_BEFORE_OUTSIDERS = tuple(o for o in ANYTHING if SITUATIONS[o.situation][0] in _LARGER)
 
 # The weights are judgement. A scheme is listed only if leaving it out loses evidence against
 # simulated cheats. The first seven give chips away regardless of the amount, which no tilt does.
@@ -121,8 +122,8 @@ CHEATING = (
     Scheme("squeezing", 0.7, Condition.PARTNER, _PUMPING, share=WHOLE),
     Scheme("squeezing", 0.5, Condition.PARTNER, _PUMPING + _SQUEEZING, share=0.7),
     Scheme("squeezing", 0.5, Condition.OWN, _SQUEEZING, share=WHOLE),
-    Scheme("hidden_cards", 0.5, Condition.AHEAD, ANYTHING, share=0.15),
-    Scheme("hidden_cards", 0.5, Condition.PARTNER, ANYTHING, share=0.15),
+    Scheme("hidden_cards", 0.5, Condition.AHEAD, _ANYTHING_BEFORE_OUTSIDERS, share=0.15),
+    Scheme("hidden_cards", 0.5, Condition.PARTNER, _ANYTHING_BEFORE_OUTSIDERS, share=0.15),
 )
 
 # A *read* is an honest way of playing one rival. A player may be bold: it calls down a bluffer,

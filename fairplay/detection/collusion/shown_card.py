@@ -7,15 +7,20 @@ from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
 from fairplay.detection.data.decisions import SHOWN_CLASSES, Decisions
 from fairplay.detection.null_model.baseline import Baseline
-from fairplay.detection.stats.arrays import Bools, Floats
+from fairplay.detection.stats.arrays import Bools, Floats, Ints
 
 SCHEMES = (Scheme("signalling", 1),)
+
+
+def _before_outsiders(decisions: Decisions) -> Ints:
+    """Return `Decisions.shown_class`, but 0 at a table of two, where a signal deceives nobody."""
+    return decisions.shown_class * (decisions.seated > 2)
 
 
 def count_shown(decisions: Decisions, rows: Bools | slice = slice(None)) -> Floats:
     """Count the showings of the higher and of the lower card, for poor, middling and strong
     hands."""
-    counts = np.bincount(decisions.shown_class[rows], minlength=SHOWN_CLASSES)
+    counts = np.bincount(_before_outsiders(decisions)[rows], minlength=SHOWN_CLASSES)
     return counts[1:].reshape(-1, 2).astype(float)
 
 
@@ -55,4 +60,4 @@ def collusive_chances(side: Baseline, scheme: int) -> Floats:
     decisions = side.together.decisions
     here, there = (count_shown(each) + 0.5 for each in (decisions, side.elsewhere.decisions))
     ratio = (there / there.sum(1, keepdims=True)) / (here / here.sum(1, keepdims=True))
-    return np.append(0, np.maximum(1 - ratio, 0))[decisions.shown_class]
+    return np.append(0, np.maximum(1 - ratio, 0))[_before_outsiders(decisions)]

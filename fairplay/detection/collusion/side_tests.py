@@ -38,9 +38,6 @@ _BY_CARDS = np.array([test.schemes is hidden_cards.SCHEMES for test, _ in _TEST_
 # For each scheme of the test on hidden cards: the weights of its family's schemes that need none.
 _VISIBLE_FAMILY = np.array([s.family if s.condition == Condition.OWN else "" for s in SCHEMES])
 _VISIBLE_KIN = WEIGHTS * np.array([own.family == _VISIBLE_FAMILY for own in hidden_cards.SCHEMES])
-_BY_VALUE = np.array([test.schemes is value_transfer.SCHEMES for test, _ in _TEST_OF])
-# The most that one strange table can show, for each scheme and then for the hidden cards alone.
-_ONE_TABLE = np.where([*_BY_VALUE, False], priors.ONE_TABLE_OF_GIFTS, priors.ONE_TABLE)
 _MOST_NATS = 600  # The exponential of a larger number may overflow.
 
 
@@ -79,7 +76,7 @@ def test_side(fitted: FittedModel, task: Side) -> SideResult:
                 test.evidence(rest) if found.max() > priors.LEAD_EVIDENCE else found
                 for test, found in zip(_TESTS, by_test, strict=True)
             ]
-            limit = np.maximum(_joined(again, switched_off), 0) + count * _ONE_TABLE
+            limit = np.maximum(_joined(again, switched_off), 0) + count * priors.ONE_TABLE
             evidence = np.minimum(evidence, limit)
     *by_scheme, cards = evidence.round(2).tolist()
     return SideResult(by_scheme, cards)

@@ -63,7 +63,7 @@ _AIMS: dict[Scheme, tuple[dict[str, float], tuple[float, ...]]] = {
     Scheme("dumping", 3, Condition.OWN): (_BLIND, _BEFORE_OUTSIDERS),
     Scheme("handover", 1.5, Condition.AHEAD, late=True): (_LATE, _BEFORE_OUTSIDERS),
     Scheme("team_play", 1, Condition.AHEAD): ({"joint_chips": 1}, _BEFORE_OUTSIDERS),
-    Scheme("targeting", 0.5, Condition.OWN): ({"attack": 1}, _BEFORE_OUTSIDERS),
+    Scheme("targeting", 0.3, Condition.OWN): ({"attack": 1}, _BEFORE_OUTSIDERS),
 }
 SCHEMES = tuple(_AIMS)
 
@@ -303,8 +303,8 @@ def _habit_log_odds(side: Baseline, values: ValueModel) -> Floats:
     """
     play, other_tables = side.elsewhere, len(side.shared_before)
     decisions = play.decisions
-    habits = _multipliers(objectives.habit_objectives(decisions, values, decisions.main_rival))
-    by_table = _table_ratios(habits, play.logits, decisions, other_tables)
+    habits = objectives.habit_objectives(decisions, values, decisions.main_rival)
+    by_table = _table_ratios(_multipliers(habits), play.logits, decisions, other_tables)
     start, end, _ = _periods(side.tables)
     position = side.shared_before[:, None]
     until_and_since = np.stack([position <= end, position > start]).astype(float)
@@ -317,7 +317,12 @@ def _habit_log_odds(side: Baseline, values: ValueModel) -> Floats:
         len(decisions) + len(side.together.decisions) + assumed
     )
     strong = priors.STRONG_HABIT * elsewhere**priors.STRONG_HABIT_POWER
-    odds = seen + np.log(np.where(_IS_MILD, priors.MILD_HABIT, strong))[:, None, None]
+    prior = np.tile(np.where(_IS_MILD, priors.MILD_HABIT, strong), (len(habits), 1))
+    # Being bold at first and careful at the end need not lose a chip. Short of the extreme it is a
+    # style, which a player with one rival is as likely to have as anyone.
+    style = prior[[*habits].index("build_then_fold"), :-1]
+    np.maximum(style, priors.STRONG_HABIT, out=style)
+    odds = seen + np.log(prior)[..., None, None]
     any_habit = log_sum(odds, (2, 3)) - _LOG_TILTS - np.log(len(priors.TILTED_TABLES))
     return np.asarray(log_sum(odds - np.logaddexp(0, any_habit)[:, :, None, None], 0) - np.log(2))
 

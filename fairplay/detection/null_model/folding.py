@@ -39,6 +39,7 @@ _AT_ANY_TURN = [(np.log(1 / (rate**-0.5 - 1)), 0, rate) for rate in priors.THROW
 AT_ANY_TURN = _styles(_AT_ANY_TURN)
 # The last style is a player too drunk to read a hand.
 AWAY = _styles([*_AT_ANY_TURN, (0, 0, 0.05)])
+RECKLESS = _styles([*product(*priors.RECKLESS_STYLES)])
 THROWING = _styles([*product(*priors.INVERTED_STYLES), *_AT_ANY_TURN])
 
 

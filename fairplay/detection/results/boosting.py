@@ -80,6 +80,11 @@ class BoostedAccount:
         return [self.player, *(feeder.player for feeder in self.feeders)]
 
 
+def _mostly_wins(records: Records) -> Bools:
+    """Tell for each row whether the rival lost often enough to be a feeder."""
+    return (records.games > 0) & (records.losses <= (1 - _LEAST_SHARE_LOST) * records.games)
+
+
 class GameResults:
     """The rated tables of one game. ``tested`` is how many accounts could be suspected.
 
@@ -91,23 +96,26 @@ class GameResults:
         self._site = site = meetings.site
         # For each meeting this is 1 if the pair's first player placed lower, and -1 if higher.
         self._first_lost = np.sign(site.rank[meetings.row_a] - site.rank[meetings.row_b])
-        records, order = self._records_from_both_sides()
+        records, order = self._records_from_both_sides(meetings.open)
         self._records = records
+        # The site's strengths and its rate of followers come from every table, decided or not.
+        # Otherwise, clearing one honest family would make the next one look rarer.
+        undecided = records
+        if not meetings.open.all():
+            records, _ = self._records_from_both_sides(np.ones_like(meetings.open))
 
         self._met = met = meetings.met[records.pair]
         self._is_follower = met >= _FOLLOWER_SHARE * site.played[records.rival]
-        # A follower whose tables have all been decided on is not counted anywhere.
-        self._follower_rows = np.flatnonzero(self._is_follower & (records.games > 0))
+        self._follower_rows = np.flatnonzero(self._is_follower)
         self._class = np.digitize(met, farms.CLASS_STARTS)
         self._is_private = self._without_outsiders(order)
         self._is_regular = self._is_follower | meetings.acquainted[records.pair]
-        most_wins = (1 - _LEAST_SHARE_LOST) * records.games
-        self._rival_loses = (records.games > 0) & (records.losses <= most_wins)
+        self._rival_loses, self._rival_has_lost = map(_mostly_wins, (undecided, records))
 
         # Strengths are fitted without the followers, or a farm would make its owner look strong.
         is_open = np.bincount(records.pair, self._is_follower)[records.pair] == 0
         open_play = replace(records, games=records.games * is_open, losses=records.losses * is_open)
-        self._skill = Skill(records, *fit_strengths(open_play, len(site.accounts)))
+        self._skill = Skill(undecided, *fit_strengths(open_play, len(site.accounts)))
         self._open_games = np.bincount(records.player, records.games * ~self._is_follower)
         self._players = self._count_players()
         self.tested = len(np.unique(records.player[self._is_regular]))
@@ -119,11 +127,18 @@ class GameResults:
         return np.stack([meetings.row_a[is_tested], meetings.row_b[is_tested]])
 
     def suspects(
-        self, not_feeders: Collection[int], not_fed: Collection[int]
+        self,
+        not_feeders: Collection[int],
+        not_fed: Collection[int],
+        superusers: Collection[int] = (),
     ) -> Iterator[BoostedAccount]:
-        """Yield each account with any evidence, leaving these players out of those two roles."""
+        """Yield each account with any evidence, leaving these players out of those two roles.
+
+        Only its followers can be the feeders of one of the ``superusers``.
+        """
         records = self._records
         is_loser = self._is_regular & self._rival_loses & ~np.isin(records.rival, [*not_feeders])
+        is_loser &= self._is_follower | ~np.isin(records.player, [*superusers])
         for player in np.setdiff1d(records.player[is_loser], [*not_fed]).tolist():
             own = records.of(player)
             rows = np.arange(own.start, own.stop)
@@ -156,12 +171,12 @@ class GameResults:
         }
         return brief if len(tables) < _FEWEST_LOST_TABLES else brief[:0]
 
-    def _records_from_both_sides(self) -> tuple[Records, Ints]:
-        """Return the records, and the order that sorted the pairs' two sides into them."""
+    def _records_from_both_sides(self, counted: Bools) -> tuple[Records, Ints]:
+        """Return the records of the ``counted`` entries, and the order that sorted them."""
         meetings = self._meetings
         size, pairs = self._site.size[meetings.table], len(meetings.a)
         # Beating n - 1 rivals at once takes as much luck as winning log2(n) coin tosses.
-        weight = meetings.open * np.log2(size) / (size - 1)
+        weight = counted * np.log2(size) / (size - 1)
         games = np.bincount(meetings.pair, weight, pairs)
         losses = np.bincount(meetings.pair, weight * (self._first_lost + 1) / 2, pairs)
         player = np.concatenate([meetings.a, meetings.b])
@@ -207,7 +222,7 @@ class GameResults:
         others = self._follower_rows[self._is_private[self._follower_rows] == private]
         others = others[~np.isin(records.rival[others], np.append(records.rival[own], player))]
         weights = self._crowd_weights(others) if private else np.ones(len(others))
-        loses, classes = self._rival_loses[others], self._class[others]
+        loses, classes = self._rival_has_lost[others], self._class[others]
         losers = np.bincount(classes, weights * loses, farms.CLASSES)
         rest = np.bincount(classes, weights * ~loses, farms.CLASSES)
         # Losers count in full only as far as the site also has followers who hold their own.

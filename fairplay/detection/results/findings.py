@@ -21,15 +21,20 @@ _FEWEST_BOOSTED = 0.5
 
 
 def find_boosted(
-    site: SiteArrays, earlier: Sequence[Flag], false_share: float, superusers: Collection[int] = ()
+    site: SiteArrays,
+    earlier: Sequence[Flag],
+    false_share: float,
+    superusers: Collection[int] = (),
+    sandbaggers: Collection[int] = (),
 ) -> tuple[list[list[BoostedAccount]], list[BoostedAccount]]:
     """Return the rings to queue, and the leads. Each game is judged separately.
 
     ``earlier`` are the flags from the tests on moves. Everybody loses to the ``superusers``, so
-    nobody is suspected for that.
+    only their followers are suspected for that. The ``sandbaggers`` may have no flag any more.
     """
     # A sandbagger loses to everybody, so its losses say nothing about the winner.
-    sandbaggers = _players_in(site, [flag for flag in earlier if flag.kind in LOSING_KINDS])
+    losing = [flag for flag in earlier if flag.kind in LOSING_KINDS]
+    not_feeders = _players_in(site, losing).union(sandbaggers)
     tables = np.flatnonzero(site.rated)
     games = site.tables.iloc[tables].groupby("game", sort=False).indices.values()
 
@@ -41,7 +46,7 @@ def find_boosted(
         for of_game in games:
             meetings = Meetings(site, tables[of_game], apply_decisions=apply_decisions)
             results = GameResults(meetings)
-            found += results.suspects(sandbaggers, [*site.house, *superusers])
+            found += results.suspects(not_feeders, site.house, superusers)
             tested += results.tested
             seats.append(results.tested_seats())
         if apply_decisions:

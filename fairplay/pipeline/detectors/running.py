@@ -70,11 +70,12 @@ def _built_in_flags(
 ) -> tuple[list[Flag], Threshold | None]:
     """Run the stages of `detection`. Each stage receives the flags of the earlier stages."""
     flags, superusers, threshold = list[Flag](), set[int](), None
+    sandbaggers = set[int]()
     if runner:
         flags, superusers = stages.on_hidden_cards(runner, load, false_share)
-        on_moves, threshold = stages.on_moves(runner, load, false_share, superusers)
+        on_moves, threshold, sandbaggers = stages.on_moves(runner, load, false_share, superusers)
         flags += on_moves
-    flags += stages.on_results(site, flags, bool(runner), false_share, superusers)
+    flags += stages.on_results(site, flags, bool(runner), false_share, superusers, sandbaggers)
     flags += stages.on_links(site, runner, flags, false_share)
     flags += stages.on_automation(site, runner, load)
     return flags, threshold
