@@ -26,8 +26,8 @@ from fairplay.records.moves import Moves
 from fairplay.replay.calling import fit_call_model
 from fairplay.replay.situations import Situations, read_situations
 
-_MOVES_PER_SAMPLE = 7  # Situations take much memory, so only every seventh move's is kept.
-# The multiples of the golden ratio spread evenly from 0 to 1, with no seed.
+_MOVES_PER_SAMPLE = 7  # `Situations` take much memory, so only one move in this many is sampled.
+# The fractional parts of this number's multiples spread evenly from 0 to 1, with no seed.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -105,7 +105,7 @@ def _read(
 
 
 def _sample(site: SiteArrays, tables: Ints) -> Ints:
-    """Return an even sample of the tables, in which a rare kind of table still has enough."""
+    """Return an evenly spaced sample of the tables, with extra tables of any rare kind."""
     sample, enough = evenly(tables, priors.TRAINING_TABLES), priors.TRAINING_TABLES_OF_A_KIND
     for kind in np.unique(site.kind[tables]):
         if np.count_nonzero(site.kind[sample] == kind) < enough:

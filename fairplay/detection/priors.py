@@ -33,11 +33,12 @@ TRAINING_SHARE_OF_AN_ACCOUNT = 0.05
 SAMPLE_PLAYERS = 600
 # Judgement: accounts with only one rival join that sample if there are fewer others than this.
 FEWEST_SAMPLE_PLAYERS = 20
-# Cost: this many of them are kept, to show how common a look-alike is.
+# Cost: this many of the sampled players are kept, to show how common a similar style is.
 REFERENCE_PLAYERS = 250
 # Cost: a player's style is read from its latest tables, up to this many.
 STYLE_TABLES = 120
-# Cost: so many decisions are valued in full, which is about 200 for each weight of the regression.
+# Cost: this many decisions are valued in full, which is about 200 for each weight of the
+# regression.
 VALUED_DECISIONS = 15_000
 
 # ---- The network and its inputs ----
@@ -67,30 +68,32 @@ BAD = 0.35
 
 # Judgement: no answer is taken to be rarer than this, because anyone can misclick.
 RAREST = 1 / 500
-# Judgement: the default deviations of a curve's level, of its slope, and of any other effect.
+# Judgement: three default standard deviations between players. They are for the level of a player's
+# curve, for its slope, and for any other player effect.
 PLAYER_SPREAD = 0.7, 0.6, 0.25
 # Judgement: a default distribution weighs as much as this many of the site's players.
 DEFAULT_PLAYERS = 4
 # Cost: a player is compared with as many other tables as the pair shared, within these limits.
 ELSEWHERE_TABLES = 80, 400
-# Tuned: the deviation of what a player's effects miss in one situation.
+# Tuned: the standard deviation of a player's behaviour in one situation, beyond its player effects.
 SITUATION_SPREAD = 0.25
 
 # ---- Honest pairs ----
 
 # Tuned: the scale of the pair effect in each cell.
 PAIR_SPREAD = 0.25
-# Tuned: the degrees of freedom of that effect, which has Student's t distribution.
+# Tuned: the degrees of freedom of the pair effect, which has Student's t distribution.
 PAIR_TAILS = 6
 # Tuned: past this Fisher information a cell is tempered, so that small misfits do not add up.
 MOST_INFORMATION = 35.0
-# Tuned: the power of the excess information by which the log-likelihood is then divided.
+# Tuned: a tempered cell's log-likelihood is divided by (information / `MOST_INFORMATION`) raised to
+# this power.
 TEMPERING = 0.95
 # Tuned: the prior of each way of being bold or wary against one rival.
 READS = 0.01
 # Tuned: the prior of being away, and that of being careless, beside one rival.
 MOODS = 0.03
-# Tuned: such a mood overrides at most this share of the decisions.
+# Tuned: being away or careless overrides at most this share of the decisions.
 MOOD_RATE = 0.2
 # Judgement: the prior of a habit that looks like a scheme, but is shown to every rival.
 TO_EVERYONE = 0.02
@@ -108,12 +111,13 @@ DEVOTION_POWERS = 7.0, 2.5
 DEVOTION_DECISIONS = 10
 # Judgement: anything can happen at this many tables, so each of them counts for little.
 STRANGE_TABLES = 2
-# Judgement: each of those tables counts for at most this many nats.
+# Judgement: each of the `STRANGE_TABLES` counts for at most this many nats.
 ONE_TABLE = 3.0
 
 # ---- When a scheme is played ----
 
-# Judgement: a table's places are being settled after this share of its rounds.
+# Judgement: a table is in its late stage, which settles the finishing order, after this share of
+# its rounds.
 LATE = 0.72
 # Judgement: the chance that a scheme is played for only part of a pair's history.
 IN_ONE_PERIOD = 0.2
@@ -146,9 +150,11 @@ MOST_HALVINGS = 5
 SHORTEST_PERIOD = 4
 # Tuned: a player's style beside a friend varies by this share of the variance between players.
 STYLE_BESIDE_PARTNER = 0.03
-# Tuned: the deviation, in log-odds for each pot, of how well a player reads hidden cards.
+# Tuned: how much honest players differ in following gains that depend on hidden cards. It is a
+# standard deviation, in log-odds for each pot.
 HIDDEN_SLOPE_SPREAD = 0.15
-# Tuned: the same, for how closely a player follows the gains that it can see.
+# Tuned: how much honest players differ in following the gains that they can see. It is a standard
+# deviation, in log-odds for each pot.
 VISIBLE_SLOPE_SPREAD = 0.25
 # Cost: honest tilts are weighed only where some scheme has more nats than this without them.
 WORTH_HONEST_TILTS = 2.0
@@ -167,10 +173,11 @@ MOOD_PRIORS = {
 }
 # Judgement: the prior of a mild habit of giving chips to every rival, as a beginner has.
 MILD_HABIT = 0.01
-# Judgement: the prior of a strong such habit. It is about as rare as sandbagging.
+# Judgement: the prior of a strong habit of giving chips to every rival. It is about as rare as
+# sandbagging.
 STRONG_HABIT = 0.002
-# Judgement: that prior is multiplied by this power of the share of the player's decisions that are
-# at other tables. So having no other history is no defence.
+# Judgement: `STRONG_HABIT` is multiplied by the share of the player's decisions made away from the
+# partner, raised to this power. So having no other history is no defence.
 STRONG_HABIT_POWER = 2
 # Judgement: this many decisions are added to the count at other tables, which may be zero.
 ASSUMED_OTHER_DECISIONS = 20
@@ -200,7 +207,8 @@ WORTH_THE_FULL_NULL = 3.0
 CARD_ALLOWANCE = 0.15
 # Tuned: the typical response of a cheat who knows the cards.
 CARD_RESPONSE = 2.2
-# Tuned: that response varies by this share of itself.
+# Tuned: each coefficient of a cheat's response has its own standard deviation, which is this share
+# of `CARD_RESPONSE`. `hidden_cards._response` adds a variation that all coefficients share.
 CARD_SPREAD = 0.35
 
 # ---- Signals ----
@@ -213,14 +221,19 @@ SHOWN_CONCENTRATION = 30.0
 GOOD_HAND_CUTS = 0.45, 0.53, 0.61, 0.69
 # Cost: codes are weighed only if one follows the hand with a chi-squared statistic of this much.
 WORTH_WEIGHING_A_CODE = 7.0
-# Judgement: the mean and the deviation of an honest log odds ratio between a good hand and a large
-# raise, and the share of honest players whose sizes tell as much as a signal does.
+# Judgement: how much the size of an honest raise reveals, as the log odds ratio between a good hand
+# and a large raise. The three numbers are the ratio's mean, its standard deviation, and the share
+# of honest players whose sizes reveal as much as a signal does.
 HONEST_SIZE_RATIO = 0.7, 1.2, 0.1
-# Judgement: the same for a last digit, which follows the hand only through the size.
+# Judgement: how much the last digit of an honest raise's amount reveals about the hand, as a log
+# odds ratio. The three numbers are the ratio's mean, its standard deviation, and the share of
+# honest players whose digits reveal as much as a signal does.
 HONEST_DIGIT_RATIO = 0.0, 0.25, 0.02
-# Judgement: the deviation by which a player's ratio for size changes from rival to rival.
+# Judgement: the standard deviation, from rival to rival, of a player's log odds ratio between a
+# good hand and a large raise.
 SIZE_RATIO_DRIFT = 0.6
-# Judgement: the same for a last digit.
+# Judgement: the standard deviation, from rival to rival, of a player's log odds ratio between a
+# good hand and the last digit of a raise's amount.
 DIGIT_RATIO_DRIFT = 0.2
 
 # ---- Quitting. A hazard is a chance at each decision. ----
@@ -235,7 +248,8 @@ ASSUMED_QUITS = 3
 MOST_HAZARD = 0.5
 # Tuned: these hazards divide connections into good, poor, bad and unusable.
 BAD_HAZARDS = 0.002, 0.045, 0.09
-# Tuned: the share of players that is added to each frailty within each of those four classes.
+# Tuned: extra prior weight for good, poor, bad and unusable connections, in that order. It is added
+# to each frailty (a player's multiple of the site's hazard) in the class.
 BAD_CONNECTIONS = 0, 0.04, 0.004, 0
 # Judgement: the chance that a player has another connection where it meets its partner.
 OTHER_CONNECTION = 0.3
@@ -245,24 +259,27 @@ STILL_IN_IT = 0.85
 QUIT_PACES = 0.03, 0.09, 0.3
 # Judgement: this share of a table is added to the time left, so that the hazard stays finite.
 QUIT_SLACK = 0.1
-# Judgement: such a player quits at any time, or early, midway or late. These are shares of a table.
+# Judgement: a player who means to quit does so at any time, or early, midway or late. Each phase is
+# a start and an end, as shares of the table's length.
 QUIT_PHASES = (0, 1), (0, 0.35), (0.3, 0.7), (0.55, 1)
-# Judgement: such a player quits at one of these shares of the tables.
+# Judgement: a player who means to quit does so at one of these shares of the tables.
 QUITS_AT_TABLES = 0.25, 0.6, 0.97
 
 # ---- Styles of folding. A dictionary gives each value with its prior. ----
 
 # Tuned: the usual log-odds of folding fall by this much from the worst hand to the best.
 USUAL_FOLD_SLOPE = 7
-# Tuned: honest players shift that curve by these log-odds.
+# Tuned: honest players shift the usual log-odds of folding by these amounts.
 FOLD_SHIFTS = {-2: 0.03, -1: 0.17, -0.4: 0.25, 0.2: 0.25, 0.8: 0.17, 1.5: 0.1, 2.5: 0.03}
-# Tuned: honest players scale that curve by these factors.
+# Tuned: honest players multiply `USUAL_FOLD_SLOPE` by these factors.
 FOLD_SLOPES = {0.1: 0.004, 0.3: 0.03, 0.6: 0.2, 1: 0.55, 1.5: 0.22}
 # Tuned: honest players fold at these rates when staying is free.
 FREE_FOLDS = {0.01: 0.5, 0.05: 0.35, 0.15: 0.13, 0.3: 0.02}
-# Tuned: the shifts, slopes and free folds of a player who folds good hands and keeps poor ones.
+# Tuned: the styles of a player who folds good hands and keeps poor ones. The three groups hold
+# values like the keys of `FOLD_SHIFTS`, `FOLD_SLOPES` and `FREE_FOLDS`.
 INVERTED_STYLES = (-1, -0.2, 0.6), (-0.2, -0.55), (0.02, 0.15)
-# Judgement: the same for a tired or angry player, who hardly looks at its hand.
+# Judgement: the styles of a tired or angry player, who hardly looks at its hand. The three groups
+# hold values like the keys of `FOLD_SHIFTS`, `FOLD_SLOPES` and `FREE_FOLDS`.
 RECKLESS_STYLES = (-1.5, -0.7), (0, 0.3), (0.05, 0.15)
 # Tuned: a player who throws by folding anything does so at these shares of its free turns.
 THROWING_FOLD_RATES = 0.55, 0.75, 0.97
@@ -274,14 +291,15 @@ AWAY_AT_TABLES = {0.01: 0.75, 0.05: 0.22, 0.15: 0.028, 0.4: 0.001, 0.9: 0.001}
 OTHER_STYLE = 0.2
 # Tuned: moods last, so a longer history says no more than this many tables of two.
 MOST_DUELS = 60
-# Tuned: past this `Decisions.safety`, either way, folding costs no place.
+# Tuned: folding cannot change a seat's finishing position if `Decisions.safety` is further from
+# zero than this.
 SETTLED = 0.5
 
 # ---- Sandbagging ----
 
 # Tuned: anyone may be away, or drunk, for this many tables in a row.
 ODD_RUN = 3
-# Tuned: the share of such runs that are odd.
+# Tuned: the chance that an honest player is away or drunk during a run of `ODD_RUN` tables.
 ODD_RUNS = 0.05
 # Judgement: the chance that a player is reckless at half or more of its tables in some period.
 OFTEN_RECKLESS = 0.02
@@ -298,9 +316,11 @@ USUALLY_SANDBAGGING = 0.003
 
 # Judgement: people who play at the same hours meet this many times more often than by chance.
 SAME_HOURS = 2.0
-# Tuned: regular rivals meet more often than that by this many nats.
+# Tuned: two players are regular rivals if this many nats of evidence show that they meet more often
+# than `SAME_HOURS` explains.
 REGULAR_NATS = 2.5
-# Tuned: acquainted players meet more often than that by this many nats.
+# Tuned: two players are acquainted if this many nats of evidence show that they meet more often
+# than `SAME_HOURS` explains.
 ACQUAINTED_NATS = 6.0
 # Cost: strangers are tested once they have shared this many tables.
 OFTEN_MET = 8
@@ -308,11 +328,11 @@ OFTEN_MET = 8
 CIRCLE_RIVALS = 3
 # Judgement: a pair's prior weight is its number of tables, up to this many.
 MOST_TABLES = 12
-# Tuned: that weight is multiplied by this for an acquainted pair.
+# Tuned: a pair's prior weight is multiplied by this if the two are acquainted.
 ACQUAINTED = 15.0
-# Tuned: it is multiplied by this if one of the two plays only with the other.
+# Tuned: a pair's prior weight is multiplied by this if one of the two plays only with the other.
 DEVOTED = 8.0
-# Tuned: it is multiplied by this if the two sat at one table from the same rare device.
+# Tuned: a pair's prior weight is multiplied by this if both used the same rare device at one table.
 SAME_DEVICE = 3.0
 # Judgement: a device id that more accounts use than this is a model of phone.
 RARE_DEVICE = 6
@@ -323,17 +343,19 @@ RARE_DEVICE = 6
 USUALLY_CHEATING = 0.005
 # Judgement: the chance that a cheat's partner cheats too.
 MUTUAL = 0.7
-# Judgement: the same chance, where the scheme is one of giving.
+# Judgement: the chance that a cheat's partner cheats too, in a scheme in which one gives to the
+# other.
 MUTUAL_GIVING = 0.15
-# Judgement: the chance that the partner then plays the same scheme.
+# Judgement: if both partners cheat, this is the chance that they play the same scheme.
 SAME_SCHEME = 0.6
 # Judgement: the chance that a cheat has several partners.
 SEVERAL_PARTNERS = 0.3
-# Judgement: each tested rival of such a cheat is a partner with at most this chance.
+# Judgement: if a cheat has several partners, each tested rival is one with at most this chance.
 PARTNER_CHANCE = 0.6
-# Judgement: such a cheat is expected to have this many partners, besides those that show.
+# Judgement: a cheat with several partners is expected to have this many, besides the rivals who
+# already look like partners.
 USUAL_PARTNERS = 8
-# Judgement: a rival begins to count as a partner that shows at this Bayes factor.
+# Judgement: a rival begins to look like a partner at this Bayes factor.
 PARTNER_LIKE = 2.0
 # Tuned: the default prior over schemes weighs as much as this many of the site's sure findings.
 DEFAULT_VOTES = 10.0
@@ -348,7 +370,7 @@ WITHIN_REACH = -6.0
 
 # Judgement: a pair needs this chance of cheating to join a ring.
 LIKELY_PAIR = 0.6
-# Judgement: one test shows something from this many nats on.
+# Judgement: the evidence of a single test is called clear from this many nats on.
 CLEAR_EVIDENCE = 3.0
 # Tuned: each member's own tables must show this many nats, so that context never makes a case.
 OWN_EVIDENCE = 2.5

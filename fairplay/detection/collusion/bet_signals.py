@@ -1,4 +1,4 @@
-"""This module tests whether a player's raises tell its hand beside its partner, and not elsewhere.
+"""This module tests whether a player's raises reveal its hand only when its partner is present.
 
 A *code* is a yes-or-no property of a raise, such as an odd amount or a large size. The test looks
 at the log odds ratio between a code and holding a good hand. Honest players have such a ratio too,
@@ -18,18 +18,19 @@ from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 
 SCHEMES = (Scheme("bet_signalling", 1.5),)
 
-_SIZE_CUTS = 3, 6, 9  # Classes of size. These are about 0.3, 0.5 and 0.85 of the pot.
-# The name of each code ends the key of its words.
+# A raise is large above one of these size classes, which are about 0.3, 0.5 and 0.85 of the pot.
+_SIZE_CUTS = 3, 6, 9
+# Each code's name is the last part of a message key.
 CODES = ("raise_odd", "raise_round", "raise_high_digit", *["raise_large"] * len(_SIZE_CUTS))
 _CODE_PRIOR = np.array([0.35, 0.1, 0.1, 0.15, 0.15, 0.15])  # Judgement.
 _IS_SIZE = np.array(CODES) == "raise_large"
 
 _LOG_ODDS = np.arange(-5, 5.1, 0.5)  # The grid for the log-odds of a code, given a kind of hand.
-_RATIOS = np.arange(-10, 10.1, 0.5)  # The differences of two of those.
+_RATIOS = np.arange(-10, 10.1, 0.5)  # The grid for the log odds ratio.
 
 
 def _grid_by_ratio() -> Floats:
-    """Return the prior of each two log-odds on the grid, given their difference."""
+    """Return the prior of each pair of log-odds (poor hand, good hand), given their difference."""
     poor, good = (each.ravel() for each in np.meshgrid(_LOG_ODDS, _LOG_ODDS, indexing="ij"))
     weights = (
         np.isclose((good - poor)[:, None], _RATIOS) * np.exp(-((good + poor) ** 2) / 32)[:, None]
@@ -53,8 +54,9 @@ _HONEST = np.where(
     _honest_ratios(*priors.HONEST_SIZE_RATIO),
     _honest_ratios(*priors.HONEST_DIGIT_RATIO),
 )
-# By code, the ratio elsewhere, and the ratio beside the partner. People drift, and with some rivals
-# they hide their hands better.
+# This is the chance of each honest ratio beside the partner, given the ratio elsewhere. The axes
+# are (code, ratio elsewhere, ratio beside the partner). People drift, and with some rivals they
+# hide their hands better.
 _DRIFT = np.array(
     [
         0.9 * _normal(_RATIOS[:, None], drift) + 0.1 * _normal(_RATIOS[:, None] / 3, 2 * drift)
@@ -66,8 +68,8 @@ _DRIFT = np.array(
 class Raises(NamedTuple):
     """The ways to read some decisions as signals. The last axis of each array is the decision."""
 
-    counted: Bools  # By street: every raise, or only those before the last street.
-    good: Bools  # By the cut between a poor hand and a good one.
+    counted: Bools  # One row selects every raise, and one only those before the last street.
+    good: Bools  # Whether the hand is good, with a row for each threshold of a good hand.
     says_yes: Bools  # By code.
     size_class: Ints
 
@@ -139,7 +141,10 @@ def _ratio_likelihoods(counts: Floats) -> Floats:
 
 
 def _by_reading(side: Baseline, beside_partner: Raises) -> Floats:
-    """Return the log Bayes factor of each code, street and cut, with its log-prior added."""
+    """Return the log Bayes factor plus the log-prior of each way in which raises could signal.
+
+    The axes are the code, the streets that are counted, and the threshold of a good hand.
+    """
     here = _ratio_likelihoods(beside_partner.counts(side.together.decisions.seated > 2))
     there = side.elsewhere.decisions
     # A way of betting may have begun with the first shared table, or ended with the last.
@@ -163,7 +168,8 @@ def evidence(side: Baseline) -> Floats:
     counts = raises.counts(side.together.decisions.seated > 2, beyond_size=False)
     excess, variance = _association(counts)
     if not (excess**2 > priors.WORTH_WEIGHING_A_CODE * variance).any():
-        # No code shows. That speaks against signalling, and more so after many raises.
+        # No code is associated with the hand. That speaks against signalling, and more so after
+        # many raises.
         return np.array([-np.log1p(counts[0, 0, 0].sum() / 10)])
     return np.array([log_sum(_by_reading(side, raises))])
 

@@ -100,7 +100,8 @@ def weigh(
     results = [result for each in both for _, result in each]
     evidence = np.array([result.evidence for result in results]).reshape(-1, 2, len(SCHEMES))
     cards = np.array([result.cards for result in results]).reshape(-1, 2)
-    # A player who loses to everybody implicates nobody, except an account that it is devoted to.
+    # A sandbagger's losses implicate nobody, except an acquainted account with which it plays most
+    # of its tables.
     devoted = (meetings.acquainted & meetings.devoted)[pairs, None]
     excluded = np.isin(players, [*sandbaggers]) & ~devoted
     excluded |= np.isin(players[:, ::-1], meetings.site.house)
@@ -172,7 +173,10 @@ def weigh_alone(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[
 def _parts(
     both: Sequence[TestedSide], evidence: Floats, terms: Floats, weights: Floats
 ) -> tuple[PlayerFinding, ...]:
-    """Return the side that shows most, and the other side if it probably takes part."""
+    """Return the finding about the player with the stronger evidence.
+
+    A finding about the other player follows it if that player probably takes part too.
+    """
     alone = evidence + np.log(weights)
     first = int(np.argmax(log_sum(alone, 1) + log_sum(terms, 1)))
     scheme = int(np.argmax(terms[first] + alone[first]))
@@ -188,10 +192,10 @@ def _parts(
 
 
 def rings_to_queue(findings: Findings, false_share: float) -> list[list[PairFinding]]:
-    """Return the surest rings, while their chances of naming anyone wrongly average within the
-    share.
+    """Return the rings to queue, surest first.
 
-    Each scan uses only part of the share, because the doubtful flags differ from scan to scan.
+    Rings are taken while their mean chance of naming anyone wrongly stays within ``false_share``.
+    Each scan uses only part of that share, because the doubtful flags differ from scan to scan.
     """
     innocence, worst = expit(-findings.accounts), min(priors.WORST_FLAG * false_share, 0.5)
 
@@ -200,7 +204,7 @@ def rings_to_queue(findings: Findings, false_share: float) -> list[list[PairFind
 
     def risk(ring: list[PairFinding]) -> float:
         """Return the expected number of members that the ring names wrongly."""
-        # Context cannot make a case, so the prior never counts for more than even odds.
+        # Context alone cannot make a case, so the prior probability is capped at one half.
         by_moves = expit(-sum(finding.evidence for finding in ring))
         return float(max(np.sort(innocence[members(ring)])[1:].sum(), by_moves))
 

@@ -17,8 +17,9 @@ from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.populations import Likelihoods
 
 _LOGITS = [FOLDS, RAISES, GOES_BIG]
-# A *hint* is a hidden fact: being ahead of the partner in each company, or the partner's own hand
-# in a crowd.
+# A *hint* is a fact that the player should not know. There is one for each `Company`, which is how
+# far the player is ahead of the partner. The last is the strength of the partner's hand when an
+# outsider is in the pot too.
 _HINTS = len(Company) + 1
 _RIDGE = 0.05  # This penalty keeps the regression solvable on a few decisions.
 
@@ -26,9 +27,14 @@ _RIDGE = 0.05  # This penalty keeps the regression solvable on a few decisions.
 def _response(ahead: tuple[float, float, float], spread: float) -> tuple[Floats, Floats]:
     """Return the mean and the precision of a prior on the log-odds for each unit of each hint.
 
-    ``ahead`` has an entry for each company. It is positive where the player folds less and raises
-    more with the better hand. A scheme is played either at tables of two or at larger ones, and
-    ``spread`` applies only there. Otherwise it would take credit for any response at the others.
+    ``ahead`` has a number for each `Company`. It is positive where the player folds less and raises
+    more with the better hand.
+
+    Each coefficient varies independently, by ``spread`` times `priors.CARD_RESPONSE`. A shared
+    factor, with variance 1/3, also scales the whole response.
+
+    A scheme is played either at tables of two or at larger ones, and ``spread`` applies only to
+    that kind of table. Otherwise the scheme would take credit for a response at the other kind.
     """
     mean = priors.CARD_RESPONSE * np.outer([-1, 1, 0], [*ahead, 0]).ravel()
     applies = np.tile(
@@ -45,14 +51,14 @@ _RESPONSES = {
     Scheme("throwing", 3, Condition.AHEAD): _response((-1, 0, 0), priors.CARD_SPREAD),
 }
 SCHEMES = tuple(_RESPONSES)
-# The last row is honest play, in which people see tells that the regression does not.
+# The last row is for honest play, in which people read some clues that the regression misses.
 _MEANS, _PRECISIONS = map(np.array, zip(*_RESPONSES.values(), _response((0, 0, 0), 0), strict=True))
 # The sign of each response at a table of two, for a player who plays better by the cards.
 _READING_WELL = np.outer([-1, 1, 1], np.arange(_HINTS) == Company.DUEL).ravel()
 
 
 def _hints(play: Expected) -> Floats:
-    """Return the hidden cards less their regression on what the player saw.
+    """Return each hint's residual, after regressing it on what the player could see.
 
     The axes are (hint, decision).
     """
@@ -66,7 +72,7 @@ def _hints(play: Expected) -> Floats:
         has_seat(d.acted, partner),
     ]
     acts += [d.last_street, d.last_street & acts[0], d.last_street & acts[3], np.ones(len(d))]
-    # A bet says most about who is ahead where the visible chances are even.
+    # A bet says most about who is ahead where the visible chance is near one half.
     doubt = 4 * seems * (1 - seems)
     seen = np.array([seems, d.holding[at[0], d.seat], *acts], np.float32)
     hidden = [d.ahead[at] - seems] * len(Company) + [2 * d.holding[at] - 1]

@@ -14,7 +14,8 @@ from fairplay.detection.data.decisions import FOLD, PASS, RAISE, Decisions, has_
 from fairplay.detection.null_model.action_values import Gains, ValueModel
 from fairplay.detection.stats.arrays import Floats, Ints
 
-# Each has the axes (choice, decision). The choices are a fold, a check or call, and three raises.
+# Each array of gains has the axes (choice, decision). The choices are a fold, a check or call, and
+# three sizes of raise.
 Objectives = dict[str, Floats]
 
 
@@ -120,5 +121,5 @@ def _transfer(gains: Gains) -> Floats:
 
 
 def _pot_weight(decisions: Decisions) -> Floats:
-    """Return a factor that turns a gain in pots into one in large pots, so that chips count."""
+    """Return the pot's size in units of a large pot, so that a gain counts by its chips."""
     return np.asarray(np.minimum(decisions.pot_share / priors.LARGE_POT, priors.MOST_POT_WEIGHT))

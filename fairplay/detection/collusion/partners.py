@@ -74,7 +74,8 @@ def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float
     circles = [*_test(sides, _circles(sides, sandbaggers), "testing rings").values()]
     first = weigh(sides, tested, circles, WEIGHTS, sandbaggers, false_share)
 
-    # A ring counts once, so that a large farm does not outvote every other way of cheating.
+    # Each ring counts once in the prior over schemes, so that one large ring does not outweigh
+    # every other way of cheating.
     rings = rings_of(first.sure(), lambda finding: finding.players)
     sure = [[tested[part.request.side].result for f in ring for part in f.parts] for ring in rings]
     sure.append([c.result for c in circles if c.result.overall() >= first.threshold.score])
@@ -97,7 +98,8 @@ def _without_settled_tables(
     sandbaggers: Collection[int],
     false_share: float,
 ) -> Findings:
-    """Weigh the site again, with the ``settled`` pairs tested only at their open tables."""
+    """Weigh the site again, testing the ``settled`` pairs only at tables that no decision
+    covers."""
 
     def retested(before: Iterable[TestedSide]) -> Tested:
         tested = {each.request.side: each for each in before}
@@ -109,10 +111,10 @@ def _without_settled_tables(
 
 
 def _site_weights(rings: Sequence[Sequence[SideResult]]) -> Floats:
-    """Return the prior over schemes, given the results of the site's sure rings.
+    """Return the prior over schemes, given the results of the rings that are surely cheating.
 
-    Cheats copy each other, so those rings say what to expect of the other pairs. A scheme that
-    is new to the site keeps a share of its default weight.
+    Cheats copy each other, so those rings say what to expect of the other pairs. A scheme that is
+    new to the site keeps a share of its default weight.
     """
     votes = priors.DEFAULT_VOTES * WEIGHTS
     for results in rings:
@@ -141,7 +143,10 @@ def _circles(sides: Sides, sandbaggers: Collection[int]) -> Iterator[Request]:
 
 
 def _second_pass(sides: Sides, first: Findings, circles: Sequence[Request]) -> Iterator[Request]:
-    """Yield the sides that showed anything in the first pass, and those of suspects' other rivals.
+    """Yield the requests for the second pass of tests.
+
+    They cover the pairs that had some evidence in the first pass, and the pairs of a suspect with
+    its other rivals.
 
     A suspect's tables with a surer partner are left out. Otherwise a friend who often sits with two
     cheats would be blamed for what they do. A suspect's tables with its other partners are left out

@@ -20,16 +20,17 @@ _MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for 
 # For the roles of giver, taker and both: how much the account's own play counts, and how much its
 # partner's.
 _ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
-# In nats. With larger terms, taking one out of a sum would lose the rest to rounding.
+# Evidence is capped at this many nats. With larger terms, subtracting one from a sum would lose the
+# rest to rounding.
 _CERTAIN = 25.0
 _PASSES = 2  # With two passes, evidence reaches the neighbours of a pair's neighbours.
 _TINY = 1e-300  # This keeps the logarithm of an impossible case finite.
 
 
 def with_partner(evidence: Floats, weights: Floats) -> Floats:
-    """Return the log Bayes factor that one side plays a scheme, whether or not the other joins in.
+    """Return the log Bayes factor that one player uses a scheme, with or without the other.
 
-    The axes are (pair, side, scheme).
+    The axes are (pair, player of the pair, scheme).
     """
     other = evidence[:, ::-1]
     anything = log_sum(other + np.log(weights), 2)[..., None]
@@ -39,11 +40,12 @@ def with_partner(evidence: Floats, weights: Floats) -> Floats:
 
 
 def fresh_shares(meetings: Meetings, pairs: Ints, shows: Bools) -> Floats:
-    """Return, for each pair and side, how much of the player's other evidence is news to that pair.
+    """Return the share of each player's evidence from other pairs that does not repeat a table.
 
-    ``shows`` says for each pair and side whether the player's moves show anything. The share is the
-    number of other tables in such pairs, over the number of times that those pairs count a table.
-    It is 1 for tables of two, and 0 in a family that always sits together.
+    ``shows`` says whether a player's moves in a pair give any evidence. It and the result have the
+    axes (pair, player of the pair). The share is the number of distinct tables in the player's
+    other pairs with evidence, divided by the number of times that those pairs count a table. It is
+    1 for tables of two, and 0 in a family that always sits together.
     """
     players, met = np.stack([meetings.a[pairs], meetings.b[pairs]], 1), meetings.met[pairs, None]
     seats = [
@@ -90,7 +92,7 @@ def pool(
         return np.asarray(sums).reshape(count, *values.shape[2:])
 
     factors = np.exp(np.minimum(evidence, _CERTAIN))
-    # The axes are (pair, the side whose account is in view, that account's role, scheme).
+    # The axes are (pair, which of its two accounts, that account's role, scheme).
     in_role = _ROLES @ np.stack([factors, factors[:, ::-1]], 2)
     ends = np.repeat(odds[:, None], 2, 1)
     # An account is expected to have few partners, unless many of its rivals look like partners.
@@ -104,15 +106,15 @@ def pool(
     # Rivals at the same tables are judged by the same moves, which must count only once.
     fresh = np.broadcast_to(fresh, players.shape)
     others_terms = totals[players] - terms
-    own_play = others_terms[
-        :, :, ::2
-    ]  # These are the roles in which the account's own play counts.
+    # These are the roles in which the account's own play counts.
+    own_play = others_terms[:, :, ::2]
     np.minimum(own_play, own_play * fresh[..., None, None], out=own_play)
     # Each pair's own term plus the discounted rest is an estimate of the total. The least is kept.
     np.minimum.at(totals, players, others_terms + terms)
     several = (np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior).sum(1)
     besides = np.exp(np.minimum(others_terms, 2 * _CERTAIN, out=others_terms), out=others_terms)
-    # A circle's evidence may all come from the pair in view, so that pair's is divided out.
+    # The evidence from all regular rivals together may come from this one pair, so this pair's own
+    # Bayes factor is divided out.
     besides[:, :, 0] += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
     # These are the belief-propagation messages from each account to the pair, for each side and
     # scheme. The passes below only scale them.

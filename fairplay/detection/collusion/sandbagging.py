@@ -19,7 +19,7 @@ _FOR_THROWING = folding.THROWING - folding.ORDINARY
 
 
 class Throwing(NamedTuple):
-    """The log Bayes factor of sandbagging, and the tables that were likely thrown."""
+    """The log Bayes factor of sandbagging, and the tables that were likely lost on purpose."""
 
     evidence: float
     thrown: list[int]  # Positions among the sittings that were judged.
@@ -69,8 +69,8 @@ def find_sandbaggers(
 
     found, base, results = [], float(logit(priors.USUALLY_SANDBAGGING)), test([*seats.values()])
     for (player, own), (evidence, thrown) in zip(seats.items(), results, strict=True):
-        # An account that throws only to its regular rivals may be serving them. Its play against
-        # strangers tells which it is.
+        # An account that loses on purpose only to its regular rivals may be their partner and not a
+        # sandbagger. So it must also lose on purpose to strangers.
         if thrown and len(strangers := own[~regular[own]]):
             (among_strangers,) = test([strangers])
             odds = min(evidence + base, among_strangers.evidence)
@@ -99,7 +99,7 @@ def weigh_sandbagging(fitted: FittedModel, folds: Ints) -> Throwing:
         return np.asarray(np.concatenate(mixed_in, -1).sum(1))
 
     throwing, away = at_some_tables(thrown), at_some_tables(seen @ folding.AWAY)
-    # Anyone may be away, or drunk, for a few tables running.
+    # Anyone may be away, or drunk, for a few tables in a row.
     odd = log_sum(away, 1)[:, None] + np.log(priors.ODD_RUNS / away.shape[1])
     honest = np.logaddexp(seen.sum(1) @ folding.HONEST + np.log1p(-priors.ODD_RUNS), odd)
 

@@ -1,4 +1,4 @@
-"""This module tests whether the card that a player shows tells its hand only beside its partner."""
+"""This module tests whether a player's shown card reveals its hand only beside its partner."""
 
 import numpy as np
 from scipy.special import betaln
@@ -18,8 +18,8 @@ def _before_outsiders(decisions: Decisions) -> Ints:
 
 
 def count_shown(decisions: Decisions, rows: Bools | slice = slice(None)) -> Floats:
-    """Count the showings of the higher and of the lower card, for poor, middling and strong
-    hands."""
+    """Count how often the higher and the lower card were shown, by poor, middling and strong
+    hand."""
     counts = np.bincount(_before_outsiders(decisions)[rows], minlength=SHOWN_CLASSES)
     return counts[1:].reshape(-1, 2).astype(float)
 

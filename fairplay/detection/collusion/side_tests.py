@@ -35,7 +35,8 @@ _TEST_OF = tuple((test, i) for test in _TESTS for i in range(len(test.schemes)))
 SCHEMES = tuple(test.schemes[i] for test, i in _TEST_OF)
 WEIGHTS = np.array([scheme.weight for scheme in SCHEMES]) / sum(s.weight for s in SCHEMES)
 _BY_CARDS = np.array([test.schemes is hidden_cards.SCHEMES for test, _ in _TEST_OF])
-# For each scheme of the test on hidden cards: the weights of its family's schemes that need none.
+# For each scheme of the hidden-card test, this has the prior weights of the schemes in the same
+# family that use only visible cards.
 _VISIBLE_FAMILY = np.array([s.family if s.condition == Condition.OWN else "" for s in SCHEMES])
 _VISIBLE_KIN = WEIGHTS * np.array([own.family == _VISIBLE_FAMILY for own in hidden_cards.SCHEMES])
 _MOST_NATS = 600  # The exponential of a larger number may overflow.
@@ -87,8 +88,9 @@ def _joined(by_test: list[Floats], switched_off: Bools) -> Floats:
     evidence = np.concatenate(by_test)
     cards = log_sum(evidence[_BY_CARDS] + np.log(WEIGHTS[_BY_CARDS] / WEIGHTS[_BY_CARDS].sum()))
     evidence[switched_off] = -_MOST_NATS
-    # The covariance with hidden cards is independent of what the visible play shows, so their
-    # Bayes factors multiply. At even odds, a cheat who uses the cards also plays a visible scheme.
+    # The covariance with hidden cards is independent of what the visible play shows, so their Bayes
+    # factors multiply. A cheat who uses the cards also plays a visible scheme with a probability of
+    # one half.
     visible = _VISIBLE_KIN @ np.exp(np.minimum(evidence, _MOST_NATS)) / (_VISIBLE_KIN.sum(1) + 1e-9)
     evidence[_BY_CARDS] += np.log(np.where(_VISIBLE_KIN.any(1), (visible + 1) / 2, 1))
     return np.append(evidence, cards)

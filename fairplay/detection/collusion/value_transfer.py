@@ -41,8 +41,8 @@ from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 from fairplay.detection.stats.logistic import Design, Gaussian, fit
 
 _ANY_TABLE, _DUELS, _LARGER_TABLES = range(3)  # The scopes: the tables at which a cheat acts.
-_IN_DUELS = (0, 1, 0)  # The prior over the scopes, for boosting.
-_BEFORE_OUTSIDERS = (0.2, 0, 0.8)  # The same, for kingmaking.
+_IN_DUELS = (0, 1, 0)  # Boosting's prior over the scopes.
+_BEFORE_OUTSIDERS = (0.2, 0, 0.8)  # Kingmaking's prior over the scopes.
 
 _KNOWING = {
     "give": 0.25,
@@ -76,7 +76,8 @@ _TINY = 1e-300
 
 
 class _Periods(NamedTuple):
-    """Runs of the shared tables. The first is the whole history."""
+    """Ranges of the shared tables in which a cheat may have acted. The first is the whole
+    history."""
 
     start: Ints
     end: Ints
@@ -132,8 +133,11 @@ def _at_shares(by_table: Floats, shares: tuple[float, ...]) -> Floats:
 
 
 def _by_period(by_table: Floats, shares: tuple[float, ...] = priors.TILTED_TABLES) -> Floats:
-    """Replace the axis of tables with (table share, period), and add the log-prior of all three
-    of tilt, share and period."""
+    """Sum the log-likelihood ratios over each period.
+
+    The axis of tables becomes two axes, (table share, period). The log-priors of the tilt, the
+    share and the period are added.
+    """
     start, end, log_prior = _periods(by_table.shape[-1])
     mixed = _at_shares(by_table, shares)
     totals = np.concatenate([np.zeros((*mixed.shape[:-1], 1)), mixed.cumsum(-1)], -1)
@@ -148,7 +152,7 @@ class _Tilts:
     side: Baseline
     values: ValueModel
     names: list[str]
-    hidden_count: int  # So many of the objectives, from the first on, need hidden cards.
+    hidden_count: int  # The first this many objectives need hidden cards.
     multipliers: Floats
     own_hidden: Floats  # What each choice gains for the player, given the partner's cards.
     scopes: Floats  # By scope and table: 1 where the table is in the scope.
@@ -298,8 +302,8 @@ def _against_honest_tilts(tilts: _Tilts, rough: Floats) -> Floats:
 def _habit_log_odds(side: Baseline, values: ValueModel) -> Floats:
     """Return the log-chance of each habit, given the player's other tables.
 
-    The axes are (objective, tilt, table share, period), and the chance leaves out the even prior
-    over the last three. A habit may have begun with a period, or ended with it.
+    The axes are (objective, tilt, table share, period). The prior over the last three axes is not
+    included. A habit may have begun with a period, or ended with it.
     """
     play, other_tables = side.elsewhere, len(side.shared_before)
     decisions = play.decisions

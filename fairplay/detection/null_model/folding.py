@@ -16,8 +16,8 @@ from fairplay.detection import priors
 from fairplay.detection.data.decisions import FOLD, QUIT
 from fairplay.detection.stats.arrays import Floats, Ints
 
-# Each bin of strength is given as the usual log-odds of folding to a bet. One more bin holds the
-# decisions with no bet to answer.
+# Hands are put in bins by strength. These are the usual log-odds of folding to a bet in each bin.
+# One more bin holds the decisions with no bet to answer.
 _USUAL = np.arange(-3.0, 3.0)
 
 

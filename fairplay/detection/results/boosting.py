@@ -1,7 +1,10 @@
 """This module finds boosting as far as results can show it.
 
-It looks for wins that skill does not explain, and for accounts that exist only to lose. `farms`
-defines followers and throwaways. A follower is *private* if most of its tables had no outsider.
+It looks for wins that skill does not explain, and for accounts that exist only to lose. A
+*follower* is an account that played at least three quarters of its tables with one other account.
+It is *private* if most of those tables had no outsider. A *farm* is a set of followers that exist
+only to lose, and its members are *throwaways*.
+
 The numbers were tuned on simulated sites and on three real result histories.
 """
 
@@ -37,7 +40,8 @@ _ASSUMED_RANGE = (0.15, 0.5)
 _MOST_FROM_ONE_ACCOUNT = 3
 # A follower that loses adds only this much to the honest rate, or farms would hide each other.
 _LOSER_WEIGHT = 0.1
-# Each follower that holds its own shows that about this many honest ones are to be expected.
+# Each follower that does not mostly lose shows that about this many honest followers are to be
+# expected.
 _EXPECTED_PER_HONEST = 3
 
 # Fewer lost tables than this are one good evening, and are not even a lead.
@@ -58,7 +62,7 @@ class Feeder:
     tables: Ints  # The tables that it shared with the beneficiary.
     lost: Ints  # Those of them at which it placed lower.
     expected: float  # The share of the tables that it would lose if it were honest.
-    log_odds: float  # That it is a feeder, given that the account's other feeders are.
+    log_odds: float  # The log-odds that it is a feeder, given that the other feeders are.
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +71,10 @@ class BoostedAccount:
 
     player: int
     feeders: list[Feeder]
-    throwaways: float  # The nats that come from the feeders being followers.
-    losses: float  # The nats that come from how often they lose.
-    log_odds: float = 0.0  # That it is fed. `find_boosted` sets this, given the whole site.
+    # The evidence, in nats, from the feeders playing mostly with this one account.
+    throwaways: float
+    losses: float  # The evidence, in nats, from how often the feeders lose.
+    log_odds: float = 0.0  # The log-odds that it is fed. `find_boosted` sets them.
 
     @property
     def score(self) -> float:
@@ -225,14 +230,16 @@ class GameResults:
         loses, classes = self._rival_has_lost[others], self._class[others]
         losers = np.bincount(classes, weights * loses, farms.CLASSES)
         rest = np.bincount(classes, weights * ~loses, farms.CLASSES)
-        # Losers count in full only as far as the site also has followers who hold their own.
+        # Followers that mostly lose count in full only as far as the site also has followers that
+        # do not.
         seen = rest + np.minimum(losers, _EXPECTED_PER_HONEST * rest + _LOSER_WEIGHT * losers)
         assumed = np.clip(_ASSUMED_PER_PLAYER * self._players, *_ASSUMED_RANGE)
         # Half of the honest followers find their opponent by chance, and half know someone.
         share_of_play = self._open_games[player] / max(self._open_games.sum(), 1)
         by_site = (seen + assumed) * (share_of_play + 1 / self._players) / 2
 
-        # Several followers who hold their own show that this account simply attracts followers.
+        # If several of this account's followers beat it at least half the time, it simply attracts
+        # honest followers.
         own = own[self._is_private[own] == private]
         honest = max(np.sum(2 * records.losses[own] >= records.games[own]) - 1, 0)
         own_classes = np.bincount(self._class[own], minlength=farms.CLASSES) / max(len(own), 1)
@@ -300,9 +307,10 @@ class GameResults:
         return farm, float(without_results + set_priors[len(farm.members) - 1])
 
     def _share_of_arrival(self, row: int) -> float:
-        """Return the share of a follower's rarity that counts.
+        """Return the weight, up to 1, of the evidence that comes from this follower's existence.
 
-        Friends who sit down together are one event, until their losing has gone on for long.
+        Friends who sit down together count as one event. Each gets its full weight only after it
+        has played many tables with the account.
         """
         tables = self._meetings.tables_of(self._records.pair[row])
         at_first = float(np.mean(1 / (self._site.size[tables] - 1)))

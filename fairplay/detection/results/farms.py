@@ -1,8 +1,8 @@
 """This module weighs how many of an account's losing opponents are feeding it.
 
-A *follower* is an account that played nearly all of its tables with one other account. An honest
-follower is a pupil or a relative. A *farm* is a set of followers that exist only to lose, and its
-members are *throwaways*.
+A *follower* is an account that played at least three quarters of its tables with one other account.
+An honest follower is a pupil or a relative. A *farm* is a set of followers that exist only to lose,
+and its members are *throwaways*.
 
 Nothing here has an upper limit on the size of a group, and the work is linear in that size. The
 numbers were tuned on simulated sites and on three real result histories.

@@ -62,7 +62,8 @@ def find_boosted(
 
     suspects, least, prior = judge(apply_decisions=True)
     if suspects and site.settled_seats:
-        # Decided cases still show how common boosting is, so deciding one unqueues no other.
+        # Decided cases still count in the estimate of how common boosting is, so that deciding one
+        # case takes no other out of the queue.
         _, least_before, prior_before = judge(apply_decisions=False)
         least, prior = min(least, least_before), max(prior, prior_before)
     suspects = [replace(each, log_odds=each.score + prior) for each in suspects]

@@ -18,9 +18,9 @@ from fairplay.pipeline.detectors.checking import flag_from_finding
 from fairplay.pipeline.detectors.interface import Detector
 from fairplay.pipeline.detectors.site_data import SiteData
 
-# Findings of one analyst's detector. More than this is a bug in the detector.
+# If an analyst's detector gives more findings than this, it is treated as failed.
 _MAX_FINDINGS = 10_000
-# Characters of a failed detector's error that are kept in the scan's report.
+# The scan's report keeps this many characters of a failed detector's error.
 _MAX_ERROR_LENGTH = 500
 
 _log = logging.getLogger("fairplay.scan")
