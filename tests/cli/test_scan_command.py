@@ -66,6 +66,7 @@ def test_listings_keep_to_the_last_scan_and_a_failed_import_scans_nothing(fairpl
     assert [row["tables"] for row in fairplay.json("ratings")] == [2, 2]
 
 
+@pytest.mark.slow
 def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
     site = write_site(
         replace(PRESETS["club"], seed=2, tables=600, families=("squeeze",), cheats=1), tmp_path
@@ -89,7 +90,7 @@ def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
         assert (tests["pairs"]["outcome"], tests["superuser"]["outcome"]) == (outcome, "nothing")
         # The cheat has too few tables away from its main partners to be tested for sandbagging.
         assert tests["sandbagging"]["outcome"] == ("nothing" if account == one else "not_run")
-    assert "'nobody'" in fairplay("explain", "nobody", status=1).stderr
+    assert "has the account nobody" in fairplay("explain", "nobody", status=1).stderr
 
     rows = fairplay.json("evaluate", tmp_path)
     assert rows[-1] == {
