@@ -13,6 +13,7 @@ from fairplay.moderation.access.roles import Role
 from fairplay.moderation.access.sign_ins import sign_in
 from fairplay.moderation.access.tokens import create_token
 from fairplay.moderation.access.users import add_user
+from fairplay.moderation.cases.labelling import add_label
 from fairplay.web.app import create_app
 from fairplay.web.console.translator import Translator
 from tests.made_flags import AS_ADMIN, SAID, flag, publish, sandbagging, with_signals
@@ -122,8 +123,7 @@ def test_a_cited_table_is_not_a_cited_move(site, client):
 
 
 def test_a_lead_says_when_a_label_is_the_reason(site, client):
-    lead = replace(flag(["bo", "ann"], queued=False), excused_by="trusted", innocent=[SAID])
-    publish(site, lead)
+    add_label(site, "trusted", ["ann", "bo"], "They are staff testers.", **AS_ADMIN)
     page = client.get("/console/leads").raise_for_status().text
     assert "only a lead because a moderator has labelled" in page
     assert "The innocent reading" in page
