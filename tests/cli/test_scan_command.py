@@ -74,7 +74,13 @@ def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
     (group,) = json.loads(site.truth_path.read_bytes())["cheats"]
     fairplay("scan", site.tables_path)
     shown = fairplay("explain", *group["accounts"]).stdout
-    for part in ("Flag: kingmaking", "over 99%", "Against other players:", "innocent", " move "):
+    for part in (
+        "Flag: kingmaking",
+        "How likely it is",
+        "Against other players:",
+        "innocent",
+        " move ",
+    ):
         assert part in shown
 
     busiest = sorted(fairplay.json("ratings"), key=lambda row: -row["tables"])

@@ -308,6 +308,8 @@ class Audit:
     def signal_few_moves(self, who, **_):
         assert all(len(self.site.with_moves(self.site.seats[x])) < FEW_TABLES for x in who)
 
+    signal_few_unlike_moves = signal_few_moves
+
     def signal_company(self, accounts, tables):
         assert tables == len(self.site.with_moves(self.site.together(*accounts)))
 

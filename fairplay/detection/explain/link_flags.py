@@ -170,7 +170,8 @@ def _label(site: SiteArrays, link: Link, name: str, habits: _Habits) -> Message:
     if name == "likeness":
         if newcomers := _too_new_for_habits(link, habits):
             who = [site.accounts[player] for player in newcomers]
-            return message("signal.few_moves", accounts=accounts, who=who)
+            key = "signal.few_moves" if link.signals[name] > 0 else "signal.few_unlike_moves"
+            return message(key, accounts=accounts, who=who)
         name = _degree_of_likeness(link)
     counts = {"tables": len(link.together), "clashes": link.clashes}
     return message(f"signal.{name}", accounts=accounts, **counts)

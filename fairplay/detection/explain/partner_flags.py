@@ -6,6 +6,7 @@ What was found about a pair is said only of that pair, and each member gets its 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 import numpy as np
 from scipy.special import logit
@@ -125,7 +126,7 @@ def _flag(
             private = np.array([roles.keys() >= {*site.players_at(table)} for table in shared])
             in_private += float((2 * private - 1) @ description.collusive_moves)
             families[family_of(part)] += round(part.evidence)
-            comparisons += [comparison(tally, *pair) for tally in description.tallies]
+            comparisons.append([comparison(tally, *pair) for tally in description.tallies])
 
     tables = np.array(sorted(set[int]().union(*tables_of.values())), np.intp)
     harm, accusation = harm_at(site, tables, roles), accusation_of(ring, names)
@@ -141,7 +142,8 @@ def _flag(
         summary=message(key, accusation=accusation, tables=len(tables), gain=gain),
         signals=_signals(sides.meetings, ring),
         evidence=evidence,
-        comparisons=comparisons,
+        # The players take turns, so that the first few comparisons are not all about one of them.
+        comparisons=[each for row in zip_longest(*comparisons) for each in row if each],
         innocent=_innocent(sides.meetings, ring, len(tables)) + chance_reading(queued),
         harm=harm,
         members=[
