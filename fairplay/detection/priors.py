@@ -23,7 +23,8 @@ TRAINING_TABLES_OF_A_KIND = 700
 LEARNS_FROM_ALL = 8000
 # Cost: a larger site gets a new model each time that it has grown by this factor.
 GROWTH = 1.25
-# Cost: from this many tables on, a rare kind gets a new model each time that it doubles.
+# Cost: the model is also fitted again when a rare kind of table reaches this many tables, and each
+# time that number doubles. A table's kind is its variants, and whether it is a cash table.
 FEWEST_OF_A_KIND = 32
 # Tuned: a pair gives at most this many training tables, because cheats must keep meeting.
 TRAINING_TABLES_OF_A_PAIR = 10
@@ -215,7 +216,8 @@ CARD_SPREAD = 0.35
 
 # Judgement: these win chances split two-card hands into about thirds.
 THIRDS_OF_HANDS = 0.42, 0.56
-# Judgement: no way of showing cards is known more surely than this many showings would make it.
+# Judgement: a player's habit of showing the higher or the lower card has a beta prior, which is
+# learned from its other tables. Habits vary, so that prior is worth at most this many observations.
 SHOWN_CONCENTRATION = 30.0
 # Judgement: a signaller may call its hand good from any of these win chances on.
 GOOD_HAND_CUTS = 0.45, 0.53, 0.61, 0.69

@@ -27,7 +27,9 @@ _SAME_MODEL_AT_HOME = 0.6
 _DEVICE_AWAY_FROM_HOME = 0.3
 # Families and flatmates share an address, so that alone says little.
 _ADDRESS_ALONE = 0.02
-# A pair has a home in common once this share of its play is at one private address.
+# A pair counts fully as sharing a home once the `Usage.rare_share` score of its addresses reaches
+# this value, and in proportion below it. That score uses square roots, so a ninth of each account's
+# play at one household's address is enough.
 _SHARE_FOR_A_HOME = 1 / 3
 
 # This share of the people who live together never play at the same time.

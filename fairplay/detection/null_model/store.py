@@ -20,7 +20,8 @@ _PARTS = dict.fromkeys(("seems", "ahead", "holding"), 127)
 # The table is not stored, because a sitting has only one.
 _STORED = [field.name for field in fields(Decisions)][1:]
 Rows = NDArray[np.void]
-FOLD_COUNTS = np.dtype(("<u2", len(HONEST)))  # The type of one sitting's counts.
+# The dtype of one sitting's counts of folds and other choices, by bin of hand strength.
+FOLD_COUNTS = np.dtype(("<u2", len(HONEST)))
 
 
 @cache

@@ -117,7 +117,8 @@ class GameResults:
         self._is_regular = self._is_follower | meetings.acquainted[records.pair]
         self._rival_loses, self._rival_has_lost = map(_mostly_wins, (undecided, records))
 
-        # Strengths are fitted without the followers, or a farm would make its owner look strong.
+        # Games between a follower and the account that it follows are left out when strengths are
+        # fitted. Otherwise, wins against a farm would make its owner look strong.
         is_open = np.bincount(records.pair, self._is_follower)[records.pair] == 0
         open_play = replace(records, games=records.games * is_open, losses=records.losses * is_open)
         self._skill = Skill(undecided, *fit_strengths(open_play, len(site.accounts)))

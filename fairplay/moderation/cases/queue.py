@@ -266,7 +266,10 @@ def _cases_citing(tx: Connection, table_id: str) -> list[int]:
 
 
 def _with_labels(case: Case, labels: list[Label], different: set[tuple[str, str]]) -> Case:
-    """Return the case with the labels and the records of different people that concern it."""
+    """Add the labels on the case's accounts, and the pairs recorded as two different people.
+
+    The case is trusted if one "trusted" label covers all of its accounts.
+    """
     accounts = set(case.accounts)
     return replace(
         case,
