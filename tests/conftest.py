@@ -153,9 +153,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
         databases = {value for value in parameters if isinstance(value, str)} & _SLOW_DATABASES
         if databases or fixtures & _SLOW_FIXTURES or item.path.parent.name == "durability":
             item.add_marker(pytest.mark.slow)
-        if "service" in fixtures:
-            group = "service"
-        elif fixtures & _SHARED_IN_A_FOLDER:
+        if fixtures & _SHARED_IN_A_FOLDER:
             group = item.path.parent.name
         else:
             group = item.nodeid.partition("::")[0]

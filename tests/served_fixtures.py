@@ -16,9 +16,12 @@ moderation.reports_per_day = 5
 """
 
 
-@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def service(request, tmp_path_factory) -> Iterator[Service]:
-    """One server on each kind of database, which the tests share."""
+    """One server on each kind of database, which the tests of a file share.
+
+    A scan rates and examines the games of every earlier test, so sharing it more widely is slower.
+    """
     on_postgres = request.param == "postgresql"
     with (
         empty_database(request.getfixturevalue("postgres_server")) if on_postgres else nullcontext()

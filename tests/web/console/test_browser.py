@@ -26,7 +26,7 @@ def test_a_moderator_reads_the_top_case_resets_the_booster_and_reverses_it(page)
     page.get_by_role("link", name=re.compile(r"Table .*, move")).first.click()
     expect(page.get_by_text("Cited move 1 of")).to_be_visible()
     cited, move = page.url, int(re.search(r"move=(\d+)", page.url)[1])
-    for heading in ("Chance of winning", "What ordinary players do", "who gained"):
+    for heading in ("Chance of winning a showdown", "What ordinary players do", "who gained"):
         expect(page.get_by_role("heading", name=heading)).to_be_visible()
     for _ in range(3):
         page.keyboard.press("ArrowLeft")
