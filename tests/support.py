@@ -107,6 +107,7 @@ class Command:
 
     folder: Path
     env: dict[str, str]
+    needs_own_process: bool = False
 
     @classmethod
     def in_folder(cls, folder: Path, **variables: str) -> "Command":
@@ -123,7 +124,7 @@ class Command:
         self, *args: object, status: int | None = 0, stdin: str = ""
     ) -> subprocess.CompletedProcess[str]:
         """Run it, and check that it ends with ``status`` (None: any) and without a traceback."""
-        if not stdin and can_run_in_process(self.env):
+        if not (stdin or self.needs_own_process) and can_run_in_process(self.env):
             code, out, err = run_in_process([*map(str, args)], self.folder, self.env)
         else:
             process = self.start(*args)

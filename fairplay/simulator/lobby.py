@@ -139,7 +139,7 @@ class Connection(NamedTuple):
     device: Device
 
 
-class Connections:
+class ConnectionChooser:
     """Chooses how each account connects. An account keeps its address and device for a session."""
 
     def __init__(self, rng: Random) -> None:

@@ -19,7 +19,7 @@ from fairplay.simulator.circles import (
     seat_ladder,
     seat_makeover,
 )
-from fairplay.simulator.lobby import Connections, Matchmaker, Sitting
+from fairplay.simulator.lobby import ConnectionChooser, Matchmaker, Sitting
 from fairplay.simulator.people.clock import DAY, HOUR, MINUTE, favourite_time, time_near, timestamp
 from fairplay.simulator.people.network import Location
 from fairplay.simulator.people.population import Population, SimulatedAccount
@@ -82,7 +82,7 @@ class World:
         if plan.lifelike:
             make_lifelike(self.population)
         self._lobby = Matchmaker(self.population.accounts, rng)
-        self._connections = Connections(rng)
+        self._connections = ConnectionChooser(rng)
 
     def _arrange_extras(self) -> None:
         """Arrange the plan's boosters, sandbaggers, and honest players who meet unusually often."""

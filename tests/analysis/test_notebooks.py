@@ -89,6 +89,7 @@ def test_the_command_explains_a_missing_extra(tmp_path):
 
 
 def test_the_command_hands_the_site_to_jupyterlab(fairplay, sqlite_workspace, demo, tmp_path):
+    fairplay.needs_own_process = True  # JupyterLab takes the place of the command's process.
     run_scan(sqlite_workspace)
     # It is found before the real one, which would wait for a browser.
     stand_in = "import json, os, sys; print(json.dumps([sys.argv[1:], dict(os.environ)]))"

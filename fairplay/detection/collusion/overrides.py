@@ -60,7 +60,7 @@ _DEVOTION_POWERS = np.append(np.take(priors.DEVOTION_POWERS, _FACING), np.zeros(
 _GIVES_UP = (priors.RATES[:, None] > priors.MILD_RATE) & (PATTERNS[:, HIGH] == YES)
 
 
-class _Period(NamedTuple):
+class _TableRange(NamedTuple):
     """A range of the shared tables, and the prior that a scheme was played in just that range."""
 
     start: int
@@ -68,7 +68,7 @@ class _Period(NamedTuple):
     weight: float
 
 
-def _periods(tables: int) -> list[_Period]:
+def _periods(tables: int) -> list[_TableRange]:
     """Return the whole history, and then its overlapping halves, quarters and so on."""
     spans, length = list[tuple[int, int]](), tables / 2
     while length >= priors.PERIOD_TABLES and len(spans) < priors.MOST_PERIODS:
@@ -76,7 +76,10 @@ def _periods(tables: int) -> list[_Period]:
         spans += [(round(start), round(start + length)) for start in starts]
         length /= 2
     share = priors.IN_ONE_PERIOD / max(len(spans), 1)
-    return [_Period(0, tables, 1 - share * len(spans)), *(_Period(*span, share) for span in spans)]
+    return [
+        _TableRange(0, tables, 1 - share * len(spans)),
+        *(_TableRange(*span, share) for span in spans),
+    ]
 
 
 def _count_by_span(
@@ -92,7 +95,7 @@ def _count_by_span(
 
 
 class _Fit(NamedTuple):
-    periods: list[_Period]
+    periods: list[_TableRange]
     ratios: Floats  # As `cells.pattern_ratios` returns them.
     evidence: Floats  # The axes are (period, rate, scheme). The priors of the first two are added.
 
@@ -108,7 +111,7 @@ def _fit(side: Baseline) -> _Fit:
     return _Fit(periods, ratios, np.concatenate([whole.evidence, parts.evidence]))
 
 
-def _fit_periods(side: Baseline, periods: list[_Period]) -> _Fit:
+def _fit_periods(side: Baseline, periods: list[_TableRange]) -> _Fit:
     play, spans = side.together, np.array([period[:2] for period in periods])
     rows = np.flatnonzero(play.situation >= 0)
     situation, classes = play.situation[rows], play.classes[:, rows]

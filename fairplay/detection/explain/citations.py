@@ -59,7 +59,7 @@ class Candidate(NamedTuple):
     claim: Claim
 
 
-class CitedMove(NamedTuple):
+class ChosenMove(NamedTuple):
     """A candidate that was chosen, and its description."""
 
     candidate: Candidate
@@ -88,12 +88,12 @@ def is_convincing(move: MoveReading, partner_seat: int, claim: Claim) -> bool:
 
 def cite_moves(
     runner: Runner, load: MovesLoader, by_flag: Iterable[Iterable[Candidate]]
-) -> list[list[CitedMove]]:
+) -> list[list[ChosenMove]]:
     """Return the moves to cite for each flag, best first. A flag may get few or none."""
     shortlists = [_shortlist(candidates) for candidates in by_flag]
     readings = iter(_read(runner, load, [each for own in shortlists for each in own]))
     return [
-        _spread([CitedMove(each, found) for each in own if (found := next(readings).evidence)])
+        _spread([ChosenMove(each, found) for each in own if (found := next(readings).evidence)])
         for own in shortlists
     ]
 
@@ -109,9 +109,9 @@ def _shortlist(candidates: Iterable[Candidate]) -> list[Candidate]:
     return kept
 
 
-def _spread(best_first: Sequence[CitedMove]) -> list[CitedMove]:
+def _spread(best_first: Sequence[ChosenMove]) -> list[ChosenMove]:
     """Choose the best moves, spread over tables and players."""
-    chosen: dict[tuple[int, int], CitedMove] = {}
+    chosen: dict[tuple[int, int], ChosenMove] = {}
     at_table, by_player = Counter[tuple[int, int]](), Counter[int]()
     for cited in best_first:
         table, move, player = cited.candidate.table, cited.candidate.move, cited.candidate.player

@@ -19,7 +19,7 @@ from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import MovesLoader
 from fairplay.detection.explain.accusations import accusation_of, family_of, roles_in
-from fairplay.detection.explain.citations import Candidate, CitedMove, Claim, cite_moves
+from fairplay.detection.explain.citations import Candidate, ChosenMove, Claim, cite_moves
 from fairplay.detection.explain.descriptions import ActionCount, Description, describe
 from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.explain.members import (
@@ -92,7 +92,7 @@ def _flag(
     ring: list[PairFinding],
     described: _Descriptions,
     queued: bool,
-    cited: Sequence[CitedMove],
+    cited: Sequence[ChosenMove],
 ) -> Flag:
     site, roles = sides.runner.site, roles_in(ring)
     names = site.accounts

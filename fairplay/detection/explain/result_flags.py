@@ -28,7 +28,7 @@ _MOST_CITED = 10
 _CITED_FOR_EACH = 3
 
 
-class _Part(NamedTuple):
+class _AccountPart(NamedTuple):
     """What one finding says about one account. An account may be in several findings."""
 
     probability: float
@@ -52,7 +52,7 @@ def _flag(site: SiteArrays, ring: list[BoostedAccount], queued: bool, checked: I
     """Return a ring's flag. Its score and summary are those of its first and strongest finding."""
     strongest, names = ring[0], site.accounts
     beneficiary = names[strongest.player]
-    parts = defaultdict[int, list[_Part]](list)
+    parts = defaultdict[int, list[_AccountPart]](list)
     for found in ring:
         parts[found.player].append(_beneficiarys_part(site, found))
         for feeder in found.feeders:
@@ -93,7 +93,7 @@ def _flag(site: SiteArrays, ring: list[BoostedAccount], queued: bool, checked: I
     )
 
 
-def _member(site: SiteArrays, player: int, role: Role, parts: Sequence[_Part]) -> Member:
+def _member(site: SiteArrays, player: int, role: Role, parts: Sequence[_AccountPart]) -> Member:
     """Return a member, whose strength is that of the finding that is surest about it."""
     surest = max(parts, key=lambda part: part.probability)
     tables = [site.table_ids[t] for t in np.unique(np.concatenate([p.tables for p in parts]))]
@@ -103,11 +103,13 @@ def _member(site: SiteArrays, player: int, role: Role, parts: Sequence[_Part]) -
     return Member(account, role, surest.probability, surest.signals, tables, evidence, scheme)
 
 
-def _beneficiarys_part(site: SiteArrays, found: BoostedAccount) -> _Part:
-    return _Part(stated_probability(found.log_odds), _signals(site, found), _lost_tables(found), [])
+def _beneficiarys_part(site: SiteArrays, found: BoostedAccount) -> _AccountPart:
+    return _AccountPart(
+        stated_probability(found.log_odds), _signals(site, found), _lost_tables(found), []
+    )
 
 
-def _feeders_part(site: SiteArrays, found: BoostedAccount, feeder: Feeder) -> _Part:
+def _feeders_part(site: SiteArrays, found: BoostedAccount, feeder: Feeder) -> _AccountPart:
     """Return a feeder's part. It is guilty if the group exists and the feeder belongs to it."""
     label = message(
         "signal.feeder",
@@ -117,7 +119,7 @@ def _feeders_part(site: SiteArrays, found: BoostedAccount, feeder: Feeder) -> _P
         tables=len(feeder.tables),
         played=int(site.played[feeder.player]),
     )
-    return _Part(
+    return _AccountPart(
         stated_probability(found.log_odds) * float(expit(feeder.log_odds)),
         [FlagSignal(label, float(np.clip(feeder.log_odds, 0, found.score)), "results")],
         feeder.lost,
