@@ -25,6 +25,8 @@ OPINIONS = {
     *("innocent.friends", "innocent.household", "innocent.chance", "innocent.connection"),
     *("innocent.skill", "innocent.no_moves", "innocent.beginner", "innocent.good_reader"),
     *("innocent.unlogged_cards", "list.others", "reason.all", "hand.name", "signal.use"),
+    *("gift.innocent", "gift.abandoned_pot", "gift.folded_winner"),
+    *("gift.thrown_lead", "gift.hopeless_call"),
 }
 SOURCE_FIELDS = {"device": "device", "address": "ip", "identity": "identity"}
 FEW_TABLES = 5
@@ -201,6 +203,23 @@ class Audit:
     def any_mutual(self, _, accounts):
         assert set(accounts) <= set(self.accounts)
         assert self.site.together(*accounts)
+
+    def gift_signal(self, who, partner):
+        assert self.flag["roles"] == {partner: "beneficiary", who: "feeder"}
+
+    def summary_gift(self, who, partner, tables):
+        self.gift_signal(who, partner)
+        assert tables == len(self.flag["tables"])
+
+    def gift_same_address(self):
+        one, other = (self.site.seats[account] for account in self.accounts)
+        assert all(one[table]["ip"] == other[table]["ip"] for table in self.flag["tables"])
+
+    def gift_decisive(self, who, partner, chips, how):
+        record = self.site.records[self.table]
+        assert self.turn.who == who and how
+        assert self.site.seats[partner][self.table]["rank"] == 1
+        assert 0 < chips <= record["rules"]["chips"] * len(record["seats"])
 
     def summary_gain(self, beneficiary, points):
         assert self.flag["roles"][beneficiary] == "beneficiary"

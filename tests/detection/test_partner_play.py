@@ -43,7 +43,7 @@ def test_what_a_friendship_or_a_bad_line_could_just_explain_is_a_lead(club, fami
     group = group_of(club, family)
     (flag,) = (each for each in about(club.flags, group) if each["scheme"] != "results")
     assert (flag["kind"], flag["beneficiary"]) == (group["kind"], group["beneficiary"])
-    assert not flag["queued"]
+    assert not any(each["queued"] for each in about(club.flags, group))
 
 
 def test_nobody_innocent_is_accused_and_the_cited_moves_are_the_telling_ones(club):
@@ -121,7 +121,7 @@ def test_deciding_other_cases_changes_nothing_about_a_flag(club):
 def test_the_general_tests_find_a_scheme_whose_own_tests_are_off(club):
     listed = "throwing", "squeezing", "soft_play", "dumping", "handover", "card_sharing"
     (flag,) = about(trial(club.folder, without=listed), group_of(club, "dump"))
-    assert flag["scheme"] in ("unlisted", "hidden_cards")
+    assert flag["scheme"] == "dumping"  # The test of value transfer gives it this name.
 
 
 def test_a_wild_club_with_no_cheats_has_no_flags(tmp_path):

@@ -9,7 +9,15 @@ from fairplay.simulator.scoring import judge
 from fairplay.simulator.site import write_site
 from tests.detection.sites import flags_of, read_records, trial
 
-EVERY_FAMILY = ("throwing", "dumping", "handover", "soft_play", "card_sharing", "squeezing")
+EVERY_FAMILY = (
+    "value_transfer",
+    "throwing",
+    "dumping",
+    "handover",
+    "soft_play",
+    "card_sharing",
+    "squeezing",
+)
 EVERY_FAMILY += ("hidden_cards", "signalling", "quitting")
 
 

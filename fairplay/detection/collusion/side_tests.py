@@ -34,6 +34,12 @@ _TESTS = tuple(_Test(each.SCHEMES, each.evidence, each.collusive_chances) for ea
 _TEST_OF = tuple((test, i) for test in _TESTS for i in range(len(test.schemes)))
 SCHEMES = tuple(test.schemes[i] for test, i in _TEST_OF)
 WEIGHTS = np.array([scheme.weight for scheme in SCHEMES]) / sum(s.weight for s in SCHEMES)
+# The name by which `FittedModel.without` switches each scheme off. The test of value transfer is
+# general, and its families only name what it has found, so it is switched off as a whole.
+_SWITCHES = tuple(
+    "value_transfer" if test.schemes is value_transfer.SCHEMES else test.schemes[i].family
+    for test, i in _TEST_OF
+)
 _BY_CARDS = np.array([test.schemes is hidden_cards.SCHEMES for test, _ in _TEST_OF])
 # For each scheme of the hidden-card test, this has the prior weights of the schemes in the same
 # family that use only visible cards.
@@ -62,7 +68,7 @@ def collusive_chances(side: Baseline, scheme: int) -> Floats:
 def test_side(fitted: FittedModel, task: Side) -> SideResult:
     """Run every test on one side of a pair."""
     side = baseline_of(fitted, task)
-    switched_off = np.array([scheme.family in fitted.without for scheme in SCHEMES])
+    switched_off = np.array([switch in fitted.without for switch in _SWITCHES])
     by_test = [test.evidence(side) for test in _TESTS]
     evidence = _joined(by_test, switched_off)
     if evidence.max() > priors.ONE_TABLE:

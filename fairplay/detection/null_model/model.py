@@ -46,8 +46,8 @@ class JudgedPlay:
 class FittedModel:
     """The fitted null model and the stored decisions, which every statistical test of moves needs.
 
-    ``without`` names families of cheating schemes that the tests must not look for. An evaluation
-    uses it to measure what the remaining tests can find.
+    ``without`` names families of schemes whose own tests are switched off. An evaluation uses it to
+    measure what the general tests can find.
     """
 
     play: JudgedPlay

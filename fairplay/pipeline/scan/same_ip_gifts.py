@@ -118,8 +118,9 @@ def _lead(site: SiteArrays, giver: int, receiver: int, gifts: dict[int, Gift]) -
         note = describe_gift(gift, [site.accounts[player] for player in site.players_at(table)])
         evidence.append(Evidence(site.table_ids[table], gift.moves[-1], note))
     giver_name, receiver_name = site.accounts[giver], site.accounts[receiver]
-    summary = message("gift.lead", who=giver_name, partner=receiver_name, tables=len(gifts))
-    signals = [FlagSignal(message("gift.signal"), GIFT_SCORE * len(gifts), "cards")]
+    summary = message("suspicion.gift", who=giver_name, partner=receiver_name, tables=len(gifts))
+    label = message("gift.signal", who=giver_name, partner=receiver_name)
+    signals = [FlagSignal(label, GIFT_SCORE * len(gifts), "cards")]
     roles: dict[str, Role] = {receiver_name: "beneficiary", giver_name: "feeder"}
     tables = np.array(list(gifts))
     return Flag(
@@ -133,10 +134,10 @@ def _lead(site: SiteArrays, giver: int, receiver: int, gifts: dict[int, Gift]) -
         signals=signals,
         evidence=evidence,
         comparisons=[],
-        innocent=[message("gift.innocent"), message("innocent.same_address", tables=len(gifts))],
+        innocent=[message("gift.innocent"), message("gift.same_address")],
         harm=harm_at(site, tables, [receiver, giver]),
         members=[
-            Member(receiver_name, "beneficiary", None, [], table_ids, [], scheme=None),
+            Member(receiver_name, "beneficiary", None, signals, table_ids, [], scheme=None),
             Member(giver_name, "feeder", None, signals, table_ids, evidence, scheme="handover"),
         ],
         links=[],
