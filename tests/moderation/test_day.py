@@ -177,8 +177,8 @@ def test_a_korean_site_tells_players_the_offence_in_korean_and_in_its_own_time(t
         assert printed.stdout == page.text
         assert "A secret." in service.command("export", 1, "--lang", "en").stdout
         assert f"suspend {cast.boss}" in service.command("explain", cast.boss).stdout
-        row, _ = service.command.json("cases", "--status", "decided", "--since", "2026-01-01")
-        assert (row["id"], row["opened_at"][-6:]) == (1, "+09:00")
+        rows = service.command.json("cases", "--status", "decided", "--since", "2026-01-01")
+        assert {row["id"]: row["opened_at"][-6:] for row in rows} == {1: "+09:00", own: "+09:00"}
         assert service.command.json("cases") == []
 
 
