@@ -34,7 +34,7 @@ def test_an_import_that_is_killed_again_and_again_loses_nothing(fairplay, site, 
     fairplay.env["FAIRPLAY_DATABASE_URL"] = database_url
     command = "import", *site.files
     kill_at(fairplay, "CREATE TABLE seats", *command)
-    assert kill_at(fairplay, "^INSERT INTO quarantine", *command) == 2
+    assert kill_at(fairplay, r"^INSERT INTO quarantine \(", *command) == 2
     kill_at(fairplay, r"^rename .*/moves/", "import", *site.files[:2])  # Too few for workers.
     assert drafts(fairplay.home)
     assert kill_at(fairplay, "^COMMIT", *command, count=4) == 2

@@ -46,7 +46,7 @@ def test_nothing_is_published_before_a_scan_finishes(workspace):
 def test_results_come_back_in_order_and_can_be_filtered(workspace):
     scan = publish(workspace.db)
     with published(workspace.db) as shown:
-        assert shown.scan == (scan, "done", NOW, NOW, None, {"tables": 2})
+        assert shown.scan == (scan, "done", NOW, NOW, None, {"tables": 2}, None)
         assert list(shown.ratings()) == RATINGS
         assert list(shown.ratings(game="go")) == list(shown.ratings(account="bo")) == RATINGS[1:]
         assert list(shown.flags()) == FLAGS[:1]
@@ -83,7 +83,7 @@ def test_a_scan_that_fails_midway_shows_nothing_and_is_pruned(workspace):
     with pytest.raises(MemoryError):
         publish(workspace.db, bad, ratings=breaking())
     fail_scan(workspace.db, bad, "out of memory", NOW)
-    assert latest_scan(workspace.db) == (bad, "failed", NOW, NOW, "out of memory", None)
+    assert latest_scan(workspace.db) == (bad, "failed", NOW, NOW, "out of memory", None, "other")
     with published(workspace.db) as shown:
         assert list(shown.ratings()) == RATINGS
     prune_scans(workspace.db)
