@@ -14,7 +14,7 @@ FORM = {"suspects": ["a", "b", "c"], "accounts": ["a"], "primary": "c", "annul":
     [
         ({"action": "warn"}, None),
         ({"action": "warn", "repay_unticked": True}, ["b", "c"]),
-        ({"action": "reset", "repay_unticked": True}, ["b"]),
+        ({"action": "reset", "accounts": ["a", "c"], "repay_unticked": True}, ["b"]),
         ({"action": "warn", "repay_unticked": True, "annul": False}, None),
     ],
 )
