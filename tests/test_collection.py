@@ -2,7 +2,10 @@ import os
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.slow
 def test_every_test_has_the_same_name_in_every_process(request):
     """Parallel workers refuse to start if a name holds the time, or follows the order of a set."""
     files = sorted({str(item.path) for item in request.session.items})

@@ -45,6 +45,7 @@ def site(sqlite_workspace):
         yield opened
 
 
+@pytest.mark.slow
 def test_the_manuals_detector_gives_a_lead_and_with_a_threshold_a_case(
     site, sqlite_workspace, tmp_path
 ):
@@ -61,6 +62,7 @@ def test_the_manuals_detector_gives_a_lead_and_with_a_threshold_a_case(
     assert site.cases(account="ace")["summary"].tolist() == [lead["summary"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "error"),
     [
@@ -80,6 +82,7 @@ def test_one_that_fails_does_so_alone(site, sqlite_workspace, tmp_path, body, er
     assert "walkovers" in site.flags(leads=True)["detector"].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "error"),
     [
@@ -106,6 +109,7 @@ def test_a_backtest_shows_what_it_would_add_and_publishes_nothing(site):
     assert site.flags(leads=True).equals(before)
 
 
+@pytest.mark.slow
 def test_it_sees_only_the_tables_of_the_scans_window(site, sqlite_workspace):
     class Counting(Given):
         def find(self, site):
@@ -122,6 +126,7 @@ def test_it_sees_only_the_tables_of_the_scans_window(site, sqlite_workspace):
     assert seen == [(1, 2, ["new"])]
 
 
+@pytest.mark.slow
 def test_decided_tables_do_not_count_against_the_same_suspects_again(sqlite_workspace, tmp_path):
     def beat_pupil(numbers, seats=("ace", "pupil")):
         import_records(workspace, [results_table(n, seats, ended_at=minute(n)) for n in numbers])

@@ -43,6 +43,7 @@ def rows(frame, *columns):
     return frame[list(columns)].to_numpy().tolist()
 
 
+@pytest.mark.slow
 def test_tables_and_seats_are_the_records_with_aliases_for_origins(site):
     assert rows(site.tables(), "table_id", "game", "rated", "seats", "has_moves") == [
         ["t1", "seotda", True, 2, True],
@@ -56,6 +57,7 @@ def test_tables_and_seats_are_the_records_with_aliases_for_origins(site):
     assert not any(origin in everything for origin in HOUSE.values())
 
 
+@pytest.mark.slow
 def test_filters_choose_tables_and_accounts(site):
     for filters, chosen in [
         ({"game": "baduk"}, ["t3"]),
@@ -213,6 +215,7 @@ def test_the_rake_goes_to_nobody_and_losers_pay_in_proportion(site, workspace):
     ]
 
 
+@pytest.mark.slow
 def test_a_moderators_day_as_frames(site, workspace):
     def on(day):
         return {"by": OPERATOR, "now": datetime(2026, 4, day, tzinfo=UTC)}

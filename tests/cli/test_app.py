@@ -57,6 +57,7 @@ def test_a_full_disk_is_one_line(fairplay, tmp_path):
     assert (process.returncode, "the disk is full" in line) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_early_causes_no_complaint(fairplay, tmp_path, database_url):
     fairplay.env["FAIRPLAY_DATABASE_URL"] = database_url
     path = write_records(tmp_path / "in", (results_table(n, ["ann"]) for n in range(1500)))
@@ -67,6 +68,7 @@ def test_a_reader_that_leaves_early_causes_no_complaint(fairplay, tmp_path, data
         assert process.stderr.read() == ""
 
 
+@pytest.mark.slow
 def test_hangul_survives_a_locale_without_it(fairplay, tmp_path):
     fairplay.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     path = write_records(tmp_path / "판.jsonl", [results_table("판", ["민준"])])

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from sqlalchemy import func, select
 
 from fairplay.pipeline.move_cache import load_batches
@@ -27,6 +28,7 @@ def stored_count(workspace) -> int:
         return tx.scalar(select(func.count()).select_from(schema.tables))
 
 
+@pytest.mark.slow
 def test_import_from_standard_input_then_quarantine_then_erase(fairplay, database_url):
     fairplay.env["FAIRPLAY_DATABASE_URL"] = database_url
     seats = [{"account": "ann", "ip": "198.51.100.7"}, {"account": "bo", "ip": "nowhere"}]
@@ -56,6 +58,7 @@ def test_options_statuses_and_the_sites_time_zone(fairplay, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_the_options_for_reading_are_the_same_in_each_command(fairplay, tmp_path):
     sheet = "When;Red;Hits;Blue;Misses\n01/03/2026;Zoë;1,250;bo;2\n"
     (tmp_path / "golf.csv").write_text(sheet, encoding="cp1252")
@@ -72,6 +75,7 @@ def test_the_options_for_reading_are_the_same_in_each_command(fairplay, tmp_path
     assert "NAME=TITLE" in fairplay("import", "golf.csv", "--column=a=b", status=2).stderr
 
 
+@pytest.mark.slow
 def test_two_imports_at_once_into_a_new_database(fairplay, tmp_path, database_url):
     fairplay.env["FAIRPLAY_DATABASE_URL"] = database_url
     records = [*map(played_table, range(2500)), broken_table()]
@@ -83,6 +87,7 @@ def test_two_imports_at_once_into_a_new_database(fairplay, tmp_path, database_ur
     assert len(fairplay.json("quarantine")) == 1
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_an_import_says_so_and_keeps_what_was_stored(fairplay, sqlite_workspace):
     fairplay.configure("[scan]\nworkers = 2")
     process = fairplay.start("import", "-", start_new_session=True)
@@ -96,6 +101,7 @@ def test_ctrl_c_ends_an_import_says_so_and_keeps_what_was_stored(fairplay, sqlit
     assert stored_count(sqlite_workspace) % 1000 == 0
 
 
+@pytest.mark.slow
 def test_the_documented_sql_import_survives_a_kill(fairplay, workspace, database_url, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "sql.md").read_text(encoding="utf-8")
     layout, seats, moves = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)

@@ -1,6 +1,8 @@
 import gzip
 import json
 
+import pytest
+
 from tests.support import (
     ROUND,
     broken_table,
@@ -33,6 +35,7 @@ def test_each_record_is_listed_and_nothing_is_stored(fairplay, tmp_path):
     assert not fairplay.home.exists()
 
 
+@pytest.mark.slow
 def test_one_table_is_told_move_by_move_from_a_file_or_the_store(fairplay, tmp_path):
     record = played_table("t1", [{"account": "ann", "name": "민준"}, "bo"])
     told = fairplay("replay", "-", stdin=json.dumps(record, indent=2)).stdout
@@ -48,6 +51,7 @@ def test_one_table_is_told_move_by_move_from_a_file_or_the_store(fairplay, tmp_p
     assert "Results only" in fairplay("replay", "--table", "t0").stdout
 
 
+@pytest.mark.slow
 def test_an_invalid_table_is_told_up_to_its_bad_move(fairplay):
     record = played_table(rounds=[[*ROUND[:6], "0 check", *ROUND[7:]]])
     *_, last_move, _, verdict = fairplay(
@@ -57,6 +61,7 @@ def test_an_invalid_table_is_told_up_to_its_bad_move(fairplay):
     assert verdict.startswith("Invalid record: move 7: seat 0 may not check")
 
 
+@pytest.mark.slow
 def test_a_table_that_is_not_there_is_a_failure(fairplay, tmp_path):
     path = write_records(tmp_path / "in", [played_table()])
     assert "holds no table 'x'" in fairplay("replay", path, "--table", "x", status=1).stderr

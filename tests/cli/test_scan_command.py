@@ -11,12 +11,14 @@ from tests.detection.sites import farm
 from tests.support import broken_table, minute, played_table, results_table, write_records
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["ratings"], ["flags"], ["flags", "--kind", "same_ip"]])
 def test_before_the_first_scan_a_listing_is_empty_and_says_why(fairplay, command):
     assert fairplay.json(*command) == []
     assert "fairplay scan" in fairplay(*command).stderr
 
 
+@pytest.mark.slow
 def test_a_scan_says_how_many_rounds_it_could_not_judge(fairplay, tmp_path):
     known = write_records(tmp_path / "known", [played_table(), results_table("t2")])
     assert "No moves were judged" not in fairplay("scan", known).stderr
@@ -26,6 +28,7 @@ def test_a_scan_says_how_many_rounds_it_could_not_judge(fairplay, tmp_path):
     assert "No moves were judged in 1 of 3 rounds" in said
 
 
+@pytest.mark.slow
 def test_a_scan_rates_notices_and_flags(fairplay, tmp_path):
     at_home = [{"account": "민준", "ip": "2001:db8::1"}, {"account": "=1+1", "ip": "2001:db8::2"}]
     records = [*farm(), played_table("home", at_home), broken_table("bad")]
@@ -57,6 +60,7 @@ def test_a_scan_rates_notices_and_flags(fairplay, tmp_path):
     assert fairplay.json("ratings", "--limit", 1)[0]["rating"] == pytest.approx(rating)
 
 
+@pytest.mark.slow
 def test_listings_keep_to_the_last_scan_and_a_failed_import_scans_nothing(fairplay, tmp_path):
     fairplay("scan", write_records(tmp_path / "one.jsonl", [results_table()]))
     later = write_records(tmp_path / "two.jsonl", [results_table("t2", ended_at=minute(1))])
@@ -109,6 +113,7 @@ def test_explain_shows_a_flag_and_clears_an_honest_pair(fairplay, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_scan_by_command_erases_expired_addresses(fairplay):
     table = results_table("old", ended_at="2001-01-01")
     table["seats"][0]["ip"] = "192.0.2.1"

@@ -4,6 +4,8 @@ import os
 import pty
 import tracemalloc
 
+import pytest
+
 from fairplay.cli import causes
 from fairplay.cli.commands.replay import _Check, _print_summary_first
 from fairplay.records.files import read_parts
@@ -59,6 +61,7 @@ def test_replay_leads_with_causes_and_keeps_them_out_of_json(fairplay, tmp_path)
     ]
 
 
+@pytest.mark.slow
 def test_a_terminal_keeps_the_summary_on_its_screen(fairplay, tmp_path):
     write_records(tmp_path / "in", [results_table(n) for n in range(40)])
     screen, end = pty.openpty()
@@ -69,6 +72,7 @@ def test_a_terminal_keeps_the_summary_on_its_screen(fairplay, tmp_path):
     assert (shown[0], len(shown)) == ("Checked 40 records: 40 valid, 0 invalid.", 2 + 2 + 15)
 
 
+@pytest.mark.slow
 def test_a_listing_holds_only_a_block_of_rows_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(causes, "_ROWS_PER_BLOCK", 100)
     monkeypatch.delenv("FAIRPLAY_CONFIG", raising=False)
@@ -88,6 +92,7 @@ def test_a_listing_holds_only_a_block_of_rows_in_memory(tmp_path, monkeypatch):
     assert peak(12_000) - peak(4000) < 8000 * 100
 
 
+@pytest.mark.slow
 def test_import_quarantine_and_scan_tell_the_same_causes(fairplay, tmp_path, database_url):
     fairplay.env["FAIRPLAY_DATABASE_URL"] = database_url
     write_records(tmp_path / "in", RECORDS)

@@ -18,6 +18,7 @@ def after(lines, start, count):
     return lines[at : at + count]
 
 
+@pytest.mark.slow
 def test_a_logged_table_is_told_event_by_event(told):
     lines = told(CASH_ROOM)
     assert lines[0].startswith("Table room: seotda, unrated, cash, ended")
@@ -65,6 +66,7 @@ def test_a_logged_table_is_told_event_by_event(told):
     ]
 
 
+@pytest.mark.slow
 def test_the_rule_books_showdowns_and_absences_are_told(told):
     lines = told(RULED)
     assert after(lines, "20 bo is dealt a rematch 3G 7Y 0-kkeut (0끗) + ttaengjabi", 3) == [
@@ -87,6 +89,7 @@ def test_a_stored_table_of_ten_is_told_as_its_file_is(fairplay, tmp_path):
     assert stored == fairplay("replay", path).stdout and "bo wins 25000." in stored
 
 
+@pytest.mark.slow
 def test_a_call_that_cannot_lose_costs_nothing_and_a_fold_of_that_hand_does(told):
     def last_row(verb):
         events = f"0 ante 50, 1 ante 50, 0 deal 3G 8G, 1 deal 5Y 7T, 0 {verb}"
@@ -97,12 +100,14 @@ def test_a_call_that_cannot_lose_costs_nothing_and_a_fold_of_that_hand_does(told
     assert 100 < float(last_row("die").split()[0]) < 200  # The antes, and bo's call if bo makes it.
 
 
+@pytest.mark.slow
 def test_a_chance_that_is_not_exact_says_so(told):
     deals = "0 deal 1G, 1 deal 2T, 2 deal 3T, 3 deal 4T, 4 deal 5T, 5 deal 6T, 0 check, 0 win 0"
     lines = told(table_of("t", 6, [logged_round("three-card", [9] * 6, deals)]))
     assert after(lines, "6 flo is dealt", 1)[0].startswith("7 ann checks 1G about ")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [("1 ante 900", "seat 1 pays 900, but has only 400"), ("1 dance", "'1 dance' has the unknown")],

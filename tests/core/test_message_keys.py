@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+import pytest
+
 import fairplay
 from fairplay.core.messages.catalog import read_words
 from fairplay.store.influxes import Channel
@@ -76,6 +78,7 @@ def unused(keys) -> list[str]:
     return [key for key in keys if not is_used(key)]
 
 
+@pytest.mark.slow
 def test_the_catalog_has_no_key_that_nothing_emits():
     made_up = ["when.never", "summary.absent", "one.unicorn", "refusal.unheard_of"]
     assert unused([*read_words("en"), *made_up]) == made_up

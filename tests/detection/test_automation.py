@@ -78,6 +78,7 @@ def jittered():
     return round(CHANCE.uniform(2.0, 2.6), 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rounds", [1, 8])
 def test_a_constant_pace_is_a_lead_and_never_queued(tmp_path, rounds):
     (lead,) = flags_of(tmp_path, timed_tables(jittered, human, rounds), leads=True)
@@ -85,6 +86,7 @@ def test_a_constant_pace_is_a_lead_and_never_queued(tmp_path, rounds):
     assert "nearly all of 160 decisions took 2" in lead["summary"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bot", "others"),
     [

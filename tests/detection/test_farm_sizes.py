@@ -49,6 +49,7 @@ def test_a_large_farm_is_one_queued_flag_that_names_every_member(members, each):
     assert f"and {members - 7:,} others" in flag.in_words()["summary"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "each", "at_a_table"), [(0, 1, 1), (1, 4, 1), (2, 6, 3)])
 def test_more_members_never_lower_the_score(seed, each, at_a_table):
     sizes = 3, 6, 12, 39, 42, 60, 63, 270
@@ -56,6 +57,7 @@ def test_more_members_never_lower_the_score(seed, each, at_a_table):
     assert never_falls(scores) and scores[-1] > 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "members", "skill"), [(0, 3, 1), (1, 70, 2), (2, 12, 0)])
 def test_more_tables_never_lower_the_score(seed, members, skill):
     counts = 1, 2, 3, 4, 5, 8, 9, 30

@@ -134,6 +134,7 @@ def test_a_timeout_is_a_fold_and_the_first_is_a_quit_and_an_unlearned_variant_is
     assert len(pack(*unlearned, model)[1]) == 0
 
 
+@pytest.mark.slow
 @given(st.integers(2, 10), st.sampled_from(seotda.VARIANTS), st.integers(0, 10**6))
 def test_any_valid_log_gives_finite_figures_and_words(seats, variant, seed):
     chance, table, rounds = random.Random(seed), seotda.LoggedTable(seats), []
@@ -174,6 +175,7 @@ def test_a_new_variant_is_learned_without_waiting_for_the_site_to_grow():
     assert [learned(10_000, new) for new in (20, 64, 127, 128)] == [10_000, 10_064, 10_064, 10_128]
 
 
+@pytest.mark.slow
 def test_hands_thrown_at_unrated_cash_tables_are_found_and_told_in_chips(tmp_path):
     plan = replace(PRESETS["club"], variant="two-card", cash=True, families=("blatant",), cheats=2)
     site = write_site(replace(plan, tables=600), tmp_path)

@@ -124,6 +124,7 @@ def test_the_general_tests_find_a_scheme_whose_own_tests_are_off(club):
     assert flag["scheme"] == "dumping"  # The test of value transfer gives it this name.
 
 
+@pytest.mark.slow
 def test_a_wild_club_with_no_cheats_has_no_flags(tmp_path):
     site = write_site(replace(PRESETS["club"], seed=5, cheats=0, wildness=1.7), tmp_path)
     assert flags_of(tmp_path, read_records(site.tables_path)) == []

@@ -20,6 +20,7 @@ def league(skill=1.0):
     return [table(i) for i in range(900)]
 
 
+@pytest.mark.slow
 def test_a_farm_is_one_flag_that_says_no_moves_were_checked(tmp_path):
     (flag,) = flags_of(tmp_path, league() + farm("p3"))
     assert (flag["kind"], flag["beneficiary"], flag["moves_checked"]) == ("boosting", "p3", False)
@@ -37,6 +38,7 @@ def test_throwaways_that_fill_a_table_are_one_flag_too(tmp_path):
     assert (flag["beneficiary"], sorted(flag["accounts"])) == ("p3", sorted(seated))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "extra",
     [
@@ -61,12 +63,14 @@ def test_honest_results_are_left_alone(tmp_path, extra):
     assert flags_of(tmp_path, league(skill=1.5) + extra) == []
 
 
+@pytest.mark.slow
 def test_a_regular_who_always_loses_to_one_account_in_a_game_of_luck_is_flagged(tmp_path):
     thrown = [results_table(f"x{i}", ("p3", "p4"), ended_at=minute(5000 + i)) for i in range(60)]
     (flag,) = flags_of(tmp_path, league(skill=0) + thrown)
     assert (flag["accounts"], flag["beneficiary"]) == (["p3", "p4"], "p3")
 
 
+@pytest.mark.slow
 def test_a_crowded_address_and_huge_tables_are_scanned_and_accuse_nobody(tmp_path):
     def seats(table):
         return [{"account": f"a{table}-{seat}", "ip": "198.51.100.1"} for seat in range(500)]
@@ -75,6 +79,7 @@ def test_a_crowded_address_and_huge_tables_are_scanned_and_accuse_nobody(tmp_pat
     assert flags_of(tmp_path, records, leads=True) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", [0, 900])
 @pytest.mark.parametrize(("seats", "tables"), [(5, 1), (4, 5), (12, 2), (2, 7)])
 def test_newcomers_first_evening_is_not_even_a_lead(tmp_path, others, seats, tables):
@@ -93,6 +98,7 @@ def several_farms(boosters):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("farms", "others"), [(2, 0), (4, 0), (4, 200)])
 def test_farms_do_not_hide_each_other(tmp_path, farms, others):
     boosters = [f"p{i}" for i in range(farms)]
@@ -100,6 +106,7 @@ def test_farms_do_not_hide_each_other(tmp_path, farms, others):
     assert sorted(flag["beneficiary"] for flag in flags) == boosters
 
 
+@pytest.mark.slow
 def test_a_booster_who_was_judged_is_flagged_for_a_new_farm(tmp_path):
     records = several_farms(["boss", "boss"])
     old = ["boss", "alt0-0", "alt0-1", "alt0-2"], [record["table_id"] for record in records[:24]]

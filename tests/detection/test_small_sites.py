@@ -27,6 +27,7 @@ def scanned(folder, **plan):
     return flags_of(folder, read_records(site.tables_path)), truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plan",
     [
@@ -39,6 +40,7 @@ def test_every_booster_is_queued_and_no_honest_account(tmp_path, plan):
     assert (marks.share("recall"), marks.share("beneficiary"), marks.innocent) == (1, 1, 0)
 
 
+@pytest.mark.slow
 def test_a_sandbagger_gets_a_flag_of_its_own_and_hides_no_booster(tmp_path):
     flags, truth = scanned(tmp_path, sandbaggers=[60, 200], boosters=[(40, 0.95)])
     marks = judge(flags, truth)
@@ -50,6 +52,7 @@ def test_a_sandbagger_gets_a_flag_of_its_own_and_hides_no_booster(tmp_path):
         assert flag["evidence"][0]["table_id"] in loner["tables"]
 
 
+@pytest.mark.slow
 def test_results_are_a_backstop_where_the_moves_show_nothing(tmp_path):
     _, truth = scanned(tmp_path, boosters=[(200, 1.0)])
     (flag,) = (flag for flag in trial(tmp_path, without=EVERY_FAMILY) if flag["kind"] == "boosting")

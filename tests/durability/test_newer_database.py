@@ -11,13 +11,19 @@ _WITHOUT_THE_DATABASE = {"demo", "evaluate", "notebooks", "simulate"}
 _ARGUMENTS = {
     "backup": "copy",
     "connections": "ann",
+    "decide": "1 warn --reason why",
     "erase": "--account ann",
     "explain": "ann",
     "export": "1",
     "history": "ann",
     "import": "records.jsonl",
+    "label add": "watched ann --reason why",
+    "label lift": "1 --reason why",
+    "reinstate": "t1 --reason why",
     "replay": "--table t1",
     "restore": "copy",
+    "review": "t1",
+    "seating": "ann bo",
     "serve": "--host 127.0.0.1 --port 0",
     "staff link": "kim ann",
     "staff unlink": "kim ann",
@@ -27,6 +33,7 @@ _ARGUMENTS = {
     "user password": "kim --generate",
     "user remove": "kim",
     "user role": "kim admin",
+    "void": "t1 --reason why",
 }
 
 

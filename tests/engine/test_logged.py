@@ -52,6 +52,7 @@ def rows_of(flat, columns):
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(tables, st.integers(0, 10**6), st.booleans())
 def test_a_table_under_the_rule_book_gives_the_same_chips_and_rows_when_logged(
@@ -77,6 +78,7 @@ def test_a_table_under_the_rule_book_gives_the_same_chips_and_rows_when_logged(
     ]
 
 
+@pytest.mark.slow
 @given(st.integers(2, 10), st.sampled_from(VARIANTS), st.integers(0, 10**6))
 def test_no_events_make_or_lose_a_chip_and_a_refused_one_changes_nothing(seats, variant, seed):
     chance, table, raked = random.Random(seed), LoggedTable(seats), 0

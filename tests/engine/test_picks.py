@@ -3,6 +3,7 @@ import pytest
 import seotda
 
 
+@pytest.mark.slow
 def test_a_card_that_was_not_picked_cannot_be_dealt_again():
     table = seotda.LoggedTable(2)
     table.start_round(seotda.LoggedRound("three-card-pick", [9, 9], []))

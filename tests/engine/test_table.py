@@ -40,6 +40,7 @@ def test_any_legal_play_keeps_the_chips_and_replays_to_the_same_end(terms, seed)
     assert len(trace.decisions) == len(bets) * len(Trace.DECISION_COLUMNS)
 
 
+@pytest.mark.slow
 @given(tables, st.integers(0, 10**6))
 def test_only_the_listed_actions_are_accepted_and_a_refusal_changes_nothing(terms, seed):
     table, chance = Table(*terms), random.Random(seed)
@@ -59,6 +60,7 @@ def test_only_the_listed_actions_are_accepted_and_a_refusal_changes_nothing(term
         assert state(table) == before
 
 
+@pytest.mark.slow
 @given(st.text() | st.from_regex(r"[0-9]{1,3} ?(deal|show|raise|call)( [0-9]{1,2}[GYT]?){0,3}"))
 def test_any_text_is_an_event_or_a_notation_error(text):
     try:

@@ -21,6 +21,7 @@ def site(sqlite_workspace):
     return Site(sqlite_workspace, 1)
 
 
+@pytest.mark.slow
 def test_outsiders_get_what_they_would_have_more_and_nobody_else_moves(site):
     before, tables = site.ratings(), site.tables_of("p0")[:6]
     assert before == approx(site.without([]))
@@ -35,6 +36,7 @@ def test_outsiders_get_what_they_would_have_more_and_nobody_else_moves(site):
     assert (line.kind, line.case_id, line.ended_at > NOW) == ("annulment", case, True)
 
 
+@pytest.mark.slow
 def test_tables_that_are_annulled_again_are_not_paid_for_again(site):
     before, tables = site.ratings(), site.tables_of("p0")
     site.decide(["p0"], tables[:10])
@@ -47,6 +49,7 @@ def test_tables_that_are_annulled_again_are_not_paid_for_again(site):
         assert site.ratings()[name] == approx(max(once[name], would_have[name], before[name]))
 
 
+@pytest.mark.slow
 def test_a_reversal_after_more_play_is_exact_and_costs_no_bystander(site):
     before = site.ratings()
     best = max(NAMES, key=before.get)
@@ -105,6 +108,7 @@ def test_the_site_keeps_in_step_while_people_play_on(site):
         site.play_on(10)
 
 
+@pytest.mark.slow
 def test_nor_does_reversing_two_resets_on_either_side_of_it(site):
     best = max(NAMES, key=site.ratings().get)
     tables = [r["table_id"] for r in site.records if r["seats"][0]["account"] == best]
@@ -126,6 +130,7 @@ def thrown(site):
     return [record["table_id"] for record in site.records[-6:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("annul", [False, True])
 @pytest.mark.parametrize("undo", ["reversal", "appeal"])
 def test_a_sanction_takes_back_a_repayment_until_it_is_undone(site, thrown, annul, undo):
@@ -146,6 +151,7 @@ def test_a_sanction_takes_back_a_repayment_until_it_is_undone(site, thrown, annu
     site.follow_feed()
 
 
+@pytest.mark.slow
 def test_only_the_repayment_for_the_tables_of_the_offence_is_taken_back(site, thrown):
     site.decide(["p0"], thrown[:2])
     site.decide(["p0"], thrown)
@@ -156,6 +162,7 @@ def test_only_the_repayment_for_the_tables_of_the_offence_is_taken_back(site, th
     site.follow_feed()
 
 
+@pytest.mark.slow
 def test_a_repayment_that_was_taken_back_is_not_taken_again_by_a_reversal(site, thrown):
     before = site.ratings()
     annulment = site.decide(["p0"], thrown)
@@ -164,6 +171,7 @@ def test_a_repayment_that_was_taken_back_is_not_taken_again_by_a_reversal(site, 
     assert site.ratings() == approx(before)
 
 
+@pytest.mark.slow
 def test_a_repayment_is_taken_back_at_what_it_is_worth_after_more_play(site, thrown):
     site.decide(["p0"], thrown)
     site.follow_feed()
@@ -185,6 +193,7 @@ def test_an_account_that_was_sanctioned_first_is_repaid_only_if_that_is_reversed
     assert site.ratings()["p1"] == approx(site.without(thrown)["p1"])
 
 
+@pytest.mark.slow
 def test_a_reset_that_may_not_raise_a_rating_does_not_keep_the_repayment(site, thrown):
     settings = changed_settings(site.workspace.settings, {"moderation.reset_never_raises": True})
     site.workspace, before = replace(site.workspace, settings=settings), site.ratings()["p1"]
@@ -194,6 +203,7 @@ def test_a_reset_that_may_not_raise_a_rating_does_not_keep_the_repayment(site, t
     assert before < 1500
 
 
+@pytest.mark.slow
 def test_a_suspect_that_is_left_unsanctioned_is_repaid_only_on_request(site, thrown):
     before = site.ratings()
     site.decide(["p0", "p1"], thrown, sanctioned=["p0"])
@@ -204,6 +214,7 @@ def test_a_suspect_that_is_left_unsanctioned_is_repaid_only_on_request(site, thr
     site.follow_feed()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("terms", "code"),
     [

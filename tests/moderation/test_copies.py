@@ -84,6 +84,7 @@ def notices(site):
     return {action.account: render(action.message) for action in actions}
 
 
+@pytest.mark.slow
 def test_a_copy_tells_one_player_its_own_deeds_and_names_only_the_sanctioned(site, client):
     publish(site, ring(), ring("boosting"))
     said = "As ssentiw님, SPARED and deraps님 saw, feeder <b>threw</b> from 203.0.113.5."
@@ -139,6 +140,7 @@ def test_a_copy_about_identity_and_a_chosen_offence(site, client):
     assert notices(site)["boss"].startswith("Your account has been removed for using more than one")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("offence", [None, "boosting"])
 def test_a_reporters_reason_reaches_neither_the_notice_nor_the_copy(site, client, offence):
     import_records(site, [played_table("thrown", ("feeder", "witness"), rounds=[THROWN])])
@@ -151,6 +153,7 @@ def test_a_reporters_reason_reaches_neither_the_notice_nor_the_copy(site, client
     assert (offence or "breaking the fair-play rules") in notice
 
 
+@pytest.mark.slow
 def test_a_case_opened_by_hand_warns_if_the_player_would_be_told_nothing(site, client):
     post(client, "/cases", accounts=["boss"], reason="witness told me", tables=["t2"])
     assert post(client, "/cases/1/preview", action="warn")["unexplained"] == ["boss"]
@@ -185,6 +188,7 @@ def test_every_kind_of_evidence_has_a_statement_that_names_no_spared_account(lan
     assert not any("feeder" in each for each in (*found, *deeds, *returns))
 
 
+@pytest.mark.slow
 def test_leads_show_on_a_case_and_their_tables_can_be_annulled_with_it(site, client):
     within = flag(["boss", "spared"], "boosting", queued=False, tables=["t1", "ruled"])
     beyond = flag(["boss", "witness"], queued=False, tables=["t2"])
@@ -204,6 +208,7 @@ def test_leads_show_on_a_case_and_their_tables_can_be_annulled_with_it(site, cli
     assert terms["offences"]["feeder"] == ["kingmaking"]
 
 
+@pytest.mark.slow
 def test_a_case_opened_from_a_lead_keeps_it_and_ticks_no_weak_member(site, client):
     add_user(site.db, "mina", Role.MODERATOR, PASSWORD, **AS_ADMIN)
     client.cookies["fairplay"] = sign_in(site.db, "mina", PASSWORD, "", now())

@@ -144,6 +144,7 @@ def test_the_examples_of_a_shared_device_are_not_suspect_tables(sqlite_workspace
     assert "Annulled: 1 table." in page
 
 
+@pytest.mark.slow
 def test_a_korean_site_tells_players_the_offence_in_korean_and_in_its_own_time(tmp_path, cast):
     settings = 'nightly.enabled = false\nsite = {time_zone = "Asia/Seoul", language = "ko"}'
     with serving(command_in(tmp_path, None, settings)) as service:

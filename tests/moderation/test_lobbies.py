@@ -46,6 +46,7 @@ def test_a_suspension_and_a_label_end_by_themselves(workspace):
     assert later == lobbies.Restrictions(["bo"], [])
 
 
+@pytest.mark.slow
 def test_the_answer_shows_no_suspicion_and_needs_no_address(site):
     with in_process(site, "root", Role.ADMIN) as client:
 

@@ -80,6 +80,7 @@ def test_midnight_in_the_site_s_zone_belongs_to_one_day(sqlite_workspace):
     assert (july.first_day, july.cases.opened) == (date(2026, 7, 1), 1)
 
 
+@pytest.mark.slow
 def test_every_form_of_the_report_agrees_and_names_nobody(sqlite_workspace, fairplay):
     fill(sqlite_workspace)
     query = "period-report?first_day=2026-01-01&last_day=2026-12-31"

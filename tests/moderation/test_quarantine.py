@@ -1,3 +1,5 @@
+import pytest
+
 from fairplay.core.settings import Environment, NightlySettings, Settings
 from fairplay.pipeline.importing.nightly import import_what_is_new
 from fairplay.store.workspace import open_workspace
@@ -31,6 +33,7 @@ def test_an_admin_discards_what_was_shown_and_no_more(service, cast):
     assert (entry["action"], entry["details"]["table_id"]) == ("quarantine_discarded", cast.t)
 
 
+@pytest.mark.slow
 def test_a_night_adds_up_the_causes_of_all_its_files(tmp_path):
     (folder := tmp_path / "drop").mkdir()
     rules = played_table()["rules"] | {"rake": 1}

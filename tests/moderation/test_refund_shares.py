@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,6 +36,7 @@ def test_shares_are_whole_and_within_a_chip_of_their_proportion(available, losse
     assert in_proportion(available, dict(reversed(losses.items()))) == shares
 
 
+@pytest.mark.slow
 @quick
 @given(WINNINGS, DECISION)
 def test_a_first_refund_pays_all_that_it_may(winnings, decision):

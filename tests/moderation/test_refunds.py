@@ -127,6 +127,7 @@ def test_a_moderator_cannot_refund_a_table_that_they_played_at(site):
         decide_case(site, open_case(site), asking(), by=Actor("mina", Role.MODERATOR), now=NOW)
 
 
+@pytest.mark.slow
 def test_the_api_and_the_command_line(site, fairplay):
     case, expected = open_case(site), [("ann", 90), ("bo", 60)]
 

@@ -70,6 +70,7 @@ def test_a_report_waits_for_its_table_however_that_arrives(service, cast):
     wait_until(lambda: status(cast.cy) == "noted")
 
 
+@pytest.mark.slow
 def test_an_import_has_judged_the_waiting_reports_when_it_ends(tmp_path, cast):
     command, table = command_in(tmp_path, None), cast.played(THROWN, cast.ann, cast.bo)
     with open_workspace(Environment(command.home, None, Settings())) as workspace:

@@ -29,6 +29,7 @@ def marks(site):
     return [("".join(case.accounts), case.unsupported) for case in queue(site)]
 
 
+@pytest.mark.slow
 def test_it_stays_open_at_the_end_of_the_queue_until_a_scan_queues_it_again(workspace):
     site = site_in(workspace)
     strong = flag("ab", score=600.0)

@@ -212,6 +212,7 @@ ROBBERIES = [
 ROBBED = ["r0", "r1", "r2", "r3"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("voided", [["r0"], ["r1", "r3"], ROBBED])
 def test_an_annulled_table_is_not_repaid_twice(sqlite_workspace, tmp_path, voided):
     workspace = scanned(sqlite_workspace, ROBBERIES)

@@ -115,6 +115,7 @@ def samples(text):
     }
 
 
+@pytest.mark.slow
 def test_a_night_that_read_nothing_is_reported_everywhere(workspace, tmp_path, receiver, caplog):
     caplog.set_level(logging.INFO, "fairplay")
     folder = tmp_path / "private-drop"
@@ -316,6 +317,7 @@ def test_retries_back_off_and_outlive_a_restore(sqlite_workspace, postgres_url, 
         assert len(receiver.got) == 4
 
 
+@pytest.mark.slow
 def test_a_message_is_given_up_in_the_end_and_the_log_says_so(sqlite_workspace, receiver, caplog):
     workspace, receiver.answer = hooked(sqlite_workspace, receiver), lambda: 503
     announce(workspace, later())
@@ -373,6 +375,7 @@ def test_a_410_stops_the_webhook_visibly_until_a_restart(sqlite_workspace, recei
     assert receiver.got[-1]["data"] == {"count": 1, "last_action_id": 3}
 
 
+@pytest.mark.slow
 def test_a_chat_gets_the_text_and_fails_without_the_webhook_or_its_secret(
     sqlite_workspace, receiver, caplog
 ):

@@ -58,6 +58,7 @@ def scanned(tmp_path_factory):
         yield workspace
 
 
+@pytest.mark.slow
 def test_moves(scanned):
     batches = load_batches(scanned, read_site(scanned.db)[0])
     found = digest(*(rows.to_csv() for each in batches for rows in (each.decisions, each.hands)))

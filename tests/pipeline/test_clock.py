@@ -106,6 +106,7 @@ def test_tables_from_a_game_server_with_the_same_fast_clock_come_before_later_pl
     assert ratings(workspace)["ann"] == 1500
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slow_by", [9 * HOUR, 3 * DAY, 30 * DAY, YEAR, 56 * YEAR], ids=str)
 @pytest.mark.parametrize("archive", [False, True])
 def test_a_slow_clock_is_reported_and_changes_no_history(sqlite_workspace, slow_by, archive):

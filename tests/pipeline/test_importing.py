@@ -73,6 +73,7 @@ def test_results_are_the_same_whatever_the_order_of_their_seats(workspace):
     assert import_records(workspace, [record | {"seats": record["seats"][::-1]}]).unchanged == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chunk", [1, 1000])
 def test_other_content_under_a_stored_id_is_a_conflict(workspace, monkeypatch, chunk):
     monkeypatch.setattr(importer, "CHUNK_RECORDS", chunk)
@@ -114,6 +115,7 @@ def test_the_fallback_keeps_ranked_tables_whose_moves_do_not_replay(workspace):
     assert counts(import_records(workspace, records[:1])) == (0, 1, 0, 0)
 
 
+@pytest.mark.slow
 def test_a_cut_file_says_what_was_stored_and_the_whole_completes_it(workspace, tmp_path):
     data = gzip.compress(json_lines(map(results_table, range(2500))).encode())
     path = tmp_path / "tables"

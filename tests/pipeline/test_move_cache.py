@@ -52,6 +52,7 @@ def test_a_replaced_table_has_its_new_moves_but_an_earlier_snapshot_keeps_the_ol
         shutil.rmtree(workspace.home / "cache")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [

@@ -49,6 +49,7 @@ def test_each_day_has_one_scan_when_the_clocks_change(sqlite_workspace, zone, at
     assert taken == [change + timedelta(days) for days in (-1, 0, 1)]
 
 
+@pytest.mark.slow
 def test_a_night_imports_what_is_new_and_reports_what_it_could_not(workspace, tmp_path, cast):
     folder, query, site = tmp_path / "drop", tmp_path / "seats.sql", tmp_path / "site.db"
     folder.mkdir()
@@ -76,6 +77,7 @@ def test_a_night_imports_what_is_new_and_reports_what_it_could_not(workspace, tm
     assert imported.unchanged <= 1  # The SQL source reads its last table again.
 
 
+@pytest.mark.slow
 def test_two_services_make_up_for_downtime_with_one_scan(
     workspace, database_url, tmp_path, cast, receiver
 ):
@@ -100,6 +102,7 @@ def test_two_services_make_up_for_downtime_with_one_scan(
     assert "New cases: 1." in told["text"]
 
 
+@pytest.mark.slow
 def test_a_scan_that_dies_or_fails_says_why(tmp_path):
     with serving(command_in(tmp_path, None, "nightly.enabled = false")) as service:
         dead = start_scan(service.workspace.db, datetime.now(UTC))

@@ -90,6 +90,7 @@ def test_housekeeping_at_the_site_is_no_change(site, sqlite_workspace):
     assert import_sql(sqlite_workspace, source).changed_at_source == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table_id", ["2", "-it's $(odd)"])
 def test_the_warning_has_a_command_that_works(site, fairplay, tmp_path, table_id):
     site.table(table_id)
@@ -105,6 +106,7 @@ def test_the_warning_has_a_command_that_works(site, fairplay, tmp_path, table_id
     assert "void" not in fairplay(*importing).stderr
 
 
+@pytest.mark.slow
 def test_a_night_tells_the_operator(site, sqlite_workspace, tmp_path):
     (tmp_path / "seats.sql").write_text(SEATS)
     nightly = {"nightly.sql_url": site.source.name, "nightly.query": str(tmp_path / "seats.sql")}

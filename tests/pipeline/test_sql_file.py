@@ -58,6 +58,7 @@ def owners(path):
     return {each.name: each.stat().st_uid for each in path.parent.iterdir()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", [0o777, 0o555], ids=["writable", "read-only"])
 def test_nothing_is_left_beside_a_closed_database(path, mode):
     path.parent.chmod(mode)
@@ -66,6 +67,7 @@ def test_nothing_is_left_beside_a_closed_database(path, mode):
     assert list(owners(path)) == ["site.db"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", [0o777, 0o555], ids=["writable", "read-only"])
 def test_a_running_sites_wal_is_read_while_it_writes_on(path, mode):
     with opened(path) as site:
@@ -77,6 +79,7 @@ def test_a_running_sites_wal_is_read_while_it_writes_on(path, mode):
         assert owners(path) == before
 
 
+@pytest.mark.slow
 def test_a_site_may_open_write_and_close_during_a_reading(path):
     with reading(path, games=1), opened(path) as site:
         site.execute("INSERT INTO games VALUES (2)")

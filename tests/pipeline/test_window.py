@@ -63,6 +63,7 @@ def night(workspace, monkeypatch):
     return scan
 
 
+@pytest.mark.slow
 def test_a_night_reads_only_the_window_and_a_late_table_rolls_back(night):
     assert night(days(0, 40)) == 160
     assert [night(days(day, day + 1)) for day in (40, 41, 42)] == [48] * 3
@@ -73,6 +74,7 @@ def test_a_night_reads_only_the_window_and_a_late_table_rolls_back(night):
     assert night() == 45
 
 
+@pytest.mark.slow
 def test_decisions_and_settings_roll_it_back_without_reading_more(night, workspace):
     acting = {"by": OPERATOR, "now": START + timedelta(20)}
     night(days(0, 20))
@@ -90,6 +92,7 @@ def test_decisions_and_settings_roll_it_back_without_reading_more(night, workspa
     assert night() == night(**{"rating.start": 1000.0}) == 44
 
 
+@pytest.mark.slow
 def test_a_lost_or_damaged_segment_and_a_wider_window_cost_only_time(night, workspace):
     night(days(0, 30))
     [segment] = (workspace.home / "cache").rglob("*segment*")

@@ -47,6 +47,7 @@ def some_records(chance):
     ]
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.integers(0, 10**6))
 def test_any_order_in_pieces_or_twice_gives_the_ratings_of_the_formula(seed):

@@ -152,6 +152,7 @@ def test_one_foreign_line_costs_only_itself(imported):
     assert (report.stored, report.quarantined) == (1, 1)
 
 
+@pytest.mark.slow
 def test_an_import_says_how_it_read_each_column(fairplay, tmp_path):
     (path := tmp_path / "club.csv").write_text("Who,Rival,Result,Venue\nann,bo,1-0,hall\n")
     options = "--date", "2026-03-01", "--column", "player1=Who", "--column", "player2=Rival"

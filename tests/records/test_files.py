@@ -307,6 +307,7 @@ _JSON = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.sampled_from(_SAMPLES),
@@ -325,6 +326,7 @@ def test_damaged_bytes_give_records_or_reasons(text, encoding, zipped, edits):
             assert result.error or all(seat.rank for seat in result.record.seats)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.data(), _JSON)
 def test_any_value_in_any_field_gives_a_record_or_a_reason(data, value):

@@ -110,6 +110,7 @@ def test_a_stored_log_comes_back_whole_and_is_unchanged_however_it_is_written(wo
     assert (report.unchanged, report.quarantined) == (2, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("results_fallback", [False, True])
 def test_wrong_final_chips_are_not_taken_for_the_table_that_is_stored(workspace, results_fallback):
     import_records(workspace, [ruled({"rank": 2}, {"rank": 1})])
@@ -125,6 +126,7 @@ def test_the_moves_of_a_table_kept_for_its_results_are_not_priced(workspace):
         assert (read(workspace, "t1", 5), bool(read(workspace, "t2", 5))) == (None, True)
 
 
+@pytest.mark.slow
 def test_a_table_kept_for_its_results_replays_from_the_store_as_from_its_file(fairplay, tmp_path):
     raked = ruled({"rank": 2, "final_chips": 44}, {"rank": 1, "final_chips": 55})
     fairplay("import", write_records(tmp_path / "raked", [raked]), "--results-fallback")

@@ -157,6 +157,7 @@ _TITLES = "date time table_id no game player rank score p1 p2 score1 score2 1위
 _CELLS = st.sampled_from(["", "-", "1", "1,250", "9e99", "46082", "1/3/26", "9:05", "2026-03-01"])
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.permutations(_TITLES.split()),

@@ -138,6 +138,7 @@ def test_another_zip_is_not_taken_for_a_workbook():
         replay_bytes(file.getvalue())
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(
     st.sampled_from([None, SHEET, SHEET, "xl/workbook.xml", "xl/styles.xml"]),

@@ -114,6 +114,7 @@ def assert_opens_whole(workspace, name):
     assert versions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_it_opens_in_place_on_sqlite(name, tmp_path):
     unpack(name, tmp_path)
@@ -158,6 +159,7 @@ def test_the_next_scan_keeps_the_ratings_and_reopens_no_decided_case(name, tmp_p
             assert not [c for c in new if set(c["accounts"]) <= set(old["accounts"])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_reversing_every_decision_undoes_it_and_tells_the_site(name, tmp_path):
     unpack(name, tmp_path)
@@ -192,6 +194,7 @@ def test_old_evidence_reads_in_korean_and_keeps_outsiders_from_the_player(tmp_pa
     assert "You died (folded) with 38" in player and "007" not in player
 
 
+@pytest.mark.slow
 def test_old_decisions_state_the_offences_that_their_evidence_gives(tmp_path):
     unpack("schema-0006", tmp_path)
     with opened(tmp_path) as workspace:

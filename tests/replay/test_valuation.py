@@ -88,6 +88,7 @@ def brute_force_endings(play, seats, move, payment, known):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variant", "seats", "streets", "view", "seeds"),
     [
@@ -141,6 +142,7 @@ def varied():
     return Situations.joined([read_play(play, 5)[0] for play in plays])
 
 
+@pytest.mark.slow
 def test_values_sum_to_zero_without_a_rake_and_to_a_small_loss_with_one(varied):
     payments = standard_payments(varied)
     for known in (1 << varied.seat, EVERY_SEAT):

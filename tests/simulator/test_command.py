@@ -1,5 +1,6 @@
 import json
 
+import pytest
 import typer
 from typer.testing import CliRunner
 
@@ -24,6 +25,7 @@ def test_options_reach_the_plan(tmp_path):
     assert expected.items() <= truth["simulated"]["plan"].items()
 
 
+@pytest.mark.slow
 def test_a_clean_preset_stays_clean_at_another_size(tmp_path):
     assert "and 0 cheating groups" in run(tmp_path, "--preset", "clean", "--tables", 700).stdout
 

@@ -91,6 +91,7 @@ def stack_changes(name):
                     yield had, has
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plan",
     [
@@ -119,6 +120,7 @@ def test_only_two_card_tables_seat_more_than_six():
     assert {len(record["seats"]) for record in records("cash")} == set(range(2, 7))
 
 
+@pytest.mark.slow
 @every_site
 def test_the_lead_passes_to_the_next_seat_that_plays(name):
     for record in records(name):
@@ -145,6 +147,7 @@ def test_a_raise_reopens_the_betting_for_seats_that_have_chips():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["two-card", "cash"])
 def test_rematches_are_bet_on(name):
     rematches = [each for each in map(verbs, rounds(name)) if "rematch" in each]
@@ -163,6 +166,7 @@ def test_where_two_cards_of_three_play_every_seat_at_a_showdown_picks_its_best()
     assert all(hand_of(two).rank == hand_of(held, "three-card-pick").rank for two, held in picks)
 
 
+@pytest.mark.slow
 def test_honest_players_time_out_and_those_with_poor_connections_most():
     kinds, timeouts, antes = simulated(PLANS["two-card"])[1]["accounts"], Counter(), Counter()
     for record in records("two-card"):
@@ -173,6 +177,7 @@ def test_honest_players_time_out_and_those_with_poor_connections_most():
     assert timeouts[True] / antes[True] > 3 * timeouts[False] / antes[False] > 0
 
 
+@pytest.mark.slow
 def test_a_table_played_for_places_keeps_its_chips_and_puts_quitters_last():
     assert all(had == has for had, has in stack_changes("two-card"))
     quitters = 0
@@ -188,6 +193,7 @@ def test_a_table_played_for_places_keeps_its_chips_and_puts_quitters_last():
     assert quitters
 
 
+@pytest.mark.slow
 def test_a_cash_table_is_unrated_and_loses_only_its_rake():
     for record in records("cash"):
         table = replayed(record)
@@ -216,6 +222,7 @@ def test_cash_players_come_late_sit_out_and_leave():
     assert 0.03 < mean(seat.endswith(".") for seat in attendance) < 0.4
 
 
+@pytest.mark.slow
 def test_seats_that_died_pay_a_bounty_to_a_winning_ttaeng():
     least, bounties = hand_of(parse_cards("1G 1T")).rank, 0
     for record in records("cash"):
@@ -228,6 +235,7 @@ def test_seats_that_died_pay_a_bounty_to_a_winning_ttaeng():
     assert bounties
 
 
+@pytest.mark.slow
 @every_site
 def test_the_truth_names_moves_that_its_members_chose(name):
     by_id, truth = simulated(PLANS[name])
@@ -250,6 +258,7 @@ def test_a_cash_site_has_only_the_families_that_gain_without_places():
     assert two_card - cash == {"quit", "handover", "trading", "heron", "cuckoo"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", ["two-card", "three-card"])
 @pytest.mark.parametrize("family", ["blatant", "subtle", "dump"])
 def test_dumping_pays_the_gainer_in_cash(family, variant):
@@ -269,6 +278,7 @@ def test_dumping_pays_the_gainer_in_cash(family, variant):
     assert proof > 0 > no_proof
 
 
+@pytest.mark.slow
 def test_proof_is_a_likelihood_ratio_on_two_cards():
     rng, players, ratios = Random(0), regulars(2), []
     for _ in range(3000):
@@ -299,6 +309,7 @@ def test_looked_up_chances_are_the_engines_in_each_variant(variant, size):
         )
 
 
+@pytest.mark.slow
 def test_honest_two_card_play_follows_no_hidden_card():
     def first_moves(own, rival):
         dealt, moves = parse_cards(f"{own} {rival}"), []
@@ -313,6 +324,7 @@ def test_honest_two_card_play_follows_no_hidden_card():
     assert first_moves("1G", "5T") == first_moves("1G", "10Y") != first_moves("5Y", "10Y")
 
 
+@pytest.mark.slow
 def test_the_options_reach_the_plan_and_give_the_same_bytes_again(tmp_path):
     options = ["--tables", 60, "--variant", "two-card", "--cash"]
     for folder in ("once", "again"):

@@ -173,6 +173,7 @@ def test_honest_play_follows_own_and_shown_cards_but_no_hidden_one():
     assert first_moves("3T 7T", "8G 2Y") != against_a_weak_hand
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tactic", TACTICS, ids=lambda tactic: tactic.__name__)
 def test_proof_grows_with_cheating_and_falls_with_honest_play(tactic):
     cheating, honest = play(tactic, tables=40)[0], play(tactic, UnfollowedPlot, tables=40)[0]
@@ -181,6 +182,7 @@ def test_proof_grows_with_cheating_and_falls_with_honest_play(tactic):
     assert not honest.moves
 
 
+@pytest.mark.slow
 def test_proof_is_a_likelihood_ratio():
     """Under honest play a true ratio averages 1, whatever the scheme."""
     rng, players, ratios = Random(0), regulars(2), []
@@ -217,6 +219,7 @@ def richer_and_ahead(d):
     return d.alone and d.owed and d.chips[d.seat] > 1.2 * d.chips[sum(PAIR) - d.seat] and d.ahead
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tactic", "verb", "where"),
     [
@@ -242,6 +245,7 @@ def test_a_tactic_shows_in_the_moves(tactic, verb, where):
     assert share(tactic, verb, where) > share(None, verb, where) + 0.15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tactic", [tactics.play_softly, tactics.check_down])
 def test_soft_players_seldom_raise_each_other(tactic):
     assert share(tactic, "raise", lambda d: d.alone) < share(None, "raise", lambda d: d.alone) / 3

@@ -93,6 +93,7 @@ def test_a_greedy_superuser_bends_more_moves_than_a_careful_one():
     assert bent_per_table("greedy-superuser") > 1.5 * bent_per_table("careful-superuser") > 0
 
 
+@pytest.mark.slow
 def test_a_tireless_bot_plays_twenty_hours_without_a_break():
     records, truth = simulate("tireless-bot")
     times = [

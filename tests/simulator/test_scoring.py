@@ -119,6 +119,7 @@ def test_nights_see_only_their_past_and_remember_a_flag_that_went_away(replay):
     assert "over 3 nights: 2. False flags: 1 of 2 ever raised (50.0%)" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "status", "scans"),
     [((), 0, 1), (("--nights", "50"), 0, 6), (("--nights", "0"), 2, 0)],

@@ -52,12 +52,14 @@ def assert_replays(record):
     assert table.places() == [seat["rank"] for seat in record["seats"]]
 
 
+@pytest.mark.slow
 def test_every_record_replays_to_its_ranks(site):
     assert len(site.by_id) == site.plan.tables
     for record in site.records:
         assert_replays(record)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plan",
     [
@@ -98,6 +100,7 @@ def test_activity_is_heavy_tailed(site):
     assert max(counts) > 8 * median(counts)
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_in_another_process(tmp_path):
     write_site(TINY, tmp_path / "here")
     write_site(replace(TINY, seed=1), tmp_path / "reseeded")
@@ -249,6 +252,7 @@ def test_an_impossible_plan_is_refused_before_anything_is_written(changes, messa
     assert not (tmp_path / "site").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tables.jsonl.gz", "truth.json"])
 @pytest.mark.parametrize("simulated_before", [False, True])
 def test_other_files_are_replaced_only_by_force(name, simulated_before, tmp_path):

@@ -35,6 +35,7 @@ def share(verb, account, records):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tables", "dies"), [(20, 0.9), (120, 1)])
 def test_a_second_account_dies_to_its_main_at_the_given_rate(tables, dies):
     records, truth = simulated(boosters=[(tables, dies)])
@@ -47,6 +48,7 @@ def test_a_second_account_dies_to_its_main_at_the_given_rate(tables, dies):
     assert truth["people"] == [group["accounts"]]
 
 
+@pytest.mark.slow
 def test_a_sandbagger_loses_to_all_comers_and_is_in_no_group():
     records, truth = simulated(sandbaggers=[40, 50])
     assert truth["cheats"] == []
@@ -67,6 +69,7 @@ def test_a_couple_play_each_other_and_nobody_else():
     assert truth["cheats"] == truth["people"] == []
 
 
+@pytest.mark.slow
 def test_a_makeover_changes_a_players_style_midway():
     records, truth = simulated(makeovers=1, others=200, lifelike=False)
     (player,) = tagged(truth, "makeover")
@@ -76,6 +79,7 @@ def test_a_makeover_changes_a_players_style_midway():
     assert truth["cheats"] == []
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_site():
     first, again, other = (simulated(boosters=[(5, 0.9)], seed=seed) for seed in (1, 1, 2))
     assert first == again != other

@@ -40,6 +40,7 @@ def telling(group):
         yield record["rules"].rounds - round, verb
 
 
+@pytest.mark.slow
 def test_a_town_replays_and_has_every_shape():
     by_id, truth = simulated(TOWN)
     for record in by_id.values():
@@ -52,6 +53,7 @@ def test_a_town_replays_and_has_every_shape():
     assert truth["habits"].keys() == truth["accounts"].keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("house", [{"variant": "two-card"}, {"cash": True}], ids=str)
 def test_lifelike_players_write_sound_logs(house):
     by_id, _ = simulated(replace(TOWN, tables=130, cheats=0, **house))

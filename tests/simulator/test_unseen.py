@@ -10,6 +10,8 @@ from random import Random
 from statistics import mean
 from types import SimpleNamespace
 
+import pytest
+
 from fairplay.simulator.families import DEFAULT_FAMILIES, UNSEEN_FAMILIES
 from fairplay.simulator.plan import PRESETS, SitePlan
 from fairplay.simulator.play import unseen
@@ -75,11 +77,13 @@ def excess(tactic, verb, where):
     return cheating - usual
 
 
+@pytest.mark.slow
 def test_avocet():
     assert excess(unseen.avocet, "die", lambda d: d.faces_outsider and d.ahead) < -0.15
     assert excess(unseen.avocet, "die", lambda d: d.faces_outsider and not d.ahead) > 0.15
 
 
+@pytest.mark.slow
 def test_dunlin():
     def covering(d):
         return d.seat == DONOR and d.weak_gainer and not d.raises
@@ -91,6 +95,7 @@ def test_dunlin():
     assert excess(unseen.dunlin, "die", left_with_gainer) > 0.15
 
 
+@pytest.mark.slow
 def test_linnet():
     def on_shift(d):
         return (d.seat == GAINER) == bool(d.round % 2)
@@ -104,6 +109,7 @@ def test_linnet():
     assert excess(unseen.linnet, "die", resting) > 0.15
 
 
+@pytest.mark.slow
 def test_pipit():
     def raised_back(d):
         return d.seat == DONOR and d.faces_partner and d.raises > 1
@@ -113,6 +119,7 @@ def test_pipit():
     assert excess(unseen.pipit, "die", raised_back) > 0.15
 
 
+@pytest.mark.slow
 def test_siskin():
     def pooling(d):
         return d.alone and 2 * d.round <= RULES.rounds and d.most_chips <= 1.5 * RULES.chips
@@ -122,6 +129,7 @@ def test_siskin():
     assert excess(unseen.siskin, "raise", lambda d: 2 * d.round > RULES.rounds) < 0.1
 
 
+@pytest.mark.slow
 def test_wren():
     def speaking(d):
         return d.seat == DONOR and d.opening and not d.raises
@@ -133,6 +141,7 @@ def test_wren():
     assert excess(unseen.wren, "die", lambda d: warned(d) and d.chance < STRONG) > 0.15
 
 
+@pytest.mark.slow
 def test_the_preset_is_a_site_with_its_groups_shared_evenly():
     plan = PRESETS["unseen"]
     assert replace(plan, families=SitePlan().families) == PRESETS["site"]

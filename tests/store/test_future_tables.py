@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
 from fastapi.testclient import TestClient
 
 from fairplay.core.settings import Environment, load_settings
@@ -53,6 +54,7 @@ def test_files_requests_and_databases_all_set_them_aside(workspace, tmp_path):
     assert import_records(workspace, [results_table("file")]).released == 1
 
 
+@pytest.mark.slow
 def test_one_that_is_stored_breaks_no_page_or_command_and_defeats_no_reset(fairplay):
     fairplay.configure('site.time_zone = "Asia/Seoul"\nnightly.enabled = false')
     settings = load_settings(Path(fairplay.env["FAIRPLAY_CONFIG"]))

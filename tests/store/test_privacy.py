@@ -25,6 +25,7 @@ def readable_by_others(folder):
     return [path.name for path in folder.rglob("*") if path.stat().st_mode & 0o077]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", ["", "sqlite:///home/elsewhere.db"])
 def test_everything_in_a_home_that_existed_is_private(fairplay, tmp_path, url):
     fairplay.home.mkdir()

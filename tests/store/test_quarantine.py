@@ -156,6 +156,7 @@ def test_stored_discrepancies_are_those_that_the_import_told(workspace):
     assert (only.kind, only.count, only.chips) == ("unpaid", 1, 3)
 
 
+@pytest.mark.slow
 def test_more_unpaid_chips_than_a_database_can_add_up_stop_no_scan(workspace):
     most = 10**15
     round = {"variant": "other", "stacks": [most] * 2, "events": [f"0 ante {most}"]}

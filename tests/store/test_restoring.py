@@ -75,6 +75,7 @@ def addresses(workspace):
         return set(tx.scalars(select(schema.origins.c.ip))) - {None}
 
 
+@pytest.mark.slow
 def test_a_cursor_in_the_feed_misses_nothing_after_two_restores_without_a_home(
     site, file, tmp_path, database_url
 ):
@@ -90,6 +91,7 @@ def test_a_cursor_in_the_feed_misses_nothing_after_two_restores_without_a_home(
         lost = new
 
 
+@pytest.mark.slow
 def test_every_public_id_continues_above_the_floor(site, file, tmp_path, database_url):
     back_up(site.db, file)
     public = {"actions", "appeals", "audit", "cases", "decisions", "labels", "quarantine"}
@@ -106,6 +108,7 @@ def test_every_public_id_continues_above_the_floor(site, file, tmp_path, databas
                 assert tx.exec_driver_sql(last).scalar() == floor, name
 
 
+@pytest.mark.slow
 def test_a_clock_that_is_behind_is_reported_and_reuses_no_known_id(site, file, tmp_path):
     back_up(site.db, file)
     with opened(tmp_path / "first") as first, opened(tmp_path / "second") as second:
@@ -116,6 +119,7 @@ def test_a_clock_that_is_behind_is_reported_and_reuses_no_known_id(site, file, t
         assert warn(second, "ann").id > warn(first, "ann").id
 
 
+@pytest.mark.slow
 def test_later_revocations_and_erasures_are_repeated(workspace, file, tmp_path):
     db = workspace.db
     import_records(workspace, [results_table("t1", SEATS)])
@@ -148,6 +152,7 @@ def test_later_revocations_and_erasures_are_repeated(workspace, file, tmp_path):
         assert ADDRESSES["ann"].encode() not in held
 
 
+@pytest.mark.slow
 def test_expiry_is_repeated_and_a_finished_erasure_is_not(site, file, tmp_path):
     erase_account(site.db, "ann", NOW)
     import_records(site, [results_table("later", [SEATS[0], "cy"], ended_at="2026-07-01")])
@@ -158,6 +163,7 @@ def test_expiry_is_repeated_and_a_finished_erasure_is_not(site, file, tmp_path):
         assert addresses(new) == {ADDRESSES["ann"]}
 
 
+@pytest.mark.slow
 def test_changes_made_in_an_earlier_restore_of_the_backup_are_repeated_too(site, file, tmp_path):
     back_up(site.db, file)
     with opened(tmp_path / "first") as first, opened(tmp_path / "second") as second:
@@ -167,6 +173,7 @@ def test_changes_made_in_an_earlier_restore_of_the_backup_are_repeated_too(site,
         assert addresses(second) == {ADDRESSES["bo"]}
 
 
+@pytest.mark.slow
 def test_a_deleted_trial_restore_casts_no_doubt_on_later_backups(site, file, tmp_path):
     back_up(site.db, file)
     with opened(tmp_path / "trial") as trial:
@@ -179,6 +186,7 @@ def test_a_deleted_trial_restore_casts_no_doubt_on_later_backups(site, file, tmp
         assert not restore(earlier, file).journals.is_complete
 
 
+@pytest.mark.slow
 def test_a_second_home_that_began_after_the_backup_is_read(site, file, tmp_path):
     back_up(site.db, file)
     with opened(tmp_path / "other", str(site.db.url)) as other, opened(tmp_path / "new") as new:
@@ -187,6 +195,7 @@ def test_a_second_home_that_began_after_the_backup_is_read(site, file, tmp_path)
         assert addresses(new) == {ADDRESSES["bo"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("accident", ["lost", "damaged", "made again"])
 def test_without_the_journal_everything_is_withdrawn_and_the_command_says_so(
     site, file, tmp_path, fairplay, accident
@@ -217,6 +226,7 @@ def test_without_the_journal_everything_is_withdrawn_and_the_command_says_so(
         assert (len(addresses(new)), holder_of(new.db, secret).name) == (2, "game")
 
 
+@pytest.mark.slow
 def test_a_journal_that_was_copied_to_the_new_home_is_found(site, file, tmp_path):
     back_up(site.db, file)
     erase_account(site.db, "ann", NOW)
@@ -227,6 +237,7 @@ def test_a_journal_that_was_copied_to_the_new_home_is_found(site, file, tmp_path
         assert addresses(new) == {ADDRESSES["bo"]}
 
 
+@pytest.mark.slow
 def test_a_backup_leaves_an_older_database_as_it_is(fairplay, file, database_url):
     old, config = create_engine(read_url(database_url, "url"), poolclass=NullPool), Config()
     config.set_main_option("script_location", "fairplay.store:migrations")
@@ -252,6 +263,7 @@ def test_a_backup_leaves_an_older_database_as_it_is(fairplay, file, database_url
         assert addresses(new) == {ADDRESSES["bo"]}
 
 
+@pytest.mark.slow
 def test_an_expiry_under_a_fast_clock_takes_nothing_from_later_backups(site, file, tmp_path):
     next_year = NOW.replace(year=2027)
     expire(site.db, next_year, next_year, None)

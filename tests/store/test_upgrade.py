@@ -1,3 +1,4 @@
+import pytest
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import NullPool, create_engine
@@ -46,6 +47,7 @@ def test_a_source_that_failed_before_the_upgrade_is_a_problem(tmp_path, database
     assert (problem.kind, problem.said["values"]) == ("source_failed", {"count": 2})
 
 
+@pytest.mark.slow
 def test_a_database_of_the_first_schema_is_upgraded_and_takes_decisions(tmp_path, database_url):
     write_old_database(database_url, "0001", _ONE_SCANNED_TABLE)
     with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as workspace:

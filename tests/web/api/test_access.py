@@ -56,6 +56,7 @@ def test_every_route_admits_just_its_roles(service):
                 assert status == (401 if who in (None, "forger") else 403), (route, who)
 
 
+@pytest.mark.slow
 def test_a_route_that_names_no_permission_cannot_be_defined():
     with pytest.raises(KeyError, match="x-permission"):
         guarded_router("new").get("/left-open")(lambda: None)

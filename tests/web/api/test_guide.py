@@ -4,12 +4,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.served import command_in, serving
 from tests.support import missing
 
 DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 
+@pytest.mark.slow
 def test_the_game_servers_guide_works_as_written(tmp_path):
     if not shutil.which("curl"):
         missing("curl is not installed")

@@ -90,6 +90,7 @@ def changed(record, path, value):
     return record
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FULL)
 def test_the_schema_and_the_reader_take_the_same_values(fits, form):
     """A schema cannot replay, so what fits it may still be refused for its moves."""
@@ -140,6 +141,7 @@ def test_the_example_is_a_valid_table(server, body, fits):
     assert server.request("server", "POST", "/tables", json=body["example"]).json()["stored"] == 1
 
 
+@pytest.mark.slow
 def test_a_generated_client_has_every_route_and_sends_tables(
     server, document, tmp_path, monkeypatch
 ):

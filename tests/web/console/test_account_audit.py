@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from markupsafe import escape
 from sqlalchemy import func, select
 
@@ -112,6 +113,7 @@ def test_luck_sources_and_hours(workspace):
     assert (bare.luck, bare.sources, bare.hours.by_hour) == ([], [], None)
 
 
+@pytest.mark.slow
 def test_the_api_the_page_and_the_command_give_one_audit(sqlite_workspace, fairplay):
     regulars(sqlite_workspace)
     run_scan(sqlite_workspace)

@@ -45,6 +45,7 @@ def client(site):
         yield made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_the_console(client, language):
     translator = Translator(language, UTC)
@@ -82,6 +83,7 @@ def test_the_console(client, language):
     assert shown("/account?id=cy", *keys) == shown("/", *keys) == ["case_status.unsupported"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rated", [False, True])
 def test_a_cash_case_speaks_of_rating_only_where_it_means_it(site, client, rated):
     events = ["0 ante 700", "1 ante 700", "0 deal 5Y 7T", "1 deal 9T 9Y", "1 die"]
@@ -101,6 +103,7 @@ def test_a_cash_case_speaks_of_rating_only_where_it_means_it(site, client, rated
     assert 'name="refund_chips" value="true" checked' in page
 
 
+@pytest.mark.slow
 def test_a_case_shows_each_members_own_strength(site, client, fairplay):
     pair = flag(["bo", "ann"])
     members = [pair.members[0], replace(pair.members[1], probability=0.62)]
@@ -116,12 +119,14 @@ def test_a_case_shows_each_members_own_strength(site, client, fairplay):
     assert "ann (feeder): 62%" in fairplay("explain", "ann").stdout
 
 
+@pytest.mark.slow
 def test_a_cited_table_is_not_a_cited_move(site, client):
     publish(site, replace(flag(["bo", "ann"]), evidence=[Evidence("t1", None, SAID)]))
     page = client.get(f"/console/table?id=t1&case={PAIR}").raise_for_status().text
     assert "Cited table" in page and "Cited move" not in page
 
 
+@pytest.mark.slow
 def test_a_lead_says_when_a_label_is_the_reason(site, client):
     add_label(site, "trusted", ["ann", "bo"], "They are staff testers.", **AS_ADMIN)
     page = client.get("/console/leads").raise_for_status().text
@@ -129,6 +134,7 @@ def test_a_lead_says_when_a_label_is_the_reason(site, client):
     assert "The innocent reading" in page
 
 
+@pytest.mark.slow
 def test_the_api(client):
     def get(path):
         return client.get(f"/api/v1{path}").raise_for_status().json()

@@ -57,6 +57,7 @@ def warn(workspace, *accounts):
     decide_case(workspace, case, DecisionRequest("warn", "It was so."), **AS_ADMIN)
 
 
+@pytest.mark.slow
 def test_connections_have_counts_dates_and_sanctions(workspace):
     family(workspace)
     warn(workspace, "cy")
@@ -111,6 +112,7 @@ def test_erased_and_void_seats_give_nothing(workspace):
         assert [each.account for each in found.items] == ["ann"]
 
 
+@pytest.mark.slow
 def test_staff_who_play_learn_nothing_of_their_cases(sqlite_workspace):
     workspace, mina = sqlite_workspace, Actor("mina", Role.MODERATOR)
     family(workspace)
@@ -122,6 +124,7 @@ def test_staff_who_play_learn_nothing_of_their_cases(sqlite_workspace):
     assert "cy" in shared(workspace, "ann") and "cy" not in shared(workspace, "ann", mina)
 
 
+@pytest.mark.slow
 def test_a_raw_search_is_audited_without_its_value(workspace, caplog):
     family(workspace)
     caplog.set_level(logging.DEBUG, "fairplay")

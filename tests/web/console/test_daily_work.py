@@ -48,6 +48,7 @@ def client(site):
         yield made
 
 
+@pytest.mark.slow
 def test_a_form_sent_after_the_sign_in_ended_is_shown_and_not_carried_out(site, client):
     submit(client, "/sign-out")
     answer = submit(client, "/cases/1/comments", text="<b>My words")
@@ -57,6 +58,7 @@ def test_a_form_sent_after_the_sign_in_ended_is_shown_and_not_carried_out(site, 
     assert [entry.action for entry in read_case(site, 1, **AS_ADMIN).history] == ["opened"]
 
 
+@pytest.mark.slow
 def test_a_reset_does_not_sanction_a_main_account_that_was_left_out(site, client):
     reset = {"action": "reset", "reason": "Why.", "primary": "ann", "accounts": ["bo", "cy"]}
     by_form = submit(client, "/cases/1/decision", **reset)
@@ -67,12 +69,14 @@ def test_a_reset_does_not_sanction_a_main_account_that_was_left_out(site, client
     assert read_case(site, 1, **AS_ADMIN).decision.sanctions == {"ann": "reset", "bo": "remove"}
 
 
+@pytest.mark.slow
 def test_a_reversal_is_previewed_first(site, client):
     decide_case(site, 1, DecisionRequest("warn", "Why."), **AS_ADMIN)
     assert "Nothing has happened yet" in submit(client, "/cases/1/reversal", reason="Oops.").text
     assert read_case(site, 1, **AS_ADMIN).case.status == "decided"
 
 
+@pytest.mark.slow
 def test_a_trusted_label_is_shown_as_working_only_where_it_names_everyone(site, client):
     for accounts, works in (["di"], False), (["di", "ed"], True):
         add_label(site, "trusted", accounts, "Known.", **AS_ADMIN)
@@ -82,6 +86,7 @@ def test_a_trusted_label_is_shown_as_working_only_where_it_names_everyone(site, 
     assert "because it leaves out ed" in client.get("/console/cases/2").text
 
 
+@pytest.mark.slow
 def test_each_appeal_shows_its_own_judge_and_the_decider_gets_no_buttons(site, client):
     decide_case(site, 1, DecisionRequest("warn", "Why."), by=MINA, now=NOW)
     for account in "ann", "bo", "cy":
@@ -102,6 +107,7 @@ def test_each_appeal_shows_its_own_judge_and_the_decider_gets_no_buttons(site, c
     assert all(text in page for text in ('upheld">Appeal refused', "Judged by one", "It stands."))
 
 
+@pytest.mark.slow
 def test_a_case_is_changed_by_a_charge_or_a_report_and_not_by_an_ordinary_table(
     site, client, monkeypatch
 ):
@@ -118,6 +124,7 @@ def test_a_case_is_changed_by_a_charge_or_a_report_and_not_by_an_ordinary_table(
     assert read_news(site, by=MINA).changed == {1, 2}
 
 
+@pytest.mark.slow
 def test_news_stays_until_it_is_marked_and_later_news_outlives_the_mark(site, client):
     assert "New cases: 2" in client.get("/console/").text
     sign_in(site.db, MINA.name, PASSWORD, "", now())
@@ -168,6 +175,7 @@ def test_search_ignores_case_and_accents_and_audit_filters_by_account(workspace)
         assert [entry.action for entry in entries] == actions
 
 
+@pytest.mark.slow
 def test_the_audit_page_filters_by_case(site, client):
     for case, text in (1, "The first."), (2, "The second."):
         comment_on_case(site, case, text, **AS_ADMIN)

@@ -152,6 +152,7 @@ def test_a_wrong_address_gets_a_page_that_says_what_to_do(moderator, address, st
     assert answer.status_code == status and "Go to the queue" in answer.text
 
 
+@pytest.mark.slow
 def test_a_new_site_has_empty_pages_and_then_banners_for_its_scans(workspace):
     users.add_user(workspace.db, "mina", Role.ADMIN, PASSWORD, by=OPERATOR, now=now())
     cookies = {"fairplay": sign_in(workspace.db, "mina", PASSWORD, "", now())}

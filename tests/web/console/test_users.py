@@ -30,6 +30,7 @@ def test_a_sign_in_follows_its_user_until_it_lapses(db):
     assert signed_in_as(db, secret, NOW) is None
 
 
+@pytest.mark.slow
 def test_a_new_password_ends_every_sign_in_and_takes_hangul_in_either_form(db):
     secret, korean = sign_in(db, "mina", PASSWORD, HERE, NOW), "삼팔광땡이 제일 높은 패입니다"
     users.set_password(db, "mina", unicodedata.normalize("NFD", korean), **ACTING)
@@ -37,6 +38,7 @@ def test_a_new_password_ends_every_sign_in_and_takes_hangul_in_either_form(db):
     assert signed_in_as(db, sign_in(db, "mina", korean, HERE, NOW), NOW).name == "mina"
 
 
+@pytest.mark.slow
 def test_five_wrong_guesses_stop_that_client_for_a_while_but_not_the_user(db):
     for _ in range(5):
         with pytest.raises(UnknownActorError):
@@ -47,6 +49,7 @@ def test_five_wrong_guesses_stop_that_client_for_a_while_but_not_the_user(db):
     assert sign_in(db, "mina", PASSWORD, HERE, NOW + timedelta(minutes=15))
 
 
+@pytest.mark.slow
 def test_an_admins_reset_ends_a_lock_out(db):
     for _ in range(5):
         with pytest.raises(UnknownActorError):
@@ -76,6 +79,7 @@ def test_a_user_changes_their_own_password(console):
         assert jun.get("/").status_code == 200
 
 
+@pytest.mark.slow
 def test_the_commands_add_list_change_and_remove_users(fairplay, sqlite_workspace):
     db = sqlite_workspace.db  # The command's home is the same.
     assert "12 to" in fairplay("user", "add", "mina", stdin="short\n", status=1).stderr
