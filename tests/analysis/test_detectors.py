@@ -102,6 +102,7 @@ def test_one_wrong_finding_withholds_them_all(site, change, error):
     assert "given" not in backtest.flags["detector"].tolist()
 
 
+@pytest.mark.slow
 def test_a_backtest_shows_what_it_would_add_and_publishes_nothing(site):
     before = site.flags(leads=True)
     flags = site.backtest(detectors=[Given(Finding(**SOUND), threshold=3)]).flags

@@ -109,6 +109,7 @@ def test_history_under_another_k_leaves_the_ratings_as_they_are(site):
         site.history(k=[[5, 10]])
 
 
+@pytest.mark.slow
 def test_history_adds_up_to_the_ratings_through_a_reset_and_its_reversal(site, workspace):
     original = site.ratings()
     who = {"by": OPERATOR, "now": datetime(2026, 3, 1, 0, 30, tzinfo=UTC)}

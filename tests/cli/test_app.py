@@ -48,6 +48,7 @@ def test_a_damaged_database_is_one_line(fairplay, sqlite_workspace):
     assert line.startswith("error: the database failed: no such table")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_is_one_line(fairplay, tmp_path):
     path = write_records(tmp_path / "in", [results_table()])

@@ -44,6 +44,7 @@ def test_import_from_standard_input_then_quarantine_then_erase(fairplay, databas
     assert fairplay.json("quarantine", "--text")[0]["text"] is None
 
 
+@pytest.mark.slow
 def test_options_statuses_and_the_sites_time_zone(fairplay, tmp_path):
     fairplay.configure('[site]\ntime_zone = "Asia/Seoul"')
     local = results_table("t1", [{"account": "ann", "device": "d"}, "bo"], ended_at="2026-03-01")

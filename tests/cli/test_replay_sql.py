@@ -22,6 +22,7 @@ def site(tmp_path):
             db.executemany(f"INSERT INTO moves VALUES ('{table_id}', ?, ?)", enumerate(events))
 
 
+@pytest.mark.slow
 def test_a_dry_run_stores_nothing_and_heeds_no_bookmark(fairplay):
     good, short = rows = fairplay.json("replay", *SQL, status=3)
     assert good == {"table_id": "good", "valid": True, "chips": [44, 56], "ranks": [2, 1]}

@@ -82,6 +82,7 @@ def test_the_rule_books_showdowns_and_absences_are_told(told):
     assert after(lines, "Round 3", 2) == ["cy is out of chips.", "di has quit."]
 
 
+@pytest.mark.slow
 def test_a_stored_table_of_ten_is_told_as_its_file_is(fairplay, tmp_path):
     path = write_records(tmp_path / "in", [FULL_TABLE])
     fairplay("import", path)

@@ -69,6 +69,7 @@ def farm(members):
     return [[boss, seat(f"alt{i}", "pc", "home")] for i in range(members)] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("members", [4, 300])
 def test_a_farm_of_any_size_on_one_device_is_one_person(members):
     (flag,) = links(farm(members))

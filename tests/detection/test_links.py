@@ -74,6 +74,7 @@ def test_accounts_found_to_be_different_people_are_not_linked_again(split):
     assert set(pair) not in links(trial(folder, Exclusions((), [pair])))
 
 
+@pytest.mark.slow
 def test_a_farm_on_one_device_is_also_one_person(tmp_path):
     records = farm(throwaways=4)
     for seat in (seat for record in records for seat in record["seats"]):

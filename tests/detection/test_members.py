@@ -40,6 +40,7 @@ def two_devices(tmp_path_factory):
     return SimpleNamespace(records=records, flags=flags, stored=stored_flags(folder))
 
 
+@pytest.mark.slow
 def test_accounts_on_two_devices_are_not_said_to_share_one(two_devices):
     [flag] = [flag for flag in two_devices.flags if flag["kind"] == "multi_account"]
     assert "used by boss, alt0 and alt1" in flag["summary"]

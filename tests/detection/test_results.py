@@ -31,6 +31,7 @@ def test_a_farm_is_one_flag_that_says_no_moves_were_checked(tmp_path):
     assert flag["harm"]["gains"]["p3"] > 0
 
 
+@pytest.mark.slow
 def test_throwaways_that_fill_a_table_are_one_flag_too(tmp_path):
     seated = ("p3", "alt0", "alt1", "alt2")
     thrown = [results_table(f"x{i}", seated, ended_at=minute(5000 + i)) for i in range(12)]

@@ -97,6 +97,7 @@ def test_no_events_make_or_lose_a_chip_and_a_refused_one_changes_nothing(seats, 
     assert sum(table.net) + raked + table.unpaid == 0
 
 
+@pytest.mark.slow
 @given(st.text() | st.from_regex(r"[0-9]{0,2} ?(deal|pay|콜|rake)( [0-9?]{1,2}[GYT]?){0,3}( @\d)?"))
 def test_any_text_is_an_event_or_is_refused(text):
     with suppress(SeotdaError):

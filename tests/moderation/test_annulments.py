@@ -65,6 +65,7 @@ def test_a_reversal_after_more_play_is_exact_and_costs_no_bystander(site):
     site.follow_feed()
 
 
+@pytest.mark.slow
 def test_a_table_that_is_imported_late_passes_a_reset_that_was_reversed(site):
     case = site.decide(["p0"], [], "reset", primary="p0")
     reverse_decision(site.workspace, case, "why", **site.acting())
@@ -72,6 +73,7 @@ def test_a_table_that_is_imported_late_passes_a_reset_that_was_reversed(site):
     assert site.ratings() == approx(site.without([]))
 
 
+@pytest.mark.slow
 def test_reversing_a_reset_does_not_give_back_what_a_later_case_annulled(site):
     best = max(NAMES, key=site.ratings().get)
     tables = [r["table_id"] for r in site.records if r["seats"][0]["account"] == best]
@@ -184,6 +186,7 @@ def test_a_repayment_is_taken_back_at_what_it_is_worth_after_more_play(site, thr
     site.follow_feed()
 
 
+@pytest.mark.slow
 def test_an_account_that_was_sanctioned_first_is_repaid_only_if_that_is_reversed(site, thrown):
     before = site.ratings()
     case = site.decide(["p1"], thrown, annul=False)

@@ -116,6 +116,7 @@ def test_a_copy_tells_one_player_its_own_deeds_and_names_only_the_sanctioned(sit
     assert export(client).status_code == 422  # The caller may still mean the appellant.
 
 
+@pytest.mark.slow
 def test_the_recipient_may_be_left_out_only_if_one_account_can_be_meant(site, client):
     publish(site, ring())
     assert "boss, feeder, spared" in export(client).json()["detail"]
@@ -127,6 +128,7 @@ def test_the_recipient_may_be_left_out_only_if_one_account_can_be_meant(site, cl
     assert "You lost hands on purpose to another account." in words(client)
 
 
+@pytest.mark.slow
 def test_a_copy_about_identity_and_a_chosen_offence(site, client):
     publish(site, ring("multi_account"), ring("boosting"))
     asked = {"action": "warn", "offence": "automation"}

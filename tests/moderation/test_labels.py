@@ -38,6 +38,7 @@ def unsupported(site):
     return {"".join(case.accounts): case.unsupported for case in queue(site)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "accounts"), [("trusted", "ab"), ("house", "a")])
 def test_a_label_takes_a_flag_off_the_queue_until_it_is_lifted(workspace, name, accounts):
     site = site_in(workspace)

@@ -68,6 +68,7 @@ def test_the_answer_shows_no_suspicion_and_needs_no_address(site):
         assert check() == before | {"keep_apart": pairs}
 
 
+@pytest.mark.slow
 def test_the_work_of_a_check_does_not_grow_with_history(site):
     def count_steps():
         """Count the instructions that SQLite runs for the check's two queries."""

@@ -48,6 +48,7 @@ def fill(site):
     reverse_decision(site, 1, "secret_7", **on_day(3, JUDGE))
 
 
+@pytest.mark.slow
 def test_each_event_counts_in_its_own_period(workspace):
     fill(workspace)
     early, late, whole = report(workspace, 0, 2), report(workspace, 3, 9), report(workspace, 0, 9)

@@ -24,6 +24,7 @@ def net(winnings, tables, *accounts):
     return sum(winnings.get(table, {}).get(name, 0) for table in tables for name in accounts)
 
 
+@pytest.mark.slow
 @quick
 @given(CHIPS, st.dictionaries(ACCOUNTS, CHIPS.map(abs).filter(bool), min_size=1))
 def test_shares_are_whole_and_within_a_chip_of_their_proportion(available, losses):
@@ -47,6 +48,7 @@ def test_a_first_refund_pays_all_that_it_may(winnings, decision):
     assert paid == max(0, min(lost, net(winnings, tables, *sanctioned)))
 
 
+@pytest.mark.slow
 @quick
 @given(WINNINGS, st.lists(DECISION, min_size=2, max_size=4))
 def test_no_run_of_decisions_pays_too_much_or_twice(winnings, decisions):

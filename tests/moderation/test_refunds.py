@@ -91,6 +91,7 @@ def test_who_shares_what(site):
         preview_decision(site, case, DecisionRequest("dismiss", refund_chips=True), **AS_ADMIN)
 
 
+@pytest.mark.slow
 def test_no_retry_reversal_void_or_other_case_refunds_a_table_again(workspace):
     site = fill(workspace)
     case = open_case(site)

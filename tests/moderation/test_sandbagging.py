@@ -41,6 +41,7 @@ def test_it_joins_no_other_case_through_a_table_or_an_account(site):
     assert [(case.beneficiary, case.harm) for case in queue(site)][:2] == [(None, 90), (None, 30)]
 
 
+@pytest.mark.slow
 def test_a_report_of_its_thrown_move_accuses_nobody_whom_that_paid(site):
     publish(site, sandbagging("s"))
     [case] = queue(site)
@@ -53,6 +54,7 @@ def test_a_report_of_its_thrown_move_accuses_nobody_whom_that_paid(site):
     assert file_report(site, "y", ["s"], "boosting", "thrown", 7, **AS_ADMIN).status == "noted"
 
 
+@pytest.mark.slow
 def test_its_lead_becomes_a_case_only_when_it_is_reported_alone(site):
     publish(site, sandbagging("s", queued=False))
     assert file_report(site, "z", ["s", "a"], "boosting", **AS_ADMIN).status == "noted"
@@ -72,6 +74,7 @@ def test_by_hand_it_takes_one_account_even_one_in_another_case(site):
     assert [(case.id == opened, case.score) for case in queue(site)] == [(True, 40), (False, 20)]
 
 
+@pytest.mark.slow
 def test_a_decision_touches_one_account_and_settles_only_its_sandbagging(site):
     def shown():
         return [each.kind for each in list_flags(site, by=OPERATOR).items]

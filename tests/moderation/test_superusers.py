@@ -24,6 +24,7 @@ def site(sqlite_workspace):
     return sqlite_workspace
 
 
+@pytest.mark.slow
 def test_a_report_that_also_names_a_victim_does_not_put_it_in_the_case(site):
     report = file_report(site, "z", ["s", "b"], "boosting", **AS_ADMIN)
     (case,) = queue(site)
@@ -31,11 +32,13 @@ def test_a_report_that_also_names_a_victim_does_not_put_it_in_the_case(site):
     assert case.harm == 70
 
 
+@pytest.mark.slow
 def test_its_own_thrown_move_is_not_called_sandbagging(site):
     file_report(site, "z", ["s"], "kingmaking", "thrown", 7, **AS_ADMIN)
     assert sorted(case.kinds for case in queue(site)) == [["kingmaking"], ["superuser"]]
 
 
+@pytest.mark.slow
 def test_removing_it_draws_no_warning_and_sanctions_nobody_else(site):
     preview = preview_decision(site, queue(site)[0].id, DecisionRequest("remove"), **AS_ADMIN)
     assert (preview.terms.sanctions, preview.warnings) == ({"s": "remove"}, [])

@@ -60,6 +60,7 @@ def test_a_case_that_a_person_or_a_thrown_move_opened_needs_no_scan(site):
     assert marks(site)[0] == ("ab", False)
 
 
+@pytest.mark.slow
 def test_a_decided_case_is_not_marked(site):
     publish(site, flag("ab"))
     publish(site)

@@ -184,6 +184,7 @@ def test_the_command_reviews_a_table_before_any_scan(fairplay):
     assert fairplay("review", "t1", "--format", "csv").stdout.splitlines()[1].startswith("ann,cy,")
 
 
+@pytest.mark.slow
 def test_a_report_of_a_table_opens_one_case_on_the_two_accounts(sqlite_workspace):
     workspace = sqlite_workspace
     assert report(workspace, ["cy"]).status == "waiting"

@@ -97,6 +97,7 @@ def test_a_scan_equals_a_first_scan_of_the_tables_that_are_not_void(
         assert bool(expected[1]) == (number != 1)
 
 
+@pytest.mark.slow
 def test_a_void_acts_at_once_is_audited_and_can_be_undone(workspace):
     sharing = [{"account": name, "ip": "192.0.2.1"} for name in ("cy", "bo")]
     scanned(workspace, [results_table("t1"), played_table("t2", sharing, ended_at=minute(1))])
@@ -125,6 +126,7 @@ def test_a_void_acts_at_once_is_audited_and_can_be_undone(workspace):
     ]
 
 
+@pytest.mark.slow
 def test_no_import_brings_a_table_back(sqlite_workspace):
     workspace = sqlite_workspace
     assert void(workspace, "t1").not_stored == ["t1"]
@@ -238,6 +240,7 @@ def test_an_annulled_table_is_not_repaid_twice(sqlite_workspace, tmp_path, voide
     assert ratings(workspace) == approx(never_annulled)
 
 
+@pytest.mark.slow
 def test_a_victim_whose_only_table_is_void_starts_afresh(sqlite_workspace):
     workspace = scanned(sqlite_workspace, ROBBERIES)
     annul(workspace, ROBBED)

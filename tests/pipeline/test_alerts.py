@@ -262,6 +262,7 @@ def warn(workspace, account):
     decide_case(workspace, case, DecisionRequest("warn", "why", accounts=[account]), **acting)
 
 
+@pytest.mark.slow
 def test_a_receiver_that_hangs_holds_up_nothing_and_gets_one_copy(workspace, receiver):
     publish(workspace)
     warn(workspace, "before")
@@ -330,6 +331,7 @@ def test_a_message_is_given_up_in_the_end_and_the_log_says_so(sqlite_workspace, 
     assert "webhook_failing" in problems(workspace)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "waits"),
     [
@@ -358,6 +360,7 @@ def test_retry_after_holds_back_every_message(sqlite_workspace, receiver, header
     assert len(receiver.got) == 3
 
 
+@pytest.mark.slow
 def test_a_410_stops_the_webhook_visibly_until_a_restart(sqlite_workspace, receiver, caplog):
     workspace, receiver.answer = hooked(sqlite_workspace, receiver), lambda: 410
     warn(workspace, "ann")

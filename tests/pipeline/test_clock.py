@@ -64,6 +64,7 @@ def clock_problem(workspace, now):
     return found[0].said["key"].rpartition(".")[2] if found else None
 
 
+@pytest.mark.slow
 def test_wins_after_a_reset_count_although_the_clock_was_a_year_fast(workspace):
     for account in ("ann", "bo", "cy"):
         win(workspace, account, START)

@@ -51,6 +51,7 @@ with open_executor(2) as executor:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's permissions and setpriv")
 @pytest.mark.parametrize(
     ("spoil", "work"),
@@ -102,6 +103,7 @@ except KeyboardInterrupt:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["ctrl-c", "kill"])
 def test_no_worker_outlives_its_parent(how):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

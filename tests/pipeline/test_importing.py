@@ -170,6 +170,7 @@ def test_a_sheet_without_ids_adds_no_copy_when_it_grows_or_is_sorted(workspace):
     assert len(set_aside(workspace)) == 1
 
 
+@pytest.mark.slow
 def test_a_forgotten_lowest_wins_is_mended_by_replacing(sqlite_workspace):
     rows, golf = ["2026-03-01,ann,70,bo,80"], ReadOptions(lowest_wins=True)
     import_club(sqlite_workspace, rows)

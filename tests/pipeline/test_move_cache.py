@@ -28,6 +28,7 @@ def decisions(workspace, tables=None):
     )
 
 
+@pytest.mark.slow
 def test_exactly_the_stored_tables_with_moves_are_loaded(workspace):
     records = [
         *(played_table("a"), played_table("a", rounds=SHORT), broken_table("b")),

@@ -30,6 +30,7 @@ def warnings_of(report):
     return [(each.cause, each.reason) for each in report.summary.warnings]
 
 
+@pytest.mark.slow
 def test_corrections_edits_and_deletions_are_noticed(site_url, sqlite_workspace):
     site = Site(site_url)
     source = replace(site.source, moves_query=MOVES)
@@ -62,6 +63,7 @@ def test_corrections_edits_and_deletions_are_noticed(site_url, sqlite_workspace)
     assert warnings_of(import_sql(sqlite_workspace, source)) == []
 
 
+@pytest.mark.slow
 def test_late_moves_do_not_undo_a_void(site, sqlite_workspace):
     source = replace(site.source, moves_query=MOVES)
     site.table("t1")

@@ -88,6 +88,7 @@ def test_a_site_may_open_write_and_close_during_a_reading(path):
     assert set(owners(path).values()) == {path.stat().st_uid}
 
 
+@pytest.mark.slow
 def test_a_file_rewritten_during_a_reading_is_not_trusted(path):
     with reading(path, games=1, failure="import again"), opened(path) as site:
         site.executescript("INSERT INTO games VALUES (2); PRAGMA wal_checkpoint")

@@ -104,6 +104,7 @@ def test_a_table_that_arrives_behind_the_bookmark_is_not_skipped(site, sqlite_wo
     assert import_sql(sqlite_workspace, site.source).stored == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("restart", [False, True])
 def test_moves_that_commit_after_their_seats_are_read(site, sqlite_workspace, restart):
     source = replace(site.source, moves_query=f"{MOVES} WHERE event NOT LIKE '%!'")

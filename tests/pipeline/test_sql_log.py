@@ -254,6 +254,7 @@ def test_a_table_with_too_many_rows_is_not_cut_short(site, monkeypatch):
     assert "table long: the moves query gives over 8 MiB" in report.problems[0]
 
 
+@pytest.mark.slow
 def test_sqlite_does_not_go_through_the_whole_log_for_each_table(tmp_path, monkeypatch):
     site = Site(f"sqlite:///{tmp_path / 'site.db'}", None)
     open_sqlite, ticks = sqlite_file._open, []

@@ -103,6 +103,7 @@ def test_a_lost_or_damaged_segment_and_a_wider_window_cost_only_time(night, work
     assert night() == night(**{"detect.window_days": 20}) == 120
 
 
+@pytest.mark.slow
 def test_cheating_that_has_left_the_window_is_not_flagged(sqlite_workspace):
     workspace = with_settings(sqlite_workspace, {"detect.window_days": 10})
     import_records(workspace, farm())

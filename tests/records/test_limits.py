@@ -11,6 +11,7 @@ from tests.records.reading import replay_bytes, replay_one, results_of
 from tests.support import played_table, results_table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("excess", [0, 1])
 def test_seats(excess):
     accounts = range(limits.MAX_SEATS + excess)
@@ -46,6 +47,7 @@ def test_a_gzip_bomb_is_refused(monkeypatch, start, filling):
         replay_bytes(bomb)
 
 
+@pytest.mark.slow
 def test_a_long_line_in_a_gzip_costs_only_itself():
     line = gzip.compress(b"x" * (1 << 20)) * 60 + gzip.compress(b"\n")
     long, good = results_of(line + gzip.compress(json.dumps(results_table()).encode()))

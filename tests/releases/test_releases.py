@@ -180,6 +180,7 @@ def test_reversing_every_decision_undoes_it_and_tells_the_site(name, tmp_path):
     assert gain[after.ledger.accounts.isin(suspects & {"boss", "alt2", "q0", "q2"})] == approx(0)
 
 
+@pytest.mark.slow
 def test_old_evidence_reads_in_korean_and_keeps_outsiders_from_the_player(tmp_path):
     unpack("schema-0006", tmp_path)
     [case] = (each for each in shown_then("schema-0006")["cases"] if "민준" in each["accounts"])
@@ -223,6 +224,7 @@ def test_addresses_leave_the_rows_of_typed_text(tmp_path):
     assert all(row.count("seen at") == row.count("at [address] and [address]") for row in rows)
 
 
+@pytest.mark.slow
 def test_a_case_that_a_reported_lead_opened_in_schema_0003_stays_supported(tmp_path):
     as_lead = """UPDATE cases SET flags = replace(flags, '"queued":true', '"queued":false')"""
     unpack("schema-0003", tmp_path, as_lead)

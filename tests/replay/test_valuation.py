@@ -120,6 +120,7 @@ def test_values_equal_those_of_playing_out_every_ending(variant, seats, streets,
     assert compared >= 8
 
 
+@pytest.mark.slow
 def test_places_after_the_last_round_equal_those_of_playing_out_every_ending():
     # Seed 8 has a rematch in each of two pots. For places, one rematch is taken to decide both.
     for seed in set(range(12)) - {8}:

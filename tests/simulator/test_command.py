@@ -14,6 +14,7 @@ def run(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments])
 
 
+@pytest.mark.slow
 def test_options_reach_the_plan(tmp_path):
     options = "--preset club --tables 300 --seed 4 --family soft --days 9 --results-only"
     result = run(tmp_path, *options.split())
@@ -36,5 +37,6 @@ def test_an_unknown_preset_is_wrong_usage(tmp_path):
     assert "huge" in result.output
 
 
+@pytest.mark.slow
 def test_the_help_names_every_preset():
     assert all(preset in run("--help").stdout for preset in PRESETS)

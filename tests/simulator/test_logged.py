@@ -203,6 +203,7 @@ def test_a_cash_table_is_unrated_and_loses_only_its_rake():
         assert [seat["rank"] for seat in record["seats"]] == table.places()
 
 
+@pytest.mark.slow
 def test_cash_players_buy_in_unequally_and_buy_more():
     first_stacks = [set(record["rounds"][0]["stacks"]) - {None} for record in records("cash")]
     assert mean(len(stacks) > 1 for stacks in first_stacks) > 0.5

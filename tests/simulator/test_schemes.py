@@ -104,6 +104,7 @@ def test_a_tireless_bot_plays_twenty_hours_without_a_break():
     assert [loner["family"] for loner in truth["loners"]] == ["bot"]
 
 
+@pytest.mark.slow
 def test_a_steady_bot_thinks_equally_long_and_people_do_not():
     short = (seotda.Rules(40, 1, 2),)
     records, truth = simulate("steady-bot", variant="two-card", think_times=True, stakes=short)

@@ -110,6 +110,7 @@ def replay(tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_nights_see_only_their_past_and_remember_a_flag_that_went_away(replay):
     result, seen = replay("--nights", "3")
     assert seen == [[f"p{i}" for i in range(end)] for end in (2, 4, 6)]

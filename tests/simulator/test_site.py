@@ -125,6 +125,7 @@ def test_results_only_is_the_same_site_without_moves():
     assert bare.truth()["cheats"] == [{**group, "moves": []} for group in full.truth()["cheats"]]
 
 
+@pytest.mark.slow
 def test_a_clean_site_has_the_hard_cases_and_nobody_guilty():
     world = World(SitePlan(tables=600, accounts=150, cheats=0))
     assert len(list(world.records())) == 600
@@ -266,6 +267,7 @@ def test_other_files_are_replaced_only_by_force(name, simulated_before, tmp_path
     assert (tmp_path / name).read_bytes() != b"precious"
 
 
+@pytest.mark.slow
 def test_an_earlier_simulation_is_replaced_only_by_a_whole_one(tmp_path):
     def interrupt(_):
         raise KeyboardInterrupt

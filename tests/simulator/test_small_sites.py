@@ -61,6 +61,7 @@ def test_a_sandbagger_loses_to_all_comers_and_is_in_no_group():
         assert len({rival for record in thrown for rival in accounts_at(record)}) > 15
 
 
+@pytest.mark.slow
 def test_a_couple_play_each_other_and_nobody_else():
     records, truth = simulated(couple=100)
     couple = set(tagged(truth, "couple"))

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.served import CALLED, command_in, serving
 
 LISTS = ("/ratings", "/cases", "/reports", "/actions", "/scans")
@@ -30,6 +32,7 @@ def test_a_backup_of_a_running_service_restores_into_the_other_kind_of_database(
         assert restored.scan([cast.table(cast.cy, cast.dee)]).new_cases == 0
 
 
+@pytest.mark.slow
 def test_a_backup_overwrites_nothing_and_only_a_backup_is_restored(fairplay, tmp_path):
     (tmp_path / "notes").write_text("mine")
     assert "not a backup" in fairplay("restore", "notes", status=1).stderr

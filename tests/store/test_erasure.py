@@ -50,6 +50,7 @@ def test_an_erased_account_leaves_no_trace_and_an_import_brings_none_back(worksp
     assert read_site(workspace.db)[1]["address"].dropna().tolist() == [seats["address"][1]]
 
 
+@pytest.mark.slow
 def test_no_file_holds_an_erased_address(sqlite_workspace):
     records = [table(f"t{n}", other_ip=f"203.0.113.{n % 250}") for n in range(1500)]
     import_records(sqlite_workspace, [*records, table("bad", rounds=[[]])])
@@ -144,6 +145,7 @@ def test_no_broken_copy_of_an_erased_table_keeps_its_text(sqlite_workspace, way)
     assert not any(trace in everything_stored(sqlite_workspace) for trace in (IP[:6], DEVICE))
 
 
+@pytest.mark.slow
 def test_expiry_keeps_aliases_until_a_published_scan_has_covered_their_table(workspace):
     def aliases_after_expiry():
         erase_expired(workspace.db, PrivacySettings(), NOW + timedelta(days=3650))

@@ -51,6 +51,7 @@ def test_equal_identities_from_any_source_are_one_person(fairplay, source):
     assert "kim-hash" not in json.dumps([flag, aliases])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_age", [False, True])
 def test_an_erased_identity_leaves_no_trace_and_no_import_brings_it_back(workspace, by_age):
     import_records(workspace, [table()])

@@ -111,6 +111,7 @@ with scan_lock(open_database(pathlib.Path(), sys.argv[1])):
 """
 
 
+@pytest.mark.slow
 def test_the_lock_keeps_out_a_second_scan_until_its_holder_is_killed(workspace, database_url):
     with scan_lock(workspace.db), pytest.raises(ScanRunningError), scan_lock(workspace.db):
         pass

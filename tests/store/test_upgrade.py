@@ -35,6 +35,7 @@ def write_old_database(database_url, revision, statements):
             tx.exec_driver_sql(statement)
 
 
+@pytest.mark.slow
 def test_a_source_that_failed_before_the_upgrade_is_a_problem(tmp_path, database_url):
     night = (
         """UPDATE scans SET report = '{"imported": {"failures": ["one", "two"]}}' """,

@@ -35,6 +35,7 @@ def regulars(workspace):
     import_records(workspace, [*records, results_table("t4", ("cy", "di"), rated=False)])
 
 
+@pytest.mark.slow
 def test_each_test_says_how_much_it_examined_or_why_it_did_not_run(workspace):
     regulars(workspace)
     assert {t.summary["key"] for t in audited(workspace, "ann").values()} == {"audit.no_scan"}
@@ -57,6 +58,7 @@ def test_each_test_says_how_much_it_examined_or_why_it_did_not_run(workspace):
         assert tx.scalar(select(func.count()).select_from(coverage)) == 5
 
 
+@pytest.mark.slow
 def test_a_finding_is_listed_under_its_test_and_a_decision_is_not_called_nothing(sqlite_workspace):
     workspace = sqlite_workspace
     regulars(workspace)
@@ -75,6 +77,7 @@ def test_a_finding_is_listed_under_its_test_and_a_decision_is_not_called_nothing
     assert outcomes(workspace, "ann")["pairs"] == "decided"
 
 
+@pytest.mark.slow
 def test_staff_who_play_get_the_same_audit_with_a_case_about_them(sqlite_workspace):
     workspace, mina = sqlite_workspace, Actor("mina", Role.MODERATOR)
     regulars(workspace)

@@ -18,6 +18,7 @@ def korean_console():
         return {(entry.context, entry.id): entry.string for entry in read_po(file) if entry.id}
 
 
+@pytest.mark.slow
 def test_the_korean_catalog_has_exactly_the_text_that_the_console_uses(korean_console):
     """Run `make translations` when this fails, and translate the new entries."""
     methods = [("**.py", "python"), ("**.html", "jinja2")]

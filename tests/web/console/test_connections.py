@@ -99,6 +99,7 @@ def test_public_places_and_models_of_phone_connect_nobody(workspace):
     assert shared(workspace, "farm0") == {f"farm{n}": ["device", "address"] for n in range(1, 9)}
 
 
+@pytest.mark.slow
 def test_erased_and_void_seats_give_nothing(workspace):
     family(workspace)
     warn(workspace, "cy")

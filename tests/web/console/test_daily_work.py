@@ -141,6 +141,7 @@ def test_no_player_is_told_of_a_change_of_zero(language, delta):
     assert ("0.0" in render(action.message, language), action.details["delta"]) == (False, delta)
 
 
+@pytest.mark.slow
 def test_a_report_of_solo_play_opens_only_the_case_of_that_account(site, client):
     publish(site, flag(["di", "ed"]), sandbagging("di", queued=False))
 

@@ -48,6 +48,7 @@ def test_every_route_admits_just_its_roles_and_no_form_without_its_token(console
             assert "default-src 'none'" in answer.headers["content-security-policy"]
 
 
+@pytest.mark.slow
 def test_a_route_that_names_no_permission_cannot_be_defined():
     with pytest.raises(KeyError, match="x-permission"):
         guarded_router().get("/left-open")(lambda: None)

@@ -20,6 +20,7 @@ def db(workspace):
     return workspace.db
 
 
+@pytest.mark.slow
 def test_a_sign_in_follows_its_user_until_it_lapses(db):
     secret = sign_in(db, "mina", PASSWORD, HERE, NOW)
     users.set_role(db, "mina", Role.ANALYST, **ACTING)
