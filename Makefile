@@ -18,10 +18,10 @@ check: lint
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m "not slow"
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(COVERAGE) $(ARGS)
 
-coverage: $(READY)
-	$(MAKE) test ARGS="--cov --cov-report=term-missing:skip-covered $(ARGS)"
+coverage: COVERAGE := --cov --cov-report=term-missing:skip-covered
+coverage: test
 
 lint: $(READY)
 	$(BIN)/ruff check .
