@@ -16,6 +16,7 @@ from fairplay.moderation.cases.reports import file_report, judge_waiting_reports
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.moderation.operations.voiding import void_tables
+from fairplay.moderation.views.audit_tests import audit_tests
 from fairplay.moderation.views.evidence_files import read_staff_copy
 from fairplay.moderation.views.findings import list_flags
 from fairplay.moderation.views.table_reviews import review_table
@@ -259,6 +260,9 @@ def test_a_scan_makes_a_lead_only_of_a_handover_at_one_address(sqlite_workspace)
     import_records(workspace, [as_log(table(table_id="t4", accounts=at_addresses(1, 2, 1)))])
     [lead] = leads()
     assert [(cited.table_id, cited.move) for cited in lead.evidence] == [("t1", 25), ("t4", 31)]
+    assert [signal.basis for signal in lead.signals] == ["behaviour"]
+    _, audited = audit_tests(workspace, "ann", by=OPERATOR)
+    assert [test.name for test in audited if test.findings] == ["handovers"]
     with patch("fairplay.pipeline.scan.same_ip_gifts.find_gifts", side_effect=AssertionError):
         assert leads() == [lead]
     shutil.rmtree(workspace.home / "cache")

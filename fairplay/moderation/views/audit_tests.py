@@ -141,14 +141,14 @@ def _tests_behind(flag: Flag) -> set[BuiltInTest]:
     """Return the built-in tests whose evidence is in a flag."""
     if flag.detector is not None:
         return set()
+    keys = {signal.label["key"] for signal in flag.signals}
     if flag.kind == "automation":
-        keys = {signal.label["key"] for signal in flag.signals}
         return {test for key, test in _AUTOMATION_SIGNALS.items() if key in keys}
     if flag.kind not in PARTNER_KINDS:
         return {test for test, kinds in _KINDS.items() if flag.kind in kinds}
     if flag.scheme == "results":
         return {"results"}
-    if flag.scheme == "handover":
+    if "gift.signal" in keys:  # The test of pairs also has a scheme that is named "handover".
         return {"handovers"}
     by_cards = any(signal.basis == "cards" for signal in flag.signals)
     return {"pairs", "hidden_cards"} if by_cards else {"pairs"}

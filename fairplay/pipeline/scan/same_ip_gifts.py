@@ -120,7 +120,7 @@ def _lead(site: SiteArrays, giver: int, receiver: int, gifts: dict[int, Gift]) -
     giver_name, receiver_name = site.accounts[giver], site.accounts[receiver]
     summary = message("suspicion.gift", who=giver_name, partner=receiver_name, tables=len(gifts))
     label = message("gift.signal", who=giver_name, partner=receiver_name)
-    signals = [FlagSignal(label, GIFT_SCORE * len(gifts), "cards")]
+    signals = [FlagSignal(label, GIFT_SCORE * len(gifts), "behaviour")]
     roles: dict[str, Role] = {receiver_name: "beneficiary", giver_name: "feeder"}
     tables = np.array(list(gifts))
     return Flag(

@@ -58,6 +58,12 @@ def test_each_test_says_how_much_it_examined_or_why_it_did_not_run(workspace):
         assert tx.scalar(select(func.count()).select_from(coverage)) == 5
 
 
+def test_a_handover_that_the_test_of_pairs_found_is_listed_under_that_test(sqlite_workspace):
+    regulars(sqlite_workspace)
+    publish(sqlite_workspace, replace(flag(["bo", "ann"]), scheme="handover"))
+    assert outcomes(sqlite_workspace, "ann") == {"pairs": "flag"}
+
+
 @pytest.mark.slow
 def test_a_finding_is_listed_under_its_test_and_a_decision_is_not_called_nothing(sqlite_workspace):
     workspace = sqlite_workspace
