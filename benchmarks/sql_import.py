@@ -1,6 +1,7 @@
 """What importing from a site's database costs, beside its two queries and a file of its tables.
 
-The site is the room of docs/cash-room.md, in SQLite and in each empty database that a URL names.
+The site is the room of docs/how-to/cash-room.md.
+It is made in SQLite and in each empty database that a URL names.
 Figures are CPU seconds. They include a server's, which must run on this machine.
 """
 
@@ -21,7 +22,7 @@ from fairplay.records.urls import read_source_url
 
 TABLES = 4200
 ROOT = Path(__file__).parents[1]
-PAGE = (ROOT / "docs/cash-room.md").read_text("utf-8")
+PAGE = (ROOT / "docs/how-to/cash-room.md").read_text("utf-8")
 SQL = dict(re.findall(r"```sql\n-- (\w+)\.sql\n(.*?)```", PAGE, re.S))
 
 

@@ -1,4 +1,4 @@
-# Example alert rules. docs/operating.md has the scrape job that they go with.
+# Example alert rules. docs/how-to/operator.md has the scrape job that they go with.
 # Services that share a database give the same figures, so `max` makes one alert of them.
 
 groups:

@@ -1,4 +1,4 @@
-"""Make the sample database of docs/cash-room.md, by filling its tables from a simulated site.
+"""Make the sample database of docs/how-to/cash-room.md from a simulated site.
 
 Usage: python cash_room.py room.sql sim/tables.jsonl.gz room.db
 """

@@ -8,12 +8,14 @@ from fairplay.cli.app import app
 from fairplay.store.schema import metadata
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PAGES += [ROOT / name for name in ("CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md")]
 
 
 def test_every_command_is_in_the_manual():
-    listed = set(re.findall(r"`fairplay ([a-z]+)", (ROOT / "docs/commands.md").read_text("utf-8")))
+    listed = set(
+        re.findall(r"`fairplay ([a-z]+)", (ROOT / "docs/reference/commands.md").read_text("utf-8"))
+    )
     assert listed == set(get_command(app).commands)
 
 
@@ -36,5 +38,5 @@ def anchors(page):
 
 
 def test_every_table_of_the_database_is_described():
-    page = (ROOT / "docs/storage.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/storage.md").read_text("utf-8")
     assert [name for name in metadata.tables if f"`{name}`" not in page] == []

@@ -11,7 +11,7 @@ from fairplay.records.record import InvalidRecordError
 from fairplay.records.schema import ROUND_KEYS, RULE_TERMS
 from fairplay.records.values import normal_text, quoted, whole, wrong
 
-SEE_LOGGED_ROUNDS = "other house rules need logged rounds (docs/logged-rounds.md)"
+SEE_LOGGED_ROUNDS = "other house rules need logged rounds (docs/reference/logged-rounds.md)"
 
 _MAX_LISTED_KEYS = 5
 

@@ -1,7 +1,8 @@
 """This module finds the gifts at a table: chips that a player knowingly gave to another.
 
 Whether moves were a gift is judged only from what the giver could see. The hidden cards say only
-who received it, and how much. `docs/table-review.md` describes the rules and their accuracy.
+who received it, and how much.
+`docs/explanation/table-review.md` describes the rules and their accuracy.
 
 The default model of calling is always used, so a table's gifts do not change from scan to scan.
 """

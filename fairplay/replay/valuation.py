@@ -2,7 +2,7 @@
 
 After the action, each rival who owes chips calls or folds once, as the call model says. Nobody
 bets again. The remaining cards are dealt, and the pots go to a showdown, less the rake.
-`docs/valuation.md` describes the method and its approximations.
+`docs/explanation/valuation.md` describes the method and its approximations.
 
 A *case* is one action at one decision. Inside this module the first axis of an array is the seat,
 the second is the case, and the third is the scenario. Seats are in order of play, with the actor

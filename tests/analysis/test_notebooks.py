@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-MANUAL = (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/how-to/analyst.md").read_text(encoding="utf-8")
 
 
 def outputs_of(notebook, folder):

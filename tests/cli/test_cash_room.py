@@ -1,4 +1,4 @@
-"""The walk of docs/cash-room.md, with the page's own SQL and commands."""
+"""The walk of docs/how-to/cash-room.md, with the page's own SQL and commands."""
 
 import json
 import os
@@ -17,7 +17,9 @@ from tests.served import command_in, serving
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
-BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/cash-room.md").read_text("utf-8"), re.S)
+BLOCKS = re.findall(
+    r"```(\w+)\n(.*?)```", (ROOT / "docs/how-to/cash-room.md").read_text("utf-8"), re.S
+)
 SET_UP, DRY_RUN, IMPORT_AND_SCAN, LOOK = (text for kind, text in BLOCKS if kind == "sh")
 CLEAN, UNKNOWN_VERB, SCANNED, CASE = (text for kind, text in BLOCKS if kind == "text")
 

@@ -104,7 +104,7 @@ def test_ctrl_c_ends_an_import_says_so_and_keeps_what_was_stored(fairplay, sqlit
 
 @pytest.mark.slow
 def test_the_documented_sql_import_survives_a_kill(fairplay, workspace, database_url, tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "sql.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/how-to/sql.md").read_text(encoding="utf-8")
     layout, seats, moves = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
     (tmp_path / "seats.sql").write_text(seats)
     (tmp_path / "moves.sql").write_text(moves)

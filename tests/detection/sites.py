@@ -64,6 +64,6 @@ def walkovers() -> list[dict]:
 
 def manuals_detector(folder: Path) -> str:
     """Save the example of the manual, and give its name for the settings."""
-    page = (Path(__file__).parents[2] / "docs" / "own-detectors.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/how-to/own-detectors.md").read_text("utf-8")
     (folder / "walkovers.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     return f"{folder / 'walkovers.py'}:Walkovers"

@@ -86,7 +86,7 @@ def test_a_wrong_record_is_refused_with_its_cause(record, reason):
 def test_what_the_rule_book_ignores_earns_a_warning_that_points_to_logged_rounds(record, says):
     [(_, warning)] = replay_one(record).record.warnings
     assert says in warning
-    assert "docs/logged-rounds.md" in warning
+    assert "docs/reference/logged-rounds.md" in warning
 
 
 def test_right_final_chips_pass_in_silence():

@@ -16,7 +16,7 @@ DOCS = Path(__file__).resolve().parents[3] / "docs"
 def test_the_game_servers_guide_works_as_written(tmp_path):
     if not shutil.which("curl"):
         missing("curl is not installed")
-    guide = (DOCS / "game-server.md").read_text("utf-8")
+    guide = (DOCS / "how-to/game-server.md").read_text("utf-8")
     _, check, table, void, report, feed, appeal, reading = re.findall(
         r"```sh\n(.*?)```", guide, re.DOTALL
     )
