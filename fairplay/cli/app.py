@@ -99,6 +99,7 @@ def _options(
 
     FAIRPLAY_HOME is the folder for the database and caches (default: ~/.fairplay).
     FAIRPLAY_DATABASE_URL names another database, and FAIRPLAY_CONFIG a TOML settings file.
+    Every setting also has a variable, such as FAIRPLAY_SITE_TIME_ZONE.
 
     Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some records were invalid.
     """

@@ -71,6 +71,8 @@ def _environment(demo: bool) -> dict[str, str]:
     environment = dict(os.environ)
     config, url = (environment.pop(f"FAIRPLAY_{name}", "") for name in ("CONFIG", "DATABASE_URL"))
     if demo:
+        # The settings in the environment describe the real site, and not the simulated one.
+        environment = {k: v for k, v in environment.items() if not k.startswith("FAIRPLAY_")}
         return environment | {"FAIRPLAY_HOME": str(site.home)}
     environment["FAIRPLAY_HOME"] = str(load_environment().home)
     if config:
