@@ -19,6 +19,7 @@ from fairplay.cli.commands import (
     evaluate,
     explain,
     flags,
+    frames,
     importing,
     labels,
     notebooks,
@@ -73,6 +74,7 @@ app.add_typer(staff.token, name="token")
 app.add_typer(staff.staff, name="staff")
 app.command("backup")(backups.backup)
 app.command("restore")(backups.restore)
+app.command("frames")(frames.frames)
 app.command("notebooks")(notebooks.notebooks)
 app.command("selfcheck")(selfcheck.selfcheck)
 app.command("demo")(demo.demo)

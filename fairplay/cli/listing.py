@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
@@ -27,6 +28,16 @@ LimitOption: TypeAlias = Annotated[
     int | None,
     typer.Option("--limit", min=0, max=10**9, metavar="N", help="Only the first N rows."),
 ]
+
+
+def time_option(option: str, text: str | None, zone: tzinfo) -> datetime | None:
+    """Read the time that an option was given. A time without an offset is in ``zone``."""
+    from fairplay.records.times import read_time
+
+    try:
+        return None if text is None else read_time(text, zone)
+    except ValueError as error:
+        raise typer.BadParameter(f"{text!r} {error}", param_hint=option) from None
 
 
 @contextmanager

@@ -25,10 +25,23 @@ class Format(StrEnum):
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
+    PARQUET = "parquet"
+
+
+def _refuse_parquet_on_terminal(format: Format) -> Format:
+    if format == Format.PARQUET and sys.stdout.isatty():
+        raise typer.BadParameter("Parquet is not text, so send it to a file: > rows.parquet")
+    return format
 
 
 FormatOption: TypeAlias = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
+    Format,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        callback=_refuse_parquet_on_terminal,
+        help="How to print the rows.",
+    ),
 ]
 Row: TypeAlias = Mapping[str, object]
 
@@ -49,7 +62,7 @@ def print_rows(
     empty: str = "Nothing to show.",
     decimals: int = 1,
 ) -> None:
-    """Print rows. JSON holds all their fields, while a table or CSV shows only ``columns``.
+    """Print rows. JSON and Parquet hold all their fields, and a table or CSV only ``columns``.
 
     Only a table rounds numbers, to ``decimals``. A table without rows is replaced by the note
     ``empty``.
@@ -58,6 +71,8 @@ def print_rows(
         _print_json(rows)
     elif format is Format.CSV:
         _print_csv(rows, columns)
+    elif format is Format.PARQUET:
+        _print_parquet(list(rows), columns)
     elif not _print_table(rows, columns, decimals):
         note(empty)
 
@@ -133,6 +148,20 @@ def _print_json(rows: Iterable[Row]) -> None:
         sys.stdout.write(lead + text)
         lead = ",\n"
     print("[]" if lead == "[\n" else "\n]")
+
+
+def _print_parquet(rows: list[Row], columns: Sequence[str]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    from fairplay.analysis.parquet_columns import listed_column
+
+    names = dict.fromkeys(name for row in rows for name in row) or columns
+    table = pa.table({name: listed_column(name, [row.get(name) for row in rows]) for name in names})
+    file = io.BytesIO()  # Arrow asks a file for its position, which a pipe does not have.
+    pq.write_table(table, file, write_page_checksum=True)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(file.getbuffer())
 
 
 def _print_csv(rows: Iterable[Row], columns: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ from fairplay.records.options import AS_FOUND, DecimalMark, ReadOptions
 from fairplay.records.oversize import is_too_large
 from fairplay.records.record import SourceError, UnknownFormatError
 from fairplay.records.sheets.csv_files import find_header, rows_below, usual_mark
-from fairplay.records.sheets.layout import find_layout
+from fairplay.records.sheets.layout import find_layout, layout_of
 from fairplay.records.sheets.tables import read_sheet
 from fairplay.records.text import Unpacked, look_ahead, raising, read_lines, read_pieces
 from fairplay.records.unknown_fields import check_unknown_fields
@@ -28,8 +28,14 @@ STANDARD_INPUT = Path("-")
 _FIRST_LOOK = 1 << 18
 _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 _JSON_FIELD = re.compile(r'[\[\s]*\{\s*"[^"\n]*"\s*:')
-# These names belong to hidden files, Excel's lock files, and files that desktops create.
-_NOT_DATA = re.compile(r"\.|~\$|(?:thumbs\.db|desktop\.ini|__macosx)$", re.IGNORECASE)
+# These names belong to hidden files, Excel's lock files, files that desktops create, and the notes
+# and unfinished work that Spark keeps beside its Parquet files.
+_NOT_DATA = re.compile(
+    r"\.|~\$|(?:thumbs\.db|desktop\.ini|__macosx|_success|_(?:common_)?metadata|_temporary)$",
+    re.IGNORECASE,
+)
+# Parquet's magic number is followed by binary data, which tells it from a title such as "PARENT".
+_PARQUET_START = re.compile(rb"PAR[1E].{0,11}[^\t\n\r -\xff]", re.DOTALL)
 _Warn = Callable[[str], object]
 
 
@@ -127,8 +133,31 @@ def _stream_parts(
     stream = Unpacked(read)
     if stream.head.startswith(b"PK\x03\x04"):
         yield from _worksheets(name, stream, options, warn)
+    elif _PARQUET_START.match(stream.head):
+        yield from _parquet_part(name, stream, options, _about(name, warn))
     else:
         yield _text_part(name, stream, options, _about(name, warn))
+
+
+def _parquet_part(
+    name: str, stream: Unpacked, options: ReadOptions, warn: _Warn
+) -> Iterator[FilePart]:
+    """Yield the one part of a Parquet file, which stays open until the caller asks for more."""
+    # The import is here because most commands and workers never need Arrow's Parquet reader.
+    from fairplay.records.parquet import open_parquet
+
+    if not name:
+        raise SourceError("Parquet is read only from files; send the records as JSON")
+    folders = () if Path(name) == STANDARD_INPUT else Path(name).absolute().parents
+    with open_parquet(stream.blocks, folders) as rows:
+        if rows.has_row_for_each_table:
+            yield FilePart(name, check_unknown_fields(rows.json_records(options), options))
+            return
+        layout = layout_of(rows.header, next(rows.sheet_rows(), rows.header).cells, options)
+        if refusal := layout.refusal():
+            raise refusal
+        tables = read_sheet(rows.sheet_rows(), layout, options, DecimalMark.POINT, warn)
+        yield FilePart(name, tables, layout.describe(), is_sheet=True)
 
 
 def _worksheets(

@@ -22,7 +22,7 @@ def read_json_lines(pieces: Iterable[str], options: ReadOptions) -> Iterator[Jso
         if too_long:
             yield JsonText(number, text, TOO_LARGE)
         elif text := text.strip():
-            yield _entry(number, text, options)
+            yield json_entry(number, text, options)
 
 
 def is_document(head: str) -> bool:
@@ -39,6 +39,15 @@ def is_document(head: str) -> bool:
         return head.startswith("{") and _DECODER.raw_decode(head)[1] > len(first)
     except (ValueError, RecursionError):
         return False
+
+
+def is_json_value(text: str) -> bool:
+    """Tell whether the text is exactly one JSON value."""
+    try:
+        _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def read_json_document(
@@ -72,7 +81,7 @@ def read_json_document(
                 ) from None
             # A whole array may be on one line, so the check for gzip bombs counts records here.
             stream.check_growth(count := count + 1, size := size + end - at)
-            yield _entry(line, text[at:end], options)
+            yield json_entry(line, text[at:end], options)
         line, at = line + text.count("\n", at, end), end
     next(pieces, None)
     if in_array:
@@ -88,7 +97,7 @@ def _end_of_record(text: str, start: int) -> int:
         return end
 
 
-def _entry(line: int, text: str, options: ReadOptions) -> JsonText:
+def json_entry(line: int, text: str, options: ReadOptions) -> JsonText:
     """Return the entry for a record's text.
 
     An oversize record is shortened. If it is still too large, the entry carries a refusal.

@@ -35,6 +35,13 @@ GZIP_FREE_SKIPPED_BYTES = 1 << 30
 GZIP_FREE_LINES = 100_000
 GZIP_LINES_PER_BYTE = 2
 
+# A Parquet file may unpack to `PARQUET_FREE_BYTES` plus `PARQUET_RATIO` times its size, and may
+# hold `PARQUET_FREE_ROWS` rows plus `PARQUET_ROWS_PER_BYTE` for each of its bytes.
+PARQUET_FREE_BYTES = 32 << 20
+PARQUET_RATIO = 200
+PARQUET_FREE_ROWS = 100_000
+PARQUET_ROWS_PER_BYTE = 2
+
 # A workbook may unpack to `WORKBOOK_FREE_BYTES` plus `WORKBOOK_RATIO` times its packed size, but
 # never to more than `MAX_WORKBOOK_BYTES`.
 WORKBOOK_FREE_BYTES = 4 << 20

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from dask import config as dask_config
 from distributed import Client
 
 import fairplay as package
@@ -16,7 +17,7 @@ from fairplay.pipeline.importing.importer import import_files
 from fairplay.pipeline.workers.cluster import open_cluster
 from tests.durability.disks import small_disk
 from tests.durability.trials import WORKERS_BUSY, ended, forget, paused, shown
-from tests.support import wait_until
+from tests.support import broken_table, played_table, wait_until, write_records
 
 _LOOPBACK = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
 _PATIENCE = "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"
@@ -96,6 +97,23 @@ def test_a_cluster_gives_the_local_results_or_says_what_it_lost(
     assert shown(sqlite_workspace) == site.results
 
 
+def test_an_import_is_replayed_on_the_cluster_or_else_here(fairplay, dask, monkeypatch):
+    monkeypatch.setattr("fairplay.pipeline.importing.importer.CHUNK_RECORDS", 2)
+    records = [played_table(f"t{number}") for number in range(11)] + [broken_table("bad")]
+    write_records(fairplay.folder / "t.jsonl", records)
+    fairplay.configure(f"[scan]\ncluster = '{dask.address}'\nworkers = 1")
+    [worker] = dask.add_workers()
+    [counts] = fairplay.json("import", "t.jsonl", status=3)
+    assert (counts["stored"], counts["quarantined"]) == (11, 1)
+    assert dask.tasks_done() == [7]  # The last chunk is empty.
+
+    dask.kill(worker)
+    with dask_config.set({"distributed.comm.timeouts.connect": "1s"}):
+        said = fairplay("import", "t.jsonl", status=3).stderr
+    assert "replayed on this machine instead" in said
+    assert "11 unchanged" in said
+
+
 def test_workers_that_are_unfit_are_refused(dask, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
@@ -110,8 +128,13 @@ def test_workers_that_are_unfit_are_refused(dask, tmp_path):
         [worker] = dask.add_workers(env={"PYTHONPATH": str(other_code.parent)})
         with pytest.raises(FairplayError, match=r"worker at tcp://\S+ has another version"):
             cluster.check_workers(home)
-        with pytest.raises(FairplayError, match="joined during the scan has another version"):
+        with pytest.raises(FairplayError, match="joined during the work has another version"):
             cluster.start(os.getpid)()
+        other_release = other_code.parent / "fairplay-9.9.dist-info"
+        other_release.mkdir()
+        (other_release / "METADATA").write_text("Name: fairplay\nVersion: 9.9\n")
+        with pytest.raises(FairplayError, match=r"has Fairplay 9\.9, and this machine has 0\."):
+            cluster.check_workers(home)
         # A machine need not have a second Python, so this worker only says that it is one.
         cluster.client.run(exec, "import sys; sys.version_info = (3, 99, 0, 'final', 0)", {})
         with pytest.raises(FairplayError, match=r"worker at tcp://\S+ runs Python 3\.99, and"):

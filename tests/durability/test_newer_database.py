@@ -15,6 +15,7 @@ _ARGUMENTS = {
     "erase": "--account ann",
     "explain": "ann",
     "export": "1",
+    "frames": "out",
     "history": "ann",
     "import": "records.jsonl",
     "label add": "watched ann --reason why",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from fairplay.cli.listing import AccountOption, LimitOption, open_for_listing
+from fairplay.cli.listing import AccountOption, LimitOption, open_for_listing, time_option
 from fairplay.cli.output import (
     Format,
     FormatOption,
@@ -39,14 +39,10 @@ def cases(
     from fairplay.core.settings import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.cases.queue import CaseFilter, every_case
-    from fairplay.records.times import read_time
 
     environment = load_environment()
     zone = environment.settings.site.zone
-    try:
-        start = None if since is None else read_time(since, zone)
-    except ValueError as error:
-        raise typer.BadParameter(f"{since!r} {error}", param_hint="--since") from None
+    start = time_option("--since", since, zone)
     wanted = CaseFilter(None if status == "all" else status, account, kind, since=start)
     with open_for_listing() as workspace:
         found = every_case(workspace, wanted, by=OPERATOR, now=datetime.now(UTC))
@@ -54,7 +50,7 @@ def cases(
             _row(case) | {"opened_at": case.opened_at.astimezone(zone).isoformat("T", "seconds")}
             for case in islice(found, limit)
         )
-        columns = (*_COLUMNS, "accounts") if format is Format.CSV else _COLUMNS
+        columns = _COLUMNS if format is Format.TABLE else (*_COLUMNS, "accounts")
         print_rows(rows, columns, format, empty="No case matches.")
 
 

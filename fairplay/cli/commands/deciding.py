@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from fairplay.cli.listing import time_option
 from fairplay.cli.output import Format, FormatOption, note, print_rows
 from fairplay.core.policy import DecisionAction
 
@@ -41,15 +42,11 @@ def decide(
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.decisions.deciding import decide_case, preview_decision
     from fairplay.moderation.decisions.requests import DecisionRequest
-    from fairplay.records.times import read_time
     from fairplay.store.workspace import open_workspace
 
     environment, now = load_environment(), datetime.now(UTC)
     zone = environment.settings.site.zone
-    try:
-        end = None if until is None else read_time(until, zone)
-    except ValueError as error:
-        raise typer.BadParameter(f"{until!r} {error}", param_hint="--until") from None
+    end = time_option("--until", until, zone)
     request = DecisionRequest(
         action,
         reason,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from fairplay.cli.listing import time_option
 from fairplay.cli.output import counted, say
 
 
@@ -30,15 +31,11 @@ def erase(
     from fairplay.core.settings import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.operations.erasure import aliases_since, erase_origins
-    from fairplay.records.times import read_time
     from fairplay.store.erasure import erase_before
     from fairplay.store.workspace import open_workspace
 
     environment = load_environment()
-    try:
-        cutoff = read_time(before, environment.settings.site.zone) if before else None
-    except ValueError as error:
-        raise typer.BadParameter(f"{before!r} {error}", param_hint="--before") from None
+    cutoff = time_option("--before", before or None, environment.settings.site.zone)
     now = datetime.now(UTC)
     with open_workspace(environment, create=False) as workspace:
         if cutoff:

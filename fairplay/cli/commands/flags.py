@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from fairplay.store.scans import FlagRow
     from fairplay.store.workspace import Workspace
 
+_COLUMNS = ("kind", "score", "queued", "accounts", "beneficiary", "summary", "evidence", "tables")
+
 
 def flags(
     leads: Annotated[bool, typer.Option("--all", help="Add the weaker leads.")] = False,
@@ -60,22 +62,12 @@ def print_flags(
     from fairplay.pipeline.scan.report import flag_of
 
     worded = (flag_of(row).in_words() for row in islice(rows, limit))
-    if format is Format.JSON:
-        print_rows(worded, (), format)
-    elif format is Format.CSV:
-        columns = (
-            "kind",
-            "score",
-            "queued",
-            "accounts",
-            "beneficiary",
-            "summary",
-            "evidence",
-            "tables",
-        )
-        print_rows((flag | {"evidence": _cited(flag)} for flag in worded), columns, format)
-    else:
+    if format is Format.TABLE:
         print_rows(map(_line, worded), ("score", "kind", "look at", "summary"), format, empty=empty)
+    elif format is Format.CSV:
+        print_rows((flag | {"evidence": _cited(flag)} for flag in worded), _COLUMNS, format)
+    else:
+        print_rows(worded, _COLUMNS, format)
 
 
 def _cited(flag: dict[str, Any]) -> list[str]:

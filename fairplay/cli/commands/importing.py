@@ -30,7 +30,7 @@ FilesArgument: TypeAlias = Annotated[
     typer.Argument(
         metavar="FILE",
         readable=False,  # An unreadable file is a failure like any other, not wrong usage.
-        help="JSON, CSV or .xlsx, plain or gzip, or a folder of them; - is standard input.",
+        help="JSON, CSV, .xlsx or Parquet, plain or gzip, or a folder; - is standard input.",
     ),
 ]
 ReplaceOption: TypeAlias = Annotated[

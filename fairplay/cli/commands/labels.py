@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
-from fairplay.cli.listing import AccountOption, open_for_listing
+from fairplay.cli.listing import AccountOption, open_for_listing, time_option
 from fairplay.cli.output import Format, FormatOption, Row, print_rows, say
 
 label = typer.Typer(help="Add, lift and list labels on accounts.", no_args_is_help=True)
@@ -29,14 +29,10 @@ def add(
     from fairplay.core.settings import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.cases.labelling import add_label
-    from fairplay.records.times import read_time
     from fairplay.store.workspace import open_workspace
 
     environment = load_environment()
-    try:
-        end = None if until is None else read_time(until, environment.settings.site.zone)
-    except ValueError as error:
-        raise typer.BadParameter(f"{until!r} {error}", param_hint="--until") from None
+    end = time_option("--until", until, environment.settings.site.zone)
     with open_workspace(environment, create=False) as workspace:
         made = add_label(workspace, name, accounts, reason, end, by=OPERATOR, now=datetime.now(UTC))
     say(f"Label {made.id} is in force.")

@@ -29,7 +29,8 @@ def review(
 ) -> None:
     """Judge one stored table: did a player give chips, or the game, to another?
 
-    This needs no scan. JSON gives the same object as the API, and CSV a row for each finding.
+    This needs no scan. JSON gives the same object as the API. CSV and Parquet have a row for
+    each finding.
     """
     import json
 
@@ -45,7 +46,7 @@ def review(
     rows = [asdict(each) | {"summary": render(each.summary)} for each in found.findings]
     if format is Format.JSON:
         print(json.dumps(asdict(found) | {"summary": summary, "findings": rows}, indent=2))
-    elif format is Format.CSV:
+    elif format is not Format.TABLE:
         note(summary)
         print_rows(rows, _CSV_COLUMNS, format)
     else:

@@ -34,14 +34,14 @@ def scan(
     results_fallback: FallbackOption = False,
     cluster: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help="Detect on the Dask cluster with this scheduler."),
+        typer.Option(metavar="ADDRESS", help="Replay and detect on this Dask scheduler."),
     ] = None,
     format: FormatOption = Format.TABLE,
     reading: ReadOptions = AS_FOUND,
 ) -> None:
     """Import any files given, then rate every table and look for cheats.
 
-    It prints the strongest flags; as JSON or CSV, all that are queued.
+    The table shows the strongest flags. The other formats give every flag that is queued.
     """
     from fairplay.core.settings import load_environment
     from fairplay.store.workspace import open_workspace

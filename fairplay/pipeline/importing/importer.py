@@ -16,7 +16,7 @@ from fairplay.pipeline.importing.chunks import CheckedChunk, Checker, Unchecked
 from fairplay.pipeline.importing.repeated_games import warn_of_repeated_games
 from fairplay.pipeline.importing.source_changes import report_source_changes
 from fairplay.pipeline.move_cache import write_cache
-from fairplay.pipeline.workers.executors import working_through
+from fairplay.pipeline.workers.spreading import spreading
 from fairplay.records.causes import Fault, RecordWarning
 from fairplay.records.derived_ids import PREFIX
 from fairplay.records.entries import Entry
@@ -220,7 +220,10 @@ def _import(
         table_ids = filter(None, (entry.likely_id for entry in chunk.entries))
         return Unchecked(chunk.entries, read_replayed(workspace.db, table_ids))
 
-    with working_through(checker, chunks, settings.scan.processes, unchecked) as checked_chunks:
+    warn = report.summary.warn_of_source
+    with spreading(
+        checker, chunks, settings.scan, workspace.home, unchecked, warn
+    ) as checked_chunks:
         for chunk, checked in checked_chunks:
             intake = _store(workspace, chunk, checked, replace, influx)
             met_again.update(intake.met_again)

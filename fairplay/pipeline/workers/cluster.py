@@ -1,4 +1,4 @@
-"""This module runs detection's work on a Dask cluster.
+"""This module runs the work of imports and scans on a Dask cluster.
 
 Dask runs a task again on another worker if its worker dies, so every task must be safe to run
 twice.
@@ -12,6 +12,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from fairplay.store.cache.files import DRAFT
 from fairplay.store.cache.keys import CODE_VERSION
 
 _POLL_SECONDS = 1  # How often a wait for a result checks that there is a worker left.
+# A worker must have the same release, and code and libraries that give the same results.
+_OWN_VERSIONS = version("fairplay"), CODE_VERSION
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +36,7 @@ class Cluster:
         # The call is sent as bytes, so that the scheduler does not need Fairplay.
         with self._explaining_errors():
             future = self.client.submit(
-                _task_wrapper(), CODE_VERSION, pickle.dumps(call), pure=False
+                _task_wrapper(), _OWN_VERSIONS, pickle.dumps(call), pure=False
             )
         return partial(self._result, future)
 
@@ -50,7 +53,7 @@ class Cluster:
             with self._explaining_errors():
                 self._wait_for_worker()
                 self._check_python_versions()
-                answers = self.client.run(_task_wrapper(), CODE_VERSION, look, on_error="ignore")
+                answers = self.client.run(_task_wrapper(), _OWN_VERSIONS, look, on_error="ignore")
                 threads = sum(self.client.nthreads().values())
         finally:
             mark.unlink(missing_ok=True)
@@ -70,7 +73,7 @@ class Cluster:
         for who, each in {f"scheduler at {self.address}": versions["scheduler"], **others}.items():
             if (theirs := _python_of(each)) != ours:
                 raise WorkerError(
-                    f"the Dask {who} runs Python {theirs}, and this scan {ours};"
+                    f"the Dask {who} runs Python {theirs}, and this machine {ours};"
                     f" start it under Python {ours}"
                 )
 
@@ -83,7 +86,7 @@ class Cluster:
                     answer = future.result(timeout=seconds)
                     break
                 self._wait_for_worker()  # Without a worker, Dask would keep the task for ever.
-        return _unwrap(answer, "a Dask worker that joined during the scan")
+        return _unwrap(answer, "a Dask worker that joined during the work")
 
     def _wait_for_worker(self) -> None:
         try:
@@ -107,7 +110,7 @@ class Cluster:
             # A client that is reconnecting or closed fails in many ways, few of them OSError.
             if isinstance(error, CancelledError | OSError) or self.client.status != "running":
                 raise FairplayError(
-                    f"lost touch with the Dask cluster at {self.address}; scan again when it is up"
+                    f"lost touch with the Dask cluster at {self.address}; try again when it is up"
                 ) from None
             raise
 
@@ -141,20 +144,25 @@ def _python_of(versions: dict[str, Any]) -> str:
     return ".".join(versions["host"]["python"].split(".")[:2])
 
 
-def _task_wrapper() -> Callable[[str, bytes], bytes | None]:
+def _task_wrapper() -> Callable[[tuple[str, str], bytes], bytes | str]:
     """Return the function that checks a worker's version of Fairplay, and then runs a call.
 
     The function is nested so that Dask sends its code instead of its name. It therefore runs on a
-    worker that has any version of Fairplay, or none.
+    worker that has any version of Fairplay, or none. On an unfit worker it returns text that says
+    what the worker has.
     """
 
-    def fairplay_task(version: str, call: bytes) -> bytes | None:
+    def fairplay_task(wanted: tuple[str, str], call: bytes) -> bytes | str:
+        from importlib.metadata import version
+
         try:
-            from fairplay.store.cache.keys import CODE_VERSION as own
+            if (release := version("fairplay")) != wanted[0]:
+                return f"Fairplay {release}, and this machine has {wanted[0]}"
+            from fairplay.store.cache.keys import CODE_VERSION as code
         except ImportError:
-            return None
-        if own != version:
-            return None
+            return "no working Fairplay"
+        if code != wanted[1]:
+            return "another version of Fairplay's code or of its numerical libraries"
         # The work's own errors are returned, so that they are never mistaken for the cluster's.
         try:
             return pickle.dumps((pickle.loads(call)(), None))
@@ -164,13 +172,11 @@ def _task_wrapper() -> Callable[[str, bytes], bytes | None]:
     return fairplay_task
 
 
-def _unwrap(answer: bytes | None, worker: str) -> Any:
+def _unwrap(answer: bytes | str | None, worker: str) -> Any:
     """Return the result in an answer from `_task_wrapper`, or raise the error in it."""
-    if answer is None:
-        raise WorkerError(
-            f"{worker} has another version of Fairplay or of its libraries, or none;"
-            " install the same as here, and restart it"
-        )
+    if not isinstance(answer, bytes):
+        has = answer or "no working Fairplay"
+        raise WorkerError(f"{worker} has {has}; install the same as here, and restart it")
     result, error = pickle.loads(answer)
     if error:
         raise error

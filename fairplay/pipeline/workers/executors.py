@@ -15,7 +15,7 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 # Starting a worker takes about as long as running this many typical tasks.
-_FEW_TASKS = 4
+FEW_TASKS = 4
 # Bulk work creates millions of small objects and few reference cycles. At Python's default
 # threshold of 700, the search for cycles takes a sixth of the time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -38,7 +38,7 @@ def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Execu
 
     Leaving the block drops the unfinished work and ends the workers.
     """
-    inline = processes < 2 or (tasks is not None and tasks <= _FEW_TASKS)
+    inline = processes < 2 or (tasks is not None and tasks <= FEW_TASKS)
     collect_seldom = partial(gc.set_threshold, _OBJECTS_BETWEEN_COLLECTIONS)
     executor = _InlineExecutor() if inline else ProcessPool(processes, collect_seldom)
     try:
@@ -60,7 +60,7 @@ def working_through(
     ``sent`` selects the part of a task that is passed to ``work``.
     """
     tasks = iter(tasks)
-    first = list(islice(tasks, _FEW_TASKS + 1))
+    first = list(islice(tasks, FEW_TASKS + 1))
     with open_executor(processes, tasks=len(first)) as executor:
         started = ((task, executor.submit(work, sent(task)).result) for task in chain(first, tasks))
         yield in_order(started, ahead=0 if isinstance(executor, _InlineExecutor) else 2 * processes)

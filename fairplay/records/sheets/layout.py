@@ -47,7 +47,10 @@ _Distances = dict[tuple[str | None, str], int]
 
 
 class SheetRow(NamedTuple):
-    """A row of a CSV file or a worksheet. ``fault`` is set if the row could not be split."""
+    """A row of a sheet. ``fault`` is set if the row could not be split.
+
+    The header of a Parquet file is not one of its rows, and has the line 0.
+    """
 
     line: int
     cells: list[str]
@@ -156,19 +159,20 @@ class Layout(NamedTuple):
 
     def refusal(self) -> SourceError | None:
         """Return the reason why no results can be read under this header, if there is one."""
-        line, missing = self.header.line, self.missing
+        missing = self.missing
+        header = f"line {self.header.line}" if self.header.line else "the header"
         if not missing:
-            twice = f"line {line}: the column {self.duplicate} appears twice; rename one of them"
+            twice = f"{header}: the column {self.duplicate} appears twice; rename one of them"
             return SourceError(twice) if self.duplicate else None
         is_other_file = self.recognised < 2
         if UNDECODED.search("".join(self.header.cells)):
-            cause = f"line {line} is no known header, or its encoding needs --encoding"
+            cause = f"{header} is no known header, or its encoding needs --encoding"
             if is_other_file:
                 return UnknownFormatError(f"no known format: {cause}")
             return SourceError(cause)
         titles = [quoted(title.strip()) for title in self.header.cells if title.strip()]
         more = ", ..." if len(titles) > _LISTED_TITLES else ""
-        found = f"line {line} has {', '.join(titles[:_LISTED_TITLES])}{more}"
+        found = f"{header} has {', '.join(titles[:_LISTED_TITLES])}{more}"
         advice = f"say which column is which, as in --column {missing[0].split()[-1]}=TITLE"
         if not "".join(titles).isascii():
             advice += " (if these titles look garbled, give --encoding)"
@@ -197,7 +201,7 @@ def find_layout(rows: Iterable[SheetRow], options: ReadOptions) -> Layout | None
     filled = [row for row in rows if any(map(str.strip, row.cells))]
     best = None
     for row, below in zip_longest(filled, filled[1:]):
-        layout = _layout_of(row, below.cells if below else [], options)
+        layout = layout_of(row, below.cells if below else [], options)
         if not layout.missing:
             return layout
         if best is None or layout.likeness > best.likeness:
@@ -261,7 +265,7 @@ def _ignored_positions(titles: list[str], options: ReadOptions) -> set[int]:
     return ignored
 
 
-def _layout_of(header: SheetRow, row_below: list[str], options: ReadOptions) -> Layout:
+def layout_of(header: SheetRow, row_below: list[str], options: ReadOptions) -> Layout:
     ignored = _ignored_positions(header.cells, options)
     marking = set(_positions_of((title for title, _ in options.unrated), header.cells))
     split_by = tuple(_positions_of(options.split_by, header.cells))
