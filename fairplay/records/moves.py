@@ -31,8 +31,9 @@ class Moves:
         position = (np.cumsum(keep) - 1).astype(np.int32)
 
         def kept(rows: pd.DataFrame) -> pd.DataFrame:
-            rows = rows[keep[rows["table"].to_numpy()]].reset_index(drop=True)
-            return rows.assign(table=position[rows["table"].to_numpy()])
+            table = rows["table"].to_numpy()
+            chosen = np.flatnonzero(keep[table])
+            return rows.take(chosen).reset_index(drop=True).assign(table=position[table[chosen]])
 
         table_ids = tuple(self.table_ids[i] for i in np.flatnonzero(keep))
         return Moves(table_ids, kept(self.decisions), kept(self.hands))

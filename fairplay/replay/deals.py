@@ -1,8 +1,8 @@
 """This module groups the rows of `Moves` by deal, and finds the decisions that can be judged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,17 +25,20 @@ _KEY_BITS = 20  # No table has 2^20 rounds, and no round has 2^20 rematches.
 class ArrayRows:
     """The base of dataclasses whose fields are arrays with the same number of rows."""
 
+    # A dataclass lists its fields' names here, which is quicker to read than `dataclasses.fields`.
+    __match_args__: ClassVar[tuple[str, ...]]
+
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        return len(getattr(self, self.__match_args__[0]))
 
     def take(self, rows: Ints | Bools | slice) -> Self:
         """Return the chosen rows."""
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*(getattr(self, name)[rows] for name in self.__match_args__))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """Return the rows of all the parts, in order."""
-        names = [field.name for field in fields(cls)]
+        names = cls.__match_args__
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
@@ -69,10 +72,11 @@ class Deals:
 
 def columns_of(rows: pd.DataFrame, table: int | None = None) -> Rows:
     """Return the columns as 64-bit arrays: of all rows, or of the table at this position."""
-    part = slice(None)
     if table is not None:
-        part = slice(*np.searchsorted(rows["table"].to_numpy(), [table, table + 1]))
-    return {str(name): rows[name].to_numpy()[part].astype(np.int64) for name in rows}
+        rows = rows.iloc[slice(*np.searchsorted(rows["table"].to_numpy(), [table, table + 1]))]
+    # One conversion of the whole frame avoids making a pandas Series of each column.
+    columns = np.ascontiguousarray(rows.to_numpy(np.int64).T)
+    return dict(zip(rows.columns.tolist(), columns, strict=True))
 
 
 def read_deals(hands: Rows, seats: int = seotda.MAX_LOGGED_SEATS) -> Deals:

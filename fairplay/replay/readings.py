@@ -110,28 +110,48 @@ def read_move(
     moves: Moves, table: int, move: int, calls: CallModel = DEFAULT_CALL_MODEL
 ) -> MoveReading | None:
     """Read a move of the table at this position, or return None if it cannot be weighed."""
-    situations = read_situations(moves, table=table)
-    at = situations.take(situations.move == move)
-    if not len(at):
-        return None
-    transfers, seat = read_transfers(at, calls), int(at.seat[0])
-    rivals = np.flatnonzero(at.rivals[0]).tolist()
-    largest_callable = np.maximum(at.stacks[0] - at.owes[0], 0)[rivals].max()
-    cards, variant = _cards_in_play(at, 0)
+    return _read_moves(read_situations(moves, table=table), [(table, move)], calls)[0]
+
+
+def read_moves(
+    moves: Moves, wanted: Sequence[tuple[int, int]], calls: CallModel = DEFAULT_CALL_MODEL
+) -> list[MoveReading | None]:
+    """Return `read_move` for each table position and move. This is much quicker than one by one."""
+    return _read_moves(read_situations(moves), wanted, calls)
+
+
+def _read_moves(
+    situations: Situations, wanted: Sequence[tuple[int, int]], calls: CallModel
+) -> list[MoveReading | None]:
+    keys = zip(situations.table.tolist(), situations.move.tolist(), strict=True)
+    row_of = {key: row for row, key in enumerate(keys)}
+    found = [key for key in dict.fromkeys(wanted) if key in row_of]
+    at = situations.take(np.array([row_of[key] for key in found], np.intp))
+    transfers = read_transfers(at, calls)
+    readings = {key: _reading_of(at, transfers, row) for row, key in enumerate(found)}
+    return [readings.get(key) for key in wanted]
+
+
+def _reading_of(at: Situations, transfers: Transfers, row: int) -> MoveReading:
+    seat, live = int(at.seat[row]), int(at.live[row])
+    stacks, owes = at.stacks[row].tolist(), at.owes[row].tolist()
+    rivals = [other for other in range(len(stacks)) if live >> other & 1 and other != seat]
+    largest_callable = max(0, *(stacks[rival] - owes[rival] for rival in rivals))
+    cards, variant = _cards_in_play(at, row)
     return MoveReading(
         seat=seat,
-        verb=ACTIONS[at.action[0]],
-        spent=int(at.spent[0]),
-        risked=int(min(at.spent[0], at.owed[0] + largest_callable)),
-        owed=int(at.owed[0]),
-        pot=int(at.pot[0]),
-        stack=int(at.stack[0]),
-        bettor=int(at.bettor[0]),
+        verb=ACTIONS[at.action[row]],
+        spent=int(at.spent[row]),
+        risked=min(int(at.spent[row]), owes[seat] + largest_callable),
+        owed=owes[seat],
+        pot=int(at.pot[row]),
+        stack=stacks[seat],
+        bettor=int(at.bettor[row]),
         live=tuple(sorted([seat, *rivals])),
-        chance=showdown_chance(at, 0),
-        cost=float(transfers.cost[0]),
-        gains={rival: float(transfers.gains[0, rival]) for rival in rivals},
-        exact=transfers.exact[0],
+        chance=showdown_chance(at, row),
+        cost=float(transfers.cost[row]),
+        gains={rival: float(transfers.gains[row, rival]) for rival in rivals},
+        exact=transfers.exact[row],
         _cards=cards,
         _variant=variant,
     )

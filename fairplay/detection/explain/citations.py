@@ -16,7 +16,7 @@ from fairplay.detection.flags import Evidence
 from fairplay.detection.runner import Runner, cache_key
 from fairplay.records.moves import Moves
 from fairplay.replay.calling import CallModel
-from fairplay.replay.readings import MoveReading, read_move
+from fairplay.replay.readings import MoveReading, read_moves
 
 # A moderator can look through this many moves of one flag.
 _MOST_CITED = 8
@@ -163,14 +163,17 @@ def _read_batch(
     """Judge and describe the candidates of one batch of tables. This runs in a worker."""
     moves, by_table = task
     found: list[tuple[int, Evidence | None]] = []
+    wanted = [(position, each.move) for position, own in enumerate(by_table) for _, each, _ in own]
+    readings = iter(read_moves(moves, wanted, calls))
     for position, at_table in enumerate(by_table):
         for i, candidate, names in at_table:
-            reading = read_move(moves, position, candidate.move, calls)
+            reading = next(readings)
             assert reading is not None  # Detection sees only moves that can be weighed.
+            if not is_convincing(reading, candidate.partner_seat, candidate.claim):
+                found.append((i, None))
+                continue
             note = move_note(reading, names, candidate.partner_seat, candidate.usual)
             if candidate.claim is Claim.SHOWN_CARD:
                 note = shown_note(reading, names)
-            evidence = Evidence(moves.table_ids[position], candidate.move, note)
-            is_cited = is_convincing(reading, candidate.partner_seat, candidate.claim)
-            found.append((i, evidence if is_cited else None))
+            found.append((i, Evidence(moves.table_ids[position], candidate.move, note)))
     return found
