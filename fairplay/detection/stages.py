@@ -49,7 +49,7 @@ def on_moves(
     play = select_partners(sides, sandbaggers, false_share)
     if settled := runner.site.settled_seats:
         found = find_sandbaggers(runner, meetings, false_share, settled)
-    tested = worth_testing(meetings)[meetings.pair] & meetings.open
+    tested = worth_testing(meetings)[meetings.pair] & meetings.open & sides.examined
     runner.site.coverage.note_pairs("pairs", meetings.row_a[tested], meetings.row_b[tested])
     flags = partner_flags(sides, load, play.rings, play.leads)
     return flags + sandbagging_flags(runner, load, found), play.threshold, sandbaggers

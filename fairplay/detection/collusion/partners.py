@@ -20,7 +20,8 @@ from fairplay.detection.collusion.findings import (
     rings_to_queue,
     weigh,
 )
-from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_side
+from fairplay.detection.collusion.retesting import test_in_steps
+from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult
 from fairplay.detection.collusion.sides import Request, Sides, worth_testing
 from fairplay.detection.flags import Threshold
 from fairplay.detection.stats.arrays import Floats
@@ -66,7 +67,7 @@ def select_partners(sides: Sides, sandbaggers: Collection[int], false_share: flo
 
 
 def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float) -> Findings:
-    """Test the pairs in two passes, at all of their tables."""
+    """Test the pairs in two passes, whatever moderators have decided."""
     meetings = sides.meetings
     pairs = np.flatnonzero(worth_testing(meetings)).tolist()
     requests = [Request(player, (pair,)) for pair in pairs for player in meetings.players(pair)]
@@ -87,7 +88,7 @@ def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float
 
 def _test(sides: Sides, requests: Iterable[Request], caption: str) -> Tested:
     requests = list(requests)
-    results = sides.run(SideResult, test_side, requests, caption)
+    results = test_in_steps(sides, requests, caption)
     return {each.request.side: each for each in map(TestedSide, requests, results)}
 
 

@@ -9,13 +9,17 @@ from scipy.special import expit, logit
 
 from fairplay.detection import priors
 from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.data.site import SiteArrays
+from fairplay.detection.data.steps import step_horizons
 from fairplay.detection.null_model import folding
 from fairplay.detection.null_model.model import FittedModel
-from fairplay.detection.runner import Runner, cache_key
+from fairplay.detection.runner import Runner
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 from fairplay.detection.stats.selection import sure_log_odds
 
 _FOR_THROWING = folding.THROWING - folding.ORDINARY
+# An account with this many nats is tested at every new table. Few honest accounts have as many.
+_SOME_SIGN = 1.0
 
 
 class Throwing(NamedTuple):
@@ -41,7 +45,7 @@ def find_sandbaggers(
 
     Tables with a main partner are left out too, because the tests on pairs judge those.
     """
-    site, (fewest, most) = runner.site, (priors.FEWEST_SANDBAG_TABLES, priors.MOST_SANDBAG_TABLES)
+    site, fewest = runner.site, priors.FEWEST_SANDBAG_TABLES
     main = meetings.met > priors.MAIN_PARTNER * meetings.played[[meetings.a, meetings.b]]
     counts = site.at_stake[site.table]
     counts &= ~np.isin(site.table, site.table[np.isin(site.player, site.house)])
@@ -52,32 +56,68 @@ def find_sandbaggers(
     for covered in settled:
         counts[covered] = False
     sittings = site.history.seats[counts[site.history.seats]]
-    owns = np.split(sittings, np.flatnonzero(np.diff(site.player[sittings])) + 1)
-    seats = {int(site.player[own[0]]): own[-most:] for own in owns if len(own) >= fewest}
-    with_strangers = [own for own in seats.values() if not regular[own].all()]
-    site.coverage.note("sandbagging", np.concatenate([sittings[:0], *with_strangers]))
+    sittings = sittings[np.bincount(site.player[sittings])[site.player[sittings]] >= fewest]
+    examined, results = _test_in_steps(runner, sittings)
+    with_strangers = np.isin(site.player[examined], site.player[examined[~regular[examined]]])
+    site.coverage.note("sandbagging", examined[with_strangers])
 
-    def test(owns: list[Ints]) -> list[Throwing]:
-        odd = [i for i, own in enumerate(owns) if _stands_out(runner.folds[own])]
-        folds = [runner.folds[owns[i]] for i in odd]
-        keys = [cache_key(each.tobytes()) for each in folds]
-        found = runner.results(
-            Throwing, weigh_sandbagging, keys, folds.__getitem__, "testing accounts"
-        )
-        by_position = dict(zip(odd, found, strict=True))
-        return [by_position.get(i, Throwing(0, [])) for i in range(len(owns))]
-
-    found, base, results = [], float(logit(priors.USUALLY_SANDBAGGING)), test([*seats.values()])
-    for (player, own), (evidence, thrown) in zip(seats.items(), results, strict=True):
+    found, base = [], float(logit(priors.USUALLY_SANDBAGGING))
+    for player, (evidence, thrown) in results.items():
+        if not thrown:
+            continue
+        own = examined[site.player[examined] == player]
         # An account that loses on purpose only to its regular rivals may be their partner and not a
         # sandbagger. So it must also lose on purpose to strangers.
-        if thrown and len(strangers := own[~regular[own]]):
-            (among_strangers,) = test([strangers])
+        if len(strangers := own[~regular[own]]):
+            among_strangers = _test(runner, strangers)[player]
             odds = min(evidence + base, among_strangers.evidence)
             if among_strangers.thrown and expit(odds) >= priors.LEAD_CHANCE:
                 queued = odds >= sure_log_odds(false_share)
                 found.append(Sandbagger(player, odds - base, own[thrown], queued))
     return found
+
+
+def _test_in_steps(runner: Runner, seats: Ints) -> tuple[Ints, dict[int, Throwing]]:
+    """Return the seats that were tested, and each player's result.
+
+    ``seats`` must be in order of player and time. An account is tested at its last step (see
+    `data.steps`), and again with its newer tables if it shows some sign there.
+    """
+    site = runner.site
+    player, table = site.player[seats], site.table[seats]
+    before = step_horizons(site, table, player, len(site.accounts))
+    # An account is first tested as soon as it has enough tables, wherever its steps fall.
+    at_step = np.bincount(player[table < before[player]], minlength=len(before))
+    before[at_step < priors.FEWEST_SANDBAG_TABLES] = len(site.tables)
+    results = _test(runner, _latest(site, seats[table < before[player]]))
+    close = [each for each, result in results.items() if result.evidence >= _SOME_SIGN]
+    before[close] = len(site.tables)
+    results |= _test(runner, _latest(site, seats[np.isin(player, close)]))
+    return _latest(site, seats[table < before[player]]), results
+
+
+def _latest(site: SiteArrays, seats: Ints) -> Ints:
+    """Return the latest of each player's seats, which must be in order of player and time."""
+    ends = np.cumsum(np.bincount(site.player[seats]))[site.player[seats]]
+    return seats[ends - np.arange(len(seats)) <= priors.MOST_SANDBAG_TABLES]
+
+
+def _test(runner: Runner, seats: Ints) -> dict[int, Throwing]:
+    """Test each player at its seats among these, which must be in order of player and time."""
+    site = runner.site
+    starts = np.flatnonzero(np.diff(site.player[seats], prepend=-1, append=-1))
+    found = runner.results(
+        Throwing,
+        _weigh_if_odd,
+        np.add.reduceat(site.seat_digests(seats), starts[:-1]),
+        lambda i: runner.folds[seats[starts[i] : starts[i + 1]]],
+        "testing accounts",
+    )
+    return dict(zip(site.player[seats[starts[:-1]]].tolist(), found, strict=True))
+
+
+def _weigh_if_odd(fitted: FittedModel, folds: Ints) -> Throwing:
+    return weigh_sandbagging(fitted, folds) if _stands_out(folds) else Throwing(0, [])
 
 
 def _stands_out(folds: Ints) -> bool:

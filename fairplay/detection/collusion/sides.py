@@ -4,7 +4,9 @@ A *side* is one player of a pair. Each side is tested by itself: its play beside
 compared with its play at other tables.
 """
 
+import sys
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 from fairplay.detection import priors
 from fairplay.detection.data.history import hash_of, sum_digests
 from fairplay.detection.data.meetings import Meetings
+from fairplay.detection.data.steps import step_horizons
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.runner import Runner, cache_key
@@ -23,12 +26,13 @@ _Result = TypeVar("_Result")
 class Request(NamedTuple):
     """A request to test one player's play in one or more of its pairs, taken together.
 
-    ``left_out`` lists the tables to ignore.
+    ``left_out`` lists the tables to ignore. The tables from row ``before`` on are ignored too.
     """
 
     player: int
     pairs: tuple[int, ...]
     left_out: Ints = np.empty(0, np.intp)
+    before: int = sys.maxsize
 
     @property
     def side(self) -> tuple[int, int]:
@@ -45,7 +49,9 @@ class Sides:
         # is later. So its cached result stays valid until the two meet again, however much each
         # plays with others.
         last_met = meetings.table[meetings.starts[1:] - 1]
-        self._horizon = np.maximum(last_met, runner.site.training_pool.max(initial=0)) + 1
+        self._horizon = np.maximum(last_met + 1, runner.site.trained_before)
+        # For each entry of the meetings, whether a test has covered it.
+        self.examined: Bools = np.zeros(len(meetings.table), np.bool_)
 
     def seats(self, request: Request) -> tuple[Ints, Ints]:
         """Return the player's seats at the tables that are tested, and the partner's seats
@@ -63,11 +69,27 @@ class Sides:
         settled = self.meetings.table[entries[~self.meetings.open[entries]]]
         return request._replace(left_out=np.union1d(request.left_out, settled))
 
+    def at_last_step(self, requests: Sequence[Request]) -> list[Request]:
+        """Return each request without the tables since its last step, or itself if it has none."""
+        entries, of_entry = self._counted_entries(requests)
+        span = len(self.runner.site.tables)
+        series, tables = np.divmod(np.sort(of_entry * span + self.meetings.table[entries]), span)
+        horizons = step_horizons(self.runner.site, tables, series, len(requests))
+        stepped = list(requests)
+        for i in np.unique(series[tables >= horizons[series]]).tolist():
+            stepped[i] = requests[i]._replace(before=int(horizons[i]))
+        return stepped
+
+    def note_examined(self, requests: Sequence[Request]) -> None:
+        """Record in `examined` that these requests have been tested."""
+        self.examined[self._counted_entries(requests)[0]] = True
+
     def of(self, request: Request) -> Side:
         """Return what a worker must fetch to test the request."""
         site, places = self.runner.site, self.runner.places
         own, partner = self.seats(request)
-        sittings = self._history.sittings(request.player, self._horizon[[*request.pairs]].max())
+        horizon = min(int(self._horizon[[*request.pairs]].max()), request.before)
+        sittings = self._history.sittings(request.player, horizon)
         shared = self.meetings.table[self._entries(request)]
         others = sittings[~np.isin(site.table[sittings], np.append(shared, request.left_out))]
         others = nearest(others, own, int(np.clip(len(own), *priors.ELSEWHERE_TABLES)))
@@ -94,7 +116,25 @@ class Sides:
         time."""
         starts = self.meetings.starts
         entries = np.concatenate([np.arange(starts[p], starts[p + 1]) for p in request.pairs])
+        entries = entries[self.meetings.table[entries].astype(np.intp) < request.before]
         return entries[np.argsort(self.meetings.table[entries], kind="stable")]
+
+    def _all_entries(self, requests: Sequence[Request]) -> tuple[Ints, Ints]:
+        """Return the `_entries` of all the requests in any order, and the request of each."""
+        meetings = self.meetings
+        pairs, of_pair = _flat([request.pairs for request in requests])
+        entries = ranges(meetings.starts[pairs], meetings.starts[pairs + 1])
+        of_entry = of_pair.repeat(meetings.met[pairs])
+        before = np.array([request.before for request in requests], np.intp)
+        is_in_time = meetings.table[entries] < before[of_entry]
+        return entries[is_in_time], of_entry[is_in_time]
+
+    def _counted_entries(self, requests: Sequence[Request]) -> tuple[Ints, Ints]:
+        """Return `_all_entries` without the tables that are left out."""
+        (entries, of_entry), span = self._all_entries(requests), len(self.runner.site.tables)
+        left_out, of_table = _flat([request.left_out for request in requests])
+        kept = ~np.isin(of_entry * span + self.meetings.table[entries], of_table * span + left_out)
+        return entries[kept], of_entry[kept]
 
     def _digests(self, requests: Sequence[Request]) -> Ints:
         """Return a digest for each request that changes with anything that `of` would fetch."""
@@ -103,14 +143,15 @@ class Sides:
         pairs, of_pair = _flat([request.pairs for request in requests])
         horizon = np.zeros_like(players)
         np.maximum.at(horizon, of_pair, self._horizon[pairs])
+        horizon = np.minimum(horizon, np.array([request.before for request in requests], np.intp))
 
-        entries = ranges(meetings.starts[pairs], meetings.starts[pairs + 1])
+        entries, of_entry = self._all_entries(requests)
         seats = sum(site.seat_number(rows[entries]) for rows in (meetings.row_a, meetings.row_b))
         shared = hash_of(site.digest[meetings.table[entries]], seats)
         left_out, of_table = _flat([request.left_out for request in requests])
         return hash_of(
             self._history.digests(players, horizon),
-            sum_digests(of_pair.repeat(meetings.met[pairs]), shared, len(players)),
+            sum_digests(of_entry, shared, len(players)),
             sum_digests(
                 of_table, site.digest[left_out] * (left_out < horizon[of_table]), len(players)
             ),
@@ -119,7 +160,7 @@ class Sides:
 
 def _flat(lists: Sequence[Sequence[int] | Ints]) -> tuple[Ints, Ints]:
     """Return the items of all the lists in one array, and the list that each came from."""
-    items = np.concatenate([np.empty(0, np.intp), *lists])
+    items = np.fromiter(chain.from_iterable(lists), np.intp)
     return items, np.repeat(np.arange(len(lists)), [len(each) for each in lists])
 
 

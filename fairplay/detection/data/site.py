@@ -80,6 +80,11 @@ class SiteArrays:
         self.identity: Ints = pd.factorize(identities)[0].astype(np.int32)
         self.coverage = Coverage(self.player, len(self.accounts))  # The tests write it.
 
+    @property
+    def trained_before(self) -> int:
+        """The row that follows the last table of the training pool."""
+        return int(self.training_pool[-1]) + 1 if len(self.training_pool) else 0
+
     @cached_property
     def key(self) -> Ints:
         """For each player, a number that stays the same when a late table renumbers the players."""
@@ -111,9 +116,12 @@ class SiteArrays:
         played = np.zeros(len(self.tables), np.bool_)
         played[tables] = True
         rows = self.by_player[played[self.table[self.by_player]]]
-        table = self.table[rows]
-        digests = hash_of(self.digest[table], self.seat_number(rows))
-        return History(rows, self.player[rows], table, digests, len(self.tables))
+        digests = self.seat_digests(rows)
+        return History(rows, self.player[rows], self.table[rows], digests, len(self.tables))
+
+    def seat_digests(self, rows: Ints) -> Ints:
+        """Return a digest of each of these seats, which covers the content of its table."""
+        return hash_of(self.digest[self.table[rows]], self.seat_number(rows))
 
     def seat_number(self, rows: Ints) -> Ints:
         """Return the position of each of these seats at its table."""

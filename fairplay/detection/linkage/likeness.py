@@ -10,6 +10,7 @@ from fairplay.detection import priors
 from fairplay.detection.data.decisions import SIZE_CLASSES
 from fairplay.detection.data.history import hash_of
 from fairplay.detection.data.site import Pair
+from fairplay.detection.data.steps import step_horizons
 from fairplay.detection.null_model.logits import GOES_BIG
 from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel, Styles
 from fairplay.detection.null_model.player_effects import EFFECT_LOGITS, EFFECTS, effect_covariance
@@ -74,12 +75,13 @@ def likenesses(runner: Runner, pairs: Sequence[Pair]) -> dict[Pair, float]:
     """Return the log Bayes factor for one style against two, where both accounts have moves."""
     pairs = [pair for pair in pairs if all(len(runner.sittings(player)) for player in pair)]
     sides = np.array(pairs, np.int64).reshape(-1, 2).T
-    stamps = hash_of(
-        *(runner.site.history.digests(side, len(runner.site.tables)) for side in sides)
-    )
+    # A style changes slowly, so an account is compared again only at its next step, however long.
+    site, seats = runner.site, runner.site.history.seats
+    before = step_horizons(site, site.table[seats], site.player[seats], len(site.accounts), None)
+    stamps = hash_of(*(site.history.digests(side, before[side]) for side in sides))
 
     def task(i: int) -> dict[int, Ints]:
-        latest = {p: runner.sittings(p)[-priors.STYLE_TABLES :] for p in pairs[i]}
+        latest = {p: runner.sittings(p, before[p])[-priors.STYLE_TABLES :] for p in pairs[i]}
         return {int(runner.site.key[p]): runner.places[own] for p, own in latest.items()}
 
     found = runner.results(float, _likeness, stamps, task, "comparing styles")
