@@ -77,6 +77,20 @@ class Runner:
             kind, digests, lambda new: in_chunks(self.mapper, do, map(task, new), len(new), tell)
         )
 
+    def results_in_bulk(
+        self,
+        kind: type[_Result],
+        work: Callable[[FittedModel, list[_Task]], list[_Result]],
+        digests: Ints | Sequence[int],
+        task: Callable[[int], _Task],
+        caption: str,
+    ) -> list[_Result]:
+        """Return `results` for work that takes several tasks, and judges each by itself."""
+        do, tell = partial(work, self.fitted), partial(self.progress, caption)
+        return self.recall(
+            kind, digests, lambda new: _by_chunk(self.mapper, do, map(task, new), len(new), tell)
+        )
+
     def recall(
         self,
         kind: type[_Result],
@@ -104,10 +118,20 @@ def in_chunks(
     progress: Callable[[float], None],
 ) -> Iterator[_Result]:
     """Do the work for each of ``count`` tasks, several to a worker's call, and keep their order."""
+    return _by_chunk(mapper, partial(_each, work), tasks, count, progress)
+
+
+def _by_chunk(
+    mapper: Mapper,
+    work: Callable[[list[_Task]], list[_Result]],
+    tasks: Iterable[_Task],
+    count: int,
+    progress: Callable[[float], None],
+) -> Iterator[_Result]:
     size = min(_TASKS_AT_ONCE, count // _FEWEST_CHUNKS + 1)
     tasks, starts = iter(tasks), range(0, count, size)
     chunks = (list(islice(tasks, size)) for _ in starts)
-    for start, results in zip(starts, mapper(partial(_each, work), chunks), strict=True):
+    for start, results in zip(starts, mapper(work, chunks), strict=True):
         progress(start / count)
         yield from results
 

@@ -8,7 +8,7 @@ import pytest
 from fairplay.detection.collusion import sandbagging, thrown_tables
 from fairplay.detection.data.decisions import FOLD, PASS
 from fairplay.detection.null_model.folding import count_folds
-from tests.detection.test_moves import TURNS, duels, side
+from tests.detection.test_moves import TURNS, duels, evidence_of, side
 
 
 def fold_counts(play, safety=0.0):
@@ -60,7 +60,7 @@ def test_folding_with_a_safe_lead_or_in_a_lost_cause_is_no_sandbagging(safety):
 
 
 def thrown(together, elsewhere):
-    return thrown_tables.evidence(side(together, elsewhere))[0]
+    return evidence_of(thrown_tables, side(together, elsewhere))[0]
 
 
 def test_tables_thrown_to_one_rival_are_found_and_an_absent_player_is_not():

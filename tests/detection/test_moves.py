@@ -10,7 +10,7 @@ from scipy.special import expit, logsumexp
 from fairplay.detection.collusion import bet_signals, hidden_cards, overrides, quitting, shown_card
 from fairplay.detection.collusion.schemes import CHEATING
 from fairplay.detection.data.decisions import FOLD, PASS, QUIT, RAISE, SITUATIONS, Decisions
-from fairplay.detection.null_model.baseline import Baseline, Expected
+from fairplay.detection.null_model.baseline import Baseline, Baselines, Expected
 from fairplay.detection.null_model.logits import LOGITS, answers_of
 from fairplay.detection.null_model.quits import count_quits, fit_quit_hazard
 
@@ -63,14 +63,18 @@ def side(together, elsewhere):
     )
 
 
+def evidence_of(test, one_side):
+    return test.evidence(Baselines.of(one_side))[0]
+
+
 def by_overrides(together, elsewhere):
     weights = np.array([scheme.weight for scheme in CHEATING])
     weights = weights / weights.sum()
-    return logsumexp(overrides.evidence(side(together, elsewhere)), b=weights)
+    return logsumexp(evidence_of(overrides, side(together, elsewhere)), b=weights)
 
 
 def by_cards(together):
-    return hidden_cards.evidence(side(together, duels(0, 0))).max()
+    return evidence_of(hidden_cards, side(together, duels(0, 0))).max()
 
 
 def test_honest_play_has_a_mean_bayes_factor_of_at_most_one():
@@ -130,7 +134,7 @@ def test_digits_that_follow_the_hand_through_the_size_are_no_signal():
         return replace(play, decisions=replace(d, seated=d.seated + 1, **sizes))
 
     both = side(pressing_buttons(1, (0, 5)), pressing_buttons(2, (0, 0)))
-    assert bet_signals.evidence(both)[0] < 1
+    assert evidence_of(bet_signals, both)[0] < 1
 
 
 def test_a_shown_card_is_a_signal_only_where_it_tells_the_hand_to_one_partner():
@@ -142,10 +146,10 @@ def test_a_shown_card_is_a_signal_only_where_it_tells_the_hand_to_one_partner():
         return replace(play, decisions=replace(play.decisions, shown_class=shown, seated=seated))
 
     def evidence(here, there):
-        return shown_card.evidence(side(showing(1, here), showing(2, there)))[0]
+        return evidence_of(shown_card, side(showing(1, here), showing(2, there)))[0]
 
     assert evidence(True, False) > 10
-    assert shown_card.evidence(side(showing(1, True, outsiders=0), showing(2, False)))[0] == 0
+    assert evidence_of(shown_card, side(showing(1, True, outsiders=0), showing(2, False)))[0] == 0
     assert max(evidence(True, True), evidence(False, False)) < 0
     assert evidence(False, True) < 1  # Showing at random to one rival tells it nothing.
 
@@ -161,7 +165,7 @@ def test_raises_are_a_signal_only_where_they_tell_the_hand_to_one_partner(column
         return replace(play, decisions=replace(d, seated=d.seated + 1, **code))
 
     def evidence(here, there):
-        return bet_signals.evidence(side(raising(1, here), raising(2, there)))[0]
+        return evidence_of(bet_signals, side(raising(1, here), raising(2, there)))[0]
 
     assert evidence(True, False) > 6
     assert max(evidence(True, True), evidence(False, False), evidence(False, True)) < 1
@@ -178,7 +182,7 @@ def test_walking_out_on_everybody_accuses_no_partner():
 
     def evidence(elsewhere):
         null = SimpleNamespace(quits=fit_quit_hazard(np.array([count_quits(steady)] * 50)))
-        return quitting.evidence(replace(side(quits(1, 20, 9), elsewhere), null=null))[0]
+        return evidence_of(quitting, replace(side(quits(1, 20, 9), elsewhere), null=null))[0]
 
     steady = quits(2, 60, None).decisions
     assert evidence(quits(3, 60, None)) > 15

@@ -12,7 +12,7 @@ from fairplay.detection.collusion import side_tests
 from fairplay.detection.collusion.sides import Request, Sides
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
-from fairplay.detection.null_model.baseline import Side
+from fairplay.detection.null_model.baseline import Side, baselines_of
 from fairplay.detection.null_model.logits import FOLDS, RAISES, choice_chances
 from fairplay.pipeline.scan.detection import with_runner
 from fairplay.store.frames import read_site
@@ -157,3 +157,18 @@ def test_the_value_regression_knows_that_folding_a_winner_pays_the_rival(honest)
     assert gains.own[0, wins] == pytest.approx(decisions.price[wins] - 1, abs=0.15)
     assert gains.rival[0, wins] == pytest.approx(1 - decisions.price[wins], abs=0.15)
     assert gains.own[0, loses] == pytest.approx(decisions.price[loses], abs=0.15)
+
+
+def test_a_sides_evidence_does_not_depend_on_the_sides_that_are_tested_with_it(honest):
+    """A night tests other groups of sides than a full scan does, and must get the same results."""
+    fitted, longest = honest
+    whole = longest(True) + longest(False)
+    sides = [first_tables(side, count) for count in (1, 0, 2, 7, 40) for side in whole]
+    sides += [alone(side) for side in sides[::3]]
+
+    def unrounded(group):
+        baselines = baselines_of(fitted, group)
+        return np.hstack([test.evidence(baselines) for test in side_tests._TESTS])
+
+    one_by_one = np.vstack([unrounded([side]) for side in sides])
+    np.testing.assert_allclose(unrounded(sides), one_by_one, rtol=0, atol=1e-10)

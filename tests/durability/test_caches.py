@@ -159,9 +159,9 @@ def test_a_night_does_little_and_finds_what_a_full_scan_does(site, sqlite_worksp
     monkeypatch.setattr(priors, "LEARNS_FROM_ALL", 900)
     monkeypatch.setattr(decision_store, "_TABLES_IN_A_FILE", 100)
     earlier, night = site.records[:-10], site.records[-10:]
-    study, replay = Mock(wraps=side_tests.baseline_of), MovesRecorder.replay
+    study, replay = Mock(wraps=side_tests.SideResult), MovesRecorder.replay
     replayed = Mock()
-    monkeypatch.setattr(side_tests, "baseline_of", study)
+    monkeypatch.setattr(side_tests, "SideResult", study)
     monkeypatch.setattr(MovesRecorder, "replay", lambda *args: (replayed(), replay(*args))[1])
     for start in range(0, len(earlier), 200):
         import_records(sqlite_workspace, earlier[start : start + 200])

@@ -115,7 +115,7 @@ class _WithAltered:
     altered: tuple[Rows, Ints]
 
     def fetch(self, places: Ints) -> tuple[Rows, Ints]:
-        return self.altered if places is self.places else self.store.fetch(places)
+        return self.altered if np.array_equal(places, self.places) else self.store.fetch(places)
 
 
 def altered_model(

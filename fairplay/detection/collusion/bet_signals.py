@@ -13,8 +13,9 @@ from scipy.special import log_expit, softmax
 from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
 from fairplay.detection.data.decisions import SIZE_CLASSES, Decisions
-from fairplay.detection.null_model.baseline import Baseline
+from fairplay.detection.null_model.baseline import Baseline, Baselines
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
+from fairplay.detection.stats.segments import Segments
 
 SCHEMES = (Scheme("bet_signalling", 1.5),)
 
@@ -97,8 +98,7 @@ class Raises(NamedTuple):
         player who presses the buttons for half a pot and for a pot has last digits that follow its
         hand, in a way that changes with the number of seats. That is no signal.
         """
-        hands = np.stack([~self.good, self.good], 1) & (self.counted & rows)[:, None, None]
-        answers = np.stack([~self.says_yes, self.says_yes], 1)
+        hands, answers = self._hands_and_answers(rows)
         counts = np.tensordot(answers.astype(np.float32), hands.astype(np.float32), (-1, -1))
         counts = np.moveaxis(counts, 1, -1).astype(float)
         if not beyond_size:
@@ -114,6 +114,18 @@ class Raises(NamedTuple):
         highest = np.minimum(counts[..., 0, 1], counts[..., 1, 0])
         moved = (wanted - excess).clip(lowest, highest) * ~_IS_SIZE[:, None, None]
         return np.asarray(counts + moved[..., None, None] * np.array([[1, -1], [-1, 1]]))
+
+    def counts_by_side(self, rows: Bools, sides: Segments) -> Floats:
+        """Return the `counts` of each side, with nothing taken out for the sizes of the raises."""
+        hands, answers = self._hands_and_answers(rows)
+        flat = (np.concatenate(each, dtype=np.float32) for each in (answers, np.vstack([*hands])))
+        counts = sides.products(*flat).reshape(len(sides), *answers.shape[:2], *hands.shape[:3])
+        return np.moveaxis(counts, 2, -1).astype(float)
+
+    def _hands_and_answers(self, rows: Bools) -> tuple[Bools, Bools]:
+        """Return masks of the decisions, by (street, cut, good hand) and by (code, answer)."""
+        hands = np.stack([~self.good, self.good], 1) & (self.counted & rows)[:, None, None]
+        return hands, np.stack([~self.says_yes, self.says_yes], 1)
 
     def _by_size(self, hands: Bools, answers: Bools) -> Floats:
         """Return counts with the axes (code, street, cut, class of size, good hand, answer)."""
@@ -161,17 +173,20 @@ def _by_reading(side: Baseline, beside_partner: Raises) -> Floats:
     return np.asarray(np.log(prior * signalled / honest))
 
 
-def evidence(side: Baseline) -> Floats:
-    """Return the log Bayes factor of signalling by raises."""
-    raises = Raises.of(side.together.decisions)
+def evidence(sides: Baselines) -> Floats:
+    """Return each side's log Bayes factor of signalling by raises."""
+    decisions = sides.together.decisions
     # At a table of two, a signal would have nobody to deceive.
-    counts = raises.counts(side.together.decisions.seated > 2, beyond_size=False)
+    counts = Raises.of(decisions).counts_by_side(decisions.seated > 2, sides.here)
     excess, variance = _association(counts)
-    if not (excess**2 > priors.WORTH_WEIGHING_A_CODE * variance).any():
-        # No code is associated with the hand. That speaks against signalling, and more so after
-        # many raises.
-        return np.array([-np.log1p(counts[0, 0, 0].sum() / 10)])
-    return np.array([log_sum(_by_reading(side, raises))])
+    is_associated = (excess**2 > priors.WORTH_WEIGHING_A_CODE * variance).any((1, 2, 3))
+    # If no code is associated with the hand, that speaks against signalling, and more so after many
+    # raises.
+    return sides.refine(-np.log1p(counts[:, :1, 0, 0].sum((2, 3)) / 10), is_associated, _weigh)
+
+
+def _weigh(side: Baseline) -> Floats:
+    return log_sum(_by_reading(side, Raises.of(side.together.decisions)))
 
 
 class LikeliestCode(NamedTuple):

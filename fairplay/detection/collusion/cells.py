@@ -98,7 +98,7 @@ def count_answers(
 def pattern_ratios(counts: Floats, spread: Floats) -> Floats:
     """Return Bayes factors with the axes (group, cell, condition, rate, pattern).
 
-    ``spread`` is the squared scale of the pair effect in each cell.
+    ``spread`` is the squared scale of the pair effect, by cell or by group and cell.
     """
     ratios = np.ones((*counts.shape[:3], _RATES, len(PATTERNS)))
     totals = counts[:, :, 0].sum(2)
@@ -112,8 +112,9 @@ def pattern_ratios(counts: Floats, spread: Floats) -> Floats:
     tempered = (counts * weights[:, None, None]).reshape(size, 3, len(_LOGITS)).transpose(1, 2, 0)
     fits = np.exp(_LOG_RATIOS.T @ tempered).reshape(3, 1 + 2 * _RATES, len(_SHIFTS), size)
     tails = priors.PAIR_TAILS
+    spread = np.broadcast_to(spread, used.shape)[used]
     shifts = (1 + _SHIFTS[:, None] ** 2 / spread / tails) ** (-(tails + 1) / 2) * _STEPS
-    fits[0] *= shifts[:, np.nonzero(used)[1].repeat(counts.shape[1])]
+    fits[0] *= shifts.repeat(counts.shape[1], 1)
     low, middle, high = fits[:, _FORCED]
     joint = np.einsum("rabsn,rcsn->rabcn", low[:, :, None] * middle[:, None], high)
     joint = joint.reshape(_RATES, len(PATTERNS), *counts.shape[:2])

@@ -11,10 +11,11 @@ import numpy as np
 from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
 from fairplay.detection.data.decisions import Company, Condition, has_seat
-from fairplay.detection.null_model.baseline import Baseline, Expected
+from fairplay.detection.null_model.baseline import Baseline, Baselines, Expected
 from fairplay.detection.null_model.logits import FOLDS, GOES_BIG, RAISES
 from fairplay.detection.stats.arrays import Floats
 from fairplay.detection.stats.populations import Likelihoods
+from fairplay.detection.stats.segments import Segments
 
 _LOGITS = [FOLDS, RAISES, GOES_BIG]
 # A *hint* is a fact that the player should not know. There is one for each `Company`, which is how
@@ -57,10 +58,10 @@ _MEANS, _PRECISIONS = map(np.array, zip(*_RESPONSES.values(), _response((0, 0, 0
 _READING_WELL = np.outer([-1, 1, 1], np.arange(_HINTS) == Company.DUEL).ravel()
 
 
-def _hints(play: Expected) -> Floats:
+def _hints(play: Expected, sides: Segments) -> Floats:
     """Return each hint's residual, after regressing it on what the player could see.
 
-    The axes are (hint, decision).
+    Each side has a regression of its own. The axes are (hint, decision).
     """
     d, partner = play.decisions, play.partner
     at = np.arange(len(d)), partner
@@ -80,41 +81,47 @@ def _hints(play: Expected) -> Floats:
     for i, company in enumerate([*Company, Company.CROWD]):
         if (rows := play.situation // 2 - (play.situation == 6) == company).any():
             x = seen[:, rows] * (doubt[rows] if i < len(Company) else 1)
-            fitted = np.linalg.solve(x @ x.T + _RIDGE * np.eye(len(x)), x @ hidden[i][rows])
-            hints[i, rows] = hidden[i][rows] - fitted @ x
+            y, parts = hidden[i][None, rows], sides.of_items(np.flatnonzero(rows))
+            normal = parts.products(x, x) + _RIDGE * np.eye(len(x))
+            fitted = np.linalg.solve(normal, parts.products(x, y))[..., 0]
+            hints[i, rows] = y[0] - (fitted.T[:, parts.number] * x).sum(0)
     # The two hints in a crowd overlap. The statistic needs them to be uncorrelated.
     ahead = hints[Company.CROWD]
-    hints[-1] -= ahead * (ahead @ hints[-1]) / (ahead @ ahead + _RIDGE)
+    overlap = sides.sums(ahead * hints[-1]) / (sides.sums(ahead * ahead) + _RIDGE)
+    hints[-1] -= ahead * overlap[sides.number]
     return hints
 
 
-def _statistic(play: Expected) -> tuple[Likelihoods, Floats]:
-    """Return the likelihood of the responses to the hints, and each decision's term in it."""
-    hints, d = _hints(play), play.decisions
+def _statistic(sides: Baselines) -> tuple[Likelihoods, Floats]:
+    """Return each side's likelihood of the responses to the hints, and each decision's term."""
+    play, d = sides.together, sides.together.decisions
+    hints = _hints(play, sides.here)
     terms = (play.residuals[_LOGITS, None] * hints).reshape(len(_LOGITS) * _HINTS, len(d))
     starts = np.flatnonzero(np.diff(d.table, prepend=-1) | np.diff(d.round, prepend=-1))
-    by_round = np.add.reduceat(terms, starts, 1) if len(d) else terms
+    by_round, rounds = np.add.reduceat(terms, starts, 1), sides.here.of_items(starts)
     variances = (play.chances * (1 - play.chances) * np.abs(play.answers))[_LOGITS]
-    curvature = (variances @ np.square(hints).T).ravel() + 1e-9
+    curvature = sides.here.products(variances, np.square(hints)).reshape(len(sides), -1) + 1e-9
     # Where the terms scatter more than the model expects, the evidence is scaled down to match.
-    scatter = np.square(by_round).sum(1) - np.square(by_round.sum(1)) / max(len(starts), 1)
+    total, count = rounds.sums(by_round), np.maximum(rounds.lengths, 1)[:, None]
+    scatter = rounds.sums(np.square(by_round)) - np.square(total) / count
     scale = curvature / np.maximum(scatter, curvature)
-    return Likelihoods(np.diag(curvature * scale), by_round.sum(1) * scale), terms
+    return Likelihoods((curvature * scale)[..., None] * np.eye(len(terms)), total * scale), terms
 
 
-def evidence(side: Baseline) -> Floats:
-    """Return the log Bayes factor of each of `SCHEMES`."""
-    seen, _ = _statistic(side.together)
+def evidence(sides: Baselines) -> Floats:
+    """Return each side's log Bayes factor of each of `SCHEMES`."""
+    (curvature, pull), _ = _statistic(sides)
     # Someone may read a familiar rival very well, by timing or by a face across the room. At a
     # table of two that harms no outsider, so it may lower the evidence but never raise it.
-    not_reading = seen._replace(pull=np.where(seen.pull * _READING_WELL > 0, 0, seen.pull))
-    averages = np.array([each.log_averages(_MEANS, _PRECISIONS) for each in (seen, not_reading)])
-    return np.asarray((averages[:, :-1] - averages[:, -1:]).min(0))
+    not_reading = np.where(pull * _READING_WELL > 0, 0, pull)
+    both = (Likelihoods(curvature[:, None], each[:, None]) for each in (pull, not_reading))
+    averages = np.array([each.log_averages(_MEANS, _PRECISIONS) for each in both])
+    return np.asarray((averages[..., :-1] - averages[..., -1:]).min(0))
 
 
 def collusive_chances(side: Baseline, scheme: int) -> Floats:
     """Return, for each decision, the chance that the hidden cards changed it."""
-    (curvature, pull), terms = _statistic(side.together)
+    ([curvature], [pull]), terms = _statistic(Baselines.of(side))
     precision = _PRECISIONS[scheme]
     response = np.linalg.solve(curvature + precision, pull + precision @ _MEANS[scheme])
     return np.asarray(np.maximum(-np.expm1(-response @ terms), 0))

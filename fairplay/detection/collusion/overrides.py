@@ -16,8 +16,8 @@ from fairplay.detection.collusion import cells
 from fairplay.detection.collusion.cells import CELL_LOGITS, CELLS, PATTERNS
 from fairplay.detection.collusion.schemes import CHEATING, HABITS, NO, READS, YES, Scheme
 from fairplay.detection.data.decisions import HIGH, SITUATIONS, Bet, Condition, own_classes
-from fairplay.detection.null_model.baseline import Baseline, Expected, like_situations
-from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+from fairplay.detection.null_model.baseline import Baseline, Baselines, Expected, like_situations
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 
 SCHEMES = CHEATING
 
@@ -111,21 +111,29 @@ def _fit(side: Baseline) -> _Fit:
     return _Fit(periods, ratios, np.concatenate([whole.evidence, parts.evidence]))
 
 
+def _weigh_counts(counts: Floats, uncertainty: Floats) -> tuple[Floats, Floats, Floats, Bools]:
+    """Weigh the schemes and the honest reads, for each group of `cells.count_answers`.
+
+    Return the `cells.pattern_ratios`, the log Bayes factors by rate and scheme, the log Bayes
+    factor of all honest reads, and whether habits must be weighed too.
+    """
+    variance = priors.PAIR_SPREAD**2 + uncertainty[:, CELL_LOGITS].reshape(-1, CELLS)
+    ratios = cells.pattern_ratios(counts, variance)
+    evidence = np.empty((len(counts), _RATES, len(CHEATING)))
+    for condition, own in zip(Condition, _BY_CONDITION, strict=True):
+        evidence[..., own] = _by_scheme(ratios[:, :, condition], _CHEATING.patterns.take(own, -1))
+    honest = np.logaddexp(0, _READS.log_mixture(ratios[:, :, Condition.OWN]))
+    # Habits can only matter where something is left to explain.
+    return ratios, evidence, honest, evidence.max((1, 2)) - honest > priors.WORTH_THE_FULL_NULL
+
+
 def _fit_periods(side: Baseline, periods: list[_TableRange]) -> _Fit:
     play, spans = side.together, np.array([period[:2] for period in periods])
     rows = np.flatnonzero(play.situation >= 0)
     situation, classes = play.situation[rows], play.classes[:, rows]
     counts = _count_by_span(play, rows, situation, classes, play.decisions.table[rows], spans)
-    variance = priors.PAIR_SPREAD**2 + side.uncertainty[CELL_LOGITS].ravel()
-    ratios = cells.pattern_ratios(counts, variance)
-
-    evidence = np.empty((len(periods), _RATES, len(CHEATING)))
-    for condition, own in zip(Condition, _BY_CONDITION, strict=True):
-        evidence[..., own] = _by_scheme(ratios[:, :, condition], _CHEATING.patterns.take(own, -1))
+    ratios, evidence, honest, unexplained = _weigh_counts(counts, side.uncertainty[None])
     visible = ratios[:, :, Condition.OWN]
-    honest = np.logaddexp(0, _READS.log_mixture(visible))
-    # Habits can only matter where something is left to explain.
-    unexplained = evidence.max((1, 2)) - honest > priors.WORTH_THE_FULL_NULL
     if unexplained.any():
         habits = _to_everyone(side, spans[unexplained], counts[unexplained], visible[unexplained])
         honest[unexplained] = np.logaddexp(honest[unexplained], habits)
@@ -162,8 +170,24 @@ def _to_everyone(side: Baseline, spans: Ints, counts: Floats, ratios: Floats) ->
     return np.asarray(log_sum((both - np.logaddexp(0, alone)).reshape(-1, 2), 1) - np.log(2))
 
 
-def evidence(side: Baseline) -> Floats:
-    """Return the log Bayes factor of each of `SCHEMES`."""
+def evidence(sides: Baselines) -> Floats:
+    """Return each side's log Bayes factor of each of `SCHEMES`.
+
+    For most sides, `_fit` would weigh neither habits nor shorter periods. Those are done together.
+    """
+    play = sides.together
+    rows = np.flatnonzero(play.situation >= 0)
+    chosen = rows, play.situation[rows], play.classes[:, rows], sides.here.number[rows]
+    counts = cells.count_answers(play, *chosen, len(sides))
+    _, whole, honest, unexplained = _weigh_counts(counts, sides.uncertainty)
+    periods = [_periods(tables) for tables in sides.shared_tables.lengths.tolist()]
+    log_priors = np.log([own[0].weight for own in periods])
+    whole += (log_priors - honest)[:, None, None] + np.log(_CHEATING.rates)
+    needs_periods = (whole.max((1, 2)) >= 0) & [len(own) > 1 for own in periods]
+    return sides.refine(log_sum(whole, 1), unexplained | needs_periods, _weigh)
+
+
+def _weigh(side: Baseline) -> Floats:
     return log_sum(_fit(side).evidence, (0, 1))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
 from fairplay.detection.data.decisions import Decisions
-from fairplay.detection.null_model.baseline import Baseline
+from fairplay.detection.null_model.baseline import Baseline, Baselines
 from fairplay.detection.stats.arrays import Floats, log_sum
 
 SCHEMES = (Scheme("quitting", 1.5),)
@@ -31,11 +31,16 @@ def _on_purpose(decisions: Decisions, hazard: Floats) -> Floats:
     return np.asarray(ways.reshape(-1, len(hazard)))
 
 
-def evidence(side: Baseline) -> Floats:
-    """Return the log Bayes factor of quitting on purpose."""
+def evidence(sides: Baselines) -> Floats:
+    """Return each side's log Bayes factor of quitting on purpose."""
+    here = sides.together.decisions
+    has_left = sides.here.sums(here.leaves & (here.standing >= priors.STILL_IN_IT)) > 0
+    return sides.refine(np.full((len(sides), 1), -priors.ONE_TABLE, float), has_left, _weigh)
+
+
+def _weigh(side: Baseline) -> Floats:
+    """Return the evidence for a player who has left a table that was not yet lost."""
     here, there, quits = side.together.decisions, side.elsewhere.decisions, side.null.quits
-    if not np.any(here.leaves & (here.standing >= priors.STILL_IN_IT)):
-        return np.array([-priors.ONE_TABLE])
     connection = np.log(
         (1 - priors.OTHER_CONNECTION) * quits.frailty(there)
         + priors.OTHER_CONNECTION * quits.shares

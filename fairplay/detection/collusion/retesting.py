@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_side
+from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_sides
 from fairplay.detection.collusion.sides import Request, Sides
 from fairplay.detection.stats.arrays import Bools, log_sum
 
@@ -24,10 +24,10 @@ _BEYOND_DOUBT = 12.0
 def test_in_steps(sides: Sides, requests: Sequence[Request], caption: str) -> list[SideResult]:
     """Return the result of each request. One that is clear may ignore its newest tables."""
     tested = sides.at_last_step(requests)
-    results = sides.run(SideResult, test_side, tested, caption)
+    results = sides.run_in_bulk(SideResult, test_sides, tested, caption)
     close = np.flatnonzero(_is_close(sides, requests, results)).tolist()
     behind = [i for i in close if tested[i] is not requests[i]]
-    again = sides.run(SideResult, test_side, [requests[i] for i in behind], caption)
+    again = sides.run_in_bulk(SideResult, test_sides, [requests[i] for i in behind], caption)
     for i, result in zip(behind, again, strict=True):
         tested[i], results[i] = requests[i], result
     sides.note_examined(tested)

@@ -1,6 +1,6 @@
 """This module runs every test on one player's moves beside one partner, and joins the results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +17,14 @@ from fairplay.detection.collusion import (
 )
 from fairplay.detection.collusion.schemes import Scheme
 from fairplay.detection.data.decisions import Condition
-from fairplay.detection.null_model.baseline import Baseline, Side, baseline_of
+from fairplay.detection.null_model.baseline import Baseline, Baselines, Side, baselines_of
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Bools, Floats, log_sum
 
 
 class _Test(NamedTuple):
     schemes: tuple[Scheme, ...]
-    evidence: Callable[[Baseline], Floats]  # The log Bayes factor of each scheme.
+    evidence: Callable[[Baselines], Floats]  # The log Bayes factors, by side and scheme.
     collusive_chances: Callable[[Baseline, int], Floats]  # See the function of that name.
 
 
@@ -46,6 +46,8 @@ _BY_CARDS = np.array([test.schemes is hidden_cards.SCHEMES for test, _ in _TEST_
 _VISIBLE_FAMILY = np.array([s.family if s.condition == Condition.OWN else "" for s in SCHEMES])
 _VISIBLE_KIN = WEIGHTS * np.array([own.family == _VISIBLE_FAMILY for own in hidden_cards.SCHEMES])
 _MOST_NATS = 600  # The exponential of a larger number may overflow.
+# Sides are tested together until they have this many shared tables, which bounds the memory used.
+_TABLES_AT_ONCE = 150
 
 
 class SideResult(NamedTuple):
@@ -67,36 +69,64 @@ def collusive_chances(side: Baseline, scheme: int) -> Floats:
 
 def test_side(fitted: FittedModel, task: Side) -> SideResult:
     """Run every test on one side of a pair."""
-    side = baseline_of(fitted, task)
+    return test_sides(fitted, [task])[0]
+
+
+def test_sides(fitted: FittedModel, tasks: Sequence[Side]) -> list[SideResult]:
+    """Return `test_side` for each side. This is much quicker than testing them one by one."""
     switched_off = np.array([switch in fitted.without for switch in _SWITCHES])
-    by_test = [test.evidence(side) for test in _TESTS]
-    evidence = _joined(by_test, switched_off)
-    if evidence.max() > priors.ONE_TABLE:
-        # Anything can happen at a table or two, so each of the strangest counts for little.
-        best = int(np.argmax(evidence[:-1] + np.log(WEIGHTS)))
-        honest_by_table = side.by_table(np.log(1.001 - collusive_chances(side, best)))
-        strangest = np.argsort(honest_by_table, kind="stable")
-        for count in range(1, priors.STRANGE_TABLES + 1):
-            rest = side.without(strangest[:count])
-            # A test that shows nothing is below the limit already, and need not be run again.
-            again = [
-                test.evidence(rest) if found.max() > priors.LEAD_EVIDENCE else found
-                for test, found in zip(_TESTS, by_test, strict=True)
-            ]
-            limit = np.maximum(_joined(again, switched_off), 0) + count * priors.ONE_TABLE
-            evidence = np.minimum(evidence, limit)
-    *by_scheme, cards = evidence.round(2).tolist()
-    return SideResult(by_scheme, cards)
+    results = []
+    for group in _groups(tasks):
+        sides = baselines_of(fitted, group)
+        by_test = [test.evidence(sides) for test in _TESTS]
+        evidence = _joined(by_test, switched_off)
+        for i in np.flatnonzero(evidence.max(1) > priors.ONE_TABLE).tolist():
+            own = [found[[i]] for found in by_test]
+            evidence[i] = _without_strange_tables(sides[i], own, switched_off)
+        results += [SideResult(row[:-1], row[-1]) for row in evidence.round(2).tolist()]
+    return results
+
+
+def _groups(tasks: Sequence[Side]) -> Iterator[Sequence[Side]]:
+    start = tables = 0
+    for end, task in enumerate(tasks, 1):
+        tables += len(task.together)
+        if tables >= _TABLES_AT_ONCE or end == len(tasks):
+            yield tasks[start:end]
+            start, tables = end, 0
+
+
+def _without_strange_tables(side: Baseline, by_test: list[Floats], switched_off: Bools) -> Floats:
+    """Return one side's `_joined` evidence, limited to what it shows without its strangest tables.
+
+    Anything can happen at a table or two, so each of the strangest counts for little.
+    """
+    [evidence] = _joined(by_test, switched_off)
+    best = int(np.argmax(evidence[:-1] + np.log(WEIGHTS)))
+    honest_by_table = side.by_table(np.log(1.001 - collusive_chances(side, best)))
+    strangest = np.argsort(honest_by_table, kind="stable")
+    for count in range(1, priors.STRANGE_TABLES + 1):
+        rest = Baselines.of(side.without(strangest[:count]))
+        # A test that shows nothing is below the limit already, and need not be run again.
+        again = [
+            test.evidence(rest) if found.max() > priors.LEAD_EVIDENCE else found
+            for test, found in zip(_TESTS, by_test, strict=True)
+        ]
+        limit = np.maximum(_joined(again, switched_off)[0], 0) + count * priors.ONE_TABLE
+        evidence = np.minimum(evidence, limit)
+    return np.asarray(evidence)
 
 
 def _joined(by_test: list[Floats], switched_off: Bools) -> Floats:
-    """Return the evidence for each scheme, followed by that of the hidden cards alone."""
-    evidence = np.concatenate(by_test)
-    cards = log_sum(evidence[_BY_CARDS] + np.log(WEIGHTS[_BY_CARDS] / WEIGHTS[_BY_CARDS].sum()))
-    evidence[switched_off] = -_MOST_NATS
+    """Return each side's evidence for each scheme, followed by that of the hidden cards alone."""
+    evidence = np.hstack(by_test)
+    card_priors = np.log(WEIGHTS[_BY_CARDS] / WEIGHTS[_BY_CARDS].sum())
+    cards = log_sum(evidence[:, _BY_CARDS] + card_priors, 1)
+    evidence[:, switched_off] = -_MOST_NATS
     # The covariance with hidden cards is independent of what the visible play shows, so their Bayes
     # factors multiply. A cheat who uses the cards also plays a visible scheme with a probability of
     # one half.
-    visible = _VISIBLE_KIN @ np.exp(np.minimum(evidence, _MOST_NATS)) / (_VISIBLE_KIN.sum(1) + 1e-9)
-    evidence[_BY_CARDS] += np.log(np.where(_VISIBLE_KIN.any(1), (visible + 1) / 2, 1))
-    return np.append(evidence, cards)
+    factors = np.exp(np.minimum(evidence, _MOST_NATS))
+    visible = factors @ _VISIBLE_KIN.T / (_VISIBLE_KIN.sum(1) + 1e-9)
+    evidence[:, _BY_CARDS] += np.log(np.where(_VISIBLE_KIN.any(1), (visible + 1) / 2, 1))
+    return np.column_stack([evidence, cards])

@@ -111,6 +111,17 @@ class Sides:
         digests = hash_of(cache_key(given), self._digests(requests))
         return self.runner.results(kind, work, digests, lambda i: self.of(requests[i]), caption)
 
+    def run_in_bulk(
+        self,
+        kind: type[_Result],
+        work: Callable[[FittedModel, list[Side]], list[_Result]],
+        requests: Sequence[Request],
+        caption: str,
+    ) -> list[_Result]:
+        """Return what `run` would, for work that takes several sides at once."""
+        digests, task = self._digests(requests), lambda i: self.of(requests[i])
+        return self.runner.results_in_bulk(kind, work, digests, task, caption)
+
     def _entries(self, request: Request) -> Ints:
         """Return the positions in `Meetings` of the shared tables of the request's pairs, by
         time."""

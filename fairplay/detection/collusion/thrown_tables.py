@@ -11,7 +11,7 @@ from fairplay.detection import priors
 from fairplay.detection.collusion.schemes import Scheme
 from fairplay.detection.data.decisions import FOLD, Decisions
 from fairplay.detection.null_model import folding
-from fairplay.detection.null_model.baseline import Baseline
+from fairplay.detection.null_model.baseline import Baseline, Baselines
 from fairplay.detection.stats.arrays import Floats, log_sum
 
 SCHEMES = (Scheme("throwing", 1.5),)
@@ -23,7 +23,7 @@ def _counts(d: Decisions, tables: int) -> Floats:
     return folding.count_folds(d.table, tables, d.choice, d.price, d.strength, d.safety)
 
 
-def _duels(side: Baseline) -> Floats:
+def _duels(side: Baseline | Baselines) -> Floats:
     """Return the fold counts of each shared table, with zeros for tables of more than two."""
     decisions = side.together.decisions
     return _counts(decisions, side.tables) * (side.by_table(decisions.seated == 2) > 0)[:, None]
@@ -47,11 +47,17 @@ def _by_share(counts: Floats, shares: Floats) -> Floats:
     return np.asarray((np.log(either) + top).sum(0))
 
 
-def evidence(side: Baseline) -> Floats:
-    """Return the log Bayes factor of throwing whole tables."""
+def evidence(sides: Baselines) -> Floats:
+    """Return each side's log Bayes factor of throwing whole tables."""
+    here, by_side = _duels(sides), sides.shared_tables
+    oddness = by_side.sums(np.maximum(_odd(here) - (here @ folding.ORDINARY)[:, 0], 0))
+    if_none_looks_thrown = -np.log1p(by_side.sums(here.any(1)))[:, None]
+    return sides.refine(if_none_looks_thrown, oddness >= priors.ONE_TABLE, _weigh)
+
+
+def _weigh(side: Baseline) -> Floats:
+    """Return the evidence for a player of whom some table looks thrown."""
     here = _duels(side)
-    if np.maximum(_odd(here) - (here @ folding.ORDINARY)[:, 0], 0).sum() < priors.ONE_TABLE:
-        return np.array([-np.log1p(here.any(1).sum())])  # No table looks thrown.
     there = _counts(side.elsewhere.decisions, len(side.shared_before))
     own = _by_share(there, _AWAY) + np.log(_AWAY_PRIOR)[:, None] + folding.HONEST_PRIOR
     # People may play in another style with a friend.

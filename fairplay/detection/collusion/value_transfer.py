@@ -34,11 +34,12 @@ from fairplay.detection.data.decisions import (
     has_seat,
 )
 from fairplay.detection.null_model.action_values import ValueModel
-from fairplay.detection.null_model.baseline import Baseline
+from fairplay.detection.null_model.baseline import Baseline, Baselines, Expected
 from fairplay.detection.null_model.logits import FOLDS, RAISES, choice_chances, conditional_logits
 from fairplay.detection.null_model.player_effects import EFFECT_LOGITS
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 from fairplay.detection.stats.logistic import Design, Gaussian, fit
+from fairplay.detection.stats.segments import Segments
 
 _ANY_TABLE, _DUELS, _LARGER_TABLES = range(3)  # The scopes: the tables at which a cheat acts.
 _IN_DUELS = (0, 1, 0)  # Boosting's prior over the scopes.
@@ -138,11 +139,37 @@ def _by_period(by_table: Floats, shares: tuple[float, ...] = priors.TILTED_TABLE
     The axis of tables becomes two axes, (table share, period). The log-priors of the tilt, the
     share and the period are added.
     """
-    start, end, log_prior = _periods(by_table.shape[-1])
-    mixed = _at_shares(by_table, shares)
-    totals = np.concatenate([np.zeros((*mixed.shape[:-1], 1)), mixed.cumsum(-1)], -1)
-    log_prior = log_prior - np.log(len(shares)) - _LOG_TILTS
-    return np.asarray(totals[..., end] - totals[..., start] + log_prior)
+    return _sum_periods(_at_shares(by_table, shares), _periods(by_table.shape[-1]))
+
+
+def _by_scope_and_period(by_table: Floats, scopes: Floats, periods: _Periods) -> Floats:
+    """Return `_by_period` for the tables of each scope, which becomes the second axis."""
+    mixed = _at_shares(by_table, priors.TILTED_TABLES)
+    return _sum_periods(mixed[:, None] * scopes[:, None, None], periods)
+
+
+def _sum_periods(mixed: Floats, periods: _Periods) -> Floats:
+    start, end, log_prior = periods
+    totals = np.zeros((*mixed.shape[:-1], mixed.shape[-1] + 1))
+    mixed.cumsum(-1, out=totals[..., 1:])
+    log_prior = log_prior - np.log(mixed.shape[-2]) - _LOG_TILTS
+    return np.asarray(totals.take(end, -1) - totals.take(start, -1) + log_prior)
+
+
+def _collusive_objectives(play: Expected, values: ValueModel) -> tuple[Objectives, int, Floats]:
+    """Return the objectives, with the ``hidden_count`` and the ``own_hidden`` of `_Tilts`."""
+    decisions, partner = play.decisions, play.partner
+    gains = values.gains(decisions, partner, knows_cards=True)
+    hidden = objectives.hidden_objectives(decisions, gains, partner)
+    target = np.where(decisions.leader == partner, decisions.runner_up, decisions.leader)
+    named = hidden | objectives.visible_objectives(decisions, values, partner, target)
+    return named, len(hidden), gains.own
+
+
+def _scopes(side: Baseline | Baselines) -> Floats:
+    """Return, by scope and shared table, 1 where the table is in the scope."""
+    is_duel = side.by_table(side.together.decisions.seated == 2) > 0
+    return np.array([np.ones_like(is_duel), is_duel, ~is_duel], float)
 
 
 @dataclass(frozen=True)
@@ -159,14 +186,8 @@ class _Tilts:
 
     @classmethod
     def of(cls, side: Baseline, values: ValueModel) -> "_Tilts":
-        decisions, partner = side.together.decisions, side.together.partner
-        gains = values.gains(decisions, partner, knows_cards=True)
-        hidden = objectives.hidden_objectives(decisions, gains, partner)
-        target = np.where(decisions.leader == partner, decisions.runner_up, decisions.leader)
-        named = hidden | objectives.visible_objectives(decisions, values, partner, target)
-        is_duel = side.by_table(decisions.seated == 2) > 0
-        scopes = np.array([np.ones_like(is_duel), is_duel, ~is_duel], float)
-        return cls(side, values, [*named], len(hidden), _multipliers(named), gains.own, scopes)
+        named, hidden_count, own = _collusive_objectives(side.together, values)
+        return cls(side, values, [*named], hidden_count, _multipliers(named), own, _scopes(side))
 
     def by_table(self, logits: Floats, multipliers: Floats | None = None) -> Floats:
         """Return `_table_ratios` at these logits, by default for the collusive objectives."""
@@ -175,7 +196,7 @@ class _Tilts:
 
     def evidence(self, logits: Floats) -> Floats:
         """Return evidence with the axes (objective, scope, tilt, table share, period)."""
-        return _by_period(self.by_table(logits)[:, None] * self.scopes[:, None])
+        return _by_scope_and_period(self.by_table(logits), self.scopes, _periods(self.side.tables))
 
     def active_tables(self, evidence: Floats, by_table: Floats) -> tuple[int, int, Floats]:
         """Return the likeliest objective and tilt, and the chance that each table was tilted."""
@@ -238,16 +259,35 @@ class _Offsets:
         return fit(design, self.prior).mean
 
 
-def evidence(side: Baseline) -> Floats:
-    """Return the log Bayes factor of each of `SCHEMES`."""
-    if side.values is None or not len(side.together.decisions):
-        return np.zeros(len(SCHEMES))
+def evidence(sides: Baselines) -> Floats:
+    """Return each side's log Bayes factor of each of `SCHEMES`."""
+    if sides.values is None:
+        return np.zeros((len(sides), len(SCHEMES)))
+    by_scheme = _rough_evidence(sides, sides.values) * (sides.here.lengths > 0)[:, None]
+    # Most players end here. The honest explanations would take away about half of the evidence.
+    halved = np.minimum(by_scheme, by_scheme / 2)
+    return sides.refine(halved, by_scheme.max(1) >= priors.WORTH_HONEST_TILTS, _weigh)
+
+
+def _rough_evidence(sides: Baselines, values: ValueModel) -> Floats:
+    """Return each side's log Bayes factor of each scheme, against the null model alone."""
+    play, (named, _, _) = sides.together, _collusive_objectives(sides.together, values)
+    by_table = _table_ratios(_multipliers(named), play.logits, play.decisions, sides.tables)
+    own_periods = [_periods(tables) for tables in sides.shared_tables.lengths.tolist()]
+    by_side = Segments.of_lengths([len(own.start) for own in own_periods])
+    start, end, log_prior = map(np.concatenate, zip(*own_periods, strict=True))
+    first_table = sides.shared_tables.edges[by_side.number]
+    periods = _Periods(first_table + start, first_table + end, log_prior)
+    by_period = log_sum(_by_scope_and_period(by_table, _scopes(sides), periods), (2, 3))
+    by_aim = np.logaddexp.reduceat(by_period, by_side.edges[:-1], -1)
+    return log_sum(by_aim + _log_priors(tuple(named))[..., None], (1, 2)).T
+
+
+def _weigh(side: Baseline) -> Floats:
+    """Return the log Bayes factor of each scheme, against every honest explanation."""
+    assert side.values is not None
     tilts = _Tilts.of(side, side.values)
     rough = tilts.evidence(side.together.logits)
-    by_scheme = log_sum(log_sum(rough, (2, 3, 4)) + tilts.log_priors(), (1, 2))
-    if by_scheme.max() < priors.WORTH_HONEST_TILTS:
-        # Most players end here. The honest explanations would take away about half of the evidence.
-        return np.minimum(by_scheme, by_scheme / 2)
     return log_sum(_against_honest_tilts(tilts, rough) + tilts.log_priors(), (1, 2))
 
 

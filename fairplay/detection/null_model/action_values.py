@@ -42,7 +42,10 @@ class ValueModel:
     def gains(self, decisions: Decisions, rival: Ints, *, knows_cards: bool) -> Gains:
         """Return the gains of each choice. They are zero where ``rival`` is out of the round."""
         weights = self.hidden if knows_cards else self.visible
-        gains = weights @ _features(decisions, rival, knows_cards)
+        # In single precision the last bits would vary with a decision's place among the others.
+        gains = (weights.astype(float) @ _features(decisions, rival, knows_cards)).astype(
+            np.float32
+        )
         gains *= has_seat(decisions.rivals, rival)
         return Gains(*gains.reshape(2, CHOICES, len(decisions)))
 
@@ -59,7 +62,7 @@ def fit_value_model(decisions: Decisions, situations: Situations, calls: CallMod
         chips = value_actions(situations, payments, known, calls, _SCENARIOS).chips
         gains = (chips - chips[:, PASS, None]) / pot[:, None, None]
         targets = np.hstack([gains[rows, :, seat], gains[rows, :, rival]])
-        features = _features(decisions, rival, knows_cards).astype(float)
+        features = _features(decisions, rival, knows_cards)
         normal = features @ features.T + _RIDGE * np.eye(len(features))
         return np.linalg.solve(normal, features @ targets).T.astype(np.float32)
 
@@ -102,5 +105,5 @@ def _features(decisions: Decisions, rival: Ints, knows_cards: bool) -> Floats:
     in_crowd = rivals > 1
     betting = [ones, decisions.price, in_crowd, decisions.price * ~has_matched, *raises]
     betting += [raises[1] * in_crowd, raises[2] * in_crowd, decisions.price * in_crowd]
-    products = np.array(cards, np.float32)[:, None] * np.array(betting, np.float32)
+    products = np.array(cards, float)[:, None] * np.array(betting, float)
     return np.asarray(products.reshape(len(cards) * len(betting), len(decisions)))

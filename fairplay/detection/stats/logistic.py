@@ -5,6 +5,7 @@ are added to log-odds that are already known.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class Gaussian(NamedTuple):
         return np.linalg.inv(self.precision)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Design:
     """Some decisions, and the design matrix by which offsets shift their log-odds.
 
@@ -48,29 +49,38 @@ class Design:
     matrix: Floats  # A row for each offset, which says how much of it applies.
     logit_of: Ints  # The logit that each offset shifts.
 
+    def part(self, rows: slice) -> "Design":
+        """Return the design of some of the decisions."""
+        by_row = self.logits[:, rows], self.answers[:, rows], self.matrix[:, rows]
+        return Design(*by_row, self.logit_of)
+
+    @cached_property
+    def _shifts(self) -> Floats:
+        """By logit and offset: 1 where the offset shifts that logit."""
+        return np.asarray(self.logit_of == np.arange(len(self.logits))[:, None], np.float32)
+
     def shifted(self, offsets: Floats) -> Floats:
         """Return the log-odds with these offsets applied."""
-        by_gate = (self.logit_of == np.arange(len(self.logits))[:, None]) * offsets.astype(
-            np.float32
-        )
-        return np.asarray(self.logits + by_gate @ self.matrix)
+        return np.asarray(self.logits + self._shifts * offsets.astype(np.float32) @ self.matrix)
+
+    def _odds_against(self, offsets: Floats) -> Floats:
+        """Return the odds against each answer. They are 1 for a logit that was not reached."""
+        return np.asarray(np.exp(np.minimum(-self.answers * self.shifted(offsets), _WORST_ODDS)))
 
     def log_chances(self, offsets: Floats) -> Floats:
         """Return the log-chance of each answer. It is 0 for a logit that was not reached."""
-        against = np.minimum(-self.answers * self.shifted(offsets), _WORST_ODDS)
         # NumPy's log1p takes four times as long, for digits that make no difference here.
-        return np.asarray(-np.log(1 + np.exp(against)) * np.abs(self.answers))
+        return np.asarray(-np.log(1 + self._odds_against(offsets)) * np.abs(self.answers))
 
     def slope_and_curvature(self, offsets: Floats) -> tuple[Floats, Floats]:
         """Return the gradient of the log-likelihood, and its negated Hessian."""
-        chances = np.exp(self.log_chances(offsets))
-        missed = 1 - chances
-        slope = (self.matrix @ (missed * self.answers).T)[
-            np.arange(len(self.logit_of)), self.logit_of
-        ]
-        weighted = (missed * chances).take(self.logit_of, 0)
+        odds = self._odds_against(offsets)
+        chances = 1 / (1 + odds)
+        residuals = odds * chances * self.answers
+        slope = (residuals @ self.matrix.T * self._shifts).sum(0)
+        weighted = (np.abs(residuals) * chances).take(self.logit_of, 0)
         curvature = np.multiply(weighted, self.matrix, out=weighted) @ self.matrix.T
-        return slope, curvature * (self.logit_of[:, None] == self.logit_of)
+        return slope, curvature * self._shifts.take(self.logit_of, 0)
 
 
 def fit(design: Design, prior: Gaussian) -> Gaussian:

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, pairwise
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -46,10 +47,13 @@ class FileStore:
     width: int
 
     def fetch(self, places: Ints) -> tuple[Rows, Ints]:
-        parts, row = [], row_type(self.width)
-        for number, sittings in groupby(places.tolist(), key=lambda place: place[0]):
-            parts += read_blocks(f"{self.folder}/{self.names[number]}", (s[1:] for s in sittings))
-        return np.frombuffer(b"".join(parts), row), places[:, 2] // row.itemsize
+        row, order = row_type(self.width), np.argsort(places[:, 0], kind="stable")
+        blocks = []
+        # The sittings are read in order of file, so that each file is opened once.
+        for number, sittings in groupby(places[order].tolist(), key=itemgetter(0)):
+            blocks += read_blocks(f"{self.folder}/{self.names[number]}", (s[1:] for s in sittings))
+        body = b"".join([blocks[i] for i in np.argsort(order).tolist()])
+        return np.frombuffer(body, row), places[:, 2] // row.itemsize
 
 
 def fill_store(
