@@ -14,6 +14,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    false,
     select,
 )
 
@@ -75,7 +76,7 @@ cases = Table(
     Column("id", Id, primary_key=True),
     Column("status", Text, nullable=False),  # open, decided or merged.
     Column("opened_at", Time, nullable=False),
-    Column("merged_into", Id),
+    Column("merged_into", Id, index=True),
     Column("claimed_by", Text),
     Column("claimed_until", Time),
     Column("scan", Id),  # The last scan that flagged the case.
@@ -92,9 +93,15 @@ cases = Table(
     # The harm in chips, at cash tables.
     Column("harm_chips", Double, nullable=False, server_default="0"),
     Column("version", Integer, nullable=False, server_default="1"),
-    Index("ix_cases_status", "status", "score"),
+    Index("ix_cases_opened", "status", "opened_at"),
     sqlite_autoincrement=True,
 )
+
+# The queue is ordered by strength of evidence, harm done, the beneficiary's rating, and age.
+PRIORITIES = cases.c.score, cases.c.harm, cases.c.harm_chips, cases.c.beneficiary_rating
+QUEUE_ORDER = *(column.desc() for column in PRIORITIES), cases.c.id
+Index("ix_cases_queue", cases.c.status, *QUEUE_ORDER)
+Index("ix_cases_priority", *QUEUE_ORDER)  # This serves the list of cases of every status.
 
 # This table holds the state of each version of a case, so that a refusal can say what changed.
 case_versions = Table(
@@ -104,6 +111,9 @@ case_versions = Table(
     Column("version", Integer, primary_key=True),
     Column("at", Time, nullable=False),
     Column("state", JSON, nullable=False),
+    # A version is news unless it is the first, or the suspects have merely played another table.
+    Column("is_news", Boolean, nullable=False, server_default=false()),
+    Index("ix_case_versions_news", "is_news", "at"),
 )
 
 case_accounts = Table(
@@ -118,7 +128,7 @@ reports = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("fingerprint", Text, nullable=False, unique=True),
-    Column("at", Time, nullable=False),
+    Column("at", Time, nullable=False, index=True),
     Column("reporter", Text, nullable=False, index=True),
     Column("accounts", JSON, nullable=False),
     Column("reason", Text, nullable=False),
@@ -180,7 +190,7 @@ decisions = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("case_id", Id, ForeignKey("cases.id"), nullable=False, index=True),
-    Column("at", Time, nullable=False),
+    Column("at", Time, nullable=False, index=True),
     Column("actor", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("terms", JSON, nullable=False),
@@ -248,6 +258,7 @@ different_people = Table(
     Column("one", Text, nullable=False),
     Column("other", Text, nullable=False),
     Column("different", Boolean, nullable=False),
+    Index("ix_different_people_pair", "one", "other"),
 )
 
 actions = Table(
@@ -273,5 +284,6 @@ audit = Table(
     Column("case_id", Id, ForeignKey("cases.id"), index=True),
     Column("reason", Text),
     Column("details", JSON, nullable=False),
+    Index("ix_audit_action", "action", "at"),
     sqlite_autoincrement=True,
 )

@@ -23,6 +23,7 @@ from fairplay.store.past_erasures import blank_erased_origins
 from fairplay.store.prepared import PreparedTable, digest_of, unpack_play
 from fairplay.store.quarantine import Rejected, last_row, release, set_aside
 from fairplay.store.schema import plays, seats, tables
+from fairplay.store.search_index import accounts_at, drop_unused_names, index_for_search
 from fairplay.store.time_type import microseconds, unconverted
 
 # A table may end this many microseconds in the future, which allows for a wrong time zone.
@@ -238,7 +239,10 @@ def store_chunk(
     tables = [table for _, table in in_order]
     if intake.batch_members:
         intake.batch_contents = batch_contents(tables)
+    reseated = accounts_at(tx, accepted) if intake.replaced else set()
     _write_tables(tx, tables, known, intake.batch_contents, to_microseconds(now))
+    index_for_search(tx, tables)
+    drop_unused_names(tx, reseated)
     intake.look_alikes = register_names(tx, tables)
     intake.released = release(tx, [table.fingerprint for table in tables])
     last = last_row(tx)

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Select, select
 from fairplay.store.case_schema import label_accounts, labels
 
 
-def in_force(now: datetime) -> ColumnElement[bool]:
+def in_force(now: datetime | ColumnElement[datetime]) -> ColumnElement[bool]:
     """Return the condition that a label is neither lifted nor expired."""
     unexpired = labels.c.until.is_(None) | (labels.c.until > now)
     return labels.c.lifted_at.is_(None) & unexpired

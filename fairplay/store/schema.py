@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from fairplay.store.time_type import Time
 
-REVISION = "0016"
+REVISION = "0017"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(
@@ -234,6 +234,25 @@ known_names = Table(
     sqlite_with_rowid=False,
 )
 
+# This table has each name under which each account sits at a stored table, for searching.
+account_names = Table(
+    "account_names",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("name_digest", Text, primary_key=True),  # A name may be too long for an index.
+    Column("name", Text, nullable=False),  # It is empty for the seats without a name.
+    Column("folded_account", Text, nullable=False),
+    Column("folded_name", Text, nullable=False),
+)
+
+# This table has the ids of the stored tables that have capital letters or accents, for searching.
+folded_table_ids = Table(
+    "folded_table_ids",
+    metadata,
+    Column("table_id", Text, primary_key=True),
+    Column("folded_digest", Text, nullable=False, index=True),
+)
+
 # This table has a row for each scan. Only the results of `site.published_scan` are ever shown.
 
 scans = Table(
@@ -353,4 +372,5 @@ notices = Table(
     Column("position", Integer, primary_key=True),
     Column("table_id", Text, nullable=False),
     Column("accounts", JSON, nullable=False),
+    Index("ix_notices_table_id", "table_id", "scan"),
 )

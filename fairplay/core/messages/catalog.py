@@ -36,7 +36,12 @@ def render(said: Message, language: str = "en", zone: tzinfo = UTC) -> str:
 
 def fill_in(template: str, values: Mapping[str, Any], language: str, zone: tzinfo) -> str:
     """Insert values into a template that is already in the reader's language."""
-    return _Wording(language, zone).format(template, **values)
+    parts = []
+    for text, name, format_spec in _pieces(template):
+        parts.append(text)
+        if name is not None:
+            parts.append(_in_words(values[name], format_spec, language, zone))
+    return "".join(parts)
 
 
 def in_zone(time: datetime, zone: tzinfo) -> datetime:
@@ -69,28 +74,31 @@ def read_words(file: str) -> dict[str, str]:
     return {f"{section}.{name}": text for section, part in sections for name, text in part.items()}
 
 
-class _Wording(Formatter):
-    """A formatter with three extra format specifications.
+@cache
+def _pieces(template: str) -> list[tuple[str, str | None, str]]:
+    """Split a template into its plain texts, each with the name and the format of the next value.
+
+    The result is cached, because one page of the queue fills in hundreds of templates.
+    """
+    return [(text, name, spec or "") for text, name, spec, _ in Formatter().parse(template)]
+
+
+def _in_words(value: Any, format_spec: str, language: str, zone: tzinfo) -> str:
+    """Format one value, as `format` does but with three extra format specifications.
 
     ``{n:#table}`` gives a count with its noun. A list reads "a, b and c", or "a, b, c" with
     ``{x:commas}``. ``{at:time}`` takes a time in ISO 8601, and shows it in the reader's zone.
     """
-
-    def __init__(self, language: str, zone: tzinfo) -> None:
-        self._language, self._zone, self._words = language, zone, catalog(language)
-
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if isinstance(value, dict):
-            said = Message(key=value["key"], values=value["values"])
-            return render(said, self._language, self._zone)
-        if isinstance(value, list):
-            *first, last = [self.format_field(item, "") for item in value] or [""]
-            if format_spec == "commas" or not first:
-                return ", ".join([*first, last])
-            return self._words["list.and"].format(first=", ".join(first), last=last)
-        if format_spec == "time":
-            return time_in_words(datetime.fromisoformat(value), self._zone)
-        if format_spec.startswith("#"):
-            form = "one" if value == 1 else "many"
-            return self._words[f"{form}.{format_spec[1:]}"].format(f"{value:,}")
-        return format(value, format_spec)
+    if isinstance(value, dict):
+        return fill_in(catalog(language)[value["key"]], value["values"], language, zone)
+    if isinstance(value, list):
+        *first, last = [_in_words(item, "", language, zone) for item in value] or [""]
+        if format_spec == "commas" or not first:
+            return ", ".join([*first, last])
+        return catalog(language)["list.and"].format(first=", ".join(first), last=last)
+    if format_spec == "time":
+        return time_in_words(datetime.fromisoformat(value), zone)
+    if format_spec.startswith("#"):
+        form = "one" if value == 1 else "many"
+        return catalog(language)[f"{form}.{format_spec[1:]}"].format(f"{value:,}")
+    return format(value, format_spec)

@@ -1,12 +1,13 @@
 """This module stops staff who also play from seeing or deciding cases about themselves.
 
 A case about a reader's own account must look exactly like a case that does not exist. Every query
-that lists or counts cases for a reader therefore leaves out `own_cases`.
+that lists or counts cases for a reader therefore leaves out `hidden_cases`.
 """
 
 from collections.abc import Collection
+from functools import cache
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
 from fairplay.core.messages.catalog import Message
 from fairplay.moderation.access.roles import Actor
@@ -19,6 +20,8 @@ from fairplay.store.workspace import Workspace
 
 # These entries of a case's history list the accounts that the case had from then on.
 _LISTING_ACTIONS = ("opened", "extended", "revised")
+# This statement is built once, because nearly every request runs it.
+_OWN = select(staff_accounts.c.account).where(staff_accounts.c.name == bindparam("name"))
 
 
 def own_accounts(by: Actor) -> Select[str]:
@@ -26,38 +29,42 @@ def own_accounts(by: Actor) -> Select[str]:
     return select(staff_accounts.c.account).where(staff_accounts.c.name == by.name)
 
 
+def read_own_accounts(tx: Connection, by: Actor) -> set[str]:
+    """Return the player accounts that are linked to the actor."""
+    return set(tx.scalars(_OWN, {"name": by.name}))
+
+
 def plays(tx: Connection, by: Actor) -> bool:
     """Return whether any player account is linked to the actor."""
-    return tx.scalar(own_accounts(by).limit(1)) is not None
+    return bool(read_own_accounts(tx, by))
 
 
-def own_cases(by: Actor) -> Select[int]:
-    """Return a query for the cases that are hidden from the actor.
+def hidden_cases(tx: Connection, by: Actor) -> set[int]:
+    """Return the ids of the cases that are hidden from the actor.
 
     These are the cases that name or once named one of the actor's accounts. A case that was merged
     with one of them, directly or through others, is hidden too, because merged cases share their
     history.
     """
-    own = own_accounts(by)
-    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(own))
+    return set(tx.scalars(_own_cases(), {"name": by.name})) if plays(tx, by) else set()
+
+
+@cache
+def _own_cases() -> Select[int]:
+    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(_OWN))
     entry, first, linked = audit.alias(), cases.alias(), cases.alias()
-    once_named = select(entry.c.case_id).where(
-        entry.c.action.in_(_LISTING_ACTIONS), has_any(entry.c.details["accounts"], own)
+    lists_own = select(entry.c.id).where(
+        entry.c.case_id == audit.c.case_id,
+        entry.c.action.in_(_LISTING_ACTIONS),
+        has_any(entry.c.details["accounts"], _OWN),
     )
-    # The condition `own.exists()` skips the search for staff who do not play.
-    found = (
-        select(first.c.id, first.c.merged_into)
-        .where(own.exists(), first.c.id.in_(named) | first.c.id.in_(once_named))
-        .cte(recursive=True)
-    )
-    is_merged = (linked.c.merged_into == found.c.id) | (linked.c.id == found.c.merged_into)
-    found = found.union(select(linked.c.id, linked.c.merged_into).join(found, is_merged))
-    return select(found.c.id)
-
-
-def hidden_cases(tx: Connection, by: Actor) -> set[int]:
-    """Return the ids that `own_cases` selects."""
-    return set(tx.scalars(own_cases(by))) if plays(tx, by) else set()
+    # Only a case that was revised has lost an account.
+    once_named = select(audit.c.case_id).where(audit.c.action == "revised", lists_own.exists())
+    found = select(first.c.id, first.c.merged_into).where(first.c.id.in_(named.union(once_named)))
+    joined = found.cte(recursive=True)
+    is_merged = (linked.c.merged_into == joined.c.id) | (linked.c.id == joined.c.merged_into)
+    joined = joined.union(select(linked.c.id, linked.c.merged_into).join(joined, is_merged))
+    return select(joined.c.id)
 
 
 def require_visible(tx: Connection, by: Actor, case_id: int) -> None:
@@ -69,7 +76,7 @@ def require_visible(tx: Connection, by: Actor, case_id: int) -> None:
 
 def is_involved(tx: Connection, by: Actor, accounts: Collection[str]) -> bool:
     """Return whether one of the actor's own accounts is among ``accounts``."""
-    return not set(tx.scalars(own_accounts(by))).isdisjoint(accounts)
+    return not read_own_accounts(tx, by).isdisjoint(accounts)
 
 
 def require_uninvolved(tx: Connection, by: Actor, accounts: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 from pydantic import with_config
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, or_, select, update
 
 from fairplay.core.api_fields import ALWAYS_PRESENT
 from fairplay.core.policy import ACTIONS, IDENTITY_KINDS, DecisionAction
@@ -20,7 +20,32 @@ from fairplay.store.case_schema import (
     lifted_sanctions,
     reversals,
 )
-from fairplay.store.schema import flags, site
+from fairplay.store.database import in_groups
+from fairplay.store.json_arrays import has_any
+from fairplay.store.schema import flag_accounts, flags, site
+
+# These are the lists of tables in the stored terms, for `decisions_listing`.
+ANNULLED = decisions.c.terms["annulled"]
+OFFENCE_TABLES = decisions.c.terms["offence_tables"]
+REFUNDED = decisions.c.terms[("refund", "counted")]
+
+# These statements are built once, because building one takes longer than running it.
+_ACCOUNTS = bindparam("accounts", expanding=True, type_=Text)
+CASES_NAMING = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(_ACCOUNTS))
+_DECISIONS = (
+    select(*(c for c in decisions.c if c.name != "flags"), reversals.c.at.label("reversed_at"))
+    .outerjoin(reversals)
+    .order_by(decisions.c.id)
+)
+_LIFTED = (
+    select(lifted_sanctions)
+    .where(lifted_sanctions.c.decision_id.in_(bindparam("decisions", expanding=True)))
+    .order_by(lifted_sanctions.c.at)
+)
+_PAIRS = select(
+    different_people.c.one, different_people.c.other, different_people.c.different
+).order_by(different_people.c.id)
+_PAIRS_FROM = _PAIRS.where(different_people.c.one.in_(_ACCOUNTS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,12 +107,11 @@ class Decision:
 
 def read_decisions(tx: Connection, *chosen: ColumnElement[bool]) -> list[Decision]:
     """Return the decisions that meet the conditions, oldest first."""
-    columns = (column for column in decisions.c if column.name != "flags")
-    query = select(*columns, reversals.c.at.label("reversed_at")).outerjoin(reversals)
-    rows = tx.execute(query.where(*chosen).order_by(decisions.c.id)).all()
+    rows = tx.execute(_DECISIONS.where(*chosen)).all()
     lifted: dict[int, list[str]] = {}
-    for row in tx.execute(select(lifted_sanctions).order_by(lifted_sanctions.c.at)):
-        lifted.setdefault(row.decision_id, []).append(row.account)
+    for group in in_groups(row.id for row in rows):
+        for row in tx.execute(_LIFTED, {"decisions": group}):
+            lifted.setdefault(row.decision_id, []).append(row.account)
     return [_decision(row, lifted.get(row.id, [])) for row in rows]
 
 
@@ -104,7 +128,22 @@ def standing_decisions(tx: Connection, about: Collection[str] | None = None) -> 
     return read_decisions(tx, STANDING, *([] if about is None else [concerning(about)]))
 
 
-def concerning(accounts: Collection[str]) -> ColumnElement[bool]:
+def decisions_listing(
+    tx: Connection, table_ids: Collection[str], *lists: ColumnElement[Any]
+) -> list[Decision]:
+    """Return the decisions, reversed or not, that have one of these tables in one of ``lists``.
+
+    Each of the ``lists`` is a part of the stored terms, such as ``decisions.c.terms["annulled"]``.
+    """
+    found = {
+        decision.id: decision
+        for group in in_groups(table_ids)
+        for decision in read_decisions(tx, or_(*(has_any(each, group) for each in lists)))
+    }
+    return [found[each] for each in sorted(found)]
+
+
+def concerning(accounts: Collection[str] | Select[str]) -> ColumnElement[bool]:
     """Return the condition that a decision's case names one of these accounts."""
     named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(accounts))
     return decisions.c.case_id.in_(named)
@@ -114,10 +153,13 @@ def read_different_people(
     tx: Connection, among: Collection[str] | None = None
 ) -> set[tuple[str, str]]:
     """Return the pairs of accounts that are recorded as different people. Each pair is sorted."""
-    query = select(different_people).order_by(different_people.c.id)
-    if among is not None:
-        query = query.where(different_people.c.one.in_(among), different_people.c.other.in_(among))
-    rows = tx.execute(query)
+    if among is None:
+        rows = tx.execute(_PAIRS).all()
+    else:
+        # With both accounts in the query, the database would look up every possible pair.
+        others = set(among)
+        found = (tx.execute(_PAIRS_FROM, {"accounts": group}) for group in in_groups(others))
+        rows = [row for part in found for row in part if row.other in others]
     latest = {(row.one, row.other): row.different for row in rows}
     return {pair for pair, different in latest.items() if different}
 
@@ -140,14 +182,18 @@ def is_judged(
 
 def settle_flags(tx: Connection) -> None:
     """Hide the published flags that decisions cover, and show all the other flags."""
-    different = read_different_people(tx)
+    shown = flags.c.scan == select(site.c.published_scan).scalar_subquery()
+    columns = flags.c.position, flags.c.kind, flags.c.accounts, flags.c.settled
+    listed = tx.execute(select(*columns).where(shown)).all()
+    different = read_different_people(tx, {name for row in listed for name in row.accounts})
+    flagged = select(flag_accounts.c.account).join(
+        site, site.c.published_scan == flag_accounts.c.scan
+    )
     by_suspect: dict[str, list[Decision]] = {}
-    for decision in standing_decisions(tx):
+    for decision in read_decisions(tx, STANDING, concerning(flagged)):
         for account in decision.terms.suspects:
             by_suspect.setdefault(account, []).append(decision)
-    shown = flags.c.scan == select(site.c.published_scan).scalar_subquery()
-    listed = select(flags.c.position, flags.c.kind, flags.c.accounts, flags.c.settled).where(shown)
-    for position, kind, accounts, was_settled in tx.execute(listed).all():
+    for position, kind, accounts, was_settled in listed:
         this = shown & (flags.c.position == position)
         settled = kind in IDENTITY_KINDS and are_different(accounts, different)
         if not settled and all(account in by_suspect for account in accounts):

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
-from fairplay.moderation.access.conflicts import own_accounts
+from fairplay.moderation.access.conflicts import own_accounts, read_own_accounts
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.texts import as_id
 from fairplay.store.case_schema import label_accounts, labels
-from fairplay.store.database import reading
+from fairplay.store.database import in_groups, reading
 from fairplay.store.labels import in_force
 from fairplay.store.workspace import Workspace
 
@@ -54,8 +54,8 @@ def list_labels(
         return read_page(tx, query, labels.c.id, paging, label_of, descending=True)
 
 
-def labels_in_force(tx: Connection, now: datetime, *chosen: ColumnElement[bool]) -> list[Label]:
-    query = select(labels).where(in_force(now), *chosen).order_by(labels.c.id)
+def labels_in_force(tx: Connection, now: datetime) -> list[Label]:
+    query = select(labels).where(in_force(now)).order_by(labels.c.id)
     return list(map(label_of, tx.execute(query)))
 
 
@@ -66,13 +66,25 @@ def labels_on(
 
     If ``accounts`` is None, return those on every account.
     """
-    chosen = [] if accounts is None else [_names_any_of(accounts)]
-    return labels_in_force(tx, now, *chosen, ~_names_any_of(own_accounts(by)))
+    if accounts is None:
+        found = labels_in_force(tx, now)
+    else:
+        groups = ({"accounts": group, "now": now} for group in in_groups(accounts))
+        rows = {row.id: row for group in groups for row in tx.execute(_ON_ACCOUNTS, group)}
+        found = [label_of(rows[each]) for each in sorted(rows)]
+    own = read_own_accounts(tx, by) if found else set()
+    return [label for label in found if own.isdisjoint(label.accounts)]
 
 
 def _names_any_of(accounts: Any) -> ColumnElement[bool]:
     named = select(label_accounts.c.label_id).where(label_accounts.c.account.in_(accounts))
     return labels.c.id.in_(named)
+
+
+# This statement is built once, because building it takes longer than running it.
+_ON_ACCOUNTS = select(labels).where(
+    in_force(bindparam("now")), _names_any_of(bindparam("accounts", expanding=True))
+)
 
 
 def label_of(row: Row[Any]) -> Label:

@@ -1,9 +1,10 @@
 """This module lists cases in the order of the queue, and checks who may read or decide them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from pydantic import with_config
 from sqlalchemy import (
@@ -12,53 +13,46 @@ from sqlalchemy import (
     Connection,
     Row,
     bindparam,
-    false,
     func,
     select,
     tuple_,
 )
-from sqlalchemy import case as sql_case
 
 from fairplay.core.api_fields import ALWAYS_PRESENT, StaffMessage
 from fairplay.core.messages.catalog import message
 from fairplay.core.policy import CaseKind
 from fairplay.moderation.access.conflicts import (
-    own_cases,
+    hidden_cases,
     require_impartial,
     require_visible,
 )
 from fairplay.moderation.access.roles import Actor, Permission
-from fairplay.moderation.cases.decided import decision_of, read_different_people
+from fairplay.moderation.cases.decided import CASES_NAMING, decision_of, read_different_people
 from fairplay.moderation.cases.evidence import is_solo, read_evidence
 from fairplay.moderation.cases.labels import Label, LabelName, labels_on
 from fairplay.moderation.cases.support import UNSUPPORTED
 from fairplay.moderation.cases.versions import require_version
-from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, cut_page
+from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest
 from fairplay.moderation.refusals import ConflictError, NotFoundError
-from fairplay.moderation.searching import case_number, folded, matching_accounts, matching_table
+from fairplay.moderation.searching import case_number, matching_accounts, matching_table
 from fairplay.moderation.texts import as_id
-from fairplay.store.case_schema import case_accounts, cases, reports
+from fairplay.store.case_schema import PRIORITIES, QUEUE_ORDER, case_accounts, cases, reports
 from fairplay.store.database import reading
-from fairplay.store.schema import seats, tables
+from fairplay.store.schema import account_names, seats, tables
+from fairplay.store.search_index import folded
 from fairplay.store.workspace import Workspace
 
 CaseStatus = Literal["open", "decided", "merged"]
+_Row: TypeAlias = Row[*tuple[Any, ...]]
 
 
 _LISTED = select(
     *(column for column in cases.c if column.name not in ("flags", "grounds")),
     UNSUPPORTED.label("unsupported"),
 )
-# Unsupported cases come last in the queue. The order is otherwise by strength of evidence, harm
-# done, the beneficiary's rating, and age.
-_PRIORITY = (
-    sql_case((UNSUPPORTED, 0), else_=1),
-    cases.c.score,
-    cases.c.harm,
-    cases.c.harm_chips,
-    cases.c.beneficiary_rating,
-    -cases.c.id,
-)
+# These statements are built once, because building one takes longer than running it.
+_NAMING = _LISTED.where(cases.c.id.in_(CASES_NAMING)).order_by(cases.c.id)
+_BY_ID = _LISTED.where(cases.c.id == bindparam("case_id"))
 
 
 @with_config(ALWAYS_PRESENT)
@@ -133,16 +127,33 @@ def list_cases(
     """Return one page of cases, in the order of the queue."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        query = _LISTED.where(*_conditions(tx, wanted, by, now))
-        query = query.order_by(*(key.desc() for key in _PRIORITY))
-        if paging.after is not None:
-            is_last = cases.c.id == paging.after, cases.c.id.not_in(own_cases(by))
-            last = tx.execute(select(*_PRIORITY).where(*is_last)).first()
-            query = query.where(tuple_(*_PRIORITY) < tuple(last) if last else false())
-        page = cut_page(tx, query, cases.c.id, paging.limit, lambda row: _case(row, now))
-        # Moderators make these records by hand, so there are few enough to read them all.
-        labels, different = labels_on(tx, None, by, now), read_different_people(tx)
-    return Page([_with_labels(case, labels, different) for case in page.items], page.next)
+        hidden, limit = hidden_cases(tx, by), paging.limit
+        chosen = _conditions(tx, wanted, hidden, now)
+        rows: list[_Row] = []
+        for part in _parts_of_queue(tx, paging.after, hidden):
+            if len(rows) <= limit:  # One row beyond the page shows that another page follows.
+                query = _LISTED.where(*chosen, part).order_by(*QUEUE_ORDER)
+                rows += tx.execute(query.limit(limit + 1 - len(rows))).all()
+        found = _labelled_cases(tx, rows[:limit], by, now)
+    return Page(found, found[-1].id if len(rows) > limit else None)
+
+
+def _parts_of_queue(
+    tx: Connection, after: int | None, hidden: Collection[int]
+) -> list[ColumnElement[bool]]:
+    """Return conditions for the supported cases, and then the unsupported, that follow ``after``.
+
+    The two parts are read separately, so that each can be read in the order of an index.
+    """
+    if after is None:
+        return [~UNSUPPORTED, UNSUPPORTED]
+    last = tx.execute(select(UNSUPPORTED, *PRIORITIES).where(cases.c.id == after)).first()
+    if last is None or after in hidden:
+        return []
+    is_unsupported, score, *others = last
+    follows = tuple_(*PRIORITIES, -cases.c.id) < (score, *others, -after)
+    follows &= cases.c.score <= score  # This tells the database where to enter the index.
+    return [UNSUPPORTED & follows] if is_unsupported else [~UNSUPPORTED & follows, UNSUPPORTED]
 
 
 def every_case(
@@ -159,31 +170,32 @@ def every_case(
 def count_cases(workspace: Workspace, wanted: CaseFilter, *, by: Actor, now: datetime) -> int:
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        query = select(func.count()).select_from(cases).where(*_conditions(tx, wanted, by, now))
-        return tx.execute(query).scalar_one()
+        chosen = _conditions(tx, wanted, hidden_cases(tx, by), now)
+        return tx.execute(select(func.count()).select_from(cases).where(*chosen)).scalar_one()
 
 
 def find_case(tx: Connection, case_id: int, now: datetime) -> Case:
-    row = tx.execute(_LISTED.where(cases.c.id == case_id)).first()
+    return _case(_row_of(tx, case_id), now)
+
+
+def _row_of(tx: Connection, case_id: int) -> _Row:
+    row = tx.execute(_BY_ID, {"case_id": case_id}).first()
     if row is None:
         raise NotFoundError("no_case", case=case_id)
-    return _case(row, now)
+    return row
 
 
 def readable_case(tx: Connection, case_id: int, by: Actor, now: datetime) -> Case:
     """Return a case with its labels, unless it is about one of the reader's own accounts."""
     require_visible(tx, by, case_id)
-    case = find_case(tx, case_id, now)
-    labels = labels_on(tx, case.accounts, by, now)
-    return _with_labels(case, labels, read_different_people(tx, case.accounts))
+    return _labelled_cases(tx, [_row_of(tx, case_id)], by, now)[0]
 
 
 def related_cases(tx: Connection, case: Case, by: Actor, now: datetime) -> list[Case]:
     """Return the other open cases that name one of this case's accounts."""
-    named = select(case_accounts.c.case_id).where(case_accounts.c.account.in_(case.accounts))
-    query = _LISTED.where(cases.c.id.in_(named), cases.c.id != case.id, cases.c.status == "open")
-    query = query.where(cases.c.id.not_in(own_cases(by))).order_by(cases.c.id)
-    return [_case(row, now) for row in tx.execute(query)]
+    left_out = {case.id, *hidden_cases(tx, by)}
+    rows = tx.execute(_NAMING, {"accounts": case.accounts})
+    return [_case(row, now) for row in rows if row.status == "open" and row.id not in left_out]
 
 
 def workable_case(
@@ -216,40 +228,48 @@ def require_unclaimed(case: Case, by: Actor) -> None:
 
 
 def _conditions(
-    tx: Connection, wanted: CaseFilter, by: Actor, now: datetime
+    tx: Connection, wanted: CaseFilter, hidden: Collection[int], now: datetime
 ) -> list[ColumnElement[bool]]:
-    def has_account(condition: ColumnElement[bool]) -> ColumnElement[bool]:
-        return cases.c.id.in_(select(case_accounts.c.case_id).where(condition))
-
-    account = case_accounts.c.account
-    claimed = cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > now)
-    chosen = [cases.c.status == wanted.status if wanted.status else cases.c.status != "merged"]
-    chosen.append(cases.c.id.not_in(own_cases(by)))
+    text = as_id(wanted.search or "").strip()
+    status: ColumnElement[str] = cases.c.status
+    if text or wanted.account is not None:
+        status = status.concat("")  # Otherwise SQLite goes through every case with this status.
+    chosen = [status == wanted.status if wanted.status else status != "merged"]
+    if hidden:
+        chosen.append(cases.c.id.not_in(hidden))
     if wanted.since is not None:
         chosen.append(cases.c.opened_at >= wanted.since)
     if wanted.account is not None:
-        chosen.append(has_account(account == as_id(wanted.account)))
+        named = select(case_accounts.c.case_id).filter_by(account=as_id(wanted.account))
+        chosen.append(cases.c.id.in_(named))
     if wanted.kind:
         chosen.append(cases.c.kinds.contains(wanted.kind, autoescape=True))
     if wanted.claimed_by is not None:
-        chosen.append(claimed & (cases.c.claimed_by == as_id(wanted.claimed_by)))
+        chosen.append(_is_claimed(now) & (cases.c.claimed_by == as_id(wanted.claimed_by)))
     if wanted.unclaimed:
-        chosen.append(~claimed)
-    if text := as_id(wanted.search or "").strip():
+        chosen.append(~_is_claimed(now))
+    if text:
         # The ids are written into the statement, since there may be too many for parameters.
         found = bindparam("found", _search(tx, text), BigInteger, literal_execute=True)
         chosen.append(cases.c.id.in_(found))
     return chosen
 
 
+def _is_claimed(now: datetime) -> ColumnElement[bool]:
+    return cases.c.claimed_by.is_not(None) & (cases.c.claimed_until > now)
+
+
 def _search(tx: Connection, text: str) -> list[int]:
     """Return the ids of the cases that a search text names."""
-    accounts = matching_accounts(tx, text, seats.c.account.in_(select(case_accounts.c.account)))
-    found = {
-        case_id
-        for case_id, account in tx.execute(select(case_accounts))
-        if account in accounts or folded(text) in folded(account)
-    }
+    account = case_accounts.c.account
+    found = set(
+        tx.scalars(select(case_accounts.c.case_id).where(account.in_(matching_accounts(text))))
+    )
+    # An account whose only table was replaced is no longer in the index of names.
+    is_indexed = select(account_names).where(account_names.c.account == account).exists()
+    for case_id, name in tx.execute(select(case_accounts).where(~is_indexed)):
+        if folded(text) in folded(name):
+            found.add(case_id)
     found.update(_cases_citing(tx, matching_table(tx, text) or text))
     if (number := case_number(text)) is not None:
         found.add(number)
@@ -265,21 +285,32 @@ def _cases_citing(tx: Connection, table_id: str) -> list[int]:
     return [*found, *filter(None, reported)]
 
 
-def _with_labels(case: Case, labels: list[Label], different: set[tuple[str, str]]) -> Case:
-    """Add the labels on the case's accounts, and the pairs recorded as two different people.
+def _labelled_cases(tx: Connection, rows: list[_Row], by: Actor, now: datetime) -> list[Case]:
+    """Return the cases with the labels on their accounts, and their pairs of different people."""
+    named = {account for row in rows for account in row.accounts}
+    labels_of: dict[str, list[Label]] = defaultdict(list)
+    for label in labels_on(tx, named, by, now):
+        for account in label.accounts:
+            labels_of[account].append(label)
+    different_from: dict[str, set[str]] = defaultdict(set)
+    for one, other in read_different_people(tx, named):
+        different_from[one].add(other)
 
-    The case is trusted if one "trusted" label covers all of its accounts.
-    """
-    accounts = set(case.accounts)
-    return replace(
-        case,
-        labels=[label for label in labels if not accounts.isdisjoint(label.accounts)],
-        different_people=sorted(filter(accounts.issuperset, different)),
-        trusted=any(it.label == "trusted" and accounts <= set(it.accounts) for it in labels),
-    )
+    def labelled(row: _Row) -> Case:
+        accounts = set(row.accounts)
+        by_id = {label.id: label for account in accounts for label in labels_of[account]}
+        pairs = [(one, other) for one in accounts for other in different_from[one] & accounts]
+        return _case(row, now, [by_id[each] for each in sorted(by_id)], sorted(pairs))
+
+    return list(map(labelled, rows))
 
 
-def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
+def _case(
+    row: _Row,
+    now: datetime,
+    labels: Sequence[Label] = (),
+    different: Sequence[tuple[str, str]] = (),
+) -> Case:
     held = row.claimed_by is not None and row.claimed_until > now
     return Case(
         id=row.id,
@@ -298,4 +329,7 @@ def _case(row: Row[*tuple[Any, ...]], now: datetime) -> Case:
         merged_into=row.merged_into,
         unsupported=row.unsupported,
         version=row.version,
+        labels=list(labels),
+        different_people=list(different),
+        trusted=any(it.label == "trusted" and {*row.accounts} <= {*it.accounts} for it in labels),
     )

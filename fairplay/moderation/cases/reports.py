@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, true, update
 from sqlalchemy import case as sql_case
 
 from fairplay.core.api_fields import PlayerMessage
@@ -15,7 +15,7 @@ from fairplay.detection.flags import MoveReport
 from fairplay.moderation.access.conflicts import (
     hidden_cases,
     own_accounts,
-    own_cases,
+    plays,
     require_uninvolved,
 )
 from fairplay.moderation.access.roles import Actor, Permission
@@ -127,25 +127,25 @@ def list_reports(
     newest_first: bool = False,
 ) -> Page[Report]:
     by.require(Permission.READ_CASES)
-    query = select(reports).where(readable_reports(by))
+    query = select(reports)
     if since is not None:
         query = query.where(reports.c.at >= since)
-    if status is not None:
-        shown_status = sql_case(
-            (reports.c.case_id.in_(own_cases(by)), "noted"), else_=reports.c.status
-        )
-        query = query.where(shown_status == status)
     if account is not None:
         query = query.join(report_accounts).where(report_accounts.c.account == as_id(account))
     with reading(workspace.db) as tx:
-        as_shown = _as_shown(hidden_cases(tx, by))
-        return read_page(tx, query, reports.c.id, paging, as_shown, descending=newest_first)
+        hidden, query = hidden_cases(tx, by), query.where(readable_reports(tx, by))
+        if status is not None:
+            shown = sql_case((reports.c.case_id.in_(hidden), "noted"), else_=reports.c.status)
+            query = query.where(shown == status)
+        return read_page(
+            tx, query, reports.c.id, paging, _as_shown(hidden), descending=newest_first
+        )
 
 
 def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Actor) -> list[Report]:
     """Return a case's reports, followed by the latest reports on its accounts that are in no
     case."""
-    readable = select(reports).where(readable_reports(by))
+    readable = select(reports).where(readable_reports(tx, by))
     named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
     own = readable.where(reports.c.case_id == case_id).order_by(reports.c.id)
     hidden = hidden_cases(tx, by)
@@ -155,12 +155,14 @@ def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Acto
     return [_as_shown(hidden)(row) for query in (own, others) for row in tx.execute(query)]
 
 
-def readable_reports(by: Actor) -> ColumnElement[bool]:
+def readable_reports(tx: Connection, by: Actor) -> ColumnElement[bool]:
     """Return the condition that a report neither names the reader nor cites a gift to them.
 
     A report on one of the reader's tables is left out too, because its status would tell what the
     table's review found.
     """
+    if not plays(tx, by):
+        return true()
     own = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(own_accounts(by)))
     paid = func.coalesce(reports.c.reading["paid"].as_string(), "")
     sat_at = select(tables.c.table_id).join(seats).where(seats.c.account.in_(own_accounts(by)))

@@ -117,7 +117,9 @@ def triage(
     found = _reasons_for_case(tx, complaint, cited, now)
     thrown = found[0] if found else None
     about_one_person = reason == "multi_account" and not thrown
-    if about_one_person and are_different(complaint.accounts, read_different_people(tx)):
+    if about_one_person and are_different(
+        complaint.accounts, read_different_people(tx, complaint.accounts)
+    ):
         return TriageResult("noted", message("report.noted"), reading=cited.reading)
     if reason in SOLO_KINDS:
         case_id = _solo_case_for(tx, complaint, thrown, now)

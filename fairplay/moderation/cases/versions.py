@@ -5,7 +5,7 @@ The version rises whenever a decision on the case would mean something else.
 
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import msgspec
@@ -45,10 +45,14 @@ def note_version(tx: Connection, case_id: int, now: datetime) -> None:
     """Raise the case's version if its state has changed. Call this after any change to a case."""
     this = cases.c.id == case_id
     version = tx.execute(select(cases.c.version).where(this)).scalar_one()
-    state = _state(tx, case_id)
-    if state != _stored(tx, case_id, version):
+    state, before = _state(tx, case_id), _stored(tx, case_id, version)
+    if state != before:
         tx.execute(update(cases).where(this).values(version=version + 1))
         row = {"case_id": case_id, "version": version + 1, "at": now}
+        # A case's version also rises when its suspects merely play another table.
+        row["is_news"] = bool(
+            before and replace(before, covered_tables=state.covered_tables) != state
+        )
         tx.execute(insert(case_versions).values(**row, state=msgspec.to_builtins(state)))
 
 

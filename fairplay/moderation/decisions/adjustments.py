@@ -5,16 +5,19 @@ from datetime import datetime
 
 from sqlalchemy import Connection, insert, select
 
-from fairplay.core.policy import REMOVALS
-from fairplay.moderation.cases.decided import Decision, standing_decisions
+from fairplay.core.policy import ACTIONS, REMOVALS
+from fairplay.moderation.cases.decided import Decision, read_decisions
 from fairplay.rating.elo import Adjustments, DatedLine, Reset
 from fairplay.records.times import from_microseconds, to_microseconds
-from fairplay.store.case_schema import rating_lines
+from fairplay.store.case_schema import STANDING, decisions, rating_lines, sanctions
 from fairplay.store.time_type import unconverted
 
 
 def read_adjustments(tx: Connection) -> Adjustments:
-    return adjustments_of(standing_decisions(tx), read_lines(tx))
+    """Read the rating changes, and the standing decisions that reset or remove an account."""
+    kinds = [kind for kind, rules in ACTIONS.items() if rules.resets or kind in REMOVALS]
+    moving = select(sanctions.c.decision_id).where(sanctions.c.kind.in_(kinds))
+    return adjustments_of(read_decisions(tx, STANDING, decisions.c.id.in_(moving)), read_lines(tx))
 
 
 def read_lines(tx: Connection) -> list[DatedLine]:

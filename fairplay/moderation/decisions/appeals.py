@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, func, insert, selec
 from fairplay.core.messages.catalog import Message, message
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import (
-    own_cases,
+    hidden_cases,
     read_conflict,
     require_visible,
 )
@@ -81,6 +81,10 @@ def read_appeal(workspace: Workspace, appeal_id: int, *, by: Actor) -> Appeal:
         return find_appeal(tx, appeal_id, by)
 
 
+# This statement is built once, because every page of the console runs it.
+_WAITING = select(appeals.c.case_id).where(appeals.c.status == "open")
+
+
 def list_appeals(
     workspace: Workspace,
     paging: PageRequest = FIRST_PAGE,
@@ -90,8 +94,8 @@ def list_appeals(
     newest_first: bool = False,
 ) -> Page[Appeal]:
     by.require(Permission.MODERATE)
-    query = _LISTED.where(*_chosen(by, status))
     with reading(workspace.db) as tx:
+        query = _LISTED.where(*_chosen(tx, by, status))
         page = read_page(tx, query, appeals.c.id, paging, lambda row: row, descending=newest_first)
         return Page(_appeals(tx, page.items), page.next)
 
@@ -99,7 +103,9 @@ def list_appeals(
 def count_waiting_appeals(workspace: Workspace, *, by: Actor) -> int:
     by.require(Permission.MODERATE)
     with reading(workspace.db) as tx:
-        return tx.execute(select(func.count(appeals.c.id)).where(*_chosen(by, "open"))).scalar_one()
+        waiting = tx.scalars(_WAITING).all()
+        hidden = hidden_cases(tx, by) if waiting else set()
+    return sum(case_id not in hidden for case_id in waiting)
 
 
 def read_recusals(
@@ -143,15 +149,15 @@ def outcome_of(appeal: Appeal, outcome: AppealStatus) -> feed.PlannedAction:
 
 
 def find_appeal(tx: Connection, appeal_id: int, by: Actor) -> Appeal:
-    row = tx.execute(_LISTED.where(appeals.c.id == appeal_id, *_chosen(by, None))).first()
+    row = tx.execute(_LISTED.where(appeals.c.id == appeal_id, *_chosen(tx, by, None))).first()
     if row is None:
         raise NotFoundError("no_appeal", appeal=appeal_id)
     return _appeals(tx, [row])[0]
 
 
-def _chosen(by: Actor, status: AppealStatus | None) -> list[ColumnElement[bool]]:
+def _chosen(tx: Connection, by: Actor, status: AppealStatus | None) -> list[ColumnElement[bool]]:
     """Return the conditions for the appeals of this status that the reader may see."""
-    others = appeals.c.case_id.not_in(own_cases(by))
+    others = appeals.c.case_id.not_in(hidden_cases(tx, by))
     return [others, appeals.c.status == status] if status else [others]
 
 

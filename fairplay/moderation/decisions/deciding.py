@@ -14,7 +14,7 @@ from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import ACTIONS, LOSING_KINDS, SOLO_KINDS
 from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
-from fairplay.moderation.access.conflicts import own_cases
+from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.current_evidence import read_current_evidence, read_voided_tables
 from fairplay.moderation.cases.decided import Decision, Terms, decision_of, standing_decisions
@@ -217,7 +217,7 @@ def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Itera
     for pair in case.different_people:
         if terms.primary and set(pair) <= set(terms.sanctions):
             yield message("preview.different_people", accounts=list(pair))
-    hidden = set(tx.scalars(own_cases(by)))
+    hidden = hidden_cases(tx, by)
     for other in standing_decisions(tx, terms.sanctions):
         twice = [account for account in terms.sanctions if account in other.sanctions]
         if twice and other.at > case.opened_at and other.case_id not in hidden:

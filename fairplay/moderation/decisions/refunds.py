@@ -12,7 +12,13 @@ from sqlalchemy import Connection, select
 from fairplay.core.messages.catalog import Message, message
 from fairplay.moderation.access.conflicts import is_involved
 from fairplay.moderation.access.roles import Actor
-from fairplay.moderation.cases.decided import Refund, Terms, read_decisions
+from fairplay.moderation.cases.decided import (
+    OFFENCE_TABLES,
+    REFUNDED,
+    Refund,
+    Terms,
+    decisions_listing,
+)
 from fairplay.moderation.decisions.feed import PlannedAction, plan_action
 from fairplay.moderation.decisions.refund_shares import Winnings, share_refund
 from fairplay.moderation.refusals import ForbiddenError
@@ -47,7 +53,7 @@ def plan_refund(
     Besides the case's own suspects, nothing goes to an account that another standing decision
     sanctioned, or left unpaid, for one of the tables.
     """
-    asked, made = set(table_ids), read_decisions(tx)
+    asked, made = set(table_ids), decisions_listing(tx, table_ids, OFFENCE_TABLES, REFUNDED)
     excluded = set(suspects)
     for decision in made:
         if not decision.reversed and not asked.isdisjoint(decision.terms.offence_tables):
@@ -75,7 +81,7 @@ def refund_actions(refund: Refund | None) -> list[PlannedAction]:
 
 def refunded_among(tx: Connection, table_ids: Collection[str]) -> set[str]:
     """Return those of the tables that a refund has counted, even if its decision was reversed."""
-    refunds = (decision.terms.refund for decision in read_decisions(tx))
+    refunds = (decision.terms.refund for decision in decisions_listing(tx, table_ids, REFUNDED))
     counted = {table for refund in refunds if refund for table in refund.counted}
     return counted.intersection(table_ids)
 
@@ -85,9 +91,8 @@ def repayment_warnings(tx: Connection, terms: Terms) -> Iterator[Message]:
     if terms.annulled and not read_stakes(tx, terms.annulled).rated:
         yield message("preview.annuls_unrated")
     if (refund := terms.refund) is None:
-        if _read_winnings(tx, terms.offence_tables).keys() - refunded_among(
-            tx, terms.offence_tables
-        ):
+        with_chips = _read_winnings(tx, terms.offence_tables).keys()
+        if with_chips - refunded_among(tx, with_chips):
             yield message("preview.refund_not_asked")
         return
     if spent := refunded_among(tx, refund.tables):

@@ -10,7 +10,7 @@ from fairplay.core.api_fields import StaffMessage
 from fairplay.core.messages.catalog import message
 from fairplay.core.settings import PrivacySettings
 from fairplay.moderation.access import audit
-from fairplay.moderation.access.conflicts import own_cases, require_uninvolved
+from fairplay.moderation.access.conflicts import hidden_cases, require_uninvolved
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.texts import as_id
 from fairplay.store import erasure
@@ -52,7 +52,9 @@ def erase_origins(workspace: Workspace, account: str, *, by: Actor, now: datetim
         kept = tx.scalar(its_seats.where(erasure.HAS_ALIAS).limit(1)) is not None
         named = select(cases.c.id).join(case_accounts).where(case_accounts.c.account == account)
         in_cases = sorted(
-            tx.scalars(named.where(cases.c.status == "open", cases.c.id.not_in(own_cases(by))))
+            tx.scalars(
+                named.where(cases.c.status == "open", cases.c.id.not_in(hidden_cases(tx, by)))
+            )
         )
     scrub(workspace.db)  # Scrubbing may fail, so the audit log is written first.
     days = workspace.settings.privacy.keep_sanctioned_aliases_days

@@ -24,6 +24,12 @@ from fairplay.store.workspace import Workspace
 Level: TypeAlias = Literal["warning", "error"]
 
 _ENDED = scans.c.status.in_(("done", "failed"))
+# These statements are built once, because every page of the queue runs them.
+_PUBLISHED_AT = select(scans.c.finished_at).join(site)
+_FAILED_DETECTORS = select(scans.c.report["detector_errors"]).join(site)
+_LAST_OUTCOME = select(scans.c.status).where(_ENDED).order_by(scans.c.id.desc()).limit(1)
+_FIRST_SCAN_AT = select(scans.c.started_at).order_by(scans.c.id).limit(1)
+_LAST_STORED_AT = select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1)
 # Over HTTP, a short period needs this many quarantined records to be a problem, because one bad
 # record may be all that arrived in a minute.
 _FEWEST_IN_A_BURST = 20
@@ -100,27 +106,24 @@ def find_problems(tx: Connection, settings: Settings, now: datetime) -> list[Hea
 
 
 def last_good_scan_at(tx: Connection) -> datetime | None:
-    at: datetime | None = tx.scalar(select(scans.c.finished_at).join(site))
+    at: datetime | None = tx.scalar(_PUBLISHED_AT)
     return at
 
 
 def last_table_stored_at(tx: Connection) -> datetime | None:
-    newest = select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1)
-    at: datetime | None = tx.scalar(newest)
+    at: datetime | None = tx.scalar(_LAST_STORED_AT)
     return at
 
 
 def _scan_problems(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
-    last = select(scans.c.status).where(_ENDED).order_by(scans.c.id.desc()).limit(1)
-    if tx.scalar(last) == "failed":
+    if tx.scalar(_LAST_OUTCOME) == "failed":
         yield _problem(ProblemKind.SCAN_FAILED, "failed")
     at = last_good_scan_at(tx)
     if at is None:
         yield _problem(ProblemKind.NEVER_SCANNED, "never")
     elif now - at > timedelta(hours=settings.service.stale_after_hours):
         yield _problem(ProblemKind.SCAN_STALE, "stale", at=at.isoformat())
-    report = tx.scalar(select(scans.c.report).join(site)) or {}
-    if failed := report.get("detector_errors"):
+    if failed := tx.scalar(_FAILED_DETECTORS):
         yield _problem(ProblemKind.DETECTOR_FAILED, "detectors", count=len(failed))
 
 
@@ -175,8 +178,7 @@ def _worst_period(tallies: list[InfluxCount], share: float, fewest: int) -> Infl
 
 
 def _no_new_tables(tx: Connection, settings: Settings, now: datetime) -> Iterator[HealthProblem]:
-    first_scan = select(scans.c.started_at).order_by(scans.c.id).limit(1)
-    since = last_table_stored_at(tx) or tx.scalar(first_scan)
+    since = last_table_stored_at(tx) or tx.scalar(_FIRST_SCAN_AT)
     hours = settings.service.no_tables_after_hours
     if hours and since and now - since > timedelta(hours=hours):
         yield _problem(ProblemKind.NO_NEW_TABLES, "no_tables", at=since.isoformat())

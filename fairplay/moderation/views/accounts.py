@@ -1,26 +1,28 @@
 """This module shows an account's status and ratings, and the opponents that its rating came
 from."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from fairplay.core.policy import ACTIONS
-from fairplay.moderation.access.conflicts import hidden_cases, own_cases
+from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.decided import (
+    ANNULLED,
     Decision,
     concerning,
+    decisions_listing,
     read_decisions,
     standing_decisions,
 )
 from fairplay.moderation.cases.labels import Label, labels_on
-from fairplay.moderation.decisions.adjustments import read_adjustments
+from fairplay.moderation.decisions.current_ratings import read_current_ratings
 from fairplay.moderation.decisions.effects import AccountStatus, standing_of
-from fairplay.moderation.decisions.rerating import Rerater
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.seating import has_played
 from fairplay.moderation.texts import as_id
@@ -28,8 +30,12 @@ from fairplay.rating.elo import Ratings
 from fairplay.rating.history import HistoryLine, Source, history_of, sources_of
 from fairplay.store.case_schema import case_accounts, cases
 from fairplay.store.database import reading
-from fairplay.store.schema import ratings, seats, site, tables
+from fairplay.store.schema import account_names, ratings, seats, site, tables
 from fairplay.store.workspace import Workspace
+
+_NAMES = select(account_names.c.account, account_names.c.name).where(
+    account_names.c.account.in_(bindparam("accounts", expanding=True)), account_names.c.name != ""
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +55,8 @@ class Account:
 def read_account(workspace: Workspace, account: str, *, by: Actor, now: datetime) -> Account:
     by.require(Permission.READ_CASES)
     account = as_id(account)
-    shown = ratings.c.scan == select(site.c.published_scan).scalar_subquery()
+    # Adding 0 stops SQLite from using the index on scans, which would read every rating.
+    shown = ratings.c.scan + 0 == select(site.c.published_scan).scalar_subquery()
     rated = select(ratings.c.game, ratings.c.rating).where(shown, ratings.c.account == account)
     in_cases = select(case_accounts.c.case_id).where(case_accounts.c.account == account)
     with reading(workspace.db) as tx:
@@ -77,7 +84,7 @@ def read_marks(
     by.require(Permission.READ_CASES)
     marks: dict[str, dict[str, None]] = {}
     with reading(workspace.db) as tx:
-        standing, labels = _visible_decisions(tx, by), labels_on(tx, None, by, now)
+        standing, labels = _visible_decisions(tx, by, accounts), labels_on(tx, accounts, by, now)
     for decision in standing:
         for account, verb in decision.sanctions.items():
             is_over = decision.terms.until is not None and decision.terms.until <= now
@@ -90,11 +97,13 @@ def read_marks(
     return {account: list(marks[account]) for account in accounts if account in marks}
 
 
-def read_annulled(workspace: Workspace, *, by: Actor) -> set[str]:
-    """Return the ids of the tables that standing decisions annul."""
+def read_annulled(workspace: Workspace, table_ids: Collection[str], *, by: Actor) -> set[str]:
+    """Return those of the tables that standing decisions annul."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        return {table for each in _visible_decisions(tx, by) for table in each.terms.annulled}
+        hidden, made = hidden_cases(tx, by), decisions_listing(tx, table_ids, ANNULLED)
+    standing = [each for each in made if not each.reversed and each.case_id not in hidden]
+    return {table for each in standing for table in each.terms.annulled}.intersection(table_ids)
 
 
 def read_open_cases(
@@ -102,18 +111,21 @@ def read_open_cases(
 ) -> dict[str, list[int]]:
     """Return the ids of the open cases of each of these accounts that has any."""
     by.require(Permission.READ_CASES)
-    query = select(case_accounts).join(cases).where(case_accounts.c.account.in_(accounts))
-    query = query.where(cases.c.status == "open", cases.c.id.not_in(own_cases(by)))
+    # With the status among the conditions, SQLite would go through every open case.
+    query = select(case_accounts, cases.c.status).join(cases)
+    query = query.where(case_accounts.c.account.in_(accounts)).order_by(case_accounts.c.case_id)
     found: dict[str, list[int]] = {}
     with reading(workspace.db) as tx:
-        for case_id, account in tx.execute(query.order_by(cases.c.id)):
-            found.setdefault(account, []).append(case_id)
+        hidden = hidden_cases(tx, by)
+        for case_id, account, status in tx.execute(query):
+            if status == "open" and case_id not in hidden:
+                found.setdefault(account, []).append(case_id)
     return found
 
 
-def _visible_decisions(tx: Connection, by: Actor) -> list[Decision]:
+def _visible_decisions(tx: Connection, by: Actor, about: Collection[str]) -> list[Decision]:
     hidden = hidden_cases(tx, by)
-    return [each for each in standing_decisions(tx) if each.case_id not in hidden]
+    return [each for each in standing_decisions(tx, about) if each.case_id not in hidden]
 
 
 def read_names(workspace: Workspace, accounts: Collection[str], *, by: Actor) -> dict[str, str]:
@@ -135,7 +147,7 @@ def current_ratings(workspace: Workspace, *, by: Actor) -> Ratings:
     """Rate the last scan's tables under every decision so far, with each seat's change."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        return Rerater(workspace).rater(tx)(read_adjustments(tx))
+        return read_current_ratings(tx, workspace)
 
 
 def _require_known(tx: Connection, account: str) -> None:
@@ -145,6 +157,14 @@ def _require_known(tx: Connection, account: str) -> None:
 
 def _names(tx: Connection, accounts: Collection[str]) -> dict[str, str]:
     """Return each account's name at its table that ended last, as old tables may arrive late."""
+    known = tx.execute(_NAMES, {"accounts": list(accounts)}).all()
+    counts = Counter(account for account, _ in known)
+    renamed = [account for account, count in counts.items() if count > 1]
+    return dict(known) | (_latest_names(tx, renamed) if renamed else {})
+
+
+def _latest_names(tx: Connection, accounts: Collection[str]) -> dict[str, str]:
+    """Find the latest names by reading every seat of these accounts."""
     newest = func.row_number().over(
         partition_by=seats.c.account, order_by=(tables.c.ended_at.desc(), tables.c.id.desc())
     )

@@ -3,11 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, func, select, update
+from sqlalchemy import bindparam, func, select, union_all, update
 
 from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
@@ -24,10 +23,25 @@ from fairplay.store.case_schema import (
     reversals,
     users,
 )
-from fairplay.store.database import reading, writing
+from fairplay.store.database import in_groups, reading, writing
+from fairplay.store.time_type import Time
 from fairplay.store.workspace import Workspace
 
 _NEW_SINCE = func.coalesce(users.c.new_since, users.c.created_at)
+
+# These statements are built once, because every page of the queue runs them.
+_SEEN_UNTIL = select(_NEW_SINCE).where(users.c.name == bindparam("name"))
+_SINCE = bindparam("since", type_=Time)
+_OPENED = select(cases.c.id).where(cases.c.status == "open", cases.c.opened_at >= _SINCE)
+_REPORTED = select(reports.c.case_id).where(reports.c.at >= _SINCE)
+_APPEALED = select(appeals.c.case_id).where(appeals.c.status == "open", appeals.c.at >= _SINCE)
+_CHANGED = union_all(
+    select(audit.c.case_id).where(audit.c.action.in_(("joined", "merged")), audit.c.at >= _SINCE),
+    select(case_versions.c.case_id).where(case_versions.c.is_news, case_versions.c.at >= _SINCE),
+)
+_STATUSES = select(cases.c.id, cases.c.status).where(
+    cases.c.id.in_(bindparam("cases", expanding=True))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +59,20 @@ def read_news(workspace: Workspace, *, by: Actor) -> News:
     """Return what is new since the user last marked the news as seen."""
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        since = tx.execute(select(_NEW_SINCE).where(users.c.name == by.name)).scalar_one()
-        hidden = hidden_cases(tx, by)
-        still_open = select(cases.c.id).where(cases.c.status == "open", cases.c.id.not_in(hidden))
-        opened = set(tx.scalars(still_open.where(cases.c.opened_at >= since)))
-        changed = _changed_cases(tx, still_open.where(cases.c.opened_at < since), since, by)
-        filed = select(func.count(reports.c.id)).where(reports.c.at >= since, readable_reports(by))
-        waiting = select(func.count(appeals.c.id)).where(
-            appeals.c.at >= since, appeals.c.status == "open", appeals.c.case_id.not_in(hidden)
-        )
-        counts = (tx.execute(query).scalar_one() for query in (filed, waiting))
-        return News(since, opened, changed, *counts)
+        since = tx.execute(_SEEN_UNTIL, {"name": by.name}).scalar_one()
+        hidden, period = hidden_cases(tx, by), {"since": since}
+        opened = set(tx.scalars(_OPENED, period).all()) - hidden
+        filed = tx.scalars(_REPORTED.where(readable_reports(tx, by)), period).all()
+        # A case has changed if it has gained a report or a reason, or its accusation is different.
+        changed = {*filter(None, filed), *tx.scalars(_CHANGED, period).all()} - opened - hidden
+        still_open = {
+            case
+            for group in in_groups(changed)
+            for case, status in tx.execute(_STATUSES, {"cases": group})
+            if status == "open"
+        }
+        appealed = [case for case in tx.scalars(_APPEALED, period) if case not in hidden]
+        return News(since, opened, still_open, len(filed), len(appealed))
 
 
 def mark_news_seen(workspace: Workspace, until: datetime, *, by: Actor) -> None:
@@ -64,29 +81,6 @@ def mark_news_seen(workspace: Workspace, until: datetime, *, by: Actor) -> None:
     with writing(workspace.db) as tx:
         this_user = update(users).where(users.c.name == by.name, until > _NEW_SINCE)
         tx.execute(this_user.values(new_since=until))
-
-
-def _changed_cases(tx: Connection, among: Select[int], since: datetime, by: Actor) -> set[int]:
-    """Return the cases that have gained a report or a reason, or whose accusation has changed.
-
-    A case's version also rises when its suspects merely play another table. That is not news.
-    """
-    reported = select(reports.c.case_id).where(
-        reports.c.case_id.in_(among), reports.c.at >= since, readable_reports(by)
-    )
-    extended = select(audit.c.case_id).where(
-        audit.c.case_id.in_(among), audit.c.at >= since, audit.c.action.in_(("joined", "merged"))
-    )
-    changed = {*tx.scalars(reported), *tx.scalars(extended)}
-    version = case_versions.c
-    raised = select(version.case_id).where(version.case_id.in_(among), version.at >= since)
-    history = select(case_versions).where(version.case_id.in_(raised.correlate(None)))
-    ignored = {"covered_tables": None}
-    for old, new in pairwise(tx.execute(history.order_by(version.case_id, version.version))):
-        is_recent_step = old.case_id == new.case_id and new.at >= since
-        if is_recent_step and old.state | ignored != new.state | ignored:
-            changed.add(new.case_id)
-    return changed
 
 
 WEEK = timedelta(days=7)

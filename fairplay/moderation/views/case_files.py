@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from fairplay.detection.flags import Flag
 from fairplay.moderation.access.audit import Entry, history_of
-from fairplay.moderation.access.conflicts import own_cases
+from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.current_evidence import read_current_evidence, read_voided_tables
 from fairplay.moderation.cases.decided import (
@@ -79,7 +79,7 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
     with reading(workspace.db) as tx:
         case, evidence = readable_case(tx, case_id, by, now), read_current_evidence(tx, case_id)
         made = read_decisions(
-            tx, concerning(case.accounts), decisions.c.case_id.not_in(own_cases(by))
+            tx, concerning(case.accounts), decisions.c.case_id.not_in(hidden_cases(tx, by))
         )
         own = next((each for each in made if each.case_id == case_id and not each.reversed), None)
         return CaseFile(

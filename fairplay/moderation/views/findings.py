@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, select
 
 from fairplay.core.policy import SOLO_KINDS, FlagKind
 from fairplay.detection.flags import Flag, SignalCategory
-from fairplay.moderation.access.conflicts import own_accounts, own_cases, plays
+from fairplay.moderation.access.conflicts import hidden_cases, own_accounts, plays
 from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.texts import as_id
@@ -68,7 +68,9 @@ def _hidden_positions(tx: Connection, scan: int, by: Actor) -> list[int]:
         return []
     named = select(flag_accounts.c.position).where(flag_accounts.c.scan == scan)
     in_own_cases = select(case_accounts.c.account).join(cases)
-    in_own_cases = in_own_cases.where(cases.c.status == "open", cases.c.id.in_(own_cases(by)))
+    in_own_cases = in_own_cases.where(
+        cases.c.status == "open", cases.c.id.in_(hidden_cases(tx, by))
+    )
     is_in_own_case = (
         flags.c.queued
         & flags.c.kind.not_in(SOLO_KINDS)
@@ -121,8 +123,10 @@ def list_ratings(
     """List the ratings, best first in each game. They include the decisions made since the scan."""
     by.require(Permission.READ_PLAY)
     given = {"game": game, "account": account}
+    # Adding 0 stops SQLite from going through all the scan's ratings to find one account's.
+    scan = ratings.c.scan if account is None else ratings.c.scan + 0
     query = select(ratings).where(
-        ratings.c.scan == _PUBLISHED.scalar_subquery(),
+        scan == _PUBLISHED.scalar_subquery(),
         *(ratings.c[name] == as_id(text) for name, text in given.items() if text is not None),
     )
     with reading(workspace.db) as tx:

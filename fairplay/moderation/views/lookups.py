@@ -50,7 +50,8 @@ def search_site(workspace: Workspace, text: str, most: int, *, by: Actor) -> Mat
     by.require(Permission.READ_CASES)
     text = as_id(text).strip()
     with reading(workspace.db) as tx:
-        found = sorted(matching_accounts(tx, text), key=lambda account: (account != text, account))
+        matches = set(tx.scalars(matching_accounts(text)))
+        found = sorted(matches, key=lambda account: (account != text, account))
         case_id = tx.scalar(select(cases.c.id).where(cases.c.id == case_number(text)))
         if case_id in hidden_cases(tx, by):
             case_id = None

@@ -182,7 +182,7 @@ def as_csv(report: PeriodReport) -> str:
 
 def _count_reports(tx: Connection, period: _Period, by: Actor) -> dict[str, int]:
     query = select(reports.c.reason, func.count()).group_by(reports.c.reason)
-    query = query.where(reports.c.at.between(period.first, period.last), readable_reports(by))
+    query = query.where(reports.c.at.between(period.first, period.last), readable_reports(tx, by))
     return dict(sorted((reason, count) for reason, count in tx.execute(query)))
 
 

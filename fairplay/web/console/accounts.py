@@ -63,7 +63,7 @@ def show_account(
         audit=read_account_audit(workspace, name, by=by, careers=careers),
         careers=[(career, draw_history(career.lines)) for career in careers],
         changes={line.table_id: line.change for line in lines if line.kind == "table"},
-        annulled=read_annulled(workspace, by=by),
+        annulled=read_annulled(workspace, [table.table_id for table in tables.items], by=by),
         cases=cases,
         connections=connections,
         fan=draw_connections(connections),
