@@ -9,7 +9,7 @@ INSTALL := $(BIN)/pip install
 unexport PYTHONDONTWRITEBYTECODE
 check test coverage: export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo check test coverage lint translations benchmark lowest
+.PHONY: demo docs check test coverage lint translations benchmark lowest
 
 demo: $(READY)
 	$(BIN)/fairplay demo --serve
@@ -28,6 +28,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Build the manual into site/. A broken link or anchor fails the build.
+docs: $(READY)
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 # Add the console's new English text to the Korean catalog, and remove what is no longer used.
 translations: $(READY)

@@ -12,7 +12,8 @@ VARIANTS: Final[tuple[Variant, ...]] = get_args(Variant)
 THREE_CARD, TWO_CARD, THREE_CARD_PICK, OTHER = range(len(VARIANTS))
 HAND_SIZE: Final = {"three-card": 3, "two-card": 2, "three-card-pick": 3}
 
-MIN_SEATS, MAX_SEATS = 2, 6  # These limits apply under the rule book.
+MIN_SEATS = 2  # The fewest seats at any table.
+MAX_SEATS = 6  # The most seats under the rule book.
 MAX_LOGGED_SEATS = 10  # Ten seats with two cards each use the whole deck.
 _MAX_RULE_VALUE = 10**9  # This bounds the chips, the ante and the number of rounds.
 

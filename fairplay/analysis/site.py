@@ -4,9 +4,10 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
+from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from fairplay.analysis import finding_frames, moderation_frames
@@ -14,9 +15,14 @@ from fairplay.analysis.backtest import Backtest, BacktestRunner, compare
 from fairplay.analysis.demo import SIMULATION
 from fairplay.analysis.selfcheck.report import SelfCheck
 from fairplay.analysis.selfcheck.running import run_selfcheck
+from fairplay.core.api_fields import SITE
 from fairplay.core.errors import FairplayError
 from fairplay.core.settings import changed_settings
+from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.cases.decided import standing_decisions
+from fairplay.moderation.views.audits import read_account_audit
+from fairplay.moderation.views.connections import read_connections
+from fairplay.moderation.views.table_reviews import review_table
 from fairplay.pipeline.detectors.interface import Detector
 from fairplay.pipeline.frames.filters import Ids, Moment, read_ids
 from fairplay.pipeline.frames.frames import Frames, plain_failures
@@ -38,6 +44,7 @@ class Site(Frames):
 
     @property
     def home(self) -> Path:
+        """The folder that holds the site's caches, and its database unless a URL names another."""
         return self._workspace.home
 
     @property
@@ -102,6 +109,30 @@ class Site(Frames):
         cases."""
         return self._listed(moderation_frames.read_audit, "at", since, until)
 
+    def review(self, table_id: str) -> dict[str, Any]:
+        """Review one table: did a player give chips, or the game, to another? No scan is needed.
+
+        The result is the JSON object of ``GET /api/v1/table-reviews/{id}``.
+        """
+        with plain_failures():
+            return self._as_json(review_table(self._workspace, table_id, by=OPERATOR))
+
+    def account_audit(self, account: str) -> dict[str, Any]:
+        """Return every test of the last scan on one account, with its luck, sources and hours.
+
+        The result is the JSON object of ``GET /api/v1/account-audits/{account}``.
+        """
+        with plain_failures():
+            return self._as_json(read_account_audit(self._workspace, account, by=OPERATOR))
+
+    def connections(self, account: str) -> dict[str, Any]:
+        """Return the accounts that share a device, an identity or a private address with this one.
+
+        The result is the JSON object of ``GET /api/v1/connections/{account}``.
+        """
+        with plain_failures():
+            return self._as_json(read_connections(self._workspace, account, by=OPERATOR))
+
     def selfcheck(self, progress: Callable[[str, float | None], None] | None = None) -> SelfCheck:
         """Estimate how often detection is wrong here, and what it misses. Nothing is published.
 
@@ -147,6 +178,12 @@ class Site(Frames):
 
     def __repr__(self) -> str:
         return f"<Fairplay site in {self.home}{', simulated' if self.simulated else ''}>"
+
+    def _as_json(self, answer: object) -> dict[str, Any]:
+        """Convert a dataclass as the HTTP API does, with its messages as English sentences."""
+        SITE.set(self._workspace.settings.site)
+        converted: dict[str, Any] = TypeAdapter(type(answer)).dump_python(answer, mode="json")
+        return converted
 
     def _listed(
         self,

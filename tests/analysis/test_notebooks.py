@@ -18,6 +18,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 MANUAL = (ROOT / "docs/how-to/analyst.md").read_text(encoding="utf-8")
+FRAMES_PAGE = (ROOT / "docs/reference/frames.md").read_text(encoding="utf-8")
 
 
 def outputs_of(notebook, folder):
@@ -58,11 +59,11 @@ def test_the_examples_in_the_manual_run(tmp_path, monkeypatch, capsys):
     exec("\n".join(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)), names := {})
     names["site"].close()
     assert "sanctioned" in capsys.readouterr().out
-    assert (tmp_path / "leader.png").exists()
+    assert (tmp_path / "suspect.png").exists()
 
 
 def test_the_manual_lists_just_the_columns_of_each_frame(demo):
-    sections = re.findall(r"### `(\w+)\(.*?\n(.*?)(?=\n##)", MANUAL, re.DOTALL)
+    sections = re.findall(r"## `(\w+)\(.*?\n(.*?)(?=\n##|\Z)", FRAMES_PAGE, re.DOTALL)
     assert len(sections) == 16
     for name, section in sections:
         listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| `.*?\|", section, re.MULTILINE)))

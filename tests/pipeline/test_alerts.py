@@ -417,6 +417,6 @@ def test_the_manual_and_the_example_rules_agree_with_the_metrics(service):
     names = {family.name for family in text_string_to_metric_families(answer.text)}
     rules = (ROOT / "config/prometheus-alerts.yml").read_text()
     assert set() < set(re.findall(r"fairplay_\w+", rules)) <= names
-    manual = (ROOT / "docs/how-to/operator.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/monitoring.md").read_text("utf-8")
     words = [*ProblemKind, *(name.removeprefix("fairplay_") for name in names)]
     assert [word for word in words if f"`{word}`" not in manual] == []
