@@ -101,6 +101,8 @@ def _read(
     decisions, inputs = read_decisions(*task, width)
     sampled = decisions.move % _MOVES_PER_SAMPLE == 0
     situations = read_situations(task[0], width).take(sampled)
+    # Training picks rows, so the inputs are laid out by row before they are joined.
+    inputs = replace(inputs, values=np.ascontiguousarray(inputs.values))
     return decisions, inputs, decisions.take(sampled), situations
 
 

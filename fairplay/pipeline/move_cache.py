@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 import seotda
 from fairplay.core.errors import FairplayError
@@ -14,9 +14,6 @@ from fairplay.records.moves import Moves, MovesRecorder
 from fairplay.store.cache import keys
 from fairplay.store.cache.files import cache_folder, sweep
 from fairplay.store.cache.parquet_files import (
-    list_column,
-    list_lengths,
-    list_values,
     read_parquet,
     write_parquet,
 )
@@ -67,12 +64,17 @@ def write_cache(home: Path, contents: str, moves: Moves) -> None:
     """Cache a batch under the digest of its contents. A file appears whole, or not at all."""
     if len(moves.table_ids) < _FEW_TABLES:
         return
-    columns = {"table_id": pa.array(moves.table_ids, pa.string())}
-    for kind, rows in (("decisions", moves.decisions), ("hands", moves.hands)):
-        starts = np.searchsorted(rows["table"].to_numpy(), np.arange(len(moves.table_ids) + 1))
-        for name in rows.columns.drop("table"):
-            columns[f"{kind}_{name}"] = list_column(starts, rows[name].to_numpy())
-    write_parquet(_cache_path(home, contents), columns)
+    # Flat columns are read three times as fast as lists by table. So the decisions and the hands
+    # stand side by side, and the shorter of the two is padded.
+    frames = {"decisions": moves.decisions, "hands": moves.hands}
+    length = max(map(len, frames.values()))
+    columns = {
+        f"{kind}_{name}": np.pad(rows[name].to_numpy(), (0, length - len(rows)))
+        for kind, rows in frames.items()
+        for name in rows
+    }
+    listing = msgspec.json.encode([moves.table_ids, len(moves.decisions), len(moves.hands)])
+    write_parquet(_cache_path(home, contents), columns, listing=listing)
 
 
 def tidy_batches(workspace: Workspace) -> None:
@@ -90,17 +92,16 @@ def _read_cache(home: Path, contents: str) -> Moves | None:
     if (stored := read_parquet(_cache_path(home, contents))) is None:
         return None
     table = stored.table
+    table_ids, decisions, hands = msgspec.json.decode(stored.metadata[b"listing"])
 
-    def rows(kind: str, names: Sequence[str]) -> pd.DataFrame:
-        lengths = list_lengths(table[f"{kind}_{names[0]}"])
-        position = np.repeat(np.arange(len(table), dtype=np.int32), lengths)
-        columns = {name: list_values(table[f"{kind}_{name}"]) for name in names}
-        return pd.DataFrame({"table": position, **columns})
+    def rows(kind: str, names: Sequence[str], count: int) -> pd.DataFrame:
+        columns = {name: table[f"{kind}_{name}"].to_numpy()[:count] for name in ("table", *names)}
+        return pd.DataFrame(columns)
 
     return Moves(
-        tuple(table["table_id"].to_pylist()),
-        rows("decisions", (*seotda.Trace.DECISION_COLUMNS, "think_ms")),
-        rows("hands", seotda.Trace.HAND_COLUMNS),
+        tuple(table_ids),
+        rows("decisions", (*seotda.Trace.DECISION_COLUMNS, "think_ms"), decisions),
+        rows("hands", seotda.Trace.HAND_COLUMNS, hands),
     )
 
 

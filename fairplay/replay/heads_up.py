@@ -73,21 +73,28 @@ def _odds(number: int) -> HeadsUp:
 
     # Hands with the same name and specials have the same results, so one showdown serves them all.
     kind, kinds = pd.factorize(pd.Series([seotda.hand_of(cards, variant) for cards in full]))
-    own, rival = np.nonzero(possible)
-    _, examples, matchup = np.unique(
-        kind[own] * len(kinds) + kind[rival], return_index=True, return_inverse=True
-    )
-    survivors = (seotda.showdown([full[own[i]], full[rival[i]]], variant) for i in examples)
-    won = np.zeros(possible.shape, np.float32)
-    won[own, rival] = np.array([(0 in left) / len(left) for left in survivors])[matchup]
+    matchup = kind[:, None] * len(kinds) + kind
+    example = np.full(len(kinds) ** 2, -1)
+    example[matchup[possible]] = np.flatnonzero(possible)
+    result = np.zeros(len(example), np.float32)
+    for each in np.flatnonzero(example >= 0).tolist():
+        left = seotda.showdown([full[i] for i in divmod(int(example[each]), len(full))], variant)
+        result[each] = (0 in left) / len(left)
 
-    grows_into = ((_MASKS[:, None] & full_masks) == _MASKS[:, None]).astype(np.float32)
-    wins, deals = grows_into @ won, grows_into @ possible.astype(np.float32)
+    incomplete = _MASKS[np.bitwise_count(_MASKS) < size, None]
+    grows_into = ((incomplete & full_masks) == incomplete).astype(np.float32)
+
+    def by_holding(by_hand: _Floats) -> _Floats:
+        """Replace the rows of complete hands with their sums over the hands of each holding."""
+        too_large = np.zeros((len(_MASKS) - len(incomplete) - len(full), by_hand.shape[1]), "f")
+        return np.vstack([grows_into @ by_hand, by_hand, too_large])
+
+    wins, deals = by_holding(result[matchup] * possible), by_holding(possible.astype(np.float32))
     rank = np.array(
         [
             seotda.hand_of(cards, variant).rank if 1 < len(cards) <= size else 0
             for cards in _HOLDINGS
         ]
     )
-    against = (wins @ grows_into.T) / np.maximum(deals @ grows_into.T, 1)
+    against = np.ascontiguousarray((by_holding(wins.T) / np.maximum(by_holding(deals.T), 1)).T)
     return HeadsUp(against, wins.sum(1) / np.maximum(deals.sum(1), 1), rank / rank.max())

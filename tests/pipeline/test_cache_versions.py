@@ -29,7 +29,7 @@ from fairplay.store.scan_inputs import published_inputs
 from tests.detection.sites import opened
 from tests.support import import_records
 
-MOVES = {4: "dfeef85862dbe005"}
+MOVES = {5: "dfeef85862dbe005"}
 RATINGS = {1: "38c72b50bd34fca9"}
 PRIORS = {4: "63140160d79ad3da"}
 # The sum of each column of the decision store, then the sum of the flags' scores.

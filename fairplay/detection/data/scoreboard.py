@@ -30,7 +30,7 @@ def read_scoreboard(
     remaining round would cost. It is infinite at a cash table, where places do not matter.
     """
     own = chips[np.arange(len(seat)), seat]
-    others = playing & (np.arange(chips.shape[1]) != seat[:, None])
+    others = playing & (np.arange(chips.shape[1])[:, None] != seat).T
     gaps = own[:, None] - chips
     to_best = np.where(others, gaps, np.inf).min(1)
     to_worst = np.where(others, gaps, -np.inf).max(1)

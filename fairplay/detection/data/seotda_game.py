@@ -1,7 +1,10 @@
 """This module turns Seotda moves into `Decisions`, and into the inputs of the choice network."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 import seotda
 from fairplay.detection import priors
@@ -55,16 +58,17 @@ def read_decisions(
     rows, seat = np.arange(len(deal)), d["seat"]
     me = 1 << seat
     rivals = (d["live"] & ~me).astype(np.int16)
-    is_rival = (rivals[:, None] >> seats & 1).astype(np.bool_)
+    is_rival = (rivals >> seats[:, None] & 1).astype(np.bool_).T
     rival_count = np.bitwise_count(rivals).astype(np.float32)
 
     odds, first_row = heads_up(d["variant"])
-    cards = deals.cards.astype(np.int32)[deal] & d["dealt"].astype(np.int32)[:, None]
-    held, shown = holdings_of(cards), holdings_of(cards & d["face_up"].astype(np.int32)[:, None])
+    cards = _rows_of(deals.cards.astype(np.int32), deal) & d["dealt"].astype(np.int32)[:, None]
+    held, shown = (holdings_of(each).T for each in (cards.T, cards.T & d["face_up"]))
     first_row = first_row.astype(np.int16)[:, None]
     held_row = held + first_row
     own = held_row[rows, seat]
-    seems, ahead = odds.against[own[:, None], shown], odds.against[own[:, None], held]
+    own_odds = own.astype(np.intp) * odds.against.shape[1]
+    seems, ahead = (odds.against.take(own_odds + each.T).T for each in (shown, held))
     against_rivals = np.where(is_rival, seems, np.float32(1))
     chance, worst = against_rivals.prod(1), against_rivals.min(1)
 
@@ -85,13 +89,14 @@ def read_decisions(
     rounds = tables["rounds"].to_numpy()[d["table"]]
     to_come = hand_size(d["variant"]) - np.bitwise_count(cards[rows, seat])
     left = rounds - d["round"]
-    is_playing = (deals.cards[deals.opening] != 0)[deal] | is_rival
+    chips = _rows_of(chips, deal)
+    is_playing = _rows_of(deals.cards[deals.opening] != 0, deal) | is_rival
     board = read_scoreboard(
-        chips[deal], is_playing, seat, start[deal], np.where(cash, np.inf, left * stake), pot
+        chips, is_playing, seat, start[deal], np.where(cash, np.inf, left * stake), pot
     )
-    is_other = is_playing & (seats != seat[:, None])
-    by_winnings = np.argsort(np.where(is_other, -chips[deal], np.inf), 1, kind="stable")
-    richest_rival = (deals.before[deal] * is_rival).max(1)
+    is_other = is_playing & (seats[:, None] != seat).T
+    by_winnings = np.argsort(np.where(is_other, -chips, np.inf), 1, kind="stable")
+    richest_rival = (_rows_of(deals.before, deal) * is_rival).max(1)
     depth = (np.minimum(d["stack"], richest_rival - d["paid"]) - to_call) / (pot + to_call)
     strength = chance ** (1 / rival_count)
     own_cards, own_shown = cards[rows, seat], cards[rows, seat] & d["face_up"]
@@ -129,7 +134,7 @@ def read_decisions(
         strength=strength,
         seems=seems,
         ahead=ahead,
-        holding=odds.blind[held_row],
+        holding=odds.blind.take(held_row.T).T,
     )
     away, paid = (choice == FOLD) | (choice == QUIT), d["spent"] > 0
     odd_fold = away & ((d["owed"] == 0) | (strength > priors.GOOD))
@@ -155,7 +160,12 @@ def read_decisions(
         *(shown[rows, seat] > 0, d["pot"] == 0),
     )
     setting = 4 * variant + 2 * rematch + cash
-    return decisions, Inputs(np.array(values, np.float32).T.copy(), setting)
+    return decisions, Inputs(np.array(values, np.float32).T, setting)
+
+
+def _rows_of(by_seat: NDArray[Any], rows: Ints) -> NDArray[Any]:
+    """Return ``by_seat[rows]`` with each column contiguous, which makes sums over seats quick."""
+    return by_seat.T.take(rows, 1).T
 
 
 def _last_digits(decisions: Rows, width: int) -> Ints:
@@ -167,8 +177,9 @@ def _last_digits(decisions: Rows, width: int) -> Ints:
     spent, table = decisions["spent"], decisions["table"]
     keys = ("table", "round", "rematch", "street")
     street = np.cumsum(np.any([np.diff(decisions[key], prepend=-1) for key in keys], 0))
-    is_actor = decisions["seat"][:, None] == np.arange(width)
-    total = earlier_sums(is_actor * spent[:, None], street)[is_actor] + spent
+    group = street * width + decisions["seat"]
+    order, total = np.argsort(group, kind="stable"), spent.copy()
+    total[order] += earlier_sums(spent[order], group[order])
     divisor = np.zeros(table.max(initial=0) + 1, np.int64)
     np.gcd.at(divisor, table, spent)
     zeros = sum(divisor % 10**digits == 0 for digits in range(1, _MOST_ZEROS + 1))

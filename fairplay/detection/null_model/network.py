@@ -1,6 +1,6 @@
 """This module fits the network that gives the chance of each choice from what the seat can see."""
 
-import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,6 +10,7 @@ from fairplay.detection import priors
 from fairplay.detection.data.decisions import QUIT, Decisions, Inputs
 from fairplay.detection.null_model.action_values import ValueModel
 from fairplay.detection.null_model.logits import FOLDS, RAISES, conditional_logits
+from fairplay.detection.null_model.training import Classifier
 from fairplay.detection.stats.arrays import Floats, Ints
 from fairplay.replay.calling import DEFAULT_CALL_MODEL, CallModel
 
@@ -40,24 +41,23 @@ class ChoiceNetwork:
     def logits(self, inputs: Floats) -> Floats:
         """Return the log-odds of each conditional logit, for an average player of the site."""
         parts = np.array_split(inputs, len(inputs) // _ROWS_AT_ONCE + 1)
-        return conditional_logits(np.concatenate([*map(self._scores, parts)]))
+        # NumPy is slow to reduce a short axis unless its elements are far apart in memory.
+        return conditional_logits(np.asfortranarray(np.concatenate([*map(self._scores, parts)])))
 
     def _scores(self, inputs: Floats) -> Floats:
         # In single precision the last bits would vary with a row's place in its batch.
         layer = ((inputs - self.centre) / self.scale).clip(-_INPUT_LIMIT, _INPUT_LIMIT, dtype=float)
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            layer = np.maximum(layer @ weights + biases, 0)
+            layer = layer @ weights
+            layer += biases
+            np.maximum(layer, np.zeros_like(layer), out=layer)  # A scalar 0 is much slower.
         return np.asarray(layer @ self.weights[-1] + self.biases[-1])
 
 
 def fit_network(decisions: Decisions, seen: Inputs) -> ChoiceNetwork:
     """Fit the network to unlabelled decisions. The order of the tables makes no difference."""
-    # This import takes a second, which a scan with a stored model saves.
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-
     # The inputs are a hundred megabytes, so they are picked by row and never copied whole.
-    inputs, counts = seen.values, decisions.choice != QUIT
+    inputs, counts = np.ascontiguousarray(seen.values), decisions.choice != QUIT
     played = np.flatnonzero(counts)[np.argsort(decisions.table[counts], kind="stable")]
     mean = np.einsum("i,ij->j", counts, inputs, dtype=float) / len(played)
     squares = np.einsum("i,ij,ij->j", counts, inputs, inputs, dtype=float) / len(played)
@@ -65,37 +65,28 @@ def fit_network(decisions: Decisions, seen: Inputs) -> ChoiceNetwork:
     varies = spread > 1e-4
     scale = np.where(varies, spread, np.inf).astype(np.float32)
 
-    network = MLPClassifier(
-        priors.HIDDEN_LAYERS,
-        alpha=priors.WEIGHT_PRECISION * priors.BATCH / len(played),
-        batch_size=priors.BATCH,
-        max_iter=1,
-        shuffle=False,
-        warm_start=True,
-        random_state=0,
-    )
+    def batches(rows: Ints) -> Iterator[tuple[Floats, Ints]]:
+        columns, choices = np.flatnonzero(varies), decisions.choice[rows]
+        choices[:QUIT] = range(QUIT)  # The network sees every choice, even one that nobody makes.
+        for start in range(0, len(rows), priors.BATCH):
+            batch = slice(start, start + priors.BATCH)
+            scaled = inputs.take(rows[batch], 0).take(columns, 1) - centre[columns]
+            scaled /= scale[columns]
+            yield scaled.clip(-_INPUT_LIMIT, _INPUT_LIMIT, out=scaled), choices[batch]
+
+    sizes = int(varies.sum()), *priors.HIDDEN_LAYERS, QUIT
+    network = Classifier(sizes, penalty=priors.WEIGHT_PRECISION * priors.BATCH / len(played))
     order = np.random.default_rng(0).permutation(played)
     for steps, rate in priors.SCHEDULE:
         rows = np.resize(order, steps * priors.BATCH)
         order = np.roll(order, -len(rows))
-        scaled, stage = inputs[np.ix_(rows, varies)], decisions.choice[rows]
-        scaled -= centre[varies]
-        np.divide(scaled, scale[varies], out=scaled).clip(-_INPUT_LIMIT, _INPUT_LIMIT, out=scaled)
-        stage[:QUIT] = range(QUIT)  # Every choice needs an output, even one that nobody makes.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            # scikit-learn turns Ctrl-C into this warning, and would return half a model.
-            warnings.filterwarnings("error", "Training interrupted")
-            try:
-                network.set_params(learning_rate_init=rate).fit(scaled, stage)
-            except UserWarning:
-                raise KeyboardInterrupt from None
+        network.train(batches(rows), rate)
 
     first = np.zeros((len(varies), priors.HIDDEN_LAYERS[0]), np.float32)
-    first[varies] = network.coefs_[0]
+    first[varies] = network.weights[0]
     known = np.bincount(seen.setting[played])
     settings = np.flatnonzero(known >= priors.DECISIONS_TO_KNOW_A_SETTING)
-    layers = [first, *network.coefs_[1:]], network.intercepts_
+    layers = [first, *network.weights[1:]], network.biases
     model = ChoiceNetwork(centre, scale, *layers, np.zeros((2, 2, 3), np.float32), settings)
     some = played[:_KNOT_SAMPLE]
     logits, sample = model.logits(inputs[some]), decisions.take(some)

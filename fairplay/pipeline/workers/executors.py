@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -19,13 +18,21 @@ FEW_TASKS = 4
 # Bulk work creates millions of small objects and few reference cycles. At Python's default
 # threshold of 700, the search for cycles takes a sixth of the time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# The C library of Linux returns large freed blocks to the kernel, so each new array costs page
+# faults. It stops doing so for blocks up to the largest that it has freed, within a limit of 32 MB.
+_REUSED_BLOCK_BYTES = 30 << 20
+
+
+def _prepare_for_bulk_work() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    bytes(_REUSED_BLOCK_BYTES)  # This block is freed untouched, so it takes no memory.
 
 
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
     """Make the garbage collector run less often until the block ends."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _prepare_for_bulk_work()
     try:
         yield
     finally:
@@ -39,8 +46,7 @@ def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Execu
     Leaving the block drops the unfinished work and ends the workers.
     """
     inline = processes < 2 or (tasks is not None and tasks <= FEW_TASKS)
-    collect_seldom = partial(gc.set_threshold, _OBJECTS_BETWEEN_COLLECTIONS)
-    executor = _InlineExecutor() if inline else ProcessPool(processes, collect_seldom)
+    executor = _InlineExecutor() if inline else ProcessPool(processes, _prepare_for_bulk_work)
     try:
         with collecting_seldom():
             yield executor

@@ -7,14 +7,14 @@ any change that alters those results. Otherwise `tests/pipeline/test_cache_versi
 import hashlib
 from importlib.metadata import version
 
-MOVES = 4  # This version covers the rows that a replay records.
+MOVES = 5  # This version covers the rows that a replay records, and the layout of their files.
 RATINGS = 1  # This version covers ledgers and the ratings in a checkpoint.
 REVIEWS = 1  # The gifts that `replay.gifts` finds at a table.
 # This version covers the choice network, the null model, stored decisions and the results of
 # statistical tests.
 DETECTION = 4
 
-_LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy", "scikit-learn")))
+_LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy")))
 
 
 def key_of(*parts: object) -> str:

@@ -1,6 +1,5 @@
 """This module writes and reads the Parquet files of cached moves and ledgers.
 
-Each file has one row for each table played, and list columns for the table's moves or seats.
 Parquet's page checksums cover neither the page headers nor the footer, where one wrong bit can
 silently change what is read. The footer therefore also holds a checksum of the whole file.
 """
