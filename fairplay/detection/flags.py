@@ -49,33 +49,78 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
+class Contrast:
+    """The counts of a comparison again, with one of its conditions replaced by the opposite.
+
+    A gap between the two shows that an act follows hidden cards, or that it signals the hand.
+    """
+
+    when: Message
+    instead_of: Message
+    together: tuple[int, int]
+    elsewhere: tuple[int, int]
+    typical: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
     """How often an account does something with its partner, and how often with everyone else."""
 
     account: str
-    partner: str
+    partner: str | None  # None for a superuser. Its suspect tables then count as `together`.
     behaviour: Message
     together: tuple[int, int]  # How many times it did so, and how many times it could have.
     elsewhere: tuple[int, int]
+    typical: float | None = None  # The rate that is expected of an honest player, if it is known.
+    contrast: Contrast | None = None
 
     @property
     def sentence(self) -> Message:
-        """The behaviour and both of its counts, as a whole sentence."""
-        (times, chances), (other_times, other_chances) = self.together, self.elsewhere
-        return message(
-            "comparison.both" if other_chances else "comparison.only_together",
-            behaviour=self.behaviour,
-            times=times,
-            chances=chances,
-            other_times=other_times,
-            other_chances=other_chances,
-        )
+        """The behaviour and all of its rates, in whole sentences."""
+        form, values = "one", {"behaviour": self.behaviour, **_rates(self, "")}
+        cases: list[Comparison | Contrast] = [self]
+        if self.contrast:
+            form, cases = "two", [self, self.contrast]
+            values |= {"otherwise": self.contrast.when, **_rates(self.contrast, "second_")}
+        parts = ["together"]
+        if all(case.elsewhere[1] for case in cases):
+            parts.append("elsewhere")
+        elif self.partner is not None:
+            parts.append("nowhere_else")
+        if all(case.typical is not None for case in cases):
+            parts.append("by_skill" if self.is_of_results else "typical")
+        said = [message(f"compare_{form}.{part}", **values) for part in parts]
+        return message("comparison.all", parts=said)
+
+    @property
+    def question(self) -> Message:
+        """The behaviour without the condition that its contrast replaces, as a table's title."""
+        values = self.behaviour["values"]
+        when = message("when.all", parts=values["when"]["values"]["parts"][:-1])
+        return message(self.behaviour["key"], **values | {"when": when})
+
+    @property
+    def is_of_results(self) -> bool:
+        """Whether this counts lost tables. Its `typical` rate then follows from both skills."""
+        return self.behaviour["key"] == "act.lose"
 
     @property
     def is_commoner_together(self) -> bool:
-        """Whether the account is seen to do this more often with its partner than with others."""
+        """Whether the account does this more often with its partner than with others.
+
+        If it has no such play with others, it is compared with an honest player.
+        """
         (times, chances), (other_times, other_chances) = self.together, self.elsewhere
-        return times * other_chances > other_times * chances
+        if other_chances:
+            return times * other_chances > other_times * chances
+        return self.typical is not None and times > self.typical * chances
+
+
+def _rates(case: Comparison | Contrast, prefix: str) -> dict[str, Any]:
+    """Return the numbers of one case of a comparison, as values of a message."""
+    names = "times", "chances", "other_times", "other_chances", "typical"
+    numbers = *case.together, *case.elsewhere, case.typical
+    return {prefix + name: number for name, number in zip(names, numbers, strict=True)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +178,7 @@ class Habit:
 
     behaviour: Message
     counts: tuple[tuple[int, int], tuple[int, int]]  # In the order of the link's accounts.
+    typical: tuple[int, int] = (0, 0)  # The same counts for a sample of all the site's players.
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,13 +282,14 @@ class _JsonWording:
         return [{"table_id": e.table_id, "move": e.move, "note": self.say(e.note)} for e in cited]
 
     def comparison(self, comparison: Comparison) -> dict[str, Any]:
+        contrast = comparison.contrast
         return {
             "account": comparison.account,
             "partner": comparison.partner,
             "behaviour": self.say(comparison.behaviour),
             "sentence": self.say(comparison.sentence),
-            "together": _named_counts(comparison.together),
-            "elsewhere": _named_counts(comparison.elsewhere),
+            **_named_rates(comparison),
+            "contrast": contrast and {"when": self.say(contrast.when), **_named_rates(contrast)},
         }
 
     def member(self, member: Member) -> dict[str, Any]:
@@ -267,10 +314,16 @@ class _JsonWording:
                 {
                     "behaviour": self.say(each.behaviour),
                     "counts": [*map(_named_counts, each.counts)],
+                    "typical": _named_counts(each.typical),
                 }
                 for each in link.habits
             ],
         }
+
+
+def _named_rates(case: Comparison | Contrast) -> dict[str, Any]:
+    together, elsewhere = map(_named_counts, (case.together, case.elsewhere))
+    return {"together": together, "elsewhere": elsewhere, "typical": case.typical}
 
 
 def _named_counts(counts: Sequence[int]) -> dict[str, int]:

@@ -7,13 +7,14 @@ import numpy as np
 
 from fairplay.core.messages.catalog import message
 from fairplay.detection.collusion.findings import PairFinding, weigh_alone
-from fairplay.detection.collusion.sides import Request, Sides
+from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import MovesLoader
 from fairplay.detection.explain.accusations import accusation_of
-from fairplay.detection.explain.descriptions import overview
+from fairplay.detection.explain.comparisons import Subject, compare
+from fairplay.detection.explain.descriptions import OVERVIEW
 from fairplay.detection.explain.harm import harm_at
-from fairplay.detection.explain.partner_flags import comparison, partner_flags
+from fairplay.detection.explain.partner_flags import partner_flags
 from fairplay.detection.flags import Flag, FlagSignal, Threshold
 from fairplay.detection.runner import Runner
 
@@ -48,6 +49,7 @@ def _cleared(sides: Sides, finding: PairFinding, flag: Flag, threshold: Threshol
     context = [signal for signal in flag.signals if signal.basis == "context"]
     signals = [FlagSignal(closest, finding.evidence, "behaviour"), *context]
     member_of = {member.account: member for member in flag.members}
+    subjects = [Subject(finding.pair, each, finding.players, OVERVIEW) for each in finding.players]
     flag = replace(
         flag,
         roles=dict.fromkeys(names, "partner"),
@@ -57,11 +59,7 @@ def _cleared(sides: Sides, finding: PairFinding, flag: Flag, threshold: Threshol
         members=[
             replace(member_of[name], role="partner", signals=signals, scheme=None) for name in names
         ],
-        comparisons=[
-            comparison(tally, names[side], names[1 - side])
-            for side, player in enumerate(finding.players)
-            for tally in overview(sides.runner.fitted, sides.of(Request(player, (finding.pair,))))
-        ],
+        comparisons=[each for own in compare(sides, subjects) for each in own],
         harm=harm_at(site, tables, finding.players),
     )
     return flag.with_evidence(lambda cited: cited if finding.evidence > 0 else [])

@@ -1,36 +1,47 @@
 """Check each count and claim of a scan's stored flags against the site's raw records.
 
 A stored sentence is a message key with values. `Audit` has a method for each key that states a
-fact, and `OPINIONS` lists the keys that only report a model's judgement. Any other key fails, so a
-new sentence needs a new check.
+fact, and `OPINIONS` lists the keys that state none. Any other key fails, so a new sentence needs a
+new check. Every count must match exactly. `ESTIMATES` lists the numbers that come from a model and
+so cannot be recomputed. Those are held against raw frequencies or against limits.
 """
 
 import json
 import math
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing
-from itertools import combinations
+from functools import cached_property
+from itertools import combinations, takewhile
+from statistics import fmean
 
 from pytest import approx
 
 import seotda
+from tests.detection import raw_counts
+from tests.detection.raw_counts import ACTIONS, SIGNS, applies, count_acts, count_habit
 from tests.detection.raw_site import RawSite, heads_up
 
 OPINIONS = {
     *("signal.moves", "signal.cards", "signal.ring", "signal.no_ring", "signal.weak_tie"),
     *("signal.superuser", "signal.sandbagging", "signal.losses", "note.unusual_table"),
-    *("summary.also", "summary.more", "summary.both", "summary.moves_unclear", "reason.more"),
-    *("summary.moves_unchecked", "note.move", "note.bare", "note.decided", "note.rare"),
+    *("summary.also", "summary.more", "summary.both", "reason.more"),
+    *("note.move", "note.bare", "note.decided"),
     *("innocent.friends", "innocent.household", "innocent.chance", "innocent.connection"),
-    *("innocent.skill", "innocent.no_moves", "innocent.beginner", "innocent.good_reader"),
-    *("innocent.unlogged_cards", "list.others", "reason.all", "hand.name", "signal.use"),
-    *("gift.innocent", "gift.abandoned_pot", "gift.folded_winner"),
+    *("innocent.no_moves", "innocent.beginner", "innocent.good_reader"),
+    *("innocent.unlogged_cards", "gift.innocent", "gift.abandoned_pot", "gift.folded_winner"),
     *("gift.thrown_lead", "gift.hopeless_call"),
+}
+# The check of the sentence that holds one of these also checks it.
+PHRASES = {"list.others", "reason.all", "hand.name", "signal.use", "sign", "meaning"}
+ESTIMATES = {
+    ("note.share", "share"),
+    ("note.open_cards_cost", "cost"),  # It is recomputed only for a move that ends the betting.
+    ("gift.decisive", "chips"),
 }
 SOURCE_FIELDS = {"device": "device", "address": "ip", "identity": "identity"}
 FEW_TABLES = 5
-ACTIONS = {"die": {"die"}, "stay": {"pass", "raise"}, "raise": {"raise"}, "no_raise": {"pass"}}
+LATEST_TABLES = 120
 
 
 def stored_flags(folder):
@@ -41,21 +52,50 @@ def stored_flags(folder):
 
 def audit(flags, records):
     """Check the flags, and return how often each message key was checked."""
-    site, checked = RawSite(records), Counter()
-    for flag in flags:
-        Audit(site, flag, flags, checked).run()
-    return checked
+    return Scan(flags, RawSite(records)).audit(flags)
+
+
+class Scan:
+    """All the flags of one scan, and what has been checked of them."""
+
+    def __init__(self, flags, site):
+        self.flags, self.site, self.checked = flags, site, Counter()
+        # By kind of estimate: what the model stated, beside the raw frequency.
+        self.estimates = defaultdict(list)
+
+    @cached_property
+    def frequencies(self):
+        return raw_counts.Frequencies(self.site.sample)
+
+    def audit(self, flags):
+        """Check these flags. The raw frequencies are rough, so only their means are compared."""
+        for flag in flags:
+            Audit(self, flag).run()
+        if len(rates := self.estimates["typical"]) >= 5:
+            assert fmean(abs(stated - raw) for stated, raw in rates) < 0.1, "typical rates are off"
+        if len(rarities := self.estimates["rarity"]) >= 5:
+            assert fmean(raw for _, raw in rarities) < 1 / 3, "the cited moves are common ones"
+        return self.checked
 
 
 def names_in(values):
     return [value for value in values if isinstance(value, str)]
 
 
+def count_of(names):
+    """Return how many accounts a list stands for, if it ends with "and 5 others"."""
+    return sum(1 if isinstance(name, str) else name["values"]["count"] for name in names)
+
+
+def last_part(said):
+    return said["key"].partition(".")[2]
+
+
 class Audit:
     """The checks of one flag. A method's parameters are the values of its message."""
 
-    def __init__(self, site, flag, every_flag, checked):
-        self.site, self.flag, self.every_flag, self.checked = site, flag, every_flag, checked
+    def __init__(self, scan, flag):
+        self.scan, self.site, self.checked, self.flag = scan, scan.site, scan.checked, flag
         self.accounts = list(flag["roles"])
         self.table = self.turn = None  # What the note that is being checked is about.
 
@@ -76,6 +116,8 @@ class Audit:
             self.citation(cited)
         for comparison in flag["comparisons"]:
             self.comparison(comparison)
+        if flag["kind"] != "multi_account":
+            self.harm(**flag["harm"])
 
     def check(self, said):
         """Check a message and the messages inside it."""
@@ -85,7 +127,7 @@ class Audit:
         elif isinstance(said, dict):
             key, values = said["key"], said["values"]
             section, name = key.replace("suspicion.", "summary.").split(".")
-            if key not in OPINIONS:
+            if key not in OPINIONS and PHRASES.isdisjoint([key, section]):
                 whole_section = getattr(self, f"any_{section}", None)
                 own = getattr(self, f"{section}_{name}", None)
                 assert own or whole_section, f"nothing checks {key}"
@@ -121,38 +163,41 @@ class Audit:
         self.signals(link["signals"])
         for habit in link["habits"]:
             name = habit["behaviour"]["key"].removeprefix("habit.")
-            assert habit["counts"] == [self.habit(name, each) for each in link["accounts"]]
+            for account, counts in zip(link["accounts"], habit["counts"], strict=True):
+                tables = self.site.with_moves(self.site.seats[account])[-LATEST_TABLES:]
+                assert len(tables) >= FEW_TABLES
+                assert counts == count_habit(name, self.site.turns_of(account, tables))
+            assert habit["typical"] == count_habit(name, self.site.sample)
             self.checked["habit"] += 1
 
-    def habit(self, name, account):
-        tables = self.site.with_moves(self.site.seats[account])[-120:]
-        assert len(tables) >= FEW_TABLES
-        turns = [turn for turn in self.site.turns_of(account, tables) if turn.verb != "quit"]
-        faced = [turn.action for turn in turns if turn.bettor]
-        sizes = [(t.spent - t.owed) / (t.pot + t.owed) for t in turns if t.verb == "raise"]
-        did = {
-            "folds_to_raise": [action == "die" for action in faced],
-            "raises_again": [action == "raise" for action in faced],
-            "raises_first": [turn.verb == "raise" for turn in turns if not turn.bettor],
-            "raises_small": [size < 0.4 for size in sizes],
-            "raises_big": [size > 1.25 for size in sizes],
-        }[name]
-        return [sum(did), len(did)]
+    def harm(self, gains, losses, chip_gains, chip_losses):
+        change = Counter()
+        for table in self.flag["tables"]:
+            for seat in self.site.records[table]["seats"]:
+                change[seat["account"]] += self.site.rating_change(seat["account"], table)
+        assert gains == approx({name: change.pop(name) for name in self.accounts}, abs=1e-6)
+        assert losses == approx({name: -lost for name, lost in change.items() if lost < 0})
+        assert not chip_gains and not chip_losses, "nothing checks cash tables"
 
     def citation(self, cited):
         assert cited["table_id"] in self.flag["tables"]
         self.table = cited["table_id"]
         self.turn = cited["move"] and self.site.turns(self.table).get(cited["move"])
         self.check(cited["note"])
-        if self.turn and "cards" in cited["note"]["values"]:
+        if cited["note"]["key"] in ("note.move", "note.bare"):
             self.decider_is_named(cited["note"]["values"]["cards"])
 
+    def partner_in(self, cards):
+        """Return the partner that the part of a note about the cards names."""
+        values = cards["values"]
+        return values["partner"] if "partner" in values else self.partner_in(values["cards"])
+
     def decider_is_named(self, cards):
-        turn, is_named = self.turn, cards["key"] == "note.decided"
-        partner = (cards["values"]["cards"] if is_named else cards)["values"]["partner"]
+        turn, partner = self.turn, self.partner_in(cards)
         best = max(turn.hand(name).rank for name in turn.live)
         on_top = [name for name in turn.live if turn.hand(name).rank == best]
-        assert is_named == bool(self.remaining() != on_top or set(on_top) - {turn.who, partner})
+        is_needed = bool(self.remaining() != on_top or set(on_top) - {turn.who, partner})
+        assert ('"note.decided"' in json.dumps(cards)) == is_needed
 
     def remaining(self):
         """Return the accounts that would win, or play a rematch, with the cards as they stand."""
@@ -160,34 +205,50 @@ class Audit:
         return [live[at] for at in seotda.showdown([self.turn.cards[name] for name in live])]
 
     def comparison(self, comparison):
-        site, who, partner = self.site, comparison["account"], comparison["partner"]
-        act = comparison["behaviour"]["key"].removeprefix("act.")
-        shared = site.together(who, partner)
-        others = [table for table in site.seats[who] if table not in site.seats[partner]]
+        act = last_part(comparison["behaviour"])
         if act == "lose":
-            rivals = [(t, seat["rank"]) for t in others for seat in site.records[t]["seats"]]
-            below = sum(site.seats[who][table]["rank"] > rank for table, rank in rivals)
-            assert comparison["elsewhere"] == [below, len(rivals) - len(others)]
-            shared = [table for table in shared if site.records[table].get("rated", True)]
-            lost = set(shared) & set(site.lost_to(who, partner))
-            assert comparison["together"] == [len(lost), len(shared)]
-            self.checked["comparison.exact"] += 1
+            self.lost_tables(comparison)
             return
-        when = [
-            part["key"] for part in comparison["behaviour"]["values"]["when"]["values"]["parts"]
-        ]
-        # Detection leaves out the tables of a surer partner, and samples a long history elsewhere.
-        rings = (set(flag["roles"]) for flag in self.every_flag if who in flag["roles"])
-        third = set().union(*rings) - {who, partner}
-        is_whole = not any(table in site.seats[name] for table in shared for name in third)
-        is_whole &= all(site.records[table].get("rated", True) for table in shared)
-        sides = ("together", shared, partner, is_whole), ("elsewhere", others, None, False)
-        for side, tables, rival, is_exact in sides:
-            turns = site.turns_of(who, tables)
-            least, most = (count_acts(act, when, turns, rival, slack) for slack in (-1e-6, 1e-6))
-            for low, stated, high in zip(least, comparison[side], most, strict=True):
-                assert low * is_exact <= stated <= high, (side, comparison)
-            self.checked["comparison.exact" if is_exact else "comparison.bounded"] += 1
+        when = comparison["behaviour"]["values"]["when"]["values"]["parts"]
+        self.rates(comparison, comparison, act, when)
+        if contrast := comparison["contrast"]:
+            assert contrast["instead_of"] == when[-1] != contrast["when"]
+            self.rates(comparison, contrast, act, [*when[:-1], contrast["when"]])
+            self.checked["contrast"] += 1
+
+    def rates(self, comparison, stated, act, when):
+        site, who, partner = self.site, comparison["account"], comparison["partner"]
+        assert comparison["behaviour"]["values"]["who"] == who
+        assert all(
+            said["values"]["partner"] == partner for said in [comparison["behaviour"], *when]
+        )
+        conditions = [*map(last_part, when)]
+        shared, others = self.flag["tables"], []
+        if partner:
+            shared = site.together(who, partner)
+            suspects = {t for name in self.accounts if name != who for t in site.seats[name]}
+            others = site.with_moves(t for t in site.seats[who] if t not in suspects)
+        here, there = site.turns_of(who, shared), site.turns_of(who, others[-LATEST_TABLES:])
+        assert stated["together"] == count_acts(act, conditions, here, partner), comparison
+        assert stated["elsewhere"] == count_acts(act, conditions, there), comparison
+        if act not in ACTIONS:
+            times, chances = count_acts(act, conditions, site.sample)
+            assert stated["typical"] == (round(times / chances, 2) if chances else None)
+        elif len(spots := raw_counts.chances_of(act, conditions, here, partner)) >= 20:
+            raw = self.scan.frequencies.of(ACTIONS[act], spots)
+            self.scan.estimates["typical"].append((stated["typical"], raw))
+        self.checked[f"act.{act}"] += 1
+
+    def lost_tables(self, comparison):
+        site, who, partner = self.site, comparison["account"], comparison["partner"]
+        others = [table for table in site.seats[who] if table not in site.seats[partner]]
+        rivals = [(t, seat["rank"]) for t in others for seat in site.records[t]["seats"]]
+        below = sum(site.seats[who][table]["rank"] > rank for table, rank in rivals)
+        assert comparison["elsewhere"] == [below, len(rivals) - len(others)]
+        shared = [t for t in site.together(who, partner) if site.records[t].get("rated", True)]
+        lost = set(shared) & set(site.lost_to(who, partner))
+        assert comparison["together"] == [len(lost), len(shared)]
+        self.checked["act.lose"] += 1
 
     # Summaries.
 
@@ -235,51 +296,61 @@ class Audit:
         won = (self.site.rating_change(name, table) for name in self.accounts for table in tables)
         assert points == round(math.fsum(won))
 
+    def summary_no_stakes(self):
+        assert not any(self.site.records[t].get("rated", True) for t in self.flag["tables"])
+
+    def summary_moves_unclear(self, has_moves=True):
+        tables = self.flag["tables"]
+        assert (2 * len(self.site.with_moves(tables)) > len(tables)) == has_moves
+
+    def summary_moves_unchecked(self):
+        self.summary_moves_unclear(has_moves=False)
+
+    def feeders_of(self, beneficiary, feeders):
+        """Check a list of feeders that may be shortened, and return all of them."""
+        everyone = [
+            it["account"] for it in self.flag["comparisons"] if it["partner"] == beneficiary
+        ]
+        assert set(names_in(feeders)) <= set(everyone) and count_of(feeders) == len(everyone)
+        return everyone
+
     def summary_results(self, beneficiary, feeders, lost, tables, **_):
-        comparisons = [each for each in self.flag["comparisons"] if each["partner"] == beneficiary]
-        everyone = [each["account"] for each in comparisons]
-        assert set(names_in(feeders)) <= set(everyone)
+        everyone = self.feeders_of(beneficiary, feeders)
         for stated, find in (lost, self.site.lost_to), (tables, self.site.together):
             found = {table for name in everyone for table in find(name, beneficiary)}
             assert stated == sum(self.site.records[table].get("rated", True) for table in found)
 
     def summary_superuser(self, who, tables, rivals, **_):
         assert ([who], tables) == (self.accounts, len(self.flag["tables"]))
-        faced = {name for t in self.site.turns_of(who, self.flag["tables"]) for name in t.rivals}
-        assert 1 < rivals <= len(faced)
-
-    def summary_hidden_ahead(self, turns, folds, raises, **_):
-        """Which turns count depends on a fitted regression, so the records give only bounds."""
-        actions = Counter(t.action for t in self.site.turns_of(*self.accounts, self.flag["tables"]))
-        assert folds + raises <= turns <= actions.total()
-        assert folds <= actions["die"] and raises <= actions["raise"]
-
-    summary_hidden_behind = summary_hidden_ahead
+        seats = (seat for t in self.flag["tables"] for seat in self.site.records[t]["seats"])
+        assert rivals == len({seat["account"] for seat in seats} - {who})
 
     def summary_sandbagging(self, who, tables, **_):
         assert ([who], tables) == (self.accounts, len(self.flag["tables"]))
 
     def summary_thrown_turns(self, **stated):
         turns = self.site.turns_of(*self.accounts, self.flag["tables"])
-        for slack, sign in (1e-6, 1), (-1e-6, -1):
-            kinds = {
-                "good": [t.action == "die" for t in turns if t.bettor and t.strength > 0.6 - slack],
-                "poor": [t.spent > 0 for t in turns if t.bettor and t.strength < 0.35 + slack],
-                "free": [t.action == "die" for t in turns if not t.owed],
-            }
-            for name, lost in kinds.items():
-                assert sign * stated[name] <= sign * len(lost)
-                assert sign * stated[f"{name}_lost"] <= sign * sum(lost)
+        faced = [(turn, raw_counts.strength(turn)) for turn in turns if turn.bettor]
+        kinds = {
+            "good": [turn.action == "die" for turn, strength in faced if strength > 0.6],
+            "poor": [turn.verb in ("call", "raise") for turn, strength in faced if strength < 0.35],
+            "free": [turn.action == "die" for turn in turns if not turn.owed],
+        }
+        for name, lost in kinds.items():
+            assert (stated[f"{name}_lost"], stated[name]) == (sum(lost), len(lost))
 
     def summary_one_person(self, accounts, reasons):
         assert names_in(accounts) == self.accounts[: len(names_in(accounts))]
-        assert reasons
+        assert count_of(accounts) == len(self.accounts) and reasons
 
     def any_reason(self, name, accounts=None):
         """Check a reason against every account that it is given for."""
         named = names_in(accounts) if isinstance(accounts, list) else self.accounts
         if field := SOURCE_FIELDS.get(name.removeprefix("group_")):
-            assert self.site.shared(named, field)
+            shared = self.site.shared(named, field)
+            users = (sum(x in self.site.used(n, field) for n in self.accounts) for x in shared)
+            count = count_of(accounts) if isinstance(accounts, list) else len(named)
+            assert any(found == count or found > count == len(named) for found in users)
         else:
             for pair in combinations(named, 2):
                 getattr(self, f"signal_{name}")(pair)
@@ -316,7 +387,7 @@ class Audit:
         assert tables == len(self.site.together(*accounts))
 
     def signal_self_play(self, accounts, **_):
-        boosting = (f for f in self.every_flag if f["kind"] == "boosting" and f["queued"])
+        boosting = (f for f in self.scan.flags if f["kind"] == "boosting" and f["queued"])
         assert any(set(accounts) <= set(flag["roles"]) for flag in boosting)
 
     def signal_likeness(self, accounts, **_):
@@ -343,7 +414,7 @@ class Audit:
         assert any(one[t]["device"] == other[t]["device"] for t in self.site.together(*accounts))
 
     def signal_throwaways(self, beneficiary, feeders):
-        for name in names_in(feeders):
+        for name in self.feeders_of(beneficiary, feeders):
             assert len(self.site.together(name, beneficiary)) >= 0.75 * len(self.site.seats[name])
 
     def signal_feeder(self, who, beneficiary, lost, tables, played):
@@ -358,6 +429,13 @@ class Audit:
     def innocent_few_tables(self, tables):
         assert tables == len(self.flag["tables"])
 
+    def innocent_skill(self, who, share):
+        """The share comes from a model of skill. It must be the one that the comparisons state."""
+        beneficiary = self.flag["summary"]["values"]["beneficiary"]
+        self.feeders_of(beneficiary, who)
+        stated = (it["typical"] for it in self.flag["comparisons"] if it["partner"] == beneficiary)
+        assert share == approx(fmean(stated), abs=0.006)
+
     def innocent_unaware(self, who):
         assert not any(m["evidence"] for m in self.flag["members"] if m["account"] in who)
 
@@ -368,12 +446,12 @@ class Audit:
             assert any(sum(table not in seats for table in own) < FEW_TABLES for seats in partners)
 
     def innocent_same_address(self, tables):
-        """Only the flagged pairs of a ring are counted, so a ring's count is bounded."""
-        seats, found = self.site.seats, set()
-        for one, other in combinations(self.accounts, 2):
-            shared = self.site.with_moves(self.site.together(one, other))
-            found |= {t for t in shared if seats[one][t].get("ip", 0) == seats[other][t].get("ip")}
-        assert tables == len(found) if len(self.accounts) == 2 else 0 < tables <= len(found)
+        def has_one(table):
+            seats = (self.site.seats[name].get(table, {}) for name in self.accounts)
+            addresses = [seat["ip"] for seat in seats if "ip" in seat]
+            return len(set(addresses)) < len(addresses)
+
+        assert tables == sum(map(has_one, self.flag["tables"]))
 
     # Notes on cited tables and moves.
 
@@ -401,6 +479,50 @@ class Audit:
 
     def note_share(self, share):
         assert share <= 0.5, "a move that most players make is no evidence"
+        raw = self.scan.frequencies.of({self.turn.action}, [self.turn])
+        self.scan.estimates["rarity"].append((share, raw))
+
+    def note_rare(self):
+        self.note_share(0.01)
+
+    def note_sign(self, who, cards, hand, sign, meaning):
+        turn, act = self.turn, last_part(sign).removeprefix("not_")
+        assert (who, hand["values"]["name"]) == (turn.who, turn.hand(who).name)
+        assert sorted(seotda.parse_cards(cards)) == list(turn.cards[who])
+        assert raw_counts.chances_of(act, [], [turn])
+        assert SIGNS[act](turn) == (act == last_part(sign))
+        assert applies(last_part(meaning), turn, None)
+
+    def hidden_hand(self, partner, hand, seems, real):
+        turn, own = self.turn, self.turn.cards[self.turn.who]
+        assert partner in turn.rivals and hand["values"]["name"] == turn.hand(partner).name
+        assert seems == approx(heads_up(own, turn.shown[partner]), abs=0.01)
+        assert real == approx(heads_up(own, turn.cards[partner]), abs=0.01)
+
+    def note_backed_off(self, seems, real, **values):
+        self.hidden_hand(seems=seems, real=real, **values)
+        assert not self.turn.spent and real <= 0.5 and real < seems
+
+    def note_pressed(self, seems, real, **values):
+        self.hidden_hand(seems=seems, real=real, **values)
+        assert self.turn.spent and real >= 0.5 and real > seems
+
+    def note_built_pot(self, seems, real, **values):
+        self.hidden_hand(seems=seems, real=real, **values)
+        assert self.turn.verb == "raise" and len(self.turn.rivals) > 1 and real <= 0.5
+
+    def note_then_died(self, cards, died, paid):
+        raised = self.turn
+        later = (t for t in self.site.turns(self.table).values() if t.move > raised.move)
+        first = {}
+        for turn in takewhile(lambda turn: turn.bettor, later):
+            if turn.who not in (raised.who, self.partner_in(cards)):
+                first.setdefault(turn.who, turn.spent)
+        assert raised.verb == "raise"
+        assert died == [name for name, spent in first.items() if not spent]
+        assert paid == [name for name, spent in first.items() if spent]
+
+    note_then_paid = note_then_died_and_paid = note_then_died
 
     def note_partner_out(self, partner):
         assert partner not in self.turn.live
@@ -412,10 +534,15 @@ class Audit:
         assert chance == approx(turn.showdown_chance(who, turn.live), abs=0.03)
 
     def note_open_cards_cost(self, who, partner, hand, chance, cost):
-        """The cost of a free fold can be worked out here. Other costs need a model of calls."""
+        """A move that ends the betting has an exact cost. Other costs need a model of calls."""
         self.note_open_cards(who, partner, hand, chance, cost)
         turn = self.turn
         assert cost > 0
+        is_final = turn.is_last_street and turn.is_covered and turn.rivals == [turn.bettor]
+        if is_final and turn.verb in ("die", "call") and chance in (0, 1):
+            worth_of_call = chance * (turn.pot + turn.owed) - turn.owed
+            assert cost == (worth_of_call if turn.verb == "die" else -worth_of_call)
+            self.checked["exact cost"] += 1
         if turn.action == "die" and not turn.owed:
             assert cost <= (chance + 0.03) * turn.pot + 0.5
             before, after = (turn.showdown_chance(partner, x) for x in (turn.live, turn.rivals))
@@ -437,44 +564,3 @@ class Audit:
 
     def any_special(self, name):
         assert self.turn
-
-
-def count_acts(act, when, turns, partner, slack):
-    """Count how often the turns had the act, and how often they could have.
-
-    Without a ``partner``, the rival is the bettor or else the first one in the round. A chance that
-    is within ``slack`` of a limit counts as inside it.
-    """
-    if act == "quit":
-        left = {turn.table_id for turn in turns if turn.verb in ("quit", "timeout")}
-        return len(left), len({turn.table_id for turn in turns})
-    could = [
-        turn.action in ACTIONS[act]
-        for turn in turns
-        if turn.verb != "quit"
-        and (turn.can_raise or act in ("die", "stay"))
-        and all(applies(key.removeprefix("when."), turn, partner, slack) for key in when)
-    ]
-    return sum(could), len(could)
-
-
-def applies(condition, turn, partner, slack):
-    rival = partner or turn.bettor or turn.rivals[0]
-    if rival not in turn.rivals:
-        return False
-    own, theirs = turn.cards[turn.who], turn.cards[rival]
-    return {
-        "duel": lambda: turn.seated == 2,
-        "alone": lambda: turn.seated > 2 and len(turn.rivals) == 1,
-        "crowd": lambda: len(turn.rivals) > 1,
-        "bet_none": lambda: turn.bettor is None,
-        "bet_partner": lambda: turn.bettor == rival,
-        "bet_outsider": lambda: turn.bettor not in (None, partner),
-        "late": lambda: turn.is_late,
-        "behind": lambda: heads_up(own, theirs) < 1 / 3 + slack,
-        "ahead": lambda: heads_up(own, theirs) > 2 / 3 - slack,
-        "poor": lambda: turn.strength < 0.45 + slack,
-        "strong": lambda: turn.strength > 0.65 - slack,
-        "partner_poor": lambda: heads_up(theirs, ()) < 0.42 + slack,
-        "partner_strong": lambda: heads_up(theirs, ()) > 0.62 - slack,
-    }[condition]()

@@ -1,22 +1,51 @@
 """A site's facts, worked out from its raw records with the rules engine alone.
 
 Nothing here imports `fairplay`, so a fault in detection cannot hide itself by being made twice.
-It reads tables under the rule book, and results-only tables.
+It reads three-card tables under the rule book, and results-only tables.
 """
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from ipaddress import ip_network
+from itertools import combinations
+
+import numpy as np
 
 import seotda
+
+_HANDS = list(combinations(range(len(seotda.DECK)), 3))
+_MASKS = np.array([sum(1 << card for card in cards) for cards in _HANDS])
+
+
+@cache
+def _results():
+    """Return each full hand's share of a showdown with each other one, or NaN if they overlap."""
+    kinds = [seotda.hand_of(cards) for cards in _HANDS]
+    numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
+    kind = np.array([numbers[each] for each in kinds])
+    shares = np.full((len(_HANDS), len(_HANDS)), np.nan)
+    own, rival = np.nonzero(_MASKS[:, None] & _MASKS == 0)
+    matchups = kind[own] * len(numbers) + kind[rival]
+    _, examples, same = np.unique(matchups, return_index=True, return_inverse=True)
+    left = [seotda.showdown([_HANDS[own[i]], _HANDS[rival[i]]]) for i in examples]
+    shares[own, rival] = np.array([(0 in seats) / len(seats) for seats in left])[same]
+    return shares
+
+
+@cache
+def _completions(cards):
+    mask = sum(1 << card for card in cards)
+    return np.flatnonzero(_MASKS & mask == mask)
 
 
 @cache
 def heads_up(own, rival):
-    return float(seotda.win_chance(own, [rival]))
+    """Return what `seotda.win_chance` gives against one rival, from a table that is faster."""
+    shares = _results()[_completions(own)[:, None], _completions(rival)]
+    return float(shares[shares >= 0].mean())
 
 
 @dataclass(frozen=True)
@@ -24,16 +53,20 @@ class Turn:
     """The table just before one betting decision, and what the seat then did."""
 
     table_id: str
+    round: int
     move: int
     who: str
     verb: str
     spent: int
+    last_digit: int  # Of the total that a raise names, without the zeros that end every bet.
     owed: int
     pot: int
     stack: int
     can_raise: bool
     is_forced: bool
     is_late: bool
+    is_last_street: bool
+    is_covered: bool  # Whether a call would leave every live seat some chips.
     seated: int
     bettor: str | None
     cards: dict  # By account, for every seat that was dealt in.
@@ -47,6 +80,11 @@ class Turn:
     @property
     def action(self):
         return {"timeout": "die", "check": "pass", "call": "pass"}.get(self.verb, self.verb)
+
+    @property
+    def size(self):
+        """What a raise added, as a share of the pot after a call."""
+        return (self.spent - self.owed) / (self.pot + self.owed)
 
     @property
     def strength(self):
@@ -67,7 +105,7 @@ class RawSite:
     def __init__(self, records):
         self.records = {record["table_id"]: record for record in records}
         self.seats = defaultdict(dict)  # By account and table, in order of time.
-        for record in sorted(records, key=lambda record: record["ended_at"]):
+        for record in sorted(records, key=_time):
             for seat in record["seats"]:
                 address = {"ip": _address(seat["ip"])} if seat.get("ip") else {}
                 self.seats[seat["account"]][record["table_id"]] = seat | address
@@ -119,10 +157,27 @@ class RawSite:
         turns = (turn for table in self.with_moves(tables) for turn in self.turns(table).values())
         return [turn for turn in turns if turn.who == account and not turn.is_forced]
 
+    @cached_property
+    def sample(self):
+        """Everyone's decisions at about 150 evenly spaced tables."""
+        tables = self.with_moves(sorted(self.records, key=lambda name: _time(self.records[name])))
+        tables = tables[:: len(tables) // 150 + 1]
+        return [t for table in tables for t in self.turns(table).values() if not t.is_forced]
+
     def turns(self, table_id):
         if table_id not in self._turns:
-            self._turns[table_id] = {turn.move: turn for turn in _replay(self.records[table_id])}
+            turns = list(_replay(self.records[table_id]))
+            unit, divisor = 1, math.gcd(*(turn.spent for turn in turns))
+            while divisor and divisor % (10 * unit) == 0:
+                unit *= 10
+            self._turns[table_id] = {
+                turn.move: replace(turn, last_digit=turn.last_digit // unit % 10) for turn in turns
+            }
         return self._turns[table_id]
+
+
+def _time(record):
+    return record["ended_at"], record["table_id"]
 
 
 def _address(ip):
@@ -133,7 +188,7 @@ def _address(ip):
 def _rating_changes(records):
     """Return each seat's Elo change, by the manual's formula with the default settings."""
     ratings, finished, changes = defaultdict(lambda: 1500.0), defaultdict(int), {}
-    for record in sorted(records, key=lambda record: (record["ended_at"], record["table_id"])):
+    for record in sorted(records, key=_time):
         if not record.get("rated", True):
             continue
         ranks = {seat["account"]: seat["rank"] for seat in record["seats"]}
@@ -171,16 +226,20 @@ def _replay(record):
                 rounds = record["rules"]["rounds"]
                 yield Turn(
                     table_id=record["table_id"],
+                    round=number,
                     move=table.move + 1,
                     who=names[seat],
                     verb=verb,
                     spent=spent,
+                    last_digit=int(amount[0]) if verb == "raise" else 0,
                     owed=legal.owed,
                     pot=table.pot,
                     stack=table.chips[seat],
                     can_raise="raise" in legal.verbs,
                     is_forced=verb in ("check", "call") and not spent and not can_answer,
                     is_late=number == rounds or number / rounds > 0.72,
+                    is_last_street=len(table.cards(seat)) == 3,
+                    is_covered=all(table.chips[at] > legal.owed for at in table.live),
                     seated=len(names),
                     bettor=bettor,
                     cards={names[at]: tuple(sorted(table.cards(at))) for at in dealt_in},

@@ -6,21 +6,74 @@ from types import SimpleNamespace
 import pytest
 
 import seotda
-from fairplay.core.messages.catalog import render
+from fairplay.core.messages.catalog import catalog, render
 from fairplay.detection.explain.citations import Claim, is_convincing
-from fairplay.detection.explain.move_notes import move_note
+from fairplay.detection.explain.move_notes import Replies, Sight, move_note
 from fairplay.replay.chances import Chance
 from fairplay.replay.readings import MoveReading
-from tests.detection.audit import audit, stored_flags
+from tests.detection.audit import ESTIMATES, Scan, audit, stored_flags
 from tests.detection.calibration import overstated_bands
+from tests.detection.raw_site import RawSite, heads_up
 from tests.detection.sites import farm, flags_of
 
 
+@pytest.fixture(scope="module")
+def scan(club):
+    return Scan(stored_flags(club.folder), RawSite(club.records))
+
+
 @pytest.mark.slow
-def test_every_claim_on_the_club_is_true_of_the_records(club):
-    checked = audit(stored_flags(club.folder), club.records)
-    for key in "summary.moves", "summary.gain", "note.open_cards_cost", "comparison.exact":
-        assert checked[key]
+def test_every_claim_on_the_club_is_true_of_the_records(scan):
+    checked = scan.audit(scan.flags)
+    for key in "summary.moves", "summary.gain", "note.open_cards_cost", "act.raise", "contrast":
+        assert checked[key], key
+
+
+def numbers_in(part, path=()):
+    """Yield each number of a stored flag that a page shows: its kind, its holder and its place."""
+    if not isinstance(part, dict | list):
+        return
+    if "key" in part and isinstance(part, dict):
+        template, values = catalog("en")[part["key"]], part["values"]
+        for name, value in values.items():
+            if isinstance(value, int | float) and f"{{{name}:" in template:
+                yield (part["key"], name), values, name
+    elif path[-1:] in [("together",), ("elsewhere",), ("typical",), ("counts",)]:
+        yield from (((*path, at), part, at) for at in (0, 1) if isinstance(part[at], int))
+    for name, inner in part.items() if isinstance(part, dict) else enumerate(part):
+        yield from numbers_in(inner, (*path, name) if isinstance(name, str) else path)
+
+
+@pytest.mark.slow
+def test_the_audit_fails_if_any_kind_of_number_is_wrong(scan):
+    tried = set(ESTIMATES)
+    for flag in sorted(copy.deepcopy(scan.flags), key=lambda flag: len(flag["tables"])):
+        for kind, holder, at in numbers_in(flag):
+            if kind not in tried:
+                tried.add(kind)
+                right = holder[at]
+                holder[at] += 1 if isinstance(right, int) else 0.05
+                with pytest.raises(AssertionError):
+                    Scan(scan.flags, scan.site).audit([flag])
+                    pytest.fail(f"the audit passed a wrong {kind}")
+                holder[at] = right
+    assert len(tried) > 35
+
+
+@pytest.mark.slow
+def test_the_audit_fails_if_the_models_rates_are_far_from_the_raw_ones(scan):
+    flags = copy.deepcopy(scan.flags)
+    for comparison in (each for flag in flags for each in flag["comparisons"]):
+        if comparison["behaviour"]["key"] in ("act.die", "act.raise", "act.no_raise", "act.stay"):
+            comparison["typical"] += 0.2
+    with pytest.raises(AssertionError, match="typical rates"):
+        Scan(flags, scan.site).audit(flags)
+
+
+@pytest.mark.parametrize(("own", "rival"), [("4Y 9Y", "5T"), ("3G 7Y 1T", "6Y 6T 2T")])
+def test_the_audits_odds_are_the_engines(own, rival):
+    own, rival = (tuple(seotda.parse_cards(cards)) for cards in (own, rival))
+    assert heads_up(own, rival) == pytest.approx(float(seotda.win_chance(own, [rival])))
 
 
 @pytest.mark.slow
@@ -61,10 +114,24 @@ def test_the_audit_notices_when_one_seat_differs(two_devices, seat, change):
         audit(two_devices.stored, records)
 
 
+def test_the_audit_fails_on_a_sentence_that_it_does_not_know(two_devices):
+    flags = copy.deepcopy(two_devices.stored)
+    flags[0]["innocent"].append({"key": "innocent.alibi", "values": {}})
+    with pytest.raises(AssertionError, match=r"nothing checks innocent\.alibi"):
+        audit(flags, two_devices.records)
+
+
 def reading(*hands, verb="die", chance=0.9, gains=(0, 0)):
     """Return a move of ann (seat 0), beside her partner bo (1) and the outsider cy (2)."""
     cards = [tuple(seotda.parse_cards(hand)) for hand in hands]
-    state = {"spent": 0, "risked": 0, "owed": 0, "pot": 20, "stack": 50, "bettor": -1}
+    state = {
+        "spent": 9 * (verb == "raise"),
+        "risked": 0,
+        "owed": 0,
+        "pot": 20,
+        "stack": 50,
+        "bettor": -1,
+    }
     valued = {"cost": sum(gains), "gains": dict(enumerate(gains, 1)), "exact": True}
     known = {"chance": Chance(chance, True), "_cards": cards, "_variant": "three-card"}
     return MoveReading(seat=0, verb=verb, live=(0, 1, 2), **state, **valued, **known)
@@ -107,3 +174,18 @@ def test_a_note_names_what_decides_the_showdown(partner, outsider, ending):
     assert render(note).endswith(ending)
     assert "about 6% of players do" in render(note)
     assert render(note, "ko") != render(note)
+
+
+@pytest.mark.parametrize(
+    ("verb", "sight", "said"),
+    [
+        ("die", (0.9, 0.0), "it was 90% to beat bo. But bo secretly held 10-ttaeng"),
+        ("raise", (0.9, 0.0), "the raise built a pot for bo. It pushed out cy."),
+        ("die", (0.1, 0.0), "bo held 10-ttaeng; with every card known"),
+    ],
+)
+def test_a_note_speaks_of_hidden_cards_only_where_they_explain_the_move(verb, sight, said):
+    move = reading("6Y 6T 2T", "10Y 10T 1T", "1G 8Y 5Y", verb=verb)
+    replies = Replies(died=[2], paid=[]) if verb == "raise" else None
+    note = move_note(move, ["ann", "bo", "cy"], 1, 0.06, Sight(*sight), replies)
+    assert said in render(note) != render(note, "ko")

@@ -104,7 +104,9 @@ def test_a_copy_tells_one_player_its_own_deeds_and_names_only_the_sanctioned(sit
     assert "No sanction stands" in (spared := words(client, account="spared"))
     assert not re.search("boss|feeder|What you did|threw", spared)
     staff = words(client, audience="staff")
-    assert "INTERNAL" in staff and "spared · feeder · 40% likely" in staff.lower()
+    assert "INTERNAL" in staff and "spared · boosting · 40% likely" in " ".join(
+        staff.lower().split()
+    )
 
     before = export(client, account="feeder").text
     publish(site, flag(["boss", "feeder", "witness"], tables=["t1"]))

@@ -209,7 +209,7 @@ def test_reported_gifts_are_queued_by_their_harm(sqlite_workspace):
     publish(sqlite_workspace, flag("gh", score=40), flag("ij", score=12))
     report(sqlite_workspace, ["di"], "t2")
     report(sqlite_workspace, ["ann"])
-    assert [min(case.accounts) for case in cases(sqlite_workspace)] == ["g", "ann", "i", "di"]
+    assert [min(case.accounts) for case in cases(sqlite_workspace)] == ["g", "i", "ann", "di"]
 
 
 def test_a_gift_to_the_house_opens_no_case(sqlite_workspace):

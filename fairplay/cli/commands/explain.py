@@ -184,7 +184,9 @@ def _link(link: dict[str, Any]) -> list[str]:
     lines = [f"{' and '.join(link['accounts'])}: {_chance(link)}; {devices}, {tables} together"]
     for habit in link["habits"]:
         one, other = (f"{each['times']:,} of {each['chances']:,}" for each in habit["counts"])
-        lines.append(f"  {habit['behaviour']}: {one} and {other}")
+        times, chances = habit["typical"].values()
+        typical = f"; all players {times / chances:.0%}" if chances else ""
+        lines.append(f"  {habit['behaviour']}: {one} and {other}{typical}")
     return lines
 
 

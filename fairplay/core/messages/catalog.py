@@ -84,15 +84,18 @@ def _pieces(template: str) -> list[tuple[str, str | None, str]]:
 
 
 def _in_words(value: Any, format_spec: str, language: str, zone: tzinfo) -> str:
-    """Format one value, as `format` does but with three extra format specifications.
+    """Format one value, as `format` does but with some extra format specifications.
 
     ``{n:#table}`` gives a count with its noun. A list reads "a, b and c", or "a, b, c" with
-    ``{x:commas}``. ``{at:time}`` takes a time in ISO 8601, and shows it in the reader's zone.
+    ``{x:commas}``, or "a b c" with ``{x:sentences}``. ``{at:time}`` takes a time in ISO 8601, and
+    shows it in the reader's zone.
     """
     if isinstance(value, dict):
         return fill_in(catalog(language)[value["key"]], value["values"], language, zone)
     if isinstance(value, list):
         *first, last = [_in_words(item, "", language, zone) for item in value] or [""]
+        if format_spec == "sentences":
+            return " ".join([*first, last])
         if format_spec == "commas" or not first:
             return ", ".join([*first, last])
         return catalog(language)["list.and"].format(first=", ".join(first), last=last)

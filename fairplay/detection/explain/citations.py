@@ -8,14 +8,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum, auto
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
+import numpy as np
+
 from fairplay.detection.data.site import MovesLoader
-from fairplay.detection.explain.move_notes import move_note, shown_note
+from fairplay.detection.explain.move_notes import Replies, Sight, Sign, move_note, sign_note
 from fairplay.detection.flags import Evidence
 from fairplay.detection.runner import Runner, cache_key
 from fairplay.records.moves import Moves
 from fairplay.replay.calling import CallModel
+from fairplay.replay.deals import ACTIONS
 from fairplay.replay.readings import MoveReading, read_moves
 
 # A moderator can look through this many moves of one flag.
@@ -25,7 +29,7 @@ _CITED_FOR_EACH = 2
 # Moves from several tables show a pattern better than many moves from one table.
 _MOST_AT_A_TABLE = 2
 # This many of each player's moves are replayed. Each takes some milliseconds.
-_MOST_CANDIDATES = 20
+_MOST_CANDIDATES = 16
 # A move that at least this share of players make is no evidence.
 _MOST_PLAYERS = 0.5
 # A move is called a gift or a waste only if it cost more than this share of the pot.
@@ -42,7 +46,7 @@ class Claim(IntEnum):
     GIFT = auto()  # It gave chips to the partner.
     RESTRAINT = auto()  # It spared the partner, although the hand was likely to win.
     TEAMWORK = auto()  # It served the partner or both, and need not have cost anything.
-    SHOWN_CARD = auto()  # The card that the player had shown by this move told its hand.
+    SIGNAL = auto()  # The raise, or the card that was shown before it, told the player's hand.
     WASTE = auto()  # It gave chips away, to anyone.
     FORESIGHT = auto()  # It was right, given cards that the player could not see.
 
@@ -57,6 +61,8 @@ class Candidate(NamedTuple):
     partner_seat: int  # The partner, or else the rival whose hand the note is to show.
     usual: float  # The chance that an average player takes the same action.
     claim: Claim
+    sight: Sight | None = None  # It is given where the partner's hidden cards are in question.
+    sign: Sign | None = None  # It is given for `Claim.SIGNAL`.
 
 
 class ChosenMove(NamedTuple):
@@ -82,7 +88,7 @@ def is_convincing(move: MoveReading, partner_seat: int, claim: Claim) -> bool:
             return is_costly
         case Claim.FORESIGHT:
             return not has_cost
-        case Claim.SHOWN_CARD:
+        case Claim.SIGNAL:
             return True
 
 
@@ -102,7 +108,7 @@ def _shortlist(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Return each player's best candidates, without the moves that most players make."""
     kept, by_player = [], Counter[int]()
     for each in sorted(candidates, key=lambda each: -each.rank):
-        is_unusual = each.usual < _MOST_PLAYERS or each.claim is Claim.SHOWN_CARD
+        is_unusual = each.usual < _MOST_PLAYERS or each.claim is Claim.SIGNAL
         if is_unusual and by_player[each.player] < _MOST_CANDIDATES:
             kept.append(each)
             by_player[each.player] += 1
@@ -110,10 +116,11 @@ def _shortlist(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def _spread(best_first: Sequence[ChosenMove]) -> list[ChosenMove]:
-    """Choose the best moves, spread over tables and players."""
+    """Choose the best moves, spread over tables and players. Each table's best one comes first."""
     chosen: dict[tuple[int, int], ChosenMove] = {}
     at_table, by_player = Counter[tuple[int, int]](), Counter[int]()
-    for cited in best_first:
+    first_at_table = {cited.candidate.table: cited for cited in reversed(best_first)}
+    for cited in sorted(best_first, key=lambda it: first_at_table[it.candidate.table] is not it):
         table, move, player = cited.candidate.table, cited.candidate.move, cited.candidate.player
         has_room = len(chosen) < _MOST_CITED or by_player[player] < _CITED_FOR_EACH
         if has_room and at_table[table, player] < _MOST_AT_A_TABLE and (table, move) not in chosen:
@@ -169,11 +176,30 @@ def _read_batch(
         for i, candidate, names in at_table:
             reading = next(readings)
             assert reading is not None  # Detection sees only moves that can be weighed.
-            if not is_convincing(reading, candidate.partner_seat, candidate.claim):
-                found.append((i, None))
-                continue
-            note = move_note(reading, names, candidate.partner_seat, candidate.usual)
-            if candidate.claim is Claim.SHOWN_CARD:
-                note = shown_note(reading, names)
-            found.append((i, Evidence(moves.table_ids[position], candidate.move, note)))
+            seat, evidence = candidate.partner_seat, None
+            if is_convincing(reading, seat, candidate.claim):
+                is_squeeze = candidate.claim is Claim.TEAMWORK and reading.verb == "raise"
+                replies = _replies(moves, position, candidate) if is_squeeze else None
+                note = (
+                    sign_note(reading, names, candidate.sign)
+                    if candidate.sign
+                    else move_note(reading, names, seat, candidate.usual, candidate.sight, replies)
+                )
+                evidence = Evidence(moves.table_ids[position], candidate.move, note)
+            found.append((i, evidence))
     return found
+
+
+def _replies(moves: Moves, position: int, cited: Candidate) -> Replies:
+    """Return how each outsider first answered a raise, at the table at this position."""
+    table, move, seat, action, bettor = (
+        moves.decisions[name].to_numpy() for name in ("table", "move", "seat", "action", "bettor")
+    )
+    raiser, *later = np.flatnonzero((table == position) & (move >= cited.move)).tolist()
+    first: dict[int, str] = {}
+    # The street is over at the first decision that has no raise to answer.
+    for row in takewhile(lambda row: bettor[row] >= 0, later):
+        if seat[row] not in (seat[raiser], cited.partner_seat):
+            first.setdefault(int(seat[row]), ACTIONS[action[row]])
+    paid = [outsider for outsider, verb in first.items() if verb in ("call", "raise")]
+    return Replies([outsider for outsider in first if outsider not in paid], paid)

@@ -12,7 +12,7 @@ import numpy as np
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import Role
 from fairplay.detection.data.site import SiteArrays
-from fairplay.detection.explain.habits import HabitCounts, count_habits, side_by_side
+from fairplay.detection.explain.habits import EVERYONE, HabitCounts, count_habits, side_by_side
 from fairplay.detection.explain.members import (
     FEW_TABLES,
     MOST_CLAUSES,
@@ -136,7 +136,7 @@ def _account_link(site: SiteArrays, link: Link, habits: _Habits) -> AccountLink:
             FlagSignal(_label(site, link, name, habits), nats)
             for name, nats in link.signals.items()
         ),
-        habits=side_by_side(habits[one], habits[other]) if has_habits else [],
+        habits=side_by_side(habits[one], habits[other], habits[EVERYONE]) if has_habits else [],
     )
 
 

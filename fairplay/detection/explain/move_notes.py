@@ -1,9 +1,14 @@
 """This module describes one move in plain words: what was done, how usual it is, and its cost."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 import seotda
 from fairplay.core.messages.catalog import Message, message
+from fairplay.detection.data.decisions import FOLD, PASS, QUIT, Decisions
+from fairplay.detection.stats.arrays import Bools, Floats
 from fairplay.replay.readings import MoveReading
 
 # The message key of each special, by the name that the engine gives it.
@@ -13,27 +18,83 @@ _SPECIAL_KEYS = {
     "ttaengjabi": "special.ttaengjabi",
     "amhaengeosa": "special.amhaengeosa",
 }
+# Hidden cards explain a move only if they change the chance against their holder by this much.
+_SURPRISE = 0.25
+
+
+class Sight(NamedTuple):
+    """A player's chance against one rival, by the open cards and by that rival's real ones."""
+
+    seems: float
+    real: float
+
+
+class Sign(NamedTuple):
+    """What a signaller did, and the class of its hand. Both are the last parts of message keys."""
+
+    act: str
+    hand: str
+
+
+class Replies(NamedTuple):
+    """The outsiders who answered a raise by dying, and those who answered it by paying."""
+
+    died: list[int]
+    paid: list[int]
+
+
+def fits_hidden_cards(decisions: Decisions, seems: Floats, real: Floats) -> Bools:
+    """Return whether each decision is what someone who knew a rival's hidden cards would choose.
+
+    It backs off from a hand that is better than it looks, or presses one that is worse.
+    """
+    backs_off = (decisions.choice == FOLD) | ((decisions.choice == PASS) & (decisions.price == 0))
+    fits = np.where(backs_off, _is_worse(seems, real), _is_worse(1 - seems, 1 - real))
+    return np.asarray(fits & (decisions.choice != QUIT))
+
+
+def _is_worse(seems: Floats | float, real: Floats | float) -> Bools:
+    """Return whether the hidden cards leave the player behind, and far worse off than it looks."""
+    return np.logical_and(real < 0.5, seems - real >= _SURPRISE)
 
 
 def move_note(
-    move: MoveReading, names: Sequence[str], partner_seat: int, usual: float | None
+    move: MoveReading,
+    names: Sequence[str],
+    partner_seat: int,
+    usual: float | None,
+    sight: Sight | None = None,
+    replies: Replies | None = None,
 ) -> Message:
     """Describe a move beside one other seat's cards. ``names`` are the accounts by seat.
 
-    ``usual`` is the chance that an average player takes the same action, if that is known.
+    ``usual`` is the chance that an average player takes the same action, if that is known. With a
+    ``sight``, the note says how the other seat's hidden cards explain the move, if they do.
     """
-    action, cards = _action(move, names), _open_cards(move, names, partner_seat)
+    action = _action(move, names)
+    cards = sight and _hidden_cards(move, names, partner_seat, sight)
+    cards = cards or _open_cards(move, names, partner_seat)
     if decider := _special(move, names) or _best_outsider(move, names, partner_seat):
         cards = message("note.decided", cards=cards, decider=decider)
+    if replies and (replies.died or replies.paid):
+        died, paid = ([names[seat] for seat in seats] for seats in replies)
+        form = "died_and_paid" if died and paid else "died" if died else "paid"
+        cards = message(f"note.then_{form}", cards=cards, died=died, paid=paid)
     if move.verb in ("quit", "timeout") or usual is None:
         return message("note.bare", did=action, cards=cards)
     return message("note.move", did=action, usual=how_usual(usual), cards=cards)
 
 
-def shown_note(move: MoveReading, names: Sequence[str]) -> Message:
-    """Describe the choice of a card to show."""
-    cards = seotda.format_cards(move.cards(move.seat))
-    return message("note.shown", who=names[move.seat], cards=cards, hand=_hand(move, move.seat))
+def sign_note(move: MoveReading, names: Sequence[str], sign: Sign) -> Message:
+    """Describe a shown card or a raise that told the partner how good the hand was."""
+    return message(
+        "note.sign",
+        who=names[move.seat],
+        cards=seotda.format_cards(move.cards(move.seat)),
+        hand=_hand(move, move.seat),
+        sign=message(f"sign.{sign.act}"),
+        meaning=message(f"meaning.{sign.hand}"),
+    )
 
 
 def how_usual(chance: float) -> Message:
@@ -69,6 +130,26 @@ def _open_cards(move: MoveReading, names: Sequence[str], partner_seat: int) -> M
     cost, hand = round(move.cost), _hand(move, partner_seat)
     key = "note.open_cards_cost" if cost > 0 else "note.open_cards"
     return message(key, who=who, partner=partner, hand=hand, chance=move.chance.value, cost=cost)
+
+
+def _hidden_cards(
+    move: MoveReading, names: Sequence[str], partner_seat: int, sight: Sight
+) -> Message | None:
+    """Say how the partner's hidden cards explain the move, or return None if they do not."""
+    if partner_seat not in move.live or move.verb in ("quit", "timeout"):
+        return None
+    is_worse, is_better = _is_worse(*sight), _is_worse(1 - sight.seems, 1 - sight.real)
+    if is_worse and not move.spent:
+        form = "backed_off"
+    elif is_better and move.spent:
+        form = "pressed"
+    elif is_worse and move.verb == "raise" and len(move.live) > 2:
+        form = "built_pot"
+    else:
+        return None
+    seems, real = (round(chance, 2) for chance in sight)
+    partner, hand = names[partner_seat], _hand(move, partner_seat)
+    return message(f"note.{form}", partner=partner, hand=hand, seems=seems, real=real)
 
 
 def _special(move: MoveReading, names: Sequence[str]) -> Message | None:

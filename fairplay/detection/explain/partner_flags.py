@@ -17,10 +17,11 @@ from fairplay.detection import priors
 from fairplay.detection.collusion.findings import PairFinding, PlayerFinding
 from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings
-from fairplay.detection.data.site import MovesLoader
+from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.explain.accusations import accusation_of, family_of, roles_in
 from fairplay.detection.explain.citations import Candidate, ChosenMove, Claim, cite_moves
-from fairplay.detection.explain.descriptions import ActionCount, Description, describe
+from fairplay.detection.explain.comparisons import Subject, compare
+from fairplay.detection.explain.descriptions import Description, describe
 from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.explain.members import (
     FEW_TABLES,
@@ -29,6 +30,7 @@ from fairplay.detection.explain.members import (
     strongest_first,
 )
 from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm, Member
+from fairplay.detection.stats.arrays import Ints
 
 # A signal of fewer nats than this would be shown as zero.
 _WORTH_SHOWING = 0.05
@@ -40,8 +42,11 @@ _CLAIMS = {
     "dumping": Claim.GIFT,
     "handover": Claim.GIFT,
     "soft_play": Claim.RESTRAINT,
-    "signalling": Claim.SHOWN_CARD,
+    "signalling": Claim.SIGNAL,
+    "bet_signalling": Claim.SIGNAL,
 }
+# A player of these families is accused of knowing its partner's hidden cards.
+_KNOWING = "card_sharing", "hidden_cards", "team_play"
 
 _Descriptions = Mapping[PlayerFinding, Description]
 
@@ -59,17 +64,35 @@ def partner_flags(
     rings = [*queued, *([lead] for lead in leads)]
     described = describe(sides, (part for ring in rings for f in ring for part in f.parts))
     cited = cite_moves(sides.runner, load, (_candidates(sides, ring, described) for ring in rings))
-    return [
-        _flag(sides, ring, described, i < len(queued), cited[i]) for i, ring in enumerate(rings)
-    ]
+    subjects = [_subjects(ring, described) for ring in rings]
+    compared = iter(compare(sides, [subject for own in subjects for subject in own]))
+    flags = []
+    for i, ring in enumerate(rings):
+        # The players take turns, so that the first few comparisons are not all about one of them.
+        rows = zip_longest(*(next(compared) for _ in subjects[i]))
+        comparisons = [each for row in rows for each in row if each]
+        flags.append(_flag(sides, ring, described, i < len(queued), cited[i], comparisons))
+    return flags
 
 
-def comparison(tally: ActionCount, who: str, partner: str) -> Comparison:
-    """Put a count of actions into words."""
-    parts = [message(f"when.{name}", partner=partner) for name in tally.when]
-    when = message("when.all", parts=parts)
-    behaviour = message(f"act.{tally.act}", who=who, partner=partner, when=when)
-    return Comparison(who, partner, behaviour, tally.together, tally.elsewhere)
+def _subjects(ring: Sequence[PairFinding], described: _Descriptions) -> list[Subject]:
+    """Return what to count about each player of the ring's pairs.
+
+    Contrasts by the partner's hidden cards come first, but only where those are in question.
+    """
+    suspects, subjects = {player for finding in ring for player in finding.players}, []
+    for finding in ring:
+        for part in finding.parts:
+            own = described[part]
+            questions = own.questions
+            if own.contrasts and _knows_cards(part):
+                questions = own.contrasts + questions[:1] * (family_of(part) != "card_sharing")
+            subjects.append(Subject(finding.pair, part.request.player, suspects, questions))
+    return subjects
+
+
+def _knows_cards(part: PlayerFinding) -> bool:
+    return family_of(part) in _KNOWING or part.cards >= priors.LEAD_EVIDENCE
 
 
 def _candidates(
@@ -81,10 +104,12 @@ def _candidates(
         seats = sides.seats(part.request)[1]
         tables, partner = site.table[seats].tolist(), site.seat_number(seats).tolist()
         player, claim = part.request.player, _CLAIMS.get(family_of(part), Claim.TEAMWORK)
-        for at, move, rank, usual in described[part].moves:
+        shows_sight = claim is Claim.TEAMWORK and _knows_cards(part)
+        for at, move, rank, usual, sight, sign in described[part].moves:
             # The model of choices has no chance for a quit, so a quit is never called usual.
             chance = 0.0 if family_of(part) == "quitting" else usual
-            yield Candidate(rank, tables[at], move, player, partner[at], chance, claim)
+            details = sight if shows_sight else None, sign
+            yield Candidate(rank, tables[at], move, player, partner[at], chance, claim, *details)
 
 
 def _flag(
@@ -93,6 +118,7 @@ def _flag(
     described: _Descriptions,
     queued: bool,
     cited: Sequence[ChosenMove],
+    comparisons: list[Comparison],
 ) -> Flag:
     site, roles = sides.runner.site, roles_in(ring)
     names = site.accounts
@@ -107,7 +133,7 @@ def _flag(
 
     # `in_private` is positive if most collusive moves were made at tables that held only members of
     # the ring. The flag is then for boosting, and otherwise for kingmaking.
-    in_private, families, comparisons = 0.0, Counter[str](), []
+    in_private, families = 0.0, Counter[str]()
     for finding in ring:
         for part in finding.parts:
             shared, player = site.table[sides.seats(part.request)[0]], part.request.player
@@ -126,11 +152,12 @@ def _flag(
             private = np.array([roles.keys() >= {*site.players_at(table)} for table in shared])
             in_private += float((2 * private - 1) @ description.collusive_moves)
             families[family_of(part)] += round(part.evidence)
-            comparisons.append([comparison(tally, *pair) for tally in description.tallies])
 
     tables = np.array(sorted(set[int]().union(*tables_of.values())), np.intp)
     harm, accusation = harm_at(site, tables, roles), accusation_of(ring, names)
     gain = _gain(harm, next((names[p] for p, role in roles.items() if role == "beneficiary"), None))
+    if not site.at_stake[tables].any():
+        gain = message("summary.no_stakes")
     key = "summary.moves" if queued else "suspicion.moves"
     return Flag(
         kind="boosting" if in_private > 0 else "kingmaking",
@@ -142,9 +169,8 @@ def _flag(
         summary=message(key, accusation=accusation, tables=len(tables), gain=gain),
         signals=_signals(sides.meetings, ring),
         evidence=evidence,
-        # The players take turns, so that the first few comparisons are not all about one of them.
-        comparisons=[each for row in zip_longest(*comparisons) for each in row if each],
-        innocent=_innocent(sides.meetings, ring, len(tables)) + chance_reading(queued),
+        comparisons=comparisons,
+        innocent=_innocent(sides.meetings, ring, tables) + chance_reading(queued),
         harm=harm,
         members=[
             _member(sides.meetings, ring, player, role, tables_of[player], evidence_of[player])
@@ -239,7 +265,7 @@ def _gain(harm: Harm, beneficiary: str | None) -> Message:
     return in_chips if harm.chip_gains else in_rating
 
 
-def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: int) -> list[Message]:
+def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: Ints) -> list[Message]:
     """Return the innocent explanations that a moderator should consider."""
     site, parts = meetings.site, [part for finding in ring for part in finding.parts]
     keys = {"connection" if family_of(part) == "quitting" else "friends" for part in parts}
@@ -254,12 +280,16 @@ def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: int) -> l
     }
     if unknown:
         readings.append(message("innocent.no_history", who=list(unknown)))
-    if tables < FEW_TABLES:
-        readings.append(message("innocent.few_tables", tables=tables))
-    entries = np.r_[tuple(meetings.entries(finding.pair) for finding in ring)]
-    address = site.address[meetings.row_a[entries]]
-    same = (address >= 0) & (address == site.address[meetings.row_b[entries]])
-    if same.any():
-        shared = len(np.unique(meetings.table[entries][same]))
+    if len(tables) < FEW_TABLES:
+        readings.append(message("innocent.few_tables", tables=len(tables)))
+    if shared := _tables_on_one_address(site, tables, players):
         readings.append(message("innocent.same_address", tables=shared))
     return readings
+
+
+def _tables_on_one_address(site: SiteArrays, tables: Ints, players: set[int]) -> int:
+    """Count the tables at which two of the players had the same address."""
+    seats = site.seats_at(tables)
+    seats = seats[np.isin(site.player[seats], [*players]) & (site.address[seats] >= 0)]
+    uses = Counter(zip(site.table[seats].tolist(), site.address[seats].tolist(), strict=True))
+    return len({table for (table, _), count in uses.items() if count > 1})

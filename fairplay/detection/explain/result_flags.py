@@ -168,4 +168,4 @@ def _compare(site: SiteArrays, beneficiary: int, feeder: Feeder) -> Comparison:
     who, partner = site.accounts[feeder.player], site.accounts[beneficiary]
     behaviour = message("act.lose", who=who, partner=partner)
     together = len(feeder.lost), len(feeder.tables)
-    return Comparison(who, partner, behaviour, together, (below, rivals))
+    return Comparison(who, partner, behaviour, together, (below, rivals), round(feeder.expected, 2))

@@ -3,28 +3,27 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
 
-from fairplay.core.messages.catalog import Message, message
-from fairplay.detection.data.decisions import FOLD, QUIT
+from fairplay.core.messages.catalog import message
 from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.explain.citations import Candidate, Claim, cite_moves
+from fairplay.detection.explain.comparisons import comparison
 from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.explain.members import (
     chance_reading,
     stated_probability,
     with_undivided_members,
 )
-from fairplay.detection.flags import Evidence, Flag, FlagSignal
-from fairplay.detection.null_model.logits import FOLDS, RAISES, usual_chances
+from fairplay.detection.explain.move_notes import Sight, fits_hidden_cards
+from fairplay.detection.explain.questions import Spots, card_contrasts
+from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal
+from fairplay.detection.null_model.logits import usual_chances
 from fairplay.detection.runner import Runner
 from fairplay.detection.solo.automation import BREAK_MINUTES, ConstantPace, Marathon
 from fairplay.detection.solo.hidden_edge import boldness
 from fairplay.detection.solo.superusers import Superuser
 from fairplay.detection.stats.arrays import Ints
 
-# The summary counts the decisions at which hidden cards moved the chance to win by this much.
-_CLEAR_EDGE = 0.15
 # No model gives the odds of automated play, so each sign of it gets this modest score, in nats.
 _AUTOMATION_SCORE = 3.0
 # This many tables are cited for a constant pace.
@@ -35,14 +34,9 @@ def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
     """Return a flag that names the superuser and nobody else."""
     site = runner.site
     who, tables = site.accounts[found.player], site.table[found.seats]
-    summary = message(
-        "summary.superuser" if found.queued else "suspicion.superuser",
-        who=who,
-        tables=len(tables),
-        rivals=found.rivals,
-        ahead=_choices(found, "summary.hidden_ahead", 1),
-        behind=_choices(found, "summary.hidden_behind", -1),
-    )
+    rivals = len(np.unique(site.player[site.seats_at(tables)])) - 1
+    key = "summary.superuser" if found.queued else "suspicion.superuser"
+    summary = message(key, who=who, tables=len(tables), rivals=rivals)
     [cited] = cite_moves(runner, load, [_candidates(found, tables)])
     innocent = [message("innocent.good_reader"), message("innocent.unlogged_cards")]
     flag = Flag(
@@ -55,7 +49,7 @@ def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
         summary=summary,
         signals=[FlagSignal(message("signal.superuser"), found.evidence, "cards")],
         evidence=[each.evidence for each in cited],
-        comparisons=[],
+        comparisons=_comparisons(found, who),
         innocent=innocent + chance_reading(found.queued),
         harm=harm_at(site, tables, [found.player]),
         members=[],
@@ -64,21 +58,15 @@ def superuser_flag(runner: Runner, load: MovesLoader, found: Superuser) -> Flag:
     return with_undivided_members(site, flag, stated_probability(found.log_odds))
 
 
-def _choices(found: Superuser, key: str, direction: int) -> Message:
-    """Count the folds and raises where hidden cards clearly helped (1) or hurt (-1) the player."""
-    decisions, design = found.play
-    edge = np.bincount(found.edges.decision, found.edges.edge, len(decisions))
-    chosen = (direction * edge >= _CLEAR_EDGE) & (decisions.choice != QUIT)
-    folds, raises_if_staying = expit(design.logits[[FOLDS, RAISES]][:, chosen])
-    raises = (1 - folds) * raises_if_staying * decisions.can_raise[chosen]
-    return message(
-        key,
-        turns=int(chosen.sum()),
-        folds=int(np.sum(decisions.choice[chosen] == FOLD)),
-        raises=int(np.sum(design.answers[RAISES, chosen] > 0)),
-        usual_folds=round(float(folds.sum())),
-        usual_raises=round(float(raises.sum())),
-    )
+def _comparisons(found: Superuser, who: str) -> list[Comparison]:
+    """Compare the player's folds and raises where it was secretly beaten, and secretly ahead."""
+    spots = Spots(found.play.decisions, found.play.design.logits)
+    return [
+        comparison(question, who, None, answers)
+        for question in card_contrasts(spots, [((), "beaten", "best")])
+        for answers in [[spots.answer(question.act, case) for case in question.cases]]
+        if all(each.chances for each in answers)
+    ]
 
 
 def _candidates(found: Superuser, tables: Ints) -> list[Candidate]:
@@ -89,11 +77,16 @@ def _candidates(found: Superuser, tables: Ints) -> list[Candidate]:
     # Each move is cited beside the rival whose cards mattered most.
     by_rival = np.zeros(decisions.ahead.shape)
     by_rival[edges.decision, edges.rival_seat] = edges.edge * bold[edges.decision]
-    columns = rank, tables[decisions.table], decisions.move, by_rival.argmax(1), usual
-    rows = zip(*(column[rank > 0].tolist() for column in columns), strict=True)
+    rival = by_rival.argmax(1)
+    seems, real = (
+        each[np.arange(len(rival)), rival] for each in (decisions.seems, decisions.ahead)
+    )
+    citable = (rank > 0) & fits_hidden_cards(decisions, seems, real)
+    columns = rank, tables[decisions.table], decisions.move, rival, usual, seems, real
+    rows = zip(*(column[citable].tolist() for column in columns), strict=True)
     return [
-        Candidate(rank, table, move, found.player, rival, chance, Claim.FORESIGHT)
-        for rank, table, move, rival, chance in rows
+        Candidate(rank, table, move, found.player, seat, chance, Claim.FORESIGHT, Sight(*sight))
+        for rank, table, move, seat, chance, *sight in rows
     ]
 
 

@@ -1,5 +1,6 @@
 """This module stores a case's evidence, and keeps the case's summary columns in step with it."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,8 +11,8 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from fairplay.core.api_fields import HIDDEN, StaffMessage
 from fairplay.core.messages.catalog import message
-from fairplay.core.policy import GIFT_SCORE, IDENTITY_KINDS, LOSING_KINDS, SOLO_KINDS
-from fairplay.detection.flags import Evidence, Flag
+from fairplay.core.policy import IDENTITY_KINDS, LOSING_KINDS, SOLO_KINDS
+from fairplay.detection.flags import Evidence, Flag, Harm
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor
 from fairplay.moderation.cases.support import note_new_reason
@@ -79,13 +80,28 @@ class CaseEvidence:
 
     @property
     def score(self) -> float:
-        """The score of the strongest flag, or that of the reported gifts if it is higher.
+        """The score of the strongest flag.
 
-        No test weighs a gift, so gifts score their harm on top of a nominal score.
+        No test weighs a reported gift, so it has no score. Its harm gives its place in the queue.
         """
-        harms = [points for points, _ in self._gift_harms()]
-        of_gifts = [GIFT_SCORE + sum(harms)] if harms else []
-        return max([*(flag.score for flag in self.flags), *of_gifts], default=0.0)
+        return max((flag.score for flag in self.flags), default=0.0)
+
+    @property
+    def totals(self) -> Harm:
+        """What each suspect gained, and each outsider lost, at the tables of the flags.
+
+        If flags about an account have a table in common, only the strongest of them counts.
+        """
+        totals, counted = Harm(), defaultdict[str, set[str]](set)
+        for flag in self.flags:
+            pairs = list(zip(_parts_of(totals), _parts_of(flag.harm), strict=True))
+            names = {name for _, own in pairs for name in own}
+            names = {name for name in names if counted[name].isdisjoint(flag.tables)}
+            for total, own in pairs:
+                total.update({n: total.get(n, 0) + x for n, x in own.items() if n in names})
+            for name in names:
+                counted[name].update(flag.tables)
+        return totals
 
     @property
     def harm(self) -> float:
@@ -93,8 +109,8 @@ class CaseEvidence:
 
         A sandbagger's harm is the rating that it gave away.
         """
-        flagged = _harm([(flag, flag.harm.gains, flag.harm.losses) for flag in self.flags])
-        return max(flagged, sum(points for points, _ in self._gift_harms()))
+        totals, gifts = self.totals, sum(points for points, _ in self._gift_harms())
+        return float(max(self._moved(totals.gains), sum(totals.losses.values()), gifts))
 
     @property
     def harm_chips(self) -> float:
@@ -102,8 +118,39 @@ class CaseEvidence:
 
         Outsiders' losses are not used here, because most of those chips went to other outsiders.
         """
-        flagged = _harm([(flag, flag.harm.chip_gains, {}) for flag in self.flags])
-        return max(flagged, sum(chips for _, chips in self._gift_harms()))
+        gifts = sum(chips for _, chips in self._gift_harms())
+        return float(max(self._moved(self.totals.chip_gains), gifts))
+
+    @property
+    def is_about_losing(self) -> bool:
+        """Whether the strongest flag accuses an account of losing on purpose to anybody."""
+        return any(flag.kind in LOSING_KINDS for flag in self.flags[:1])
+
+    @property
+    def probabilities(self) -> dict[str, dict[str, float | None]]:
+        """By kind of flag and by account: the highest probability that a flag of that kind states.
+
+        Pages show only this one, so that no account has two probabilities for one offence.
+        """
+        found = defaultdict[str, dict[str, float | None]](dict)
+        for flag in self.flags:
+            for member in flag.members:
+                stated = member.probability, found[flag.kind].get(member.account)
+                known = (each for each in stated if each is not None)
+                found[flag.kind][member.account] = max(known, default=None)
+        return dict(found)
+
+    @property
+    def only_favoured(self) -> list[str]:
+        """The accounts that others played for, and whose own moves show nothing."""
+        on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
+        members = [
+            each for flag in on_play for each in flag.members if each.probability is not None
+        ]
+        idle = {each.account for each in members} - {
+            each.account for each in members if each.scheme
+        }
+        return [account for account in self.accounts if account in idle]
 
     @property
     def suspect_tables(self) -> list[str]:
@@ -141,6 +188,10 @@ class CaseEvidence:
         parts: list[Flag | CaseReason] = [*self.flags, *reasons]
         kinds = {part.kind for part in parts if account in part.accounts}
         return sorted(kinds - {"other"}) or ["other"]
+
+    def _moved(self, gains: dict[str, float]) -> float:
+        """Return what the suspects that gained have gained, or what a sandbagger gave away."""
+        return sum(max(-gain if self.is_about_losing else gain, 0) for gain in gains.values())
 
     def _gift_harms(self) -> list[tuple[float, float]]:
         """Return the harm of each gift once, however often it was reported. Its giver is last."""
@@ -269,14 +320,8 @@ def _name_accounts(tx: Connection, case_id: int, accounts: list[str]) -> None:
     attach_reports(tx, case_id, accounts)
 
 
-def _harm(by_flag: list[tuple[Flag, dict[str, float], dict[str, float]]]) -> float:
-    """Return the larger of the suspects' gains and the outsiders' losses, summed over flags."""
-    moved = sum(
-        max(-gain if flag.kind in LOSING_KINDS else gain, 0)
-        for flag, gains, _ in by_flag
-        for gain in gains.values()
-    )
-    return float(max(moved, sum(sum(losses.values()) for *_, losses in by_flag)))
+def _parts_of(harm: Harm) -> list[dict[str, float]]:
+    return [harm.gains, harm.losses, harm.chip_gains, harm.chip_losses]
 
 
 def _row(tx: Connection, evidence: CaseEvidence) -> dict[str, Any]:

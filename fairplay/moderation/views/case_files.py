@@ -46,6 +46,7 @@ class CaseFile:
     latest_scan: int | None
     leads: list[Flag]  # The latest scan's other leads on its accounts, while the case is open.
     stakes: Stakes  # What was at stake at the suspect tables.
+    leads_have_cash: bool  # Whether annulling the leads would add a cash table.
 
     @property
     def evidence(self) -> CaseEvidence:
@@ -82,6 +83,7 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
             tx, concerning(case.accounts), decisions.c.case_id.not_in(hidden_cases(tx, by))
         )
         own = next((each for each in made if each.case_id == case_id and not each.reversed), None)
+        leads = leads_beside(tx, evidence, by) if case.status == "open" else []
         return CaseFile(
             case,
             evidence.flags,
@@ -95,6 +97,7 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
             appeals_of(tx, case_id),
             related_cases(tx, case, by, now),
             tx.scalar(select(site.c.published_scan)),
-            leads_beside(tx, evidence, by) if case.status == "open" else [],
+            leads,
             read_stakes(tx, evidence.suspect_tables),
+            read_stakes(tx, tables_of_leads(annullable_leads(leads, evidence))).cash,
         )

@@ -63,7 +63,9 @@ class Recipient:
                 # An analyst's summary may name anybody, and a lead's tells staff how weak it is.
                 details = [flag.summary] if flag.queued and not flag.detector else []
                 said = message(f"conduct.{flag.kind}")
-                yield Statement(flag.kind, said, own.tables, details, cited=own.evidence)
+                yield Statement(
+                    flag.kind, said, own.tables, details, flag.comparisons, own.evidence
+                )
             else:
                 yield self._partner_play(flag, own)
 
@@ -72,7 +74,7 @@ class Recipient:
             each
             for each in flag.comparisons
             if each.account == self.account and each.partner in self.named and each.together[0]
-            if each.is_commoner_together or not each.elsewhere[1]
+            if each.contrast or each.is_commoner_together
         ]
         partners = self._nameable(_partners_of(flag, own))
         theirs = {t for each in flag.members if each.account in partners for t in each.tables}
@@ -191,7 +193,7 @@ def _without_repeats(statements: Sequence[Statement]) -> list[Statement]:
 def _partners_of(flag: Flag, own: Member) -> list[str]:
     """Return the accounts that a member helped. If it helped nobody, return those that helped
     it."""
-    if helped := [each.partner for each in flag.comparisons if each.account == own.account]:
+    if helped := [c.partner for c in flag.comparisons if c.partner and c.account == own.account]:
         return list(dict.fromkeys(helped))
     if own.role != "feeder" and (helpers := _helpers_of(flag, own)):
         return helpers

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, select
 from fairplay.core.messages.catalog import Message, message
 from fairplay.core.policy import SOLO_KINDS, DecisionAction
 from fairplay.moderation.access.roles import Actor
+from fairplay.moderation.cases.decided import Refund
 from fairplay.moderation.refusals import ConflictError, InvalidError
 from fairplay.moderation.seating import tables_played
 from fairplay.moderation.texts import as_id
@@ -40,6 +41,7 @@ class Sanction:
     offences: list[Message]
     message: str
     annulled: list[str]  # The annulled tables at which the recipient sat.
+    refunded: int  # The chips that victims get back. It is 0 if the recipient sat at no such table.
     policy: list[str]  # The names of the paragraphs of the policy that apply.
 
 
@@ -101,6 +103,7 @@ def _copy_for(workspace: Workspace, file: CaseFile, account: str, now: datetime)
             for each in statements
         ]
         if decision:
+            refund = decision.terms.refund or Refund([], [], {})
             sanction = Sanction(
                 decision.sanctions[account],
                 decision.at,
@@ -108,6 +111,7 @@ def _copy_for(workspace: Workspace, file: CaseFile, account: str, now: datetime)
                 [message(f"offence.{offence}") for offence in offences],
                 _redacted(tx, decision.terms.player_message, named, file),
                 tables_played(tx, account, decision.terms.annulled),
+                sum(refund.chips.values()) if tables_played(tx, account, refund.counted) else 0,
                 [*(_POLICY[each] for each in offences if each in _POLICY), "appeal"],
             )
     return PlayerCopy(file.case.id, account, decision is not None, sanction, statements, moves)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Request, Response
 
-from fairplay.core.policy import CaseKind
+from fairplay.core.policy import PARTNER_KINDS, CaseKind
 from fairplay.moderation.access.conflicts import read_conflict
 from fairplay.moderation.cases import casework
 from fairplay.moderation.decisions.appeals import read_recusals
@@ -14,6 +14,7 @@ from fairplay.moderation.views.accounts import read_account, read_marks
 from fairplay.moderation.views.case_files import read_case
 from fairplay.moderation.views.evidence_files import Audience
 from fairplay.moderation.views.flows import read_flows
+from fairplay.moderation.views.one_person import read_one_person_check
 from fairplay.web.api.inputs import PathNumber, QueryText
 from fairplay.web.console.decisions import first_draft
 from fairplay.web.console.drawings import draw_ring
@@ -37,9 +38,11 @@ def show_case(
         # The account no longer exists if its only table was replaced.
         with suppress(NotFoundError):
             accounts[name] = read_account(workspace, name, by=by, now=now)
-    # Later entries overwrite earlier ones, so each account gets its strongest flag's values.
+    # Later entries overwrite earlier ones, so each account gets its strongest flag's role.
     weakest_first = file.flags[::-1]
-    gains = {name: gain for flag in weakest_first for name, gain in flag.harm.gains.items()}
+    one_person = None
+    if not PARTNER_KINDS.isdisjoint(case.kinds) and case.accounts[1:]:
+        one_person = read_one_person_check(workspace, case.accounts, by=by)
     flows = None if case.solo else read_flows(workspace, case.accounts, file.suspect_tables, by=by)
     return page(
         request,
@@ -48,8 +51,8 @@ def show_case(
         case=case,
         accounts=accounts,
         roles={name: role for flag in weakest_first for name, role in flag.roles.items()},
-        gains=gains,
-        chips={name: won for flag in weakest_first for name, won in flag.harm.chip_gains.items()},
+        totals=file.evidence.totals,
+        one_person=one_person,
         flows=flows,
         ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),

@@ -218,6 +218,15 @@ PHRASES: dict[str, dict[str, Text]] = {
         "quarantine": _("Quarantine"),
         "audit": _("Audit log"),
     },
+    "link_outcome": {
+        "flag": _("The last scan flagged some of them as one person, outside this case."),
+        "lead": _("The last scan has a lead that some of them are, too weak for a case."),
+        "nothing": _("The last scan checked, and did not link them."),
+        "no_traces": _(
+            "That cannot be checked, because no device, address or identity is stored for enough of them."
+        ),
+        "no_scan": _("No scan has checked that yet."),
+    },
     "policy": {
         "same_ip": _(
             "Playing from one IP address is allowed. The lobby is told, and that alone is never a case."
@@ -281,6 +290,11 @@ PHRASES: dict[str, dict[str, Text]] = {
         "running": _("Running"),
         "done": _("Done"),
         "failed": _("Failed"),
+    },
+    "shared_trace": {
+        "identity": _("A verified identity is shared among:"),
+        "device": _("A device is shared among:"),
+        "address": _("An address, which is allowed, is shared among:"),
     },
     "solo_help": {
         "remove": _("The account leaves the site. Meant for self-play."),

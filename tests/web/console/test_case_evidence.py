@@ -4,21 +4,16 @@ from dataclasses import replace
 from datetime import UTC
 
 import pytest
-from fastapi.testclient import TestClient
 from markupsafe import escape
 
 import fairplay as library
 from fairplay.detection.flags import Comparison, Evidence, Harm
 from fairplay.moderation.access.roles import Role
-from fairplay.moderation.access.sign_ins import sign_in
-from fairplay.moderation.access.tokens import create_token
-from fairplay.moderation.access.users import add_user
 from fairplay.moderation.cases.labelling import add_label
-from fairplay.web.app import create_app
 from fairplay.web.console.translator import Translator
 from tests.made_flags import AS_ADMIN, SAID, flag, publish, sandbagging, with_signals
-from tests.support import import_records, played_table
-from tests.web.console.harness import PASSWORD, now
+from tests.support import import_records, played_table, results_table
+from tests.web.console.harness import in_process, submit
 
 SANDBAGGER, PAIR, STORED = 3, 1, 2  # Their cases.
 
@@ -37,11 +32,7 @@ def site(sqlite_workspace):
 
 @pytest.fixture
 def client(site):
-    add_user(site.db, "mina", Role.MODERATOR, PASSWORD, **AS_ADMIN)
-    cookies = {"fairplay": sign_in(site.db, "mina", PASSWORD, "", now())}
-    token = create_token(site.db, "mina", Role.MODERATOR, **AS_ADMIN)
-    headers = {"Authorization": f"Bearer {token}"}
-    with TestClient(create_app(site), "http://localhost", cookies=cookies, headers=headers) as made:
+    with in_process(site, "mina", Role.MODERATOR) as made:
         yield made
 
 
@@ -114,9 +105,58 @@ def test_a_case_shows_each_members_own_strength(site, client, fairplay):
         assert page.partition("For analysts")[0].count('class="bar hot"') == red_bars
     assert 0 < page.find("<b>99%</b> very likely") < page.find("<b>62%</b> uncertain")
     assert page.find("<b>62%</b>") < page.find("the score is 20.0")
-    assert page.count("evidence about this account is weak") == 1
+    assert page.count("The evidence about ann is weak") == 1
     assert "9 times out of 10. Against other players: 5 times out of 10." in page
     assert "ann (feeder): 62%" in fairplay("explain", "ann").stdout
+
+
+def case_page(client, case=PAIR):
+    return " ".join(client.get(f"/console/cases/{case}").raise_for_status().text.split())
+
+
+def with_probability(made, probability):
+    return replace(made, members=[replace(m, probability=probability) for m in made.members])
+
+
+@pytest.mark.slow
+def test_an_account_has_one_probability_for_one_offence(site, client):
+    pair = flag(["bo", "ann"])
+    weaker = with_probability(replace(pair, scheme="results"), 0.85)
+    lead = with_probability(flag(["ann", "cy"], queued=False), 0.31)
+    publish(site, pair, weaker, lead)
+    page = case_page(client)
+    assert [page.count(f"<b>{share}%</b>") for share in (99, 85, 31)] == [2, 0, 1]
+
+
+@pytest.mark.slow
+def test_a_case_says_whether_its_accounts_are_one_person(site, client):
+    assert "That cannot be checked" in case_page(client)
+    seats = [{"account": name, "ip": "203.0.113.9", "device": name} for name in ("ann", "bo")]
+    import_records(site, [results_table("t3", seats)])
+    page = case_page(client)
+    assert "did not link them. An address, which is allowed, is shared among: bo, ann." in page
+    publish(site, flag(["bo", "ann"]), flag(["bo", "ann"], "multi_account", queued=False))
+    assert "has a lead that some of them are" in case_page(client)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("table", "harm"), [("t1", 30), ("t2", 50)])
+def test_harm_is_what_the_page_shows_and_counts_no_table_twice(site, client, table, harm):
+    first = replace(flag(["bo", "ann"]), harm=Harm({"bo": 30.0, "ann": -26.0}, {"cy": 4.0}))
+    second = replace(flag(["bo", "ann"], score=9.0, tables=[table]), harm=Harm({"bo": 20.0}))
+    publish(site, first, replace(second, scheme="results"))
+    page = case_page(client)
+    assert f"Harm: {harm} points." in page and f"the suspects above gained ({harm})" in page
+    assert f"{harm} points of harm" in client.get("/console/").text
+
+
+@pytest.mark.slow
+def test_annulling_leads_without_cash_tables_offers_no_refund(site, client):
+    lead = replace(flag(["bo", "ann"], queued=False, tables=["t2"]), scheme="results")
+    publish(site, flag(["bo", "ann"]), lead)
+    form = {"action": "warn", "reason": "Why.", "accounts": ["ann"], "annul": True}
+    page = submit(client, f"/cases/{PAIR}/preview", **form, annul_leads=True).text
+    assert 'name="annul_leads" value="true" checked' in page and "refund_chips" not in page
 
 
 @pytest.mark.slow
