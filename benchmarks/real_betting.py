@@ -18,8 +18,9 @@ from typing import NamedTuple
 import numpy as np
 from holdem import STACK, Hand, live_chances, read_hands, read_site, tables_of, turns
 
-from fairplay.detection.collusion.findings import rings_to_queue, weigh_alone
+from fairplay.detection.collusion.findings import weigh_alone
 from fairplay.detection.collusion.partners import find_partners
+from fairplay.detection.collusion.queueing import rings_to_queue
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
 from fairplay.detection.collusion.sides import Sides
 from fairplay.detection.data.meetings import Meetings

@@ -92,7 +92,7 @@ MOST_INFORMATION = 35.0
 TEMPERING = 0.95
 # Tuned: the prior of each way of being bold or wary against one rival.
 READS = 0.01
-# Tuned: the prior of being away, and that of being careless, beside one rival.
+# Tuned: the prior of each of being away, careless or lenient beside one rival.
 MOODS = 0.03
 # Tuned: being away or careless overrides at most this share of the decisions.
 MOOD_RATE = 0.2
@@ -139,6 +139,13 @@ TILTED_TABLES = 1.0, 0.5
 MOODY_TABLES = 1.0, 0.5, 0.15
 # Judgement: gains are cut off at this many pots, because the values of huge raises are rough.
 MOST_GAIN = 1.5
+# Tuned: from about this many pots on, a player sees clearly whom a choice favours. A larger gain
+# hardly changes what it does.
+CLEAR_GAIN = 1 / 3
+# Tuned: such a clear gain counts as this many pots.
+LEVELLED_GAIN = 0.5
+# Judgement: a player knows who is ahead once its win chance is about this far from one half.
+CLEAR_LEAD = 0.15
 # Judgement: a giver cares twice as much for the partner's gain as for its own loss.
 PARTNER_GAIN_SHARE = 2 / 3
 # Judgement: a pot is large at this share of a starting stack.
@@ -229,14 +236,20 @@ WORTH_WEIGHING_A_CODE = 7.0
 HONEST_SIZE_RATIO = 0.7, 1.2, 0.1
 # Judgement: how much the last digit of an honest raise's amount reveals about the hand, as a log
 # odds ratio. The three numbers are the ratio's mean, its standard deviation, and the share of
-# honest players whose digits reveal as much as a signal does.
-HONEST_DIGIT_RATIO = 0.0, 0.25, 0.02
+# honest players whose digits reveal as much as a signal does. One player in fifty may have some
+# such habit, and about a quarter of those habits match any one code and threshold of a good hand.
+HONEST_DIGIT_RATIO = 0.0, 0.25, 0.005
 # Judgement: the standard deviation, from rival to rival, of a player's log odds ratio between a
 # good hand and a large raise.
 SIZE_RATIO_DRIFT = 0.6
 # Judgement: the standard deviation, from rival to rival, of a player's log odds ratio between a
 # good hand and the last digit of a raise's amount.
 DIGIT_RATIO_DRIFT = 0.2
+# Judgement: the standard deviation, from rival to rival, of the log-odds of a large raise, for a
+# player whose sizes always reveal its hand. It is wide, because sizes follow the number of seats.
+SIZE_LEVEL_DRIFT = 1.5
+# Judgement: the same for a last digit, which follows little but the player's way of typing.
+DIGIT_LEVEL_DRIFT = 0.6
 
 # ---- Quitting. A hazard is a chance at each decision. ----
 
@@ -338,6 +351,12 @@ DEVOTED = 8.0
 SAME_DEVICE = 3.0
 # Judgement: a device id that more accounts use than this is a model of phone.
 RARE_DEVICE = 6
+# Judgement: a pair may play the schemes of one size of table in full if at least this share of its
+# tables has that size. With fewer such tables, the prior of those schemes falls in proportion.
+ENOUGH_OPPORTUNITY = 0.5
+# Judgement: with this chance, the giver is either player alike. Otherwise it is more often the one
+# that plays hardly anyone else, by the factor `DEVOTED`.
+EITHER_GIVES = 0.2
 
 # ---- Pooling ----
 
@@ -368,6 +387,15 @@ WORTH_KEEPING = -0.3
 # Cost: a pair with log-odds above this is tested again in the second pass.
 WITHIN_REACH = -6.0
 
+# ---- Parties: three or more regular rivals who sit down at one table ----
+
+# Judgement: a party is this much less likely to fix its tables than its closest pair is to cheat.
+FIXING_PARTY = 0.3
+# Cost: a party is tested if two of its members each show this many nats of giving to another.
+WORTH_TESTING_A_PARTY = 1.0
+# Cost: parties with members in common are tested as one, unless that one would be larger than this.
+LARGEST_PARTY = 8
+
 # ---- The queue ----
 
 # Judgement: a pair needs this chance of cheating to join a ring.
@@ -384,6 +412,9 @@ LEAD_EVIDENCE = 1.0
 TAKING_PART = 2.0
 # Tuned: no flag may be riskier than this multiple of `detect.false_flag_share`.
 WORST_FLAG = 12.5
+# Judgement: a large ring counts as one flag for every this many of its members, not counting the
+# first. Otherwise a larger farm would need surer evidence against each throwaway.
+MEMBERS_OF_A_FLAG = 3
 # Tuned: each scan uses this share of the false discovery budget, because errors add up over scans.
 NIGHTLY_SHARE = 0.75
 # Judgement: a player is the giver if its evidence is this many times its partner's.

@@ -78,14 +78,7 @@ def test_bending_more_moves_never_lowers_the_evidence(honest, family):
         assert scores[0] < 2, scores
 
 
-# One of the two signallers has only five raises with a poor hand at its other tables. That is too
-# few to rule out amounts that always reveal its hand, which some honest players have.
-TOO_LITTLE_OTHER_PLAY = pytest.mark.xfail(strict=True, reason="a known limit of bet signals")
-
-
-@pytest.mark.parametrize(
-    "family", [*FAMILIES[:-1], pytest.param("bet_signalling", marks=TOO_LITTLE_OTHER_PLAY)]
-)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_bending_every_move_is_strong_evidence(honest, family):
     fitted, longest = honest
     for side in longest(family in IN_DUELS):

@@ -5,8 +5,9 @@ import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
-from fairplay.detection.collusion.findings import Findings, PairFinding, rings_to_queue
-from fairplay.detection.collusion.pooling import fresh_shares, pool
+from fairplay.detection.collusion.findings import Findings, PairFinding
+from fairplay.detection.collusion.pooling import SchemePriors, fresh_shares, pool
+from fairplay.detection.collusion.queueing import rings_to_queue
 from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.flags import Threshold
@@ -44,12 +45,19 @@ def test_the_spread_of_players_is_recovered_through_noise():
     assert narrow < 0.2
 
 
+def any_scheme(pairs):
+    everywhere = np.ones((pairs, len(WEIGHTS)))
+    return SchemePriors(WEIGHTS, everywhere, np.tile(WEIGHTS / 2, (pairs, 2, 1)))
+
+
 def test_weak_pairs_add_up_for_the_account_that_they_share():
     def odds_of_player_0(players):
         evidence = np.zeros((len(players), 2, len(SCHEMES)))
         evidence[:, 1, 0] = 4.5
         odds = np.full(len(players), 0.01)
-        return pool(np.array(players), evidence, odds, WEIGHTS, np.zeros(12)).accounts[0]
+        return pool(
+            np.array(players), evidence, odds, any_scheme(len(players)), np.zeros(12)
+        ).accounts[0]
 
     assert odds_of_player_0([(0, helper) for helper in range(1, 7)]) > 4
     assert odds_of_player_0([(2 * i, 2 * i + 1) for i in range(6)]) < 0
@@ -63,7 +71,7 @@ def test_more_members_never_lower_the_odds_against_the_account_that_they_share(n
         evidence[:, 0 if hub_gives else 1, 0] = nats
         players = np.array([(0, member + 1) for member in range(members)])
         odds, circles = np.full(members, 0.01), np.zeros(members + 1)
-        return pool(players, evidence, odds, WEIGHTS, circles).accounts[0]
+        return pool(players, evidence, odds, any_scheme(len(players)), circles).accounts[0]
 
     assert min(np.diff([odds_of_hub(n) for n in (1, 2, 3, 5, 8, 14, 30, 60, 270, 1000)])) > -0.01
 
@@ -77,13 +85,24 @@ def test_one_run_of_quits_counts_once_in_a_family_that_always_sits_together():
         evidence[:, 0, -1] = 4
         fresh = fresh_shares(meetings, pairs, evidence[..., -1] > 0)
         players, odds = np.stack([meetings.a, meetings.b], 1)[pairs], np.full(len(pairs), 0.01)
-        pooled = pool(players, evidence, odds, WEIGHTS, np.zeros(5), fresh)
+        pooled = pool(players, evidence, odds, any_scheme(len(players)), np.zeros(5), fresh)
         odds = (pooled.priors * np.exp(evidence))[0].sum()
         return odds / (1 + odds)
 
     relatives = ["bo", "cy", "di", "ed"]
     assert chance_of_a_pair([["ann", *relatives]] * 10) < 0.1
     assert chance_of_a_pair([["ann", name] for name in relatives] * 10) > 0.8
+
+
+def test_a_pair_is_expected_to_play_what_its_tables_allow_and_a_follower_to_be_the_giver():
+    open_play = [["main", f"p{i}"] for i in range(80)]
+    site = site_of([["main", "alt"]] * 9 + [["ann", "bo", "cy"]] * 9 + open_play)
+    meetings = Meetings(site, np.arange(len(site.tables)))
+    duel, *_, three = SchemePriors.of(meetings, np.arange(len(meetings.a)), WEIGHTS).pairs
+    throwing = np.array([scheme.family == "throwing" for scheme in SCHEMES])
+    assert (duel.sum(), three.sum()) == pytest.approx((1, 1))
+    assert duel[0].sum() < 0.25 and duel[:, throwing].sum() > 0.85
+    assert three[0] == pytest.approx(three[1]) and three[:, throwing].sum() < 1e-4
 
 
 def queued(*pairs):
@@ -94,7 +113,9 @@ def queued(*pairs):
     found = [
         PairFinding(0, (a, b), (), moves, {"ring": odds - moves}) for a, b, moves, odds in pairs
     ]
-    rings = rings_to_queue(Findings(found, accounts, 0, Threshold(0, 0, 1), WEIGHTS), 0.02)
+    cleared = {finding.players: finding.evidence for finding in found if finding.evidence < 0}
+    findings = Findings(found, accounts, 0, Threshold(0, 0, 1), WEIGHTS, cleared=cleared)
+    rings = rings_to_queue(findings, 0.02)
     return [sorted({player for finding in ring for player in finding.players}) for ring in rings]
 
 
@@ -104,6 +125,20 @@ def test_context_alone_makes_no_case():
 
 def test_a_member_of_a_ring_needs_evidence_of_its_own():
     assert queued((0, 1, 20, 15), (0, 2, 1, 6), (0, 3, 5, 6)) == [[0, 1, 3]]
+
+
+def test_the_pairs_that_speak_for_a_member_count_beside_those_that_speak_against_it():
+    ring = [(0, 1, 20, 15), (1, 2, 20, 15), (2, 3, 20, 15), (0, 9, 1.5, 6), (1, 9, 1.5, 6)]
+    assert queued(*ring) == [[0, 1, 2, 3, 9]]
+    assert queued(*ring, (2, 9, -2, -3), (3, 9, -2, -3)) == [[0, 1, 2, 3]]
+
+
+@pytest.mark.parametrize("members", [3, 14, 60, 270, 1500])
+def test_a_farm_of_any_size_is_queued_whole_but_takes_in_no_doubtful_member(members):
+    farm = [(0, helper, 5, 5.5) for helper in range(1, members + 1)]
+    assert queued(*farm) == [list(range(members + 1))]
+    (ring,) = queued(*farm, (0, 1999, 3, 2.5))
+    assert 1999 not in ring and len(ring) > 0.97 * members
 
 
 def test_the_share_of_false_flags_is_counted_in_flags_and_not_in_pairs():

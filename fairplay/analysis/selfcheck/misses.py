@@ -42,9 +42,8 @@ def plant_cheating(trials: Trials) -> pd.DataFrame:
             giver = replace(
                 giver, elsewhere=giver.elsewhere[:0], shared_before=np.empty(0, np.intp)
             )
-        return Trial(
-            pair, [(giver, plant), (taker, plant if plant.family in MUTUAL else None)], number
-        )
+        sides = [(giver, plant), (taker, plant if plant.family in MUTUAL else None)]
+        return Trial(pair, sides if one < other else sides[::-1], number)
 
     made, pairs = map(trial, range(len(plans))), [pair for _, pair, _ in plans]
     rows = [

@@ -9,9 +9,10 @@ import numpy as np
 
 from fairplay.analysis.selfcheck.alterations import Altered, Sittings
 from fairplay.detection import priors
-from fairplay.detection.collusion.findings import Findings, PairFinding, rings_to_queue
+from fairplay.detection.collusion.findings import Findings, PairFinding
 from fairplay.detection.collusion.partners import find_partners
-from fairplay.detection.collusion.pooling import with_partner
+from fairplay.detection.collusion.pooling import SchemePriors, with_partner
+from fairplay.detection.collusion.queueing import rings_to_queue
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
 from fairplay.detection.collusion.side_tests import test_side
 from fairplay.detection.collusion.sides import Sides, context_weights, worth_testing
@@ -78,10 +79,9 @@ class Trials:
             runner.mapper, work, trials, len(pairs), partial(runner.progress, caption)
         )
         outcomes = []
-        for pair, (evidence, bent) in zip(pairs, results, strict=True):
-            moves = float(
-                log_sum(with_partner(np.array([evidence]), weights) + np.log(weights / 2))
-            )
+        schemes = SchemePriors.of(self.meetings, np.array(pairs, np.intp), weights).pairs
+        for pair, prior, (evidence, bent) in zip(pairs, schemes, results, strict=True):
+            moves = float(log_sum(with_partner(np.array([evidence]), weights) + np.log(prior)))
             # As in a real scan, context cannot raise the prior probability above one half.
             odds = moves + min(self._prior_odds[pair], 0)
             outcomes.append(

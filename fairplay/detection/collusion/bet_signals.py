@@ -3,8 +3,10 @@
 A *code* is a yes-or-no property of a raise, such as an odd amount or a large size. The test looks
 at the log odds ratio between a code and holding a good hand. Honest players have such a ratio too,
 above all for size, so the ratio beside the partner is compared with the player's own elsewhere.
+If the player's raises may always reveal its hand, how often it uses the code is compared too.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,42 +30,79 @@ _IS_SIZE = np.array(CODES) == "raise_large"
 
 _LOG_ODDS = np.arange(-5, 5.1, 0.5)  # The grid for the log-odds of a code, given a kind of hand.
 _RATIOS = np.arange(-10, 10.1, 0.5)  # The grid for the log odds ratio.
-
-
-def _grid_by_ratio() -> Floats:
-    """Return the prior of each pair of log-odds (poor hand, good hand), given their difference."""
-    poor, good = (each.ravel() for each in np.meshgrid(_LOG_ODDS, _LOG_ODDS, indexing="ij"))
-    weights = (
-        np.isclose((good - poor)[:, None], _RATIOS) * np.exp(-((good + poor) ** 2) / 32)[:, None]
-    )
-    return np.asarray(weights / weights.sum(0))
+# A *point* of the grid is two log-odds of a code: with a poor hand, and with a good one. Their
+# difference is the point's ratio, and their mean is its *level*.
+_POOR, _GOOD = (each.ravel() for each in np.meshgrid(_LOG_ODDS, _LOG_ODDS, indexing="ij"))
+_LEVEL = (_POOR + _GOOD) / 2
+_RATIO_OF_POINT = np.abs((_GOOD - _POOR)[:, None] - _RATIOS).argmin(1)
+_LEAST_LOG_LIKELIHOOD = -200  # This floor keeps the product of two likelihoods above zero.
+_LEVEL_SPREAD = 2.0  # Judgement: the standard deviation of a level of which nothing is known.
 
 
 def _normal(mean: Floats | float, deviation: float) -> Floats:
     return np.asarray(softmax(-(((_RATIOS - mean) / deviation) ** 2) / 2, -1))
 
 
-def _honest_ratios(mean: float, deviation: float, transparent: float) -> Floats:
-    return np.asarray((1 - transparent) * _normal(mean, deviation) + transparent * _SIGNALLED)
+def _points_by_ratio(level: Floats | float, deviation: float) -> Floats:
+    """Return the chance of each point given its ratio, for levels around ``level``."""
+    weights = np.exp(-(((_LEVEL - level) / deviation) ** 2) / 2) + 1e-30
+    totals = weights @ (_RATIO_OF_POINT[:, None] == np.arange(len(_RATIOS)))
+    return np.asarray(weights / totals[..., _RATIO_OF_POINT])
 
 
-_GRID_BY_RATIO = _grid_by_ratio()
-_SIGNALLED = (_normal(-3, 2) + _normal(3, 2)) * (np.abs(_RATIOS) >= 1)
-_SIGNALLED /= _SIGNALLED.sum()
-_HONEST = np.where(
-    _IS_SIZE[:, None],
-    _honest_ratios(*priors.HONEST_SIZE_RATIO),
-    _honest_ratios(*priors.HONEST_DIGIT_RATIO),
-)
-# This is the chance of each honest ratio beside the partner, given the ratio elsewhere. The axes
-# are (code, ratio elsewhere, ratio beside the partner). People drift, and with some rivals they
-# hide their hands better.
-_DRIFT = np.array(
-    [
-        0.9 * _normal(_RATIOS[:, None], drift) + 0.1 * _normal(_RATIOS[:, None] / 3, 2 * drift)
-        for drift in np.where(_IS_SIZE, priors.SIZE_RATIO_DRIFT, priors.DIGIT_RATIO_DRIFT)
-    ]
-)
+def _ratio_drift(drift: float) -> Floats:
+    """Return the chance of each honest ratio beside the partner, given each ratio elsewhere.
+
+    People drift, and with some rivals they hide their hands better.
+    """
+    return 0.9 * _normal(_RATIOS[:, None], drift) + 0.1 * _normal(_RATIOS[:, None] / 3, 2 * drift)
+
+
+class _HonestCode(NamedTuple):
+    """How one kind of code, a size or a digit, follows the hand of an honest player.
+
+    An *ordinary* player's code says little. A *transparent* player's says as much as a signal does.
+    That is a fixed habit, so it has about the same level beside every rival.
+    """
+
+    ordinary: Floats  # The prior of each point.
+    transparent: Floats  # The prior of each point. Together with ``ordinary`` it adds up to 1.
+    ordinary_drift: Floats  # The axes are (point elsewhere, point beside the partner).
+    transparent_drift: Floats
+
+    @classmethod
+    def of(cls, ratio: tuple[float, float, float], drift: float, level: float) -> "_HonestCode":
+        mean, deviation, share = ratio
+        by_ratio = _ratio_drift(drift)[np.ix_(_RATIO_OF_POINT, _RATIO_OF_POINT)]
+        return cls(
+            (1 - share) * _normal(mean, deviation)[_RATIO_OF_POINT] * _ANY_LEVEL,
+            share * _SIGNALLED,
+            by_ratio * _ANY_LEVEL,
+            by_ratio * _points_by_ratio(_LEVEL[:, None], level),
+        )
+
+    def predict(self, elsewhere: Floats) -> Floats:
+        """Return the chance of each point beside the partner, given its likelihood elsewhere."""
+        ordinary, transparent = elsewhere * self.ordinary, elsewhere * self.transparent
+        joint = ordinary @ self.ordinary_drift + transparent @ self.transparent_drift
+        return np.asarray(joint / joint.sum(-1, keepdims=True))
+
+
+_ANY_LEVEL = _points_by_ratio(0, _LEVEL_SPREAD)
+_SIGNALLED = ((_normal(-3, 2) + _normal(3, 2)) * (np.abs(_RATIOS) >= 1))[_RATIO_OF_POINT]
+_SIGNALLED *= _ANY_LEVEL / (_SIGNALLED @ _ANY_LEVEL)
+_UNRELATED = _ANY_LEVEL * (_GOOD == _POOR)  # At these points a code does not follow the hand.
+
+
+@cache
+def _honest_codes() -> tuple[_HonestCode, _HonestCode]:
+    """Return the models of digits and of sizes."""
+    return (
+        _HonestCode.of(
+            priors.HONEST_DIGIT_RATIO, priors.DIGIT_RATIO_DRIFT, priors.DIGIT_LEVEL_DRIFT
+        ),
+        _HonestCode.of(priors.HONEST_SIZE_RATIO, priors.SIZE_RATIO_DRIFT, priors.SIZE_LEVEL_DRIFT),
+    )
 
 
 class Raises(NamedTuple):
@@ -144,12 +183,12 @@ def _association(counts: Floats) -> tuple[Floats, Floats]:
     return determinant / total, margins / total**2 / (total - 1)
 
 
-def _ratio_likelihoods(counts: Floats) -> Floats:
-    """Replace the last two axes of `Raises.counts` with the likelihood of each log odds ratio."""
+def _likelihoods(counts: Floats) -> Floats:
+    """Replace the last two axes of `Raises.counts` with the likelihood of each point."""
     logs = counts @ log_expit(np.stack([-_LOG_ODDS, _LOG_ODDS]))
-    each = np.exp(logs - logs.max(-1, keepdims=True))
+    each = np.exp(np.maximum(logs - logs.max(-1, keepdims=True), _LEAST_LOG_LIKELIHOOD))
     both = each[..., 0, :, None] * each[..., 1, None, :]
-    return np.asarray(both.reshape(*both.shape[:-2], -1) @ _GRID_BY_RATIO + 1e-200)
+    return np.asarray(both.reshape(*both.shape[:-2], -1))
 
 
 def _by_reading(side: Baseline, beside_partner: Raises) -> Floats:
@@ -157,18 +196,17 @@ def _by_reading(side: Baseline, beside_partner: Raises) -> Floats:
 
     The axes are the code, the streets that are counted, and the threshold of a good hand.
     """
-    here = _ratio_likelihoods(beside_partner.counts(side.together.decisions.seated > 2))
+    here = _likelihoods(beside_partner.counts(side.together.decisions.seated > 2))
     there = side.elsewhere.decisions
     # A way of betting may have begun with the first shared table, or ended with the last.
     before, raises = side.shared_before[there.table], Raises.of(there)
     periods = before >= 0, before > 0, before < side.tables
-    own = _ratio_likelihoods(np.stack([raises.counts(rows) for rows in periods]))
-    own *= _HONEST[:, None, None]
-    own /= own.sum(-1, keepdims=True)
+    own = _likelihoods(np.stack([raises.counts(rows) for rows in periods]))
+    for is_size, model in enumerate(_honest_codes()):
+        own[:, is_size == _IS_SIZE] = model.predict(own[:, is_size == _IS_SIZE])
     own = np.tensordot([1, priors.TO_EVERYONE, priors.TO_EVERYONE], own, 1)
-    signalled, honest = here @ _SIGNALLED, (own @ _DRIFT[:, None] * here).sum(-1)
     # Raises that stop following the hand in this company tell the partner nothing.
-    honest += priors.OTHER_STYLE * here[..., len(_RATIOS) // 2]
+    signalled, honest = here @ _SIGNALLED, (here * (own + priors.OTHER_STYLE * _UNRELATED)).sum(-1)
     prior = _CODE_PRIOR[:, None, None] / signalled[0].size
     return np.asarray(np.log(prior * signalled / honest))
 

@@ -1,4 +1,4 @@
-"""This module weighs each pair's evidence with its context, and chooses the rings to queue."""
+"""This module weighs each pair's evidence with its context."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -10,13 +10,12 @@ import pandas as pd
 from scipy.special import expit
 
 from fairplay.detection import priors
-from fairplay.detection.collusion.pooling import fresh_shares, pool, with_partner
+from fairplay.detection.collusion.pooling import SchemePriors, fresh_shares, pool, with_partner
 from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_side
 from fairplay.detection.collusion.sides import Request, Sides, context_weights, worth_testing
 from fairplay.detection.data.site import Pair
 from fairplay.detection.flags import Threshold
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
-from fairplay.detection.stats.groups import rings_of
 from fairplay.detection.stats.selection import base_rate, sure_log_odds
 
 
@@ -73,6 +72,8 @@ class Findings:
     weights: Floats  # The prior over schemes.
     tested: Tested = field(default_factory=dict)
     circles: Sequence[TestedSide] = ()
+    # The nats of each tested pair whose moves speak against cheating.
+    cleared: dict[Pair, float] = field(default_factory=dict)
 
     def sure(self) -> list[PairFinding]:
         """Return the pairs that would be queued even if they stood alone."""
@@ -101,29 +102,29 @@ def weigh(
     evidence = np.array([result.evidence for result in results]).reshape(-1, 2, len(SCHEMES))
     cards = np.array([result.cards for result in results]).reshape(-1, 2)
     # A sandbagger's losses implicate nobody, except an acquainted account with which it plays most
-    # of its tables.
+    # of its tables. But losing on purpose does not explain following a rival's hidden cards.
     devoted = (meetings.acquainted & meetings.devoted)[pairs, None]
-    excluded = np.isin(players, [*sandbaggers]) & ~devoted
-    excluded |= np.isin(players[:, ::-1], meetings.site.house)
-    evidence[excluded] = np.minimum(evidence[excluded], np.minimum(cards[excluded], 0)[:, None])
-    joint = with_partner(evidence, weights)
+    most = np.where(np.isin(players, [*sandbaggers]) & ~devoted, cards, np.inf)
+    # Anyone may learn to read the hand of a house account.
+    most = np.where(np.isin(players[:, ::-1], meetings.site.house), np.minimum(cards, 0), most)
+    evidence = np.minimum(evidence, most[..., None])
+    joint, schemes = with_partner(evidence, weights), SchemePriors.of(meetings, pairs, weights)
 
     factors, candidates = context_weights(meetings), worth_testing(meetings)
     count = int(candidates.sum())
     mean_weight = float(np.prod([*factors.values()], 0)[candidates].mean()) if count else 1.0
-    context = {name: np.log(factor[pairs], dtype=float) for name, factor in factors.items()}
-    context["company"] -= np.log(mean_weight)
+    context = context_of(factors, pairs, mean_weight)
     prior = np.sum([*context.values()], 0)
     fewest = max(priors.USUALLY_CHEATING * meetings.acquainted.sum(), 1)
     if base is None:
-        scores = log_sum(joint + np.log(weights / 2), (1, 2)) + prior
+        scores = log_sum(joint + np.log(schemes.pairs), (1, 2)) + prior
         base = base_rate(scores[_among_strongest(players, scores)], count, fewest)
 
     as_one = np.zeros(len(meetings.played))
     for circle, result in circles:
         as_one[circle.player] = np.exp(min(result.overall(weights), 50))
     fresh = fresh_shares(meetings, pairs, log_sum(evidence + np.log(weights), 2) > 0)
-    pooled = pool(players, joint, np.exp(base + prior), weights, as_one, fresh)
+    pooled = pool(players, joint, np.exp(base + prior), schemes, as_one, fresh)
     total = pooled.priors.sum((1, 2))
     terms = joint + np.log(pooled.priors / total[:, None, None])
     moves = log_sum(terms, (1, 2))
@@ -140,7 +141,16 @@ def weigh(
         )
     found.sort(key=lambda finding: -finding.score)
     threshold = Threshold(sure_log_odds(false_share) - base, count, mean_weight)
-    return Findings(found, pooled.accounts, base, threshold, weights, tested, circles)
+    against = np.flatnonzero(moves < 0)
+    cleared = dict(zip(map(tuple, players[against].tolist()), moves[against].tolist(), strict=True))
+    return Findings(found, pooled.accounts, base, threshold, weights, tested, circles, cleared)
+
+
+def context_of(factors: dict[str, Floats], pairs: Ints, mean_weight: float) -> dict[str, Floats]:
+    """Return the nats that each of the `context_weights` adds to these pairs."""
+    context = {name: np.log(factor[pairs], dtype=float) for name, factor in factors.items()}
+    context["company"] -= np.log(mean_weight)
+    return context
 
 
 def _among_strongest(players: Ints, scores: Floats) -> Bools:
@@ -155,14 +165,15 @@ def _among_strongest(players: Ints, scores: Floats) -> Bools:
 def weigh_alone(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[PairFinding]:
     """Return a finding for each pair, however little it shows, with no regard to other pairs."""
     meetings, found = sides.meetings, []
-    factors = context_weights(meetings)
-    factors["company"] /= mean_weight
-    for pair in pairs:
+    chosen = np.array(pairs, np.intp)
+    contexts = context_of(context_weights(meetings), chosen, mean_weight)
+    schemes = SchemePriors.of(meetings, chosen, WEIGHTS)
+    for i, pair in enumerate(pairs):
         requests = [Request(player, (pair,)) for player in meetings.players(pair)]
         both = [TestedSide(r, test_side(sides.runner.fitted, sides.of(r))) for r in requests]
         evidence = np.array([result.evidence for _, result in both])
-        terms = with_partner(evidence[None], WEIGHTS)[0] + np.log(WEIGHTS / 2)
-        context = {name: float(np.log(factor[pair])) for name, factor in factors.items()}
+        terms = with_partner(evidence[None], WEIGHTS)[0] + np.log(schemes.pairs[i])
+        context = {name: float(nats[i]) for name, nats in contexts.items()}
         parts = _parts(both, evidence, terms, WEIGHTS)
         found.append(
             PairFinding(pair, meetings.players(pair), parts, float(log_sum(terms)), context)
@@ -189,40 +200,3 @@ def _parts(
     return tuple(
         PlayerFinding(both[i][0], s, float(evidence[i, s]), both[i][1].cards) for i, s in parts
     )
-
-
-def rings_to_queue(findings: Findings, false_share: float) -> list[list[PairFinding]]:
-    """Return the rings to queue, surest first.
-
-    Rings are taken while their mean chance of naming anyone wrongly stays within ``false_share``.
-    Each scan uses only part of that share, because the doubtful flags differ from scan to scan.
-    """
-    innocence, worst = expit(-findings.accounts), min(priors.WORST_FLAG * false_share, 0.5)
-
-    def members(ring: list[PairFinding]) -> list[int]:
-        return sorted({player for finding in ring for player in finding.players})
-
-    def risk(ring: list[PairFinding]) -> float:
-        """Return the expected number of members that the ring names wrongly."""
-        # Context alone cannot make a case, so the prior probability is capped at one half.
-        by_moves = expit(-sum(finding.evidence for finding in ring))
-        return float(max(np.sort(innocence[members(ring)])[1:].sum(), by_moves))
-
-    likely = [f for f in findings.pairs if expit(f.score + findings.base) >= priors.LIKELY_PAIR]
-    while True:
-        own = np.zeros(len(innocence))
-        for finding in likely:
-            own[[*finding.players]] += finding.evidence
-        # However suspect its partners are, each member's own tables must show something.
-        dropped = {player for player in members(likely) if own[player] < priors.OWN_EVIDENCE}
-        rings = sorted(rings_of(likely, lambda finding: finding.players), key=risk)
-        risks = np.array([*map(risk, rings)])
-        too_risky = (risks > worst) | (np.cumsum(risks - priors.NIGHTLY_SHARE * false_share) > 0)
-        too_risky &= risks > false_share
-        if not dropped and too_risky.any():
-            dropped = {
-                max(members(rings[np.flatnonzero(too_risky)[-1]]), key=innocence.__getitem__)
-            }
-        if not dropped:
-            return rings
-        likely = [finding for finding in likely if dropped.isdisjoint(finding.players)]

@@ -29,6 +29,7 @@ _FOLDING = _by_choice(0.6, 0, 0, 0, 0)
 _BIG_RAISES = _by_choice(0, 0, 0, 0, 0.3)
 _PRESSING = _by_choice(-0.3, 0, 0.15, 0.3, 0.3)
 _RETREATING = _by_choice(0.4, 0, -0.2, -0.2, -0.2)
+_YIELDING = _by_choice(0.4, 0, -0.4, -0.4, -0.4)
 _PASSING = _by_choice(0, 0, -0.3, -0.3, -0.3)
 _CALLING = _by_choice(-0.5, 0, -0.3, -0.3, -0.3)
 # A careful cheat keeps its usual sizes of raise. Indexing by this values every raise alike.
@@ -46,18 +47,22 @@ class SelfInterest(NamedTuple):
 
 def hidden_objectives(decisions: Decisions, gains: Gains, partner: Ints) -> Objectives:
     """Return the collusive objectives of a player who knows its partner's hidden cards."""
-    sized = _transfer(gains)
-    transfer = sized[_AS_MEDIUM_RAISE]
-    is_ahead = decisions.ahead[np.arange(len(decisions)), partner] > 0.5
+    ahead = decisions.ahead[np.arange(len(decisions)), partner]
+    sized, is_ahead = _by_size(_transfer(gains)), ahead > 0.5
+    # This is the rule of thumb "yield when ahead, and press when behind".
+    lead = np.tanh((ahead - 0.5) / priors.CLEAR_LEAD) * has_seat(decisions.rivals, partner)
+    by_rule, by_value = _YIELDING * lead, _by_direction(_transfer(gains))
+    transfer = _discreetly(decisions, (by_rule + by_value) / 2)
     return {
         "give": transfer,
+        "give_by_rule": _discreetly(decisions, by_rule),
         "give_by_size": sized,
         "give_when_behind": transfer * ~is_ahead,
-        "give_when_ahead": transfer * is_ahead,
+        "give_when_ahead": by_value * is_ahead,
         "give_on_last_street": transfer * decisions.last_street,
         "give_large_pots": sized * _pot_weight(decisions),
         "give_late": transfer * decisions.is_late,
-        "joint_chips": 2 * (gains.own + gains.rival)[_AS_MEDIUM_RAISE],
+        "joint_chips": _by_direction(2 * (gains.own + gains.rival)),
     }
 
 
@@ -68,11 +73,11 @@ def visible_objectives(
 
     ``target`` is the seat that stands most in the partner's way.
     """
-    sized = _transfer(values.gains(decisions, partner, knows_cards=False))
-    transfer = sized[_AS_MEDIUM_RAISE]
+    in_pots = _transfer(values.gains(decisions, partner, knows_cards=False))
+    sized, transfer = _by_size(in_pots), _by_direction(in_pots)
     pot_weight, in_round = _pot_weight(decisions), has_seat(decisions.rivals, partner)
     was_reraised = has_seat(decisions.raisers, decisions.seat) & (decisions.bettor >= 0)
-    target_gains = values.gains(decisions, target, knows_cards=False).rival[_AS_MEDIUM_RAISE]
+    target_gains = values.gains(decisions, target, knows_cards=False).rival
     return {
         "give_blind": transfer,
         "give_large_pots_blind": sized * pot_weight,
@@ -80,7 +85,7 @@ def visible_objectives(
         # The valuation looks one bet ahead. These two stand for a plan to pay now and fold later.
         "build_then_fold": np.where(decisions.last_street, _RETREATING, _PRESSING) * in_round,
         "bet_big_then_fold": np.where(was_reraised, _FOLDING * pot_weight, _BIG_RAISES) * in_round,
-        "attack": -1.5 * target_gains * (decisions.seated > 2),
+        "attack": _by_direction(-1.5 * target_gains) * (decisions.seated > 2),
     }
 
 
@@ -108,9 +113,9 @@ def mood_objectives(
         "calling": _CALLING * always,
         "gentle": _PASSING * (decisions.strength > priors.GOOD),
         "grudge": _PRESSING * has_seat(decisions.rivals, partner),
-        "reading": own.hidden[_AS_MEDIUM_RAISE],
-        "skilled": 1.5 * own.visible[_AS_MEDIUM_RAISE],
-        "bullying": (own.hidden + own.visible)[_AS_MEDIUM_RAISE] * in_crowd,
+        "reading": _by_direction(2 * own.hidden),
+        "skilled": _by_direction(2 * own.visible),
+        "bullying": _by_direction(own.hidden + own.visible) * in_crowd,
         "away": _FOLDING * always,
     }
 
@@ -118,6 +123,33 @@ def mood_objectives(
 def _transfer(gains: Gains) -> Floats:
     share = priors.PARTNER_GAIN_SHARE
     return 2 * (share * gains.rival - (1 - share) * gains.own)
+
+
+def _by_direction(gains: Floats) -> Floats:
+    """Return the gains as seen by a player who cares more for their direction than for their size.
+
+    People follow rules such as "call when behind", and keep their usual sizes of raise. So a gain
+    levels off, and every raise is valued alike.
+    """
+    levelled = np.tanh(gains[_AS_MEDIUM_RAISE] / priors.CLEAR_GAIN)
+    return np.asarray(priors.LEVELLED_GAIN * levelled)
+
+
+def _discreetly(decisions: Decisions, gains: Floats) -> Floats:
+    """Return the gains as seen by a giver who wants its moves to look ordinary.
+
+    It sees no gain in folding when it could check for free, because anyone would notice that.
+    """
+    folding = np.where(decisions.price > 0, gains[FOLD], np.minimum(gains[FOLD], 0))
+    return np.vstack([folding, gains[PASS:]])
+
+
+def _by_size(gains: Floats) -> Floats:
+    """Return the gains as seen by a player who also chooses the size of a raise for them.
+
+    A large gain grows only as its logarithm, because the values of large raises are rough.
+    """
+    return np.asarray(priors.CLEAR_GAIN * np.arcsinh(2 * gains / priors.CLEAR_GAIN))
 
 
 def _pot_weight(decisions: Decisions) -> Floats:

@@ -17,9 +17,10 @@ from fairplay.detection.collusion.findings import (
     PairFinding,
     Tested,
     TestedSide,
-    rings_to_queue,
     weigh,
 )
+from fairplay.detection.collusion.parties import with_parties
+from fairplay.detection.collusion.queueing import rings_to_queue
 from fairplay.detection.collusion.retesting import test_in_steps
 from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult
 from fairplay.detection.collusion.sides import Request, Sides, worth_testing
@@ -83,7 +84,8 @@ def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float
     weights = _site_weights([results for results in sure if results])
     suspect = [each.request for each in circles if each.result.overall() >= priors.CLEAR_EVIDENCE]
     tested = tested | _test(sides, _second_pass(sides, first, suspect), "looking again")
-    return weigh(sides, tested, circles, weights, sandbaggers, false_share)
+    findings = weigh(sides, tested, circles, weights, sandbaggers, false_share)
+    return with_parties(sides, findings, sandbaggers)
 
 
 def _test(sides: Sides, requests: Iterable[Request], caption: str) -> Tested:
@@ -108,7 +110,8 @@ def _without_settled_tables(
         return tested | _test(sides, map(sides.at_open_tables, covered), "applying decisions")
 
     tested, circles = retested(findings.tested.values()), [*retested(findings.circles).values()]
-    return weigh(sides, tested, circles, findings.weights, sandbaggers, false_share, findings.base)
+    since = weigh(sides, tested, circles, findings.weights, sandbaggers, false_share, findings.base)
+    return with_parties(sides, since, sandbaggers, sides.at_open_tables)
 
 
 def _site_weights(rings: Sequence[Sequence[SideResult]]) -> Floats:

@@ -16,7 +16,11 @@ from fairplay.detection.collusion.side_tests import SCHEMES
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum, ranges
 
-_MUTUAL = np.array([priors.MUTUAL_GIVING if scheme.gives else priors.MUTUAL for scheme in SCHEMES])
+_GIVES = np.array([scheme.gives for scheme in SCHEMES])
+_IN_DUELS = np.array([scheme.in_duels for scheme in SCHEMES])
+_AT_LARGER_TABLES = np.array([scheme.at_larger_tables for scheme in SCHEMES])
+_MUTUAL = np.where(_GIVES, priors.MUTUAL_GIVING, priors.MUTUAL)
+_NO_OPPORTUNITY = 1e-6  # This stands for zero, and keeps the logarithm of a prior finite.
 # For the roles of giver, taker and both: how much the account's own play counts, and how much its
 # partner's.
 _ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
@@ -25,6 +29,33 @@ _ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
 _CERTAIN = 25.0
 _PASSES = 2  # With two passes, evidence reaches the neighbours of a pair's neighbours.
 _TINY = 1e-300  # This keeps the logarithm of an impossible case finite.
+
+
+class SchemePriors(NamedTuple):
+    """The prior over schemes: for the site, and for each pair given the tables that it shared."""
+
+    site: Floats
+    opportunity: Floats  # By pair and scheme: how far those tables allow the scheme, from 0 to 1.
+    pairs: Floats  # The axes are (pair, side, scheme), and each pair's priors add up to 1.
+
+    @classmethod
+    def of(cls, meetings: Meetings, pairs: Ints, weights: Floats) -> "SchemePriors":
+        """Return the priors of these pairs. ``weights`` are the site's prior over schemes.
+
+        A pair that cheats plays a scheme that its tables allow. If one player gives to the other,
+        the giver is more likely the one that plays hardly anyone else.
+        """
+        met = meetings.met[pairs, None]
+        duels = meetings.duels[pairs, None] / met
+        shares = duels * _IN_DUELS + (1 - duels) * _AT_LARGER_TABLES
+        opportunity = np.clip(shares / priors.ENOUGH_OPPORTUNITY, _NO_OPPORTUNITY, 1)
+        by_scheme = opportunity * weights / (opportunity @ weights)[:, None]
+
+        played = meetings.played[np.stack([meetings.a[pairs], meetings.b[pairs]], 1)]
+        devotion = np.maximum(priors.DEVOTED * met / played, 1)
+        giver = (1 - priors.EITHER_GIVES) * devotion / devotion.sum(1, keepdims=True)
+        by_side = np.where(_GIVES, giver[..., None] + priors.EITHER_GIVES / 2, 0.5)
+        return cls(weights, opportunity, by_side * by_scheme[:, None])
 
 
 def with_partner(evidence: Floats, weights: Floats) -> Floats:
@@ -71,7 +102,7 @@ def pool(
     players: Ints,
     evidence: Floats,
     odds: Floats,
-    weights: Floats,
+    schemes: SchemePriors,
     circles: Floats,
     fresh: Floats | float = 1.0,
 ) -> Pooled:
@@ -97,12 +128,13 @@ def pool(
     ends = np.repeat(odds[:, None], 2, 1)
     # An account is expected to have few partners, unless many of its rivals look like partners.
     # Otherwise each member of a large farm would be less suspect than one of a small farm.
-    overall = (factors @ weights).mean(1, keepdims=True).repeat(2, 1)
+    overall = np.einsum("psk,psk->p", factors, schemes.pairs)[:, None].repeat(2, 1)
     looks_like_partner = 1 - priors.PARTNER_LIKE / np.maximum(overall, priors.PARTNER_LIKE)
     partners = priors.USUAL_PARTNERS + by_player(looks_like_partner)[players] - looks_like_partner
     share = np.minimum(priors.PARTNER_CHANCE, partners * ends / by_player(ends)[players])
-    terms = np.log1p(share[..., None, None] * (in_role - 1))
-    totals, prior = by_player(terms), weights / len(_ROLES)
+    opportunity = schemes.opportunity[:, None, None]
+    terms = np.log1p(share[..., None, None] * opportunity * (in_role - 1))
+    totals, prior = by_player(terms), schemes.site / len(_ROLES)
     # Rivals at the same tables are judged by the same moves, which must count only once.
     fresh = np.broadcast_to(fresh, players.shape)
     others_terms = totals[players] - terms
@@ -118,14 +150,14 @@ def pool(
     besides[:, :, 0] += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
     # These are the belief-propagation messages from each account to the pair, for each side and
     # scheme. The passes below only scale them.
-    messages = _ROLES.T @ besides * prior
+    messages = _ROLES.T @ besides * prior * opportunity
     messages[:, 1] = messages[:, 1, ::-1].copy()
     message_chance, message_evidence = (
         messages.sum((2, 3)),
         np.einsum("pesk,psk->pe", messages, factors),
     )
 
-    alone, scale = ends[..., None] * weights / 2, np.zeros(players.shape)
+    alone, scale = ends[..., None] * schemes.pairs, np.zeros(players.shape)
     alone_evidence = np.einsum("psk,psk->p", alone, factors)[:, None]
     for _ in range(_PASSES):
         one_partner = alone_evidence + (scale * message_evidence)[:, ::-1]

@@ -55,6 +55,16 @@ class Scheme:
         """Whether the scheme costs its player and pays the partner."""
         return self.family in ("throwing", "dumping", "handover", "quitting")
 
+    @property
+    def in_duels(self) -> bool:
+        """Whether the scheme can be played at a table of two."""
+        return self.family in ("throwing", "quitting")
+
+    @property
+    def at_larger_tables(self) -> bool:
+        """Whether the scheme can be played at a table of more than two."""
+        return self.family != "throwing"
+
 
 _Overrides = tuple[Override, ...]
 
@@ -135,12 +145,15 @@ _BLUFFING = tuple(override for override in _BOLD if override.cards != HIGH)
 _WARY = _at(_ANYWHERE, _ANY_BET, LOW, Act.DIE, Act.NO_RAISE)
 _AWAY = _at(_ANYWHERE, _ANY_BET, None, Act.DIE, Act.NO_RAISE)
 _TIMID = _at(_ANYWHERE, _FACING, None, Act.DIE) + _at(_ANYWHERE, _ANY_BET, None, Act.NO_RAISE)
+# A parent may never raise against its child. At a table of two that harms no outsider.
+_LENIENT = sum((_at(_DUEL, _ANY_BET, cards, Act.NO_RAISE) for cards in (HIGH, None)), ())
 _CARELESS = _giving(_ANYWHERE) + _at(_ANYWHERE, _FREE, None, Act.DIE)
 READS = (
     Scheme("honest", priors.READS, overrides=_BOLD + _WARY, share=0.3),
     Scheme("honest", priors.READS, overrides=_BOLD, share=0.7),
     Scheme("honest", priors.READS, overrides=_BLUFFING, share=WHOLE),
     Scheme("honest", priors.READS, overrides=_WARY, share=0.7),
+    Scheme("honest", priors.MOODS, overrides=_LENIENT, share=0.7),
     Scheme("honest", priors.MOODS, overrides=_AWAY, share=0.7, most_rate=priors.MOOD_RATE),
     Scheme("honest", priors.MOODS, overrides=_CARELESS, share=WHOLE, most_rate=priors.MOOD_RATE),
 )

@@ -46,19 +46,21 @@ _IN_DUELS = (0, 1, 0)  # Boosting's prior over the scopes.
 _BEFORE_OUTSIDERS = (0.2, 0, 0.8)  # Kingmaking's prior over the scopes.
 
 _KNOWING = {
-    "give": 0.25,
+    "give": 0.2,
+    "give_by_rule": 0.15,
     "give_by_size": 0.2,
-    "give_when_behind": 0.15,
+    "give_when_behind": 0.1,
     "give_when_ahead": 0.15,
     "give_on_last_street": 0.1,
-    "give_large_pots": 0.15,
+    "give_large_pots": 0.1,
 }
+_KNOWING_OR_LATE = {name: 0.9 * share for name, share in _KNOWING.items()} | {"give_late": 0.1}
 _BLIND = {"give_blind": 0.4, "give_large_pots_blind": 0.2}
 _BLIND |= {"build_then_fold": 0.3, "bet_big_then_fold": 0.1}
 _LATE = {"give_late": 0.5, "give_in_last_round_blind": 0.5}
 # For each scheme, its prior over the objectives and its prior over the scopes. All are judgement.
 _AIMS: dict[Scheme, tuple[dict[str, float], tuple[float, ...]]] = {
-    Scheme("throwing", 4, Condition.AHEAD): (_KNOWING, _IN_DUELS),
+    Scheme("throwing", 4, Condition.AHEAD): (_KNOWING_OR_LATE, _IN_DUELS),
     Scheme("throwing", 2.5, Condition.OWN): (_BLIND, _IN_DUELS),
     Scheme("dumping", 6, Condition.AHEAD): (_KNOWING, _BEFORE_OUTSIDERS),
     Scheme("dumping", 3, Condition.OWN): (_BLIND, _BEFORE_OUTSIDERS),
@@ -67,6 +69,7 @@ _AIMS: dict[Scheme, tuple[dict[str, float], tuple[float, ...]]] = {
     Scheme("targeting", 0.3, Condition.OWN): ({"attack": 1}, _BEFORE_OUTSIDERS),
 }
 SCHEMES = tuple(_AIMS)
+_PLAIN_GIVING = "give", "give_by_size", "give_blind"  # The objectives of a party's givers.
 
 _STRENGTHS = np.array(priors.TILT_STRENGTHS, np.float32)
 _STRENGTH_OF_TILT = _STRENGTHS.searchsorted([strength for strength, _ in priors.TILTS])
@@ -124,7 +127,7 @@ def _table_ratios(multipliers: Floats, logits: Floats, decisions: Decisions, tab
     return by_table
 
 
-def _at_shares(by_table: Floats, shares: tuple[float, ...]) -> Floats:
+def at_shares(by_table: Floats, shares: tuple[float, ...]) -> Floats:
     """Insert an axis before the last, for the share of tables at which the tilt is at work."""
     mixed = [
         by_table if share == 1 else np.logaddexp(by_table + np.log(share), np.log1p(-share))
@@ -139,12 +142,12 @@ def _by_period(by_table: Floats, shares: tuple[float, ...] = priors.TILTED_TABLE
     The axis of tables becomes two axes, (table share, period). The log-priors of the tilt, the
     share and the period are added.
     """
-    return _sum_periods(_at_shares(by_table, shares), _periods(by_table.shape[-1]))
+    return _sum_periods(at_shares(by_table, shares), _periods(by_table.shape[-1]))
 
 
 def _by_scope_and_period(by_table: Floats, scopes: Floats, periods: _Periods) -> Floats:
     """Return `_by_period` for the tables of each scope, which becomes the second axis."""
-    mixed = _at_shares(by_table, priors.TILTED_TABLES)
+    mixed = at_shares(by_table, priors.TILTED_TABLES)
     return _sum_periods(mixed[:, None] * scopes[:, None, None], periods)
 
 
@@ -288,11 +291,42 @@ def _weigh(side: Baseline) -> Floats:
     assert side.values is not None
     tilts = _Tilts.of(side, side.values)
     rough = tilts.evidence(side.together.logits)
-    return log_sum(_against_honest_tilts(tilts, rough) + tilts.log_priors(), (1, 2))
+    cheating, honest, _ = _explanations(tilts, rough)
+    return log_sum(cheating - honest + tilts.log_priors(), (1, 2))
 
 
-def _against_honest_tilts(tilts: _Tilts, rough: Floats) -> Floats:
-    """Return the log Bayes factor of each objective and scope, against every honest explanation.
+class Gifts(NamedTuple):
+    """What one player seems to have given its partner at each shared table, in nats.
+
+    ``by_table`` has a row for each way of giving, which is an objective and a tilt. Its
+    log-likelihood ratios are against untilted play. ``honest`` is the log of how much better than
+    untilted play all honest explanations together fit.
+    """
+
+    by_table: list[list[float]]
+    honest: float
+
+
+def gifts(side: Baseline) -> Gifts:
+    """Return the evidence of plain giving at each shared table, for the test of parties."""
+    if side.values is None or not len(side.together.decisions):
+        return Gifts([[0.0] * side.tables] * len(_PLAIN_GIVING) * len(priors.TILTS), 0.0)
+    tilts = _Tilts.of(side, side.values)
+    _, honest, logits = _explanations(tilts, tilts.evidence(side.together.logits))
+    by_table = tilts.by_table(logits, tilts.multipliers[[*map(tilts.names.index, _PLAIN_GIVING)]])
+    return Gifts(np.concatenate(by_table).round(2).tolist(), round(honest, 2))
+
+
+class _Explanations(NamedTuple):
+    """Log Bayes factors against untilted play, and the log-odds that fit untilted play best."""
+
+    cheating: Floats  # The axes are (objective, scope).
+    honest: float  # This covers untilted play itself, every mood and every habit.
+    logits: Floats
+
+
+def _explanations(tilts: _Tilts, rough: Floats) -> _Explanations:
+    """Weigh each collusive objective, and every honest explanation.
 
     Each hypothesis is judged at the best of a few settings of the offsets: those that fit untilted
     play, and those that fit the likeliest hidden, visible and honest tilts. This is Laplace's
@@ -336,7 +370,11 @@ def _against_honest_tilts(tilts: _Tilts, rough: Floats) -> Floats:
         log_sum(log_sum(mood_evidence, (1, 2, 3)) + mood_priors),
         log_sum(np.max(by_habit, 0) + _habit_log_odds(tilts.side, values)),
     )
-    return np.asarray(log_sum(np.max(cheating, 0), (2, 3, 4)) - np.logaddexp(0, honest))
+    return _Explanations(
+        log_sum(np.max(cheating, 0), (2, 3, 4)),
+        float(np.logaddexp(0, honest)),
+        offsets.design.shifted(settings[0]),
+    )
 
 
 def _habit_log_odds(side: Baseline, values: ValueModel) -> Floats:
@@ -352,7 +390,7 @@ def _habit_log_odds(side: Baseline, values: ValueModel) -> Floats:
     start, end, _ = _periods(side.tables)
     position = side.shared_before[:, None]
     until_and_since = np.stack([position <= end, position > start]).astype(float)
-    seen = np.einsum("otsn,wnp->wotsp", _at_shares(by_table, priors.TILTED_TABLES), until_and_since)
+    seen = np.einsum("otsn,wnp->wotsp", at_shares(by_table, priors.TILTED_TABLES), until_and_since)
 
     # Someone who loses on purpose to everybody does not keep to one rival. So the less the player
     # meets others, the less such a habit can excuse it.
