@@ -18,7 +18,7 @@ check: lint
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m "not slow"
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(COVERAGE) $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(COVERAGE) $(ARGS)
 
 coverage: COVERAGE := --cov --cov-report=term-missing:skip-covered
 coverage: test
@@ -40,7 +40,8 @@ translations: $(READY)
 
 # Install the lowest versions that pyproject.toml allows, in a throwaway venv, and try them.
 LOWEST_TESTS := $(addprefix tests/,core rating releases records/test_workbooks.py cli/test_app.py \
-	pipeline/test_alerts.py store/test_future_tables.py analysis/test_opening.py)
+	pipeline/test_alerts.py pipeline/test_health.py \
+	store/test_future_tables.py analysis/test_opening.py)
 lowest:
 	set -e; venv=$$(mktemp -d); trap 'rm -rf "$$venv"' EXIT; \
 	$(PYTHON) -m venv "$$venv"; \

@@ -1,28 +1,25 @@
 import gc
 import os
-import shutil
 import signal
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from argon2 import PasswordHasher
+from argon2.profiles import CHEAPEST
 from hypothesis import HealthCheck, settings
 
 from fairplay.core.settings import Environment, Settings
+from fairplay.moderation.access import users
 from fairplay.store.database import open_database
 from fairplay.store.workspace import Workspace, open_workspace
 from tests import mariadb
-from tests.postgres import empty_database, find_binaries, replace_with_copy, throwaway_server
+from tests.migrated import migrated_database, migrated_home
+from tests.postgres import empty_database, find_binaries, throwaway_server
 from tests.support import Command, missing
 
-pytest_plugins = ["tests.served_fixtures"]
-
-# The tests of one folder share these costly fixtures.
-_SHARED_IN_A_FOLDER = {"club", "console", "demo_cache", "site"}
-# A test is slow if it needs a server, a browser, a scanned site or a large data set.
-_SLOW_FIXTURES = {"browser", "club", "console", "demo", "service", "shared"}
-_SLOW_FIXTURES |= {"postgres_server", "mariadb_server"}
-_SLOW_DATABASES = {"postgres", "postgresql", "mariadb"}
+pytest_plugins = ["tests.scheduling", "tests.served_fixtures"]
 
 # The same examples on every run, however busy the machine is.
 settings.register_profile(
@@ -64,11 +61,16 @@ def postgres_url(postgres_server: str) -> Iterator[str]:
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
-    """An empty database of each kind."""
+def database_url(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[str]:
+    """An empty database of each kind. For a test with a `workspace`, it already has the schema."""
+    migrated = "workspace" in request.fixturenames
     if request.param == "sqlite":
-        return f"sqlite:///{tmp_path / 'own.db'}"
-    return request.getfixturevalue("postgres_url")
+        file = tmp_path / "own.db"
+        yield f"sqlite:///{migrated_database(file) if migrated else file}"
+    else:
+        template = request.getfixturevalue("postgres_template") if migrated else None
+        with empty_database(request.getfixturevalue("postgres_server"), template) as url:
+            yield url
 
 
 @pytest.fixture(scope="session")
@@ -94,14 +96,6 @@ def site_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
 
 
 @pytest.fixture(scope="session")
-def sqlite_template(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """A database with the current schema. Copying it is quicker than running the migrations."""
-    folder = tmp_path_factory.mktemp("template")
-    open_database(folder).dispose()
-    return folder / "fairplay.db"
-
-
-@pytest.fixture(scope="session")
 def postgres_template(postgres_server: str) -> Iterator[str]:
     """The URL of a PostgreSQL database with the current schema, for copying."""
     with empty_database(postgres_server) as url:
@@ -110,26 +104,16 @@ def postgres_template(postgres_server: str) -> Iterator[str]:
 
 
 @pytest.fixture
-def workspace(
-    request: pytest.FixtureRequest, tmp_path: Path, database_url: str
-) -> Iterator[Workspace]:
+def workspace(tmp_path: Path, database_url: str) -> Iterator[Workspace]:
     """A new home with the default settings, on each kind of database."""
-    if database_url.startswith("sqlite"):
-        template = request.getfixturevalue("sqlite_template")
-        shutil.copy(template, database_url.removeprefix("sqlite:///"))
-    else:
-        server, template = map(request.getfixturevalue, ("postgres_server", "postgres_template"))
-        replace_with_copy(server, database_url, template)
     with open_workspace(Environment(tmp_path / "home", database_url, Settings())) as opened:
         yield opened
 
 
 @pytest.fixture
-def sqlite_workspace(tmp_path: Path, sqlite_template: Path) -> Iterator[Workspace]:
+def sqlite_workspace(tmp_path: Path) -> Iterator[Workspace]:
     """A new home, for tests to which the kind of database makes no difference."""
-    (tmp_path / "home").mkdir(mode=0o700, exist_ok=True)
-    shutil.copy(sqlite_template, tmp_path / "home")
-    with open_workspace(Environment(tmp_path / "home", None, Settings())) as opened:
+    with open_workspace(Environment(migrated_home(tmp_path / "home"), None, Settings())) as opened:
         yield opened
 
 
@@ -139,25 +123,22 @@ def fairplay(tmp_path: Path) -> Command:
     return Command.in_folder(tmp_path)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def usual_hasher() -> Iterator[PasswordHasher]:
+    """Make passwords cheap to hash in this process, and give the hasher that Fairplay uses.
+
+    A hash states its own cost, so a real server checks these passwords cheaply too.
+    """
+    usual = users._HASHER
+    with patch.object(users, "_HASHER", PasswordHasher.from_parameters(CHEAPEST)):
+        yield usual
+
+
 def pytest_configure() -> None:
-    """A shell's background job ignores Ctrl-C, and so would every process that a test starts."""
+    # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Mark slow tests, and send the tests that share a file or a costly fixture to one worker."""
-    for item in items:
-        fixtures = set(getattr(item, "fixturenames", ()))
-        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
-        databases = {value for value in parameters if isinstance(value, str)} & _SLOW_DATABASES
-        if databases or fixtures & _SLOW_FIXTURES or item.path.parent.name == "durability":
-            item.add_marker(pytest.mark.slow)
-        if fixtures & _SHARED_IN_A_FOLDER:
-            group = item.path.parent.name
-        else:
-            group = item.nodeid.partition("::")[0]
-        item.add_marker(pytest.mark.xdist_group(group))
+    # The command does the same, because the search for cycles takes much time and finds few.
+    gc.set_threshold(50_000)
 
 
 def pytest_collection_finish() -> None:

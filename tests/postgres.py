@@ -43,7 +43,7 @@ def throwaway_server(binaries: Path) -> Iterator[str]:
         port = _free_port()
         login = "--username=tests", "--pwfile=password", "--auth=scram-sha-256"
         run("initdb", *login, "--encoding=UTF8", "--locale=C", "--no-sync")
-        options = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off"
+        options = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c full_page_writes=off"
         run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
         try:
             yield f"postgresql://tests:{password}@127.0.0.1:{port}/postgres"
@@ -85,22 +85,17 @@ def _free_port() -> int:
         return probe.getsockname()[1]
 
 
-def replace_with_copy(server: str, url: str, template_url: str) -> None:
-    """Replace the database at ``url`` with a copy of another database on the same server."""
-    name, template = make_url(url).database, make_url(template_url).database
-    admin_url = make_url(server).set(drivername="postgresql").render_as_string(hide_password=False)
-    with psycopg.connect(admin_url, autocommit=True) as admin:
-        admin.execute(f"DROP DATABASE {name}")
-        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-
-
 @contextmanager
-def empty_database(server: str) -> Iterator[str]:
-    """Make a database on the server, give its URL, and drop it afterwards."""
+def empty_database(server: str, template_url: str | None = None) -> Iterator[str]:
+    """Make a database on the server, give its URL, and drop it afterwards.
+
+    With ``template_url``, it starts as a copy of that database on the same server.
+    """
+    template = make_url(template_url).database if template_url else "template0"
     name = f"fairplay_test_{secrets.token_hex(6)}"
     url = make_url(server).set(drivername="postgresql")
     with psycopg.connect(url.render_as_string(hide_password=False), autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+        admin.execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE {template}")
         try:
             yield url.set(database=name).render_as_string(hide_password=False)
         finally:

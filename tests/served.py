@@ -1,20 +1,25 @@
-"""A real ``fairplay serve``, and small casts of players to try it with."""
+"""The service, in a process of its own or in the test's, and small casts of players for it."""
 
 import json
+import logging
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
+from fastapi.testclient import TestClient
 
+from fairplay.core.logs import JsonLines
 from fairplay.core.settings import Environment, load_settings
 from fairplay.moderation.access.roles import OPERATOR, Role
 from fairplay.moderation.access.tokens import create_token
 from fairplay.pipeline.scan.stages import run_scan
 from fairplay.store.workspace import Workspace, open_workspace
+from fairplay.web.app import create_app
+from tests.migrated import migrated_home
 from tests.support import NOW, Command, json_lines, results_table, wait_until
 
 STAFF = {role.value: role for role in Role} | {"second": Role.MODERATOR}
@@ -145,26 +150,54 @@ def command_in(folder: Path, url: str | None, toml: str = "") -> Command:
 
 @contextmanager
 def serving(command: Command) -> Iterator[Service]:
+    """Run a real ``fairplay serve``, with its schedule and its whole log."""
+    with (
+        _staffed(command) as (workspace, tokens, log),
+        log.open("w") as sink,
+        command.start("serve", "--port", 0, stdout=sink, stderr=sink) as process,
+        httpx.Client(timeout=120, trust_env=False) as client,
+    ):
+        try:
+            wait_until(lambda: "listening" in log.read_text() or process.poll() is not None)
+            assert process.poll() is None, log.read_text()
+            service = Service(command, workspace, client, tokens, log)
+            port = next(line["port"] for line in service.logged() if "port" in line)
+            client.base_url = f"http://127.0.0.1:{port}"
+            client.get("/healthz")
+            yield service
+        finally:
+            process.terminate()
+    assert process.returncode == 0, log.read_text()
+
+
+@contextmanager
+def serving_in_process(command: Command) -> Iterator[Service]:
+    """Run the web application in this process, which saves the three seconds of starting one.
+
+    No schedule runs, no port is open, and the log holds only warnings and errors.
+    """
+    with (
+        _staffed(command) as (workspace, tokens, log),
+        closing(logging.FileHandler(log)) as handler,
+        TestClient(create_app(workspace), "http://localhost", follow_redirects=False) as client,
+    ):
+        handler.setFormatter(JsonLines())
+        logging.root.addHandler(handler)
+        try:
+            yield Service(command, workspace, client, tokens, log)
+        finally:
+            logging.root.removeHandler(handler)
+
+
+@contextmanager
+def _staffed(command: Command) -> Iterator[tuple[Workspace, dict[str, str], Path]]:
+    """Open the command's home, and give it with a token for each of the staff and a log's path."""
     settings = load_settings(Path(command.env["FAIRPLAY_CONFIG"]))
-    environment = Environment(command.home, command.env["FAIRPLAY_DATABASE_URL"] or None, settings)
-    log = command.folder / f"{secrets.token_hex(3)}.log"
-    with open_workspace(environment) as workspace, log.open("w") as sink:
+    url = command.env["FAIRPLAY_DATABASE_URL"] or None
+    home = command.home if url else migrated_home(command.home)
+    with open_workspace(Environment(home, url, settings)) as workspace:
         tokens = {
             name: create_token(workspace.db, name, role, by=OPERATOR, now=NOW)
             for name, role in STAFF.items()
         }
-        with (
-            command.start("serve", "--port", 0, stdout=sink, stderr=sink) as process,
-            httpx.Client(timeout=120, trust_env=False) as client,
-        ):
-            try:
-                wait_until(lambda: "listening" in log.read_text() or process.poll() is not None)
-                assert process.poll() is None, log.read_text()
-                service = Service(command, workspace, client, tokens, log)
-                port = next(line["port"] for line in service.logged() if "port" in line)
-                client.base_url = f"http://127.0.0.1:{port}"
-                client.get("/healthz")
-                yield service
-            finally:
-                process.terminate()
-        assert process.returncode == 0, log.read_text()
+        yield workspace, tokens, command.folder / f"{secrets.token_hex(3)}.log"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.pipeline.receiver import receiving
 from tests.postgres import empty_database
-from tests.served import Cast, Service, command_in, serving
+from tests.served import Cast, Service, command_in, serving_in_process
 
 _SETTINGS = """
 nightly.enabled = false
@@ -16,17 +16,24 @@ moderation.reports_per_day = 5
 """
 
 
+@pytest.fixture(scope="module")
+def serve():
+    """How `service` is run. A file whose tests need a real server overrides this with `serving`."""
+    return serving_in_process
+
+
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def service(request, tmp_path_factory) -> Iterator[Service]:
-    """One server on each kind of database, which the tests of a file share.
+def service(request, tmp_path_factory, serve) -> Iterator[Service]:
+    """One service on each kind of database, which the tests of a file share.
 
     A scan rates and examines the games of every earlier test, so sharing it more widely is slower.
     """
-    on_postgres = request.param == "postgresql"
-    with (
-        empty_database(request.getfixturevalue("postgres_server")) if on_postgres else nullcontext()
-    ) as url:
-        with serving(command_in(tmp_path_factory.mktemp("service"), url, _SETTINGS)) as running:
+    database = nullcontext()
+    if request.param == "postgresql":
+        server, template = map(request.getfixturevalue, ("postgres_server", "postgres_template"))
+        database = empty_database(server, template)
+    with database as url:
+        with serve(command_in(tmp_path_factory.mktemp("service"), url, _SETTINGS)) as running:
             yield running
         assert [line for line in running.logged() if line["level"] == "error"] == []
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.served import command_in, serving
+from tests.served import command_in, serving_in_process
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +64,7 @@ def test_the_walk_leads_to_a_case_against_cheats(room):
     truth = json.loads((room.folder / "sim/truth.json").read_text("utf-8"))
     guilty = [set(group["accounts"]) for group in truth["cheats"]]
     assert any(suspects <= group for group in guilty)
-    with serving(room) as service:
+    with serving_in_process(room) as service:
         cases = [set(case["accounts"]) for case in service.all("/cases")]
     assert any(suspects <= case for case in cases)
     assert any(cases[0] <= group for group in guilty)

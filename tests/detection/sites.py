@@ -15,6 +15,7 @@ from fairplay.pipeline.scan.stages import run_scan
 from fairplay.store.frames import read_site
 from fairplay.store.scans import published
 from fairplay.store.workspace import open_workspace
+from tests.migrated import migrated_home
 from tests.support import import_records, minute, results_table
 
 ONE_PROCESS = Settings(scan=ScanSettings(workers=1))
@@ -26,8 +27,7 @@ def read_records(path: Path) -> list[dict]:
 
 
 def opened(folder: Path):
-    folder.mkdir(exist_ok=True)
-    return open_workspace(Environment(folder / "home", None, ONE_PROCESS))
+    return open_workspace(Environment(migrated_home(folder / "home"), None, ONE_PROCESS))
 
 
 def flags_of(folder: Path, records, *, leads: bool = False) -> list[dict]:

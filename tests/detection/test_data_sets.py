@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from fairplay import open as open_site
+from fairplay.pipeline.importing.importer import import_files
 from tests.detection.calibration import overstated_bands
-from tests.detection.sites import farm
+from tests.detection.sites import farm, opened
 from tests.support import write_records
 
 TARGETS = {"recall": 0.93, "precision": 0.98, "link_recall": 0.85, "link_precision": 0.9}
@@ -31,7 +32,6 @@ def marks_on(fairplay, shared, name):
 
 
 def test_the_simulated_practice_site_and_a_newcomer_to_it_who_dies_to_everyone(fairplay, shared):
-    fairplay.configure("scan.workers = 2")
     marks = marks_on(fairplay, shared, "practice")
     assert {name: marks[name] for name, target in TARGETS.items() if marks[name] < target} == {}
     assert marks["families"]["blatant"] == marks["families"]["soft"] == "12/12"
@@ -66,9 +66,18 @@ def test_a_sandbagger_hides_no_booster_and_beginners_against_a_bot_are_left_alon
     }
 
 
-@pytest.mark.parametrize("name", ["chess-ladder", "bga-tokaido", "football"])
-def test_a_real_history_is_left_alone_and_a_booster_planted_in_it_is_not(fairplay, shared, name):
-    flags = fairplay.json("scan", shared / "data" / "real" / f"{name}.csv")
+@pytest.mark.parametrize(
+    ("name", "tables"), [("chess-ladder", 143), ("bga-tokaido", 1931), ("football", 49_520)]
+)
+def test_a_real_history_imports_whole_and_only_a_booster_planted_in_it_is_flagged(
+    fairplay, shared, name, tables
+):
+    with opened(fairplay.folder) as workspace:
+        report = import_files(workspace, [shared / "data" / "real" / f"{name}.csv"])
+    assert (report.stored, report.unchanged, report.replaced) == (tables, 0, 0)
+    assert (report.quarantined, report.summary.warnings) == (0, [])
+
+    flags = fairplay.json("scan")
     ratings = fairplay.json("ratings")
     assert len({account for flag in flags for account in flag["accounts"]}) <= len(ratings) / 100
 

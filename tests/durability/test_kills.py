@@ -113,5 +113,5 @@ def test_an_import_whose_workers_are_killed_halfway_through_an_answer_fails_clea
         process.send_signal(signal.SIGCONT)
         assert "error: a worker process died" in ended(process).stderr
     assert process.returncode == 1
-    site.settle(sqlite_workspace)
+    site.import_and_scan(sqlite_workspace)
     assert shown(sqlite_workspace) == site.results

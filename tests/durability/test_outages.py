@@ -82,7 +82,7 @@ def test_a_full_disk_under_postgresql(fairplay, site, database_on_small_disk):
         assert "disk is full" in fairplay("import", *site.files, status=1).stderr
         disk.leave_free(PLENTY)
         assert import_files(workspace, site.files[:1]).unchanged == acknowledged
-        site.settle(workspace)
+        site.import_and_scan(workspace)
 
         disk.leave_free(0)
         assert "disk is full" in fairplay("scan", status=1).stderr

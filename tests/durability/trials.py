@@ -1,10 +1,11 @@
 """What the trials share: a site, its undisturbed results, and commands caught in the act."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,10 +15,12 @@ import psutil
 from fairplay.core.settings import Environment, ScanSettings, Settings
 from fairplay.pipeline.importing.importer import import_files
 from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.database import is_sqlite
 from fairplay.store.quarantine import read_quarantine
 from fairplay.store.scans import published
 from fairplay.store.workspace import Workspace, open_workspace
 from tests.durability import pausing
+from tests.migrated import migrated_home
 from tests.support import Command, Record
 
 ONE_PROCESS = Settings(scan=ScanSettings(workers=1))
@@ -55,14 +58,24 @@ class Site:
         shutil.copytree(self.home / "cache", home / "cache", ignore=ignore, dirs_exist_ok=True)
 
     def settle(self, workspace: Workspace) -> None:
-        """Import and scan it."""
+        """Bring an empty home to the state in which the site was imported and scanned."""
+        if not is_sqlite(workspace.db):
+            return self.import_and_scan(workspace)
+        with (
+            closing(sqlite3.connect(self.home / "fairplay.db")) as source,
+            closing(sqlite3.connect(workspace.db.url.database)) as copy,
+        ):
+            source.backup(copy)
+        return self.lend_cache(workspace.home)
+
+    def import_and_scan(self, workspace: Workspace) -> None:
         import_files(workspace, self.files)
         self.lend_cache(workspace.home)
         run_scan(workspace)
 
 
 def opened(home: Path, url: str | None = None) -> AbstractContextManager[Workspace]:
-    return open_workspace(Environment(home, url, ONE_PROCESS))
+    return open_workspace(Environment(home if url else migrated_home(home), url, ONE_PROCESS))
 
 
 def workspace_of(fairplay: Command) -> AbstractContextManager[Workspace]:

@@ -17,7 +17,7 @@ from fairplay.pipeline.importing.importer import import_files
 from fairplay.pipeline.scan.stages import run_scan
 from fairplay.web.export import export_case
 from tests.made_flags import AS_ADMIN, flag, publish, queue
-from tests.served import THROWN, command_in, serving, soon
+from tests.served import THROWN, command_in, serving_in_process, soon
 from tests.support import NOW, import_records, results_table
 
 
@@ -147,7 +147,7 @@ def test_the_examples_of_a_shared_device_are_not_suspect_tables(sqlite_workspace
 @pytest.mark.slow
 def test_a_korean_site_tells_players_the_offence_in_korean_and_in_its_own_time(tmp_path, cast):
     settings = 'nightly.enabled = false\nsite = {time_zone = "Asia/Seoul", language = "ko"}'
-    with serving(command_in(tmp_path, None, settings)) as service:
+    with serving_in_process(command_in(tmp_path, None, settings)) as service:
         service.scan(cast.farm())
         report = service.report("a reporter", [cast.boss], "boosting", text="A secret.")
         assert report["message"].startswith("신고해")

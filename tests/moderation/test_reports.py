@@ -4,8 +4,14 @@ from fairplay.core.settings import Environment, Settings
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.cases.reports import file_report, list_reports
 from fairplay.store.workspace import open_workspace
-from tests.served import CALLED, THROWN, command_in
+from tests.served import CALLED, THROWN, command_in, serving
 from tests.support import NOW, import_records, json_lines, wait_until
+
+
+@pytest.fixture(scope="module")
+def serve():
+    """Only a real server has the schedule that judges the waiting reports."""
+    return serving
 
 
 def cite(table, move=7):

@@ -208,14 +208,6 @@ def test_warnings_are_counted_and_progress_reaches_the_end(sqlite_workspace, tmp
     assert seen[-1] == (30, 1.0)
 
 
-@pytest.mark.parametrize(
-    ("name", "tables"), [("chess-ladder", 143), ("bga-tokaido", 1931), ("football", 49_520)]
-)
-def test_real_histories_import_with_nothing_quarantined(sqlite_workspace, shared, name, tables):
-    report = import_files(sqlite_workspace, [shared / "data" / "real" / f"{name}.csv"])
-    assert (counts(report), report.summary.warnings) == ((tables, 0, 0, 0), [])
-
-
 def test_look_alike_names_get_one_warning_across_imports(workspace):
     import_records(workspace, [results_table("t1", ["ann", "Cy & Di"], game="Catan")])
     later = [

@@ -1,8 +1,14 @@
 import pytest
 
-from tests.served import CALLED, command_in, serving
+from tests.served import CALLED, command_in, serving, serving_in_process
 
 LISTS = ("/ratings", "/cases", "/reports", "/actions", "/scans")
+
+
+@pytest.fixture(scope="module")
+def serve():
+    """The backup is taken while another process has the database open."""
+    return serving
 
 
 def test_a_backup_of_a_running_service_restores_into_the_other_kind_of_database(
@@ -21,7 +27,7 @@ def test_a_backup_of_a_running_service_restores_into_the_other_kind_of_database(
     url = postgres_url if service.workspace.db.dialect.name == "sqlite" else None
     command = command_in(tmp_path / "new", url, "nightly.enabled = false")
     command("restore", file)
-    with serving(command) as restored:
+    with serving_in_process(command) as restored:
         restored.tokens = service.tokens
         for path in LISTS:
             assert restored.all(path) == service.all(path)

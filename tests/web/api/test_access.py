@@ -10,7 +10,7 @@ import pytest
 from fairplay.core.settings import PrivacySettings
 from fairplay.moderation.operations.erasure import erase_expired
 from fairplay.web.api.guard import guarded_router
-from tests.served import CALLED
+from tests.served import CALLED, serving
 from tests.support import broken_table, json_lines
 
 ROLES = ("server", "analyst", "moderator", "admin")
@@ -30,6 +30,12 @@ ALLOWED = {
     " POST /cases/*/reversal/preview, POST /labels, POST /labels/*/lift",
     "": "POST /origin-searches, POST /scans, POST /erasures, POST /quarantine/discards",
 }
+
+
+@pytest.fixture(scope="module")
+def serve():
+    """These tests read the whole log, send streams, and point another program at the port."""
+    return serving
 
 
 def test_every_route_admits_just_its_roles(service):

@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -52,7 +53,8 @@ def moderator(console):
 # Playwright holds the thread's event loop while it runs, so it must not outlast its module.
 @pytest.fixture(scope="module")
 def browser():
-    names = "chromium", "chromium-browser", "google-chrome"
+    # The headless shell is Chromium without its window, and opens a page several times faster.
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
     chromium = next(filter(None, map(shutil.which, names)), None)
     if chromium is None:
         missing("Chromium is not on PATH")
@@ -60,10 +62,28 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(scope="module")
+def signed_in(browser, console):
+    """The cookies of a browser that has signed in as the demo says to."""
+    with watched_page(browser, console) as page:
+        page.get_by_label("Name").fill("demo")
+        page.get_by_label("Password").fill(console.password)
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/console/")
+        return page.context.storage_state()
+
+
 @pytest.fixture
-def page(browser, console):
-    """Signed in as the demo says to. Any script error, dialog or blocked resource fails."""
-    with browser.new_context(base_url=console.origin) as context:
+def page(browser, console, signed_in):
+    """A new browser window that is signed in and shows the queue."""
+    with watched_page(browser, console, storage_state=signed_in) as page:
+        yield page
+
+
+@contextmanager
+def watched_page(browser, console, **options):
+    """Open the console. Any script error, dialog or blocked resource fails the test."""
+    with browser.new_context(base_url=console.origin, **options) as context:
         page, faults = context.new_page(), []
         page.set_default_timeout(120_000)
         page.on("pageerror", faults.append)
@@ -71,9 +91,5 @@ def page(browser, console):
         page.on("console", lambda said: said.type == "error" and faults.append(said.text))
         page.on("request", lambda r: r.url.startswith(console.origin) or faults.append(r.url))
         page.goto("/")
-        page.get_by_label("Name").fill("demo")
-        page.get_by_label("Password").fill(console.password)
-        page.keyboard.press("Enter")
-        page.wait_for_url("**/console/")
         yield page
         assert [fault for fault in faults if "status of 404" not in str(fault)] == []

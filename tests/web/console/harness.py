@@ -84,13 +84,11 @@ def submit(client: TestClient, path: str, **fields):
 def plant_hostile_text(workspace: Workspace) -> dict[str, str]:
     accounts = [SCRIPT, TEMPLATE, FORMULA]
     seats = [{"account": name, "name": HOSTILE, "ip": "203.0.113.9"} for name in accounts]
-    records = [
-        played_table(HOSTILE, seats[:2]),
-        results_table("..", seats, game=HOSTILE),
-        broken_table(f"{HOSTILE}!"),
-    ]
+    records = [results_table("..", seats, game=HOSTILE), broken_table(f"{HOSTILE}!")]
     import_records(workspace, records)
     run_scan(workspace)
+    # A table with moves comes after the scan, which would otherwise fit the demo's model again.
+    import_records(workspace, [played_table(HOSTILE, seats[:2])])
     acting = {"by": Actor(SCRIPT, Role.ADMIN), "now": now()}
     reports.file_report(workspace, HOSTILE, accounts, "other", HOSTILE, 7, HOSTILE, **acting)
     decided = casework.open_case_by_hand(workspace, accounts, HOSTILE, tables=[HOSTILE], **acting)

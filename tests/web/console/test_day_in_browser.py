@@ -20,10 +20,10 @@ from tests.web.console.test_browser import serious_findings
 
 
 @pytest.fixture(scope="module")
-def service(postgres_server, tmp_path_factory):
+def service(postgres_server, postgres_template, tmp_path_factory):
     folder, settings = tmp_path_factory.mktemp("day"), "nightly.enabled = false"
     with (
-        empty_database(postgres_server) as db,
+        empty_database(postgres_server, postgres_template) as db,
         serving(command_in(folder, db, settings)) as running,
     ):
         for name, role in ("mina", Role.MODERATOR), ("root", Role.ADMIN):

@@ -26,6 +26,7 @@ from fairplay.store.workspace import open_workspace
 from fairplay.web.console.app import ROUTERS
 from fairplay.web.context import _now
 from tests.made_flags import AS_ADMIN, flag, publish
+from tests.migrated import migrated_home
 from tests.support import NOW, import_records, played_table, results_table
 from tests.web.console.harness import in_process, submit
 
@@ -70,7 +71,7 @@ CLOCKS = re.compile(
 
 @contextmanager
 def site(home, *, suspected):
-    with open_workspace(Environment(home, None, Settings())) as workspace:
+    with open_workspace(Environment(migrated_home(home), None, Settings())) as workspace:
         tables = [played_table("t1", ("pal", "me")), results_table("t2", ACCOUNTS[1:])]
         import_records(workspace, tables)
         run_scan(workspace)

@@ -1,13 +1,16 @@
+import pytest
 from playwright.sync_api import expect
 
+from fairplay.moderation.access.roles import Role
 from fairplay.pipeline.scan.stages import carry_out_scan
 from fairplay.records.summary import Cause, Imported
 from fairplay.store.quarantine import QuarantineFilter, read_quarantine
 from fairplay.store.scan_lock import scan_lock
 from fairplay.store.scans import start_scan
+from fairplay.web.console.links import url
 from tests.causes import UPSET, logged_round, logged_table, now
 from tests.support import import_records, played_table
-from tests.web.console.harness import HOSTILE, PASSWORD
+from tests.web.console.harness import HOSTILE, PASSWORD, in_process
 
 
 def seven_seats(table_id):
@@ -54,25 +57,33 @@ def test_a_form_that_chooses_nothing_discards_nothing_and_only_an_admin_has_one(
     assert "Discard…" not in moderator.get("/quarantine").text
 
 
-def test_discrepancies_and_a_nights_warnings_are_shown_in_both_languages(console, moderator):
-    workspace = console.workspace
+@pytest.fixture
+def client(sqlite_workspace):
+    """A moderator of an empty site, for the tests that scan."""
+    with in_process(sqlite_workspace, "mina", Role.MODERATOR) as client:
+        yield client
+
+
+def test_discrepancies_and_a_nights_warnings_are_shown_in_both_languages(sqlite_workspace, client):
+    workspace = sqlite_workspace
     import_records(workspace, [logged_table("upset", UPSET)])
     warning = Cause("ignored_rule", 1200, HOSTILE, 3, HOSTILE, None, HOSTILE)
     with scan_lock(workspace.db):
         night = Imported(1, 0, 0, [], warnings=[warning], released=4)
         carry_out_scan(workspace, start_scan(workspace.db, now()), import_first=lambda: night)
-    scans = moderator.get("/scans").text
+    scans = client.get(url("/scans")).text
     assert all(text in scans for text in ("Warnings: 1,200", "now stored: 4.", "&lt;script&gt;"))
     assert "<script>alert" not in scans
     for language, words in ("en", "4+9 against ali: paid the ali"), ("ko", "4+9 대 알리"):
         for path in "/scans", "/quarantine":
-            assert words in moderator.get(path, params={"lang": language}).text
+            assert words in client.get(url(path), params={"lang": language}).text
 
 
-def test_a_scan_says_how_many_rounds_it_could_not_judge(console, moderator):
-    workspace = console.workspace
+def test_a_scan_says_how_many_rounds_it_could_not_judge(sqlite_workspace, client):
+    workspace = sqlite_workspace
     hidden = logged_round("0 deal ? ?", "1 deal ? ?", "0 die")
-    import_records(workspace, [logged_table("hidden", hidden)])
+    unknown = [logged_table(f"hidden{number}", *[hidden] * 10) for number in range(100)]
+    import_records(workspace, [*unknown, played_table()])
     with scan_lock(workspace.db):
-        report = carry_out_scan(workspace, start_scan(workspace.db, now()))
-    assert f"another variant: 1 of {report.rounds:,}." in moderator.get("/scans").text
+        carry_out_scan(workspace, start_scan(workspace.db, now()))
+    assert "another variant: 1,000 of 1,001." in client.get(url("/scans")).text
