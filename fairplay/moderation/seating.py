@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from fairplay.moderation.refusals import InvalidError
 from fairplay.store.database import in_groups
@@ -11,6 +11,19 @@ from fairplay.store.voids import NOT_VOID
 
 # A refusal names at most this many ids, so that it stays one short sentence.
 _NAMED_IN_A_REFUSAL = 5
+
+# This statement is built once, because a scan runs it for every open case.
+_ROWS_SEATING = (
+    select(seats.c.table_row)
+    .where(seats.c.account.in_(bindparam("accounts")), seats.c.table_row <= bindparam("last_row"))
+    .group_by(seats.c.table_row)
+    .having(func.count() >= bindparam("least"))
+)
+_TABLES_SEATING = (
+    select(tables.c.table_id)
+    .where(tables.c.id.in_(_ROWS_SEATING), NOT_VOID)
+    .order_by(tables.c.table_id)
+)
 
 
 def has_played(tx: Connection, account: str) -> bool:
@@ -38,9 +51,8 @@ def tables_seating(
     tx: Connection, least: int, accounts: Collection[str], last_row: int
 ) -> list[str]:
     """Return the tables, up to row ``last_row``, with at least ``least`` of these accounts."""
-    query = select(tables.c.table_id).join(seats).group_by(tables.c.table_id)
-    query = query.where(seats.c.account.in_(accounts), tables.c.id <= last_row, NOT_VOID)
-    return list(tx.scalars(query.having(func.count() >= least)))
+    given = {"least": least, "accounts": list(accounts), "last_row": last_row}
+    return list(tx.scalars(_TABLES_SEATING, given))
 
 
 def tables_played(tx: Connection, account: str, table_ids: Sequence[str]) -> list[str]:

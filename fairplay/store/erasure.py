@@ -103,9 +103,9 @@ def expire(
                 journal.record(tx, AddressesExpired(cutoff, sanctioned_since))
     with reading(db) as tx:
         published = published_inputs(tx)
-    _erase_aliases(
-        db, tables.c.id <= published.last_row if published else false(), sanctioned_since
-    )
+    # With the condition on `origins`, SQLite does not look up the seats that are not yet due.
+    scanned = origins.c.table_row <= published.last_row if published else false()
+    _erase_aliases(db, scanned, sanctioned_since)
     return erased
 
 
@@ -139,7 +139,7 @@ def _update_origins(db: Engine, due: ColumnElement[bool], values: Mapping[str, o
     # A table that is replaced meanwhile moves to a new row, so look again until none is left.
     while True:
         with reading(db) as tx:
-            rows = tx.scalars(due_seats.with_only_columns(seats.c.table_row).distinct()).all()
+            rows = tx.scalars(due_seats.with_only_columns(origins.c.table_row).distinct()).all()
         if not rows:
             return count
         for group in in_groups(rows):

@@ -3,7 +3,7 @@
 import pytest
 
 from fairplay.detection.data.site import NO_EXCLUSIONS, Exclusions
-from fairplay.detection.linkage.notices import shared_addresses
+from fairplay.detection.linkage.notices import notices_of, shared_addresses
 from fairplay.detection.linkage.traces import Activity, usages
 from fairplay.detection.stages import on_links, on_results
 from tests.detection.arrays import site_of
@@ -60,7 +60,8 @@ def test_clashes_do_not_matter_where_accounts_play_several_tables_at_once():
 def test_a_shared_address_gives_a_notice_and_not_even_a_lead():
     tables = [[seat("ann", "pc", "home"), "x", seat("bo", "phone", "home")]]
     tables += [[seat("ann", "pc", "home"), "x"], [seat("bo", "phone", "home"), "x"]] * 20
-    assert shared_addresses(site_of(tables)) == [("t0", ["ann", "bo"])]
+    site = site_of(tables)
+    assert notices_of(site, shared_addresses(site)) == [("t0", ["ann", "bo"])]
     assert links(tables) == []
 
 

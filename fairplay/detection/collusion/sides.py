@@ -6,10 +6,10 @@ compared with its play at other tables.
 
 import sys
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from fairplay.detection import priors
 from fairplay.detection.data.history import hash_of, sum_digests
@@ -18,7 +18,7 @@ from fairplay.detection.data.steps import step_horizons
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.runner import Runner, cache_key
-from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, distinct, ranges
 
 _Result = TypeVar("_Result")
 
@@ -144,7 +144,8 @@ class Sides:
         """Return `_all_entries` without the tables that are left out."""
         (entries, of_entry), span = self._all_entries(requests), len(self.runner.site.tables)
         left_out, of_table = _flat([request.left_out for request in requests])
-        kept = ~np.isin(of_entry * span + self.meetings.table[entries], of_table * span + left_out)
+        codes = pd.Index(of_entry * span + self.meetings.table[entries])
+        kept = ~codes.isin(of_table * span + left_out)
         return entries[kept], of_entry[kept]
 
     def _digests(self, requests: Sequence[Request]) -> Ints:
@@ -171,7 +172,7 @@ class Sides:
 
 def _flat(lists: Sequence[Sequence[int] | Ints]) -> tuple[Ints, Ints]:
     """Return the items of all the lists in one array, and the list that each came from."""
-    items = np.fromiter(chain.from_iterable(lists), np.intp)
+    items = np.concatenate([np.empty(0, np.intp), *filter(len, lists)])
     return items, np.repeat(np.arange(len(lists)), [len(each) for each in lists])
 
 
@@ -207,7 +208,7 @@ def context_weights(meetings: Meetings) -> dict[str, Floats]:
     No factor depends on a move, so none of them can make a case alone.
     """
     site, count = meetings.site, len(meetings.site.accounts)
-    uses = np.unique((site.device + 1).astype(np.int64) * count + site.player)
+    uses = distinct((site.device + 1).astype(np.int64) * count + site.player)
     users = np.bincount(uses // max(count, 1))
     device = site.device[meetings.row_a]
     same = (device >= 0) & (device == site.device[meetings.row_b])

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fairplay.detection.stats.arrays import Ints
+from fairplay.detection.stats.arrays import Ints, distinct
 
 CoveredTest: TypeAlias = Literal[
     "pairs",
@@ -62,7 +62,7 @@ class Coverage:
         is_examined = np.zeros(len(self._player), np.bool_)
         is_examined[one] = is_examined[other] = True
         self.note(test, np.flatnonzero(is_examined))
-        pairs = np.unique(self._player[one].astype(np.int64) * self._accounts + self._player[other])
+        pairs = distinct(self._player[one].astype(np.int64) * self._accounts + self._player[other])
         players = np.concatenate(np.divmod(pairs, max(self._accounts, 1)))
         self._opponents[test] = np.bincount(players, minlength=self._accounts)
 

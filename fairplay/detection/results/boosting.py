@@ -15,7 +15,7 @@ import numpy as np
 
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.results import farms
-from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, distinct, log_sum
 from fairplay.detection.stats.bradley_terry import Records, Skill, fit_strengths
 
 # A feeder loses one of these shares of its tables. A careful one wins now and then. Without the
@@ -112,8 +112,9 @@ class GameResults:
         self._met = met = meetings.met[records.pair]
         self._is_follower = met >= _FOLLOWER_SHARE * site.played[records.rival]
         self._follower_rows = np.flatnonzero(self._is_follower)
-        self._class = np.digitize(met, farms.CLASS_STARTS)
+        self._class = np.digitize(met, farms.CLASS_STARTS).astype(np.int8)
         self._is_private = self._without_outsiders(order)
+        del order  # On a large site, the fit below is the peak of a scan's memory.
         self._is_regular = self._is_follower | meetings.acquainted[records.pair]
         self._rival_loses, self._rival_has_lost = map(_mostly_wins, (undecided, records))
 
@@ -188,11 +189,11 @@ class GameResults:
         player = np.concatenate([meetings.a, meetings.b])
         order = np.argsort(player, kind="stable")
         records = Records(
-            player=player[order].astype(np.int64),
+            player=player[order],
             rival=np.concatenate([meetings.b, meetings.a])[order],
-            pair=np.tile(np.arange(pairs), 2)[order],
-            games=np.tile(games, 2).astype(float)[order],
-            losses=np.concatenate([losses, games - losses]).astype(float)[order],
+            pair=(order % max(pairs, 1)).astype(np.int32),
+            games=np.tile(games, 2).astype(float, copy=False)[order],
+            losses=np.concatenate([losses, games - losses]).astype(float, copy=False)[order],
         )
         return records, order
 
@@ -202,7 +203,7 @@ class GameResults:
         is_follower[order] = self._is_follower
         side = np.concatenate([meetings.pair, meetings.pair + len(meetings.a)])
         seat = np.concatenate([meetings.row_a, meetings.row_b])
-        faced_outsider = np.isin(seat, seat[~is_follower[side]])
+        faced_outsider = np.isin(seat, seat[~is_follower[side]], kind="table")
         votes = np.bincount(side, np.where(faced_outsider, -1, 1), len(order))
         return np.asarray(votes[order] > 0)
 
@@ -212,7 +213,7 @@ class GameResults:
         rows = np.flatnonzero(self._is_follower & self._is_private)
         counts = np.ones(len(self._site.accounts))
         np.minimum.at(counts, records.rival[rows], self._crowd_weights(rows))
-        return float(counts[np.unique(records.player)].sum())
+        return float(counts[distinct(records.player)].sum())
 
     def _crowd_weights(self, rows: Ints) -> Floats:
         """Weigh these followers so that no account has more than `_MOST_FROM_ONE_ACCOUNT`."""

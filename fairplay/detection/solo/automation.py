@@ -14,7 +14,7 @@ import pandas as pd
 from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.runner import Runner, cache_key
 from fairplay.detection.solo.sittings import table_groups, undecided
-from fairplay.detection.stats.arrays import Floats, Ints
+from fairplay.detection.stats.arrays import Floats, Ints, distinct
 
 # Play without a break for this many hours is suspect. Keen people play for 12 or 15, but hardly
 # anyone goes on for this long.
@@ -87,7 +87,9 @@ def find_marathons(site: SiteArrays) -> list[Marathon]:
     seats = seats[~np.isin(site.player[seats], site.house)]
     if not len(seats):
         return []
-    seats = seats[np.lexsort((started[site.table[seats]], site.player[seats]))]
+    start_rank = np.argsort(np.argsort(started, kind="stable"))
+    by_start = site.player[seats].astype(np.int64) * len(started) + start_rank[site.table[seats]]
+    seats = seats[np.argsort(by_start, kind="stable")]
     player, table = site.player[seats], site.table[seats]
     busy_until = pd.Series(ended[table]).groupby(player).cummax().to_numpy()
     is_break = started[table][1:] - busy_until[:-1] >= BREAK_MINUTES
@@ -100,7 +102,7 @@ def find_marathons(site: SiteArrays) -> list[Marathon]:
     for run in runs[np.argsort(hours[runs], kind="stable")]:
         own = int(player[first[run]])
         longest[own] = Marathon(own, np.sort(table[first[run] : end[run]]), float(hours[run]))
-    if not _are_few(len(longest), len(np.unique(player))):
+    if not _are_few(len(longest), len(distinct(player))):
         return []
     # Times that are rounded to hours or days, in any time zone, are whole quarters of an hour.
     has_exact_times = np.isin(player, player[ended[table] % 15 > 0])

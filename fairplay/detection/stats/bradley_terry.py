@@ -24,6 +24,7 @@ _LEAST_SPREAD = 0.35
 _MATCHUP_SPREAD = 0.4
 
 _STEPS = 60  # The fit has settled by this many Newton steps.
+_SETTLED = 2e-4  # The fit ends early once no strength moves by this many logits in a step.
 # A step is at most this many logits, because Newton's method overshoots for a player who has won
 # everything.
 _LONGEST_STEP = 2
@@ -50,7 +51,7 @@ class Records:
 
     def of(self, player: int) -> slice:
         """Return the rows of one player."""
-        return slice(*np.searchsorted(self.player, [player, player + 1]))
+        return slice(*self.player.searchsorted(np.array([player, player + 1], self.player.dtype)))
 
 
 def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
@@ -59,8 +60,11 @@ def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
     seen = records.player[np.flatnonzero(np.diff(records.player, prepend=-1))]
     once = records.player < records.rival
     games, losses = records.games[once], records.losses[once]
-    columns = seen.searchsorted(np.stack([records.player[once], records.rival[once]], 1)).ravel()
-    entries = np.tile([-1.0, 1.0], len(games)), columns, np.arange(0, len(columns) + 1, 2)
+    column_of = np.zeros(players, np.int32)
+    column_of[seen] = np.arange(len(seen))
+    columns = column_of[np.stack([records.player[once], records.rival[once]], 1)].ravel()
+    row_starts = np.arange(0, len(columns) + 1, 2, dtype=np.int32)
+    entries = np.tile([-1.0, 1.0], len(games)), columns, row_starts
     # This matrix times the strengths gives, for each pair, the rival's strength minus the player's.
     rival_edge = csr_array(entries, shape=(len(games), len(seen)))
     takes_part, net_wins = abs(rival_edge), losses @ rival_edge
@@ -71,11 +75,14 @@ def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
         slope = net_wins - expected_losses @ rival_edge - strength / variance
         information = expected_losses * win_chance @ takes_part
         # Both players of a pair move at once, so each takes half a step.
-        strength += np.clip(slope / (information + 1 / variance), -_LONGEST_STEP, _LONGEST_STEP) / 2
+        step = np.clip(slope / (information + 1 / variance), -_LONGEST_STEP, _LONGEST_STEP) / 2
+        strength += step
         # This is MacKay's update: a player counts as far as its strength has been measured.
         measured = (information * variance / (information * variance + 1)).sum() + _DEFAULT_PLAYERS
         scatter = (strength**2).sum() + _DEFAULT_PLAYERS * _DEFAULT_SPREAD**2
         variance = max(scatter / measured, _LEAST_SPREAD**2)
+        if np.abs(step).max(initial=0) < _SETTLED:
+            break
     return np.asarray(np.bincount(seen, strength, players), float), float(np.sqrt(variance))
 
 
@@ -85,8 +92,9 @@ class Skill:
     def __init__(self, records: Records, strength: Floats, spread: float) -> None:
         self._records, self._strength, self._grid = records, strength, spread * _GRID
         starts = np.flatnonzero(np.diff(records.player, prepend=-1, append=len(strength)))
-        self._seen = seen = records.player[starts[:-1]]
-        by_player = records.games, seen.searchsorted(records.rival), starts
+        self._seen = seen = records.player[starts[:-1]].astype(np.intp)
+        column_of = seen.searchsorted(np.arange(len(strength))).astype(np.int32)
+        by_player = records.games, column_of[records.rival], starts.astype(np.int32)
         games = csr_array(by_player, shape=(len(seen), len(seen)))
         losses = np.add.reduceat(records.losses, starts[:-1])
         log_wins = log_expit(self._grid - strength[seen, None])

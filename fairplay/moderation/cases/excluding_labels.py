@@ -19,6 +19,8 @@ from fairplay.store.labels import in_force, labelled
 from fairplay.store.scans import FlagRow, replace_flags
 from fairplay.store.schema import flags, seats, tables
 
+_EXCUSED_BY = flags.c.body["excused_by"].as_string()
+
 
 @dataclass(frozen=True, slots=True)
 class ExcludingLabels:
@@ -82,6 +84,10 @@ def apply_labels_to_scan(tx: Connection, scan: int, now: datetime) -> set[str]:
     Return the accounts of the flags that changed. If there are any, the caller must call
     `settle_flags`, because the rows were written anew.
     """
+    excused = select(flags).where(flags.c.scan == scan, _EXCUSED_BY.is_not(None))
+    applying = select(labels).where(labels.c.label.in_(("trusted", "house")), in_force(now))
+    if not tx.scalar(select(applying.exists() | excused.where(~flags.c.queued).exists())):
+        return set()
     bodies = select(cast(flags.c.body, Text)).where(flags.c.scan == scan).order_by(flags.c.position)
     stored = list(map(msgspec.json.Decoder(Flag).decode, tx.scalars(bodies)))
     excluding = read_excluding_labels(tx, stored, now)

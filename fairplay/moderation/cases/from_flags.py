@@ -26,7 +26,7 @@ from fairplay.moderation.cases.excluding_labels import apply_labels_to_scan
 from fairplay.moderation.cases.merging import merge_cases
 from fairplay.moderation.cases.returns import note_returns
 from fairplay.moderation.cases.support import note_support
-from fairplay.moderation.cases.versions import note_version
+from fairplay.moderation.cases.versions import note_open_versions, note_version
 from fairplay.store.case_schema import cases
 from fairplay.store.scans import flag_filters
 from fairplay.store.schema import flags, scans, site
@@ -46,8 +46,7 @@ def update_cases(tx: Connection, scan: int, known: Collection[int], now: datetim
     standing = standing_decisions(tx)
     new = _gather_flags(tx, scan, [each for each in standing if each.id not in known], now)
     new += note_returns(tx, standing, now)
-    for case_id in tx.scalars(_OPEN_CASES).all():
-        note_version(tx, case_id, now)
+    note_open_versions(tx, now)
     return new
 
 

@@ -4,12 +4,14 @@ The version rises whenever a decision on the case would mean something else.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache, partial
 
 import msgspec
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message
 from fairplay.moderation.cases.current_evidence import read_current_evidence
@@ -19,10 +21,25 @@ from fairplay.moderation.cases.support import UNSUPPORTED
 from fairplay.moderation.refusals import ConflictError
 from fairplay.moderation.seating import tables_seating
 from fairplay.store.case_schema import case_versions, cases, reports
+from fairplay.store.database import in_groups
 from fairplay.store.prepared import digest_of
 from fairplay.store.scan_inputs import published_inputs
-from fairplay.store.schema import scans
+from fairplay.store.schema import scans, voids
 from fairplay.store.voids import void_among
+
+_CASES_AT_ONCE = 200  # The evidence of this many cases is held in memory together.
+_VOID_TABLES = select(voids.c.table_id).where(voids.c.void)
+_REPORTED = select(reports.c.case_id, reports.c.table_id).where(reports.c.table_id.is_not(None))
+_WITH_LAST_STATE = (
+    select(cases.c.id, cases.c.version, cases.c.flags, cases.c.grounds.label("reasons"))
+    .add_columns(cases.c.scan, UNSUPPORTED.label("unsupported"), case_versions.c.state)
+    .outerjoin(
+        case_versions,
+        (case_versions.c.case_id == cases.c.id) & (case_versions.c.version == cases.c.version),
+    )
+)
+_SET_VERSION = update(cases).where(cases.c.id == bindparam("case_id"))
+_ADD_VERSION = insert(case_versions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,17 +60,47 @@ class _State:
 
 def note_version(tx: Connection, case_id: int, now: datetime) -> None:
     """Raise the case's version if its state has changed. Call this after any change to a case."""
-    this = cases.c.id == case_id
-    version = tx.execute(select(cases.c.version).where(this)).scalar_one()
-    state, before = _state(tx, case_id), _stored(tx, case_id, version)
+    version = tx.execute(select(cases.c.version).where(cases.c.id == case_id)).scalar_one()
+    _note_state(tx, case_id, version, _stored(tx, case_id, version), _state(tx, case_id), now)
+
+
+def note_open_versions(tx: Connection, now: datetime) -> None:
+    """Do `note_version` for every open case, with few queries for each. A scan calls this."""
+    void, different = set(tx.scalars(_VOID_TABLES)), defaultdict(list)
+    for one, other in sorted(read_different_people(tx)):
+        different[one].append(other)
+    last_row_of = cache(partial(_last_row, tx))
+    open_cases = tx.scalars(select(cases.c.id).where(cases.c.status == "open")).all()
+    for group in in_groups(open_cases, _CASES_AT_ONCE):
+        reported = defaultdict(set)
+        for case_id, table_id in tx.execute(_REPORTED.where(reports.c.case_id.in_(group))):
+            reported[case_id].add(table_id)
+        for row in tx.execute(_WITH_LAST_STATE.where(cases.c.id.in_(group))).all():
+            evidence = msgspec.convert(row, CaseEvidence, from_attributes=True)
+            cited, accounts = evidence.cited_tables | reported[row.id], evidence.accounts
+            if not void.isdisjoint(cited):
+                note_version(tx, row.id, now)
+                continue
+            covered = cited.union(_tables_of_suspects(tx, evidence, last_row_of(evidence.scan)))
+            pairs = [(a, b) for a in sorted(accounts) for b in different[a] if b in accounts]
+            # An open case is not merged, and no decision stands on it.
+            state = _state_of(evidence, covered, pairs, row.unsupported)
+            before = msgspec.convert(row.state, _State | None)
+            _note_state(tx, row.id, row.version, before, state, now)
+
+
+def _note_state(
+    tx: Connection, case_id: int, version: int, before: _State | None, state: _State, now: datetime
+) -> None:
+    """Store the state as the next version, if it differs from that of the present ``version``."""
     if state != before:
-        tx.execute(update(cases).where(this).values(version=version + 1))
+        tx.execute(_SET_VERSION, {"case_id": case_id, "version": version + 1})
         row = {"case_id": case_id, "version": version + 1, "at": now}
         # A case's version also rises when its suspects merely play another table.
         row["is_news"] = bool(
             before and replace(before, covered_tables=state.covered_tables) != state
         )
-        tx.execute(insert(case_versions).values(**row, state=msgspec.to_builtins(state)))
+        tx.execute(_ADD_VERSION, row | {"state": msgspec.to_builtins(state)})
 
 
 def require_version(tx: Connection, case_id: int, seen: int | None) -> None:
@@ -73,16 +120,23 @@ def covered_tables(tx: Connection, case_id: int, evidence: CaseEvidence) -> set[
     If a decision settled only the suspect tables, the others together with one new table could
     reopen a dismissed case.
     """
-    if inputs := tx.scalar(select(scans.c.basis).where(scans.c.id == evidence.scan)):
-        last_row = inputs["last_row"]
-    else:
-        published = published_inputs(tx)
-        last_row = published.last_row if published else 0
-    least = 1 if is_solo(evidence.kinds, evidence.accounts) else 2
-    reported = tx.scalars(select(reports.c.table_id).where(reports.c.case_id == case_id))
-    cited = evidence.cited_tables.union(filter(None, reported))
+    reported = tx.execute(_REPORTED.where(reports.c.case_id == case_id))
+    cited = evidence.cited_tables.union(row.table_id for row in reported)
     cited -= void_among(tx, cited)
-    return cited.union(tables_seating(tx, least, evidence.accounts, last_row))
+    return cited.union(_tables_of_suspects(tx, evidence, _last_row(tx, evidence.scan)))
+
+
+def _last_row(tx: Connection, scan: int | None) -> int:
+    """Return the last stored table that this scan covered, or else that the published one did."""
+    if inputs := tx.scalar(select(scans.c.basis).where(scans.c.id == scan)):
+        return int(inputs["last_row"])
+    published = published_inputs(tx)
+    return published.last_row if published else 0
+
+
+def _tables_of_suspects(tx: Connection, evidence: CaseEvidence, last_row: int) -> list[str]:
+    least = 1 if is_solo(evidence.kinds, evidence.accounts) else 2
+    return tables_seating(tx, least, evidence.accounts, last_row)
 
 
 def _state(tx: Connection, case_id: int) -> _State:
@@ -90,16 +144,28 @@ def _state(tx: Connection, case_id: int) -> _State:
     merged_into, unsupported = tx.execute(query).one()
     evidence, decision = read_current_evidence(tx, case_id), decision_of(tx, case_id)
     covered = decision.terms.covered if decision else covered_tables(tx, case_id, evidence)
+    different = sorted(read_different_people(tx, evidence.accounts))
+    state = replace(_state_of(evidence, covered, different, unsupported), merged_into=merged_into)
+    return replace(state, decision=decision.id, lifted=decision.lifted) if decision else state
+
+
+def _state_of(
+    evidence: CaseEvidence,
+    covered: Collection[str],
+    different_people: list[tuple[str, str]],
+    unsupported: bool,
+) -> _State:
+    """Return the state of a case that is neither merged nor decided."""
     return _State(
-        merged_into,
-        decision.id if decision else None,
-        decision.lifted if decision else [],
+        None,
+        None,
+        [],
         sorted(evidence.accounts),
         evidence.kinds,
         evidence.beneficiary,
         _count_and_digest(evidence.suspect_tables),
         _count_and_digest(covered),
-        sorted(read_different_people(tx, evidence.accounts)),
+        different_people,
         bool(unsupported),
     )
 

@@ -28,45 +28,40 @@ from fairplay.store.workspace import Workspace
 def handover_leads(
     workspace: Workspace,
     site: SiteArrays,
-    notices: Sequence[tuple[str, list[str]]],
+    sharing: Sequence[list[int]],
     flags: Collection[Flag],
 ) -> list[Flag]:
     """Return a lead for each account whose gift made another account at its address the winner.
 
-    A table is left out if a decision or a queued flag on the two accounts already covers it.
+    ``sharing`` has the seats of each group at one address. A table is left out if a decision or a
+    queued flag on the two accounts already covers it.
     """
-    sharing_with_winner = _sharing_with_winner(site, notices)
-    reviewed = [
-        seat
-        for table, groups in sharing_with_winner.items()
-        for seat in range(*site.first_seat[table : table + 2])
-        if any(site.accounts[site.player[seat]] in group for group in groups)
-    ]
+    sharing_with_winner = _sharing_with_winner(site, sharing)
+    reviewed = [seat for groups in sharing_with_winner.values() for each in groups for seat in each]
     site.coverage.note("handovers", np.array(reviewed, np.intp))
     by_pair: dict[tuple[int, int], dict[int, Gift]] = defaultdict(dict)
     for table, gifts in _review(workspace, site, sorted(sharing_with_winner)).items():
         for gift in gifts:
             pair = site.players_at(table)[[gift.giver, gift.receiver]].tolist()
-            names = {site.accounts[player] for player in pair}
+            seats = {site.first_seat[table] + seat for seat in (gift.giver, gift.receiver)}
             made_winner = gift.changed_winner and gift.places_with[gift.receiver] == 1
-            at_one_address = any(names <= group for group in sharing_with_winner[table])
+            at_one_address = any(seats.issubset(group) for group in sharing_with_winner[table])
             if made_winner and at_one_address and not _is_excluded(site, table, gift, flags):
                 by_pair[pair[0], pair[1]][table] = gift
     return [_lead(site, *pair, gifts) for pair, gifts in by_pair.items()]
 
 
 def _sharing_with_winner(
-    site: SiteArrays, notices: Sequence[tuple[str, list[str]]]
-) -> dict[int, list[set[str]]]:
+    site: SiteArrays, sharing: Sequence[list[int]]
+) -> dict[int, list[list[int]]]:
     """Return, for each table that is worth reviewing, the same-IP groups that hold a winner."""
     has_winner = np.zeros(len(site.table_ids), np.bool_)
     has_winner[site.with_moves] = ~site.cash[site.with_moves]
+    is_winner = ((site.rank == 1) & has_winner[site.table]).tolist()
     groups = defaultdict(list)
-    for table_id, accounts in notices:
-        if has_winner[table := site.row_of[table_id]]:
-            winners = site.players_at(table)[_places(site, table) == 1]
-            if any(site.accounts[player] in accounts for player in winners):
-                groups[table].append(set(accounts))
+    for seats in sharing:
+        if any(is_winner[seat] for seat in seats):
+            groups[int(site.table[seats[0]])].append(seats)
     return groups
 
 
@@ -79,9 +74,9 @@ def _review(workspace: Workspace, site: SiteArrays, tables: list[int]) -> dict[i
     folder, name = cache_folder(workspace.home, "reviews"), f"{keys.CODE_VERSION}-{keys.REVIEWS}"
     cache = ResultCache(folder / name)
     key_of = dict(zip(tables, site.digest[tables].tolist(), strict=True))
-    new = [table for table in tables if key_of[table] not in cache]
-    for moves in load_batches(workspace, site.tables.iloc[new]):
-        rows = [site.row_of[table_id] for table_id in moves.table_ids]
+    new = {site.table_ids[table]: table for table in tables if key_of[table] not in cache}
+    for moves in load_batches(workspace, site.tables.iloc[[*new.values()]]):
+        rows = [new[table_id] for table_id in moves.table_ids]
         stored = site.tables.iloc[rows]
         # Only a table under the rule book has no list of variants.
         columns = rows, stored["rounds"].tolist(), stored["variants"].isna().tolist()

@@ -21,7 +21,7 @@ from fairplay.core.addresses import hide_addresses
 from fairplay.core.errors import FairplayError, WorkerError
 from fairplay.detection.data.site import Exclusions, SiteArrays
 from fairplay.detection.flags import Flag
-from fairplay.detection.linkage.notices import shared_addresses
+from fairplay.detection.linkage.notices import notices_of, shared_addresses
 from fairplay.detection.runner import Progress
 from fairplay.moderation.cases.decided import read_different_people, standing_decisions
 from fairplay.moderation.cases.excluding_labels import read_excluding_labels
@@ -191,7 +191,7 @@ class _Selection:
 def _select(workspace: Workspace, rated: _RatedSite, detection: Detection) -> _Selection:
     """Choose what moderators will see: the flags, with labels applied, and the same-IP notices."""
     sharing = shared_addresses(rated.site)
-    notices = [scans.NoticeRow(*notice) for notice in sharing]
+    notices = [scans.NoticeRow(*notice) for notice in notices_of(rated.site, sharing)]
     flags = detection.flags + handover_leads(workspace, rated.site, sharing, detection.flags)
     with reading(workspace.db) as tx:
         excluding = read_excluding_labels(tx, flags, datetime.now(UTC))
