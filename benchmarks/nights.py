@@ -2,27 +2,36 @@
 
 import shutil
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import sites
-from measure import Cost, disk_mb, fairplay, listing, watch
+from measure import disk_mb, fairplay, listing, watch
 
 _NIGHT = 0.01
 _WINDOW_DAYS = 90
 
 
-def tenfold(site: Path, scratch: Path, once: Cost) -> Iterator[str]:
-    tables, records, home = 10 * sites.length(site), sites.side_by_side(site, 10), scratch / "ten"
-    older = sites.write(scratch / "older.jsonl.gz", records, round(tables / (1 + _NIGHT)))
+def large_site(site: Path, home: Path, tables: int) -> Iterator[str]:
+    """Scan copies of the site side by side, and then a night that brings them to ``tables``."""
+    home.mkdir()
+    records = islice(sites.side_by_side(site, -(-tables // sites.length(site))), tables)
+    older = sites.write(home / "older.jsonl.gz", records, count := round(tables / (1 + _NIGHT)))
     first = watch(fairplay("scan", older), home)
+    older.unlink()
+    yield f"a first scan of {count:,} tables: {first}; {disk_mb(home):,.0f} MB of disk"
+    models = set(home.glob("cache/models/*"))
+    night = watch(fairplay("scan", sites.write(home / "newer.jsonl.gz", records)), home)
     yield (
-        f"ten times the site, less a night: {first}; {first.beside(once)};"
-        f" {disk_mb(home):,.0f} MB of disk"
+        f"a night that adds 1%: {night}; {night.seconds / first.seconds:.1%} of the first scan's"
+        f" time, and {night.cpu_seconds / first.cpu_seconds:.1%} of its CPU time"
     )
-    night = watch(fairplay("scan", sites.write(scratch / "newer.jsonl.gz", records)), home)
-    yield f"a night that adds 1%: {night}, {night.seconds / first.seconds:.1%} of the first scan"
-    yield f"the same ratings and flags as a scan from nothing: {_same_without(home, 'models')}"
+    if models != set(home.glob("cache/models/*")):
+        yield "that night trained a new model, as one does for each 25% of growth"
+
+
+def from_nothing(home: Path) -> str:
+    return f"the same ratings and flags as a scan from nothing: {_same_without(home, 'models')}"
 
 
 def window(site: Path, scratch: Path) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """Measure Fairplay's speed and memory. Each ratio's two sides are measured in the same run.
 
-    python benchmarks/run.py [PART]... [--site tables.jsonl.gz] [--sql URL]...
+    python benchmarks/run.py [PART]... [--site tables.jsonl.gz] [--sql URL]... [--keep FOLDER]
 
 Without --site it simulates a site of 37,000 tables. `million` runs only when it is named.
+`tenfold` and `million` each measure a first scan and a night. `exact` runs `tenfold`, and then
+compares that night with a scan from nothing.
 """
 
 import argparse
@@ -17,9 +19,20 @@ import growth
 import nights
 import sites
 import sql_import
-from measure import Cost, disk_mb, fairplay, timings, watch
+from measure import fairplay, timings, watch
 
-_PARTS = ("engine", "help", "growth", "scan", "tenfold", "window", "late", "sql", "million")
+_PARTS = (
+    "engine",
+    "help",
+    "growth",
+    "scan",
+    "tenfold",
+    "exact",
+    "window",
+    "late",
+    "sql",
+    "million",
+)
 _JUST_READ = "import gzip, json, sys\nfor line in gzip.open(sys.argv[1]): json.loads(line)"
 _MILLION = 1_000_000
 
@@ -31,13 +44,15 @@ def main() -> None:
     parser.add_argument(
         "--sql", action="append", default=[], metavar="URL", help="an empty database for `sql`"
     )
+    parser.add_argument("--keep", type=Path, help="a new folder in which the homes are left")
     arguments = parser.parse_args()
     parts = arguments.parts or _PARTS[:-1]
     if unknown := set(parts) - set(_PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
 
     with TemporaryDirectory(prefix="fairplay-benchmark-") as name:
-        scratch, site = Path(name), arguments.site
+        scratch, site = arguments.keep or Path(name), arguments.site
+        scratch.mkdir(parents=True, exist_ok=True)
         if site is None and set(parts) - {"help", "sql"}:
             watch(fairplay("simulate", scratch, "--preset", "site"))
             site = scratch / "tables.jsonl.gz"
@@ -54,10 +69,12 @@ def main() -> None:
             report(f"--help: {helped * 1000:.0f} ms, {helped / bare:.1f} times `python -c pass`")
         if "growth" in parts:
             report_each(growth.measure(site))
-        if {"scan", "tenfold"} & set(parts):
-            first = _first_scan(site, scratch)
-            if "tenfold" in parts:
-                report_each(nights.tenfold(site, scratch, first))
+        if "scan" in parts:
+            _first_scan(site, scratch)
+        if {"tenfold", "exact"} & set(parts):
+            report_each(nights.large_site(site, scratch / "ten", 10 * sites.length(site)))
+        if "exact" in parts:
+            report(nights.from_nothing(scratch / "ten"))
         if "window" in parts:
             report_each(nights.window(site, scratch))
         if "late" in parts:
@@ -65,7 +82,7 @@ def main() -> None:
         if "sql" in parts:
             report_each(sql_import.measure(scratch / "room", arguments.sql))
         if "million" in parts:
-            _million(site, scratch)
+            report_each(nights.large_site(site, scratch / "million", _MILLION))
 
 
 def report(line: str) -> None:
@@ -85,24 +102,14 @@ def _engine(name: str, site: Path) -> None:
     report(f"engine, on {name}: {ours:,.0f} decisions/s, {beside}")
 
 
-def _first_scan(site: Path, scratch: Path) -> Cost:
-    """The median of three. Reading is timed around each, since a machine's speed drifts."""
-    read, scans = [sys.executable, "-c", _JUST_READ, str(site)], []
+def _first_scan(site: Path, scratch: Path) -> None:
+    """Time three first scans. Reading is timed around each, since a machine's speed drifts."""
+    read = [sys.executable, "-c", _JUST_READ, str(site)]
     for number in range(3):
         before = timings(read, 3)
-        scans.append(watch(fairplay("scan", site), scratch / f"first-{number}"))
+        scan = watch(fairplay("scan", site), scratch / f"first-{number}")
         reading = median(before + timings(read, 3))
-        ratio = scans[-1].seconds / reading
-        report(f"first scan: {scans[-1]}, {ratio:.1f} times {reading:.2f} s to read")
-    return sorted(scans, key=lambda cost: cost.seconds)[1]
-
-
-def _million(site: Path, scratch: Path) -> None:
-    records = sites.side_by_side(site, -(-_MILLION // sites.length(site)))
-    path, home = sites.write(scratch / "million.jsonl.gz", records, _MILLION), scratch / "million"
-    report(
-        f"a million tables: {watch(fairplay('scan', path), home)}; {disk_mb(home):,.0f} MB of disk"
-    )
+        report(f"first scan: {scan}, {scan.seconds / reading:.1f} times {reading:.2f} s to read")
 
 
 if __name__ == "__main__":

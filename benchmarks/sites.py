@@ -1,19 +1,20 @@
 """Larger sites, made of copies of one. Each copy has its own players and networks."""
 
 import gzip
-import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 Record = dict[str, Any]
 
 
 def read(site: Path) -> Iterator[Record]:
     with gzip.open(site) as file:
-        yield from map(json.loads, file)
+        yield from map(msgspec.json.decode, file)
 
 
 def length(site: Path) -> int:
@@ -22,9 +23,9 @@ def length(site: Path) -> int:
 
 
 def write(path: Path, records: Iterable[Record], count: int | None = None) -> Path:
-    with gzip.open(path, "wt", compresslevel=1) as file:
+    with gzip.open(path, "wb", compresslevel=1) as file:
         for record in islice(records, count):
-            print(json.dumps(record, separators=(",", ":")), file=file)
+            file.write(msgspec.json.encode(record) + b"\n")
     return path
 
 
