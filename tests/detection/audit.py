@@ -97,7 +97,7 @@ class Audit:
     def __init__(self, scan, flag):
         self.scan, self.site, self.checked, self.flag = scan, scan.site, scan.checked, flag
         self.accounts = list(flag["roles"])
-        self.table = self.turn = None  # What the note that is being checked is about.
+        self.table = self.move = self.turn = None  # What the note that is being checked is about.
 
     def run(self):
         flag = self.flag
@@ -181,7 +181,7 @@ class Audit:
 
     def citation(self, cited):
         assert cited["table_id"] in self.flag["tables"]
-        self.table = cited["table_id"]
+        self.table, self.move = cited["table_id"], cited["move"]
         self.turn = cited["move"] and self.site.turns(self.table).get(cited["move"])
         self.check(cited["note"])
         if cited["note"]["key"] in ("note.move", "note.bare"):
@@ -484,6 +484,16 @@ class Audit:
 
     def note_rare(self):
         self.note_share(0.01)
+
+    def note_shown(self, who, **values):
+        """The cited move must be the showing. The cards are read at the seat's next decision."""
+        record = self.site.records[self.table]
+        seat, verb, _ = [event for events in record["rounds"] for event in events][
+            self.move - 1
+        ].split()
+        assert (record["seats"][int(seat)]["account"], verb) == (who, "show")
+        self.turn = next(t for t in self.site.turns_of(who, [self.table]) if t.move > self.move)
+        self.note_sign(who, **values)
 
     def note_sign(self, who, cards, hand, sign, meaning):
         turn, act = self.turn, last_part(sign).removeprefix("not_")

@@ -9,8 +9,9 @@ import pytest
 
 from fairplay import open as open_site
 from fairplay.pipeline.importing.importer import import_files
+from tests.detection.audit import audit, stored_flags
 from tests.detection.calibration import overstated_bands
-from tests.detection.sites import farm, opened
+from tests.detection.sites import farm, opened, read_records
 from tests.support import write_records
 
 TARGETS = {"recall": 0.93, "precision": 0.98, "link_recall": 0.85, "link_precision": 0.9}
@@ -55,6 +56,9 @@ def test_the_simulated_town_with_cheats(fairplay, shared):
     assert marks["families"]["quitter"] == marks["families"]["signal"] == "6/6"
     truth = json.loads((shared / "data" / "town" / "practice" / "truth.json").read_bytes())
     assert overstated_bands(fairplay.json("flags", "--all"), truth) == {}
+    records = read_records(shared / "data" / "town" / "practice" / "tables.jsonl.gz")
+    checked = audit(stored_flags(fairplay.home.parent), records)
+    assert checked["note.shown"] and checked["note.backed_off"] and checked["contrast"]
 
 
 def test_a_sandbagger_hides_no_booster_and_beginners_against_a_bot_are_left_alone(fairplay, shared):

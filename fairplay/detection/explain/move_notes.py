@@ -86,9 +86,12 @@ def move_note(
 
 
 def sign_note(move: MoveReading, names: Sequence[str], sign: Sign) -> Message:
-    """Describe a shown card or a raise that told the partner how good the hand was."""
+    """Describe a shown card or a raise that told the partner how good the hand was.
+
+    A shown card has a key of its own, by which the scan moves its citation to the showing.
+    """
     return message(
-        "note.sign",
+        "note.shown" if sign.act.endswith("show_low") else "note.sign",
         who=names[move.seat],
         cards=seotda.format_cards(move.cards(move.seat)),
         hand=_hand(move, move.seat),

@@ -20,7 +20,7 @@ _WORDED_SCHEMES = (
     *("card_sharing", "hidden_cards", "signalling", "unlisted", "results"),
     *("team_play", "targeting", "bet_signalling"),
 )
-_WORDED_VERBS = ("die", "check", "call", "raise", "quit", "timeout")
+_WORDED_VERBS = ("die", "check", "call", "raise", "quit", "timeout", "show")
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +160,7 @@ class Recipient:
 
 
 def describe_move(step: Step) -> Message | None:
-    """Say what the recipient did at a move, or return None if the move is not a bet."""
+    """Say what the recipient did at a move, or return None if the move is no bet or shown card."""
     if step.seat is None or step.verb not in _WORDED_VERBS:
         return None
     place = step.before.places[step.seat]
