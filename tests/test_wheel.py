@@ -1,5 +1,6 @@
 """Fairplay as a user gets it: installed from a wheel, away from the checkout."""
 
+import os
 import subprocess
 import sys
 import zipfile
@@ -22,8 +23,9 @@ ROOT = Path(__file__).parents[1]
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT]
-    subprocess.run(build, check=True, capture_output=True)
-    [file] = folder.glob("*.whl")
+    # A machine without a C compiler must get a wheel that works, in plain Python.
+    subprocess.run(build, check=True, capture_output=True, env=os.environ | {"CC": "no-compiler"})
+    [file] = folder.glob("*-none-any.whl")
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
     subprocess.run([*install, "--target", folder / "lib", file], check=True, capture_output=True)
     return file

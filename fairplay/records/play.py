@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import seotda
+from seotda import compiled
 
 _MAX_WINNINGS = 10**18  # Winnings must fit in a database's 64-bit integer.
 
@@ -42,7 +43,7 @@ class RuledPlay:
 
     def replay(self, seats: int, trace: seotda.Trace | None = None) -> ReplayResult:
         """Replay the rounds, or raise `seotda.SeotdaError`."""
-        table = seotda.replay(seats, self.rules, self.rounds, trace)
+        table = compiled.replay(seats, self.rules, self.rounds, trace)
         return ReplayResult(table.places(), table.chips)
 
 
@@ -64,7 +65,7 @@ class LoggedPlay:
 
     def replay(self, seats: int, trace: seotda.Trace | None = None) -> ReplayResult:
         """Replay the rounds, or raise `seotda.SeotdaError`."""
-        table = seotda.replay_logged(seats, self.rounds, trace)
+        table = compiled.replay_logged(seats, self.rounds, trace)
         if max(table.unpaid, *map(abs, table.net)) > _MAX_WINNINGS:
             raise seotda.SeotdaError(
                 "more than 10^18 chips are won or lost at one table", code="too_large"

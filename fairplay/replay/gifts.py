@@ -110,6 +110,12 @@ def find_gifts(moves: Moves, terms: Sequence[TableTerms]) -> list[list[Gift]]:
     return [sorted(gifts, key=lambda gift: -gift.chips) for gifts in found]
 
 
+def gifts_by_table_id(task: tuple[Moves, Sequence[TableTerms]]) -> dict[str, list[Gift]]:
+    """Return `find_gifts` by table id. A scan's workers call this."""
+    moves, terms = task
+    return dict(zip(moves.table_ids, find_gifts(moves, terms), strict=True))
+
+
 class _Part(NamedTuple):
     """What a seat gave away in one round."""
 

@@ -217,7 +217,7 @@ def evidence(sides: Baselines) -> Floats:
     # At a table of two, a signal would have nobody to deceive.
     counts = Raises.of(decisions).counts_by_side(decisions.seated > 2, sides.here)
     excess, variance = _association(counts)
-    is_associated = (excess**2 > priors.WORTH_WEIGHING_A_CODE * variance).any((1, 2, 3))
+    is_associated = np.asarray((excess**2 > priors.WORTH_WEIGHING_A_CODE * variance).any((1, 2, 3)))
     # If no code is associated with the hand, that speaks against signalling, and more so after many
     # raises.
     return sides.refine(-np.log1p(counts[:, :1, 0, 0].sum((2, 3)) / 10), is_associated, _weigh)

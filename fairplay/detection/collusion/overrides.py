@@ -30,7 +30,9 @@ def _by_scheme(ratios: Floats, patterns: Floats) -> Floats:
 
     ``ratios`` are the `cells.pattern_ratios` of one condition, and ``patterns`` is their prior.
     """
-    return np.asarray(np.log(ratios @ patterns + _TINY).sum(1))
+    periods, _, rates, _ = ratios.shape
+    by_cell = ratios.swapaxes(0, 1).reshape(CELLS, periods * rates, len(PATTERNS)) @ patterns
+    return np.asarray(np.log(by_cell + _TINY).sum(0).reshape(periods, rates, -1))
 
 
 class _SchemePrior(NamedTuple):

@@ -23,11 +23,22 @@ def _on_purpose(decisions: Decisions, hazard: Floats) -> Floats:
     # If the time to quit is uniform within the phase, the hazard rises toward the phase's end.
     left = np.abs(end - decisions.progress) + priors.QUIT_SLACK
     rising = np.divide.outer(priors.QUIT_PACES, left)
-    extra = np.minimum(rising, priors.MOST_HAZARD)[:, :, None] * in_phase[:, None]
+    extra = (np.minimum(rising, priors.MOST_HAZARD) * in_phase).reshape(-1, len(decisions))
     extra = np.vstack([extra * (decisions.standing >= x) for x in (priors.STILL_IN_IT, 1)])
-    ratios = np.log1p(np.where(decisions.leaves, extra * (1 / hazard - 1), -extra))
-    tables = np.add.reduceat(ratios, np.flatnonzero(np.diff(decisions.table, prepend=-1)), -1)
-    ways = np.log1p(np.multiply.outer(priors.QUITS_AT_TABLES, np.expm1(tables))).sum(-1)
+    # The frailty matters only at the few decisions where the player left.
+    starts, leaves = np.flatnonzero(np.diff(decisions.table, prepend=-1)), decisions.leaves
+    staying = np.add.reduceat(np.log1p(-extra) * ~leaves, starts, -1)
+    tables = staying[:, None].repeat(len(hazard), 1)
+    for at in np.flatnonzero(leaves).tolist():
+        table = starts.searchsorted(at, "right") - 1
+        tables[..., table] += np.log1p(np.outer(extra[:, at], 1 / hazard[:, at] - 1))
+    has_left = np.logical_or.reduceat(leaves, starts)
+
+    def at_some_tables(by_table: Floats) -> Floats:
+        shares = np.multiply.outer(priors.QUITS_AT_TABLES, np.expm1(by_table))
+        return np.asarray(np.log1p(shares).sum(-1))
+
+    ways = at_some_tables(tables[..., has_left]) + at_some_tables(staying[:, None, ~has_left])
     return np.asarray(ways.reshape(-1, len(hazard)))
 
 

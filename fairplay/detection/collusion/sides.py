@@ -119,8 +119,13 @@ class Sides:
         caption: str,
     ) -> list[_Result]:
         """Return what `run` would, for work that takes several sides at once."""
-        digests, task = self._digests(requests), lambda i: self.of(requests[i])
-        return self.runner.results_in_bulk(kind, work, digests, task, caption)
+        # One player's sides need many of the same sittings, so they are sent out together.
+        order = np.argsort([request.player for request in requests], kind="stable")
+        ordered = [requests[i] for i in order.tolist()]
+        results = self.runner.results_in_bulk(
+            kind, work, self._digests(ordered), lambda i: self.of(ordered[i]), caption
+        )
+        return [results[i] for i in np.argsort(order).tolist()]
 
     def _entries(self, request: Request) -> Ints:
         """Return the positions in `Meetings` of the shared tables of the request's pairs, by
@@ -128,7 +133,7 @@ class Sides:
         starts = self.meetings.starts
         entries = np.concatenate([np.arange(starts[p], starts[p + 1]) for p in request.pairs])
         entries = entries[self.meetings.table[entries].astype(np.intp) < request.before]
-        return entries[np.argsort(self.meetings.table[entries], kind="stable")]
+        return np.asarray(entries[np.argsort(self.meetings.table[entries], kind="stable")])
 
     def _all_entries(self, requests: Sequence[Request]) -> tuple[Ints, Ints]:
         """Return the `_entries` of all the requests in any order, and the request of each."""

@@ -51,7 +51,7 @@ def evidence(sides: Baselines) -> Floats:
     """Return each side's log Bayes factor of throwing whole tables."""
     here, by_side = _duels(sides), sides.shared_tables
     oddness = by_side.sums(np.maximum(_odd(here) - (here @ folding.ORDINARY)[:, 0], 0))
-    if_none_looks_thrown = -np.log1p(by_side.sums(here.any(1)))[:, None]
+    if_none_looks_thrown = -np.log1p(by_side.sums(here.sum(1) > 0))[:, None]
     return sides.refine(if_none_looks_thrown, oddness >= priors.ONE_TABLE, _weigh)
 
 

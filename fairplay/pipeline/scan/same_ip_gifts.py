@@ -15,9 +15,11 @@ from fairplay.core.policy import GIFT_SCORE, PARTNER_KINDS, Role
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.flags import Evidence, Flag, FlagSignal, Member
+from fairplay.detection.runner import Mapper
 from fairplay.pipeline.move_cache import load_batches
+from fairplay.records.moves import Moves
 from fairplay.replay.deals import Ints
-from fairplay.replay.gifts import Gift, describe_gift, find_gifts
+from fairplay.replay.gifts import Gift, describe_gift, gifts_by_table_id
 from fairplay.replay.played_hands import TableTerms
 from fairplay.store.cache import keys
 from fairplay.store.cache.files import cache_folder, sweep
@@ -30,6 +32,7 @@ def handover_leads(
     site: SiteArrays,
     sharing: Sequence[list[int]],
     flags: Collection[Flag],
+    mapper: Mapper,
 ) -> list[Flag]:
     """Return a lead for each account whose gift made another account at its address the winner.
 
@@ -40,7 +43,7 @@ def handover_leads(
     reviewed = [seat for groups in sharing_with_winner.values() for each in groups for seat in each]
     site.coverage.note("handovers", np.array(reviewed, np.intp))
     by_pair: dict[tuple[int, int], dict[int, Gift]] = defaultdict(dict)
-    for table, gifts in _review(workspace, site, sorted(sharing_with_winner)).items():
+    for table, gifts in _review(workspace, site, sorted(sharing_with_winner), mapper).items():
         for gift in gifts:
             pair = site.players_at(table)[[gift.giver, gift.receiver]].tolist()
             seats = {site.first_seat[table] + seat for seat in (gift.giver, gift.receiver)}
@@ -69,23 +72,29 @@ def _places(site: SiteArrays, table: int) -> Ints:
     return site.rank[site.first_seat[table] : site.first_seat[table + 1]]
 
 
-def _review(workspace: Workspace, site: SiteArrays, tables: list[int]) -> dict[int, list[Gift]]:
+def _review(
+    workspace: Workspace, site: SiteArrays, tables: list[int], mapper: Mapper
+) -> dict[int, list[Gift]]:
     """Return the gifts of each table. Only a table that the last scan did not review is read."""
     folder, name = cache_folder(workspace.home, "reviews"), f"{keys.CODE_VERSION}-{keys.REVIEWS}"
     cache = ResultCache(folder / name)
     key_of = dict(zip(tables, site.digest[tables].tolist(), strict=True))
     new = {site.table_ids[table]: table for table in tables if key_of[table] not in cache}
-    for moves in load_batches(workspace, site.tables.iloc[[*new.values()]]):
+
+    def task(moves: Moves) -> tuple[Moves, list[TableTerms]]:
         rows = [new[table_id] for table_id in moves.table_ids]
         stored = site.tables.iloc[rows]
         # Only a table under the rule book has no list of variants.
         columns = rows, stored["rounds"].tolist(), stored["variants"].isna().tolist()
-        terms = [
+        return moves, [
             TableTerms(_places(site, table).tolist(), rounds, rule_book, cash=False)
             for table, rounds, rule_book in zip(*columns, strict=True)
         ]
-        for table, gifts in zip(rows, find_gifts(moves, terms), strict=True):
-            cache[key_of[table]] = msgspec.msgpack.encode(gifts)
+
+    batches = load_batches(workspace, site.tables.iloc[[*new.values()]])
+    for by_id in mapper(gifts_by_table_id, map(task, batches)):
+        for table_id, gifts in by_id.items():
+            cache[key_of[new[table_id]]] = msgspec.msgpack.encode(gifts)
     decoder = msgspec.msgpack.Decoder(list[Gift])
     found = {table: decoder.decode(cache[key_of[table]]) for table in tables}
     if found:

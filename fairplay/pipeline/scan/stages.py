@@ -22,7 +22,7 @@ from fairplay.core.errors import FairplayError, WorkerError
 from fairplay.detection.data.site import Exclusions, SiteArrays
 from fairplay.detection.flags import Flag
 from fairplay.detection.linkage.notices import notices_of, shared_addresses
-from fairplay.detection.runner import Progress
+from fairplay.detection.runner import Mapper, Progress
 from fairplay.moderation.cases.decided import read_different_people, standing_decisions
 from fairplay.moderation.cases.excluding_labels import read_excluding_labels
 from fairplay.moderation.cases.from_flags import update_cases
@@ -108,7 +108,7 @@ def _run_stages(
             return run_tests(workspace, rated.site, fit, rated.inputs, mapper, progress)
 
         detection = fit_and_test()
-    selected = _select(workspace, rated, detection)
+        selected = _select(workspace, rated, detection, mapper)
     report = _report(imported, rated, detection, selected)
     return _publish(workspace, rated, selected, report, began)
 
@@ -188,11 +188,14 @@ class _Selection:
     notices: list[scans.NoticeRow]
 
 
-def _select(workspace: Workspace, rated: _RatedSite, detection: Detection) -> _Selection:
+def _select(
+    workspace: Workspace, rated: _RatedSite, detection: Detection, mapper: Mapper
+) -> _Selection:
     """Choose what moderators will see: the flags, with labels applied, and the same-IP notices."""
     sharing = shared_addresses(rated.site)
     notices = [scans.NoticeRow(*notice) for notice in notices_of(rated.site, sharing)]
-    flags = detection.flags + handover_leads(workspace, rated.site, sharing, detection.flags)
+    handovers = handover_leads(workspace, rated.site, sharing, detection.flags, mapper)
+    flags = detection.flags + handovers
     with reading(workspace.db) as tx:
         excluding = read_excluding_labels(tx, flags, datetime.now(UTC))
     return _Selection(excluding.apply(flags), notices)

@@ -47,12 +47,14 @@ class FileStore:
     width: int
 
     def fetch(self, places: Ints) -> tuple[Rows, Ints]:
-        row, order = row_type(self.width), np.argsort(places[:, 0], kind="stable")
-        blocks = []
-        # The sittings are read in order of file, so that each file is opened once.
-        for number, sittings in groupby(places[order].tolist(), key=itemgetter(0)):
+        # Each sitting is read once however often it is wanted, and each file is opened once.
+        # An empty block starts where the next one does, so the size is a part of the key.
+        key = (places[:, 0].astype(np.int64) << 32 | places[:, 1]) << 1 | (places[:, 2] > 0)
+        _, first, which = np.unique(key, return_index=True, return_inverse=True)
+        blocks, row = [], row_type(self.width)
+        for number, sittings in groupby(places[first].tolist(), key=itemgetter(0)):
             blocks += read_blocks(f"{self.folder}/{self.names[number]}", (s[1:] for s in sittings))
-        body = b"".join([blocks[i] for i in np.argsort(order).tolist()])
+        body = b"".join([blocks[i] for i in which.tolist()])
         return np.frombuffer(body, row), places[:, 2] // row.itemsize
 
 
