@@ -47,3 +47,9 @@ class InvalidError(RefusalError):
 
 class TooManyError(RefusalError):
     status = 429
+
+
+class ProviderError(RefusalError):
+    """The identity provider failed. The status is not 502, whose page many proxies replace."""
+
+    status = 503

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    UniqueConstraint,
     false,
     select,
 )
@@ -31,6 +32,8 @@ tokens = Table(
     Column("digest", Text, nullable=False, unique=True),
     Column("created_at", Time, nullable=False),
     Column("revoked_at", Time),
+    Column("expires_at", Time),
+    Column("last_used_at", Time),
     sqlite_autoincrement=True,
 )
 
@@ -39,9 +42,19 @@ users = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("role", Text, nullable=False),
-    Column("password_hash", Text, nullable=False),
+    Column("password_hash", Text),  # A user of single sign-on has none.
     Column("created_at", Time, nullable=False),
     Column("new_since", Time),  # The user has marked the news up to this time as seen.
+    Column("disabled", Boolean, nullable=False, server_default=false()),
+    Column("issuer", Text),  # The issuer and the subject identify a user of single sign-on.
+    Column("subject", Text),
+    Column("totp_secret", Text),  # The user has a second factor if this is set.
+    Column("last_totp_step", BigInteger),  # This is the time step of the last code that was used.
+    Column("wrong_codes", Integer, nullable=False, server_default="0"),  # They came in a row.
+    Column("recovery_digests", JSON),  # This lists the digests of the unused recovery codes.
+    Column("enrolment_digest", Text),  # This is of the code that allows a new second factor.
+    Column("enrolment_expires_at", Time),
+    UniqueConstraint("issuer", "subject"),
 )
 
 sign_ins = Table(
@@ -50,6 +63,7 @@ sign_ins = Table(
     Column("digest", Text, primary_key=True),
     Column("name", Text, nullable=False),
     Column("expires_at", Time, nullable=False),
+    Column("proof", Text, nullable=False, server_default="password"),
 )
 
 # This table holds the recent attempts to sign in that have not succeeded.

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from operator import attrgetter
 
-from sqlalchemy import Connection, Engine, delete, func, select, update
+from sqlalchemy import Connection, Engine, delete, func, insert, select, update
 
 from fairplay.store.case_schema import audit, sign_ins, tokens, users
 from fairplay.store.database import in_groups, reading, writing
 from fairplay.store.erasure import Erased, apply_erasure, expire
 from fairplay.store.journal import (
+    USER_COLUMNS,
     AddressesExpired,
     ErasureMade,
     JournalEntry,
@@ -41,7 +42,10 @@ def repeat_journal(db: Engine, entries: list[JournalEntry], now: datetime) -> Wi
     with writing(db) as tx:
         tx.execute(delete(sign_ins))
         withdrawn.tokens = _revoke(tx, revoked, now)
-        _change_users(tx, [entry for entry in entries if isinstance(entry, UserChanged)], withdrawn)
+        # An enrolment code in the backup may have been used or replaced since.
+        tx.execute(update(users).values(enrolment_digest=None))
+        changes = [entry for entry in entries if isinstance(entry, UserChanged)]
+        _change_users(tx, changes, withdrawn, now)
     for erasure in _unfinished_erasures(db, entries):
         withdrawn.count(apply_erasure(db, erasure))
     if expiries := [entry for entry in entries if isinstance(entry, AddressesExpired)]:
@@ -55,8 +59,11 @@ def withdraw_everything(db: Engine, now: datetime, sanctioned_since: datetime | 
     withdrawn = Withdrawn()
     with writing(db) as tx:
         withdrawn.tokens = _revoke(tx, set(tx.scalars(select(tokens.c.id))), now)
-        removed = tx.execute(delete(users).returning(users.c.name, users.c.role))
-        withdrawn.users = sorted((name, role) for name, role in removed)
+        everyone = tx.execute(select(users.c.name, users.c.role))
+        withdrawn.users = sorted((name, role) for name, role in everyone)
+        tx.execute(delete(users).where(users.c.subject.is_(None)))
+        # A user of single sign-on who was deleted would be let in again as a new user.
+        tx.execute(update(users).values(disabled=True))
     # No table ends after this cutoff, so even a clock that is behind leaves no address.
     end_of_time = datetime.max.replace(tzinfo=UTC)
     withdrawn.count(apply_erasure(db, ErasureMade(None, end_of_time, now, sanctioned_since)))
@@ -73,22 +80,32 @@ def _revoke(tx: Connection, ids: set[int], now: datetime) -> list[tuple[str, str
     )
 
 
-def _change_users(tx: Connection, changes: list[UserChanged], withdrawn: Withdrawn) -> None:
-    """Apply to each user the latest change since the backup: a new role and password, or
-    removal."""
+def _change_users(
+    tx: Connection, changes: list[UserChanged], withdrawn: Withdrawn, now: datetime
+) -> None:
+    """Apply to each user the latest change since the backup, which may be the user's removal.
+
+    A user of single sign-on who was added since the backup is restored as disabled. Otherwise the
+    person could sign in as a new user, even after being disabled, and without their staff links.
+    """
     last_in_backup = tx.scalar(select(func.max(audit.c.id))) or 0
     in_order = sorted(changes, key=attrgetter("audit_id"))
     latest = {change.name: change for change in in_order if change.audit_id > last_in_backup}
-    for name, role in tx.execute(select(users.c.name, users.c.role).order_by(users.c.name)).all():
-        if (change := latest.get(name)) is None:
-            continue
-        if change.role is None:
+    roles = {row.name: row.role for row in tx.execute(select(users.c.name, users.c.role))}
+    # A subject may have moved from one of these users to another, and must stay unique meanwhile.
+    tx.execute(update(users).where(users.c.name.in_(latest)).values(subject=None))
+    for name, change in sorted(latest.items()):
+        values = {column: getattr(change, column) for column in USER_COLUMNS}
+        if name in roles and change.role is None:
             tx.execute(delete(users).where(users.c.name == name))
-            withdrawn.users.append((name, role))
-        else:
-            changed = update(users).values(role=change.role, password_hash=change.password_hash)
-            tx.execute(changed.where(users.c.name == name))
+            withdrawn.users.append((name, roles[name]))
+        elif name in roles:
+            tx.execute(update(users).where(users.c.name == name).values(values))
             withdrawn.changed_users.append(name)
+        elif change.role and change.subject:
+            added = {"name": name, "created_at": now, "disabled": True}
+            tx.execute(insert(users).values(values | added))
+            withdrawn.users.append((name, change.role))
 
 
 def _unfinished_erasures(db: Engine, entries: list[JournalEntry]) -> list[ErasureMade]:

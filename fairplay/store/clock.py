@@ -41,7 +41,7 @@ CLOCK_READINGS = """
     influxes.at labels.at labels.lifted_at lifted_sanctions.at quarantine.quarantined_at
     rating_lines.at reports.at reversals.at scans.finished_at scans.started_at site.clock_jumped_at
     tables.imported_at tokens.created_at tokens.revoked_at users.created_at users.new_since
-    voids.at webhook.problems_at
+    tokens.last_used_at voids.at webhook.problems_at
 """.split()  # noqa: SIM905
 
 

@@ -52,7 +52,7 @@ class TokensRevoked(_Entry, frozen=True):
 
 
 class UserChanged(_Entry, frozen=True):
-    """A user got this role and password, or was removed if both are None.
+    """A user got these values in `USER_COLUMNS`, or was removed if the role is None.
 
     ``audit_id`` is the id of the change in the audit log.
     """
@@ -61,6 +61,15 @@ class UserChanged(_Entry, frozen=True):
     name: str
     role: str | None
     password_hash: str | None
+    disabled: bool = False
+    issuer: str | None = None
+    subject: str | None = None
+    totp_secret: str | None = None
+    recovery_digests: list[str] | None = None
+
+
+# These columns of `users` decide who may sign in, so a restore must bring them up to date.
+USER_COLUMNS = UserChanged.__struct_fields__[2:]
 
 
 class ErasureMade(_Entry, frozen=True):

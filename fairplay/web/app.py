@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from fairplay.moderation.access.token_uses import TokenUses
 from fairplay.records.schema import RECORD_FORMS
 from fairplay.store.workspace import Workspace
 from fairplay.web import public
@@ -38,6 +39,7 @@ def create_app(workspace: Workspace) -> FastAPI:
     )
     app.state.workspace = workspace
     app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
+    app.state.token_uses = TokenUses(workspace.db)
     answer_with_problems(app)
     app.add_middleware(RequestLog)
     app.include_router(public.router)

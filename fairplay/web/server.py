@@ -5,13 +5,15 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 
 import uvicorn
 
 from fairplay.core.errors import FairplayError
 from fairplay.core.logs import start_logging
 from fairplay.core.settings import Environment
-from fairplay.pipeline.schedule.scheduler import running_schedule
+from fairplay.moderation.access.token_uses import SAVE_SECONDS
+from fairplay.pipeline.schedule.scheduler import repeating, running_schedule
 from fairplay.store.workspace import open_workspace
 from fairplay.web.app import create_app
 
@@ -25,8 +27,9 @@ def run_service(
     wait = environment.settings.service.lock_timeout_seconds
     with open_workspace(environment, wait=wait) as workspace, _listen(host, port) as listener:
         start_logging()
+        app = create_app(workspace)
         config = uvicorn.Config(
-            create_app(workspace),
+            app,
             log_config=None,
             access_log=False,  # The access log would hold clients' addresses.
             server_header=False,
@@ -35,7 +38,10 @@ def run_service(
         # When uvicorn has stopped, it raises the signal again. This handler turns that into an
         # exception, so that the background jobs are stopped in good order too.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
-        with running_schedule(environment, workspace):
+        with ExitStack() as jobs:
+            jobs.enter_context(running_schedule(environment, workspace))
+            jobs.callback(app.state.token_uses.save)
+            jobs.enter_context(repeating([(SAVE_SECONDS, lambda now: app.state.token_uses.save())]))
             port = listener.getsockname()[1]
             logging.getLogger("fairplay.web").info("listening", extra={"fields": {"port": port}})
             on_ready(port)

@@ -31,8 +31,13 @@ _ARGUMENTS = {
     "token create": "kim --role admin",
     "token revoke": "kim",
     "user add": "kim --generate",
+    "user connect": "kim subject",
+    "user disable": "kim",
+    "user enable": "kim",
+    "user enrol": "kim",
     "user password": "kim --generate",
     "user remove": "kim",
+    "user reset-second-factor": "kim",
     "user role": "kim admin",
     "void": "t1 --reason why",
 }

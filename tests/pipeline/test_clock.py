@@ -175,6 +175,7 @@ def test_nothing_that_a_fast_clock_stamped_stays_in_the_future(workspace):
 
 def test_every_column_of_times_is_either_moved_or_known_to_need_no_moving():
     deadlines = {"outbox.due_at", "sign_ins.expires_at", "sign_in_attempts.at"}
+    deadlines |= {"tokens.expires_at", "users.enrolment_expires_at"}
     from_the_site = {"tables.started_at", "tables.ended_at", "quarantine.ended_at"}
     never_compared = {"origins.erased_at"}
     columns = (column for table in metadata.tables.values() for column in table.columns)

@@ -108,7 +108,8 @@ def _describe(withdrawn: "Withdrawn") -> Iterator[str]:
         names = ", ".join(f"{name} ({role})" for name, role in holders)
         yield f"  {verb} {counted(len(holders), noun)}{names and ': '}{names}"
     if withdrawn.changed_users:
-        yield f"  set the latest password and role of {', '.join(withdrawn.changed_users)}"
+        changed = ", ".join(withdrawn.changed_users)
+        yield f"  set the latest password, role and second factor of {changed}"
     yield (
         f"  erased the address and device of {counted(withdrawn.seats, 'seat')}, and the text of"
         f" {counted(withdrawn.quarantined, 'quarantined record')}"

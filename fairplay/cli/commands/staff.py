@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
-from fairplay.cli.listing import open_for_listing
+from fairplay.cli.listing import open_for_listing, time_option
 from fairplay.cli.output import Format, FormatOption, counted, note, print_rows, say
 from fairplay.moderation.access.roles import OPERATOR, Role
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
+
+    from fairplay.moderation.access.tokens import Token
+    from fairplay.moderation.access.users import User
 
 token = typer.Typer(no_args_is_help=True, help="Create, list and revoke the API's tokens.")
 staff = typer.Typer(no_args_is_help=True, help="Record which accounts moderators play as.")
@@ -26,24 +29,31 @@ AccountArgument: TypeAlias = Annotated[str, typer.Argument(metavar="ACCOUNT")]
 
 @token.command("create")
 def create(
-    name: NameArgument, role: Annotated[Role, typer.Option(help="What the token may do.")]
+    name: NameArgument,
+    role: Annotated[Role, typer.Option(help="What the token may do.")],
+    until: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="When the token stops working (default: never)."),
+    ] = None,
 ) -> None:
     """Print a new token. It is not stored, and cannot be shown again."""
+    from fairplay.core.settings import load_environment
     from fairplay.moderation.access.tokens import create_token
 
+    end = time_option("--until", until, load_environment().settings.site.zone)
     with database(create=True) as db:
-        say(create_token(db, name, role, by=OPERATOR, now=datetime.now(UTC)))
+        say(create_token(db, name, role, end, by=OPERATOR, now=datetime.now(UTC)))
 
 
 @token.command("list")
 def list_all(format: FormatOption = Format.TABLE) -> None:
-    """List the tokens, without their secrets."""
+    """List the tokens with their ends and last uses, but without their secrets."""
     from fairplay.moderation.access.tokens import list_tokens
 
     with open_for_listing() as workspace:
         tokens = list_tokens(workspace.db, by=OPERATOR)
-    rows = (asdict(t) | {"created_at": t.created_at.isoformat("T", "seconds")} for t in tokens)
-    columns = "id", "name", "role", "created_at", "revoked"
+    rows = map(listed, tokens)
+    columns = "id", "name", "role", "created_at", "revoked", "expires_at", "last_used_at"
     print_rows(rows, columns, format, empty="There are no tokens.")
 
 
@@ -90,6 +100,14 @@ def links(format: FormatOption = Format.TABLE) -> None:
         found = list_links(workspace.db, by=OPERATOR)
     rows = [{"name": name, "account": account} for name, account in found]
     print_rows(rows, ("name", "account"), format, empty="Nobody is linked to an account.")
+
+
+def listed(item: "Token | User") -> dict[str, object]:
+    """Return a token or a user as a row of a listing, with its times to the second."""
+    return {
+        name: value.isoformat("T", "seconds") if isinstance(value, datetime) else value
+        for name, value in asdict(item).items()
+    }
 
 
 @contextmanager

@@ -21,6 +21,7 @@ class Permission(StrEnum):
     READ_CASES = auto()  # This also covers flags, reports, accounts, scans and aliases.
     MODERATE = auto()  # This also allows reading appeals and the audit log.
     ADMINISTER = auto()
+    READ_ADDRESSES = auto()  # This covers raw addresses, devices and identities.
 
 
 _GRANTS = {
@@ -37,13 +38,18 @@ class Actor:
 
     name: str
     role: Role
+    password_only: bool = False  # The actor signed in to the console with nothing but a password.
 
     def may(self, permission: Permission) -> bool:
+        if permission is Permission.READ_ADDRESSES and self.password_only:
+            return False
         return permission in _GRANTS[self.role]
 
     def require(self, permission: Permission) -> None:
-        if not self.may(permission):
+        if permission not in _GRANTS[self.role]:
             raise ForbiddenError("role", role=message(f"staff.{self.role}"))
+        if not self.may(permission):
+            raise ForbiddenError("needs_second_factor")
 
 
 # Commands act as an admin, because whoever runs one can read the database anyway.

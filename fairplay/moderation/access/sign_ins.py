@@ -2,25 +2,31 @@
 
 import secrets
 from datetime import datetime, timedelta
+from enum import StrEnum, auto
+from typing import Any
 
-from sqlalchemy import Engine, delete, func, insert, select
+from sqlalchemy import Connection, Engine, Row, delete, insert, select
 
+from fairplay.moderation.access.attempts import count_attempt, note_success
 from fairplay.moderation.access.roles import Actor, Role
 from fairplay.moderation.access.tokens import secret_digest
-from fairplay.moderation.access.users import is_password, sign_in_alias
-from fairplay.moderation.refusals import TooManyError, UnknownActorError
+from fairplay.moderation.access.users import is_password
+from fairplay.moderation.refusals import ForbiddenError, UnknownActorError
 from fairplay.moderation.texts import as_id
-from fairplay.store.case_schema import sign_in_attempts as attempts
 from fairplay.store.case_schema import sign_ins, users
 from fairplay.store.database import reading, writing
 
 SIGN_IN_LASTS = timedelta(hours=12)
-_MEMORY_MINUTES = 15  # A failed attempt counts for this long.
-# These are the failed attempts allowed. The first limit is the lowest, so that one client is
-# blocked before it can lock a user out everywhere.
-_MOST_FAILURES_FOR_NAME_AND_CLIENT = 5
-_MOST_FAILURES_FOR_NAME = 30
-_MOST_FAILURES_FOR_CLIENT = 30
+_CODE_WAIT = timedelta(minutes=10)  # After the password, a user has this long to give a code.
+
+
+class Proof(StrEnum):
+    """What the holder of a sign-in has shown."""
+
+    AWAITING_CODE = auto()  # The password was right, but the user is not signed in without a code.
+    PASSWORD = auto()
+    SECOND_FACTOR = auto()
+    SINGLE_SIGN_ON = auto()
 
 
 def new_secret() -> str:
@@ -28,58 +34,66 @@ def new_secret() -> str:
 
 
 def sign_in(db: Engine, name: str, password: str, client: str, now: datetime) -> str:
-    """Check the password and return a new sign-in's secret. ``client`` is the caller's address."""
-    name, secret = as_id(name).strip(), new_secret()
-    attempt = _count_attempt(db, name, client, now)
-    stored_hash = select(users.c.password_hash).where(users.c.name == name)
+    """Check the password and return a new sign-in's secret. ``client`` is the caller's address.
+
+    If the user has a second factor, the secret is good only for giving a code.
+    """
+    name = as_id(name).strip()
+    attempt = count_attempt(db, "password", name, client, now)
     with reading(db) as tx:
-        hashed = tx.scalar(stored_hash)
+        hashed = tx.scalar(select(users.c.password_hash).where(users.c.name == name))
     if not is_password(password, hashed):
         raise UnknownActorError("password")
     with writing(db) as tx:
-        if tx.scalar(stored_hash) != hashed:  # The password changed during the check.
+        user = tx.execute(select(users).where(users.c.name == name)).first()
+        if user is None or user.password_hash != hashed:  # The password changed during the check.
             raise UnknownActorError("password")
-        tx.execute(delete(attempts).filter_by(**attempt))
-        tx.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
-        until = now + SIGN_IN_LASTS
-        tx.execute(
-            insert(sign_ins).values(digest=secret_digest(secret), name=name, expires_at=until)
-        )
+        if user.disabled:
+            raise ForbiddenError("user_disabled", name=name)
+        note_success(tx, attempt)
+        proof = Proof.AWAITING_CODE if user.totp_secret else Proof.PASSWORD
+        return begin_sign_in(tx, name, proof, now)
+
+
+def begin_sign_in(tx: Connection, name: str, proof: Proof, now: datetime) -> str:
+    """Store a sign-in whose proof the caller has checked, and return its secret."""
+    secret = new_secret()
+    until = now + (_CODE_WAIT if proof is Proof.AWAITING_CODE else SIGN_IN_LASTS)
+    tx.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
+    row = {"digest": secret_digest(secret), "name": name, "expires_at": until}
+    tx.execute(insert(sign_ins).values(**row, proof=proof.value))
     return secret
 
 
 def sign_out(db: Engine, secret: str) -> None:
     with writing(db) as tx:
-        tx.execute(delete(sign_ins).where(sign_ins.c.digest == secret_digest(secret)))
+        end_sign_in(tx, secret)
+
+
+def end_sign_in(tx: Connection, secret: str) -> None:
+    tx.execute(delete(sign_ins).where(sign_ins.c.digest == secret_digest(secret)))
 
 
 def signed_in_as(db: Engine, secret: str, now: datetime) -> Actor | None:
-    """Return the user of a sign-in, or None if the secret is unknown or has expired."""
-    live = sign_ins.c.digest == secret_digest(secret), sign_ins.c.expires_at > now
-    query = select(users.c.name, users.c.role).join(sign_ins, sign_ins.c.name == users.c.name)
+    """Return the user of a sign-in, or None if it is unknown, has expired or still needs a code."""
     with reading(db) as tx:
-        found = tx.execute(query.where(*live)).first()
-    return Actor(found.name, Role(found.role)) if found else None
+        found = read_sign_in(tx, secret, now)
+    if found is None or found.proof == Proof.AWAITING_CODE:
+        return None
+    return Actor(found.name, Role(found.role), password_only=found.proof == Proof.PASSWORD)
 
 
-def _count_attempt(db: Engine, name: str, client: str, now: datetime) -> dict[str, str]:
-    """Record an attempt, and return the keyed hashes of its name and its client.
+def awaits_code(db: Engine, secret: str, now: datetime) -> bool:
+    """Tell whether a sign-in has passed the password and still needs a code."""
+    with reading(db) as tx:
+        found = read_sign_in(tx, secret, now)
+    return found is not None and found.proof == Proof.AWAITING_CODE
 
-    Raises `TooManyError` after too many failures. An attempt counts as failed until it succeeds, so
-    that simultaneous guesses are all counted.
-    """
-    forgotten = now - timedelta(minutes=_MEMORY_MINUTES)
-    with writing(db) as tx:
-        attempt = {"name_alias": sign_in_alias(tx, name), "client_alias": sign_in_alias(tx, client)}
-        tx.execute(delete(attempts).where(attempts.c.at <= forgotten))
-        same_name = attempts.c.name_alias == attempt["name_alias"]
-        same_client = attempts.c.client_alias == attempt["client_alias"]
-        for failures, most in (
-            (same_name & same_client, _MOST_FAILURES_FOR_NAME_AND_CLIENT),
-            (same_name, _MOST_FAILURES_FOR_NAME),
-            (same_client, _MOST_FAILURES_FOR_CLIENT),
-        ):
-            if tx.execute(select(func.count()).where(failures)).scalar_one() >= most:
-                raise TooManyError("attempts", minutes=_MEMORY_MINUTES)
-        tx.execute(insert(attempts).values(**attempt, at=now))
-    return attempt
+
+def read_sign_in(tx: Connection, secret: str, now: datetime) -> Row[*tuple[Any, ...]] | None:
+    """Return the ``name``, ``role`` and ``proof`` of a sign-in that has not ended."""
+    live = sign_ins.c.digest == secret_digest(secret), sign_ins.c.expires_at > now
+    query = select(users.c.name, users.c.role, sign_ins.c.proof)
+    query = query.join(sign_ins, sign_ins.c.name == users.c.name).where(*live, ~users.c.disabled)
+    found: Row[*tuple[Any, ...]] | None = tx.execute(query).first()
+    return found

@@ -3,14 +3,15 @@
 import hashlib
 import secrets
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection, Engine, insert, select, update
 
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission, Role
 from fairplay.moderation.access.staff import staff_name
-from fairplay.moderation.refusals import NotFoundError, UnknownActorError
+from fairplay.moderation.access.token_uses import TokenUses
+from fairplay.moderation.refusals import InvalidError, NotFoundError, UnknownActorError
 from fairplay.moderation.texts import as_id
 from fairplay.store import journal
 from fairplay.store.case_schema import tokens
@@ -26,19 +27,26 @@ class Token:
     role: str
     created_at: datetime
     revoked: bool
+    expires_at: datetime | None
+    last_used_at: datetime | None
 
 
-def create_token(db: Engine, name: str, role: Role, *, by: Actor, now: datetime) -> str:
-    """Create a token and return its secret.
+def create_token(
+    db: Engine, name: str, role: Role, until: datetime | None = None, *, by: Actor, now: datetime
+) -> str:
+    """Create a token and return its secret. It works until the time ``until``, or for ever.
 
     A name may have several tokens, so that one can be replaced without an outage.
     """
     by.require(Permission.ADMINISTER)
+    if until is not None and until <= now:
+        raise InvalidError("token_until")
     name, secret = staff_name(name), f"fp_{secrets.token_urlsafe(32)}"
-    row = {"name": name, "role": role.value, "created_at": now}
+    row = {"name": name, "role": role.value, "created_at": now, "expires_at": until}
+    end = {"until": until} if until else {}
     with writing(db) as tx:
         tx.execute(insert(tokens).values(**row, digest=secret_digest(secret)))
-        audit.log(tx, "token_created", None, by, now, name=name, role=role.value)
+        audit.log(tx, "token_created", None, by, now, None, name=name, role=role.value, **end)
     return secret
 
 
@@ -73,20 +81,27 @@ def list_tokens(db: Engine, *, by: Actor) -> list[Token]:
     by.require(Permission.ADMINISTER)
     with reading(db) as tx:
         return [
-            Token(t.id, t.name, t.role, t.created_at, t.revoked_at is not None)
+            Token(
+                t.id, t.name, t.role, t.created_at, bool(t.revoked_at), t.expires_at, t.last_used_at
+            )
             for t in tx.execute(select(tokens).order_by(tokens.c.id))
         ]
 
 
-def holder_of(db: Engine, secret: str) -> Actor:
-    """Return the actor whose token this is, or raise `UnknownActorError`."""
-    query = select(tokens.c.name, tokens.c.role).where(
+def holder_of(db: Engine, secret: str, uses: TokenUses | None = None) -> Actor:
+    """Return the actor whose token this is, and note the use. Raises `UnknownActorError`."""
+    query = select(tokens.c.id, tokens.c.name, tokens.c.role, tokens.c.expires_at).where(
         _LIVE, tokens.c.digest == secret_digest(secret)
     )
     with reading(db) as tx:
         found = tx.execute(query).first()
     if found is None:
         raise UnknownActorError("token")
+    now = datetime.now(UTC)
+    if found.expires_at is not None and found.expires_at <= now:
+        raise UnknownActorError("token_expired")
+    if uses is not None:
+        uses.note(found.id, now)
     return Actor(found.name, Role(found.role))
 
 

@@ -186,7 +186,7 @@ def search_raw_value(
     The audit log can never be erased, so its entry has neither the value nor its alias. A seat
     whose raw values were erased is never found, even if it keeps its aliases.
     """
-    by.require(Permission.ADMINISTER)
+    by.require(Permission.READ_ADDRESSES)
     if kind == "address":
         if (address := normal_address(value)) is None:
             raise InvalidError("not_an_address")

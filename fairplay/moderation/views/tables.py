@@ -97,14 +97,14 @@ def view_table(workspace: Workspace, table_id: str, *, by: Actor, now: datetime)
         raise NotFoundError("no_table", table=as_id(table_id))
     this, origin = schema.tables.c.table_id == record.table_id, schema.origins.c
     shown = origin.address_alias, origin.device_alias, origin.identity_alias
-    if by.may(Permission.ADMINISTER):
+    if by.may(Permission.READ_ADDRESSES):
         shown = origin.ip, origin.device, origin.identity
     with reading(workspace.db) as tx:
         reason = tx.scalar(select(schema.tables.c.fallback_reason).where(this))
         void = read_void(tx, record.table_id)
         query = select(origin.seat, *shown).join(schema.tables).where(this)
         rows = tx.execute(query).all() if by.may(Permission.READ_CASES) else []
-    if by.may(Permission.ADMINISTER) and any(any(values) for _, *values in rows):
+    if by.may(Permission.READ_ADDRESSES) and any(any(values) for _, *values in rows):
         entry, table_id = ("addresses_read", None, by, now), record.table_id
         with writing(workspace.db) as tx:
             if not audit.was_just_done(tx, *entry, within=_ONE_READING, table_id=table_id):

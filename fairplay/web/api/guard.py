@@ -56,7 +56,7 @@ class _ApiRoute(APIRoute):
             if given is None:
                 raise UnknownActorError("token")
             request.state.actor = await run_in_threadpool(
-                holder_of, workspace.db, given.credentials
+                holder_of, workspace.db, given.credentials, request.app.state.token_uses
             )
             request.state.actor.require(permission)
             SITE.set(workspace.settings.site)

@@ -25,7 +25,9 @@ from fairplay.web.console import (
     queue,
     records,
     reviews,
+    second_factor,
     signing_in,
+    single_sign_on,
     viewer,
 )
 from fairplay.web.console.rendering import page
@@ -35,6 +37,8 @@ ROUTERS = tuple(
     part.router
     for part in (
         signing_in,
+        second_factor,
+        single_sign_on,
         queue,
         cases,
         decisions,

@@ -6,15 +6,19 @@ second the current sign-in.
 
 import hashlib
 import hmac
+from urllib.parse import quote, unquote
 
 from fastapi import Request, Response
 
 from fairplay.core.messages.catalog import LANGUAGES
+from fairplay.moderation.access.sign_ins import new_secret
 from fairplay.moderation.refusals import ForbiddenError
 
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _LANGUAGE = "fairplay_language"
 _YEAR_SECONDS = 365 * 86_400
+_FLOW_SECONDS = 30 * 60  # A person has this long to sign in at the identity provider.
+_LONGEST_RETURN_ADDRESS = 3000  # This is in bytes. Browsers drop a cookie of over 4,096.
 
 
 def sign_in_secret(request: Request) -> str | None:
@@ -28,8 +32,35 @@ def browser_secret(request: Request) -> str | None:
 
 
 def give_secret(request: Request, response: Response, secret: str) -> None:
-    name, value = _secret_name(request), ".".join(filter(None, (browser_secret(request), secret)))
+    """Set the sign-in's secret. A browser that has no secret of its own gets one too."""
+    _set_secrets(request, response, f"{browser_secret(request) or new_secret()}.{secret}")
+
+
+def give_browser_secret(request: Request, response: Response, secret: str) -> None:
+    _set_secrets(request, response, secret)
+
+
+def _set_secrets(request: Request, response: Response, value: str) -> None:
+    name = _secret_name(request)
     response.set_cookie(name, value, secure=is_remote(request), httponly=True, samesite="lax")
+
+
+def give_flow(request: Request, response: Response, secret: str, then: str) -> None:
+    """Store the secret of an attempt at single sign-on, and the page to return to afterwards."""
+    address = quote(then, safe="", errors="replace")
+    value = f"{secret}.{address if len(address) <= _LONGEST_RETURN_ADDRESS else ''}"
+    name, secure = _flow_name(request), is_remote(request)
+    response.set_cookie(name, value, _FLOW_SECONDS, secure=secure, httponly=True, samesite="lax")
+
+
+def read_flow(request: Request) -> tuple[str, str]:
+    """Return the two values that `give_flow` stored. Both are empty if there is no attempt."""
+    secret, _, address = request.cookies.get(_flow_name(request), "").partition(".")
+    return secret, unquote(address)
+
+
+def end_flow(request: Request, response: Response) -> None:
+    response.delete_cookie(_flow_name(request), secure=is_remote(request), httponly=True)
 
 
 def form_token(secret: str) -> str:
@@ -67,6 +98,10 @@ def is_remote(request: Request) -> bool:
     there.
     """
     return request.url.scheme == "https" or request.url.hostname not in _LOOPBACK
+
+
+def _flow_name(request: Request) -> str:
+    return f"{_secret_name(request)}_sso"
 
 
 def _secret_name(request: Request) -> str:

@@ -31,6 +31,10 @@ def guarded_router() -> APIRouter:
     return APIRouter(route_class=_ConsoleRoute)
 
 
+def client_address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
 class _ConsoleRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, permission = super().get_route_handler(), (self.openapi_extra or {})["x-permission"]

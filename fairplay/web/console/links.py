@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 CONSOLE = "/console"
 # Each of these pages holds the forms whose own paths begin with the page's path.
 _PAGE_WITH_FORMS = re.compile(
-    rf"{CONSOLE}/(cases/[0-9]+|appeals|labels|new-case|password|quarantine|scans)"
+    rf"{CONSOLE}/(cases/[0-9]+|appeals|labels|new-case|password|quarantine|scans|second-factor)"
 )
 
 
@@ -42,6 +42,11 @@ def page_of_form(path: str) -> str:
     """
     match = _PAGE_WITH_FORMS.match(path)
     return match[0] if match else url("/")
+
+
+def within_console(address: str) -> str:
+    """Return an address that a visitor supplied if it is in the console, and else the queue's."""
+    return address if address.startswith(url("/")) else url("/")
 
 
 def redirect_to(address: str) -> Response:

@@ -12,7 +12,7 @@ from fairplay.moderation.access.sign_ins import new_secret
 from fairplay.moderation.decisions.appeals import count_waiting_appeals
 from fairplay.records.fields import storable
 from fairplay.web.console import cookies
-from fairplay.web.console.links import here
+from fairplay.web.console.links import here, url
 from fairplay.web.console.translator import Translator
 from fairplay.web.templating import templates_for
 
@@ -49,12 +49,15 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
     response = HTMLResponse(storable(text), status)
     cookies.remember_language(request, response)
     if not known:
-        cookies.give_secret(request, response, browser)
+        cookies.give_browser_secret(request, response, browser)
     return response
 
 
 def sign_in_page(request: Request, status: int, **values: object) -> Response:
     """Render the sign-in form. ``then`` is where it leads, and ``typed`` is unsaved text."""
     needs_tls = cookies.is_remote(request) and request.url.scheme != "https"
-    defaults = {"user": None, "needs_tls": needs_tls, "name": "", "typed": None}
+    defaults: dict[str, object] = {"user": None, "needs_tls": needs_tls, "name": "", "typed": None}
+    defaults["has_sso"] = bool(request.app.state.workspace.settings.oidc.issuer)
+    # The language link must not repeat the provider's answer, whose code works only once.
+    defaults["here"] = partial(url, "/sign-in", then=values["then"])
     return page(request, "sign_in", status, **defaults | values)

@@ -8,8 +8,8 @@ from fairplay.moderation.access import sign_ins, users
 from fairplay.moderation.refusals import InvalidError, RefusalError
 from fairplay.web.console import cookies
 from fairplay.web.console.fields import FormText
-from fairplay.web.console.guard import ANYONE, READ, User, guarded_router
-from fairplay.web.console.links import redirect_to, url
+from fairplay.web.console.guard import ANYONE, READ, User, client_address, guarded_router
+from fairplay.web.console.links import redirect_to, url, within_console
 from fairplay.web.console.rendering import page, sign_in_page
 from fairplay.web.context import Now, TheWorkspace
 
@@ -31,10 +31,11 @@ def sign_in(
     then: FormText = "",
 ) -> Response:
     try:
-        secret = sign_ins.sign_in(workspace.db, name, password, _client(request), now)
+        secret = sign_ins.sign_in(workspace.db, name, password, client_address(request), now)
     except RefusalError as error:
         return sign_in_page(request, error.status, then=then, name=name, refusal=error.said)
-    response = redirect_to(then if then.startswith(url("/")) else url("/"))
+    needs_code = sign_ins.awaits_code(workspace.db, secret, now)
+    response = redirect_to(url("/sign-in/code", then=then) if needs_code else within_console(then))
     cookies.give_secret(request, response, secret)
     return response
 
@@ -46,8 +47,9 @@ def sign_out(request: Request, workspace: TheWorkspace) -> Response:
 
 
 @router.get("/password", openapi_extra=READ)
-def password_form(request: Request) -> Response:
-    return page(request, "password", shortest=users.SHORTEST_PASSWORD)
+def password_form(request: Request, workspace: TheWorkspace, by: User) -> Response:
+    me = users.describe_self(workspace.db, by=by)
+    return page(request, "password", me=me, shortest=users.SHORTEST_PASSWORD)
 
 
 @router.post("/password", openapi_extra=READ)
@@ -65,7 +67,7 @@ def change_password(
             raise InvalidError("passwords_differ")
         # The old password is checked by signing in, so that guesses here are throttled too.
         sign_ins.sign_out(
-            workspace.db, sign_ins.sign_in(workspace.db, by.name, old, _client(request), now)
+            workspace.db, sign_ins.sign_in(workspace.db, by.name, old, client_address(request), now)
         )
         users.set_password(workspace.db, by.name, new, by=by, now=now)
     except RefusalError as error:
@@ -74,12 +76,9 @@ def change_password(
             request,
             "password",
             error.status,
+            me=users.describe_self(workspace.db, by=by),
             shortest=shortest,
             back=url("/password"),
             refusal=error.said,
         )
     return redirect_to(url("/sign-in", done="password"))
-
-
-def _client(request: Request) -> str:
-    return request.client.host if request.client else ""

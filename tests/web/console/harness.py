@@ -10,13 +10,14 @@ import httpx
 from fastapi.testclient import TestClient
 
 from fairplay.moderation.access.roles import OPERATOR, Actor, Role
-from fairplay.moderation.access.sign_ins import sign_in
+from fairplay.moderation.access.sign_ins import Proof, begin_sign_in
 from fairplay.moderation.access.tokens import create_token
 from fairplay.moderation.access.users import add_user
 from fairplay.moderation.cases import casework, labelling, reports
 from fairplay.moderation.decisions import appeals, deciding
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.pipeline.scan.stages import run_scan
+from fairplay.store.database import writing
 from fairplay.store.workspace import Workspace
 from fairplay.web.app import create_app
 from fairplay.web.console.cookies import form_token
@@ -64,12 +65,17 @@ class Console:
         )
 
 
+def cookies_after_second_factor(workspace: Workspace, name: str) -> dict[str, str]:
+    with writing(workspace.db) as tx:
+        return {"fairplay": f"browser.{begin_sign_in(tx, name, Proof.SECOND_FACTOR, now())}"}
+
+
 @contextmanager
 def in_process(workspace: Workspace, name: str, role: Role) -> Iterator[TestClient]:
     """Add a user, and give a client that is signed in as that user, to the API too."""
     acting = {"by": OPERATOR, "now": NOW}
     add_user(workspace.db, name, role, PASSWORD, **acting)
-    cookies = {"fairplay": f"browser.{sign_in(workspace.db, name, PASSWORD, '', now())}"}
+    cookies = cookies_after_second_factor(workspace, name)
     headers = {"Authorization": f"Bearer {create_token(workspace.db, name, role, **acting)}"}
     app = create_app(workspace)
     with TestClient(app, "http://localhost", cookies=cookies, headers=headers) as client:

@@ -9,9 +9,11 @@ from tests.web.console.harness import PASSWORD
 ROLES = ("analyst", "moderator", "admin")
 # The least role that each route needs. A new route fails the matrix until it is added here.
 NEEDS = {
-    None: "GET /sign-in, POST /sign-in",
+    None: "GET /sign-in, POST /sign-in, GET /sign-in/code, POST /sign-in/code,"
+    " GET /sso, GET /sso/callback",
     "analyst": "GET /, GET /cases/*, GET /table, GET /account, GET /leaderboard, GET /reports,"
     " GET /connections,"
+    " GET /second-factor, POST /second-factor, POST /second-factor/recovery-codes,"
     " GET /same-ip, GET /scans, GET /quarantine, GET /password, POST /password, POST /sign-out,"
     " GET /cases/*/export, GET /labels, GET /week, GET /period-report, GET /leads, POST /seen",
     "moderator": "POST /next, GET /new-case, POST /new-case, POST /cases/*/claim, GET /audit,"

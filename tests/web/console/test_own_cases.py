@@ -46,11 +46,13 @@ CONSOLE_QUERIES = {
     "/reports": ["", "status=open", "status=noted", "account=me", "account=pal"],
     "/audit": ["", "account=me", "account=pal", "actor=judge", f"case={DECIDED}"],
     "/period-report": ["", "format=csv"],
+    "/second-factor": [],  # This page shows nothing but a new random secret.
     "/labels": ["show=all", "seats=me%0Aally%0Apal"],
     **{
         path: [""]
         for path in (
             *("/appeals", "/leads", "/leaderboard", "/same-ip", "/scans", "/week", "/quarantine"),
+            *("/sign-in/code", "/sso", "/sso/callback"),
             *("/new-case", "/password", "/sign-in", "/cases/{case_id}", "/cases/{case_id}/export"),
         )
     },

@@ -19,7 +19,15 @@ from fairplay.store import scans, schema
 from fairplay.store.database import writing
 from fairplay.web.app import create_app
 from tests.support import import_records, played_table
-from tests.web.console.harness import FORMULA, HOSTILE, PASSWORD, SCRIPT, TEMPLATE, now
+from tests.web.console.harness import (
+    FORMULA,
+    HOSTILE,
+    PASSWORD,
+    SCRIPT,
+    TEMPLATE,
+    cookies_after_second_factor,
+    now,
+)
 
 
 def file_of(console, case):
@@ -81,7 +89,8 @@ def test_one_seats_view_holds_nothing_of_the_hidden_cards(console, moderator):
 def test_only_an_admin_sees_addresses(console, moderator):
     address = console.origin + console.pages["/table"]
     assert "203.0.113.9" not in moderator.get(address).text
-    with console.visitor("admin") as admin:
+    with console.visitor() as admin:
+        admin.cookies.update(cookies_after_second_factor(console.workspace, "admin"))
         assert "203.0.113.9" in admin.get(address).text
 
 
