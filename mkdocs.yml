@@ -54,6 +54,8 @@ nav:
       - how-to/moderator.md
       - how-to/moderator.ko.md
       - how-to/operator.md
+      - how-to/sign-in.md
+      - how-to/container.md
       - how-to/recovery.md
       - how-to/upgrading.md
       - how-to/cluster.md

@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from fairplay.store.time_type import Time
 
-REVISION = "0017"
+REVISION = "0018"
 VERSION_TABLE = "fairplay_version"
 
 metadata = MetaData(

@@ -1,11 +1,12 @@
 """This module signs users in and out. Only a digest of each sign-in's secret is stored."""
 
+import logging
 import secrets
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, delete, insert, select
+from sqlalchemy import Connection, Engine, Row, bindparam, delete, insert, select
 
 from fairplay.moderation.access.attempts import count_attempt, note_success
 from fairplay.moderation.access.roles import Actor, Role
@@ -18,6 +19,16 @@ from fairplay.store.database import reading, writing
 
 SIGN_IN_LASTS = timedelta(hours=12)
 _CODE_WAIT = timedelta(minutes=10)  # After the password, a user has this long to give a code.
+
+# Every request runs this query, so it is built once.
+_LIVE_SIGN_IN = (
+    select(users.c.name, users.c.role, sign_ins.c.proof)
+    .join(sign_ins, sign_ins.c.name == users.c.name)
+    .where(sign_ins.c.digest == bindparam("digest"), sign_ins.c.expires_at > bindparam("now"))
+    .where(~users.c.disabled)
+)
+
+_log = logging.getLogger("fairplay.access")
 
 
 class Proof(StrEnum):
@@ -62,6 +73,7 @@ def begin_sign_in(tx: Connection, name: str, proof: Proof, now: datetime) -> str
     tx.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
     row = {"digest": secret_digest(secret), "name": name, "expires_at": until}
     tx.execute(insert(sign_ins).values(**row, proof=proof.value))
+    _log.info("signed in", extra={"fields": {"name": name, "proof": proof.value}})
     return secret
 
 
@@ -92,8 +104,4 @@ def awaits_code(db: Engine, secret: str, now: datetime) -> bool:
 
 def read_sign_in(tx: Connection, secret: str, now: datetime) -> Row[*tuple[Any, ...]] | None:
     """Return the ``name``, ``role`` and ``proof`` of a sign-in that has not ended."""
-    live = sign_ins.c.digest == secret_digest(secret), sign_ins.c.expires_at > now
-    query = select(users.c.name, users.c.role, sign_ins.c.proof)
-    query = query.join(sign_ins, sign_ins.c.name == users.c.name).where(*live, ~users.c.disabled)
-    found: Row[*tuple[Any, ...]] | None = tx.execute(query).first()
-    return found
+    return tx.execute(_LIVE_SIGN_IN, {"digest": secret_digest(secret), "now": now}).first()

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, Engine, insert, select, update
+from sqlalchemy import Connection, Engine, bindparam, insert, select, update
 
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.roles import Actor, Permission, Role
@@ -18,6 +18,10 @@ from fairplay.store.case_schema import tokens
 from fairplay.store.database import reading, writing
 
 _LIVE = tokens.c.revoked_at.is_(None)
+# Every request runs this query, so it is built once.
+_LIVE_TOKEN = select(tokens.c.id, tokens.c.name, tokens.c.role, tokens.c.expires_at).where(
+    _LIVE, tokens.c.digest == bindparam("digest")
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,11 +94,8 @@ def list_tokens(db: Engine, *, by: Actor) -> list[Token]:
 
 def holder_of(db: Engine, secret: str, uses: TokenUses | None = None) -> Actor:
     """Return the actor whose token this is, and note the use. Raises `UnknownActorError`."""
-    query = select(tokens.c.id, tokens.c.name, tokens.c.role, tokens.c.expires_at).where(
-        _LIVE, tokens.c.digest == secret_digest(secret)
-    )
     with reading(db) as tx:
-        found = tx.execute(query).first()
+        found = tx.execute(_LIVE_TOKEN, {"digest": secret_digest(secret)}).first()
     if found is None:
         raise UnknownActorError("token")
     now = datetime.now(UTC)

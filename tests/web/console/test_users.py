@@ -24,7 +24,7 @@ def db(workspace):
 def test_a_sign_in_follows_its_user_until_it_lapses(db):
     secret = sign_in(db, "mina", PASSWORD, HERE, NOW)
     users.set_role(db, "mina", Role.ANALYST, **ACTING)
-    assert signed_in_as(db, secret, NOW) == Actor("mina", Role.ANALYST)
+    assert signed_in_as(db, secret, NOW) == Actor("mina", Role.ANALYST, password_only=True)
     assert signed_in_as(db, secret, NOW + SIGN_IN_LASTS) is None
     users.remove_user(db, "mina", **ACTING)
     users.add_user(db, "mina", Role.ADMIN, PASSWORD, **ACTING)
