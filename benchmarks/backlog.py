@@ -22,7 +22,8 @@ from fairplay.moderation.access import sign_ins, staff, tokens, users
 from fairplay.moderation.access.roles import OPERATOR, Role
 from fairplay.moderation.cases.decided import Terms
 from fairplay.store import case_schema as schema
-from fairplay.store.database import writing
+from fairplay.store.database import reading, writing
+from fairplay.store.schema import seats
 from fairplay.store.workspace import Workspace, open_workspace
 
 BACKLOG = 5000  # The number of open cases, and also that of labels.
@@ -39,7 +40,7 @@ class Credentials:
 
 
 @contextmanager
-def copy_of(home: Path, copy: Path, *, cache: bool = True) -> Iterator[Workspace]:
+def copy_of(home: Path, copy: Path) -> Iterator[Workspace]:
     """Open a copy of a home that uses SQLite. The original is not changed.
 
     Cache files are never rewritten in place, so the copy has hard links to them.
@@ -53,8 +54,7 @@ def copy_of(home: Path, copy: Path, *, cache: bool = True) -> Iterator[Workspace
         old.backup(new)
         new.execute("DELETE FROM journals")  # The copy must not write to the original's journal.
         new.commit()
-    if cache:
-        shutil.copytree(home / "cache", copy / "cache", copy_function=os.link)
+    shutil.copytree(home / "cache", copy / "cache", copy_function=os.link)
     with open_workspace(Environment(copy, None, Settings())) as workspace:
         yield workspace
 
@@ -67,6 +67,11 @@ def add_admin(workspace: Workspace, name: str, plays_as: str | None = None) -> C
         staff.link_account(db, name, plays_as, by=OPERATOR, now=now)
     token = tokens.create_token(db, name, Role.ADMIN, by=OPERATOR, now=now)
     return Credentials(token, sign_ins.sign_in(db, name, password, "benchmark", now))
+
+
+def every_account(workspace: Workspace) -> list[str]:
+    with reading(workspace.db) as tx:
+        return list(tx.scalars(select(seats.c.account).distinct().order_by(seats.c.account)))
 
 
 def add_backlog(workspace: Workspace, accounts: Sequence[str], count: int = BACKLOG) -> None:
@@ -93,7 +98,7 @@ def _add_cases(tx: Connection, pairs: list[list[str]], still_open: int, at: date
     cases = [
         {**model, "accounts": pair, "beneficiary": pair[0], "opened_at": at, "version": 1}
         | {"status": "open" if number < still_open else "decided"}
-        | {"score": model["score"] * (1 + number / len(pairs))}
+        | {"score": model["score"] * number / len(pairs)}
         for number, (pair, model) in enumerate(zip(pairs, cycle(models)))
     ]
     numbered = list(zip(_insert(tx, schema.cases, cases), pairs, strict=True))

@@ -20,7 +20,7 @@ from random import Random
 from typing import NamedTuple
 from urllib.parse import quote
 
-from backlog import Credentials, add_admin, add_backlog, copy_of
+from backlog import Credentials, add_admin, add_backlog, copy_of, every_account
 from fastapi.testclient import TestClient
 from measure import environment, fairplay
 from sqlalchemy import func, select
@@ -126,11 +126,6 @@ def measure(home: Path, backlog: bool) -> dict[str, Timing]:
             found["a void"] = timing(partial(void, client, subjects), OTHER_CALLS)
         found["fairplay explain ACCOUNT"] = timing(partial(explain, workspace, subjects), EXPLAINS)
     return found
-
-
-def every_account(workspace: Workspace) -> list[str]:
-    with reading(workspace.db) as tx:
-        return list(tx.scalars(select(seats.c.account).distinct().order_by(seats.c.account)))
 
 
 def choose_subjects(workspace: Workspace) -> Subjects:

@@ -1,13 +1,13 @@
-"""How fast the service answers 20 readers: idle, and while a scan runs and tables arrive.
+"""This script measures how fast the service answers 20 readers: idle, and while a scan runs.
 
-    python benchmarks/service.py TABLES.jsonl.gz
+    python benchmarks/service.py HOME TABLES.jsonl.gz
 
-It starts a server of its own on loopback, in a temporary home, and ends with status 1 if a request
-failed or an acknowledged table was lost.
+HOME is a scanned home, which is not changed. The script serves a copy of it on loopback, first as
+it is, and then with 5,000 more open cases and labels. It then starts a scan, and sends the TABLES
+under new ids while that runs. It ends with status 1 if a request failed or a table was lost.
 """
 
 import argparse
-import gzip
 import json
 import os
 import random
@@ -21,120 +21,150 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
+import psutil
+import sites
+from backlog import Credentials, add_admin, add_backlog, copy_of, every_account
+from measure import environment, fairplay
 
 CLIENTS = 20
 PAUSE_SECONDS = 0.25  # On average, between one client's requests.
-IDLE_SECONDS = 15
-LONGEST_SCAN_SECONDS = 600
-LATE_SHARE = 0.1  # Of the tables, kept back to arrive during the scan.
+TURN_SECONDS = 5  # During the scan, the readers of the API and of the console take turns.
 TABLES_IN_A_POST = 5
+# The API's clients read the list and its cases equally often. The console's read the queue page.
+READERS = ("API", "console")
 
 Connect = Callable[[], httpx.Client]
+Times = list[float | None]  # None is a request that failed.
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tables", type=Path, help="JSON Lines, plain or gzip")
-    raw = parser.parse_args().tables.read_bytes()
-    lines = (gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw).splitlines(keepends=True)
-    early = int(len(lines) * (1 - LATE_SHARE))
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder), lines[:early]) as connect:
-        with reading(connect) as idle:
-            time.sleep(IDLE_SECONDS)
-        shutil.rmtree(Path(folder, "home", "cache"))  # So that the scan has all its work to do.
-        with reading(connect) as busy, connect() as client:
-            acknowledged, scan = send_during_scan(client, lines[early:])
-            load = os.getloadavg()[0]
-        with connect() as client:
-            resent = (client.post("/tables", content=body).json() for body in acknowledged)
-            lost = sum(receipt["stored"] for receipt in resent)
-    errors = [*idle, *busy].count(None) + (scan["status"] != "done")
-    for name, times in ("idle", idle), ("during the scan", busy):
-        print(f"{name}: {len(times):,} requests, 95th percentile {p95(times) * 1000:.1f} ms")
-    print(f"ratio {p95(busy) / p95(idle):.2f}; load average {load:.1f} on {os.cpu_count()} cores")
-    sent = sum(body.count(b"\n") for body in acknowledged)
-    print(f"scan {scan['status']}; {sent:,} tables acknowledged, {lost} lost; {errors} errors")
-    sys.exit(bool(errors or lost))
+    parser.add_argument("home", type=Path)
+    parser.add_argument("tables", type=Path, help="JSON Lines under gzip")
+    parser.add_argument("--idle-seconds", type=float, default=10, help="for each of four rows")
+    parser.add_argument("--scan-seconds", type=float, default=180, help="then the scan is stopped")
+    options, errors = parser.parse_args(), 0
+    with (
+        tempfile.TemporaryDirectory(dir=options.home.parent) as folder,
+        copy_of(options.home, Path(folder, "home")) as workspace,
+        serving(workspace.home, add_admin(workspace, "benchmark")) as (connect, server),
+    ):
+        for backlog in False, True:
+            if backlog:
+                add_backlog(workspace, every_account(workspace))
+            for readers in READERS:
+                before = sum(server.cpu_times()[:2])
+                with reading(connect, readers) as times:
+                    time.sleep(options.idle_seconds)
+                cpu = (sum(server.cpu_times()[:2]) - before) / len(times)
+                title = f"{readers}, idle{', with the backlog' * backlog}"
+                print(f"{title}: {summary(times)}; {cpu * 1000:.1f} ms of CPU each", flush=True)
+                errors += times.count(None)
+        shutil.rmtree(workspace.home / "cache")  # The scan then has all its work to do.
+        errors += measure_scan(connect, bodies_of(options.tables), options.scan_seconds)
+    print(f"{errors} errors; load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    sys.exit(bool(errors))
 
 
 @contextmanager
-def serving(folder: Path, lines: list[bytes]) -> Iterator[Connect]:
-    settings, log = folder / "settings.toml", folder / "log"
-    settings.write_text("nightly.enabled = false")
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FAIRPLAY_")}
-    env |= {"FAIRPLAY_HOME": str(folder / "home"), "FAIRPLAY_CONFIG": str(settings)}
-    command = [sys.executable, "-m", "fairplay"]
-    subprocess.run(
-        [*command, "scan", "-"], input=b"".join(lines), env=env, stdout=subprocess.DEVNULL
-    ).check_returncode()
-    create = [*command, "token", "create", "benchmark", "--role", "admin"]
-    token = subprocess.check_output(create, env=env, text=True).strip()
+def serving(home: Path, credentials: Credentials) -> Iterator[tuple[Connect, psutil.Process]]:
+    (home / "settings.toml").write_text("nightly.enabled = false")
+    log, command = home / "log", fairplay("serve", "--port", 0)
+    options = {
+        "headers": {"Authorization": f"Bearer {credentials.token}"},
+        "cookies": {"fairplay": credentials.sign_in},
+        "timeout": 60,
+        "trust_env": False,
+        "verify": httpx.create_ssl_context(),  # Each client would otherwise load the certificates.
+    }
     with (
         log.open("w") as sink,
-        subprocess.Popen([*command, "serve", "--port", "0"], env=env, stderr=sink) as server,
+        subprocess.Popen(command, env=environment(home), stderr=sink) as server,
     ):
         try:
-            while '"port"' not in log.read_text():
+            while not (ready := [x for x in log.read_text().split("\n")[:-1] if '"port"' in x]):
                 if server.poll() is not None:
                     sys.exit(log.read_text())
                 time.sleep(0.1)
-            port = json.loads(log.read_text().splitlines()[-1])["port"]
-            url, headers = f"http://127.0.0.1:{port}/api/v1", {"Authorization": f"Bearer {token}"}
-            yield lambda: httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False)
+            url = f"http://127.0.0.1:{json.loads(ready[0])['port']}"
+            yield (lambda: httpx.Client(base_url=url, **options)), psutil.Process(server.pid)
         finally:
             server.terminate()
 
 
 @contextmanager
-def reading(connect: Connect) -> Iterator[list[float | None]]:
-    """Read the queue and its cases until the block ends. Gives each time, or None for an error."""
-    times: list[float | None] = []
-    done = threading.Event()
+def reading(connect: Connect, readers: str) -> Iterator[Times]:
+    """Let the clients read until the block ends, and give the time of each request."""
+    times: Times = []
+    done, paths = threading.Event(), ["/console/"]
     with connect() as client:
-        queue = client.get("/cases").raise_for_status().json()["items"]
+        if readers == "API":
+            queue = client.get("/api/v1/cases").raise_for_status().json()["items"]
+            paths = [f"/api/v1/cases/{case['id']}" for case in queue]
+            paths += ["/api/v1/cases?status=open"] * max(len(paths), 1)
+        client.get(paths[0]).raise_for_status()  # The first request compiles its template.
 
     def read(seed: int) -> None:
         choose = random.Random(seed)
         with connect() as client:
             while not done.wait(choose.uniform(0, 2 * PAUSE_SECONDS)):
-                path = "/cases?status=open"
-                if queue and choose.random() < 0.5:
-                    path = f"/cases/{choose.choice(queue)['id']}"
                 began = time.perf_counter()
                 try:
-                    client.get(path).raise_for_status()
+                    client.get(choose.choice(paths)).raise_for_status()
                     times.append(time.perf_counter() - began)
                 except httpx.HTTPError:
                     times.append(None)
 
     with ThreadPoolExecutor(CLIENTS) as threads:
-        readers = threads.map(read, range(CLIENTS))
+        clients = threads.map(read, range(CLIENTS))
         try:
             yield times
         finally:
             done.set()
-        list(readers)
+        list(clients)
 
 
-def send_during_scan(client: httpx.Client, lines: list[bytes]) -> tuple[list[bytes], dict]:
-    """Start a scan and send tables until it ends. Gives the acknowledged bodies, and the scan."""
-    scan, acknowledged = client.post("/scans").raise_for_status().json(), []
-    deadline = time.monotonic() + LONGEST_SCAN_SECONDS
-    while scan["status"] == "running" and time.monotonic() < deadline:
-        start = len(acknowledged) * TABLES_IN_A_POST
-        if body := b"".join(lines[start : start + TABLES_IN_A_POST]):
-            client.post("/tables", content=body).raise_for_status()
-            acknowledged.append(body)
-        time.sleep(PAUSE_SECONDS)
-        scan = client.get(f"/scans/{scan['id']}").raise_for_status().json()
-    return acknowledged, scan
+def bodies_of(tables: Path) -> Iterator[str]:
+    """Yield request bodies of a few tables each, under ids that the home does not have."""
+    lines = (json.dumps(x | {"table_id": f"late-{x['table_id']}"}) for x in sites.read(tables))
+    while body := "\n".join(islice(lines, TABLES_IN_A_POST)):
+        yield body
 
 
-def p95(times: list[float | None]) -> float:
-    return statistics.quantiles(filter(None, times), n=20)[-1]
+def measure_scan(connect: Connect, bodies: Iterator[str], seconds: float) -> int:
+    """Read and send tables while a scan runs. Return the number of errors and lost tables."""
+    times: dict[str, Times] = {readers: [] for readers in READERS}
+    acknowledged, deadline, turns = [], time.monotonic() + seconds, cycle(READERS)
+    with connect() as client:
+        scan = client.post("/api/v1/scans").raise_for_status().json()
+        while scan["status"] == "running" and time.monotonic() < deadline:
+            with reading(connect, readers := next(turns)) as turn:
+                turn_ends = time.monotonic() + TURN_SECONDS
+                while scan["status"] == "running" and time.monotonic() < turn_ends:
+                    if body := next(bodies, None):
+                        client.post("/api/v1/tables", content=body).raise_for_status()
+                        acknowledged.append(body)
+                    time.sleep(PAUSE_SECONDS)
+                    scan = client.get(f"/api/v1/scans/{scan['id']}").raise_for_status().json()
+            times[readers] += turn
+        resent = (client.post("/api/v1/tables", content=body).json() for body in acknowledged)
+        lost = sum(receipt["stored"] for receipt in resent)
+    for readers, each in times.items():
+        print(f"{readers}, during the scan, with the backlog: {summary(each)}")
+    sent = sum(body.count("\n") + 1 for body in acknowledged)
+    print(f"the scan is {scan['status']}; {sent:,} tables acknowledged, {lost} lost")
+    return lost + (scan["status"] == "failed") + sum(each.count(None) for each in times.values())
+
+
+def summary(times: Times) -> str:
+    if len(answered := list(filter(None, times))) < 2:
+        return "too few requests"
+    p95 = statistics.quantiles(answered, n=20)[-1]
+    return f"{len(times):,} requests, 95th percentile {p95 * 1000:.0f} ms"
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ as resets, and as *dated lines*, each of which adds an amount to one rating at o
 is one account in one game. Times are in microseconds.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -130,11 +131,12 @@ def rate_ledger(
     adjustments: Adjustments,
     resumed: Resumption | None = None,
     until: int | None = None,
+    loop: Callable[..., None] = run_loop,
 ) -> Ratings:
     """Rate every table of a ledger, and apply each adjustment at its time.
 
     With ``resumed``, the pass continues an earlier one. Adjustments dated ``until`` or later are
-    left for a pass that resumes there.
+    left for a pass that resumes there. ``loop`` lets a caller put a cache around `run_loop`.
     """
     start, sizes = float(settings.start), np.diff(ledger.first_seat)
     due = _adjustments_by_time(ledger, adjustments)
@@ -170,7 +172,7 @@ def rate_ledger(
         step_adds,
         step_amount,
     )
-    run_loop(ledger.first_seat, inputs, (rating, finished, before, k, change, before_step))
+    loop(ledger.first_seat, inputs, (rating, finished, before, k, change, before_step))
     after_step = step_amount + before_step * step_adds
     outcomes = zip(due, step_table.tolist(), before_step.tolist(), after_step.tolist(), strict=True)
     steps = [

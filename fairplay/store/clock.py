@@ -7,6 +7,7 @@ history in the second. So times are moved only when the evidence shows that the 
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
+    Select,
     func,
     insert,
     select,
@@ -64,15 +66,20 @@ class _Shift(NamedTuple):
 
 def time_ahead_of_clock(tx: Connection, now: datetime) -> datetime | None:
     """Return a stored time that lies in the future, or None. Only the newest rows are checked."""
+    times = tx.execute(_newest_times()).one()
+    latest = max(filter(None, times), default=now)
+    return latest if latest > now + TOLERANCE else None
+
+
+@cache  # Every page of the queue runs this statement, and building it takes longer than that.
+def _newest_times() -> Select[*tuple[Any, ...]]:
     newest = [
         select(func.max(scans.c.started_at)),
         select(func.max(decisions.c.at)),
         select(audit.c.at).order_by(audit.c.id.desc()).limit(1),
         select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1),
     ]
-    times = tx.execute(select(*(query.scalar_subquery() for query in newest))).one()
-    latest = max(filter(None, times), default=now)
-    return latest if latest > now + TOLERANCE else None
+    return select(*(query.scalar_subquery() for query in newest))
 
 
 def note_clock_jump(tx: Connection, now: datetime) -> None:

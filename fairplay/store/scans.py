@@ -25,6 +25,7 @@ from sqlalchemy import (
 from fairplay.records.fields import storable
 from fairplay.records.values import normal_text
 from fairplay.store import schema
+from fairplay.store.case_schema import label_accounts
 from fairplay.store.database import (
     StoreError,
     in_groups,
@@ -272,13 +273,11 @@ def flag_filters(
     flags, suspects = schema.flags, schema.flag_accounts
     chosen = [flags.c.scan == scan, ~flags.c.settled, *_equal(flags, kind=kind)]
     if not leads and watched_at:
-        on_watched = (
-            suspects.c.scan == scan,
-            suspects.c.account.in_(labelled("watched", watched_at)),
+        on_watched = labelled("watched", watched_at).join(
+            suspects, suspects.c.account == label_accounts.c.account
         )
-        chosen.append(
-            flags.c.queued | flags.c.position.in_(select(suspects.c.position).where(*on_watched))
-        )
+        of_flag = suspects.c.scan == scan, suspects.c.position == flags.c.position
+        chosen.append(flags.c.queued | on_watched.where(*of_flag).exists())
     elif not leads:
         chosen.append(flags.c.queued)
     if account is not None:

@@ -1,5 +1,6 @@
 """This module runs the service: the web application under uvicorn, and the background jobs."""
 
+import gc
 import logging
 import signal
 import socket
@@ -45,6 +46,8 @@ def run_service(
             port = listener.getsockname()[1]
             logging.getLogger("fairplay.web").info("listening", extra={"fields": {"port": port}})
             on_ready(port)
+            # A full garbage collection stops every request, so it skips what is loaded by now.
+            gc.freeze()
             uvicorn.Server(config).run([listener])
 
 

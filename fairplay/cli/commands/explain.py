@@ -13,6 +13,8 @@ from fairplay.core.errors import FairplayError
 from fairplay.core.policy import IDENTITY_KINDS
 
 if TYPE_CHECKING:
+    from fairplay.detection.flags import Flag
+    from fairplay.pipeline.scan.report import ScanReport
     from fairplay.store.workspace import Workspace
 
 _VICTIMS_SHOWN = 5  # This many names fit on one line.
@@ -29,7 +31,6 @@ def explain(
     """Audit an account, or show what speaks for and against a pair, flagged or not."""
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.views.audits import read_account_audit
-    from fairplay.pipeline.scan.inquiries import examine_accounts
     from fairplay.pipeline.scan.report import flag_of, report_of
     from fairplay.records.fields import storable
     from fairplay.records.values import normal_text
@@ -56,7 +57,7 @@ def explain(
         on_moves = [
             set(f.accounts) for f in flags if f.moves_checked and f.kind not in IDENTITY_KINDS
         ]
-        examined = [] if on_moves or audit else examine_accounts(workspace, report, accounts)
+        examined = [] if on_moves or audit else _examine(workspace, report, accounts)
         decisions, labels = _standing(workspace, accounts)
 
     found = [flag.in_words() | {"status": "flag" if flag.queued else "lead"} for flag in flags]
@@ -83,6 +84,13 @@ def explain(
     for finding in found:
         say()
         print_finding(finding)
+
+
+def _examine(workspace: "Workspace", report: "ScanReport", accounts: list[str]) -> list["Flag"]:
+    # This import loads all of detection, which an audit does not need.
+    from fairplay.pipeline.scan.inquiries import examine_accounts
+
+    return examine_accounts(workspace, report, accounts)
 
 
 def _standing(workspace: "Workspace", accounts: list[str]) -> tuple[list[str], list[str]]:

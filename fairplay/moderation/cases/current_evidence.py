@@ -20,9 +20,15 @@ def read_current_evidence(tx: Connection, case_id: int) -> CaseEvidence:
     A decided case keeps the void tables that its decision covered, since an appeal must be judged
     on the evidence that the moderator saw.
     """
+    return read_evidence_and_voids(tx, case_id)[0]
+
+
+def read_evidence_and_voids(tx: Connection, case_id: int) -> tuple[CaseEvidence, list[str]]:
+    """Return the current evidence, and the void tables that the stored evidence cites."""
     evidence = read_evidence(tx, case_id)
     if not (void := void_among(tx, evidence.cited_tables)):
-        return evidence
+        return evidence, []
+    cited = sorted(void)
     if decision := decision_of(tx, case_id):
         void.difference_update(decision.terms.covered)
     flags = [without_tables(flag, void) for flag in evidence.flags]
@@ -30,12 +36,7 @@ def read_current_evidence(tx: Connection, case_id: int) -> CaseEvidence:
         replace(reason, tables=[each for each in reason.tables if each not in void])
         for reason in evidence.reasons
     ]
-    return replace(evidence, flags=flags, reasons=reasons)
-
-
-def read_voided_tables(tx: Connection, case_id: int) -> list[str]:
-    """Return the void tables that the case's stored evidence cites."""
-    return sorted(void_among(tx, read_evidence(tx, case_id).cited_tables))
+    return replace(evidence, flags=flags, reasons=reasons), cited
 
 
 def without_tables(flag: Flag, void: Collection[str]) -> Flag:

@@ -87,7 +87,7 @@ _ON_ACCOUNTS = select(labels).where(
 )
 
 
-def label_of(row: Row[Any]) -> Label:
-    return Label(
-        row.id, row.label, row.accounts, row.reason, row.actor, row.at, row.until, row.lifted_at
-    )
+def label_of(row: Row[*tuple[Any, ...]]) -> Label:
+    """Convert a whole row of `labels`."""
+    id, at, author, label, accounts, reason, until, lifted_at = row
+    return Label(id, label, accounts, reason, author, at, until, lifted_at)

@@ -10,16 +10,30 @@ from dataclasses import replace
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from fairplay.core.policy import IDENTITY_KINDS, SOLO_KINDS
 from fairplay.detection.flags import Flag
-from fairplay.moderation.access.conflicts import own_accounts
+from fairplay.moderation.access.conflicts import read_own_accounts
 from fairplay.moderation.access.roles import Actor
 from fairplay.moderation.cases.current_evidence import without_tables
 from fairplay.moderation.cases.evidence import CaseEvidence, is_solo, read_evidence, update_case
 from fairplay.store.schema import flag_accounts, flags, site
 from fairplay.store.voids import void_among
+
+# This statement is built once, because every reading of a case runs it.
+_PUBLISHED = select(site.c.published_scan).scalar_subquery()
+_NAMING = select(flag_accounts.c.position).where(
+    flag_accounts.c.account.in_(bindparam("accounts", expanding=True)),
+    # Adding 0 stops SQLite from going through all the scan's flags.
+    flag_accounts.c.scan + 0 == _PUBLISHED,
+)
+_LEADS = (
+    select(flags.c.body)
+    .where(flags.c.scan == _PUBLISHED, flags.c.position.in_(_NAMING))
+    .where(~flags.c.queued, ~flags.c.settled)
+    .order_by(flags.c.position)
+)
 
 
 def read_leads(tx: Connection, accounts: Collection[str], by: Actor) -> list[Flag]:
@@ -27,16 +41,9 @@ def read_leads(tx: Connection, accounts: Collection[str], by: Actor) -> list[Fla
 
     Their void tables are left out, and so are the leads that name one of the reader's own accounts.
     """
-    scan = tx.scalar(select(site.c.published_scan))
-    named = select(flag_accounts.c.position).where(flag_accounts.c.scan == scan)
-    query = select(flags.c.body).where(
-        flags.c.scan == scan,
-        ~flags.c.queued,
-        ~flags.c.settled,
-        flags.c.position.in_(named.where(flag_accounts.c.account.in_(accounts))),
-        flags.c.position.not_in(named.where(flag_accounts.c.account.in_(own_accounts(by)))),
-    )
-    leads = msgspec.convert(tx.scalars(query.order_by(flags.c.position)).all(), list[Flag])
+    bodies = tx.scalars(_LEADS, {"accounts": list(accounts)}).all()
+    own = read_own_accounts(tx, by) if bodies else set()
+    leads = [lead for lead in msgspec.convert(bodies, list[Flag]) if own.isdisjoint(lead.accounts)]
     void = void_among(tx, {table for lead in leads for table in lead.tables})
     return [without_tables(lead, void) for lead in leads]
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from fairplay.moderation.access import audit
 from fairplay.moderation.cases.evidence import (
@@ -16,6 +16,9 @@ from fairplay.moderation.cases.evidence import (
 from fairplay.moderation.cases.support import note_new_reason
 from fairplay.moderation.cases.versions import note_version
 from fairplay.store.case_schema import cases, reports
+
+# This statement is built once, because every reading of a case runs it.
+_MERGED_INTO = select(cases.c.id).where(cases.c.merged_into.in_(bindparam("cases", expanding=True)))
 
 
 def merge_cases(tx: Connection, kept: int, others: Sequence[int], now: datetime) -> None:
@@ -63,6 +66,6 @@ def merge_duplicates(
 def merged_into(tx: Connection, case_id: int) -> list[int]:
     """Return the cases that were merged into this one, directly or through other cases."""
     found, latest = list[int](), [case_id]
-    while latest := list(tx.scalars(select(cases.c.id).where(cases.c.merged_into.in_(latest)))):
+    while latest := list(tx.scalars(_MERGED_INTO, {"cases": latest})):
         found += latest
     return found

@@ -46,9 +46,12 @@ CaseStatus = Literal["open", "decided", "merged"]
 _Row: TypeAlias = Row[*tuple[Any, ...]]
 
 
+# These are the first fields of `Case`, in order.
 _LISTED = select(
-    *(column for column in cases.c if column.name not in ("flags", "grounds")),
+    *cases.c["id", "status", "kinds", "accounts", "beneficiary", "score", "harm", "harm_chips"],
+    *cases.c["summary", "opened_at", "scan", "claimed_by", "claimed_until", "merged_into"],
     UNSUPPORTED.label("unsupported"),
+    cases.c.version,
 )
 # These statements are built once, because building one takes longer than running it.
 _NAMING = _LISTED.where(cases.c.id.in_(CASES_NAMING)).order_by(cases.c.id)
@@ -145,15 +148,17 @@ def _parts_of_queue(
 
     The two parts are read separately, so that each can be read in the order of an index.
     """
+    # In its plain form, this condition would make SQLite go through every open case.
+    unsupported = UNSUPPORTED.is_(True)
     if after is None:
-        return [~UNSUPPORTED, UNSUPPORTED]
+        return [~UNSUPPORTED, unsupported]
     last = tx.execute(select(UNSUPPORTED, *PRIORITIES).where(cases.c.id == after)).first()
     if last is None or after in hidden:
         return []
     is_unsupported, score, *others = last
     follows = tuple_(*PRIORITIES, -cases.c.id) < (score, *others, -after)
     follows &= cases.c.score <= score  # This tells the database where to enter the index.
-    return [UNSUPPORTED & follows] if is_unsupported else [~UNSUPPORTED & follows, UNSUPPORTED]
+    return [unsupported & follows] if is_unsupported else [~UNSUPPORTED & follows, unsupported]
 
 
 def every_case(
@@ -311,25 +316,11 @@ def _case(
     labels: Sequence[Label] = (),
     different: Sequence[tuple[str, str]] = (),
 ) -> Case:
-    held = row.claimed_by is not None and row.claimed_until > now
-    return Case(
-        id=row.id,
-        status=row.status,
-        kinds=row.kinds.split(),
-        accounts=row.accounts,
-        beneficiary=row.beneficiary,
-        score=row.score,
-        harm=row.harm,
-        harm_chips=row.harm_chips,
-        summary=row.summary,
-        opened_at=row.opened_at,
-        scan=row.scan,
-        claimed_by=row.claimed_by if held else None,
-        claimed_until=row.claimed_until if held else None,
-        merged_into=row.merged_into,
-        unsupported=row.unsupported,
-        version=row.version,
-        labels=list(labels),
-        different_people=list(different),
-        trusted=any(it.label == "trusted" and {*row.accounts} <= {*it.accounts} for it in labels),
-    )
+    # Unpacking a row is several times quicker than reading its columns by name.
+    id, status, kinds, accounts, *copied, holder, until, merged_into, unsupported, version = row
+    if holder is None or until <= now:
+        holder = until = None
+    trusted = any(it.label == "trusted" and {*accounts} <= {*it.accounts} for it in labels)
+    fields = [id, status, kinds.split(), accounts, *copied, holder, until, merged_into]
+    fields += [unsupported, version, list(labels), list(different), trusted]
+    return Case(*fields)

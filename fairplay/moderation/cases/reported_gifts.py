@@ -7,6 +7,7 @@ import numpy as np
 
 from fairplay.core.messages.catalog import Message
 from fairplay.core.settings import RatingSettings
+from fairplay.rating.single_table import changes_among_equals
 from fairplay.records.record import TableRecord
 from fairplay.replay.gifts import Gift, describe_gift, gifts_of
 from fairplay.store.tables import read_fallback_reason
@@ -53,9 +54,9 @@ def _rating_moved(gift: Gift, settings: RatingSettings) -> float:
     The ratings before the table cancel out of this difference, so no scan is needed. Every seat is
     taken to have the K of an established player.
     """
-    given, plain = np.array(gift.places_with), np.array(gift.places_without)
-    surplus = np.sign(given - given[:, None]).sum(1) - np.sign(plain - plain[:, None]).sum(1)
-    seats, (_, k) = len(given), settings.k[-1]
-    points = k * min(seats, settings.weight_seats) / 2 / (seats - 1) * surplus / 2
+    given, plain = (
+        changes_among_equals(x, settings) for x in (gift.places_with, gift.places_without)
+    )
+    points = given - plain
     outsiders = np.delete(points, [gift.giver, gift.receiver])
     return float(max(points[gift.receiver], -outsiders[outsiders < 0].sum(), 0))

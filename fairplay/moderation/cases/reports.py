@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, true, update
 from sqlalchemy import case as sql_case
 
 from fairplay.core.api_fields import PlayerMessage
@@ -39,6 +39,19 @@ ReportStatus = Literal["closed", "waiting", "open", "noted"]
 
 # A case page shows at most this many reports besides the case's own, so that it stays short.
 _MAX_RELATED_REPORTS = 100
+
+# These statements are built once, because every reading of a case runs them.
+_OF_CASE = select(reports).where(reports.c.case_id == bindparam("case")).order_by(reports.c.id)
+_NAMING = select(report_accounts.c.report_id).where(
+    report_accounts.c.account.in_(bindparam("accounts", expanding=True))
+)
+_IN_NO_CASE = (
+    select(reports)
+    .where(reports.c.id.in_(_NAMING))
+    .where(reports.c.case_id.is_(None) | reports.c.case_id.in_(bindparam("hidden", expanding=True)))
+    .order_by(reports.c.id.desc())
+    .limit(_MAX_RELATED_REPORTS)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,14 +158,11 @@ def list_reports(
 def reports_of(tx: Connection, case_id: int, accounts: Collection[str], by: Actor) -> list[Report]:
     """Return a case's reports, followed by the latest reports on its accounts that are in no
     case."""
-    readable = select(reports).where(readable_reports(tx, by))
-    named = select(report_accounts.c.report_id).where(report_accounts.c.account.in_(accounts))
-    own = readable.where(reports.c.case_id == case_id).order_by(reports.c.id)
-    hidden = hidden_cases(tx, by)
-    in_no_case = reports.c.case_id.is_(None) | reports.c.case_id.in_(hidden)
-    others = readable.where(in_no_case, reports.c.id.in_(named))
-    others = others.order_by(reports.c.id.desc()).limit(_MAX_RELATED_REPORTS)
-    return [_as_shown(hidden)(row) for query in (own, others) for row in tx.execute(query)]
+    hidden, own, others = hidden_cases(tx, by), _OF_CASE, _IN_NO_CASE
+    if plays(tx, by):
+        own, others = (query.where(readable_reports(tx, by)) for query in (own, others))
+    given = {"case": case_id, "accounts": list(accounts), "hidden": list(hidden)}
+    return [_as_shown(hidden)(row) for query in (own, others) for row in tx.execute(query, given)]
 
 
 def readable_reports(tx: Connection, by: Actor) -> ColumnElement[bool]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, func, insert, select, update
 
 from fairplay.core.messages.catalog import Message, message
 from fairplay.moderation.access import audit
@@ -81,7 +81,8 @@ def read_appeal(workspace: Workspace, appeal_id: int, *, by: Actor) -> Appeal:
         return find_appeal(tx, appeal_id, by)
 
 
-# This statement is built once, because every page of the console runs it.
+# These statements are built once, because the most frequent requests run them.
+_OF_CASE = _LISTED.where(appeals.c.case_id == bindparam("case")).order_by(appeals.c.id)
 _WAITING = select(appeals.c.case_id).where(appeals.c.status == "open")
 
 
@@ -126,8 +127,7 @@ def read_recusals(
 
 
 def appeals_of(tx: Connection, case_id: int) -> list[Appeal]:
-    query = _LISTED.where(appeals.c.case_id == case_id).order_by(appeals.c.id)
-    return _appeals(tx, tx.execute(query).all())
+    return _appeals(tx, tx.execute(_OF_CASE, {"case": case_id}).all())
 
 
 def decision_on(tx: Connection, case_id: int, now: datetime) -> Decision:

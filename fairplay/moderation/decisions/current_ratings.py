@@ -5,13 +5,15 @@ scan, a void or a decision, so a process keeps the latest one.
 """
 
 import threading
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
 from fairplay.moderation.decisions.adjustments import read_adjustments
 from fairplay.moderation.decisions.rerating import Rerater
-from fairplay.rating.elo import Ratings
+from fairplay.rating.elo import Ratings, rate_ledger
+from fairplay.store.cache.rating_passes import run_cached_loop
 from fairplay.store.case_schema import decisions, lifted_sanctions, rating_lines, reversals
 from fairplay.store.scan_inputs import published_inputs
 from fairplay.store.schema import voids
@@ -50,5 +52,7 @@ def read_current_ratings(tx: Connection, workspace: Workspace) -> Ratings:
     with _RATING:
         if key not in _latest:
             _latest.clear()
-            _latest[key] = Rerater(workspace).rater(tx)(read_adjustments(tx))
+            rerater, loop = Rerater(workspace), partial(run_cached_loop, workspace.home)
+            ledger, settings = rerater.rater(tx).ledger, rerater.scan_inputs(tx).rating
+            _latest[key] = rate_ledger(ledger, settings, read_adjustments(tx), loop=loop)
         return _latest[key]

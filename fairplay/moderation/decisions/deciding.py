@@ -16,7 +16,10 @@ from fairplay.detection.flags import Flag
 from fairplay.moderation.access import audit
 from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
-from fairplay.moderation.cases.current_evidence import read_current_evidence, read_voided_tables
+from fairplay.moderation.cases.current_evidence import (
+    read_current_evidence,
+    read_evidence_and_voids,
+)
 from fairplay.moderation.cases.decided import Decision, Terms, decision_of, standing_decisions
 from fairplay.moderation.cases.evidence import CaseEvidence
 from fairplay.moderation.cases.leads import (
@@ -207,7 +210,8 @@ def _rating_warnings(terms: Terms, changes: list[RatingChange]) -> Iterator[Mess
 
 
 def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Iterator[Message]:
-    if voided := read_voided_tables(tx, case.id):
+    _, voided = read_evidence_and_voids(tx, case.id)
+    if voided:
         yield message("preview.voided", count=len(voided))
     only_loses = case.solo and SOLO_KINDS.intersection(case.kinds) <= LOSING_KINDS
     if only_loses and ACTIONS[terms.action].is_for_self_play:

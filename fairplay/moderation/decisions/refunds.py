@@ -7,7 +7,7 @@ still count, so that no table is refunded twice. `refund_shares` does the arithm
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from fairplay.core.messages.catalog import Message, message
 from fairplay.moderation.access.conflicts import is_involved
@@ -26,6 +26,13 @@ from fairplay.store.database import in_groups
 from fairplay.store.schema import seats, tables
 from fairplay.store.voids import NOT_VOID
 
+# This statement is built once, because every reading of a case runs it.
+_STAKES = (
+    select(tables.c.cash, tables.c.rated)
+    .where(tables.c.table_id.in_(bindparam("ids", expanding=True)), NOT_VOID)
+    .distinct()
+)
+
 
 class Stakes(NamedTuple):
     """Whether any of some tables was played for cash, and whether any was rated."""
@@ -36,12 +43,7 @@ class Stakes(NamedTuple):
 
 def read_stakes(tx: Connection, table_ids: Collection[str]) -> Stakes:
     """Return what was at stake at those of the tables that are not void."""
-    query = select(tables.c.cash, tables.c.rated).where(NOT_VOID).distinct()
-    rows = [
-        row
-        for group in in_groups(table_ids)
-        for row in tx.execute(query.where(tables.c.table_id.in_(group)))
-    ]
+    rows = [row for group in in_groups(table_ids) for row in tx.execute(_STAKES, {"ids": group})]
     return Stakes(any(row.cash for row in rows), any(row.rated for row in rows))
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
+from pydantic import ConfigDict, with_config
 from sqlalchemy import Connection, insert, select, update
 
 from fairplay.moderation.access import audit
@@ -33,6 +34,7 @@ from fairplay.store.workspace import Workspace
 
 Outcome = Literal["upheld", "reversed"]
 Scope = Literal["everyone", "appellant"]
+_Action = TypeVar("_Action")
 
 # A client may repeat a review for this long, for example after a lost response.
 _RETRY = timedelta(hours=1)
@@ -54,9 +56,11 @@ class Review:
     digest: str | None = None
 
 
+# As with a `Page`, pydantic converts each action to the type that the route declares.
+@with_config(ConfigDict(revalidate_instances="always"))
 @dataclass(frozen=True, slots=True)
-class ReviewPreview:
-    """What a review would do. ``lifted`` are the accounts whose sanctions would end."""
+class ReviewPreview(Generic[_Action]):
+    """`lifted` are the accounts whose sanctions would end; `reopens` is whether the case would."""
 
     version: int
     digest: str
@@ -64,7 +68,7 @@ class ReviewPreview:
     lifted: list[str]
     reopens: bool
     changes: list[RatingChange]
-    actions: list[PlannedAction]
+    actions: list[_Action]
 
 
 class _ReviewPlan(NamedTuple):
@@ -85,7 +89,7 @@ class _ReviewPlan(NamedTuple):
 
 def preview_review(
     workspace: Workspace, review: Review, *, by: Actor, now: datetime
-) -> ReviewPreview:
+) -> ReviewPreview[PlannedAction]:
     """Return what `review_decision` would do now, or raise its refusal. Nothing is written."""
     by.require(Permission.MODERATE)
     if review.reason is not None:

@@ -15,7 +15,7 @@ from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.cases.reports import judge_waiting_reports
 from fairplay.moderation.cases.voided import note_in_cases, reopen_reports
 from fairplay.moderation.decisions.refunds import refunded_among
-from fairplay.moderation.decisions.voided import updating_ratings
+from fairplay.moderation.decisions.voided import prepare_void, updating_ratings
 from fairplay.moderation.pages import FIRST_PAGE, Page, PageRequest, read_page
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.texts import as_ids, as_reason
@@ -75,6 +75,7 @@ def _change(
     by.require(Permission.SEND)
     reason = as_reason(reason)
     action = "tables_voided" if void else "tables_reinstated"
+    prepared = prepare_void(workspace, table_ids) if void else None
     with writing(workspace.db) as tx:
         if not void:
             _require_voided_before(tx, table_ids)
@@ -84,7 +85,7 @@ def _change(
         if changed:
             accounts = {account for each in changed for account in accounts_at.get(each, ())}
             require_uninvolved(tx, by, accounts)
-            with updating_ratings(tx, workspace, changed, now):
+            with updating_ratings(tx, workspace, changed, now, prepared):
                 set_void(tx, changed, void, by.name, reason, now)
             audit.log(tx, action, None, by, now, reason, table_ids=changed)
             note_in_cases(tx, action, changed, accounts, now)

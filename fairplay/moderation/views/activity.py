@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from statistics import median
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, func, select, union_all, update
+from sqlalchemy import bindparam, func, select, union, union_all, update
 
 from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
@@ -131,20 +131,27 @@ def read_week(
     """Return the figures of the week, or of another ``length`` of time, that ends at ``until``."""
     by.require(Permission.READ_CASES)
     first, last = until - length, until
+    is_merge = audit.c.action == "merged"
     merges = select(audit.c.case_id, func.max(audit.c.at)).join(cases)
-    merges = merges.where(cases.c.status == "merged", audit.c.action == "merged")
+    merges = merges.where(cases.c.status == "merged", is_merge, audit.c.at >= first)
+    # A case that was closed for good before the period adds to none of its figures.
+    current = union(
+        select(cases.c.id).where(cases.c.status == "open").correlate(None),
+        select(decisions.c.case_id).where(decisions.c.at >= first).correlate(None),
+        select(audit.c.case_id).where(is_merge, audit.c.at >= first),
+    )
     endings = select(decisions.c.case_id, decisions.c.at, reversals.c.at).outerjoin(reversals)
     outcomes = select(actions.c.details).where(actions.c.type == "appeal_outcome")
     with reading(workspace.db) as tx:
         hidden = hidden_cases(tx, by)
         visible = select(cases.c.id, cases.c.opened_at).where(cases.c.id.not_in(hidden))
-        opened = dict(tx.execute(visible).all())
+        opened = dict(tx.execute(visible.where(cases.c.id.in_(current))).all())
         is_visible = decisions.c.case_id.not_in(hidden)
         outcomes = outcomes.where(actions.c.case_id.not_in(hidden))
         merged = dict(tx.execute(merges.group_by(audit.c.case_id)).all())
         waiting, spans = dict(opened), []
         for case, decided_at, reversed_at in tx.execute(
-            endings.where(is_visible).order_by(decisions.c.id)
+            endings.where(is_visible, decisions.c.case_id.in_(current)).order_by(decisions.c.id)
         ):
             spans.append(_Span(waiting.pop(case), decided_at, decided=True))
             if reversed_at is not None:

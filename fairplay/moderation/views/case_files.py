@@ -9,7 +9,7 @@ from fairplay.detection.flags import Flag
 from fairplay.moderation.access.audit import Entry, history_of
 from fairplay.moderation.access.conflicts import hidden_cases
 from fairplay.moderation.access.roles import Actor, Permission
-from fairplay.moderation.cases.current_evidence import read_current_evidence, read_voided_tables
+from fairplay.moderation.cases.current_evidence import read_evidence_and_voids
 from fairplay.moderation.cases.decided import (
     Decision,
     concerning,
@@ -78,7 +78,8 @@ class CaseFile:
 def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -> CaseFile:
     by.require(Permission.READ_CASES)
     with reading(workspace.db) as tx:
-        case, evidence = readable_case(tx, case_id, by, now), read_current_evidence(tx, case_id)
+        case = readable_case(tx, case_id, by, now)
+        evidence, voided = read_evidence_and_voids(tx, case_id)
         made = read_decisions(
             tx, concerning(case.accounts), decisions.c.case_id.not_in(hidden_cases(tx, by))
         )
@@ -89,7 +90,7 @@ def read_case(workspace: Workspace, case_id: int, *, by: Actor, now: datetime) -
             evidence.flags,
             evidence.reasons,
             evidence.suspect_tables,
-            read_voided_tables(tx, case_id),
+            voided,
             reports_of(tx, case_id, case.accounts, by),
             history_of(tx, case_id, merged_into(tx, case_id)),
             own,

@@ -5,7 +5,9 @@ The tables that train the model are called the *training pool*. The pool changes
 steps, so that most scans can reuse the model.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +20,12 @@ from fairplay.detection.data.site import NO_EXCLUSIONS, Exclusions, SiteArrays
 from fairplay.detection.stats.arrays import Ints
 from fairplay.rating.elo import Adjustments, Ratings, Resumption, rate_ledger
 from fairplay.rating.ledger import Ledger, joined, ledger_of, without_tables
+from fairplay.rating.loop import run_loop
 from fairplay.store.cache import ledgers
 from fairplay.store.cache.files import DamagedCacheError
 from fairplay.store.cache.keys import key_of
 from fairplay.store.cache.ledgers import Checkpoint, Segment
+from fairplay.store.cache.rating_passes import run_cached_loop
 from fairplay.store.frames import count_before, newest_end, oldest_change, read_frames
 from fairplay.store.scan_inputs import ScanInputs, published_inputs
 
@@ -133,7 +137,10 @@ def read_window(
         checkpoint = _advance_checkpoint(
             checkpoint, new_segment, segments, settings.rating, adjustments
         )
-    ratings = _rate_from(checkpoint, ledger_of(tables, seats), settings.rating, adjustments)
+    # If a scan rates every table, the pages that show a rating's history can reuse its pass.
+    loop = partial(run_cached_loop, home) if files and not checkpoint.segments else run_loop
+    ledger = ledger_of(tables, seats)
+    ratings = _rate_from(checkpoint, ledger, settings.rating, adjustments, loop=loop)
 
     # The tables of the window's first day that ended before its start are rated, but not examined.
     if start is not None and (count := int(ends.searchsorted(start))):
@@ -205,11 +212,12 @@ def _rate_from(
     settings: RatingSettings,
     adjustments: Adjustments,
     until: int | None = None,
+    loop: Callable[..., None] = run_loop,
 ) -> Ratings:
     """Rate the ledger's tables, starting from the checkpoint's ratings."""
     last, known = _last_segment(checkpoint), without_tables(checkpoint.games, checkpoint.accounts)
     resumed = Resumption(last.until, checkpoint.rating, checkpoint.finished) if last else None
-    return rate_ledger(joined([known, ledger]), settings, adjustments, resumed, until)
+    return rate_ledger(joined([known, ledger]), settings, adjustments, resumed, until, loop)
 
 
 def _last_segment(checkpoint: Checkpoint) -> Segment | None:

@@ -32,7 +32,7 @@ _TICK_SECONDS = 1  # How often the service looks for a due scan, a due message o
 _HEALTH_SECONDS = 2  # How often the service looks for problems and other news.
 _REST_SECONDS = 60  # After a scan's process has failed, the nightly scan waits this long.
 _STOP_SECONDS = 10  # How long a scan's process is given to stop before it is killed.
-_NICENESS = 5  # Requests come first, yet a busy machine does not starve the scan.
+_NICENESS = 10  # Requests come first, yet a busy machine does not starve the scan.
 
 # A job is the number of seconds between its runs, and a function that is told the time.
 Job = tuple[float, Callable[[datetime], None]]

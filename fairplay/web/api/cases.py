@@ -23,6 +23,7 @@ from fairplay.web.export import as_download, export_case
 router = guarded_router("cases")
 
 _READ, _WORK = needs(Permission.READ_CASES), needs(Permission.MODERATE)
+_REVIEW_PREVIEW = reversals.ReviewPreview[outputs.PlannedActionOut]
 
 
 @router.get("/cases", openapi_extra=_READ)
@@ -129,7 +130,7 @@ def decide_case(
 @router.post(
     "/cases/{case_id}/reversal/preview",
     openapi_extra=_WORK,
-    response_model=outputs.ReviewPreviewOut,
+    response_model=_REVIEW_PREVIEW,
 )
 def preview_reversal(
     case_id: PathNumber, draft: inputs.DraftReversal, workspace: TheWorkspace, by: Caller, now: Now
@@ -165,9 +166,7 @@ def list_appeals(
     return appeals.list_appeals(workspace, paging, by=by, status=status)
 
 
-@router.post(
-    "/appeals/{appeal_id}/preview", openapi_extra=_WORK, response_model=outputs.ReviewPreviewOut
-)
+@router.post("/appeals/{appeal_id}/preview", openapi_extra=_WORK, response_model=_REVIEW_PREVIEW)
 def preview_judgement(
     appeal_id: PathNumber,
     draft: inputs.DraftJudgement,

@@ -194,18 +194,6 @@ class PreviewOut(_Output):
     unexplained: list[str]
 
 
-class ReviewPreviewOut(_Output):
-    """`lifted` are the accounts whose sanctions would end; `reopens` is whether the case would."""
-
-    version: int
-    digest: str
-    decision: Decision
-    lifted: list[str]
-    reopens: bool
-    changes: list[RatingChange]
-    actions: list[PlannedActionOut]
-
-
 class ScanOut(_Output):
     id: int
     status: Literal["running", "done", "failed"]
