@@ -1,7 +1,7 @@
 """This module weighs each pair's evidence with its context."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,11 +11,17 @@ from scipy.special import expit
 
 from fairplay.detection import priors
 from fairplay.detection.collusion.pooling import SchemePriors, fresh_shares, pool, with_partner
-from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_side
+from fairplay.detection.collusion.side_tests import (
+    SCHEMES,
+    WEIGHTS,
+    SideResult,
+    evidence_of,
+    test_side,
+)
 from fairplay.detection.collusion.sides import Request, Sides, context_weights, worth_testing
 from fairplay.detection.data.site import Pair
 from fairplay.detection.flags import Threshold
-from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, distinct, log_sum
 from fairplay.detection.stats.selection import base_rate, sure_log_odds
 
 
@@ -95,11 +101,14 @@ def weigh(
     weight, and by default it is estimated from the results.
     """
     meetings = sides.meetings
-    pairs = np.unique([pair for pair, _ in tested]).astype(np.intp)
+    pairs = distinct(np.array([pair for pair, _ in tested], np.intp))
     players = np.stack([meetings.a[pairs], meetings.b[pairs]], 1)
-    both = [[tested[pair, player] for player in meetings.players(pair)] for pair in pairs.tolist()]
+    both = [
+        (tested[pair, one], tested[pair, other])
+        for pair, (one, other) in zip(pairs.tolist(), players.tolist(), strict=True)
+    ]
     results = [result for each in both for _, result in each]
-    evidence = np.array([result.evidence for result in results]).reshape(-1, 2, len(SCHEMES))
+    evidence = evidence_of(results).reshape(-1, 2, len(SCHEMES))
     cards = np.array([result.cards for result in results]).reshape(-1, 2)
     # A sandbagger's losses implicate nobody, except an acquainted account with which it plays most
     # of its tables. But losing on purpose does not explain following a rival's hidden cards.
@@ -130,12 +139,12 @@ def weigh(
     moves = log_sum(terms, (1, 2))
     context["ring"] = np.log(total) - base - prior
 
-    found = []
-    for i in np.flatnonzero(moves > priors.WORTH_KEEPING).tolist():
+    kept, found = np.flatnonzero(moves > priors.WORTH_KEEPING), []
+    all_parts = _parts([both[i] for i in kept], evidence[kept], terms[kept], weights)
+    probabilities, of_members = expit(moves + np.log(total)), expit(pooled.accounts[players])
+    for i, parts in zip(kept.tolist(), all_parts, strict=True):
         pair, nats = int(pairs[i]), {name: float(values[i]) for name, values in context.items()}
-        parts = _parts(both[i], evidence[i], terms[i], weights)
-        one, other = expit(pooled.accounts[players[i]]).tolist()
-        chances = float(expit(moves[i] + np.log(total[i]))), (one, other)
+        chances = float(probabilities[i]), tuple(of_members[i].tolist())
         found.append(
             PairFinding(pair, meetings.players(pair), parts, float(moves[i]), nats, *chances)
         )
@@ -174,7 +183,7 @@ def weigh_alone(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[
         evidence = np.array([result.evidence for _, result in both])
         terms = with_partner(evidence[None], WEIGHTS)[0] + np.log(schemes.pairs[i])
         context = {name: float(nats[i]) for name, nats in contexts.items()}
-        parts = _parts(both, evidence, terms, WEIGHTS)
+        [parts] = _parts([both], evidence[None], terms[None], WEIGHTS)
         found.append(
             PairFinding(pair, meetings.players(pair), parts, float(log_sum(terms)), context)
         )
@@ -182,21 +191,23 @@ def weigh_alone(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[
 
 
 def _parts(
-    both: Sequence[TestedSide], evidence: Floats, terms: Floats, weights: Floats
-) -> tuple[PlayerFinding, ...]:
-    """Return the finding about the player with the stronger evidence.
+    tested: Sequence[Sequence[TestedSide]], evidence: Floats, terms: Floats, weights: Floats
+) -> Iterator[tuple[PlayerFinding, ...]]:
+    """Yield, for each pair, the finding about the player with the stronger evidence.
 
-    A finding about the other player follows it if that player probably takes part too.
+    A finding about the other player follows it if that player probably takes part too. The arrays
+    have the axes (pair, player of the pair, scheme).
     """
     alone = evidence + np.log(weights)
-    first = int(np.argmax(log_sum(alone, 1) + log_sum(terms, 1)))
-    scheme = int(np.argmax(terms[first] + alone[first]))
-    other = 1 - first
-    parts = [(first, scheme)]
-    if evidence[other, scheme] > (priors.TAKING_PART if SCHEMES[scheme].gives else 0):
-        parts.append((other, scheme))
-    elif log_sum(alone[other]) > priors.TAKING_PART:
-        parts.append((other, int(alone[other].argmax())))
-    return tuple(
-        PlayerFinding(both[i][0], s, float(evidence[i, s]), both[i][1].cards) for i, s in parts
-    )
+    by_itself, likeliest = log_sum(alone, 2), (terms + alone).argmax(2)
+    firsts = (by_itself + log_sum(terms, 2)).argmax(1).tolist()
+    for pair, (both, first) in enumerate(zip(tested, firsts, strict=True)):
+        scheme, other, nats = int(likeliest[pair, first]), 1 - first, evidence[pair]
+        parts = [(first, scheme)]
+        if nats[other, scheme] > (priors.TAKING_PART if SCHEMES[scheme].gives else 0):
+            parts.append((other, scheme))
+        elif by_itself[pair, other] > priors.TAKING_PART:
+            parts.append((other, int(alone[pair, other].argmax())))
+        yield tuple(
+            PlayerFinding(both[i][0], s, float(nats[i, s]), both[i][1].cards) for i, s in parts
+        )

@@ -162,7 +162,8 @@ def _second_pass(sides: Sides, first: Findings, circles: Sequence[Request]) -> I
         for part in finding.parts:
             sure_pairs[part.request.player].append(finding.pair)
     ring_of = members_by_player(rings_of(first.sure(), lambda f: f.players), lambda f: f.players)
-    in_circle = {circle.player: site.table[sides.seats(circle)[0]] for circle in circles}
+    in_circle = {circle.player: site.table[sides.seats(circle)[0]].tolist() for circle in circles}
+    tables_of = {f.pair: meetings.tables_of(f.pair).tolist() for f in first.sure()}
 
     suspect, close = first.accounts > 0, (meetings.met > 1) | (meetings.duels > 0)
     pairs = {*np.flatnonzero((suspect[meetings.a] | suspect[meetings.b]) & close).tolist()}
@@ -174,8 +175,10 @@ def _second_pass(sides: Sides, first: Findings, circles: Sequence[Request]) -> I
         # A table with nothing at stake and no outsider harms nobody.
         harmless = [t for t in shared[~site.at_stake[shared]] if ring >= {*site.players_at(t)}]
         for player in players:
-            own = [*map(meetings.tables_of, sure_pairs[player])]
-            surer = sure_pairs[player].index(pair) if pair in sure_pairs[player] else len(own)
-            weaker = np.concatenate([*own[surer + 1 :], in_circle.get(player, shared)])
-            left_out = np.concatenate([*own[:surer], np.setdiff1d(weaker, shared), harmless])
-            yield Request(player, (pair,), np.unique(left_out).astype(np.intp))
+            own = sure_pairs[player]
+            surer = own.index(pair) if pair in own else len(own)
+            tables = [tables_of[each] for each in own]
+            weaker = set(in_circle.get(player, ())).union(*tables[surer + 1 :])
+            left_out = weaker.difference(shared.tolist()) if weaker else set()
+            left_out.update(harmless, *tables[:surer])
+            yield Request(player, (pair,), np.array(sorted(left_out), np.intp))

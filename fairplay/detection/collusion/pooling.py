@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from fairplay.detection import priors
 from fairplay.detection.collusion.side_tests import SCHEMES
 from fairplay.detection.data.meetings import Meetings
-from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum, ranges
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, distinct, log_sum, ranges
 
 _GIVES = np.array([scheme.gives for scheme in SCHEMES])
 _IN_DUELS = np.array([scheme.in_duels for scheme in SCHEMES])
@@ -85,12 +85,12 @@ def fresh_shares(meetings: Meetings, pairs: Ints, shows: Bools) -> Floats:
             (meetings.row_a, meetings.row_b), map(pairs.compress, shows.T), strict=True
         )
     ]
-    counted, distinct = (
+    counted, once = (
         np.bincount(meetings.site.player[each], minlength=len(meetings.played))[players]
         - met * shows
-        for each in (np.concatenate(seats), np.union1d(*seats))
+        for each in (np.concatenate(seats), distinct(np.concatenate(seats)))
     )
-    return np.where(counted > 0, distinct / np.maximum(counted, 1), 1)
+    return np.where(counted > 0, once / np.maximum(counted, 1), 1)
 
 
 class Pooled(NamedTuple):
@@ -123,8 +123,6 @@ def pool(
         return np.asarray(sums).reshape(count, *values.shape[2:])
 
     factors = np.exp(np.minimum(evidence, _CERTAIN))
-    # The axes are (pair, which of its two accounts, that account's role, scheme).
-    in_role = _ROLES @ np.stack([factors, factors[:, ::-1]], 2)
     ends = np.repeat(odds[:, None], 2, 1)
     # An account is expected to have few partners, unless many of its rivals look like partners.
     # Otherwise each member of a large farm would be less suspect than one of a small farm.
@@ -132,26 +130,34 @@ def pool(
     looks_like_partner = 1 - priors.PARTNER_LIKE / np.maximum(overall, priors.PARTNER_LIKE)
     partners = priors.USUAL_PARTNERS + by_player(looks_like_partner)[players] - looks_like_partner
     share = np.minimum(priors.PARTNER_CHANCE, partners * ends / by_player(ends)[players])
-    opportunity = schemes.opportunity[:, None, None]
-    terms = np.log1p(share[..., None, None] * opportunity * (in_role - 1))
-    totals, prior = by_player(terms), schemes.site / len(_ROLES)
-    # Rivals at the same tables are judged by the same moves, which must count only once.
+    opportunity, prior = schemes.opportunity[:, None], schemes.site / len(_ROLES)
     fresh = np.broadcast_to(fresh, players.shape)
-    others_terms = totals[players] - terms
-    # These are the roles in which the account's own play counts.
-    own_play = others_terms[:, :, ::2]
-    np.minimum(own_play, own_play * fresh[..., None, None], out=own_play)
-    # Each pair's own term plus the discounted rest is an estimate of the total. The least is kept.
-    np.minimum.at(totals, players, others_terms + terms)
-    several = (np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior).sum(1)
-    besides = np.exp(np.minimum(others_terms, 2 * _CERTAIN, out=others_terms), out=others_terms)
-    # The evidence from all regular rivals together may come from this one pair, so this pair's own
-    # Bayes factor is divided out.
-    besides[:, :, 0] += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
-    # These are the belief-propagation messages from each account to the pair, for each side and
-    # scheme. The passes below only scale them.
-    messages = _ROLES.T @ besides * prior * opportunity
-    messages[:, 1] = messages[:, 1, ::-1].copy()
+    # These are the belief-propagation messages from each account to the pair. Their axes are (pair,
+    # account, side, scheme). The passes below only scale them.
+    messages, several = np.zeros((len(players), 2, *factors.shape[1:])), np.zeros(count)
+    # The roles are taken one at a time, because these are a large site's largest arrays.
+    for own, partners_play in _ROLES:
+        terms = own * factors + partners_play * factors[:, ::-1] - 1
+        terms *= share[..., None] * opportunity
+        totals = by_player(np.log1p(terms, out=terms))
+        others_terms = totals[players] - terms
+        if own:
+            # Rivals at the same tables are judged by the same moves, which must count only once.
+            np.minimum(others_terms, others_terms * fresh[..., None], out=others_terms)
+            # Each pair's own term plus the discounted rest is an estimate of the total. The least
+            # is kept.
+            discounted = fresh < 1
+            np.minimum.at(totals, players[discounted], others_terms[discounted] + terms[discounted])
+        several += np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior
+        besides = np.exp(np.minimum(others_terms, 2 * _CERTAIN, out=others_terms), out=others_terms)
+        if not partners_play:
+            # The evidence from all regular rivals together may come from this one pair, so this
+            # pair's own Bayes factor is divided out.
+            besides += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
+        besides *= prior * opportunity
+        for account in range(2):
+            messages[:, account, account] += own * besides[:, account]
+            messages[:, account, 1 - account] += partners_play * besides[:, account]
     message_chance, message_evidence = (
         messages.sum((2, 3)),
         np.einsum("pesk,psk->pe", messages, factors),

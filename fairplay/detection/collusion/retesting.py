@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairplay.detection.collusion.side_tests import SCHEMES, WEIGHTS, SideResult, test_sides
+from fairplay.detection.collusion.side_tests import WEIGHTS, SideResult, evidence_of, test_sides
 from fairplay.detection.collusion.sides import Request, Sides
 from fairplay.detection.stats.arrays import Bools, log_sum
 
@@ -37,8 +37,7 @@ def test_in_steps(sides: Sides, requests: Sequence[Request], caption: str) -> li
 def _is_close(sides: Sides, requests: Sequence[Request], results: Sequence[SideResult]) -> Bools:
     """Tell for each request whether a few more tables could change what is queued."""
     meetings = sides.meetings
-    evidence = np.array([result.evidence for result in results]).reshape(-1, len(SCHEMES))
-    nats = log_sum(evidence + np.log(WEIGHTS), 1)
+    nats = log_sum(evidence_of(results) + np.log(WEIGHTS), 1)
     pairs = np.array([request.pairs[0] for request in requests], np.intp)
     # A request of several pairs is about its player alone, and a single pair is about both players.
     is_single = np.array([len(request.pairs) == 1 for request in requests], np.bool_)

@@ -1,6 +1,6 @@
 """This module runs every test on one player's moves beside one partner, and joins the results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,12 +53,23 @@ _TABLES_AT_ONCE = 150
 class SideResult(NamedTuple):
     """What the tests show of one player beside one partner, in nats."""
 
-    evidence: list[float]  # The log Bayes factor of each of `SCHEMES`.
+    # The bytes of `evidence`. A large site has so many results that lists would fill its memory.
+    packed: bytes
     cards: float  # What the test on hidden cards shows by itself.
+
+    @property
+    def evidence(self) -> Floats:
+        """The log Bayes factor of each of `SCHEMES`."""
+        return np.frombuffer(self.packed)
 
     def overall(self, weights: Floats = WEIGHTS) -> float:
         """Return the log Bayes factor of cheating by any scheme, under this prior over them."""
         return float(log_sum(np.log(weights) + self.evidence))
+
+
+def evidence_of(results: Iterable[SideResult]) -> Floats:
+    """Return the evidence of these results, with the axes (result, scheme)."""
+    return np.frombuffer(b"".join(result.packed for result in results)).reshape(-1, len(SCHEMES))
 
 
 def collusive_chances(side: Baseline, scheme: int) -> Floats:
@@ -83,7 +94,8 @@ def test_sides(fitted: FittedModel, tasks: Sequence[Side]) -> list[SideResult]:
         for i in np.flatnonzero(evidence.max(1) > priors.ONE_TABLE).tolist():
             own = [found[[i]] for found in by_test]
             evidence[i] = _without_strange_tables(sides[i], own, switched_off)
-        results += [SideResult(row[:-1], row[-1]) for row in evidence.round(2).tolist()]
+        rounded = evidence.round(2).astype(float)
+        results += [SideResult(row[:-1].tobytes(), float(row[-1])) for row in rounded]
     return results
 
 
