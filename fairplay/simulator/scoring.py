@@ -23,7 +23,7 @@ _Json = Mapping[str, Any]
 
 
 @dataclass(slots=True)
-class Marks:
+class ScoreSheet:
     """The score sheet. For each measure, it counts the trials and how many of them were right."""
 
     right: Counter[str] = field(default_factory=Counter)
@@ -33,7 +33,7 @@ class Marks:
         self.right[measure] += right
         self.of[measure] += of
 
-    def add(self, other: "Marks") -> None:
+    def add(self, other: "ScoreSheet") -> None:
         """Add the counts of another site to these."""
         self.right.update(other.right)
         self.of.update(other.of)
@@ -61,10 +61,10 @@ class Marks:
         return self.wrong("precision")
 
 
-def judge(flags: Sequence[_Json], truth: _Json) -> Marks:
+def judge(flags: Sequence[_Json], truth: _Json) -> ScoreSheet:
     """Score one scan's flags and leads. Each family's recall is the measure ``family:NAME``."""
     queued = [flag for flag in flags if flag["queued"]]
-    marks = Marks()
+    marks = ScoreSheet()
     accused = _mark_accusations(marks, queued, truth)
     for group in truth["cheats"]:
         if group["proof"] >= PROVABLE:
@@ -74,15 +74,15 @@ def judge(flags: Sequence[_Json], truth: _Json) -> Marks:
     return marks
 
 
-def judge_nights(flags: Sequence[_Json], truth: _Json) -> Marks:
+def judge_nights(flags: Sequence[_Json], truth: _Json) -> ScoreSheet:
     """Score every night's flags together, as ``ever_precision`` and ``ever_flag_precision``."""
-    marks = Marks()
+    marks = ScoreSheet()
     _mark_accusations(marks, [flag for flag in flags if flag["queued"]], truth, "ever_")
     return marks
 
 
 def _mark_accusations(
-    marks: Marks, flags: Sequence[_Json], truth: _Json, prefix: str = ""
+    marks: ScoreSheet, flags: Sequence[_Json], truth: _Json, prefix: str = ""
 ) -> set[str]:
     """Count the accused accounts that cheat and the flags that are true. Return the accused.
 
@@ -111,7 +111,7 @@ def _mark_accusations(
     return accused
 
 
-def _mark_group(marks: Marks, group: _Json, flags: Sequence[_Json], accused: set[str]) -> None:
+def _mark_group(marks: ScoreSheet, group: _Json, flags: Sequence[_Json], accused: set[str]) -> None:
     """Score one provable group against the flags and leads on groups."""
     members = set(group["accounts"])
     listed = [flag for flag in flags if len(members.intersection(flag["accounts"])) > 1]
@@ -134,7 +134,7 @@ def _mark_group(marks: Marks, group: _Json, flags: Sequence[_Json], accused: set
     marks.count("evidence", true_citations, _FIRST_CITATIONS)
 
 
-def _mark_loners(marks: Marks, flags: Sequence[_Json], truth: _Json) -> None:
+def _mark_loners(marks: ScoreSheet, flags: Sequence[_Json], truth: _Json) -> None:
     """Score the lone accounts. A bot is never queued, so a lead is enough to catch one."""
     for kind, measure in _LONE_RECALL.items():
         counted = [flag for flag in flags if flag["queued"] or kind == "automation"]
@@ -149,7 +149,7 @@ def _mark_loners(marks: Marks, flags: Sequence[_Json], truth: _Json) -> None:
     marks.count("bot_precision", len(suspected & bots), len(suspected))
 
 
-def _mark_links(marks: Marks, flags: Sequence[_Json], truth: _Json) -> None:
+def _mark_links(marks: ScoreSheet, flags: Sequence[_Json], truth: _Json) -> None:
     """Score the flags that say that several accounts are one person."""
     links = [set(flag["accounts"]) for flag in _of_kind(flags, ["multi_account"])]
     people = [set(person) for person in truth["people"]]

@@ -24,7 +24,7 @@ from fairplay.store.past_erasures import (
     names_account,
     plain_text,
 )
-from fairplay.store.quarantine import erased_mark
+from fairplay.store.quarantine import digest_without_addresses
 from fairplay.store.scan_inputs import published_inputs
 from fairplay.store.schema import SAME_SEAT, erasures, origins, quarantine, seats, tables
 from fairplay.store.scrubbing import scrub
@@ -164,7 +164,7 @@ def _erase_texts(db: Engine, chosen: ColumnElement[bool], is_due: Callable[[str]
     query = select(quarantine.c.id, quarantine.c.text).where(chosen, quarantine.c.text.is_not(None))
     with reading(db) as tx:
         texts = tx.execute(query.execution_options(yield_per=100))
-        marks = [(row, erased_mark(text)) for row, text in texts if is_due(text)]
+        marks = [(row, digest_without_addresses(text)) for row, text in texts if is_due(text)]
     blank = update(quarantine).values(text=None, fingerprint=None)
     for group in in_groups(marks, _TEXTS_PER_TRANSACTION):
         with writing(db) as tx:

@@ -17,7 +17,7 @@ from fairplay.records.play import RuledPlay
 from fairplay.records.times import from_microseconds, to_microseconds
 from fairplay.store import schema
 from fairplay.store.database import in_groups, insert_rows, reading
-from fairplay.store.influxes import Influx, count_influx
+from fairplay.store.influxes import RecordGroup, count_in_group
 from fairplay.store.known_names import LookAlike, register_names
 from fairplay.store.past_erasures import blank_erased_origins
 from fairplay.store.prepared import PreparedTable, digest_of, unpack_play
@@ -182,7 +182,7 @@ def store_chunk(
     *,
     replace: bool,
     late_moves: bool = False,
-    influx: Influx,
+    record_group: RecordGroup,
     now: datetime,
 ) -> Intake:
     """Store or quarantine each record, with the same outcome as taking them one at a time.
@@ -247,7 +247,7 @@ def store_chunk(
     intake.released = release(tx, [table.fingerprint for table in tables])
     last = last_row(tx)
     intake.met_again = set_aside(tx, file, intake.rejected, now)
-    count_influx(tx, influx, len(tables), last)
+    count_in_group(tx, record_group, len(tables), last)
     return intake
 
 

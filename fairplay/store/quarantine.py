@@ -86,7 +86,9 @@ def set_aside(tx: Connection, file: str, records: Sequence[Rejected], now: datet
             del new[known]
         rows = list(new.values())
         if rows and tx.scalar(select(mark).where(mark.is_not(None)).limit(1)):
-            marks_by_row = [{erased_mark(row.text), *_earlier_marks(row.text)} for row in rows]
+            marks_by_row = [
+                {digest_without_addresses(row.text), *_earlier_digests(row.text)} for row in rows
+            ]
             erased = set()
             for marks in in_groups(set().union(*marks_by_row)):
                 for id, known in tx.execute(select(quarantine.c.id, mark).where(mark.in_(marks))):
@@ -107,7 +109,7 @@ def without_erased_texts(tx: Connection, records: Sequence[Rejected]) -> list[di
     """
     return [
         record._asdict()
-        | {"text": None, "fingerprint": None, "erased_mark": erased_mark(record.text)}
+        | {"text": None, "fingerprint": None, "erased_mark": digest_without_addresses(record.text)}
         if is_erased
         else record._asdict() | {"erased_mark": None}
         for record, is_erased in zip(records, find_erased_records(tx, records), strict=True)
@@ -175,7 +177,7 @@ def remove(tx: Connection, ids: Sequence[int]) -> int:
     return count
 
 
-def erased_mark(text: str) -> str:
+def digest_without_addresses(text: str) -> str:
     """Return a digest that recognises a text however it is spaced.
 
     Addresses are blanked first, so the digest cannot be used to confirm a guess at one.
@@ -185,7 +187,7 @@ def erased_mark(text: str) -> str:
     return digest_of("".join(hide_addresses(text).split()))
 
 
-def _earlier_marks(text: str) -> set[str]:
+def _earlier_digests(text: str) -> set[str]:
     """Return the digests that a database of schema 0003 may hold for an erased text.
 
     Those digests depend on the text's spacing, so the usual JSON spellings are tried. No migration

@@ -14,7 +14,7 @@ from fairplay.store import schema
 from fairplay.store.database import reading, writing
 from fairplay.store.erasure import erase_account, erase_before, expire
 from fairplay.store.frames import read_site
-from fairplay.store.quarantine import erased_mark, read_quarantine
+from fairplay.store.quarantine import digest_without_addresses, read_quarantine
 from fairplay.store.scrubbing import UnfinishedErasureError, scrub
 from fairplay.store.workspace import open_workspace
 from tests.support import NOW, import_records, minute, played_table, results_table
@@ -68,7 +68,9 @@ def test_what_stays_confirms_no_guess_at_an_address(sqlite_workspace):
     digest = read_site(sqlite_workspace.db)[0]["digest"][0]
     import_records(sqlite_workspace, [played_table("t1", ["민준", "bo"])], replace=True)
     assert read_site(sqlite_workspace.db)[0]["digest"][0] == digest
-    assert erased_mark(json.dumps(table())) == erased_mark(json.dumps(table(ip="2001:db8::1")))
+    assert digest_without_addresses(json.dumps(table())) == digest_without_addresses(
+        json.dumps(table(ip="2001:db8::1"))
+    )
 
 
 def test_only_an_erased_seat_may_differ(workspace):

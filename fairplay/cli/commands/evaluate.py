@@ -10,7 +10,7 @@ import typer
 from fairplay.cli.output import Format, FormatOption, Row, note, print_rows, progress_bar
 
 if TYPE_CHECKING:
-    from fairplay.simulator.scoring import Marks
+    from fairplay.simulator.scoring import ScoreSheet
 
 _MEASURES = (
     *("recall", "precision", "beneficiary", "evidence", "one_case", "ring_named"),
@@ -53,14 +53,14 @@ def evaluate(
 
     from fairplay.core.settings import load_environment
     from fairplay.pipeline.scan.evaluation import evaluate_site
-    from fairplay.simulator.scoring import Marks
+    from fairplay.simulator.scoring import ScoreSheet
     from fairplay.simulator.site import PRESETS, write_site
 
     if preset not in PRESETS:
         raise typer.BadParameter(
             f"{preset!r} is not one of {', '.join(PRESETS)}", param_hint="--preset"
         )
-    settings, marks = load_environment().settings, Marks()
+    settings, marks = load_environment().settings, ScoreSheet()
     with progress_bar("Evaluating") as show:
         for folder in folders or ():
             marks.add(evaluate_site(folder, settings, show, blind=blind, nights=nights))
@@ -83,7 +83,7 @@ def evaluate(
         )
 
 
-def _rows(marks: "Marks", measures: Sequence[str]) -> Iterator[Row]:
+def _rows(marks: "ScoreSheet", measures: Sequence[str]) -> Iterator[Row]:
     def row(measure: str, family: str | None, key: str) -> Row:
         counts = {"right": marks.right[key], "of": marks.of[key], "share": marks.share(key)}
         return {

@@ -16,7 +16,7 @@ from fairplay.core.messages.catalog import Message, message, render
 from fairplay.core.settings import Settings
 from fairplay.store.clock import last_clock_jump, time_ahead_of_clock
 from fairplay.store.database import reading
-from fairplay.store.influxes import Channel, InfluxCount, read_tallies
+from fairplay.store.influxes import Channel, RecordCounts, read_tallies
 from fairplay.store.outbox import WEBHOOK, read_destinations
 from fairplay.store.schema import nights, scans, site, tables
 from fairplay.store.workspace import Workspace
@@ -157,23 +157,23 @@ def _quarantine_problems(
             yield _problem(ProblemKind.MANY_QUARANTINED, f"quarantined_{channel}", **counts)
 
 
-def _worst_period(tallies: list[InfluxCount], share: float, fewest: int) -> InfluxCount | None:
+def _worst_period(tallies: list[RecordCounts], share: float, fewest: int) -> RecordCounts | None:
     """Return the period up to now in which quarantined records most exceed their allowed share.
 
     ``tallies`` are newest first. Every period is checked, so that earlier good hours cannot hide a
     recent fault. A period that is shorter than the whole needs at least ``fewest`` quarantined
     records.
 
-    >>> _worst_period([InfluxCount(0, 30), InfluxCount(5000, 1)], 0.1, 20)
-    InfluxCount(stored=0, quarantined=30)
-    >>> _worst_period([InfluxCount(0, 19), InfluxCount(5000, 1)], 0.1, 20)
+    >>> _worst_period([RecordCounts(0, 30), RecordCounts(5000, 1)], 0.1, 20)
+    RecordCounts(stored=0, quarantined=30)
+    >>> _worst_period([RecordCounts(0, 19), RecordCounts(5000, 1)], 0.1, 20)
     """
     worst, worst_excess, stored, quarantined = None, 0.0, 0, 0
     for length, tally in enumerate(tallies, 1):
         stored, quarantined = stored + tally.stored, quarantined + tally.quarantined
         excess = quarantined - share * (stored + quarantined)
         if excess > worst_excess and (quarantined >= fewest or length == len(tallies)):
-            worst, worst_excess = InfluxCount(stored, quarantined), excess
+            worst, worst_excess = RecordCounts(stored, quarantined), excess
     return worst
 
 

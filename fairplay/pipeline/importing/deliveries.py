@@ -21,7 +21,7 @@ from fairplay.records.record import SourceError, UnknownFormatError
 from fairplay.records.summary import Cause, DiscrepancyCause, Summary
 from fairplay.records.text import Unpacked, read_pieces
 from fairplay.store.database import in_groups, writing
-from fairplay.store.influxes import Channel, Influx
+from fairplay.store.influxes import Channel, RecordGroup
 from fairplay.store.intake import Intake, read_alias_key, store_chunk
 from fairplay.store.quarantine import release_mended
 from fairplay.store.small_batches import SMALL_BATCH
@@ -68,7 +68,7 @@ def deliver_tables(
     settings, db = workspace.settings, workspace.db
     alias_key, source = read_alias_key(db), f"API ({by.name})"
     summary = Summary()
-    influx = Influx(Channel.HTTP, now.replace(second=0, microsecond=0))
+    record_group = RecordGroup(Channel.HTTP, now.replace(second=0, microsecond=0))
 
     def store(entries: list[Entry]) -> Intake:
         with tempfile.TemporaryDirectory() as scratch:
@@ -83,7 +83,7 @@ def deliver_tables(
                 checked.arrivals,
                 lambda n: entries[n].text,
                 replace=False,
-                influx=influx,
+                record_group=record_group,
                 now=now,
             )
         summarise(summary, source, checked, intake)

@@ -28,7 +28,7 @@ from fairplay.records.summary import Summary
 from fairplay.records.values import quoted
 from fairplay.store.bookmarks import read_known_tables, save_bookmarks
 from fairplay.store.database import writing
-from fairplay.store.influxes import Channel, Influx
+from fairplay.store.influxes import Channel, RecordGroup
 from fairplay.store.intake import (
     Intake,
     read_alias_key,
@@ -124,7 +124,7 @@ def import_files(
     results_fallback: bool = False,
     reading: ReadOptions = AS_FOUND,
     progress: Progress | None = None,
-    influx: Influx | None = None,
+    record_group: RecordGroup | None = None,
 ) -> ImportReport:
     """Import files and folders in order.
 
@@ -140,7 +140,7 @@ def import_files(
                 entries = ((entry, None) for entry in part.entries)
                 yield _Source(part.name, entries, share_read=meter.share, is_sheet=part.is_sheet)
 
-    return _import(workspace, sources(), report, replace, results_fallback, progress, influx)
+    return _import(workspace, sources(), report, replace, results_fallback, progress, record_group)
 
 
 def import_sql(
@@ -151,7 +151,7 @@ def import_sql(
     replace: bool = False,
     results_fallback: bool = False,
     progress: Progress | None = None,
-    influx: Influx | None = None,
+    record_group: RecordGroup | None = None,
 ) -> ImportReport:
     """Import what is new or changed in a site's database, and report what no longer matches.
 
@@ -163,7 +163,9 @@ def import_sql(
     known = read_known_tables(db, source.key, repeat_all=restart or replace)
     entries = source.read(settings.site.zone, settings.sql, known, absent.update)
     read = _Source(source.name, entries, source.key, counts_repeats=restart or replace)
-    report = _import(workspace, [read], ImportReport(), replace, results_fallback, progress, influx)
+    report = _import(
+        workspace, [read], ImportReport(), replace, results_fallback, progress, record_group
+    )
     if not report.failures:
         report.changed_at_source = report_source_changes(
             db, source, report.summary, absent=absent, refused=read.refused_ids, keep_absent=restart
@@ -205,11 +207,11 @@ def _import(
     replace: bool,
     results_fallback: bool,
     progress: Progress | None,
-    influx: Influx | None,
+    record_group: RecordGroup | None,
 ) -> ImportReport:
     """Check and store the sources' records, and add the outcome to ``report``."""
     settings, began = workspace.settings, datetime.now(UTC)
-    influx = influx or Influx(Channel.COMMAND, datetime.now(UTC))
+    record_group = record_group or RecordGroup(Channel.COMMAND, datetime.now(UTC))
     met_again: set[int] = set()
     checker = Checker(
         workspace.home, settings.site.zone, read_alias_key(workspace.db), results_fallback
@@ -225,7 +227,7 @@ def _import(
         checker, chunks, settings.scan, workspace.home, unchecked, warn
     ) as checked_chunks:
         for chunk, checked in checked_chunks:
-            intake = _store(workspace, chunk, checked, replace, influx)
+            intake = _store(workspace, chunk, checked, replace, record_group)
             met_again.update(intake.met_again)
             _tally(report, chunk, checked, intake)
             if chunk.is_last and (sheet := chunk.source).derived:
@@ -275,7 +277,11 @@ def _chunks_of(source: _Source) -> Iterator[_Chunk]:
 
 
 def _store(
-    workspace: Workspace, chunk: _Chunk, checked: CheckedChunk, replace: bool, influx: Influx
+    workspace: Workspace,
+    chunk: _Chunk,
+    checked: CheckedChunk,
+    replace: bool,
+    record_group: RecordGroup,
 ) -> Intake:
     """Store a chunk with its bookmarks in one transaction, and then cache its moves."""
     now, source, arrivals = datetime.now(UTC), chunk.source, checked.arrivals
@@ -287,7 +293,7 @@ def _store(
             lambda at: chunk.entries[at].text,
             replace=replace,
             late_moves=source.bookmark_key is not None,
-            influx=influx,
+            record_group=record_group,
             now=now,
         )
         if source.bookmark_key:

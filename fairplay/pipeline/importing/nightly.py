@@ -15,7 +15,7 @@ from fairplay.records.sql.source import SqlSource, read_query
 from fairplay.records.summary import Imported, merged
 from fairplay.records.urls import read_source_url
 from fairplay.store.database import reading, writing
-from fairplay.store.influxes import Channel, Influx
+from fairplay.store.influxes import Channel, RecordGroup
 from fairplay.store.schema import nights, watched_files
 from fairplay.store.workspace import Workspace
 
@@ -26,11 +26,11 @@ _BEING_WRITTEN = (".part", ".tmp")
 def import_what_is_new(workspace: Workspace, night: date) -> Imported:
     """Import from both sources. One that fails is reported, and does not stop the scan."""
     nightly, reports = workspace.settings.nightly, []
-    influx = Influx(Channel.NIGHT, datetime.now(UTC))
+    record_group = RecordGroup(Channel.NIGHT, datetime.now(UTC))
     if nightly.folder:
-        reports += _import_folder(workspace, Path(nightly.folder).expanduser(), influx)
+        reports += _import_folder(workspace, Path(nightly.folder).expanduser(), record_group)
     if nightly.sql_url:
-        reports.append(_import_site(workspace, influx))
+        reports.append(_import_site(workspace, record_group))
     failures = [storable(failure) for report in reports for failure in report.failures]
     # These counts are stored apart from the scan's report, because a scan that fails has no report.
     with writing(workspace.db) as tx:
@@ -48,7 +48,9 @@ def import_what_is_new(workspace: Workspace, night: date) -> Imported:
     )
 
 
-def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[ImportReport]:
+def _import_folder(
+    workspace: Workspace, folder: Path, record_group: RecordGroup
+) -> list[ImportReport]:
     """Import the files of the watched folder that are new or have changed."""
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir may raise.
         return [
@@ -70,7 +72,11 @@ def _import_folder(workspace: Workspace, folder: Path, influx: Influx) -> list[I
             continue
         reports.append(
             import_files(
-                workspace, [file], reading=options, results_fallback=fallback, influx=influx
+                workspace,
+                [file],
+                reading=options,
+                results_fallback=fallback,
+                record_group=record_group,
             )
         )
         if not reports[-1].failures:
@@ -89,14 +95,14 @@ def _version(file: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def _import_site(workspace: Workspace, influx: Influx) -> ImportReport:
+def _import_site(workspace: Workspace, record_group: RecordGroup) -> ImportReport:
     nightly = workspace.settings.nightly
     try:
         moves = read_query(Path(nightly.moves_query).expanduser()) if nightly.moves_query else None
         seats = read_query(Path(nightly.query).expanduser())
         source = SqlSource(read_source_url(nightly.sql_url, "nightly.sql_url"), seats, moves)
         return import_sql(
-            workspace, source, results_fallback=nightly.results_fallback, influx=influx
+            workspace, source, results_fallback=nightly.results_fallback, record_group=record_group
         )
     except FairplayError as error:
         return ImportReport(failures=[str(error)])

@@ -16,7 +16,7 @@ from fairplay.detection.runner import Progress
 from fairplay.pipeline.importing.importer import import_files
 from fairplay.pipeline.scan.detection import run_trial
 from fairplay.pipeline.scan.window import choose_training_pool
-from fairplay.simulator.scoring import Marks, judge, judge_nights
+from fairplay.simulator.scoring import ScoreSheet, judge, judge_nights
 from fairplay.store.frames import read_site
 from fairplay.store.workspace import open_workspace
 
@@ -34,7 +34,7 @@ DESIGNED_FOR = {
 
 def evaluate_site(
     folder: Path, settings: Settings, progress: Progress, *, blind: bool, nights: int = 1
-) -> Marks:
+) -> ScoreSheet:
     """Scan ``tables.jsonl.gz`` in a temporary home, and score the flags against ``truth.json``.
 
     With ``blind``, the measure ``blind:FAMILY`` is the recall for that family of cheats when the

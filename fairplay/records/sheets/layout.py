@@ -33,17 +33,17 @@ GAME_NUMBER = re.compile(
     r"(?:game|g|#|제)? ?(\d{1,9})(?:\.0)? ?(?:판|국|회|경기|게임)?", re.IGNORECASE
 )
 
-# `Meaning.distance` ranks the titles for one name, and the lowest wins. A title that --column names
-# gets this value, so it is preferred to every title that is recognised.
-_NAMED_DISTANCE = -1
+# `Meaning.preference` ranks the titles for one name, and the lowest wins. A title that --column
+# names gets this value, so it is preferred to every title that is recognised.
+_NAMED_PREFERENCE = -1
 _SECOND_SIDES = ("away", "black", "원정")
 # A refusal lists at most this many titles.
 _LISTED_TITLES = 12
 
 # The name and the seat of each column that --column names.
 _Named = set[tuple[str, str | None]]
-# This maps a seat's label and a standard name to the lowest `Meaning.distance` among its titles.
-_Distances = dict[tuple[str | None, str], int]
+# This maps a seat's label and a standard name to the lowest `Meaning.preference` among its titles.
+_Preferences = dict[tuple[str | None, str], int]
 
 
 class SheetRow(NamedTuple):
@@ -235,7 +235,9 @@ def _meanings(
     for name, title in options.columns:
         if meaning := meaning_of(name):
             for position in _positions_of([title], titles):
-                named.setdefault(position, []).append(meaning._replace(distance=_NAMED_DISTANCE))
+                named.setdefault(position, []).append(
+                    meaning._replace(preference=_NAMED_PREFERENCE)
+                )
     for position in sorted({*range(min(len(titles), MAX_COLUMNS)), *named}):
         given = named.get(position, [])
         yield from ((position, meaning) for meaning in given)
@@ -272,20 +274,20 @@ def layout_of(header: SheetRow, row_below: list[str], options: ReadOptions) -> L
     meanings = _label_repeated_titles(list(_meanings(header.cells, options, ignored)))
     # A column that --unrated names is read through that option, whatever its title.
     meanings = [(at, it) for at, it in meanings if it.name != "rated" or at not in marking]
-    named = {(each.name, each.seat) for _, each in meanings if each.distance == _NAMED_DISTANCE}
-    by_seat, distances, duplicate = _choose_columns(meanings)
+    named = {(each.name, each.seat) for _, each in meanings if each.preference == _NAMED_PREFERENCE}
+    by_seat, preferences, duplicate = _choose_columns(meanings)
     table = by_seat.pop(None).positions
     seat_keys = [key for key in table if key.rstrip(ALTERNATIVE) in (*SEAT_NAMES, "alias")]
     unlabelled = SeatColumns({key: table.pop(key) for key in seat_keys})
 
     # In the standard format `name` is only a label, so a missing account must be reported.
-    is_standard = distances.get((None, "name")) == distances.get((None, "table_id")) == 0
+    is_standard = preferences.get((None, "name")) == preferences.get((None, "table_id")) == 0
     for seat in [*by_seat.values()] if is_standard else [*by_seat.values(), unlabelled]:
         if "account" not in seat.positions and "name" in seat.positions:
             seat.positions["account"] = seat.positions.pop("name")
     if "ended_at" not in table and "time" in table:
         table["ended_at"] = table.pop("time")
-    if distances.get((None, "ended_at")) == 0 and ("time", None) not in named:
+    if preferences.get((None, "ended_at")) == 0 and ("time", None) not in named:
         table.pop("time", None)
     counts_games = ("game", None) not in named and _read_game_as_number(table, row_below)
     if split_by and "table_id" in table:
@@ -309,13 +311,13 @@ def layout_of(header: SheetRow, row_below: list[str], options: ReadOptions) -> L
         seats=seats,
         results=results,
         missing=[name for name, is_present in present.items() if not is_present],
-        recognised=len(distances),
+        recognised=len(preferences),
         duplicate=duplicate,
         counts_games=counts_games,
         # The first two tiers of account titles are "account" and titles such as "player id".
         has_account_ids=any(
-            name == "account" and 0 <= distance < 2 * TIER
-            for (_, name), distance in distances.items()
+            name == "account" and 0 <= preference < 2 * TIER
+            for (_, name), preference in preferences.items()
         ),
         named=frozenset(names),
         ignored=frozenset(ignored),
@@ -326,32 +328,32 @@ def layout_of(header: SheetRow, row_below: list[str], options: ReadOptions) -> L
 
 def _choose_columns(
     meanings: list[tuple[int, Meaning]],
-) -> tuple[dict[str | None, SeatColumns], _Distances, str]:
+) -> tuple[dict[str | None, SeatColumns], _Preferences, str]:
     """Choose the best column for each seat and name. The seat None has the unlabelled columns.
 
-    Also return the `Meaning.distance` of each chosen title, and the name of a column that appears
+    Also return the `Meaning.preference` of each chosen title, and the name of a column that appears
     twice, or "" if none does.
     """
     by_seat: dict[str | None, SeatColumns] = {None: SeatColumns({})}
-    distances: _Distances = {}
-    for _, (name, distance, seat, place) in meanings:
+    preferences: _Preferences = {}
+    for _, (name, preference, seat, place) in meanings:
         by_seat.setdefault(seat, SeatColumns({}, place, seat or "")).positions[name] = -1
-        distances[seat, name] = min(distance, distances.get((seat, name), distance))
+        preferences[seat, name] = min(preference, preferences.get((seat, name), preference))
     duplicate = ""
-    for position, (name, distance, seat, _) in meanings:
-        positions, best = by_seat[seat].positions, distances[seat, name]
+    for position, (name, preference, seat, _) in meanings:
+        positions, best = by_seat[seat].positions, preferences[seat, name]
         next_key = name + ALTERNATIVE * sum(key.startswith(name) for key in positions)
         if name == "partner":  # A seat may have any number of partners.
             positions[name if positions[name] == -1 else next_key] = position
-        elif distance == best:
+        elif preference == best:
             if positions[name] not in (-1, position):
                 duplicate = name + (seat or "")
             positions[name] = position
-        elif name in ("account", "rank", "score") and distance // TIER == best // TIER:
+        elif name in ("account", "rank", "score") and preference // TIER == best // TIER:
             positions[next_key] = position
         elif name == "account":  # The winner column may name players as this column does.
             positions.setdefault("alias", position)
-    return by_seat, distances, duplicate
+    return by_seat, preferences, duplicate
 
 
 def _read_game_as_number(table: dict[str, int], row_below: list[str]) -> bool:

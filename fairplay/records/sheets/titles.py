@@ -37,8 +37,8 @@ _WORDS = {
 NAMES = tuple(_WORDS)
 SEAT_NAMES = ("account", "rank", "score", "name", "partner", "ip", "device", "identity")
 
-# Each title gets a preference number, called its distance, and the lowest is preferred. The number
-# is `TIER` times the index of the title's tier, plus the title's index in that tier.
+# Each title gets a preference number, and the lowest is preferred. The number is `TIER` times the
+# index of the title's tier, plus the title's index in that tier.
 TIER = 100
 _KNOWN = {
     word: (name, TIER * tier + place)
@@ -92,7 +92,7 @@ _FURTHER_WORDS = {"co", "second", "third", "fourth", "other", "extra", "공동",
 class Meaning(NamedTuple):
     """The meaning of a column's title. ``name`` is the standard name, such as "account".
 
-    ``distance`` is 0 if the title is the standard name itself, and is higher for a less reliable
+    ``preference`` is 0 if the title is the standard name itself, and is higher for a less reliable
     synonym.
 
     In a sheet with a row for each game, ``seat`` labels the columns of one player, and ``place`` is
@@ -100,7 +100,7 @@ class Meaning(NamedTuple):
     """
 
     name: str
-    distance: int = 0
+    preference: int = 0
     seat: str | None = None
     place: int | None = None
 
@@ -191,7 +191,7 @@ def _of_one_seat(tokens: list[str]) -> Meaning | None:
         words = [word for word in words if word not in _PLACE_WORDS]
     if not words:
         return Meaning(*_KNOWN["p"], seat, place) if place or labels[0] in _NAMED_SIDES else None
-    name, distance = _OF_A_SEAT.get("".join(words), ("", 0))
+    name, preference = _OF_A_SEAT.get("".join(words), ("", 0))
     if not name and _KNOWN.get(words[0], ("",))[0] == "account":  # As in "player 1 score".
-        name, distance = _OF_A_SEAT.get("".join(words[1:]), ("", 0))
-    return Meaning(name, distance, seat, place) if name in SEAT_NAMES else None
+        name, preference = _OF_A_SEAT.get("".join(words[1:]), ("", 0))
+    return Meaning(name, preference, seat, place) if name in SEAT_NAMES else None
