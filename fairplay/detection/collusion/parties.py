@@ -9,18 +9,20 @@ Let L(a, b) be the likelihood ratio that a gave to b at one table. The party's r
 is the mean, over the takers b, of the product of L(a, b) over the givers a.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import compress, permutations
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
 from fairplay.detection import priors
 from fairplay.detection.collusion import value_transfer
 from fairplay.detection.collusion.findings import Findings, PairFinding, PlayerFinding, context_of
-from fairplay.detection.collusion.side_tests import SCHEMES
+from fairplay.detection.collusion.side_tests import SCHEMES, evidence_of
 from fairplay.detection.collusion.sides import Request, Sides, context_weights
 from fairplay.detection.collusion.value_transfer import Gifts
 from fairplay.detection.data.meetings import Meetings
@@ -90,11 +92,19 @@ def with_parties(
     ``restrict`` may leave more tables out of each request.
     """
     meetings, site = sides.meetings, sides.runner.site
+    sides_that_give = _sides_that_give(findings)
+    givers = {player for _, player in sides_that_give}
     parties = [
         (party, _requests(meetings, party, restrict))
         for party in parties_of(meetings, [*sandbaggers, *site.house])
+        if len(givers.intersection(party)) > 1
     ]
-    parties = [each for each in parties if _is_worth_testing(findings, each[1])]
+    # A party is tested only if the tests on its pairs show some sign that two members give.
+    parties = [
+        (party, requests)
+        for party, requests in parties
+        if len({each.player for each in requests if each.side in sides_that_give}) > 1
+    ]
     if not parties or "value_transfer" in sides.runner.fitted.without:
         return findings
     every = [request for _, requests in parties for request in requests]
@@ -123,9 +133,14 @@ def parties_of(meetings: Meetings, without: Collection[int] = ()) -> list[tuple[
     is_close &= ~np.isin(meetings.b, [*without])
     entries = np.flatnonzero(is_close[meetings.pair])
     entries = entries[np.bincount(meetings.table[entries])[meetings.table[entries]] > 1]
-    links = np.stack([meetings.row_a[entries], meetings.row_b[entries]], 1).tolist()
-    seated = (meetings.site.player[np.unique(each)] for each in rings_of(links, tuple))
-    times = Counter(tuple(sorted(each.tolist())) for each in seated if len(each) >= _FEWEST_MEMBERS)
+    # The seats of one table that a chain of regular rivals joins are one party.
+    seats, ends = np.unique([meetings.row_a[entries], meetings.row_b[entries]], return_inverse=True)
+    links = coo_array((np.ones(len(entries)), tuple(ends.reshape(2, -1))), (len(seats),) * 2)
+    seated = defaultdict(list)
+    groups = connected_components(links, directed=False)[1].tolist()
+    for group, player in zip(groups, meetings.site.player[seats].tolist(), strict=True):
+        seated[group].append(player)
+    times = Counter(tuple(sorted(each)) for each in seated.values() if len(each) >= _FEWEST_MEMBERS)
     parties = []
     for joined in rings_of(times, lambda party: [*permutations(party, 2)]):
         if len(players := {player for party in joined for player in party}) <= priors.LARGEST_PARTY:
@@ -143,7 +158,7 @@ def _requests(
     A table with nothing at stake and no outsider harms nobody, and is left out.
     """
     site, requests = meetings.site, []
-    spans = meetings.a.searchsorted([party, np.add(party, 1)]).T
+    spans = meetings.a.searchsorted(np.array([party, np.add(party, 1)], meetings.a.dtype)).T
     pairs = np.concatenate([np.arange(*span) for span in spans])
     for pair in pairs[np.isin(meetings.b[pairs], party)].tolist():
         shared = meetings.tables_of(pair)
@@ -154,15 +169,11 @@ def _requests(
     return requests
 
 
-def _is_worth_testing(findings: Findings, requests: Sequence[Request]) -> bool:
-    """Return whether the tests on pairs show some sign that two members give."""
-    tested = (findings.tested[each.side] for each in requests if each.side in findings.tested)
-    givers = {
-        request.player
-        for request, result in tested
-        if np.compress(_IS_DUMPING, result.evidence).max() >= priors.WORTH_TESTING_A_PARTY
-    }
-    return len(givers) > 1
+def _sides_that_give(findings: Findings) -> set[tuple[int, int]]:
+    """Return each `Request.side` whose test shows some sign that the player gives."""
+    evidence = evidence_of(result for _, result in findings.tested.values())
+    gives = evidence[:, _IS_DUMPING].max(1) >= priors.WORTH_TESTING_A_PARTY
+    return set(compress(findings.tested, gives))
 
 
 def _gifts(fitted: FittedModel, side: Side) -> Gifts:
