@@ -8,6 +8,8 @@ from functools import lru_cache
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 
 _PLAIN_IPV4 = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|\Z)){4}", re.ASCII)
+# Eight groups in lower case, none of which starts with a zero, are already canonical.
+_PLAIN_IPV6 = re.compile(r"(?:[1-9a-f][0-9a-f]{0,3}:){7}[1-9a-f][0-9a-f]{0,3}")
 # Servers may log one host with its port, or as a network of that single address.
 _ONE_HOST = re.compile(r"([\d.]+)(?::\d{1,5}|/32)|\[(.+)\](?::\d{1,5})?|(.*:.*)/128")
 _ADDRESS_LIKE = re.compile(
@@ -25,7 +27,7 @@ def normal_address(text: str) -> str | None:
     >>> normal_address("::FFFF:198.51.100.7"), normal_address("2001:DB8:0::1%eth0")
     ('198.51.100.7', '2001:db8::1')
     """
-    if _PLAIN_IPV4.fullmatch(text):
+    if _PLAIN_IPV4.fullmatch(text) or _PLAIN_IPV6.fullmatch(text):
         return text
     host = _ONE_HOST.fullmatch(text := text.strip())
     try:

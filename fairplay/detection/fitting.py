@@ -12,7 +12,7 @@ from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.seotda_game import read_decisions
 from fairplay.detection.data.site import MovesLoader, SiteArrays
 from fairplay.detection.linkage.likeness import learn_sizes, profile, styles_of
-from fairplay.detection.null_model.action_values import fit_value_model, without_stakes
+from fairplay.detection.null_model.action_values import ValueModel, fit_value_model, without_stakes
 from fairplay.detection.null_model.model import FittedModel, JudgedPlay, NullModel
 from fairplay.detection.null_model.network import ChoiceNetwork, fit_network
 from fairplay.detection.null_model.player_effects import EFFECTS, default_population
@@ -23,7 +23,7 @@ from fairplay.detection.stats.arrays import Ints, evenly
 from fairplay.detection.stats.logistic import Gaussian
 from fairplay.detection.stats.populations import Likelihoods, fit_population
 from fairplay.records.moves import Moves
-from fairplay.replay.calling import fit_call_model
+from fairplay.replay.calling import CallModel, fit_call_model
 from fairplay.replay.situations import Situations, read_situations
 
 _MOVES_PER_SAMPLE = 7  # `Situations` take much memory, so only one move in this many is sampled.
@@ -85,13 +85,20 @@ def learn_network(
     if sum(len(decisions) for decisions, *_ in parts) < priors.MIN_DECISIONS:
         return None
     decisions, inputs, some_decisions, situations = zip(*parts, strict=True)
-    network = fit_network(Decisions.joined(decisions), Inputs.joined(inputs))
-
     some = Decisions.joined(some_decisions)
     rows = evenly(np.argsort(some.table, kind="stable"), priors.VALUED_DECISIONS)
-    valued = without_stakes(Situations.joined(situations).take(rows))
-    calls = fit_call_model(valued)
-    return replace(network, calls=calls, values=fit_value_model(some.take(rows), valued, calls))
+    # A worker values the actions while this process trains the network.
+    valuing = mapper(_value, [(some.take(rows), Situations.joined(situations).take(rows))])
+    network = fit_network(Decisions.joined(decisions), Inputs.joined(inputs))
+    [(calls, values)] = valuing
+    return replace(network, calls=calls, values=values)
+
+
+def _value(sample: tuple[Decisions, Situations]) -> tuple[CallModel, ValueModel]:
+    """Fit the model of calling, and the values of actions, to a sample of decisions."""
+    decisions, situations = sample[0], without_stakes(sample[1])
+    calls = fit_call_model(situations)
+    return calls, fit_value_model(decisions, situations, calls)
 
 
 def _read(

@@ -2,6 +2,7 @@
 each hand.
 """
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -43,9 +44,12 @@ class MovesRecorder:
     """This class replays tables, and keeps the rows of those that the caller accepts."""
 
     def __init__(self) -> None:
-        self._trace = seotda.Trace()
+        self._trace = seotda.Trace()  # It holds the rows of the latest table only.
         self._table_ids: list[str] = []
-        self._ends = [(0, 0)]
+        self._decisions: list[
+            bytes
+        ] = []  # Each item has one table's rows, as `_packed` gives them.
+        self._hands: list[bytes] = []
         self._think_ms: list[int] = []
         self._latest_think_ms: list[int] = []
 
@@ -53,10 +57,10 @@ class MovesRecorder:
         """Replay a table, or raise `seotda.SeotdaError`. Its rows are dropped unless `keep` is
         called next.
         """
-        self._drop_unkept()
+        self._trace = seotda.Trace()
         result = play.replay(seats, self._trace)
         # The first column is the number of the move.
-        moves = self._trace.decisions[self._ends[-1][0] :: len(seotda.Trace.DECISION_COLUMNS)]
+        moves = self._trace.decisions[:: len(seotda.Trace.DECISION_COLUMNS)]
         self._latest_think_ms = _think_ms(play, moves)
         return result
 
@@ -64,22 +68,22 @@ class MovesRecorder:
         """Keep the rows of the table that was replayed last."""
         self._table_ids.append(table_id)
         self._think_ms += self._latest_think_ms
-        self._ends.append((len(self._trace.decisions), len(self._trace.hands)))
+        self._decisions.append(_packed(self._trace.decisions))
+        self._hands.append(_packed(self._trace.hands))
 
     def moves(self) -> Moves:
         """Return the rows of all the tables that were kept."""
-        self._drop_unkept()
-        lengths = np.diff(np.array(self._ends), axis=0)
-        decisions = _frame(self._trace.decisions, seotda.Trace.DECISION_COLUMNS, lengths[:, 0])
+        decisions = _frame(self._decisions, seotda.Trace.DECISION_COLUMNS)
         return Moves(
             tuple(self._table_ids),
             decisions.assign(think_ms=_narrowed(np.array(self._think_ms, np.int64))),
-            _frame(self._trace.hands, seotda.Trace.HAND_COLUMNS, lengths[:, 1]),
+            _frame(self._hands, seotda.Trace.HAND_COLUMNS),
         )
 
-    def _drop_unkept(self) -> None:
-        decisions, hands = self._ends[-1]
-        del self._trace.decisions[decisions:], self._trace.hands[hands:]
+
+def _packed(numbers: list[int]) -> bytes:
+    """Return the numbers as 64-bit integers. NumPy takes more than twice as long to read a list."""
+    return struct.pack(f"{len(numbers)}q", *numbers)
 
 
 def _think_ms(play: Play, moves: list[int]) -> list[int]:
@@ -94,11 +98,12 @@ def _think_ms(play: Play, moves: list[int]) -> list[int]:
     return [round(1000 * float(given)) if given else -1 for given in seconds]
 
 
-def _frame(flat: list[int], names: Sequence[str], lengths: NDArray[np.int64]) -> pd.DataFrame:
-    """Return a trace's flat list as a frame. ``lengths`` says how many integers each table has."""
-    rows = np.fromiter(flat, np.int64, len(flat)).reshape(-1, len(names))
-    table = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths // len(names))
-    columns = {name: _narrowed(rows[:, i]) for i, name in enumerate(names)}
+def _frame(by_table: list[bytes], names: Sequence[str]) -> pd.DataFrame:
+    """Return the packed rows of some tables as a frame."""
+    rows = np.frombuffer(b"".join(by_table), np.int64).reshape(-1, len(names))
+    lengths = np.array([len(packed) // (rows.itemsize * len(names)) for packed in by_table], int)
+    table = np.repeat(np.arange(len(by_table), dtype=np.int32), lengths)
+    columns = {name: _narrowed(rows[:, i].copy()) for i, name in enumerate(names)}
     return pd.DataFrame({"table": table, **columns})
 
 

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -9,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 from fairplay.core.errors import FairplayError
 from fairplay.core.settings import ScanSettings
-from fairplay.pipeline.workers.executors import open_executor, working_through
+from fairplay.pipeline.workers.executors import keeping_workers, open_executor, working_through
 from fairplay.pipeline.workers.mappers import open_mapper
 
 
@@ -44,7 +45,7 @@ def test_memory_is_blamed_only_for_a_worker_that_was_killed(death, says):
 
 _IN_A_BAD_DIRECTORY = """
 import os, sys
-from fairplay.pipeline.workers.executors import open_executor
+from fairplay.pipeline.workers.executors import keeping_workers, open_executor
 exec(sys.argv[1])
 with open_executor(2) as executor:
     print(executor.submit(eval, sys.argv[2]).result())
@@ -117,3 +118,16 @@ def test_no_worker_outlives_its_parent(how):
     _, errors = parent.communicate(timeout=120)
     assert parent.returncode == (-signal.SIGKILL if how == "kill" else 130)
     assert b"Traceback" not in errors
+
+
+@pytest.mark.slow
+def test_kept_workers_serve_several_executors_and_end_with_the_block():
+    before = set(multiprocessing.active_children())
+    with keeping_workers(2):
+        for _ in range(2):
+            with open_executor(2) as executor:
+                used = {executor.submit(os.getpid).result() for _ in range(4)}
+            workers = set(multiprocessing.active_children()) - before
+            assert len(workers) == 2
+            assert used <= {worker.pid for worker in workers}
+    assert set(multiprocessing.active_children()) == before

@@ -1,3 +1,6 @@
+import ipaddress
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,3 +34,10 @@ def test_sharing_an_address(one, other, shared):
 def test_any_address_is_hidden(address):
     for spelling in (address, address.exploded):
         assert hide_addresses(f"from '{spelling}'") == "from '[address]'"
+
+
+def test_an_ipv6_address_is_spelled_as_the_standard_library_spells_it():
+    chance, groups = random.Random(0), ("0", "1", "01", "a0", "db8", "0db8", "DB8", "2001", "fe80")
+    for _ in range(500):
+        text = ":".join(chance.choices(groups, (1, 5, 1, 5, 5, 1, 1, 5, 5), k=8))
+        assert normal_address(text) == str(ipaddress.ip_address(text))

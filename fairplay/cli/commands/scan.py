@@ -44,6 +44,7 @@ def scan(
     The table shows the strongest flags. The other formats give every flag that is queued.
     """
     from fairplay.core.settings import load_environment
+    from fairplay.pipeline.workers.executors import keeping_workers
     from fairplay.store.workspace import open_workspace
 
     status, environment = 0, load_environment()
@@ -51,7 +52,10 @@ def scan(
         own = environment.settings.scan.model_copy(update={"cluster": cluster})
         settings = environment.settings.model_copy(update={"scan": own})
         environment = dataclasses.replace(environment, settings=settings)
-    with open_workspace(environment) as workspace:
+    with (
+        open_workspace(environment) as workspace,
+        keeping_workers(environment.settings.scan.processes),
+    ):
         if files:
             imported = run_import(
                 workspace,

@@ -83,9 +83,10 @@ class _HonestCode(NamedTuple):
 
     def predict(self, elsewhere: Floats) -> Floats:
         """Return the chance of each point beside the partner, given its likelihood elsewhere."""
-        ordinary, transparent = elsewhere * self.ordinary, elsewhere * self.transparent
+        rows = elsewhere.reshape(-1, elsewhere.shape[-1])  # One product is quicker than many.
+        ordinary, transparent = rows * self.ordinary, rows * self.transparent
         joint = ordinary @ self.ordinary_drift + transparent @ self.transparent_drift
-        return np.asarray(joint / joint.sum(-1, keepdims=True))
+        return np.asarray(joint / joint.sum(-1, keepdims=True)).reshape(elsewhere.shape)
 
 
 _ANY_LEVEL = _points_by_ratio(0, _LEVEL_SPREAD)
@@ -137,16 +138,13 @@ class Raises(NamedTuple):
         player who presses the buttons for half a pot and for a pot has last digits that follow its
         hand, in a way that changes with the number of seats. That is no signal.
         """
-        hands, answers = self._hands_and_answers(rows)
-        counts = np.tensordot(answers.astype(np.float32), hands.astype(np.float32), (-1, -1))
-        counts = np.moveaxis(counts, 1, -1).astype(float)
+        by_size = self._by_size(rows)
+        counts: Floats = by_size.sum(3)
         if not beyond_size:
             return counts
         # Counts are moved between the diagonals, so the totals of each hand and answer stay.
         excess, variance = _association(counts)
-        within, within_variance = (
-            each.sum(-1) for each in _association(self._by_size(hands, answers))
-        )
+        within, within_variance = (each.sum(-1) for each in _association(by_size))
         # This gives the table the z-score of the Mantel-Haenszel test within classes of size.
         wanted = within * np.sqrt(variance / np.maximum(within_variance, variance / 4 + 1e-9))
         lowest = -np.minimum(counts[..., 0, 0], counts[..., 1, 1])
@@ -166,13 +164,16 @@ class Raises(NamedTuple):
         hands = np.stack([~self.good, self.good], 1) & (self.counted & rows)[:, None, None]
         return hands, np.stack([~self.says_yes, self.says_yes], 1)
 
-    def _by_size(self, hands: Bools, answers: Bools) -> Floats:
+    def _by_size(self, rows: Bools) -> Floats:
         """Return counts with the axes (code, street, cut, class of size, good hand, answer)."""
-        raised = self.counted[0]
-        in_class = self.size_class[raised] == np.arange(SIZE_CLASSES)[:, None, None, None]
-        by_class = (answers[..., raised] & in_class).astype(np.float32)
-        counts = np.tensordot(by_class, hands[..., raised].astype(np.float32), (-1, -1))
-        return counts.transpose(1, 3, 4, 0, 5, 2).astype(float)
+        chosen = np.flatnonzero(self.counted[0] & rows)
+        raises = Raises(*(each.take(chosen, -1) for each in self))
+        hands, answers = raises._hands_and_answers(rows[chosen])
+        in_class = raises.size_class == np.arange(SIZE_CLASSES)[:, None, None, None]
+        by_class = (answers & in_class).astype(np.float32)
+        counts = np.tensordot(by_class, hands.astype(np.float32), (-1, -1))
+        # The axes of the 2x2 tables are the slowest in memory, which makes sums over them quick.
+        return counts.transpose(5, 2, 0, 1, 3, 4).astype(float, "C").transpose(3, 4, 5, 2, 0, 1)
 
 
 def _association(counts: Floats) -> tuple[Floats, Floats]:

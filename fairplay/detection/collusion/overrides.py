@@ -7,6 +7,7 @@ once, and so is every honest read and habit.
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import softmax
@@ -102,7 +103,17 @@ class _Fit(NamedTuple):
     evidence: Floats  # The axes are (period, rate, scheme). The priors of the first two are added.
 
 
+# A side's fit is needed first for its evidence, and then to find its strangest tables.
+_FITS = WeakKeyDictionary[Baseline, _Fit]()
+
+
 def _fit(side: Baseline) -> _Fit:
+    if side not in _FITS:
+        _FITS[side] = _new_fit(side)
+    return _FITS[side]
+
+
+def _new_fit(side: Baseline) -> _Fit:
     """Weigh every scheme. Shorter periods are tried only if the whole history has some evidence."""
     periods = _periods(side.tables)
     whole = _fit_periods(side, periods[:1])
@@ -156,8 +167,12 @@ def _to_everyone(side: Baseline, spans: Ints, counts: Floats, ratios: Floats) ->
     classes = own_classes(play.decisions)[None, rows]
     position = side.shared_before[play.decisions.table[rows]]
     until_and_since = [s for start, end in spans for s in ((0, end), (start + 1, side.tables + 1))]
-    there = _count_by_span(play, rows, situation, classes, position, np.array(until_and_since))
-    apart = cells.pattern_ratios(there, np.full(CELLS, priors.SITUATION_SPREAD**2))[:, :, 0]
+    # Many spans share a start or an end, and each distinct range is weighed once.
+    distinct = {span: i for i, span in enumerate(dict.fromkeys(until_and_since))}
+    which = [distinct[span] for span in until_and_since]
+    there = _count_by_span(play, rows, situation, classes, position, np.array([*distinct]))
+    apart = cells.pattern_ratios(there, np.full(CELLS, priors.SITUATION_SPREAD**2))[which, :, 0]
+    there = there[which]
 
     # An honest habit of folding strong hands is implausible if most of those hands were held
     # against this one rival, so its prior is reduced.

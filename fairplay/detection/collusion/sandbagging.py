@@ -14,7 +14,7 @@ from fairplay.detection.data.steps import step_horizons
 from fairplay.detection.null_model import folding
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.runner import Runner
-from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+from fairplay.detection.stats.arrays import Floats, Ints, log_sum, softplus
 from fairplay.detection.stats.selection import sure_log_odds
 
 _FOR_THROWING = folding.THROWING - folding.ORDINARY
@@ -135,7 +135,9 @@ def weigh_sandbagging(fitted: FittedModel, folds: Ints) -> Throwing:
     def at_some_tables(ways: Floats) -> Floats:
         """Return each run's log-chance, if some share of its tables were played in these ways."""
         shares = priors.THROWN_TABLES
-        mixed_in = [np.logaddexp(np.log(at) + ways, np.log1p(-at) + ordinary) for at in shares]
+        mixed_in = [
+            softplus(ways - ordinary + logit(at)) + (np.log1p(-at) + ordinary) for at in shares
+        ]
         return np.asarray(np.concatenate(mixed_in, -1).sum(1))
 
     throwing, away = at_some_tables(thrown), at_some_tables(seen @ folding.AWAY)

@@ -18,7 +18,7 @@ from fairplay.detection.data.steps import step_horizons
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.runner import Runner, cache_key
-from fairplay.detection.stats.arrays import Bools, Floats, Ints, distinct, ranges
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, distinct, is_in_few, ranges
 
 _Result = TypeVar("_Result")
 
@@ -58,7 +58,7 @@ class Sides:
         there."""
         meetings, entries = self.meetings, self._entries(request)
         if len(request.left_out):
-            entries = entries[~np.isin(meetings.table[entries], request.left_out)]
+            entries = entries[~is_in_few(meetings.table[entries], request.left_out)]
         one, other = meetings.row_a[entries], meetings.row_b[entries]
         first = meetings.site.player[one] == request.player
         return np.where(first, one, other), np.where(first, other, one)
@@ -91,8 +91,9 @@ class Sides:
         horizon = min(int(self._horizon[[*request.pairs]].max()), request.before)
         sittings = self._history.sittings(request.player, horizon)
         shared = self.meetings.table[self._entries(request)]
-        others = sittings[~np.isin(site.table[sittings], np.append(shared, request.left_out))]
-        others = nearest(others, own, int(np.clip(len(own), *priors.ELSEWHERE_TABLES)))
+        others = sittings[~is_in_few(site.table[sittings], np.append(shared, request.left_out))]
+        fewest, most = priors.ELSEWHERE_TABLES
+        others = nearest(others, own, min(max(len(own), fewest), most))
         shared_before = own.searchsorted(others)
         return Side(places[own], site.seat_number(partner), places[others], shared_before)
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from fairplay.detection import priors
 from fairplay.detection.collusion import objectives
@@ -37,7 +37,7 @@ from fairplay.detection.null_model.action_values import ValueModel
 from fairplay.detection.null_model.baseline import Baseline, Baselines, Expected
 from fairplay.detection.null_model.logits import FOLDS, RAISES, choice_chances, conditional_logits
 from fairplay.detection.null_model.player_effects import EFFECT_LOGITS
-from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+from fairplay.detection.stats.arrays import Floats, Ints, log_sum, softplus
 from fairplay.detection.stats.logistic import Design, Gaussian, fit
 from fairplay.detection.stats.segments import Segments
 
@@ -111,10 +111,14 @@ def _multipliers(named: Objectives) -> Floats:
 def _decision_ratios(multipliers: Floats, logits: Floats, decisions: Decisions) -> Floats:
     """Return the likelihood ratio of each choice, with the axes (objective, tilt, decision)."""
     chances = choice_chances(logits, decisions.can_raise)
-    chosen = multipliers[:, :, decisions.choice % QUIT, np.arange(len(decisions))]
-    tilted = chosen / np.einsum("oscd,cd->osd", multipliers, chances)
-    tilted[..., decisions.choice == QUIT] = 1  # Quits have a test of their own.
-    return np.asarray(1 + _RATES * (tilted[:, _STRENGTH_OF_TILT] - 1))
+    made = decisions.choice.astype(np.intp) % QUIT * len(decisions) + np.arange(len(decisions))
+    tilted = multipliers.reshape(*multipliers.shape[:2], -1).take(made, 2)
+    tilted /= np.einsum("oscd,cd->osd", multipliers, chances)
+    tilted -= 1
+    ratios = tilted.take(_STRENGTH_OF_TILT, 1)
+    ratios *= _RATES * (decisions.choice != QUIT)  # Quits have a test of their own.
+    ratios += 1
+    return np.asarray(ratios)
 
 
 def _table_ratios(multipliers: Floats, logits: Floats, decisions: Decisions, tables: int) -> Floats:
@@ -130,7 +134,7 @@ def _table_ratios(multipliers: Floats, logits: Floats, decisions: Decisions, tab
 def at_shares(by_table: Floats, shares: tuple[float, ...]) -> Floats:
     """Insert an axis before the last, for the share of tables at which the tilt is at work."""
     mixed = [
-        by_table if share == 1 else np.logaddexp(by_table + np.log(share), np.log1p(-share))
+        by_table if share == 1 else softplus(by_table + logit(share)) + np.log1p(-share)
         for share in shares
     ]
     return np.stack(mixed, -2)
@@ -390,7 +394,8 @@ def _habit_log_odds(side: Baseline, values: ValueModel) -> Floats:
     start, end, _ = _periods(side.tables)
     position = side.shared_before[:, None]
     until_and_since = np.stack([position <= end, position > start]).astype(float)
-    seen = np.einsum("otsn,wnp->wotsp", at_shares(by_table, priors.TILTED_TABLES), until_and_since)
+    mixed = at_shares(by_table, priors.TILTED_TABLES)
+    seen = np.array([np.tensordot(mixed, is_counted, 1) for is_counted in until_and_since])
 
     # Someone who loses on purpose to everybody does not keep to one rival. So the less the player
     # meets others, the less such a habit can excuse it.

@@ -73,7 +73,7 @@ class Expected:
         return Expected(self.decisions.take(rows), self.partner[rows], *by_logit)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Baseline:
     """Everything that the tests need to know about one player beside one partner."""
 
@@ -135,6 +135,16 @@ class Baselines:
         return len(self.shared_tables)
 
     def __getitem__(self, i: int) -> Baseline:
+        if i not in self._made:
+            self._made[i] = self._make(i)
+        return self._made[i]
+
+    @cached_property
+    def _made(self) -> dict[int, Baseline]:
+        """The baselines that were asked for. The tests share what each of them has worked out."""
+        return {}
+
+    def _make(self, i: int) -> Baseline:
         shared, others = self.shared_tables.slices[i], self.other_tables.slices[i]
         return Baseline(
             _part_of(self.together, self.here.slices[i], shared.start),

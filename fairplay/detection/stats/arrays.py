@@ -16,6 +16,25 @@ def log_sum(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats
     return np.asarray(np.log(np.exp(values - top).sum(axis)) + top.squeeze(axis))
 
 
+def softplus(values: Floats) -> Floats:
+    """Return ``np.logaddexp(0, values)``, in half the time.
+
+    >>> softplus(np.array([-800.0, 0.0, 800.0])).round(3).tolist()
+    [0.0, 0.693, 800.0]
+    """
+    return np.asarray(np.maximum(values, 0) + np.log(1 + np.exp(-np.abs(values))))
+
+
+def is_in_few(items: Ints, chosen: Ints) -> Bools:
+    """Return ``np.isin(items, chosen)``, without the set-up that costs more than a short search.
+
+    >>> is_in_few(np.array([1, 5, 9]), np.array([5, 0, 5])).tolist()
+    [False, True, False]
+    """
+    chosen = np.sort(chosen)
+    return np.asarray(chosen.searchsorted(items, "right") > chosen.searchsorted(items))
+
+
 def evenly(items: Ints, most: int) -> Ints:
     """Return at most ``most`` items, evenly spaced. Such a sample needs no seed."""
     return items[np.linspace(0, len(items) - 1, min(len(items), most)).astype(np.intp)]

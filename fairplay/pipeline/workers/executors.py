@@ -4,7 +4,8 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -39,19 +40,42 @@ def collecting_seldom() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
+_KEPT_POOL = ContextVar[ProcessPool | None]("kept_pool", default=None)
+
+
+@contextmanager
+def keeping_workers(processes: int) -> Iterator[None]:
+    """Let the executors that are opened in the block share their workers.
+
+    A worker takes a second to start, so a command that imports and then scans starts each once.
+    """
+    pool = ProcessPool(processes, _prepare_for_bulk_work)  # It starts no worker until it is used.
+    token = _KEPT_POOL.set(pool)
+    try:
+        yield
+    finally:
+        _KEPT_POOL.reset(token)
+        pool.shutdown(cancel_futures=True)
+
+
 @contextmanager
 def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Executor]:
     """Open an executor. ``tasks`` is the approximate number of tasks, if it is known.
 
-    Leaving the block drops the unfinished work and ends the workers.
+    Leaving the block drops the unfinished work and ends the workers. Within `keeping_workers`, that
+    happens only when its block ends.
     """
-    inline = processes < 2 or (tasks is not None and tasks <= FEW_TASKS)
-    executor = _InlineExecutor() if inline else ProcessPool(processes, _prepare_for_bulk_work)
-    try:
+    with ExitStack() as stack:
+        executor: Executor
+        if processes < 2 or (tasks is not None and tasks <= FEW_TASKS):
+            executor = _InlineExecutor()
+        elif kept := _KEPT_POOL.get():
+            executor = kept
+        else:
+            executor = ProcessPool(processes, _prepare_for_bulk_work)
+            stack.callback(executor.shutdown, cancel_futures=True)
         with collecting_seldom():
             yield executor
-    finally:
-        executor.shutdown(cancel_futures=True)
 
 
 @contextmanager

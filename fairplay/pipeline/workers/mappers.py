@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib import import_module
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,9 @@ def _map(
     start: _Start, workers: int, work: Callable[[Any], Any], tasks: Iterable[Any]
 ) -> Iterator[Any]:
     started = ((None, start(partial(_on_one_thread, work, task))) for task in tasks)
-    return (result for _, result in in_order(started, ahead=2 * workers))
+    # The first tasks start now, so that the caller can do other work before it asks for results.
+    first = list(islice(started, workers))
+    return (result for _, result in in_order(chain(first, started), ahead=2 * workers))
 
 
 def _on_one_thread(work: Callable[[Any], Any], task: Any) -> Any:
