@@ -99,6 +99,9 @@ def _describe(scheme: int, fitted: FittedModel, task: Side) -> Description:
     usual = usual_chances(play.usual, decisions)
     # If two moves are equally likely to be collusive, the more unusual one ranks higher.
     rank = collusive * (1 - usual / 2) * citable
+    if played.family == "bet_signalling":
+        # The best and the worst hands show a code most plainly.
+        rank *= np.abs(decisions.holding[np.arange(len(decisions)), decisions.seat] - 0.5)
     moves = [
         SuspectMove(
             *(decisions.table[i], decisions.move[i], rank[i], usual[i]),

@@ -90,10 +90,10 @@ class CaseEvidence:
     def totals(self) -> Harm:
         """What each suspect gained, and each outsider lost, at the tables of the flags.
 
-        If flags about an account have a table in common, only the strongest of them counts.
+        If flags about an account have a table in common, only the one with most tables counts.
         """
         totals, counted = Harm(), defaultdict[str, set[str]](set)
-        for flag in self.flags:
+        for flag in sorted(self.flags, key=lambda flag: -len(flag.tables)):
             pairs = list(zip(_parts_of(totals), _parts_of(flag.harm), strict=True))
             names = {name for _, own in pairs for name in own}
             names = {name for name in names if counted[name].isdisjoint(flag.tables)}

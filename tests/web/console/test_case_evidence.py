@@ -9,9 +9,13 @@ from markupsafe import escape
 import fairplay as library
 from fairplay.detection.flags import Comparison, Evidence, Harm
 from fairplay.moderation.access.roles import Role
+from fairplay.moderation.cases.casework import open_case_by_hand
 from fairplay.moderation.cases.labelling import add_label
+from fairplay.moderation.decisions.deciding import decide_case
+from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.web.console.translator import Translator
 from tests.made_flags import AS_ADMIN, SAID, flag, publish, sandbagging, with_signals
+from tests.moderation.test_refunds import cash_table
 from tests.support import import_records, played_table, results_table
 from tests.web.console.harness import in_process, submit
 
@@ -157,6 +161,16 @@ def test_annulling_leads_without_cash_tables_offers_no_refund(site, client):
     form = {"action": "warn", "reason": "Why.", "accounts": ["ann"], "annul": True}
     page = submit(client, f"/cases/{PAIR}/preview", **form, annul_leads=True).text
     assert 'name="annul_leads" value="true" checked' in page and "refund_chips" not in page
+
+
+@pytest.mark.slow
+def test_the_players_copy_tells_of_a_refund(site, client):
+    import_records(site, [cash_table("t3", ["ed", "flo", "gus"], 100)])
+    case = open_case_by_hand(site, ["ed", "flo"], "A hunch.", tables=["t3"], **AS_ADMIN)
+    assert "One move seldom proves" not in case_page(client, case)
+    decide_case(site, case, DecisionRequest("warn", "Why.", refund_chips=True), **AS_ADMIN)
+    copy = client.get(f"/console/cases/{case}/export?audience=player&account=ed").text
+    assert "they are refunded 100 chips in all" in copy
 
 
 @pytest.mark.slow
