@@ -8,9 +8,11 @@ import asyncio
 import hashlib
 import logging
 import re
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -108,6 +110,7 @@ async def _client(settings: OidcSettings) -> AsyncIterator[Any]:
             "scope": " ".join(settings.scopes),
             "code_challenge_method": "S256",
             "timeout": _TIMEOUT_SECONDS,
+            "verify": _tls_context(),
         },
     )
     try:
@@ -120,6 +123,12 @@ async def _client(settings: OidcSettings) -> AsyncIterator[Any]:
             isinstance(error, httpx2.HTTPStatusError) and error.response.is_server_error
         )
         raise ProviderError("sso_down" if is_down else "sso_failed", cause=cause) from None
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """Load the trusted certificates once. Loading them at each step would delay every request."""
+    return httpx2.create_ssl_context()
 
 
 def _cause_of(error: Exception, settings: OidcSettings) -> str:

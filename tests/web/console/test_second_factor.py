@@ -4,7 +4,6 @@ from itertools import count
 
 import pyotp
 import pytest
-from argon2 import PasswordHasher
 from fastapi.testclient import TestClient
 
 from fairplay.core.settings import Environment, Settings
@@ -34,11 +33,6 @@ SECRET = "A" * 32
 APP = pyotp.TOTP(SECRET)
 STEP, LATER = timedelta(seconds=30), NOW + timedelta(hours=1)
 RAW = {"ip": "203.0.113.9", "device": "raw-device", "identity": "raw-identity"}
-
-
-@pytest.fixture(autouse=True)
-def quick_hashes(monkeypatch):
-    monkeypatch.setattr(users, "_HASHER", PasswordHasher(1, 8, 1))
 
 
 @pytest.fixture

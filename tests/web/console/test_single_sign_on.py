@@ -198,6 +198,16 @@ def test_wrong_settings_are_named_without_the_secret(provider, sqlite_workspace,
     assert "mismatching_issuer" in visitor(sqlite_workspace, wrong).get("/console/sso").text
 
 
+def test_a_provider_that_never_answers_gives_a_clear_page(sqlite_workspace, monkeypatch):
+    monkeypatch.setattr("fairplay.web.console.provider._TIMEOUT_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        issuer = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        client = visitor(sqlite_workspace, OIDC.model_copy(update={"issuer": issuer}))
+        page = client.get("/console/sso", params={"then": "/console/week"})
+    assert (page.status_code, "cannot be reached" in page.text) == (503, True)
+    assert 'name="then" value="/console/week"' in page.text
+
+
 @contextmanager
 def served_behind_tls(workspace, folder):
     """Serve the console behind nginx, with a provider of its own. Give its origin and that."""
