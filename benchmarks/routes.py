@@ -20,6 +20,7 @@ from random import Random
 from typing import NamedTuple
 from urllib.parse import quote
 
+import numpy as np
 from backlog import Credentials, add_admin, add_backlog, copy_of, every_account
 from fastapi.testclient import TestClient
 from measure import environment, fairplay
@@ -123,8 +124,10 @@ def measure(home: Path, backlog: bool) -> dict[str, Timing]:
             for route, calls in (CALLS | dict.fromkeys(OTHER_ROUTES, OTHER_CALLS)).items():
                 ask(client, subjects, route, 0)  # The first call loads libraries and fills caches.
                 found[route] = timing(partial(ask, client, subjects, route), calls)
+            run = partial(explain, workspace, subjects)
+            found["fairplay explain ACCOUNT"] = timing(run, EXPLAINS)
             found["a void"] = timing(partial(void, client, subjects), OTHER_CALLS)
-        found["fairplay explain ACCOUNT"] = timing(partial(explain, workspace, subjects), EXPLAINS)
+            found["the first explain after a void"] = timing(run, 1)
     return found
 
 
@@ -185,7 +188,7 @@ def timing(call: Callable[[int], None], calls: int) -> Timing:
         call(number)
         cpu.append(cpu_seconds() - cpu_before)
         wall.append(time.perf_counter() - began)
-    p95 = statistics.quantiles(wall, n=20, method="inclusive")[-1]
+    p95 = float(np.percentile(wall, 95))
     return Timing(statistics.median(cpu) * 1000, p95 * 1000)
 
 

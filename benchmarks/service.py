@@ -138,7 +138,7 @@ def bodies_of(tables: Path) -> Iterator[str]:
 def measure_scan(connect: Connect, bodies: Iterator[str], seconds: float) -> int:
     """Read and send tables while a scan runs. Return the number of errors and lost tables."""
     times: dict[str, Times] = {readers: [] for readers in READERS}
-    acknowledged, deadline, turns = [], time.monotonic() + seconds, cycle(READERS)
+    posts, deadline, turns = [], time.monotonic() + seconds, cycle(READERS)
     with connect() as client:
         scan = client.post("/api/v1/scans").raise_for_status().json()
         while scan["status"] == "running" and time.monotonic() < deadline:
@@ -146,18 +146,25 @@ def measure_scan(connect: Connect, bodies: Iterator[str], seconds: float) -> int
                 turn_ends = time.monotonic() + TURN_SECONDS
                 while scan["status"] == "running" and time.monotonic() < turn_ends:
                     if body := next(bodies, None):
-                        client.post("/api/v1/tables", content=body).raise_for_status()
-                        acknowledged.append(body)
+                        posts.append(client.post("/api/v1/tables", content=body))
                     time.sleep(PAUSE_SECONDS)
                     scan = client.get(f"/api/v1/scans/{scan['id']}").raise_for_status().json()
             times[readers] += turn
+        acknowledged = [post.request.content for post in posts if post.is_success]
         resent = (client.post("/api/v1/tables", content=body).json() for body in acknowledged)
         lost = sum(receipt["stored"] for receipt in resent)
     for readers, each in times.items():
         print(f"{readers}, during the scan, with the backlog: {summary(each)}")
-    sent = sum(body.count("\n") + 1 for body in acknowledged)
+    sent = sum(body.count(b"\n") + 1 for body in acknowledged)
     print(f"the scan is {scan['status']}; {sent:,} tables acknowledged, {lost} lost")
-    return lost + (scan["status"] == "failed") + sum(each.count(None) for each in times.values())
+    refused, slowest = len(posts) - len(acknowledged), max(post.elapsed for post in posts)
+    print(f"{refused} posts of tables refused; the slowest took {slowest.total_seconds():.1f} s")
+    return (
+        lost
+        + refused
+        + (scan["status"] == "failed")
+        + sum(each.count(None) for each in times.values())
+    )
 
 
 def summary(times: Times) -> str:
