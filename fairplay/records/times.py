@@ -69,6 +69,11 @@ def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> dateti
     if _UTC_TIMESTAMP.fullmatch(text):
         with suppress(ValueError):  # 24:00 and leap seconds are read below.
             return datetime.fromisoformat(text)
+    return _read_any_form(text, zone, order)
+
+
+@lru_cache(maxsize=4096)  # A sheet repeats a date in every row of a table, and often for a day.
+def _read_any_form(text: str, zone: tzinfo, order: DateOrder | None) -> datetime:
     plain = _plain(text)
     match = next(filter(None, (form.fullmatch(plain) for form in (*_FORMS, _ANY_ORDER))), None)
     if match is None:

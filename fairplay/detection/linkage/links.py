@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+import scipy  # It loads a subpackage on first use, which the workers are spared.
 
 from fairplay.detection.data.site import Pair, SiteArrays
 from fairplay.detection.flags import Flag
@@ -122,7 +122,7 @@ def _join(site: SiteArrays, links: Iterable[Link]) -> list[list[Link]]:
     for one, other in site.different_people:
         differs_from[one].append(other)
         differs_from[other].append(one)
-    people, kept = DisjointSet(differs_from), []
+    people, kept = scipy.cluster.hierarchy.DisjointSet(differs_from), []
     for link in sorted(links, key=lambda link: -link.score):
         for player in link.players:
             people.add(player)

@@ -11,7 +11,7 @@ numbers were tuned on simulated sites and on three real result histories.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy  # It loads a subpackage on first use, which the workers are spared.
 from scipy.special import gammaln
 
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
@@ -54,7 +54,10 @@ def class_rarity(expected: Floats) -> Floats:
     followers. There is a row for each sort of farm. Neighbouring classes are pooled wherever a row
     would fall, so that a throwaway never looks more honest for having lost more tables.
     """
-    rising = [isotonic_regression(row / expected, weights=expected).x for row in _CLASS_SHARES]
+    rising = [
+        scipy.optimize.isotonic_regression(row / expected, weights=expected).x
+        for row in _CLASS_SHARES
+    ]
     return np.asarray(np.log(rising))
 
 

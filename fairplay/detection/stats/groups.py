@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from scipy.cluster.hierarchy import DisjointSet
+import scipy  # It loads a subpackage on first use, which most processes are spared.
 
 _Item = TypeVar("_Item")
 
@@ -13,7 +13,7 @@ def rings_of(
     items: Iterable[_Item], players: Callable[[_Item], Sequence[Hashable]]
 ) -> list[list[_Item]]:
     """Group the items that share a player, directly or through others, keeping their order."""
-    items, rings = list(items), DisjointSet()
+    items, rings = list(items), scipy.cluster.hierarchy.DisjointSet()
     for members in map(players, items):
         for player in members:
             rings.add(player)
