@@ -1,5 +1,6 @@
 """The manual's pages. `make docs` also checks their links, as the built site has them."""
 
+import json
 import re
 from pathlib import Path
 
@@ -74,3 +75,14 @@ def test_bold_words_in_a_guide_are_the_consoles_own(guide, language):
 def test_every_table_of_the_database_is_described():
     page = (ROOT / "docs/reference/storage.md").read_text("utf-8")
     assert [name for name in metadata.tables if f"`{name}`" not in page] == []
+
+
+@pytest.mark.slow
+def test_the_tutorials_club_has_the_cheats_that_the_page_names(fairplay, tmp_path):
+    """`docs/pictures.py` follows the rest of the tutorial, which costs a scan and a browser."""
+    tutorial = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    done = fairplay(*re.search(r"^fairplay (simulate .*)", tutorial, re.M)[1].split())
+    assert re.search(r"^Simulated .*", tutorial, re.M)[0] in done.stdout + done.stderr
+    main = re.search(r"^fairplay explain (\w+)", tutorial, re.M)[1]
+    truth = json.loads((tmp_path / "club/truth.json").read_bytes())
+    assert [len(accounts) for accounts in truth["people"] if main in accounts] == [4]

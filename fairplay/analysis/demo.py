@@ -1,5 +1,6 @@
 """This module builds the notebooks' demo: half a year of simulated play and decisions."""
 
+import gzip
 import json
 import os
 import shutil
@@ -16,12 +17,14 @@ from fairplay.core.errors import FairplayError
 from fairplay.core.settings import Environment, ScanSettings, Settings
 from fairplay.moderation.access.roles import Actor, Role
 from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.decided import standing_decisions
 from fairplay.moderation.cases.evidence import is_about
 from fairplay.moderation.cases.queue import Case, CaseFilter, list_cases
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
 from fairplay.pipeline.importing.importer import import_files
 from fairplay.pipeline.scan.stages import run_scan
+from fairplay.simulator.families import DEFAULT_FAMILIES
 from fairplay.simulator.site import SitePlan, write_site
 from fairplay.store.database import reading
 from fairplay.store.scans import published
@@ -31,7 +34,8 @@ from fairplay.store.workspace import Workspace, open_workspace
 # This folder of a demo's home holds the simulated records and their truth.
 SIMULATION = "simulated"
 
-_PLAN = SitePlan(tables=3000, accounts=250, days=177, cheats=15)
+_FAMILIES = (*DEFAULT_FAMILIES, "greedy-superuser")
+_PLAN = SitePlan(tables=3000, accounts=250, days=177, cheats=len(_FAMILIES), families=_FAMILIES)
 _MODERATOR = Actor("simulated moderator", Role.MODERATOR)
 _REASON = "Simulated decision, taken from the simulation's truth."
 _CLEARED = 4  # This many innocent households are reported and then cleared.
@@ -69,6 +73,31 @@ def _make(home: Path) -> None:
             last = tx.execute(select(func.max(tables.c.ended_at))).scalar_one()
         truth = json.loads(site.truth_path.read_bytes())
         _moderate(workspace, truth, last + timedelta(hours=1))
+        _stage_return(workspace, site.tables_path, last + timedelta(hours=3))
+
+
+def _stage_return(workspace: Workspace, records: Path, at: datetime) -> None:
+    """Let a new account play one table on a removed account's device, and scan again."""
+    with reading(workspace.db) as tx:
+        sanctions = [each.sanctions for each in standing_decisions(tx)]
+    removed = {account for each in sanctions for account in each if each[account] == "remove"}
+    with gzip.open(records) as lines:
+        seats = [seat for line in lines for seat in json.loads(line)["seats"]]
+    device = next(seat["device"] for seat in seats if seat["account"] in removed)
+    opponent = next(seat["account"] for seat in reversed(seats) if seat["account"] not in removed)
+    table = {
+        "table_id": "comeback",
+        "ended_at": at.isoformat(),
+        "rated": False,
+        "seats": [
+            {"account": "newcomer", "device": device, "rank": 1},
+            {"account": opponent, "rank": 2},
+        ],
+    }
+    path = records.with_name("return.jsonl")
+    path.write_text(json.dumps(table), "utf-8")
+    import_files(workspace, [path])
+    run_scan(workspace)
 
 
 def _moderate(workspace: Workspace, truth: Any, now: datetime) -> None:
@@ -79,8 +108,10 @@ def _moderate(workspace: Workspace, truth: Any, now: datetime) -> None:
     groups = [group["accounts"] for group in truth["cheats"]]
     plots = [set(accounts) for accounts in (*groups, *truth["people"])]
     cases = list_cases(workspace, CaseFilter(), by=_MODERATOR, now=now).items
-    # The strongest case stays open, for the notebooks to investigate.
-    for place, case in enumerate(cases[1:]):
+    # The strongest case of self-play and the superuser's stay open, for the notebooks to study.
+    self_play = [case for case in cases if {"boosting", "multi_account"} <= set(case.kinds)]
+    others = [case for case in cases if "superuser" not in case.kinds and case not in self_play[:1]]
+    for place, case in enumerate(others):
         asked = _decision_on(case, plots)
         if asked.action == "reset" or place % 2 == 0:
             decide_case(workspace, case.id, asked, by=_MODERATOR, now=now)

@@ -58,7 +58,7 @@ def open(
 
 
 def open_demo() -> Site:
-    """Open a simulated site with simulated decisions. The first use takes about half a minute.
+    """Open a simulated site with simulated decisions. The first use takes about a minute.
 
     The site is kept in ``~/.cache/fairplay``, or under XDG_CACHE_HOME, and may be deleted. The
     truth about it is in ``site.home / "simulated" / "truth.json"``.

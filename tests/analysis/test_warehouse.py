@@ -42,6 +42,7 @@ def test_each_file_holds_its_frame_and_has_the_types_of_an_empty_site(demo, smal
     small("frames", "empty", "--until", "2001-01-01")
     public = {name for name in dir(Site) if not name.startswith("_")}
     others = {"backtest", "close", "home", "scanned_at", "selfcheck", "simulated"}
+    others |= {"review", "account_audit", "connections"}
     assert set(FRAMES) == public - others
     for name in FRAMES:
         table = pq.read_table(tmp_path / "demo" / f"{name}.parquet")

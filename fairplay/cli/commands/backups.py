@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from fairplay.store.backups import Restored
     from fairplay.store.catching_up import Withdrawn
 
-FileArgument: TypeAlias = Annotated[Path, typer.Argument(metavar="FILE", readable=False)]
+FileArgument: TypeAlias = Annotated[
+    Path, typer.Argument(metavar="FILE", readable=False, help="The backup file.")
+]
 
 
 def backup(file: FileArgument) -> None:

@@ -26,7 +26,10 @@ _COLUMNS = ("id", "status", "score", "kinds", "opened_at", "claimed_by", "notes"
 
 
 def cases(
-    status: Annotated[Literal["open", "decided", "merged", "all"], typer.Option()] = "open",
+    status: Annotated[
+        Literal["open", "decided", "merged", "all"],
+        typer.Option(help="Only cases with this status."),
+    ] = "open",
     kind: Annotated[CaseKind | None, typer.Option(help="Only this kind.")] = None,
     account: AccountOption = None,
     since: Annotated[
@@ -55,7 +58,7 @@ def cases(
 
 
 def export(
-    case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=2**53)],
+    case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=2**53, help="The case's id.")],
     lang: Annotated[
         Literal["en", "ko"] | None, typer.Option(help="The language (default: the site's).")
     ] = None,

@@ -24,7 +24,9 @@ class RawKind(StrEnum):
 
 
 def connections(
-    account: Annotated[str | None, typer.Argument(metavar="[ACCOUNT]")] = None,
+    account: Annotated[
+        str | None, typer.Argument(metavar="[ACCOUNT]", help="List this account's connections.")
+    ] = None,
     alias: Annotated[
         str | None, typer.Option("--alias", metavar="ALIAS", help="List the users of this alias.")
     ] = None,

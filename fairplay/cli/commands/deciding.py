@@ -11,8 +11,8 @@ from fairplay.core.policy import DecisionAction
 
 
 def decide(
-    case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=2**53)],
-    action: Annotated[DecisionAction, typer.Argument()],
+    case: Annotated[int, typer.Argument(metavar="CASE", min=1, max=2**53, help="The case's id.")],
+    action: Annotated[DecisionAction, typer.Argument(help="What to decide.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the audit log.")],
     account: Annotated[
         list[str] | None,
@@ -22,8 +22,12 @@ def decide(
         str | None,
         typer.Option(metavar="ID", help="The account to reset. Any other --account is removed."),
     ] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="A suspension's end.")] = None,
-    annul: Annotated[bool, typer.Option("--annul", help="Repay the victims' rating.")] = False,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When a suspension ends.")
+    ] = None,
+    annul: Annotated[
+        bool, typer.Option("--annul", help="Annul the tables, and repay their victims' rating.")
+    ] = False,
     refund_chips: Annotated[
         bool, typer.Option("--refund-chips", help="Refund the victims' chips at cash tables.")
     ] = False,
@@ -32,7 +36,10 @@ def decide(
         typer.Option(metavar="ID", help="A table to annul or refund (default: the suspect ones)."),
     ] = None,
     confirm: Annotated[
-        str | None, typer.Option(metavar="DIGEST", help="Make the decision that was previewed.")
+        str | None,
+        typer.Option(
+            metavar="DIGEST", help="Make the decision. Give the digest that the preview printed."
+        ),
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:

@@ -21,11 +21,17 @@ _VICTIMS_SHOWN = 5  # This many names fit on one line.
 
 
 def explain(
-    account: Annotated[str, typer.Argument(metavar="ACCOUNT")],
-    other: Annotated[str | None, typer.Argument(metavar="[ACCOUNT]")] = None,
+    account: Annotated[str, typer.Argument(metavar="ACCOUNT", help="The account to look into.")],
+    other: Annotated[
+        str | None,
+        typer.Argument(metavar="[ACCOUNT]", help="A second account, to test the two as a pair."),
+    ] = None,
     format: FormatOption = Format.TABLE,
     audit_only: Annotated[
-        bool, typer.Option("--audit", help="Only one account's audit. Its JSON is the API's.")
+        bool,
+        typer.Option(
+            "--audit", help="Print only the account's audit. Its JSON is the same as the API's."
+        ),
     ] = False,
 ) -> None:
     """Audit an account, or show what speaks for and against a pair, flagged or not."""

@@ -22,7 +22,7 @@ def flags(
     leads: Annotated[bool, typer.Option("--all", help="Add the weaker leads.")] = False,
     kind: Annotated[
         Literal[FlagKind, "same_ip"] | None,
-        typer.Option(help="Only this kind. same_ip lists notices, which are no cases."),
+        typer.Option(help="Only this kind. same_ip lists the notices of shared addresses."),
     ] = None,
     account: AccountOption = None,
     limit: LimitOption = None,

@@ -55,7 +55,10 @@ def import_records(
     query: QueryOption = None,
     moves_query: MovesQueryOption = None,
     restart: Annotated[
-        bool, typer.Option("--restart", help="Read the database from its start, not just the new.")
+        bool,
+        typer.Option(
+            "--restart", help="Check every table of the database again, not only the changed ones."
+        ),
     ] = False,
     format: FormatOption = Format.TABLE,
     reading: ReadOptions = AS_FOUND,

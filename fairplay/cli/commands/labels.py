@@ -10,7 +10,9 @@ from fairplay.cli.output import Format, FormatOption, Row, print_rows, say
 
 label = typer.Typer(help="Add, lift and list labels on accounts.", no_args_is_help=True)
 
-_AccountsArgument: TypeAlias = Annotated[list[str], typer.Argument(metavar="ACCOUNT...")]
+_AccountsArgument: TypeAlias = Annotated[
+    list[str], typer.Argument(metavar="ACCOUNT...", help="The ids of the accounts.")
+]
 _ReasonOption: TypeAlias = Annotated[
     str, typer.Option("--reason", metavar="TEXT", help="Why, for the audit log.")
 ]
@@ -18,7 +20,10 @@ _ReasonOption: TypeAlias = Annotated[
 
 @label.command("add")
 def add(
-    name: Annotated[Literal["trusted", "watched", "house", "separated"], typer.Argument()],
+    name: Annotated[
+        Literal["trusted", "watched", "house", "separated"],
+        typer.Argument(help="The label to add."),
+    ],
     accounts: _AccountsArgument,
     reason: _ReasonOption,
     until: Annotated[
@@ -40,7 +45,11 @@ def add(
 
 @label.command("lift")
 def lift(
-    label_id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**53)], reason: _ReasonOption
+    label_id: Annotated[
+        int,
+        typer.Argument(metavar="ID", min=1, max=2**53, help="The label's id, from `label list`."),
+    ],
+    reason: _ReasonOption,
 ) -> None:
     """End a label now."""
     from fairplay.core.settings import load_environment

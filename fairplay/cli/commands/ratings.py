@@ -29,7 +29,7 @@ def ratings(
 
 
 def history(
-    account: Annotated[str, typer.Argument(metavar="ACCOUNT")],
+    account: Annotated[str, typer.Argument(metavar="ACCOUNT", help="The account's id.")],
     game: GameOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:

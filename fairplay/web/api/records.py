@@ -115,6 +115,7 @@ def list_scans(paging: Paging, workspace: TheWorkspace, by: Caller) -> object:
 
 @router.get("/scans/{scan}", openapi_extra=_READ, response_model=ScanOut)
 def read_scan(scan: PathNumber, workspace: TheWorkspace, by: Caller) -> object:
+    """Get one scan, with its report or the reason why it failed."""
     return scans.read_scan(workspace, scan, by=by)
 
 
