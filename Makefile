@@ -4,6 +4,8 @@ BIN := .venv/bin
 READY := .venv/.ready
 LOCALE := fairplay/web/console/locale
 INSTALL := $(BIN)/pip install
+# tests/scheduling.py decides which tests share a worker, and which start first.
+GROUPED := --dist loadgroup --no-loadscope-reorder
 
 # The tests start hundreds of processes. Spare each compiling the source and starting idle threads.
 unexport PYTHONDONTWRITEBYTECODE
@@ -15,10 +17,10 @@ demo: $(READY)
 	$(BIN)/fairplay demo --serve
 
 check: lint
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m "not slow"
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 $(GROUPED) -m "not slow"
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(COVERAGE) $(ARGS)
+	$(BIN)/pytest --numprocesses 3 $(GROUPED) $(COVERAGE) $(ARGS)
 
 coverage: COVERAGE := --cov --cov-report=term-missing:skip-covered
 coverage: test

@@ -27,11 +27,13 @@ def can_run_in_process(env: dict[str, str]) -> bool:
     )
 
 
-def run_in_process(args: list[str], folder: Path, env: dict[str, str]) -> tuple[int, str, str]:
-    """Return the command's exit status, its standard output and its standard error."""
+def run_in_process(
+    args: list[str], folder: Path, env: dict[str, str], typed: str = ""
+) -> tuple[int, str, str]:
+    """Give the command ``typed`` as input, and return its exit status, output and errors."""
     stdin, stdout, stderr = (
-        io.TextIOWrapper(io.BytesIO(), encoding="utf-8", errors="backslashreplace")
-        for _ in range(3)
+        io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="backslashreplace")
+        for data in (typed.encode(), b"", b"")
     )
     with (
         patch.dict(os.environ, env, clear=True),

@@ -5,7 +5,7 @@ import pytest
 # The tests of one folder share these costly fixtures.
 _SHARED_IN_A_FOLDER = {"club", "console", "demo_cache", "site"}
 # A test is slow if it needs a server, a browser, a scanned site or a large data set.
-_SLOW_FIXTURES = {"browser", "club", "console", "demo", "service", "shared"}
+_SLOW_FIXTURES = {"browser", "club", "console", "demo", "server", "service", "shared"}
 _SLOW_FIXTURES |= {"postgres_server", "mariadb_server"}
 _SLOW_DATABASES = {"postgres", "postgresql", "mariadb"}
 # These files and folders take longest, so they start first and no core is idle at the end.

@@ -124,8 +124,8 @@ class Command:
         self, *args: object, status: int | None = 0, stdin: str = ""
     ) -> subprocess.CompletedProcess[str]:
         """Run it, and check that it ends with ``status`` (None: any) and without a traceback."""
-        if not (stdin or self.needs_own_process) and can_run_in_process(self.env):
-            code, out, err = run_in_process([*map(str, args)], self.folder, self.env)
+        if not self.needs_own_process and can_run_in_process(self.env):
+            code, out, err = run_in_process([*map(str, args)], self.folder, self.env, stdin)
         else:
             process = self.start(*args)
             out, err = process.communicate(stdin)

@@ -21,6 +21,7 @@ def own_environment(monkeypatch: pytest.MonkeyPatch, tmp_path: Path, demo_cache:
     for name in [name for name in os.environ if name.startswith("FAIRPLAY_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("FAIRPLAY_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("FAIRPLAY_SCAN_WORKERS", "1")  # Starting workers outweighs this work.
     monkeypatch.setenv("XDG_CACHE_HOME", str(demo_cache))
 
 

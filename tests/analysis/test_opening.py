@@ -41,6 +41,7 @@ def test_a_named_home_ignores_the_environment(sqlite_workspace, monkeypatch):
         assert site.tables().empty
 
 
+@pytest.mark.slow
 def test_the_demo_stands_in_only_until_the_first_scan(sqlite_workspace, tmp_path):
     for home in (tmp_path / "nowhere", sqlite_workspace.home):
         with fairplay.open(home, or_demo=True) as site:

@@ -4,6 +4,7 @@ import re
 import signal
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,8 @@ def test_import_from_standard_input_then_quarantine_then_erase(fairplay, databas
     fairplay.env["FAIRPLAY_DATABASE_URL"] = database_url
     seats = [{"account": "ann", "ip": "198.51.100.7"}, {"account": "bo", "ip": "nowhere"}]
     text = json_lines([played_table("t1", seats), broken_table("t2")])
-    result = fairplay("import", "-", stdin=text, status=3)
+    with_a_pipe = replace(fairplay, needs_own_process=True)
+    result = with_a_pipe("import", "-", stdin=text, status=3)
     assert "warning: -, line 1: the ip of 'bo' cannot be read" in result.stderr
     assert "quarantined: -, line 2, table t2, move 5: seat 1 may not check" in result.stderr
     assert "Read 2 records: 1 stored, 0 unchanged, 1 quarantined" in result.stderr

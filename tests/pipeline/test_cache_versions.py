@@ -65,6 +65,7 @@ def test_moves(scanned):
     assert found == MOVES[keys.MOVES]
 
 
+@pytest.mark.slow
 def test_ratings(scanned):
     with reading(scanned.db) as tx:
         ledger = read_ledger(tx, scanned.home, published_inputs(tx))
@@ -85,6 +86,7 @@ def test_the_numbers_that_detection_is_given():
     assert digest(sorted(given.items())) == PRIORS[keys.DETECTION]
 
 
+@pytest.mark.slow
 def test_detection(scanned):
     """Processors round differently, so these are sums with a tolerance and not a digest."""
     with open_site(scanned.home) as site:

@@ -8,6 +8,7 @@ import pytest
 from fairplay.core.settings import Environment, Settings, SiteSettings
 from fairplay.pipeline.importing.importer import import_sql
 from fairplay.store.workspace import open_workspace
+from tests.migrated import migrated_home
 from tests.pipeline.test_sql_import import SEATS, Site
 from tests.support import import_records, results_table
 
@@ -16,7 +17,7 @@ def import_in(zone, home, source, ended_at="finished"):
     """The failures, and whether the table ended at midnight UTC on 1 March 2026."""
     source = replace(source, query=SEATS.replace("finished", ended_at))
     settings = Settings(site=SiteSettings(time_zone=zone))
-    with open_workspace(Environment(home, None, settings)) as workspace:
+    with open_workspace(Environment(migrated_home(home), None, settings)) as workspace:
         failures = import_sql(workspace, source).failures
         same = import_records(workspace, [results_table("t1", ["bo", "ann"])])
         return failures, bool(same.unchanged)

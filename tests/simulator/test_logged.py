@@ -115,6 +115,7 @@ def test_every_table_replays_with_no_discrepancy(plan):
         assert all("win" in verbs(logged) for logged in record["rounds"])
 
 
+@pytest.mark.slow
 def test_only_two_card_tables_seat_more_than_six():
     assert {len(record["seats"]) for record in records("two-card")} == set(range(2, 9))
     assert {len(record["seats"]) for record in records("cash")} == set(range(2, 7))
@@ -154,6 +155,7 @@ def test_rematches_are_bet_on(name):
     assert mean("bet" in each[each.index("rematch") :] for each in rematches) > 0.2
 
 
+@pytest.mark.slow
 def test_where_two_cards_of_three_play_every_seat_at_a_showdown_picks_its_best():
     picks = [
         (table.picked(seat), table.holding(seat))
@@ -212,6 +214,7 @@ def test_cash_players_buy_in_unequally_and_buy_more():
     assert {bool(had) for had, _ in purchases} == {False, True}
 
 
+@pytest.mark.slow
 def test_cash_players_come_late_sit_out_and_leave():
     attendance = [
         "".join("x" if stack else "." for stack in stacks)
@@ -250,6 +253,7 @@ def test_the_truth_names_moves_that_its_members_chose(name):
             assert event.verb in ("check", "call", "bet", "raise", "die", "quit")
 
 
+@pytest.mark.slow
 def test_a_cash_site_has_only_the_families_that_gain_without_places():
     two_card, cash = (
         {group["family"] for group in simulated(PLANS[name])[1]["cheats"]}

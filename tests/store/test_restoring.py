@@ -9,7 +9,6 @@ from unittest.mock import patch
 import pytest
 from alembic import command
 from alembic.config import Config
-from argon2 import PasswordHasher
 from sqlalchemy import NullPool, create_engine, func, select
 
 from fairplay.core.settings import Environment, Settings
@@ -36,11 +35,6 @@ ACTING = {"by": OPERATOR, "now": NOW}
 PASSWORD, NEW_PASSWORD = "correct horse battery", "another long password"
 ADDRESSES = {"ann": "198.51.100.7", "bo": "203.0.113.5"}
 SEATS = [{"account": account, "ip": ip} for account, ip in ADDRESSES.items()]
-
-
-@pytest.fixture(autouse=True)
-def quick_hashes(monkeypatch):
-    monkeypatch.setattr(users, "_HASHER", PasswordHasher(1, 8, 1))
 
 
 @pytest.fixture
