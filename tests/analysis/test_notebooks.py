@@ -38,6 +38,13 @@ class FewTrials(running.Trials):
 
 running.Trials = FewTrials
 """
+# By default, each chart is drawn twice to trim its margins, and each `%reset` searches all the
+# libraries' objects for garbage.
+QUICK_KERNEL = """
+%config InlineBackend.print_figure_kwargs = {"bbox_inches": None, "dpi": 50}
+import gc
+gc.freeze()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +66,8 @@ def run_notebooks(kernel, paths, folder):
     }
     variables = {name: os.environ[name] for name in ("FAIRPLAY_HOME", "XDG_CACHE_HOME")}
     set_up = f"import os; os.environ.update({variables!r}); os.chdir({str(folder)!r})"
-    joined = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(set_up + SMALL_SELFCHECK)])
+    joined = nbformat.v4.new_notebook()
+    joined.cells = [nbformat.v4.new_code_cell(set_up + SMALL_SELFCHECK + QUICK_KERNEL)]
     for own in cells.values():
         joined.cells += [nbformat.v4.new_code_cell("%reset -f"), *own]
     client = NotebookClient(joined, kernel, timeout=None)
