@@ -1,4 +1,7 @@
-"""Betting decisions replayed each second: Seotda here, and hold'em in PokerKit."""
+"""Betting decisions replayed each second: Seotda here, and hold'em in PokerKit.
+
+The engine is timed as an import runs it, which is compiled if the install had a C compiler.
+"""
 
 import gzip
 import json
@@ -13,6 +16,7 @@ from typing import Any
 import pokerkit
 
 import seotda
+from seotda import compiled
 
 _TABLES, _HOLDEM_HANDS = 8000, 400
 _CARDS = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
@@ -45,8 +49,8 @@ def measure(site: Path) -> tuple[float, float]:
 def _replayer(record: dict[str, Any]) -> tuple[int, Callable[[seotda.Trace | None], object]]:
     seats, rounds = len(record["seats"]), record["rounds"]
     if record.get("rules"):
-        return seats, partial(seotda.replay, seats, seotda.Rules(**record["rules"]), rounds)
-    return seats, partial(seotda.replay_logged, seats, [seotda.LoggedRound(**r) for r in rounds])
+        return seats, partial(compiled.replay, seats, seotda.Rules(**record["rules"]), rounds)
+    return seats, partial(compiled.replay_logged, seats, [seotda.LoggedRound(**r) for r in rounds])
 
 
 def _best(work: Callable[[], object]) -> float:

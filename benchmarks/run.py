@@ -97,9 +97,12 @@ def report_each(lines: Iterator[str]) -> None:
 def _engine(name: str, site: Path) -> None:
     from engine_speed import measure
 
+    from seotda.compiled import compiled_engine
+
     ours, pokerkit = measure(site)
     beside = f"{ours / pokerkit:.0f} times PokerKit's {pokerkit:,.0f}"
-    report(f"engine, on {name}: {ours:,.0f} decisions/s, {beside}")
+    form = "compiled" if compiled_engine() else "plain"
+    report(f"{form} engine, on {name}: {ours:,.0f} decisions/s, {beside}")
 
 
 def _first_scan(site: Path, scratch: Path) -> None:

@@ -4,6 +4,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from functools import partial
 from typing import Final, NamedTuple, TypeAlias
 
@@ -32,9 +33,12 @@ _FORMS = {
     "pick": (f" (?P<cards>{_CARD} {_CARD})", "two cards"),
 }
 _ARGUMENTS = {verb: re.compile(pattern) for verb, (pattern, _) in _FORMS.items()}
+_SECONDS = r"[0-9]{1,9}(?:\.[0-9]{1,20})?"
+_MOST_CHARACTERS = 2000  # No event is longer than this.
+_TIMED_EVENT = re.compile(rf"([^@]+) @{_SECONDS}")
 _EVENT = re.compile(
     rf"(?:(?P<seat>{_NUMBER}) )?(?P<verb>[^\s@]+)(?P<rest>.*?)"
-    r"(?: @(?P<seconds>[0-9]{1,9}(?:\.[0-9]{1,20})?))?"
+    rf"(?: @(?P<seconds>{_SECONDS}))?"
 )
 
 
@@ -60,7 +64,7 @@ def parse_logged_event(text: str, *, any_cards: bool = False) -> LoggedEvent:
     >>> parse_logged_event("1 콜 500 @14.8")
     LoggedEvent(seat=1, verb='call', amount=500, cards=(), to=None, seconds=14.8)
     """
-    is_short_text = isinstance(text, str) and len(text) <= 2000
+    is_short_text = isinstance(text, str) and len(text) <= _MOST_CHARACTERS
     match = _EVENT.fullmatch(unicodedata.normalize("NFC", text)) if is_short_text else None
     if match is None:
         raise NotationError(
@@ -105,6 +109,11 @@ _CODE_OF = {verb: code for code, verb in enumerate(LOGGED_VERBS + LOGGED_VERBS_O
 
 
 def _encode(any_cards: bool, text: str) -> Coded:
+    # Think times make nearly every event's text new, so an event is looked up without its time.
+    is_short_text = isinstance(text, str) and len(text) <= _MOST_CHARACTERS
+    if is_short_text and (timed := _TIMED_EVENT.fullmatch(text)):
+        with suppress(NotationError):  # The error below quotes the whole event.
+            return (UNCHECKED_CODES if any_cards else LOGGED_CODES)[timed[1]]
     seat, verb, amount, cards, to, _ = parse_logged_event(text, any_cards=any_cards)
     if not cards:
         return seat or 0, _CODE_OF[verb], WHAT_IS_OWED if amount is None else amount, to or 0
@@ -113,5 +122,5 @@ def _encode(any_cards: bool, text: str) -> Coded:
     return seat or 0, _CODE_OF[verb], mask, len(cards) - mask.bit_count()
 
 
-LOGGED_CODES = EventCodes(partial(_encode, False))
-UNCHECKED_CODES = EventCodes(partial(_encode, True))
+LOGGED_CODES: EventCodes[Coded] = EventCodes(partial(_encode, False))
+UNCHECKED_CODES: EventCodes[Coded] = EventCodes(partial(_encode, True))

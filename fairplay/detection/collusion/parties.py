@@ -22,11 +22,11 @@ from scipy.special import expit, logit
 from fairplay.detection import priors
 from fairplay.detection.collusion import value_transfer
 from fairplay.detection.collusion.findings import Findings, PairFinding, PlayerFinding, context_of
-from fairplay.detection.collusion.side_tests import SCHEMES, evidence_of
+from fairplay.detection.collusion.side_tests import SCHEMES, evidence_of, in_small_groups
 from fairplay.detection.collusion.sides import Request, Sides, context_weights
 from fairplay.detection.collusion.value_transfer import Gifts
 from fairplay.detection.data.meetings import Meetings
-from fairplay.detection.null_model.baseline import Side, baseline_of
+from fairplay.detection.null_model.baseline import Side, baselines_of
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 from fairplay.detection.stats.groups import rings_of
@@ -108,7 +108,7 @@ def with_parties(
     if not parties or "value_transfer" in sides.runner.fitted.without:
         return findings
     every = [request for _, requests in parties for request in requests]
-    results = iter(sides.run(Gifts, _gifts, every, "testing parties"))
+    results = iter(sides.run_in_bulk(Gifts, _gifts, every, "testing parties"))
 
     by_pair, accounts = {f.pair: f for f in findings.pairs}, findings.accounts.copy()
     factors = context_weights(meetings)
@@ -176,8 +176,9 @@ def _sides_that_give(findings: Findings) -> set[tuple[int, int]]:
     return set(compress(findings.tested, gives))
 
 
-def _gifts(fitted: FittedModel, side: Side) -> Gifts:
-    return value_transfer.gifts(baseline_of(fitted, side))
+def _gifts(fitted: FittedModel, tasks: list[Side]) -> list[Gifts]:
+    groups = (baselines_of(fitted, group) for group in in_small_groups(tasks))
+    return [value_transfer.gifts(sides[i]) for sides in groups for i in range(len(sides))]
 
 
 def _giver_and_taker(meetings: Meetings, party: Sequence[int], request: Request) -> tuple[int, int]:
@@ -199,7 +200,7 @@ def _play(
         ratios[:, at, giver, taker], shared[at, giver, taker] = result.by_table, True
         honest[giver, taker] = result.honest
     # A member's sides cover the same tables several times, and its mood there counts only once.
-    seated = shared.any(2)
+    seated = np.asarray(shared.any(2))
     in_all = honest.sum(1) * seated.sum(0) / np.maximum(shared.sum((0, 2)), 1)
     return PartyPlay(_limited(ratios), seated, np.maximum(in_all, honest.max(1)))
 

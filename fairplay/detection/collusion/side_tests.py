@@ -40,6 +40,7 @@ _SWITCHES = tuple(
     "value_transfer" if test.schemes is value_transfer.SCHEMES else test.schemes[i].family
     for test, i in _TEST_OF
 )
+_SCHEMES_OF_TEST = np.array([[own is test for own, _ in _TEST_OF] for test in _TESTS])
 _BY_CARDS = np.array([test.schemes is hidden_cards.SCHEMES for test, _ in _TEST_OF])
 # For each scheme of the hidden-card test, this has the prior weights of the schemes in the same
 # family that use only visible cards.
@@ -87,7 +88,7 @@ def test_sides(fitted: FittedModel, tasks: Sequence[Side]) -> list[SideResult]:
     """Return `test_side` for each side. This is much quicker than testing them one by one."""
     switched_off = np.array([switch in fitted.without for switch in _SWITCHES])
     results = []
-    for group in _groups(tasks):
+    for group in in_small_groups(tasks):
         sides = baselines_of(fitted, group)
         by_test = [test.evidence(sides) for test in _TESTS]
         evidence = _joined(by_test, switched_off)
@@ -99,7 +100,8 @@ def test_sides(fitted: FittedModel, tasks: Sequence[Side]) -> list[SideResult]:
     return results
 
 
-def _groups(tasks: Sequence[Side]) -> Iterator[Sequence[Side]]:
+def in_small_groups(tasks: Sequence[Side]) -> Iterator[Sequence[Side]]:
+    """Split the sides into groups whose baselines take little memory together."""
     start = tables = 0
     for end, task in enumerate(tasks, 1):
         tables += len(task.together)
@@ -118,11 +120,18 @@ def _without_strange_tables(side: Baseline, by_test: list[Floats], switched_off:
     honest_by_table = side.by_table(np.log(1.001 - collusive_chances(side, best)))
     strangest = np.argsort(honest_by_table, kind="stable")
     for count in range(1, priors.STRANGE_TABLES + 1):
+        # The limit is at least this high, so only a test that shows more can be lowered by it. The
+        # schemes that use hidden cards depend on the other tests too.
+        is_high = evidence > count * priors.ONE_TABLE
+        if not is_high.any():
+            break
+        with_cards = is_high[-1] or is_high[:-1][_BY_CARDS].any()
         rest = Baselines.of(side.without(strangest[:count]))
-        # A test that shows nothing is below the limit already, and need not be run again.
         again = [
-            test.evidence(rest) if found.max() > priors.LEAD_EVIDENCE else found
-            for test, found in zip(_TESTS, by_test, strict=True)
+            test.evidence(rest)
+            if found.max() > priors.LEAD_EVIDENCE and (with_cards or is_high[:-1][own].any())
+            else found
+            for test, own, found in zip(_TESTS, _SCHEMES_OF_TEST, by_test, strict=True)
         ]
         limit = np.maximum(_joined(again, switched_off)[0], 0) + count * priors.ONE_TABLE
         evidence = np.minimum(evidence, limit)

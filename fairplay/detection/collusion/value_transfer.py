@@ -13,7 +13,7 @@ Arrays of evidence have the axes (objective, tilt, table share, period) or a par
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -201,9 +201,14 @@ class _Tilts:
         multipliers = self.multipliers if multipliers is None else multipliers
         return _table_ratios(multipliers, logits, self.side.together.decisions, self.side.tables)
 
-    def evidence(self, logits: Floats) -> Floats:
+    @cached_property
+    def rough_by_table(self) -> Floats:
+        """The ratios of the collusive objectives against the null model, with no offsets."""
+        return self.by_table(self.side.together.logits)
+
+    def evidence(self, by_table: Floats) -> Floats:
         """Return evidence with the axes (objective, scope, tilt, table share, period)."""
-        return _by_scope_and_period(self.by_table(logits), self.scopes, _periods(self.side.tables))
+        return _by_scope_and_period(by_table, self.scopes, _periods(self.side.tables))
 
     def active_tables(self, evidence: Floats, by_table: Floats) -> tuple[int, int, Floats]:
         """Return the likeliest objective and tilt, and the chance that each table was tilted."""
@@ -294,8 +299,9 @@ def _weigh(side: Baseline) -> Floats:
     """Return the log Bayes factor of each scheme, against every honest explanation."""
     assert side.values is not None
     tilts = _Tilts.of(side, side.values)
-    rough = tilts.evidence(side.together.logits)
-    cheating, honest, _ = _explanations(tilts, rough)
+    settings, honest = _explanations(tilts)
+    by_setting = [tilts.evidence(tilts.by_table(logits)) + cost for logits, cost in settings]
+    cheating = log_sum(np.max(by_setting, 0), (2, 3, 4))
     return log_sum(cheating - honest + tilts.log_priors(), (1, 2))
 
 
@@ -316,21 +322,22 @@ def gifts(side: Baseline) -> Gifts:
     if side.values is None or not len(side.together.decisions):
         return Gifts([[0.0] * side.tables] * len(_PLAIN_GIVING) * len(priors.TILTS), 0.0)
     tilts = _Tilts.of(side, side.values)
-    _, honest, logits = _explanations(tilts, tilts.evidence(side.together.logits))
+    [(logits, _), *_], honest = _explanations(tilts)
     by_table = tilts.by_table(logits, tilts.multipliers[[*map(tilts.names.index, _PLAIN_GIVING)]])
     return Gifts(np.concatenate(by_table).round(2).tolist(), round(honest, 2))
 
 
 class _Explanations(NamedTuple):
-    """Log Bayes factors against untilted play, and the log-odds that fit untilted play best."""
+    """The settings of the offsets at which to judge a hypothesis, and how well honest play fits."""
 
-    cheating: Floats  # The axes are (objective, scope).
-    honest: float  # This covers untilted play itself, every mood and every habit.
-    logits: Floats
+    # Each has its log-odds and the nats that it adds. The first fits untilted play best.
+    settings: list[tuple[Floats, float]]
+    # The log Bayes factor of untilted play, every mood and every habit, against untilted play.
+    honest: float
 
 
-def _explanations(tilts: _Tilts, rough: Floats) -> _Explanations:
-    """Weigh each collusive objective, and every honest explanation.
+def _explanations(tilts: _Tilts) -> _Explanations:
+    """Choose the settings of the offsets, and weigh every honest explanation.
 
     Each hypothesis is judged at the best of a few settings of the offsets: those that fit untilted
     play, and those that fit the likeliest hidden, visible and honest tilts. This is Laplace's
@@ -347,7 +354,7 @@ def _explanations(tilts: _Tilts, rough: Floats) -> _Explanations:
 
     offsets = _Offsets(tilts.side, own)
     settings = [fit(offsets.design, offsets.prior).mean]
-    by_table = tilts.by_table(play.logits)
+    by_table, rough = tilts.rough_by_table, tilts.evidence(tilts.rough_by_table)
     for group in (slice(tilts.hidden_count), slice(tilts.hidden_count, None)):
         if rough[group].max() > 0:
             objective, tilt, active = tilts.active_tables(rough[group], by_table[group])
@@ -358,11 +365,13 @@ def _explanations(tilts: _Tilts, rough: Floats) -> _Explanations:
         mood, tilt = divmod(int(by_mood.argmax()), len(priors.TILTS))
         settings.append(offsets.fit_tilted(moods[mood], tilt, 1))
 
-    cheating, in_mood, by_habit = [], [], []
-    for setting in settings:
-        logits = offsets.design.shifted(setting)
-        cost = offsets.log_density(setting) - offsets.log_density(settings[0])
-        cheating.append(tilts.evidence(logits) + cost)
+    densities = [offsets.log_density(setting) for setting in settings]
+    judged_at = [
+        (offsets.design.shifted(setting), density - densities[0])
+        for setting, density in zip(settings, densities, strict=True)
+    ]
+    in_mood, by_habit = [], []
+    for logits, cost in judged_at:
         in_mood.append(_by_period(tilts.by_table(logits, moods), priors.MOODY_TABLES) + cost)
         by_habit.append(_by_period(tilts.by_table(logits, habits)) + cost)
 
@@ -374,11 +383,7 @@ def _explanations(tilts: _Tilts, rough: Floats) -> _Explanations:
         log_sum(log_sum(mood_evidence, (1, 2, 3)) + mood_priors),
         log_sum(np.max(by_habit, 0) + _habit_log_odds(tilts.side, values)),
     )
-    return _Explanations(
-        log_sum(np.max(cheating, 0), (2, 3, 4)),
-        float(np.logaddexp(0, honest)),
-        offsets.design.shifted(settings[0]),
-    )
+    return _Explanations(judged_at, float(np.logaddexp(0, honest)))
 
 
 def _habit_log_odds(side: Baseline, values: ValueModel) -> Floats:
@@ -418,7 +423,8 @@ def collusive_chances(side: Baseline, scheme: int) -> Floats:
     """Return, for each decision, the chance that the scheme's likeliest tilt changed it."""
     assert side.values is not None  # Without values no scheme of this test has any evidence.
     tilts, play = _Tilts.of(side, side.values), side.together
-    weighed = tilts.evidence(play.logits) + tilts.log_priors()[scheme][..., None, None, None]
-    objective, tilt, active = tilts.active_tables(weighed, tilts.by_table(play.logits))
+    log_priors = tilts.log_priors()[scheme][..., None, None, None]
+    weighed = tilts.evidence(tilts.rough_by_table) + log_priors
+    objective, tilt, active = tilts.active_tables(weighed, tilts.rough_by_table)
     ratios = _decision_ratios(tilts.multipliers[[objective]], play.logits, play.decisions)
     return np.asarray(np.maximum(1 - 1 / ratios[0, tilt], 0) * active[play.decisions.table])
