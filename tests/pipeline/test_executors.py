@@ -121,7 +121,8 @@ def test_no_worker_outlives_its_parent(how):
 
 
 @pytest.mark.slow
-def test_kept_workers_serve_several_executors_and_end_with_the_block():
+@pytest.mark.parametrize("is_last", [False, True])
+def test_kept_workers_serve_several_executors_until_the_last_or_the_end_of_the_block(is_last):
     before = set(multiprocessing.active_children())
     with keeping_workers(2):
         for _ in range(2):
@@ -130,4 +131,7 @@ def test_kept_workers_serve_several_executors_and_end_with_the_block():
             workers = set(multiprocessing.active_children()) - before
             assert len(workers) == 2
             assert used <= {worker.pid for worker in workers}
+        with open_executor(2, is_last=is_last) as executor:
+            assert executor.submit(os.getpid).result() in {worker.pid for worker in workers}
+        assert workers.isdisjoint(multiprocessing.active_children()) == is_last
     assert set(multiprocessing.active_children()) == before

@@ -59,21 +59,24 @@ def keeping_workers(processes: int) -> Iterator[None]:
 
 
 @contextmanager
-def open_executor(processes: int, *, tasks: int | None = None) -> Iterator[Executor]:
+def open_executor(
+    processes: int, *, tasks: int | None = None, is_last: bool = False
+) -> Iterator[Executor]:
     """Open an executor. ``tasks`` is the approximate number of tasks, if it is known.
 
     Leaving the block drops the unfinished work and ends the workers. Within `keeping_workers`, that
-    happens only when its block ends.
+    happens only if this executor ``is_last`` to need them.
     """
     with ExitStack() as stack:
         executor: Executor
         if processes < 2 or (tasks is not None and tasks <= FEW_TASKS):
             executor = _InlineExecutor()
-        elif kept := _KEPT_POOL.get():
-            executor = kept
         else:
-            executor = ProcessPool(processes, _prepare_for_bulk_work)
-            stack.callback(executor.shutdown, cancel_futures=True)
+            kept = _KEPT_POOL.get()
+            executor = kept or ProcessPool(processes, _prepare_for_bulk_work)
+            if is_last or not kept:
+                _KEPT_POOL.set(None)
+                stack.callback(executor.shutdown, cancel_futures=True)
         with collecting_seldom():
             yield executor
 

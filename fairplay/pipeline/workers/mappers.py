@@ -30,7 +30,7 @@ def open_mapper(settings: ScanSettings, home: Path, tables: int) -> Iterator[Map
     elif tables <= _FEW_TABLES or settings.processes < 2:
         yield map
     else:
-        with open_executor(settings.processes) as executor:
+        with open_executor(settings.processes, is_last=True) as executor:
             for _ in range(settings.processes):
                 executor.submit(_warm_up)  # Workers load libraries while this process is busy.
             yield partial(_map, lambda call: executor.submit(call).result, settings.processes)
