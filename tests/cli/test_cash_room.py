@@ -17,6 +17,7 @@ from tests.served import command_in, serving_in_process
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+_SETTINGS = "nightly.enabled = false\nscan.workers = 1"  # Other tests keep the cores busy.
 BLOCKS = re.findall(
     r"```(\w+)\n(.*?)```", (ROOT / "docs/how-to/cash-room.md").read_text("utf-8"), re.S
 )
@@ -46,7 +47,7 @@ def assert_shows(output, excerpt):
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
-    command = command_in(tmp_path_factory.mktemp("room"), None, "nightly.enabled = false")
+    command = command_in(tmp_path_factory.mktemp("room"), None, _SETTINGS)
     (command.folder / "examples").symlink_to(ROOT / "examples")
     for kind, text in BLOCKS:
         if kind == "sql":

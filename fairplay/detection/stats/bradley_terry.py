@@ -67,13 +67,15 @@ def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
     entries = np.tile([-1.0, 1.0], len(games)), columns, row_starts
     # This matrix times the strengths gives, for each pair, the rival's strength minus the player's.
     rival_edge = csr_array(entries, shape=(len(games), len(seen)))
-    takes_part, net_wins = abs(rival_edge), losses @ rival_edge
+    # On a small site, transposing at each step would take longer than the arithmetic.
+    by_player = rival_edge.T
+    takes_part, net_wins = abs(by_player), by_player @ losses
     strength, variance = np.zeros(len(seen)), _DEFAULT_SPREAD**2
     for _ in range(_STEPS):
         win_chance = 1 / (1 + np.exp(rival_edge @ strength))
         expected_losses = games - games * win_chance
-        slope = net_wins - expected_losses @ rival_edge - strength / variance
-        information = expected_losses * win_chance @ takes_part
+        slope = net_wins - by_player @ expected_losses - strength / variance
+        information = takes_part @ (expected_losses * win_chance)
         # Both players of a pair move at once, so each takes half a step.
         step = np.clip(slope / (information + 1 / variance), -_LONGEST_STEP, _LONGEST_STEP) / 2
         strength += step
