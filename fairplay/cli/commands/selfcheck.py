@@ -25,7 +25,7 @@ def selfcheck(
 ) -> None:
     """Estimate how often detection is wrong on your own tables, and what it misses.
 
-    It changes nothing, and takes up to five times as long as a first scan.
+    It changes nothing, and can take several times as long as a first scan.
     """
     from fairplay.analysis.selfcheck.running import run_selfcheck
     from fairplay.core.settings import load_environment
