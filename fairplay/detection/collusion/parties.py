@@ -12,11 +12,9 @@ is the mean, over the takers b, of the product of L(a, b) over the givers a.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, permutations
+from itertools import combinations, compress
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
 from fairplay.detection import priors
@@ -29,7 +27,7 @@ from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side, baselines_of
 from fairplay.detection.null_model.model import FittedModel
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
-from fairplay.detection.stats.groups import rings_of
+from fairplay.detection.stats.groups import components, rings_of
 
 _FEWEST_MEMBERS = 3  # Two players are a pair, and have tests of their own.
 _CERTAIN = 25.0  # Log-odds are capped here, so that a probability can be turned back into them.
@@ -135,14 +133,13 @@ def parties_of(meetings: Meetings, without: Collection[int] = ()) -> list[tuple[
     entries = entries[np.bincount(meetings.table[entries])[meetings.table[entries]] > 1]
     # The seats of one table that a chain of regular rivals joins are one party.
     seats, ends = np.unique([meetings.row_a[entries], meetings.row_b[entries]], return_inverse=True)
-    links = coo_array((np.ones(len(entries)), tuple(ends.reshape(2, -1))), (len(seats),) * 2)
-    seated = defaultdict(list)
-    groups = connected_components(links, directed=False)[1].tolist()
+    one, other = ends.reshape(2, -1)
+    groups, seated = components(one, other, len(seats)), defaultdict(list)
     for group, player in zip(groups, meetings.site.player[seats].tolist(), strict=True):
         seated[group].append(player)
     times = Counter(tuple(sorted(each)) for each in seated.values() if len(each) >= _FEWEST_MEMBERS)
     parties = []
-    for joined in rings_of(times, lambda party: [*permutations(party, 2)]):
+    for joined in rings_of(times, lambda party: [*combinations(party, 2)]):
         if len(players := {player for party in joined for player in party}) <= priors.LARGEST_PARTY:
             parties.append(tuple(sorted(players)))
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 from scipy.special import xlogy
 
 from fairplay.detection import priors
@@ -43,19 +44,21 @@ class Meetings:
         self.table: Ints = site.table[self.row_a]
         self.starts: Ints = np.flatnonzero(np.diff(key, prepend=-1, append=-1))
         keys = key[self.starts[:-1]]
+        del key, order, row_a, row_b  # These are among a large site's largest arrays.
         self.a, self.b = (side.astype(np.int32) for side in np.divmod(keys, count))
         self.met: Ints = np.diff(self.starts).astype(np.int32)
         self.pair: Ints = np.repeat(np.arange(len(keys), dtype=np.int32), self.met)
 
-        self.duels: Ints = np.bincount(self.pair[site.size[self.table] == 2], minlength=len(keys))
+        is_duel = (site.size == 2)[self.table]
+        self.duels: Ints = np.bincount(self.pair[is_duel], minlength=len(keys)).astype(np.int32)
 
         # An entry is open unless a moderator's decision on both players covers its table.
-        self.open: Bools = np.ones(len(key), np.bool_)
+        self.open: Bools = np.ones(len(self.pair), np.bool_)
         if apply_decisions and site.settled_seats:
             settled = [_pairs_among(site, seats) for seats in site.settled_seats]
             codes = [one.astype(np.int64) * len(site.player) + other for one, other in settled]
             own_codes = self.row_a.astype(np.int64) * len(site.player) + self.row_b
-            self.open = ~np.isin(own_codes, np.concatenate(codes))
+            self.open = ~pd.Index(own_codes).isin(np.concatenate(codes))
 
         self.played: Ints = np.bincount(site.player[site.seats_at(tables)], minlength=count)
         self.share: Floats = self.met / np.minimum(self.played[self.a], self.played[self.b])

@@ -9,7 +9,7 @@ The numbers were tuned on simulated sites and on three real result histories.
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -114,15 +114,14 @@ class GameResults:
         self._follower_rows = np.flatnonzero(self._is_follower)
         self._class = np.digitize(met, farms.CLASS_STARTS).astype(np.int8)
         self._is_private = self._without_outsiders(order)
-        del order  # On a large site, the fit below is the peak of a scan's memory.
+        del order  # On a large site, a scan needs most memory here.
         self._is_regular = self._is_follower | meetings.acquainted[records.pair]
         self._rival_loses, self._rival_has_lost = map(_mostly_wins, (undecided, records))
 
         # Games between a follower and the account that it follows are left out when strengths are
         # fitted. Otherwise, wins against a farm would make its owner look strong.
-        is_open = np.bincount(records.pair, self._is_follower)[records.pair] == 0
-        open_play = replace(records, games=records.games * is_open, losses=records.losses * is_open)
-        self._skill = Skill(undecided, *fit_strengths(open_play, len(site.accounts)))
+        is_open = ~np.isin(records.pair, records.pair[self._follower_rows], kind="table")
+        self._skill = Skill(undecided, *fit_strengths(records, len(site.accounts), is_open))
         self._open_games = np.bincount(records.player, records.games * ~self._is_follower)
         self._players = self._count_players()
         self.tested = len(np.unique(records.player[self._is_regular]))
@@ -201,11 +200,16 @@ class GameResults:
         """Tell for each row whether the player faced only its followers at most of those tables."""
         meetings, is_follower = self._meetings, np.empty_like(self._is_follower)
         is_follower[order] = self._is_follower
-        side = np.concatenate([meetings.pair, meetings.pair + len(meetings.a)])
-        seat = np.concatenate([meetings.row_a, meetings.row_b])
-        faced_outsider = np.isin(seat, seat[~is_follower[side]], kind="table")
-        votes = np.bincount(side, np.where(faced_outsider, -1, 1), len(order))
-        return np.asarray(votes[order] > 0)
+        sides = [*zip((meetings.row_a, meetings.row_b), np.split(is_follower, 2), strict=True)]
+        faced_outsider = np.zeros(len(self._site.player), np.bool_)
+        for seats, has_follower in sides:
+            faced_outsider[seats[~has_follower[meetings.pair]]] = True
+        is_private = [
+            2 * np.bincount(meetings.pair[~faced_outsider[seats]], minlength=len(meetings.a))
+            > meetings.met
+            for seats, _ in sides
+        ]
+        return np.asarray(np.concatenate(is_private)[order])
 
     def _count_players(self) -> float:
         """Count the players, but not all of a large farm, which would make the site look larger."""

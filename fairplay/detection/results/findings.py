@@ -36,7 +36,7 @@ def find_boosted(
     losing = [flag for flag in earlier if flag.kind in LOSING_KINDS]
     not_feeders = _players_in(site, losing).union(sandbaggers)
     tables = np.flatnonzero(site.rated)
-    games = site.tables.iloc[tables].groupby("game", sort=False).indices.values()
+    games = site.tables[["game"]].iloc[tables].groupby("game", sort=False).indices.values()
 
     def judge(apply_decisions: bool) -> tuple[list[BoostedAccount], float, float]:
         """Return the suspects, best first, the least score to queue, and the prior log-odds."""

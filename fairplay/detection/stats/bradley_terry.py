@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_expit
 
-from fairplay.detection.stats.arrays import Floats, Ints, log_sum
+from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 
 # Strengths have this standard deviation in logits until results say otherwise. Assuming a game
 # of skill is the cautious choice, because skill explains one-sided results.
@@ -54,28 +54,32 @@ class Records:
         return slice(*self.player.searchsorted(np.array([player, player + 1], self.player.dtype)))
 
 
-def fit_strengths(records: Records, players: int) -> tuple[Floats, float]:
-    """Return each player's strength in logits, and the standard deviation of the strengths."""
+def fit_strengths(
+    records: Records, players: int, counted: Bools | bool = True
+) -> tuple[Floats, float]:
+    """Return each player's strength in logits, and the standard deviation of the strengths.
+
+    Only the rows that are ``counted`` are used.
+    """
     # On a site with many games, few of the players have played this one.
     seen = records.player[np.flatnonzero(np.diff(records.player, prepend=-1))]
-    once = records.player < records.rival
-    games, losses = records.games[once], records.losses[once]
-    column_of = np.zeros(players, np.int32)
-    column_of[seen] = np.arange(len(seen))
-    columns = column_of[np.stack([records.player[once], records.rival[once]], 1)].ravel()
-    row_starts = np.arange(0, len(columns) + 1, 2, dtype=np.int32)
-    entries = np.tile([-1.0, 1.0], len(games)), columns, row_starts
-    # This matrix times the strengths gives, for each pair, the rival's strength minus the player's.
-    rival_edge = csr_array(entries, shape=(len(games), len(seen)))
-    # On a small site, transposing at each step would take longer than the arithmetic.
-    by_player = rival_edge.T
-    takes_part, net_wins = abs(by_player), by_player @ losses
+    once = (records.player < records.rival) & counted
+    column_of = seen.searchsorted(np.arange(players))
+    one, other = column_of[records.player[once]], column_of[records.rival[once]]
+
+    def summed(by_pair: Floats, sign: int) -> Floats:
+        """Sum the values for each pair's second player, and with this sign for its first."""
+        first, second = (np.bincount(side, by_pair, len(seen)) for side in (one, other))
+        return np.asarray(second + sign * first)
+
+    games, net_wins = records.games[once], summed(records.losses[once], -1)
     strength, variance = np.zeros(len(seen)), _DEFAULT_SPREAD**2
     for _ in range(_STEPS):
-        win_chance = 1 / (1 + np.exp(rival_edge @ strength))
+        odds = np.exp(strength)
+        win_chance = odds[one] / (odds[one] + odds[other])
         expected_losses = games - games * win_chance
-        slope = net_wins - by_player @ expected_losses - strength / variance
-        information = takes_part @ (expected_losses * win_chance)
+        slope = net_wins - summed(expected_losses, -1) - strength / variance
+        information = summed(expected_losses * win_chance, 1)
         # Both players of a pair move at once, so each takes half a step.
         step = np.clip(slope / (information + 1 / variance), -_LONGEST_STEP, _LONGEST_STEP) / 2
         strength += step
