@@ -9,11 +9,13 @@ import pytest
 
 from fairplay import open as open_site
 from fairplay.analysis.selfcheck import running
+from fairplay.analysis.selfcheck.alterations import FAMILIES, SUPERUSER
 from fairplay.analysis.selfcheck.misses import PLANTED
 from fairplay.detection.null_model.network import ChoiceNetwork
 from fairplay.pipeline.scan.stages import run_scan
+from fairplay.simulator.site import PRESETS, write_site
 from fairplay.store.cache.files import read_value, sweep, write_value
-from tests.detection.sites import farm
+from tests.detection.sites import farm, flags_of, read_records
 from tests.support import import_records
 
 
@@ -35,13 +37,17 @@ def test_the_command_estimates_on_the_demo_and_changes_nothing(fairplay, demo, t
     false_flags = [row for row in rows if row["part"] == "false_flags"]
     assert [(row["of"] > 100, row["count"] <= 1) for row in false_flags] == [(True, True)] * 2
 
-    def caught(*bands):
-        chosen = [row for row in rows if row["by"] == "bent" and row["group"] in bands]
+    def caught(band, *, alone=False):
+        chosen = [row for row in rows if row["by"] == "bent" and row["group"] == band]
+        chosen = [row for row in chosen if (row["family"] == SUPERUSER) == alone]
         assert all(row["low"] <= row["share"] <= row["high"] for row in chosen)
         return sum(row["count"] for row in chosen) / sum(row["of"] for row in chosen)
 
     assert caught("1-4") < 0.02
     assert caught("40+") > 0.8
+    assert caught("1-4", alone=True) == 0
+    assert caught("40+", alone=True) > 0.5
+    assert {row["family"] for row in rows if row["by"] == "bent"} == {*FAMILIES, SUPERUSER}
     upheld = [row for row in rows if row["by"] == "kind"]
     assert [row["share"] for row in upheld] == [1.0] * len(upheld) != []
 
@@ -56,9 +62,23 @@ def expecting_few_deaths(model):
     return replace(model, biases=[*model.biases[:-1], last])
 
 
-@pytest.mark.parametrize("spoil", [forgetting_the_cards, expecting_few_deaths])
-def test_a_spoiled_model_is_reported(demo, tmp_path, monkeypatch, spoil):
-    shutil.copytree(demo.home, tmp_path / "spoiled")
+def changing_nothing(model):
+    return model
+
+
+@pytest.fixture(scope="module")
+def small_home(tmp_path_factory):
+    """A scanned site that has enough play for a model, and few pairs to test."""
+    folder = tmp_path_factory.mktemp("selfcheck")
+    site = write_site(replace(PRESETS["club"], tables=200, accounts=70, cheats=0), folder)
+    flags_of(folder, read_records(site.tables_path))
+    return folder / "home"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spoil", [forgetting_the_cards, expecting_few_deaths, changing_nothing])
+def test_only_a_spoiled_model_is_reported(small_home, tmp_path, monkeypatch, spoil):
+    shutil.copytree(small_home, tmp_path / "spoiled")
     [folder] = (tmp_path / "spoiled" / "cache" / "models").iterdir()
     write_value(folder / "model", spoil(read_value(folder / "model", ChoiceNetwork)))
     sweep(folder, sparing={"model"})
@@ -66,8 +86,10 @@ def test_a_spoiled_model_is_reported(demo, tmp_path, monkeypatch, spoil):
     monkeypatch.setattr(running, "plant_cheating", lambda trials: nothing)  # It takes longest.
     with open_site(tmp_path / "spoiled") as site:
         check = site.selfcheck()
-    assert any("model" in problem for problem in check.problems)
-    assert repr(check).startswith("Trouble:")
+    is_spoiled = spoil is not changing_nothing
+    assert check.model_skill is not None
+    assert any("model" in problem for problem in check.problems) == is_spoiled
+    assert repr(check).startswith("Trouble:") == is_spoiled
 
 
 def test_without_moves_it_says_that_it_cannot_tell(fairplay, sqlite_workspace):

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from fairplay.analysis.selfcheck.alterations import IN_DUELS, Altered, Plant
-from fairplay.analysis.selfcheck.trials import altered_model
+from fairplay.analysis.selfcheck.trials import altered
 from fairplay.detection.collusion import side_tests
 from fairplay.detection.collusion.sides import Request, Sides
+from fairplay.detection.data.decisions import PASS, QUIT
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.null_model.baseline import Side, baselines_of
@@ -55,9 +56,17 @@ def alone(side):
     return replace(side, elsewhere=side.elsewhere[:0], shared_before=side.shared_before[:0])
 
 
+def changed(fitted, side, alter, random):
+    model, [side], _ = altered(fitted, [(side, alter, random)])
+    return model, side
+
+
+def nats(fitted, side):
+    return side_tests.test_side(fitted, side).overall()
+
+
 def evidence(fitted, side, family, strength):
-    altered, _ = altered_model(fitted, side, Plant(family, strength), np.random.default_rng(0))
-    return side_tests.test_side(altered, side).overall()
+    return nats(*changed(fitted, side, Plant(family, strength), np.random.default_rng(0)))
 
 
 def never_falls(scores):
@@ -112,12 +121,25 @@ def test_building_pots_and_folding_against_everybody_accuses_no_partner(honest):
         return plant(own._replace(partner=np.bitwise_count((rivals & -rivals) - 1)), random)
 
     for side in longest(in_duels=False):
-        to_partner, _ = altered_model(fitted, side, plant, random)
-        here, _ = altered_model(fitted, side, against_anyone, random)
-        elsewhere = replace(side, together=side.elsewhere, partner_seats=0 * side.shared_before)
-        everywhere, _ = altered_model(here, elsewhere, against_anyone, random)
-        assert side_tests.test_side(to_partner, side).overall() > 10
-        assert side_tests.test_side(everywhere, side).overall() < 2
+        assert nats(*changed(fitted, side, plant, random)) > 10
+        model, here = changed(fitted, side, against_anyone, random)
+        swapped = Side(here.elsewhere, 0 * here.shared_before, here.together, here.shared_before)
+        model, there = changed(model, swapped, against_anyone, random)
+        assert nats(model, replace(side, together=there.elsewhere, elsewhere=there.together)) < 2
+
+
+@pytest.mark.parametrize("least_strength", [0, 0.6])
+def test_a_parent_who_does_not_raise_against_its_child_is_no_lead(honest, least_strength):
+    fitted, longest = honest
+
+    def lenient(own, random):
+        rows = own.rows.copy()
+        raised = (rows["choice"] > PASS) & (rows["choice"] < QUIT)
+        rows["choice"][raised & (rows["strength"] > least_strength)] = PASS
+        return Altered(rows, np.ones(len(rows), bool), 0)
+
+    for side in longest(in_duels=True, count=4):
+        assert nats(*changed(fitted, side, lenient, np.random.default_rng(0))) < 1
 
 
 def test_being_bold_at_first_and_careful_at_the_end_is_a_style_even_with_no_other_history(honest):
@@ -133,8 +155,7 @@ def test_being_bold_at_first_and_careful_at_the_end_is_a_style_even_with_no_othe
         return Altered(rows, np.ones(len(rows), bool), 0)
 
     for side in map(alone, longest(in_duels=True) + longest(in_duels=False)):
-        model, _ = altered_model(fitted, side, restyled, np.random.default_rng(0))
-        assert side_tests.test_side(model, side).overall() < 2.5
+        assert nats(*changed(fitted, side, restyled, np.random.default_rng(0))) < 2.5
 
 
 def test_the_value_regression_knows_that_folding_a_winner_pays_the_rival(honest):

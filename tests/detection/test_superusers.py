@@ -11,6 +11,7 @@ from fairplay.detection.data.site import Exclusions
 from fairplay.detection.solo.reading_skill import fit_honest_responses
 from fairplay.detection.solo.superusers import _periods
 from fairplay.pipeline.scan.report import flag_of
+from fairplay.simulator.families import FAMILIES
 from fairplay.simulator.site import PRESETS, write_site
 from fairplay.store.scans import published
 from tests.detection.audit import audit, stored_flags
@@ -86,6 +87,19 @@ def site(tmp_path_factory):
     records = read_records(written.tables_path)
     flags = flags_of(folder, records, leads=True)
     return SimpleNamespace(folder=folder, records=records, flags=flags, truth=loner)
+
+
+@pytest.mark.slow
+def test_six_who_share_their_cards_are_a_ring_and_not_six_superusers(tmp_path, monkeypatch):
+    six = replace(FAMILIES["sharing"], accounts=(6, 6), rate=(0.98, 0.98), tables=(150, 150))
+    monkeypatch.setitem(FAMILIES, "sharing", six)
+    plan = replace(PRESETS["club"], tables=400, accounts=60, cheats=1, families=("sharing",))
+    written = write_site(plan, tmp_path)
+    (ring,) = json.loads(written.truth_path.read_bytes())["cheats"]
+    flags = flags_of(tmp_path, read_records(written.tables_path), leads=True)
+    (flag,) = [flag for flag in flags if flag["queued"] and flag["kind"] != "multi_account"]
+    assert (flag["scheme"], {*flag["accounts"]}) == ("card_sharing", {*ring["accounts"]})
+    assert "superuser" not in {flag["kind"] for flag in flags}
 
 
 def on_play(flags):

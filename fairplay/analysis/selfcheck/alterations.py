@@ -14,6 +14,7 @@ from fairplay.detection.stats.arrays import Bools, Ints
 IN_DUELS = ("throwing", "dedicated", "timeouts")
 FAMILIES = (*IN_DUELS, "dumping", "pot_building", "card_sharing", "soft_play", "bet_signalling")
 MUTUAL = ("card_sharing", "soft_play", "bet_signalling")  # Both players of the pair play these.
+SUPERUSER = "superuser"  # This family is one account, which sees the cards of all its rivals.
 
 _CERTAIN = 127  # Stored chances are whole numbers, and this one means a chance of 1.
 _GOOD_HAND = 0.6  # A planted signaller calls its hand good above this win chance.
@@ -130,6 +131,10 @@ class Plant:
         chance, facing = own.of_partner("ahead") / _CERTAIN, rows["bettor"] >= 0
         applies = has_seat(rows["rivals"], own.partner)
         applies &= (rows["seated"] == 2) == (self.family in IN_DUELS)
+        if self.family == SUPERUSER:
+            in_round = has_seat(rows["rivals"][:, None], np.arange(rows["ahead"].shape[1]))
+            chance = np.where(in_round, rows["ahead"] / _CERTAIN, 1).prod(1)
+            applies = rows["rivals"] != 0
         raised = choice >= SMALL_RAISE
         quiet = np.where(raised, PASS, choice)
         yielding = np.where(facing, FOLD, quiet)
@@ -138,6 +143,9 @@ class Plant:
             wanted = np.where(np.bitwise_count(rows["rivals"]) == 1, quiet, choice)
         elif self.family == "card_sharing":
             wanted = np.where(chance < 0.5, yielding, np.where(facing, choice, pressing))
+        elif self.family == SUPERUSER:
+            staying = np.where(facing, np.maximum(choice, PASS), pressing)
+            wanted = np.where(chance < 0.5, yielding, staying)
         elif self.family == "timeouts":
             wanted = np.where(chance > 0.5, FOLD, choice)
         elif self.family == "pot_building":

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtrc
 
+from fairplay.analysis.selfcheck.alterations import SUPERUSER
 from fairplay.analysis.selfcheck.misses import TABLE_BANDS
 
 _BENT_BANDS = 1, 5, 10, 20, 40  # The fewest changed decisions in each band of the report.
@@ -104,8 +105,10 @@ class SelfCheck:
         )
 
     def _on_misses(self) -> Iterator[str]:
-        yield f"Misses. Cheating was planted into real pairs' play {len(self.planted):,} times."
-        bent, caught = self.planted["bent"], self.planted["caught"]
+        is_alone = self.planted["family"] == SUPERUSER
+        pairs, alone = self.planted[~is_alone], self.planted[is_alone]
+        yield f"Misses. Cheating was planted into real pairs' play {len(pairs):,} times."
+        bent, caught = pairs["bent"], pairs["caught"]
         for which, words in (
             (bent < 10, "under 10"),
             (bent.between(10, 19), "10 to 19"),
@@ -114,6 +117,10 @@ class SelfCheck:
             if which.any():
                 yield f"With {words} decisions bent,"
                 yield f"{caught[which].mean():.0%} of {which.sum():,} were caught."
+        busy = alone.loc[alone["bent"] >= _BENT_BANDS[-1], "caught"]
+        if len(busy):
+            yield f"Of {len(busy):,} planted superusers that bent {_BENT_BANDS[-1]} decisions or"
+            yield f"more, {busy.mean():.0%} were caught."
         yield (
             "This cannot show how many cheat here, nor schemes unlike those that were planted."
             " Each pair is judged alone, so rings are caught more often."

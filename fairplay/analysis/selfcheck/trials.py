@@ -1,8 +1,9 @@
 """This module tests whether a pair would be queued if only that pair's play were altered."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,26 +15,27 @@ from fairplay.detection.collusion.partners import find_partners
 from fairplay.detection.collusion.pooling import SchemePriors, with_partner
 from fairplay.detection.collusion.queueing import rings_to_queue
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
-from fairplay.detection.collusion.side_tests import test_side
+from fairplay.detection.collusion.side_tests import test_sides
 from fairplay.detection.collusion.sides import Sides, context_weights, worth_testing
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
-from fairplay.detection.null_model.store import DecisionStore, Rows
+from fairplay.detection.null_model.store import MemoryStore, Rows
 from fairplay.detection.runner import Runner, in_chunks
-from fairplay.detection.solo.superusers import find_superusers
-from fairplay.detection.stats.arrays import Ints, log_sum
+from fairplay.detection.solo.superusers import SuperuserTest
+from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 
 Alteration = Callable[[Sittings, np.random.Generator], Altered]
 
 _CERTAIN = 50.0  # Evidence of this many nats leaves no doubt.
+_TRIALS_AT_ONCE = 16  # The tests are quicker when they take many sides at once.
 
 
 class Trial(NamedTuple):
     """One test of a pair with altered play.
 
-    ``sides`` has the decisions of each of the two players, with the alteration to apply, if any.
-    The trial takes its context, such as how often the two meet, from ``pair``.
+    ``sides`` has the decisions of the two players, in the pair's order, each with the alteration to
+    apply, if any. The trial takes its context, such as how often the two meet, from ``pair``.
     """
 
     pair: int
@@ -54,14 +56,15 @@ class Trials:
     """
 
     def __init__(self, runner: Runner, false_share: float) -> None:
-        _, superusers = find_superusers(runner, false_share)
-        self.runner = runner
+        self.runner, self.superuser_test = runner, SuperuserTest(runner, false_share)
+        superusers = [each.player for each in self.superuser_test.find()]
         self.meetings = Meetings(runner.site, runner.site.with_moves, without=superusers)
         self.sides = Sides(runner, self.meetings)
         sandbaggers = {each.player for each in find_sandbaggers(runner, self.meetings, false_share)}
         self._findings = find_partners(self.sides, sandbaggers, false_share)
         rings = rings_to_queue(self._findings, false_share)
-        suspects = [*sandbaggers, *(p for ring in rings for f in ring for p in f.players)]
+        in_rings = [player for ring in rings for finding in ring for player in finding.players]
+        suspects = [*superusers, *sandbaggers, *in_rings]
         self.flags, self.suspects = len(rings), np.array([*suspects, *runner.site.house], np.intp)
         clear = ~np.isin(self.meetings.a, self.suspects) & ~np.isin(self.meetings.b, self.suspects)
         self.unflagged: Ints = np.flatnonzero(worth_testing(self.meetings) & clear)
@@ -74,14 +77,14 @@ class Trials:
     def run(self, trials: Iterable[Trial], pairs: Sequence[int], caption: str) -> list[TrialResult]:
         """Return the result of each trial. ``pairs`` lists the trials' pairs, in the same order."""
         runner, weights = self.runner, self._findings.weights
-        work = partial(_test, runner.fitted)
-        results = in_chunks(
-            runner.mapper, work, trials, len(pairs), partial(runner.progress, caption)
-        )
+        trials, starts = iter(trials), range(0, len(pairs), _TRIALS_AT_ONCE)
+        batches = ([*islice(trials, _TRIALS_AT_ONCE)] for _ in starts)
+        work, tell = partial(_test, runner.fitted), partial(runner.progress, caption)
+        results = chain.from_iterable(in_chunks(runner.mapper, work, batches, len(starts), tell))
         outcomes = []
         schemes = SchemePriors.of(self.meetings, np.array(pairs, np.intp), weights).pairs
         for pair, prior, (evidence, bent) in zip(pairs, schemes, results, strict=True):
-            moves = float(log_sum(with_partner(np.array([evidence]), weights) + np.log(prior)))
+            moves = float(log_sum(with_partner(evidence[None], weights) + np.log(prior)))
             # As in a real scan, context cannot raise the prior probability above one half.
             odds = moves + min(self._prior_odds[pair], 0)
             outcomes.append(
@@ -106,38 +109,47 @@ def _least_odds(findings: Findings, false_share: float) -> float:
     return high
 
 
-@dataclass(frozen=True, slots=True)
-class _WithAltered:
-    """A decision store that returns altered rows for ``places``, and real rows for all else."""
+class AlteredSides(NamedTuple):
+    """Sides whose decisions have been copied into a model of their own, and altered there."""
 
-    store: DecisionStore
-    places: Ints
-    altered: tuple[Rows, Ints]
-
-    def fetch(self, places: Ints) -> tuple[Rows, Ints]:
-        return self.altered if np.array_equal(places, self.places) else self.store.fetch(places)
+    fitted: FittedModel
+    sides: list[Side]
+    bent: list[int]  # For each side, the number of choices that were changed.
 
 
-def altered_model(
-    fitted: FittedModel, side: Side, alter: Alteration, random: np.random.Generator
-) -> tuple[FittedModel, int]:
-    """Return the model with one player's decisions at the pair's shared tables altered.
+def altered(
+    fitted: FittedModel, plans: Iterable[tuple[Side, Alteration | None, np.random.Generator]]
+) -> AlteredSides:
+    """Alter each side's decisions at its shared tables. Its other tables stay as they are."""
+    stored, sides, bent = list[Rows](), [], []
 
-    Also return the number of choices that were changed.
-    """
-    rows, counts = fitted.play.store.fetch(side.together)
-    table = np.repeat(np.arange(len(counts)), counts)
-    rows, kept, changed = alter(Sittings(rows, table, side.partner_seats[table]), random)
-    counts = np.bincount(table[kept], minlength=len(counts))
-    store = _WithAltered(fitted.play.store, side.together, (rows[kept], counts))
-    return replace(fitted, play=replace(fitted.play, store=store)), changed
+    def store(rows: Rows, counts: Ints) -> Ints:
+        """Add these sittings to the new store, and return their places in it."""
+        first = sum(map(len, stored)) + np.cumsum(counts, dtype=np.intp) - counts
+        stored.append(rows)
+        return np.stack([first, counts], 1)
+
+    for side, alter, random in plans:
+        (rows, counts), changed = fitted.play.store.fetch(side.together), 0
+        if alter:
+            table = np.repeat(np.arange(len(counts)), counts)
+            rows, kept, changed = alter(Sittings(rows, table, side.partner_seats[table]), random)
+            rows, counts = rows[kept], np.bincount(table[kept], minlength=len(counts))
+        together, elsewhere = store(rows, counts), store(*fitted.play.store.fetch(side.elsewhere))
+        sides.append(replace(side, together=together, elsewhere=elsewhere))
+        bent.append(changed)
+    play = replace(fitted.play, store=MemoryStore(np.concatenate(stored)))
+    return AlteredSides(replace(fitted, play=play), sides, bent)
 
 
-def _test(fitted: FittedModel, trial: Trial) -> tuple[list[list[float]], int]:
-    """Alter and test both players of a trial. Return their evidence, and the count of changes."""
-    random, evidence, bent = np.random.default_rng([trial.pair, trial.seed]), [], 0
-    for side, alter in trial.sides:
-        model, changed = altered_model(fitted, side, alter, random) if alter else (fitted, 0)
-        evidence.append(test_side(model, side).evidence)
-        bent += changed
-    return evidence, bent
+def _test(fitted: FittedModel, trials: Sequence[Trial]) -> list[tuple[Floats, int]]:
+    """Return the evidence against both players of each trial, and the count of its changes."""
+    plans = (
+        (side, alter, np.random.default_rng([trial.pair, trial.seed, number]))
+        for trial in trials
+        for number, (side, alter) in enumerate(trial.sides)
+    )
+    model, sides, bent = altered(fitted, plans)
+    evidence = np.array([result.evidence for result in test_sides(model, sides)])
+    by_trial = evidence.reshape(len(trials), 2, -1), np.reshape(bent, (-1, 2)).sum(1).tolist()
+    return [*zip(*by_trial, strict=True)]

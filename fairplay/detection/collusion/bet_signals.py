@@ -167,7 +167,7 @@ class Raises(NamedTuple):
     def _by_size(self, rows: Bools) -> Floats:
         """Return counts with the axes (code, street, cut, class of size, good hand, answer)."""
         chosen = np.flatnonzero(self.counted[0] & rows)
-        raises = self._make(each.take(chosen, -1) for each in self)
+        raises = Raises._make(each.take(chosen, -1) for each in self)
         hands, answers = raises._hands_and_answers(rows[chosen])
         in_class = raises.size_class == np.arange(SIZE_CLASSES)[:, None, None, None]
         by_class = (answers & in_class).astype(np.float32)

@@ -147,6 +147,8 @@ _AWAY = _at(_ANYWHERE, _ANY_BET, None, Act.DIE, Act.NO_RAISE)
 _TIMID = _at(_ANYWHERE, _FACING, None, Act.DIE) + _at(_ANYWHERE, _ANY_BET, None, Act.NO_RAISE)
 # A parent may never raise against its child. At a table of two that harms no outsider.
 _LENIENT = sum((_at(_DUEL, _ANY_BET, cards, Act.NO_RAISE) for cards in (HIGH, None)), ())
+# Such a parent may bluff all the same, more than it does against strangers.
+_PLAYFUL = _at(_DUEL, _ANY_BET, HIGH, Act.NO_RAISE) + _at(_DUEL, _ANY_BET, LOW, Act.RAISE)
 _CARELESS = _giving(_ANYWHERE) + _at(_ANYWHERE, _FREE, None, Act.DIE)
 READS = (
     Scheme("honest", priors.READS, overrides=_BOLD + _WARY, share=0.3),
@@ -154,6 +156,7 @@ READS = (
     Scheme("honest", priors.READS, overrides=_BLUFFING, share=WHOLE),
     Scheme("honest", priors.READS, overrides=_WARY, share=0.7),
     Scheme("honest", priors.MOODS, overrides=_LENIENT, share=0.7),
+    Scheme("honest", priors.MOODS * priors.READS, overrides=_PLAYFUL, share=WHOLE),
     Scheme("honest", priors.MOODS, overrides=_AWAY, share=0.7, most_rate=priors.MOOD_RATE),
     Scheme("honest", priors.MOODS, overrides=_CARELESS, share=WHOLE, most_rate=priors.MOOD_RATE),
 )

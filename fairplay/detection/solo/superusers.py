@@ -4,9 +4,9 @@
 for each sitting and remembered, so a scan reads only the new tables and the few suspects.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -84,40 +84,86 @@ class _Candidate(NamedTuple):
     habit: int
 
 
-def find_superusers(runner: Runner, false_share: float) -> tuple[list[Superuser], set[int]]:
-    """Return the accounts to queue and the leads, and the players who seem to see hidden cards.
+class SuperuserTest:
+    """The test for superusers, with its null model fitted to one site."""
 
-    The players include those whose tables have been decided on. Their rivals remain innocent.
-    """
-    site, seats = runner.site, runner.site.history.seats
-    tells = _site_tells(runner)
-    sums = _sums_by_seat(runner, tells)
-    # The null model includes decided tables, so that a decision changes nobody else's score.
-    by_player = np.add.reduceat(sums[site.by_player], np.cumsum(site.played) - site.played)
-    nulls = [fit_honest_responses(of_habit) for of_habit in by_player.swapaxes(0, 1).astype(float)]
-    to_queue = sure_log_odds(false_share) - float(logit(_USUAL_SHARE))
-    to_lead = min(float(logit(_LEAD_CHANCE) - logit(_USUAL_SHARE)), to_queue)
-    meetings = cache(partial(Meetings, site, site.with_moves))
+    def __init__(self, runner: Runner, false_share: float) -> None:
+        self._runner, self._tells = runner, _site_tells(runner)
+        self._site = site = runner.site
+        self._sums = sums = _sums_by_seat(runner, self._tells)
+        # The null model includes decided tables, so that a decision changes nobody else's score.
+        by_player = np.add.reduceat(sums[site.by_player], np.cumsum(site.played) - site.played)
+        self._nulls = [*map(fit_honest_responses, by_player.swapaxes(0, 1).astype(float))]
+        self._to_queue = sure_log_odds(false_share) - float(logit(_USUAL_SHARE))
+        self._to_lead = min(float(logit(_LEAD_CHANCE) - logit(_USUAL_SHARE)), self._to_queue)
+        self._candidates = self._candidates_at(site.history.seats)
+        # These players show some sign of following hidden cards.
+        self._following = [int(site.player[each.seats[0]]) for each in self._candidates]
 
-    def judge(seats: Ints) -> Iterator[Superuser]:
-        for evidence, own, habit in _candidates(site, seats, sums, nulls, to_lead):
-            player, play = int(site.player[own[0]]), runner.fitted.play.at(runner.places[own])
-            edges = _edges(play.decisions, tells, _house_seats(site, own))
+    def find(self, seats: Ints | None = None) -> list[Superuser]:
+        """Return the accounts to queue and the leads, going by these seats or else by all."""
+        candidates = self._candidates if seats is None else self._candidates_at(seats)
+        fitted, places = self._runner.fitted, self._runner.places
+        return [*self._confirmed(candidates, lambda own: fitted.play.at(places[own]))]
+
+    def would_queue(self, seats: Ints, fitted: FittedModel, places: Ints) -> bool:
+        """Tell whether one account would be queued, if it had played otherwise at these seats.
+
+        Its other play is in the store of ``fitted``, with one of the ``places`` for each seat.
+        """
+        task = places, _house_seats(self._site, seats)
+        sums = _unpacked(_sum_sittings(self._tells, fitted, task))
+        candidates = _candidates(self._site, seats, sums, self._nulls)
+        found = self._confirmed(
+            candidates, lambda own: fitted.play.at(places[seats.searchsorted(own)])
+        )
+        return any(each.queued for each in found)
+
+    @cached_property
+    def _meetings(self) -> Meetings:
+        return Meetings(self._site, self._site.with_moves)
+
+    def _candidates_at(self, seats: Ints) -> list[_Candidate]:
+        return [*_candidates(self._site, seats, self._sums[seats], self._nulls)]
+
+    def _confirmed(
+        self, candidates: Iterable[_Candidate], play_at: Callable[[Ints], Play]
+    ) -> Iterator[Superuser]:
+        """Yield the candidates that are at least leads, once their rivals are allowed for."""
+        site = self._site
+        for evidence, own, habit in candidates:
+            if evidence < self._to_lead:
+                continue
+            player, play = int(site.player[own[0]]), play_at(own)
+            edges = _edges(play.decisions, self._tells, _house_seats(site, own))
             edges = edges.take(_habits(play.decisions)[habit, edges.decision])
             first_seat = site.first_seat[site.table[own]][play.decisions.table[edges.decision]]
             rivals, rival = np.unique(
                 site.player[first_seat + edges.rival_seat], return_inverse=True
             )
-            is_regular = np.isin(rivals, _regular_rivals(meetings(), player))
-            evidence -= _explained_by_rivals(play, edges, rival, is_regular, nulls[habit])
-            if evidence >= to_lead:
-                queued = evidence >= to_queue
+            is_regular = np.isin(rivals, _regular_rivals(self._meetings, player))
+            # Regular rivals who all follow hidden cards are far likelier to be a ring that shares
+            # them, so leaving such a rival out earns back nothing.
+            by_regular = np.where(np.isin(rivals, self._following), 0, _REGULAR_CREDIT)
+            credit = np.where(is_regular, by_regular, _STRANGER_CREDIT)
+            evidence -= _explained_by_rivals(
+                play, edges, rival, is_regular, credit, self._nulls[habit]
+            )
+            if evidence >= self._to_lead:
+                queued = evidence >= self._to_queue
                 yield Superuser(player, evidence, queued, own, play, edges, len(rivals))
 
-    found = list(judge(seats))
+
+def find_superusers(runner: Runner, false_share: float) -> tuple[list[Superuser], set[int]]:
+    """Return the accounts to queue and the leads, and the players who seem to see hidden cards.
+
+    The players include those whose tables have been decided on. Their rivals remain innocent.
+    """
+    site, seats, test = runner.site, runner.site.history.seats, SuperuserTest(runner, false_share)
+    found = test.find()
     players = {each.player for each in found}
     if len(open_seats := undecided(site, seats)) < len(seats):
-        found = list(judge(open_seats))
+        found = test.find(open_seats)
     site.coverage.note("superuser", open_seats, _FEWEST_TABLES)
     return found, players | {each.player for each in found}
 
@@ -151,9 +197,13 @@ def _sums_by_seat(runner: Runner, tells: Tells) -> Floats:
         "testing accounts",
     )
     sums = np.zeros((len(site.player), len(_HABIT_CHANCES), 3), np.float32)
-    for own, (packed,) in zip(seats, results, strict=True):
-        sums[own] = np.frombuffer(packed, "<f2").reshape(len(own), -1, 3)
+    for own, result in zip(seats, results, strict=True):
+        sums[own] = _unpacked(result)
     return sums
+
+
+def _unpacked(sums: _SittingSums) -> Floats:
+    return np.frombuffer(sums.packed, "<f2").reshape(-1, len(_HABIT_CHANCES), 3)
 
 
 def _sum_sittings(tells: Tells, fitted: FittedModel, task: tuple[Ints, Ints]) -> _SittingSums:
@@ -205,14 +255,14 @@ def _edges(decisions: Decisions, tells: Tells, house: Ints) -> Edges:
 
 
 def _candidates(
-    site: SiteArrays, seats: Ints, sums: Floats, nulls: list[HonestResponses], least: float
+    site: SiteArrays, seats: Ints, sums: Floats, nulls: list[HonestResponses]
 ) -> Iterator[_Candidate]:
-    """Yield the accounts with ``least`` nats or more, averaged over periods and habits.
+    """Yield the accounts with evidence above zero, averaged over periods and habits.
 
-    ``seats`` are in order of player and time.
+    ``seats`` are in order of player and time, and ``sums`` has a row for each.
     """
     start, end, log_prior = _periods(site.player[seats])
-    running = np.concatenate([np.zeros_like(sums[:1]), np.cumsum(sums[seats], 0, dtype=float)])
+    running = np.concatenate([np.zeros_like(sums[:1]), np.cumsum(sums, 0, dtype=float)])
     weighed = np.full((len(nulls), len(start)), -np.inf)
     for habit, null in enumerate(nulls):
         by_period = running[end, habit] - running[start, habit]
@@ -222,7 +272,7 @@ def _candidates(
 
     owner, totals = site.player[seats[start]], np.full(len(site.accounts), -np.inf)
     np.logaddexp.at(totals, owner, np.logaddexp.reduce(weighed))
-    for player in np.flatnonzero(totals >= least):
+    for player in np.flatnonzero(totals > 0):
         own = np.flatnonzero(owner == player)
         best_habit, best = divmod(int(weighed[:, own].argmax()), len(own))
         yield _Candidate(
@@ -259,7 +309,7 @@ def _regular_rivals(meetings: Meetings, player: int) -> Ints:
 
 
 def _explained_by_rivals(
-    play: Play, edges: Edges, rival: Ints, is_regular: Bools, null: HonestResponses
+    play: Play, edges: Edges, rival: Ints, is_regular: Bools, credit: Floats, null: HonestResponses
 ) -> float:
     """Return the nats that come from whom the account plays, and not from seeing every card.
 
@@ -269,7 +319,7 @@ def _explained_by_rivals(
     So whatever its own play shows of its rivals' betting is taken out of the edges.
 
     Second, it may share cards with a few partners. So rivals are left out one by one, the most
-    telling first. Each earns back a few nats, because it is unlikely to be a partner.
+    telling first. Each earns back its ``credit``, because it is unlikely to be a partner.
     """
     decisions = play.decisions
     bold, variance = (part[edges.decision] for part in hidden_edge.boldness(play))
@@ -283,11 +333,11 @@ def _explained_by_rivals(
 
     sums = sums_by_rival(hidden_edge.beyond_own_reading(play, edges, is_regular[rival]))
     total = sums.sum(0, keepdims=True)
-    credit = np.where(is_regular, _REGULAR_CREDIT, _STRANGER_CREDIT)
 
     most_telling = np.argsort(null.evidence(total - sums), kind="stable")
     least = null.evidence(total)[0]
-    for order in most_telling, most_telling[is_regular[most_telling]]:
+    for most_credit in _STRANGER_CREDIT, _REGULAR_CREDIT, 0:
+        order = most_telling[credit[most_telling] <= most_credit]
         rest = null.evidence(total - np.cumsum(sums[order], 0))
         least = np.min(rest + np.cumsum(credit[order]), initial=least)
     at_first = null.evidence(sums_by_rival(edges.edge).sum(0, keepdims=True))[0]
