@@ -392,7 +392,7 @@ WITHIN_REACH = -6.0
 # Judgement: a party is this much less likely to fix its tables than its closest pair is to cheat.
 FIXING_PARTY = 0.3
 # Cost: a party is tested if two of its members each show this many nats of giving to another.
-WORTH_TESTING_A_PARTY = 1.0
+WORTH_TESTING_A_PARTY = 2.0
 # Cost: parties with members in common are tested as one, unless that one would be larger than this.
 LARGEST_PARTY = 8
 
@@ -412,9 +412,6 @@ LEAD_EVIDENCE = 1.0
 TAKING_PART = 2.0
 # Tuned: no flag may be riskier than this multiple of `detect.false_flag_share`.
 WORST_FLAG = 12.5
-# Judgement: a large ring counts as one flag for every this many of its members, not counting the
-# first. Otherwise a larger farm would need surer evidence against each throwaway.
-MEMBERS_OF_A_FLAG = 3
 # Tuned: each scan uses this share of the false discovery budget, because errors add up over scans.
 NIGHTLY_SHARE = 0.75
 # Judgement: a player is the giver if its evidence is this many times its partner's.

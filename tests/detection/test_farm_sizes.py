@@ -146,3 +146,17 @@ def test_clearing_other_families_does_not_raise_a_familys_score():
         == scores(Exclusions())
         != []
     )
+
+
+def test_a_farm_that_shows_in_its_moves_does_not_take_in_a_newcomer_who_does_not():
+    site = site_of(league() + farm(30, 1) + [["p20", "once"]])
+    (alone,) = on_results(site, [], False, 0.02)
+    roles = {name: role for name, role in alone.roles.items() if name != "once"}
+    (beside,) = on_results(site, [replace(alone, roles=roles, queued=False)], False, 0.02)
+    assert (beside.roles, beside.score) == (roles, alone.score)
+
+
+def test_a_farm_of_lasting_throwaways_names_none_of_many_who_lost_once():
+    newcomers = [["p20", f"once{i}"] for i in range(9)]
+    (flag,) = on_results(site_of(league() + farm(12, 5) + newcomers), [], False, 0.02)
+    assert set(flag.accounts) == {"p20", *(f"alt{i}" for i in range(12))}

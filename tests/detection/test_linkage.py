@@ -84,6 +84,21 @@ def test_more_members_do_not_lower_the_score_of_a_farms_link():
     assert min(scores[1:]) >= scores[0] - 0.02
 
 
+def test_deciding_a_farm_changes_no_other_link():
+    couples = [[seat(f"c{i}", f"phone{i}", f"flat{i // 2}"), "x"] for i in range(20)]
+    other = [[seat("ann", "mac", "loft"), seat(f"bo{i}", "mac", "loft")] for i in range(3)] * 8
+    tables = couples + other + farm(3) * 3
+    decided = ["boss", *(f"alt{i}" for i in range(3))], site_of(tables).table_ids
+
+    def found(exclusions):
+        flags = links(tables, exclusions)
+        return {f.accounts[0]: (f.queued, f.score, f.members[0].probability) for f in flags}
+
+    before = found(NO_EXCLUSIONS)
+    assert before.pop("boss")[0] and before["ann"][2] < 0.999
+    assert found(Exclusions([decided])) == before
+
+
 def test_a_person_is_never_joined_across_two_who_are_different_people():
     flags = links(farm(4), Exclusions(different_people=[("alt0", "alt3")]))
     assert [flag.accounts for flag in flags if flag.queued] == [["boss", "alt0", "alt1", "alt2"]]

@@ -76,6 +76,17 @@ def test_more_members_never_lower_the_odds_against_the_account_that_they_share(n
     assert min(np.diff([odds_of_hub(n) for n in (1, 2, 3, 5, 8, 14, 30, 60, 270, 1000)])) > -0.01
 
 
+def test_a_sure_farm_at_tables_of_two_casts_no_doubt_on_a_rival_at_larger_tables():
+    site = site_of([["main", f"alt{i}"] for i in range(40)] + [["main", "ann", "bo"]] * 12)
+    meetings = Meetings(site, np.arange(len(site.tables)))
+    pairs, players = np.arange(len(meetings.a)), np.stack([meetings.a, meetings.b], 1)
+    evidence = np.zeros((len(pairs), 2, len(SCHEMES)))
+    evidence[:40, 1, 0] = 6
+    schemes, odds = SchemePriors.of(meetings, pairs, WEIGHTS), np.full(len(pairs), 0.01)
+    pooled = pool(players, evidence, odds, schemes, np.zeros(43))
+    assert pooled.priors[0].sum() > 1 and pooled.priors[40].sum() < 0.02
+
+
 def test_one_run_of_quits_counts_once_in_a_family_that_always_sits_together():
     def chance_of_a_pair(tables):
         site = site_of(tables)
@@ -135,7 +146,7 @@ def test_the_pairs_that_speak_for_a_member_count_beside_those_that_speak_against
 
 @pytest.mark.parametrize("members", [3, 14, 60, 270, 1500])
 def test_a_farm_of_any_size_is_queued_whole_but_takes_in_no_doubtful_member(members):
-    farm = [(0, helper, 5, 5.5) for helper in range(1, members + 1)]
+    farm = [(0, helper, 4, 4.2) for helper in range(1, members + 1)]
     assert queued(*farm) == [list(range(members + 1))]
     (ring,) = queued(*farm, (0, 1999, 3, 2.5))
     assert 1999 not in ring and len(ring) > 0.97 * members

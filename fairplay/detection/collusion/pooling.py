@@ -135,6 +135,8 @@ def pool(
     # These are the belief-propagation messages from each account to the pair. Their axes are (pair,
     # account, side, scheme). The passes below only scale them.
     messages, several = np.zeros((len(players), 2, *factors.shape[1:])), np.zeros(count)
+    # This is the Bayes factor that the account has several partners, from its other pairs.
+    without_pair = np.zeros(players.shape)
     # The roles are taken one at a time, because these are a large site's largest arrays.
     for own, partners_play in _ROLES:
         terms = own * factors + partners_play * factors[:, ::-1] - 1
@@ -154,6 +156,7 @@ def pool(
             # The evidence from all regular rivals together may come from this one pair, so this
             # pair's own Bayes factor is divided out.
             besides += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
+        without_pair += besides @ prior
         besides *= prior * opportunity
         for account in range(2):
             messages[:, account, account] += own * besides[:, account]
@@ -171,7 +174,7 @@ def pool(
         np.maximum.at(likeliest, players, np.minimum(ends + (scale * message_chance)[:, ::-1], 1))
         hub = priors.SEVERAL_PARTNERS * likeliest
         others = np.maximum(by_player(one_partner)[players] - one_partner, 0)
-        scale = hub[players] / (1 + others + hub[players] * message_chance) * share / (1 - share)
+        scale = hub[players] / (1 + others + hub[players] * without_pair) * share / (1 - share)
     cheats = by_player(one_partner) + hub * (several + circles / len(_ROLES))
     accounts[seen] = np.log(cheats + _TINY)
     return Pooled(alone + np.einsum("pe,pesk->psk", scale, messages), accounts)

@@ -31,8 +31,8 @@ def rings_to_queue(findings: Findings, false_share: float) -> list[list[PairFind
     while True:
         rings = rings_of(likely, lambda finding: finding.players)
         dropped = _without_own_evidence(rings, findings)
-        rings.sort(key=lambda ring: _risk(ring, innocence))
-        risks = np.array([_risk(ring, innocence) for ring in rings])
+        rings.sort(key=lambda ring: _risk(ring, innocence, false_share))
+        risks = np.array([_risk(ring, innocence, false_share) for ring in rings])
         too_risky = (risks > worst) | (np.cumsum(risks - priors.NIGHTLY_SHARE * false_share) > 0)
         too_risky &= risks > false_share
         if not dropped and too_risky.any():
@@ -54,17 +54,17 @@ def _most_doubtful(ring: Sequence[PairFinding], innocence: Floats) -> set[int]:
     return set(members[: 1 + int(_DROPPED_AT_ONCE * len(members))])
 
 
-def _risk(ring: Sequence[PairFinding], innocence: Floats) -> float:
-    """Return the expected number of members that the ring names wrongly, for each flag it is worth.
+def _risk(ring: Sequence[PairFinding], innocence: Floats, false_share: float) -> float:
+    """Return the expected number of doubtful members that the ring names wrongly.
 
-    A large ring is worth several flags. Its sure members never excuse a doubtful one, though, so
-    the risk is at least the chance that its most doubtful member is innocent.
+    A member is doubtful if its chance of being innocent is over ``false_share``. The others are as
+    sure as any flag must be, so their chances do not add up. Otherwise a larger farm would need
+    surer evidence against each throwaway.
     """
     doubts = np.sort(innocence[[*_members(ring)]])[1:]
-    flags = max(len(doubts) / priors.MEMBERS_OF_A_FLAG, 1)
     # Context alone cannot make a case, so the prior probability is capped at one half.
     by_moves = expit(-sum(finding.evidence for finding in ring))
-    return float(max(doubts.sum() / flags, doubts[-1], by_moves))
+    return float(max(doubts[doubts > false_share].sum(), doubts[-1], by_moves))
 
 
 def _without_own_evidence(rings: Sequence[list[PairFinding]], findings: Findings) -> set[int]:

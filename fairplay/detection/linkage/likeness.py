@@ -22,6 +22,9 @@ from fairplay.detection.stats.populations import Likelihoods
 
 # A likeness counts for at most this many nats, because two people can learn the game together.
 MOST_LIKENESS = 8.0
+# A likeness also counts for at most this many nats for each table of the less active account. One
+# evening's mood can make any two players look alike.
+_LIKENESS_OF_A_TABLE = 1.5
 # Different styles lower the score by at most this many nats, because one person can pretend to be
 # another.
 _LEAST_LIKENESS = -6.0
@@ -106,7 +109,8 @@ def _likeness(fitted: FittedModel, places: dict[int, Ints]) -> float:
         ratios = _ratios(one, null.reference, null)[is_stranger]
         usual = log_sum(np.append(np.minimum(ratios, nats), 0)) - np.log(len(ratios) + 1)
         nats -= np.clip(usual, 0, nats)
-    return float(np.clip(nats, _LEAST_LIKENESS, MOST_LIKENESS))
+    most = min(MOST_LIKENESS, _LIKENESS_OF_A_TABLE * min(map(len, places.values())))
+    return float(np.clip(nats, _LEAST_LIKENESS, most))
 
 
 def _ratios(one: Styles, others: Styles, null: NullModel) -> Floats:

@@ -4,9 +4,10 @@ Its numbers are judgements about people, which no data here can check. Only the 
 styles is learned from the site.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import scipy  # It loads a subpackage on first use, which the workers are spared.
@@ -137,20 +138,77 @@ def _join(site: SiteArrays, links: Iterable[Link]) -> list[list[Link]]:
 def _weigh_links(
     site: SiteArrays, runner: Runner | None, self_play: Mapping[Pair, Flag], false_share: float
 ) -> tuple[list[Link], list[Link]]:
-    """Return the links that devices, addresses and play make sure, and those that are leads."""
-    devices, addresses = usages(site)
-    activity = Activity(site)
-    # Pairs of different people are weighed too, so that recording one changes no other score.
-    pairs = sorted(devices.pairs() | addresses.pairs() | {*self_play})
-    weights = {pair: _prior_weights(devices, addresses, pair, pair in self_play) for pair in pairs}
-    weights = {pair: both for pair, both in weights.items() if any(both)}
-    # A score is relative to the site's other pairs. Accounts in boosting flags are left out of the
-    # mean, so that a group of feeders does not lower its own score by growing.
-    in_farms = {player for pair in self_play for player in pair}
-    ordinary = [sum(both) for pair, both in weights.items() if in_farms.isdisjoint(pair)]
-    mean_weight = np.mean(ordinary or [1])
-    tested = round(sum(map(sum, weights.values())) / mean_weight)  # In pairs of the mean weight.
+    """Return the links that devices, addresses and play make sure, and those that are leads.
 
+    A boosting flag disappears once its case is decided. So all that it tells other pairs is that
+    the site has one more person with two accounts, and the decision goes on telling them that.
+    """
+    devices, addresses = usages(site)
+    # Pairs of different people are weighed too, so that recording one changes no other score.
+    ordinary = _prior_weights(devices, addresses, devices.pairs() | addresses.pairs(), False)
+    # A score is relative to the site's other pairs. An account counts as at most one pair in that
+    # mean, so that a group of feeders does not lower its own score by growing.
+    pairs_of = Counter(player for pair in ordinary for player in pair)
+    counts = [1 / max(pairs_of[player] for player in pair) for pair in ordinary]
+    totals = [*map(sum, ordinary.values())]
+    mean_weight = float(np.average(totals, weights=counts)) if ordinary else 1.0
+    weigh = partial(_links_of, runner, devices, Activity(site), mean_weight)
+    by_flag = defaultdict(list)
+    for pair, flag in self_play.items():
+        by_flag[id(flag)].append(pair)
+
+    on_one_device = [pair for pair, (by_device, _) in ordinary.items() if by_device]
+    cheating = {*self_play, *_decided_together(site, on_one_device)}
+    known = len(rings_of([pair for pair in on_one_device if pair in cheating], tuple))
+
+    def select(links: list[Link], others: list[Link], weight: float, fewest: float) -> None:
+        """Add the ``links`` to the sure ones or the leads, at a threshold that all of them set."""
+        scores = np.array([link.score for link in links + others])
+        tested = round(weight / mean_weight)  # In pairs of the mean weight.
+        least = threshold(scores, tested, false_share, fewest, _WORST_ODDS)
+        prior = base_rate(scores, tested, fewest)
+        for link in links:
+            if link.players not in site.different_people:
+                if link.score >= least:
+                    sure.append(replace(link, log_odds=link.score + prior))
+                elif link.score >= max(least - _LEAD_MARGIN, 0):
+                    leads.append(replace(link, log_odds=link.score + prior))
+
+    sure, leads, plain = list[Link](), list[Link](), weigh(ordinary, {})
+    select(
+        [link for link in plain if link.players not in self_play],
+        [link for link in plain if link.players in self_play],
+        sum(totals),
+        _FEWEST_LINKS + known,
+    )
+    for pairs in by_flag.values():
+        own = _prior_weights(devices, addresses, pairs, True)
+        added = sum(sum(both) - sum(ordinary.get(pair, ())) for pair, both in own.items())
+        others = [link for link in plain if link.players not in own]
+        # One person is taken off, so that this flag does not raise its own prior.
+        fewest = _FEWEST_LINKS + max(known - 1, 0)
+        select(weigh(own, self_play), others, sum(totals) + added, fewest)
+    return sure, leads
+
+
+def _decided_together(site: SiteArrays, pairs: Sequence[Pair]) -> list[Pair]:
+    """Return those of the pairs that sat at a table which one decision covers for both."""
+    covered = defaultdict(set)
+    for decision, seats in enumerate(site.settled_seats):
+        for seat in seats[np.isin(site.player[seats], pairs)]:
+            covered[int(site.player[seat])].add((decision, int(site.table[seat])))
+    return [(one, other) for one, other in pairs if covered[one] & covered[other]]
+
+
+def _links_of(
+    runner: Runner | None,
+    devices: Usage,
+    activity: Activity,
+    mean_weight: float,
+    weights: Mapping[Pair, tuple[float, float]],
+    self_play: Mapping[Pair, Flag],
+) -> list[Link]:
+    """Return a link for each pair that could matter. ``weights`` come from `_prior_weights`."""
     candidates = {}
     for pair, (by_device, by_address) in weights.items():
         together, clashes, chances = activity.compare(pair)
@@ -186,17 +244,18 @@ def _weigh_links(
                 moves_checked=self_play[pair].moves_checked if pair in self_play else pair in alike,
             )
             links.append(link)
-
-    scores = np.array([link.score for link in links])
-    least = threshold(scores, tested, false_share, _FEWEST_LINKS, _WORST_ODDS)
-    prior = base_rate(scores, tested, _FEWEST_LINKS)
-    links = [replace(link, log_odds=link.score + prior) for link in links]
-    links = [link for link in links if link.players not in site.different_people]
-    leads = [link for link in links if max(least - _LEAD_MARGIN, 0) <= link.score < least]
-    return [link for link in links if link.score >= least], leads
+    return links
 
 
 def _prior_weights(
+    devices: Usage, addresses: Usage, pairs: Iterable[Pair], self_play: bool
+) -> dict[Pair, tuple[float, float]]:
+    """Return `_prior_weight` for those of the pairs that have any."""
+    weights = {pair: _prior_weight(devices, addresses, pair, self_play) for pair in sorted(pairs)}
+    return {pair: both for pair, both in weights.items() if any(both)}
+
+
+def _prior_weight(
     devices: Usage, addresses: Usage, pair: Pair, self_play: bool
 ) -> tuple[float, float]:
     """Return the pair's prior weight by its devices, and by its addresses."""

@@ -9,7 +9,7 @@ The numbers were tuned on simulated sites and on three real result histories.
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -90,6 +90,16 @@ def _mostly_wins(records: Records) -> Bools:
     return (records.games > 0) & (records.losses <= (1 - _LEAST_SHARE_LOST) * records.games)
 
 
+def _without(found: BoostedAccount, passers_by: Collection[int]) -> BoostedAccount:
+    """Return the finding without the names of these feeders, unless they are most of its feeders.
+
+    Where most throwaways give themselves away by something else, such as a device or their moves,
+    an account that does not is too likely to be an honest newcomer.
+    """
+    others = [feeder for feeder in found.feeders if feeder.player not in passers_by]
+    return replace(found, feeders=others) if 2 * len(others) >= len(found.feeders) else found
+
+
 class GameResults:
     """The rated tables of one game. ``tested`` is how many accounts could be suspected.
 
@@ -137,10 +147,12 @@ class GameResults:
         not_feeders: Collection[int],
         not_fed: Collection[int],
         superusers: Collection[int] = (),
+        suspect_on_moves: Collection[int] = (),
     ) -> Iterator[BoostedAccount]:
         """Yield each account with any evidence, leaving these players out of those two roles.
 
-        Only its followers can be the feeders of one of the ``superusers``.
+        Only its followers can be the feeders of one of the ``superusers``. ``suspect_on_moves``
+        are the players in any flag or lead on partner play.
         """
         records = self._records
         is_loser = self._is_regular & self._rival_loses & ~np.isin(records.rival, [*not_feeders])
@@ -150,16 +162,20 @@ class GameResults:
             rows = np.arange(own.start, own.stop)
             if self._met[rows[is_loser[rows]]].sum() < _FEWEST_LOST_TABLES:
                 continue
-            rows = np.setdiff1d(rows, self._passers_by(player, rows[is_loser[rows]]))
+            passing = self._passers_by(player, rows[is_loser[rows]])
+            tables = {t for row in passing for t in self._meetings.tables_of(records.pair[row])}
+            # Passers-by count neither for nor against the player, unless they lost enough to be a
+            # farm by themselves.
+            if len(tables) < _FEWEST_LOST_TABLES:
+                rows = np.setdiff1d(rows, passing)
             if is_loser[rows].any() and (found := self._judge(player, rows, rows[is_loser[rows]])):
-                yield found
+                yield _without(found, {*records.rival[passing].tolist()} - {*suspect_on_moves})
 
     def _passers_by(self, player: int, losers: Ints) -> Ints:
         """Return the followers who lost a table or two, and whom nothing else ties to a farm.
 
-        They count neither for nor against the player, so that a sure farm does not sweep in an
-        honest newcomer. A tie is a device or an address in common with the player or another of
-        its followers. There are no passers-by if they lost enough to be a farm by themselves.
+        Any of them may be an honest newcomer. A tie is a device or an address in common with the
+        player or another of its followers.
         """
         site, followers = self._site, losers[self._is_follower[losers]]
         brief = followers[self._met[followers] <= _BRIEF_VISIT]
@@ -172,10 +188,7 @@ class GameResults:
             source, user = np.unique(np.stack([used[known], site.player[known]]), axis=1)
             _, position, users = np.unique(source, return_inverse=True, return_counts=True)
             brief = brief[~np.isin(self._records.rival[brief], user[users[position] > 1])]
-        tables = {
-            int(t) for row in brief for t in self._meetings.tables_of(self._records.pair[row])
-        }
-        return brief if len(tables) < _FEWEST_LOST_TABLES else brief[:0]
+        return brief
 
     def _records_from_both_sides(self, counted: Bools) -> tuple[Records, Ints]:
         """Return the records of the ``counted`` entries, and the order that sorted them."""

@@ -35,6 +35,7 @@ def find_boosted(
     # A sandbagger loses to everybody, so its losses say nothing about the winner.
     losing = [flag for flag in earlier if flag.kind in LOSING_KINDS]
     not_feeders = _players_in(site, losing).union(sandbaggers)
+    suspected = _players_in(site, [flag for flag in earlier if flag.kind in PARTNER_KINDS])
     tables = np.flatnonzero(site.rated)
     games = site.tables[["game"]].iloc[tables].groupby("game", sort=False).indices.values()
 
@@ -46,7 +47,7 @@ def find_boosted(
         for of_game in games:
             meetings = Meetings(site, tables[of_game], apply_decisions=apply_decisions)
             results = GameResults(meetings)
-            found += results.suspects(not_feeders, site.house, superusers)
+            found += results.suspects(not_feeders, site.house, superusers, suspected)
             tested += results.tested
             seats.append(results.tested_seats())
         if apply_decisions:
