@@ -156,7 +156,10 @@ def _parquet_part(
         layout = layout_of(rows.header, next(rows.sheet_rows(), rows.header).cells, options)
         if refusal := layout.refusal():
             raise refusal
-        tables = read_sheet(rows.sheet_rows(), layout, options, DecimalMark.POINT, warn)
+        # A warehouse counts days from 1970, so a number is never read as one of Excel's dates.
+        tables = read_sheet(
+            rows.sheet_rows(), layout, options, DecimalMark.POINT, warn, has_serial_dates=False
+        )
         yield FilePart(name, tables, layout.describe(), is_sheet=True)
 
 

@@ -36,7 +36,8 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 _PARTITION_FOLDER = re.compile(r"(\w+)=(.*)")
 _PARTITION_VALUES: dict[str, bool | None] = {"__HIVE_DEFAULT_PARTITION__": None, "NULL": None}
 _PARTITION_VALUES |= {"true": True, "True": True, "false": False, "False": False}
-_LARGEST_EXACT_FLOAT = 2**53
+# From this size on, a floating-point type of so many bits cannot hold every whole number.
+_FIRST_INEXACT = {16: 2**11, 32: 2**24, 64: 2**53}
 _TOO_MUCH = "it unpacks to far more than records do; if it is sound, write it as JSON Lines"
 
 
@@ -78,8 +79,11 @@ class ParquetRows:
             yield json_entry(number, "{" + ",".join(fields) + "}", options)
 
     def sheet_rows(self) -> Iterator[SheetRow]:
+        types = self._file.schema_arrow.types
+        bits = [types[at].bit_width if pa.types.is_floating(types[at]) else 64 for at in self._kept]
+        bits += [64] * len(self._partition)
         for number, row in enumerate(self._rows(), 1):
-            yield SheetRow(number, [_cell_of(value) for value in row])
+            yield SheetRow(number, list(map(_cell_of, row, bits)))
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         done = unpacked_bytes = 0
@@ -206,9 +210,9 @@ def _json_scalar(value: object) -> object:
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_json_scalar)
 
 
-def _cell_of(value: object) -> str:
+def _cell_of(value: object, float_bits: int) -> str:
     """Return the text that a CSV file would hold for a value."""
-    if isinstance(value, float) and not abs(value) < _LARGEST_EXACT_FLOAT:
+    if isinstance(value, float) and not abs(value) < _FIRST_INEXACT[float_bits]:
         # The exponent lets the sheet's reader see that an id has lost digits.
         return "" if math.isnan(value) else f"{value:.16e}"
     return plain_cell_of(value)

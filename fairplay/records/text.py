@@ -21,6 +21,8 @@ from fairplay.records.record import SourceError
 _OTHER_FORMATS = (
     (b"\xd0\xcf\x11\xe0", "an old or password-protected Excel workbook; save it as .xlsx or CSV"),
     (b"SQLite format 3", "a SQLite database; read it with --sql and --query"),
+    (b"ARROW1\0\0", "an Arrow or Feather file; write it as Parquet"),
+    (b"Obj\x01", "an Avro file; write it as Parquet or JSON Lines"),
     (b"BZh91AY", "compressed with bzip2; unpack it, or use gzip"),
     (b"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"),

@@ -17,7 +17,7 @@ FAULTS = [
     ("ids-and-names.csv", "", 0, "", "11>12 13>12"),
     ("numbered-games.csv", "", 1, "--column game=game", ""),
     ("numbered-games.csv", "game=game", 0, "'game' as game", "Ann>Bo Bo>Ann Bo>Ann"),
-    ("rounded-ids.csv", "", 3, "a spreadsheet rounded it", ""),
+    ("rounded-ids.csv", "", 3, "a spreadsheet or a floating-point type rounded it", ""),
     ("letter-case.csv", "", 0, "differ only in case", "Ann-Park>Bo-Lee ann-park>bo-lee"),
     ("no-break-space.csv", "", 0, "", "Bo Kim>Cara Diaz>Ann Lee Dan Roe>Bo Kim>Ann Lee"
      " Cara Diaz>Ann Lee>Dan Roe Bo Kim>Dan Roe>Ann Lee Ann Lee>Bo Kim>Dan Roe"

@@ -235,3 +235,50 @@ def test_import_names_the_row_and_a_json_copy_changes_nothing(fairplay, tmp_path
     assert "t.parquet, line 2" in fairplay("import", "t.parquet", status=3).stderr
     write_records(tmp_path / "t.jsonl", records[::2])
     assert fairplay.json("import", "t.jsonl")[0]["unchanged"] == 2
+
+
+def two_games(**columns):
+    plain = {"table_id": [1, 1, 2, 2], "account": list("abab"), "rank": [1, 2, 2, 1]}
+    return pd.DataFrame(plain | columns)
+
+
+DAYS = pd.to_datetime(["2026-03-01"] * 2 + ["2026-03-02"] * 2)
+
+
+@pytest.mark.parametrize("days", [DAYS.to_period("D"), [20513, 20513, 20514, 20514]])
+def test_days_since_1970_are_not_read_as_excels_dates(tmp_path, days):
+    two_games(ended_at=days).to_parquet(tmp_path / "t.parquet")
+    assert [cause for cause, _ in read(tmp_path / "t.parquet")] == ["time", "time"]
+
+
+def test_an_id_that_a_short_float_has_rounded_is_refused(tmp_path):
+    frame = two_games(ended_at=DAYS, account=[7, 2**24 - 1, 7, 2**24 + 1], score=[2**25, 1, 1, 2])
+    frame.drop(columns="rank").astype({"account": "float32", "score": "float32"}).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    stored, (_, reason) = read(tmp_path / "t.parquet")
+    assert [(seat.account, seat.rank) for seat in stored.seats] == [("7", 1), ("16777215", 2)]
+    assert "rounded it to 1.6777216" in reason
+
+
+@pytest.mark.parametrize(
+    ("dates", "warns"),
+    [
+        (DAYS, True),
+        (DAYS.tz_localize(SEOUL), True),
+        (DAYS.date, False),
+        (DAYS + pd.to_timedelta([0, 0, 5, 5], "min"), False),  # "time" may then be a duration.
+    ],
+)
+def test_dates_written_as_timestamps_do_not_silently_hide_a_time_column(tmp_path, dates, warns):
+    two_games(date=dates, time=["21:05", "21:05", "09:30", "09:30"]).to_parquet(tmp_path / "t")
+    warnings = []
+    for part in read_parts(tmp_path / "t", warn=warnings.append):
+        assert len(list(part.entries)) == 2
+    assert ["line 1: the column 'time' is not used" in each for each in warnings] == [True] * warns
+
+
+def test_a_feather_file_is_named_in_its_refusal(tmp_path):
+    two_games(ended_at=DAYS).to_feather(tmp_path / "t")
+    with pytest.raises(SourceError, match="Feather file; write it as Parquet"):
+        read(tmp_path / "t")

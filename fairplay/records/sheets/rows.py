@@ -39,19 +39,44 @@ class ReadRow(NamedTuple):
     unread: dict[int, str]
 
 
+class UnusedClocks:
+    """This class watches the rows whose "time" is not used, because their date has a time of day.
+
+    Such a column usually holds durations. But if it varies and the dates' own time of day does not,
+    a program has probably written plain dates as timestamps.
+    """
+
+    def __init__(self) -> None:
+        self.first_line = 0
+        self._first: tuple[str, str] | None = None
+        self._own_clock_varies = self._unused_clock_varies = False
+
+    def add(self, line: int, own_clock: str, unused_clock: str) -> None:
+        if self._first is None:
+            self.first_line, self._first = line, (own_clock, unused_clock)
+        self._own_clock_varies |= own_clock != self._first[0]
+        self._unused_clock_varies |= unused_clock != self._first[1]
+
+    @property
+    def look_needed(self) -> bool:
+        return self._unused_clock_varies and not self._own_clock_varies
+
+
 class RowReader:
     """This class reads the rows below one header.
 
     A spreadsheet error such as #N/A in an optional column, such as "ip", is dropped.
     ``dropped_labels`` maps each such column to the first line where that happened.
+    ``epoch`` is the day from which serial dates count, or None if the file has no such dates.
     """
 
-    def __init__(self, layout: Layout, options: ReadOptions, epoch: datetime) -> None:
+    def __init__(self, layout: Layout, options: ReadOptions, epoch: datetime | None) -> None:
         self._layout = layout
         self._options = options
         self._epoch = epoch
         self._settled = layout.read_positions() | layout.ignored
         self.dropped_labels: dict[str, int] = {}
+        self.unused_clocks = UnusedClocks()
 
     def read(self, row: SheetRow) -> ReadRow:
         """Return the row's seats. A separator line, a total or a repeated header has no seats."""
@@ -60,7 +85,7 @@ class RowReader:
         text = " ".join(cells)
         if not fault and (_RULING.fullmatch(text) or cells == layout.header.cells):
             return ReadRow([], {})
-        table = self._table_cells(cells)
+        table = self._table_cells(line, cells)
         is_undated = "ended_at" in layout.table and not re.search(
             "[0-9]", table.get("ended_at", "")
         )
@@ -85,17 +110,21 @@ class RowReader:
         }
         return ReadRow([self._checked(line, seat) for seat in seats], unread)
 
-    def _table_cells(self, cells: list[str]) -> dict[str, str]:
+    def _table_cells(self, line: int, cells: list[str]) -> dict[str, str]:
         """Return the cells that all the seats of a row share."""
         table = _cells_at(self._layout.table, cells)
-        for name in table.keys() & {"ended_at", "started_at"}:
-            table[name] = from_excel_serial(table[name], self._epoch) or table[name]
+        if self._epoch:
+            for name in table.keys() & {"ended_at", "started_at"}:
+                table[name] = from_excel_serial(table[name], self._epoch) or table[name]
         # A column called "time" may instead hold the game's duration, which is not used.
         clock = table.get("time", "")
         if clock == UNSAVED or not clock.startswith(ERROR_PREFIX):
             table.pop("time", None)
-        if _CLOCK.search(clock) and "ended_at" in table and not _CLOCK.search(table["ended_at"]):
-            table["ended_at"] += f" {clock}"
+        if _CLOCK.search(clock) and "ended_at" in table:
+            if own := _CLOCK.search(table["ended_at"]):
+                self.unused_clocks.add(line, table["ended_at"][own.start() :], clock)
+            else:
+                table["ended_at"] += f" {clock}"
         if parts := [cells[at].strip() for at in self._layout.split_by if at < len(cells)]:
             table["part"] = "/".join(parts)
         if self._options.game and (table or self._options.day):
@@ -120,7 +149,10 @@ class RowReader:
                         " open the workbook in Excel and save it"
                     )
             elif key in ("account", "table_id") and _ROUNDED_ID.fullmatch(cell):
-                reasons.append(f"{key} must be in full; a spreadsheet rounded it to {cell}")
+                reasons.append(
+                    f"{key} must be in full;"
+                    f" a spreadsheet or a floating-point type rounded it to {cell}"
+                )
             elif name == "account" != key and cells.pop(key) != cells.get("account", cell):
                 raise self._layout.conflict(line, "account", key, "accounts")
         return Row(line, cells, Fault("wrong_value", reasons[0]) if reasons else None)

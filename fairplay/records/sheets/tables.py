@@ -52,17 +52,20 @@ def read_sheet(
     usual_mark: DecimalMark | None,
     warn: Callable[[str], object],
     workbook_epoch: datetime | None = None,
+    *,
+    has_serial_dates: bool = True,
 ) -> Iterator[SeatRows]:
     """Yield the tables in the rows below a header, or raise `SourceError` before the first.
 
     ``workbook_epoch`` is the day from which a workbook counts its dates, and None for CSV.
+    ``has_serial_dates`` says whether a number such as 46082 is a date, as it is in Excel.
     """
     for option, title in layout.absent_titles(options):
         warn(f"has no column {quoted(title)}, which {option} names")
     # An unnamed SQLite database moves to disk as it grows, and vanishes with the process.
     with closing(sqlite3.connect("")) as spool:
         sheet = _SheetReading(spool, layout, options)
-        sheet.store_rows(rows, workbook_epoch or EXCEL_EPOCH)
+        sheet.store_rows(rows, (workbook_epoch or EXCEL_EPOCH) if has_serial_dates else None)
         if workbook_epoch:
             sheet.check_converted_dates()
         order = sheet.gather_tables(usual_mark)
@@ -85,7 +88,7 @@ class _SheetReading:
         self._accounts: dict[str, int] = {}  # Each account's first line.
         self._games: dict[str, int] = {}  # Each game's first line.
 
-    def store_rows(self, rows: Iterable[SheetRow], epoch: datetime) -> None:
+    def store_rows(self, rows: Iterable[SheetRow], epoch: datetime | None) -> None:
         reader = RowReader(self._layout, self._options, epoch)
 
         def keyed_rows() -> Iterator[tuple[bytes | None, int, bytes]]:
@@ -105,6 +108,13 @@ class _SheetReading:
         self._spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", keyed_rows())
         for name, line in reader.dropped_labels.items():
             self.warnings[f"a {name} is a spreadsheet error, and is counted as absent"] = line
+        if reader.unused_clocks.look_needed:
+            title = quoted(self._layout.title(self._layout.table["time"]))
+            warning = (
+                f"the column {title} is not used, because the dates already have a time of day,"
+                " which is the same in every row; write the dates without it"
+            )
+            self.warnings[warning] = reader.unused_clocks.first_line
         self._warn_of_look_alikes(self._accounts, "accounts")
         self._warn_of_look_alikes(self._games, "games")
         if "" in self._games and self._games.keys() - {"", SEOTDA}:
