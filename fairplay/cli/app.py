@@ -37,10 +37,12 @@ from fairplay.cli.commands import (
     voids,
 )
 from fairplay.cli.exits import describe_failure
+from fairplay.cli.groups import CommandGroup
 from fairplay.cli.output import note
 
 app = typer.Typer(
     name="fairplay",
+    cls=CommandGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -12,6 +12,24 @@ def test_version(fairplay):
     assert fairplay("--version").stdout == f"fairplay {version('fairplay')}\n"
 
 
+@pytest.mark.parametrize("group", ["", "user", "token", "staff", "label"])
+def test_help_cuts_no_summary_short(fairplay, group):
+    _, commands = fairplay(*group.split(), "--help").stdout.split("Commands:")
+    assert "..." not in commands
+
+
+def test_linking_a_name_that_nobody_has_earns_a_warning(fairplay):
+    fairplay("token", "create", "mina", "--role", "moderator")
+    assert fairplay("staff", "link", "mina", "p1").stderr == "Linked mina to the account p1.\n"
+    assert "no user or token is named mnia" in fairplay("staff", "link", "mnia", "p1").stderr
+
+
+def test_a_tokens_end_is_listed_in_the_zone_in_which_it_was_given(fairplay):
+    fairplay.configure("[site]\ntime_zone = 'Asia/Seoul'\n")
+    fairplay("token", "create", "lobby", "--role", "server", "--until", "2100-01-01")
+    assert "2100-01-01T00:00:00+09:00" in fairplay("token", "list").stdout
+
+
 def test_help_loads_no_heavy_library(fairplay):
     fairplay.env["PYTHONPROFILEIMPORTTIME"] = "1"
     result = fairplay("--help")

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
+from fairplay.cli.groups import command_group
 from fairplay.cli.listing import AccountOption, open_for_listing, time_option
 from fairplay.cli.output import Format, FormatOption, Row, print_rows, say
 
-label = typer.Typer(help="Add, lift and list labels on accounts.", no_args_is_help=True)
+label = command_group("Add, lift and list labels on accounts.")
 
 _AccountsArgument: TypeAlias = Annotated[
     list[str], typer.Argument(metavar="ACCOUNT...", help="The ids of the accounts.")

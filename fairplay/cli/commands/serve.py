@@ -1,8 +1,11 @@
 """``fairplay serve`` runs the console, the API and the nightly schedule."""
 
+import sys
 from typing import Annotated
 
 import typer
+
+from fairplay.cli.output import note
 
 
 def serve(
@@ -16,4 +19,9 @@ def serve(
     from fairplay.core.settings import load_environment
     from fairplay.web.server import run_service
 
-    run_service(load_environment(), host, port)
+    def announce(bound_port: int) -> None:
+        if sys.stderr.isatty():  # Anywhere else, standard error holds only the log's JSON lines.
+            address = f"[{host}]" if ":" in host else host
+            note(f"The console is at http://{address}:{bound_port}/. Press Ctrl-C to stop.")
+
+    run_service(load_environment(), host, port, announce)

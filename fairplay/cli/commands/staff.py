@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
+from fairplay.cli.groups import command_group
 from fairplay.cli.listing import open_for_listing, time_option
 from fairplay.cli.output import Format, FormatOption, counted, note, print_rows, say
 from fairplay.moderation.access.roles import OPERATOR, Role
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     from fairplay.moderation.access.tokens import Token
     from fairplay.moderation.access.users import User
 
-token = typer.Typer(no_args_is_help=True, help="Create, list and revoke the API's tokens.")
-staff = typer.Typer(no_args_is_help=True, help="Record which accounts moderators play as.")
+token = command_group("Create, list and revoke the API's tokens.")
+staff = command_group("Record which accounts moderators play as.")
 
 NameArgument: TypeAlias = Annotated[
     str, typer.Argument(metavar="NAME", help="The name that appears in the audit log.")
@@ -52,7 +53,7 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
 
     with open_for_listing() as workspace:
         tokens = list_tokens(workspace.db, by=OPERATOR)
-    rows = map(listed, tokens)
+    rows = [listed(each, format, workspace.settings.site.zone) for each in tokens]
     columns = "id", "name", "role", "created_at", "revoked", "expires_at", "last_used_at"
     print_rows(rows, columns, format, empty="There are no tokens.")
 
@@ -76,10 +77,17 @@ def revoke(
 @staff.command("link")
 def link(name: NameArgument, account: AccountArgument) -> None:
     """Bar NAME from cases about this account and its frequent opponents."""
-    from fairplay.moderation.access.staff import link_account
+    from fairplay.moderation.access.staff import link_account, staff_name
+    from fairplay.moderation.access.tokens import list_tokens
+    from fairplay.moderation.access.users import list_users
 
     with database(create=True) as db:
         link_account(db, name, account, by=OPERATOR, now=datetime.now(UTC))
+        known = {user.name for user in list_users(db, by=OPERATOR)}
+        known |= {token.name for token in list_tokens(db, by=OPERATOR)}
+    note(f"Linked {name} to the account {account}.")
+    if staff_name(name) not in known:
+        note(f"warning: no user or token is named {name} yet. Check the spelling and the case.")
 
 
 @staff.command("unlink")
@@ -89,6 +97,7 @@ def unlink(name: NameArgument, account: AccountArgument) -> None:
 
     with database() as db:
         link_account(db, name, account, linked=False, by=OPERATOR, now=datetime.now(UTC))
+    note(f"{name} is no longer linked to the account {account}.")
 
 
 @staff.command("list")
@@ -102,10 +111,13 @@ def links(format: FormatOption = Format.TABLE) -> None:
     print_rows(rows, ("name", "account"), format, empty="Nobody is linked to an account.")
 
 
-def listed(item: "Token | User") -> dict[str, object]:
-    """Return a token or a user as a row of a listing, with its times to the second."""
+def listed(item: "Token | User", format: Format, site_zone: tzinfo) -> dict[str, object]:
+    """Return a token or a user as a row. A table has the site's times, and programs get UTC."""
+    zone = site_zone if format is Format.TABLE else UTC
     return {
-        name: value.isoformat("T", "seconds") if isinstance(value, datetime) else value
+        name: value.astimezone(zone).isoformat("T", "seconds")
+        if isinstance(value, datetime)
+        else value
         for name, value in asdict(item).items()
     }
 

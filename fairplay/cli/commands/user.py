@@ -8,11 +8,12 @@ from typing import Annotated, TypeAlias
 import typer
 
 from fairplay.cli.commands.staff import NameArgument, database, listed
+from fairplay.cli.groups import command_group
 from fairplay.cli.listing import open_for_listing
 from fairplay.cli.output import Format, FormatOption, counted, note, print_rows, say
 from fairplay.moderation.access.roles import OPERATOR, Role
 
-user = typer.Typer(no_args_is_help=True, help="Add, list, change and remove the console's users.")
+user = command_group("Add, list, change and remove the console's users.")
 
 
 class UserRole(StrEnum):
@@ -142,7 +143,8 @@ def list_all(format: FormatOption = Format.TABLE) -> None:
         users = list_users(workspace.db, by=OPERATOR)
     columns = "name", "role", "created_at", "disabled", "second_factor", "subject"
     empty = "There are no users. Add one with 'fairplay user add NAME'."
-    print_rows(map(listed, users), columns, format, empty=empty)
+    rows = [listed(each, format, workspace.settings.site.zone) for each in users]
+    print_rows(rows, columns, format, empty=empty)
 
 
 def _print_enrolment_code(name: str, *, reset: bool) -> None:
