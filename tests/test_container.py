@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,15 @@ def test_nothing_runs_as_root_has_a_default_password_or_bypasses_the_proxy():
             assert "PASSWORD" not in name or re.fullmatch(r"\$\{\w+:\?.*\}", value), name
         for volume in service["volumes"]:
             assert not volume.startswith("./") or (ROOT / volume.partition(":")[0]).is_file()
+
+
+def test_the_builder_gets_every_file_that_the_wheel_is_built_from():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    needed = {project["project"]["readme"], "hatch_build.py", *wheel["packages"]}
+    needed |= {*wheel["force-include"], *wheel["shared-data"]}
+    sent = re.findall(r"^!(.*?)(?:/\*.*)?$", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    assert needed <= set(sent)
 
 
 def test_the_health_check_passes_only_while_the_service_answers(sqlite_workspace):

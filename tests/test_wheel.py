@@ -44,6 +44,7 @@ def test_the_wheel_holds_every_file_and_scans(wheel, installed, tmp_path):
     sources = (path for path in (ROOT / "fairplay").rglob("*.*") if path.suffix != ".pyc")
     with zipfile.ZipFile(wheel) as packed:
         assert {path.relative_to(ROOT).as_posix() for path in sources} <= set(packed.namelist())
+        assert any(name.endswith("share/fairplay/fairplay.service") for name in packed.namelist())
     (flag,) = installed.json("scan", write_records(tmp_path / "site.jsonl", farm()))
     assert flag["beneficiary"] == "boss"
 
