@@ -261,21 +261,24 @@ def test_an_id_that_a_short_float_has_rounded_is_refused(tmp_path):
     assert "rounded it to 1.6777216" in reason
 
 
+CLOCKS = ["21:05", "21:05", "09:30", "09:30"]
+
+
+@pytest.mark.parametrize("dates", [DAYS, DAYS.tz_localize(SEOUL)])
+def test_dates_written_as_timestamps_do_not_hide_a_time_column(fairplay, tmp_path, dates):
+    two_games(date=dates, time=CLOCKS).to_parquet(tmp_path / "t.parquet")
+    with pytest.raises(SourceError, match=r"line 1: .* 'time' may hold the real .* --ignore time"):
+        read(tmp_path / "t.parquet")
+    assert fairplay.json("import", "t.parquet", "--ignore", "time")[0]["stored"] == 2
+
+
 @pytest.mark.parametrize(
-    ("dates", "warns"),
-    [
-        (DAYS, True),
-        (DAYS.tz_localize(SEOUL), True),
-        (DAYS.date, False),
-        (DAYS + pd.to_timedelta([0, 0, 5, 5], "min"), False),  # "time" may then be a duration.
-    ],
+    ("dates", "minutes"),
+    [(DAYS.date, [5, 30]), (DAYS + pd.to_timedelta([0, 0, 7, 7], "min"), [0, 7])],
 )
-def test_dates_written_as_timestamps_do_not_silently_hide_a_time_column(tmp_path, dates, warns):
-    two_games(date=dates, time=["21:05", "21:05", "09:30", "09:30"]).to_parquet(tmp_path / "t")
-    warnings = []
-    for part in read_parts(tmp_path / "t", warn=warnings.append):
-        assert len(list(part.entries)) == 2
-    assert ["line 1: the column 'time' is not used" in each for each in warnings] == [True] * warns
+def test_a_time_column_is_used_unless_the_dates_have_times_of_their_own(tmp_path, dates, minutes):
+    two_games(date=dates, time=CLOCKS).to_parquet(tmp_path / "t")
+    assert [record.ended_at.minute for record in read(tmp_path / "t")] == minutes
 
 
 def test_a_feather_file_is_named_in_its_refusal(tmp_path):

@@ -58,7 +58,7 @@ class UnusedClocks:
         self._unused_clock_varies |= unused_clock != self._first[1]
 
     @property
-    def look_needed(self) -> bool:
+    def may_order_the_games(self) -> bool:
         return self._unused_clock_varies and not self._own_clock_varies
 
 

@@ -13,6 +13,7 @@ from contextlib import closing
 from datetime import datetime, time, timedelta
 from itertools import groupby, islice
 from operator import itemgetter
+from shlex import quote
 
 from fairplay.records.causes import TOO_LARGE
 from fairplay.records.entries import Row, SeatRows
@@ -108,13 +109,13 @@ class _SheetReading:
         self._spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", keyed_rows())
         for name, line in reader.dropped_labels.items():
             self.warnings[f"a {name} is a spreadsheet error, and is counted as absent"] = line
-        if reader.unused_clocks.look_needed:
-            title = quoted(self._layout.title(self._layout.table["time"]))
-            warning = (
-                f"the column {title} is not used, because the dates already have a time of day,"
-                " which is the same in every row; write the dates without it"
+        if reader.unused_clocks.may_order_the_games:
+            title = self._layout.title(self._layout.table["time"])
+            raise SourceError(
+                f"line {reader.unused_clocks.first_line}: every date has the same time of day, so"
+                f" the column {quoted(title)} may hold the real one; write the dates without a"
+                f" time, or say that the column does not count, with --ignore {quote(title)}"
             )
-            self.warnings[warning] = reader.unused_clocks.first_line
         self._warn_of_look_alikes(self._accounts, "accounts")
         self._warn_of_look_alikes(self._games, "games")
         if "" in self._games and self._games.keys() - {"", SEOTDA}:
