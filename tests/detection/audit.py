@@ -265,6 +265,11 @@ class Audit:
         assert set(accounts) <= set(self.accounts)
         assert self.site.together(*accounts)
 
+    def summary_group(self, players, members, clearest):
+        active = [member["account"] for member in self.flag["members"] if member["scheme"]]
+        assert set(names_in(players)) <= set(active) and count_of(players) == len(active)
+        assert members == len(self.accounts) and clearest
+
     def gift_signal(self, who, partner):
         assert self.flag["roles"] == {partner: "beneficiary", who: "feeder"}
 
@@ -295,6 +300,14 @@ class Audit:
         tables = self.flag["tables"]
         won = (self.site.rating_change(name, table) for name in self.accounts for table in tables)
         assert points == round(math.fsum(won))
+
+    def summary_split_gain(self, winners, won, losers, lost):
+        tables = self.flag["tables"]
+        gains = {n: math.fsum(self.site.rating_change(n, t) for t in tables) for n in self.accounts}
+        for sign, names, points in (1, winners, won), (-1, losers, lost):
+            side = {name: sign * gain for name, gain in gains.items() if sign * gain > 0}
+            assert set(names_in(names)) <= set(side) and count_of(names) == len(side)
+            assert points == round(sum(side.values())) > 0
 
     def summary_no_stakes(self):
         assert not any(self.site.records[t].get("rated", True) for t in self.flag["tables"])
@@ -330,7 +343,7 @@ class Audit:
 
     def summary_thrown_turns(self, **stated):
         turns = self.site.turns_of(*self.accounts, self.flag["tables"])
-        faced = [(turn, raw_counts.strength(turn)) for turn in turns if turn.bettor]
+        faced = [(t, raw_counts.strength(t)) for t in turns if t.bettor and t.verb != "quit"]
         kinds = {
             "good": [turn.action == "die" for turn, strength in faced if strength > 0.6],
             "poor": [turn.verb in ("call", "raise") for turn, strength in faced if strength < 0.35],
@@ -547,7 +560,7 @@ class Audit:
         """A move that ends the betting has an exact cost. Other costs need a model of calls."""
         self.note_open_cards(who, partner, hand, chance, cost)
         turn = self.turn
-        assert cost > 0
+        assert cost > 0 and turn.verb != "quit"
         is_final = turn.is_last_street and turn.is_covered and turn.rivals == [turn.bettor]
         if is_final and turn.verb in ("die", "call") and chance in (0, 1):
             worth_of_call = chance * (turn.pot + turn.owed) - turn.owed

@@ -55,6 +55,8 @@ def applies(condition, turn, partner):
         "playable": lambda: strength(turn) >= 0.45,
         "strong": lambda: strength(turn) >= 0.65,
         "not_strong": lambda: strength(turn) < 0.65,
+        "good": lambda: strength(turn) > 0.6,
+        "bad": lambda: strength(turn) < 0.35,
         "bottom_third": lambda: chance(own) < 0.42,
         "top_third": lambda: chance(own) >= 0.56,
         "behind": lambda: is_in and chance(own, turn.cards[rival]) < 1 / 3,

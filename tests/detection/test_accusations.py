@@ -43,6 +43,15 @@ def test_a_service_has_a_feeder_and_no_one_beneficiary():
     assert roles_in(service) == {0: "feeder", 1: "partner", 2: "partner", 3: "partner"}
 
 
+def test_a_large_ring_names_all_who_played_for_others_and_its_strongest_pair():
+    ring = [found(giver, taker) for giver, taker in [(0, 1), (1, 2), (2, 0), (3, 4)]]
+    assert render(accusation_of(ring, [*NAMES, "ed"])) == (
+        "ann, bo, cy and di played in favour of others in a group of 5 accounts:"
+        " ann passed chips to bo in front of other players;"
+        " other pairs among them played in a similar way"
+    )
+
+
 def test_hidden_cards_are_named_only_where_their_own_test_agrees():
     def said(cards):
         return render(accusation_of([found(0, 1, family="hidden_cards", cards=cards)], NAMES))

@@ -162,7 +162,7 @@ def test_a_move_is_cited_only_if_it_shows_what_is_claimed(claim, move, is_cited)
         (
             "2Y 5T 6T",
             "10Y 10T 1T",
-            "cy was in the round too, and no hand ranked above its 10-ttaeng.",
+            "cy was in the round too, and its 10-ttaeng was the best hand or tied for it.",
         ),
         ("3G 7Y 5T", "1T 8Y 5Y", "the ttaengjabi of bo would win a showdown."),
         ("2Y 5T 6T", "4Y 9Y 8Y", "the meongteongguri-gusa of cy would force a rematch."),
@@ -176,11 +176,17 @@ def test_a_note_names_what_decides_the_showdown(partner, outsider, ending):
     assert render(note, "ko") != render(note)
 
 
+@pytest.mark.parametrize(("verb", "has_cost"), [("die", True), ("quit", False)])
+def test_the_cost_of_one_round_is_not_given_as_the_cost_of_a_quit(verb, has_cost):
+    move = reading("6Y 6T 2T", "2Y 5T 7T", "1G 8Y 5Y", verb=verb, gains=(3, 0))
+    assert ("cost about 3" in render(move_note(move, ["ann", "bo", "cy"], 1, 0.06))) == has_cost
+
+
 @pytest.mark.parametrize(
     ("verb", "sight", "said"),
     [
-        ("die", (0.9, 0.0), "it was 90% to beat bo. But bo secretly held 10-ttaeng"),
-        ("raise", (0.9, 0.0), "the raise built a pot for bo. It pushed out cy."),
+        ("die", (0.9, 0.0), "beating bo was 90%. But bo secretly held 10-ttaeng"),
+        ("raise", (0.9, 0.0), "The raise built a pot for bo. It pushed out cy."),
         ("die", (0.1, 0.0), "bo held 10-ttaeng; with every card known"),
     ],
 )

@@ -10,7 +10,7 @@ from fairplay.core.policy import Role
 from fairplay.detection import priors
 from fairplay.detection.collusion.findings import PairFinding, PlayerFinding
 from fairplay.detection.collusion.side_tests import SCHEMES
-from fairplay.detection.explain.members import MOST_CLAUSES
+from fairplay.detection.explain.members import MOST_CLAUSES, shortened
 
 # In these families both players gain, so neither is the beneficiary.
 _SERVING_BOTH = "card_sharing", "signalling", "bet_signalling", "team_play"
@@ -98,5 +98,16 @@ def accusation_of(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:
     said = [message(f"one_way.{f}", givers=who, takers=to) for (f, *who), to in one_way.items()]
     said += [message(f"mutual.{family}", accounts=who) for family, *who in clauses]
     if len(said) > MOST_CLAUSES:
-        said[MOST_CLAUSES:] = [message("summary.more")]
+        said = [_about_the_group(ring, names), message("summary.more")]
     return reduce(lambda first, then: message("summary.also", first=first, then=then), said)
+
+
+def _about_the_group(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:
+    """Name those who played for others, and say only what the strongest pair did."""
+    players = dict.fromkeys(names[part.request.player] for each in ring for part in each.parts)
+    return message(
+        "summary.group",
+        players=shortened([*players]),
+        members=len({player for finding in ring for player in finding.players}),
+        clearest=accusation_of(ring[:1], names),
+    )

@@ -131,7 +131,8 @@ def _open_cards(move: MoveReading, names: Sequence[str], partner_seat: int) -> M
     if partner_seat not in move.live:
         return message("note.partner_out", partner=partner)
     cost, hand = round(move.cost), _hand(move, partner_seat)
-    key = "note.open_cards_cost" if cost > 0 else "note.open_cards"
+    # A cost covers one round, so it would understate a quit, which gives up the whole table.
+    key = "note.open_cards_cost" if cost > 0 and move.verb != "quit" else "note.open_cards"
     return message(key, who=who, partner=partner, hand=hand, chance=move.chance.value, cost=cost)
 
 

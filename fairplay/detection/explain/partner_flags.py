@@ -26,6 +26,7 @@ from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.explain.members import (
     FEW_TABLES,
     chance_reading,
+    shortened,
     stated_probability,
     strongest_first,
 )
@@ -252,8 +253,10 @@ def _gain(harm: Harm, beneficiary: str | None) -> Message:
     """Say what the beneficiary gained, or what the whole ring gained if it has none."""
     if beneficiary is None:
         points, chips = (round(sum(gains.values())) for gains in (harm.gains, harm.chip_gains))
-        in_rating = message("summary.shared_gain", points=points)
-        in_chips = message("summary.shared_chips", chips=chips)
+        in_rating = _split_gain("summary.split_gain", harm.gains)
+        in_rating = in_rating or message("summary.shared_gain", points=points)
+        in_chips = _split_gain("summary.split_chips", harm.chip_gains)
+        in_chips = in_chips or message("summary.shared_chips", chips=chips)
     else:
         points, chips = (round(won.get(beneficiary, 0)) for won in (harm.gains, harm.chip_gains))
         key = "summary.gain" if points > 0 else "summary.no_gain"
@@ -263,6 +266,16 @@ def _gain(harm: Harm, beneficiary: str | None) -> Message:
     if harm.gains and harm.chip_gains:
         return message("summary.both", rating=in_rating, chips=in_chips)
     return in_chips if harm.chip_gains else in_rating
+
+
+def _split_gain(key: str, gains: Mapping[str, float]) -> Message | None:
+    """Say who won and who lost, if there are both. Their sum would hide what changed hands."""
+    winners = [name for name, gain in gains.items() if gain > 0]
+    losers = [name for name, gain in gains.items() if gain < 0]
+    won, lost = (round(abs(sum(gains[name] for name in side))) for side in (winners, losers))
+    if not (won and lost):
+        return None
+    return message(key, winners=shortened(winners), won=won, losers=shortened(losers), lost=lost)
 
 
 def _innocent(meetings: Meetings, ring: Sequence[PairFinding], tables: Ints) -> list[Message]:

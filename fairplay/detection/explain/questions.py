@@ -153,6 +153,10 @@ class Spots:
                 return (d.strength < priors.OWN_CLASSES[0]) == (name == "poor")
             case "strong" | "not_strong":
                 return (d.strength >= priors.OWN_CLASSES[1]) == (name == "strong")
+            case "good":
+                return d.strength > priors.GOOD
+            case "bad":
+                return d.strength < priors.BAD
             case "bottom_third" | "top_third":
                 own = d.holding[np.arange(len(d)), d.seat]
                 return _outside(own, priors.THIRDS_OF_HANDS, high=name == "top_third")

@@ -1,7 +1,8 @@
 """This module words the flags on accounts that lose on purpose to every rival."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 from scipy.special import logit
 
 from fairplay.core.messages.catalog import message
@@ -10,15 +11,23 @@ from fairplay.detection.collusion.sandbagging import Sandbagger
 from fairplay.detection.data.decisions import FOLD, QUIT, Decisions
 from fairplay.detection.data.site import MovesLoader
 from fairplay.detection.explain.citations import Candidate, Claim, cite_moves
+from fairplay.detection.explain.comparisons import comparison
 from fairplay.detection.explain.harm import harm_at
 from fairplay.detection.explain.members import (
     chance_reading,
     stated_probability,
     with_undivided_members,
 )
+from fairplay.detection.explain.questions import Answer, Question, Spots
 from fairplay.detection.flags import Flag, FlagSignal
 from fairplay.detection.null_model.logits import usual_chances
 from fairplay.detection.runner import Runner
+
+# The two ways to throw a hand away when facing a raise, by the class of the hand.
+_QUESTIONS = {
+    "good": Question("die", ("bet_any", "good")),
+    "poor": Question("stay", ("bet_any", "bad")),
+}
 
 
 def sandbagging_flags(runner: Runner, load: MovesLoader, found: Sequence[Sandbagger]) -> list[Flag]:
@@ -32,16 +41,21 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     decisions, design = runner.fitted.play.at(runner.places[found.thrown])
     usual = usual_chances(design.logits, decisions)
     may_waste = (decisions.choice == FOLD) | ((decisions.bettor >= 0) & (decisions.choice != QUIT))
-    columns = tables[decisions.table], decisions.move, decisions.main_rival, usual
+    # A rare move shows most if it gives up a good hand, or pays for a poor one.
+    wrongness = np.where(decisions.choice == FOLD, decisions.strength, 1 - decisions.strength)
+    ranks = (1 - usual) * wrongness
+    columns = ranks, tables[decisions.table], decisions.move, decisions.main_rival, usual
     candidates = (
-        Candidate(1 - chance, table, move, found.player, rival, chance, Claim.WASTE)
-        for table, move, rival, chance in zip(
+        Candidate(rank, table, move, found.player, rival, chance, Claim.WASTE)
+        for rank, table, move, rival, chance in zip(
             *(x[may_waste].tolist() for x in columns), strict=True
         )
     )
     [cited] = cite_moves(runner, load, [candidates])
     key = "summary.sandbagging" if found.queued else "suspicion.sandbagging"
-    counts = message("summary.thrown_turns", **_count_thrown_turns(decisions))
+    spots = Spots(decisions, design.logits)
+    answers = {name: spots.answer(each.act, each.when) for name, each in _QUESTIONS.items()}
+    counts = message("summary.thrown_turns", **_count_thrown_turns(decisions, answers))
     flag = Flag(
         kind="sandbagging",
         scheme="sandbagging",
@@ -52,7 +66,11 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
         summary=message(key, who=who, tables=len(tables), turns=counts),
         signals=[FlagSignal(message("signal.sandbagging"), found.evidence, "behaviour")],
         evidence=[each.evidence for each in cited],
-        comparisons=[],
+        comparisons=[
+            comparison(_QUESTIONS[name], who, None, [answer])
+            for name, answer in answers.items()
+            if answer.chances
+        ],
         innocent=[message("innocent.beginner"), *chance_reading(found.queued)],
         harm=harm_at(site, tables, [found.player]),
         members=[],
@@ -62,19 +80,14 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     return with_undivided_members(site, flag, stated_probability(log_odds))
 
 
-def _count_thrown_turns(decisions: Decisions) -> dict[str, int]:
+def _count_thrown_turns(decisions: Decisions, answers: Mapping[str, Answer]) -> dict[str, int]:
     """Count three kinds of turn, and how many of each the player threw away.
 
-    The kinds are a bet faced with a good hand, a bet faced with a poor hand, and no bet.
+    The kinds are those of `_QUESTIONS`, and a turn with nothing to pay.
     """
-    folds, faces_bet = decisions.choice == FOLD, decisions.bettor >= 0
-    pays = ~folds & (decisions.choice != QUIT)
-    kinds = {
-        "good": (faces_bet & (decisions.strength > priors.GOOD), folds),
-        "poor": (faces_bet & (decisions.strength < priors.BAD), pays),
-        "free": (decisions.price == 0, folds),
-    }
-    counts = {name: int(turns.sum()) for name, (turns, _) in kinds.items()}
-    return counts | {
-        f"{name}_lost": int(lost[turns].sum()) for name, (turns, lost) in kinds.items()
-    }
+    is_free = decisions.price == 0
+    free = Answer(int(np.sum(is_free & (decisions.choice == FOLD))), int(is_free.sum()), None)
+    counts: dict[str, int] = {}
+    for name, answer in {**answers, "free": free}.items():
+        counts |= {name: answer.chances, f"{name}_lost": answer.times}
+    return counts

@@ -79,13 +79,16 @@ class Recipient:
         partners = self._nameable(_partners_of(flag, own))
         theirs = {t for each in flag.members if each.account in partners for t in each.tables}
         tables = [table for table in own.tables if table in theirs]
+        details = []
         if not flag.detector and own.scheme in _WORDED_SCHEMES:
             deed = own.scheme
         elif own.role == "feeder":
             deed = "helped"
+        elif own.scheme is None and own.probability is not None and not flag.detector:
+            # Others played in its favour, and nothing shows that it took part.
+            deed, details = "gained", [message("deed.own_moves_unused")]
         else:
             deed = "gained" if own.role == "beneficiary" else "together"
-        details = []
         if own.role == "beneficiary" and deed != "gained" and (helpers := _helpers_of(flag, own)):
             details.append(message("deed.gained", others=self._others(helpers)))
         return Statement(

@@ -15,6 +15,7 @@ from fairplay.moderation.views.case_files import read_case
 from fairplay.moderation.views.evidence_files import Audience
 from fairplay.moderation.views.flows import read_flows
 from fairplay.moderation.views.one_person import read_one_person_check
+from fairplay.moderation.views.rates import caveat_of, clearest_first, likeness_of
 from fairplay.web.api.inputs import PathNumber, QueryText
 from fairplay.web.console.decisions import first_draft
 from fairplay.web.console.drawings import draw_ring
@@ -53,6 +54,9 @@ def show_case(
         roles={name: role for flag in weakest_first for name, role in flag.roles.items()},
         totals=file.evidence.totals,
         one_person=one_person,
+        caveat_of=caveat_of,
+        clearest_first=clearest_first,
+        likeness_of=likeness_of,
         flows=flows,
         ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),

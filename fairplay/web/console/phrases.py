@@ -239,6 +239,18 @@ PHRASES: dict[str, dict[str, Text]] = {
         ),
         "no_scan": _("No scan has checked that yet."),
     },
+    "caveat": {
+        "also_elsewhere": _(
+            "It does the same against other players, so this is no evidence by itself."
+        ),
+        "chance": _("A difference this small could be chance, so this is no evidence by itself."),
+    },
+    "likeness": {
+        "both_more": _("Alike: both do it more than other players."),
+        "both_less": _("Alike: both do it less than other players."),
+        "unlike": _("The two accounts differ here."),
+        "ordinary": _("This shows little either way."),
+    },
     "policy": {
         "same_ip": _(
             "Playing from one IP address is allowed. The lobby is told, and that alone is never a case."
@@ -287,7 +299,7 @@ PHRASES: dict[str, dict[str, Text]] = {
         "feeder": _("feeder"),
         "partner": _("partner"),
         "primary": _("main"),
-        "secondary": _("second"),
+        "secondary": _("secondary"),
         "sandbagger": _("sandbagger"),
         "superuser": _("superuser"),
         "bot": _("possible bot"),
@@ -304,9 +316,9 @@ PHRASES: dict[str, dict[str, Text]] = {
         "failed": _("Failed"),
     },
     "shared_trace": {
-        "identity": _("A verified identity is shared among:"),
-        "device": _("A device is shared among:"),
-        "address": _("An address, which is allowed, is shared among:"),
+        "identity": _("Each of these shares a verified identity with another of them:"),
+        "device": _("Each of these shares a device with another of them:"),
+        "address": _("Each of these shares an IP address with another of them, which is allowed:"),
     },
     "solo_help": {
         "remove": _("The account leaves the site. Meant for self-play."),

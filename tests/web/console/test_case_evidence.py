@@ -7,7 +7,8 @@ import pytest
 from markupsafe import escape
 
 import fairplay as library
-from fairplay.detection.flags import Comparison, Evidence, Harm
+from fairplay.core.messages.catalog import message
+from fairplay.detection.flags import Comparison, Contrast, Evidence, FlagSignal, Harm
 from fairplay.moderation.access.roles import Role
 from fairplay.moderation.cases.casework import open_case_by_hand
 from fairplay.moderation.cases.labelling import add_label
@@ -123,6 +124,51 @@ def with_probability(made, probability):
 
 
 @pytest.mark.slow
+def test_a_ring_shows_each_accounts_own_evidence_and_who_was_only_helped(site, client):
+    def moves_of(who):
+        notes = (message("summary.own_words", text=f"Move {n} of {who}.") for n in range(4))
+        return [Evidence("t1", 1, note) for note in notes]
+
+    ring = flag(["ann", "bo", "cy"])
+    accusation = message("one_way.throwing", givers=["ann", "bo"], takers=["cy"])
+    signals = [FlagSignal(message("signal.moves", accusation=accusation), 20.0, "behaviour")]
+    ann, bo, cy = (replace(each, role="partner", signals=signals) for each in ring.members)
+    givers = [replace(it, scheme="throwing", evidence=moves_of(it.account)) for it in (ann, bo)]
+    counts = [Comparison("bo", "cy", SAID, (times, 14), (7, 50), 0.09) for times in (3, 12)]
+    parts = {"signals": signals, "members": [*givers, cy], "comparisons": counts}
+    publish(site, replace(ring, roles=dict.fromkeys(ring.roles, "partner"), **parts))
+
+    page = case_page(client)
+    in_order = "Move 1 of ann", "More about ann", "12 times out of 14", "Move 0 of bo"
+    in_order += "More about bo", "3 times out of 14", "could be chance", "was only helped"
+    places = [page.index(text) for text in in_order]
+    assert places == sorted(places)
+    assert page.count(">was helped<") == 1
+    copy = client.get(f"/console/cases/{PAIR}/export?audience=player&account=cy").text
+    assert "None of your own moves" in copy and "You played as a team" not in copy
+
+
+@pytest.mark.slow
+def test_a_row_that_also_covers_other_players_does_not_name_the_partner(site, client):
+    behind, ahead = (message(f"when.{name}", partner="bo") for name in ("behind", "ahead"))
+    act = message("act.die", who="ann", partner="bo", when=message("when.all", parts=[ahead]))
+    contrast = Contrast(behind, ahead, (0, 9), (3, 9), 0.3)
+    compared = Comparison("ann", "bo", act, (8, 9), (1, 9), 0.1, contrast)
+    publish(site, replace(flag(["bo", "ann"]), comparisons=[compared]))
+    assert case_page(client).count(escape("when the other player's hidden hand")) == 2
+
+
+@pytest.mark.slow
+def test_a_shared_device_is_never_said_to_be_in_the_suspects_favour(site, client):
+    weak_tie = FlagSignal(message("signal.weak_tie", fact=message("reason.device")), -0.5)
+    lead = flag(["ann", "cy"], "multi_account", queued=False)
+    signals = [*lead.signals, weak_tie]
+    publish(site, replace(flag(["bo", "ann"]), signals=signals), replace(lead, signals=signals))
+    page = case_page(client)
+    assert "<li>they share a device, but" in page and "In their favour" not in page
+
+
+@pytest.mark.slow
 def test_an_account_has_one_probability_for_one_offence(site, client):
     pair = flag(["bo", "ann"])
     weaker = with_probability(replace(pair, scheme="results"), 0.85)
@@ -138,7 +184,8 @@ def test_a_case_says_whether_its_accounts_are_one_person(site, client):
     seats = [{"account": name, "ip": "203.0.113.9", "device": name} for name in ("ann", "bo")]
     import_records(site, [results_table("t3", seats)])
     page = case_page(client)
-    assert "did not link them. An address, which is allowed, is shared among: bo, ann." in page
+    assert "did not link them. Each of these shares an IP address with another of them" in page
+    assert "which is allowed: bo, ann." in page
     publish(site, flag(["bo", "ann"]), flag(["bo", "ann"], "multi_account", queued=False))
     assert "has a lead that some of them are" in case_page(client)
 
@@ -150,7 +197,7 @@ def test_harm_is_what_the_page_shows_and_counts_no_table_twice(site, client, tab
     second = replace(flag(["bo", "ann"], score=9.0, tables=[table]), harm=Harm({"bo": 20.0}))
     publish(site, first, replace(second, scheme="results"))
     page = case_page(client)
-    assert f"Harm: {harm} points." in page and f"the suspects above gained ({harm})" in page
+    assert f"Harm: {harm} points." in page and f"the winning suspects gained {harm} in" in page
     assert f"{harm} points of harm" in client.get("/console/").text
 
 

@@ -1,0 +1,44 @@
+"""What a case page says about the rates that it shows."""
+
+import pytest
+
+from fairplay.detection.flags import Comparison, Contrast, Habit
+from fairplay.moderation.views.rates import caveat_of, likeness_of
+from tests.made_flags import SAID
+
+
+@pytest.mark.parametrize(
+    ("together", "elsewhere", "typical", "caveat"),
+    [
+        ((12, 22), (0, 45), 0.02, None),
+        ((4, 14), (7, 50), 0.09, None),
+        ((3, 14), (7, 50), 0.09, "chance"),
+        ((0, 14), (0, 0), 0.09, "chance"),
+        ((5, 12), (6, 12), 0.12, "also_elsewhere"),
+        ((9, 10), (0, 0), None, None),
+    ],
+)
+def test_a_count_that_shows_nothing_has_a_caveat(together, elsewhere, typical, caveat):
+    assert caveat_of(Comparison("ann", "bo", SAID, together, elsewhere, typical)) == caveat
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "caveat"), [((5, 8), "also_elsewhere"), ((1, 8), None), ((0, 0), None)]
+)
+def test_a_gap_that_is_as_large_with_others_has_a_caveat(elsewhere, caveat):
+    contrast = Contrast(SAID, SAID, (0, 25), (0, 6), 0.14)
+    assert caveat_of(Comparison("ann", "bo", SAID, (15, 42), elsewhere, 0.39, contrast)) == caveat
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "likeness"),
+    [
+        ((190, 374), (166, 387), "both_more"),
+        ((51, 292), (45, 258), "both_less"),
+        ((125, 311), (84, 230), "ordinary"),
+        ((3, 5), (4, 5), "ordinary"),
+        ((180, 400), (320, 400), "unlike"),
+    ],
+)
+def test_a_habit_is_alike_only_if_both_clearly_differ_from_the_site(one, other, likeness):
+    assert likeness_of(Habit(SAID, (one, other), (3400, 10_000))) == likeness
