@@ -141,6 +141,12 @@ def _rating(row: Row[Any]) -> RatingRow:
     return RatingRow(row.game, row.account, row.rating, row.tables)
 
 
+def is_shown_by_member(flag: Flag) -> bool:
+    """Return whether the flag is about the moves of a ring, which are shown account by account."""
+    is_about_moves = any(signal.label["key"] == "signal.moves" for signal in flag.signals)
+    return is_about_moves and len(flag.members) > 2
+
+
 class SignalGroup(NamedTuple):
     """The signals of one category, and the sum of their weights."""
 

@@ -13,6 +13,7 @@ from fairplay.moderation.refusals import NotFoundError, RefusalError
 from fairplay.moderation.views.accounts import read_account, read_marks
 from fairplay.moderation.views.case_files import read_case
 from fairplay.moderation.views.evidence_files import Audience
+from fairplay.moderation.views.findings import is_shown_by_member
 from fairplay.moderation.views.flows import read_flows
 from fairplay.moderation.views.one_person import read_one_person_check
 from fairplay.moderation.views.rates import caveat_of, clearest_first, likeness_of
@@ -54,6 +55,7 @@ def show_case(
         roles={name: role for flag in weakest_first for name, role in flag.roles.items()},
         totals=file.evidence.totals,
         one_person=one_person,
+        is_shown_by_member=is_shown_by_member,
         caveat_of=caveat_of,
         clearest_first=clearest_first,
         likeness_of=likeness_of,

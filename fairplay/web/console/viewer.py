@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from fairplay.detection.flags import Evidence
 from fairplay.moderation.refusals import NotFoundError
 from fairplay.moderation.views.case_files import CaseFile, read_case
+from fairplay.moderation.views.findings import is_shown_by_member
 from fairplay.moderation.views.table_reviews import may_review, review_table
 from fairplay.moderation.views.tables import view_table
 from fairplay.replay.chances import chance_of
@@ -115,8 +116,12 @@ def show_table(
 
 
 def _cited(file: CaseFile) -> list[Evidence]:
-    """Return the flags' evidence, best first, and then the reported moves and gifts."""
-    found = [evidence for flag in file.flags for evidence in flag.evidence]
+    """Return the flags' evidence in the case page's order, and then reported moves and gifts."""
+    found: list[Evidence] = []
+    for flag in file.flags:
+        if is_shown_by_member(flag):
+            found += [evidence for member in flag.members for evidence in member.evidence]
+        found += flag.evidence
     found += [
         Evidence(report.table_id, report.move, report.reading.note)
         for report in file.reports
