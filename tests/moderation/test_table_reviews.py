@@ -263,7 +263,9 @@ def test_a_scan_makes_a_lead_only_of_a_handover_at_one_address(sqlite_workspace)
     assert [signal.basis for signal in lead.signals] == ["behaviour"]
     _, audited = audit_tests(workspace, "ann", by=OPERATOR)
     assert [test.name for test in audited if test.findings] == ["handovers"]
-    with patch("fairplay.pipeline.scan.same_ip_gifts.find_gifts", side_effect=AssertionError):
+    with patch(
+        "fairplay.pipeline.scan.same_ip_gifts.gifts_by_table_id", side_effect=AssertionError
+    ):
         assert leads() == [lead]
     shutil.rmtree(workspace.home / "cache")
     assert (leads(), cases(workspace)) == ([lead], [])

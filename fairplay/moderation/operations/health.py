@@ -26,7 +26,9 @@ Level: TypeAlias = Literal["warning", "error"]
 _ENDED = scans.c.status.in_(("done", "failed"))
 # These statements are built once, because every page of the queue runs them.
 _PUBLISHED_AT = select(scans.c.finished_at).join(site)
-_FAILED_DETECTORS = select(scans.c.report["detector_errors"]).join(site)
+# The report is read whole. It may quote a NUL from a bad file, and PostgreSQL cannot look inside
+# such JSON.
+_PUBLISHED_REPORT = select(scans.c.report).join(site)
 _LAST_OUTCOME = select(scans.c.status).where(_ENDED).order_by(scans.c.id.desc()).limit(1)
 _FIRST_SCAN_AT = select(scans.c.started_at).order_by(scans.c.id).limit(1)
 _LAST_STORED_AT = select(tables.c.imported_at).order_by(tables.c.id.desc()).limit(1)
@@ -123,7 +125,7 @@ def _scan_problems(tx: Connection, settings: Settings, now: datetime) -> Iterato
         yield _problem(ProblemKind.NEVER_SCANNED, "never")
     elif now - at > timedelta(hours=settings.service.stale_after_hours):
         yield _problem(ProblemKind.SCAN_STALE, "stale", at=at.isoformat())
-    if failed := tx.scalar(_FAILED_DETECTORS):
+    if (report := tx.scalar(_PUBLISHED_REPORT)) and (failed := report.get("detector_errors")):
         yield _problem(ProblemKind.DETECTOR_FAILED, "detectors", count=len(failed))
 
 
