@@ -103,7 +103,8 @@ class Runner:
         results.
         """
         keys = hash_of(cache_key(kind.__name__), np.asarray(digests, np.uint64)).tolist()
-        missing = [i for i, key in enumerate(keys) if key not in self.cache]
+        # A digest may be asked for twice, as when one pair belongs to several parties.
+        missing = [*{key: i for i, key in enumerate(keys) if key not in self.cache}.values()]
         for i, result in zip(missing, find(missing), strict=True):
             self.cache[keys[i]] = msgspec.msgpack.encode(result, enc_hook=np.generic.item)
         decode = msgspec.msgpack.Decoder(kind).decode
