@@ -2,7 +2,7 @@ from fairplay.detection.runner import Runner
 
 
 def test_a_result_is_found_once_however_often_it_is_asked_for():
-    runner, asked = Runner(site=None, fitted=None, places=None, mapper=map), []
+    runner, asked = Runner(site=None, fitted=None, places=None, folds=None), []
 
     def recall(digests):
         def find(positions):
