@@ -46,7 +46,8 @@ def test_the_command_estimates_on_the_demo_and_changes_nothing(fairplay, demo, t
     assert caught("1-4") < 0.02
     assert caught("40+") > 0.8
     assert caught("1-4", alone=True) == 0
-    assert caught("40+", alone=True) > 0.5
+    # A superuser needs about 80 bent decisions, so this band holds both caught and missed ones.
+    assert 0.3 < caught("40+", alone=True) < caught("40+")
     assert {row["family"] for row in rows if row["by"] == "bent"} == {*FAMILIES, SUPERUSER}
     upheld = [row for row in rows if row["by"] == "kind"]
     assert [row["share"] for row in upheld] == [1.0] * len(upheld) != []
