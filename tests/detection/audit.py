@@ -349,8 +349,12 @@ class Audit:
             "poor": [turn.verb in ("call", "raise") for turn, strength in faced if strength < 0.35],
             "free": [turn.action == "die" for turn in turns if not turn.owed],
         }
-        for name, lost in kinds.items():
-            assert (stated[f"{name}_lost"], stated[name]) == (sum(lost), len(lost))
+        if sum(kinds["free"]) <= 0.02 * len(kinds["free"]):
+            del kinds["free"]
+        counts = {name: len(lost) for name, lost in kinds.items()}
+        assert stated == counts | {f"{name}_lost": sum(lost) for name, lost in kinds.items()}
+
+    summary_thrown_to_raises = summary_thrown_turns
 
     def summary_one_person(self, accounts, reasons):
         assert names_in(accounts) == self.accounts[: len(names_in(accounts))]
@@ -359,7 +363,7 @@ class Audit:
     def any_reason(self, name, accounts=None):
         """Check a reason against every account that it is given for."""
         named = names_in(accounts) if isinstance(accounts, list) else self.accounts
-        if field := SOURCE_FIELDS.get(name.removeprefix("group_")):
+        if field := SOURCE_FIELDS.get(name.removeprefix("group_").removeprefix("another_")):
             shared = self.site.shared(named, field)
             users = (sum(x in self.site.used(n, field) for n in self.accounts) for x in shared)
             count = count_of(accounts) if isinstance(accounts, list) else len(named)

@@ -3,12 +3,16 @@
 import copy
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import seotda
 from fairplay.core.messages.catalog import catalog, render
+from fairplay.detection.data.decisions import FOLD
 from fairplay.detection.explain.citations import Claim, is_convincing
 from fairplay.detection.explain.move_notes import Replies, Sight, move_note
+from fairplay.detection.explain.questions import Answer
+from fairplay.detection.explain.sandbagging_flags import _thrown_turns
 from fairplay.replay.chances import Chance
 from fairplay.replay.readings import MoveReading
 from tests.detection.audit import ESTIMATES, Scan, audit, stored_flags
@@ -96,12 +100,13 @@ def two_devices(tmp_path_factory):
 @pytest.mark.slow
 def test_accounts_on_two_devices_are_not_said_to_share_one(two_devices):
     [flag] = [flag for flag in two_devices.flags if flag["kind"] == "multi_account"]
-    assert "used by boss, alt0 and alt1" in flag["summary"]
-    assert "used by boss, alt2 and alt3" in flag["summary"]
+    assert "one device is used by boss, alt0 and alt1; another device" in flag["summary"]
+    assert "another device is used by boss, alt2 and alt3." in flag["summary"]
     assert "never" not in flag["summary"]
     counts = {(*x["accounts"],): (x["shared_devices"], x["tables_together"]) for x in flag["links"]}
     assert counts["boss", "alt3"] == (1, 8)
-    assert audit(two_devices.stored, two_devices.records)["reason.group_device"] == 2
+    checked = audit(two_devices.stored, two_devices.records)
+    assert checked["reason.group_device"] == checked["reason.another_device"] == 1
 
 
 @pytest.mark.parametrize(
@@ -195,3 +200,13 @@ def test_a_note_speaks_of_hidden_cards_only_where_they_explain_the_move(verb, si
     replies = Replies(died=[2], paid=[]) if verb == "raise" else None
     note = move_note(move, ["ann", "bo", "cy"], 1, 0.06, Sight(*sight), replies)
     assert said in render(note) != render(note, "ko")
+
+
+@pytest.mark.parametrize(("folds", "is_said"), [(2, False), (3, True)])
+def test_a_sandbaggers_free_folds_are_mentioned_only_if_they_matter(folds, is_said):
+    choices = np.where(np.arange(100) < folds, FOLD, FOLD + 1)
+    turns = SimpleNamespace(price=np.zeros(100), choice=choices)
+    said = _thrown_turns(turns, {"good": Answer(28, 35, None), "poor": Answer(50, 61, None)})
+    assert "28 of 35 good hands and stayed in with 50 of 61" in render(said)
+    assert ("With nothing to pay" in render(said)) == is_said
+    assert ("낼 칩이 없을 때" in render(said, "ko")) == is_said

@@ -15,6 +15,8 @@ from tests.made_flags import SAID
         ((3, 14), (7, 50), 0.09, "chance"),
         ((0, 14), (0, 0), 0.09, "chance"),
         ((5, 12), (6, 12), 0.12, "also_elsewhere"),
+        ((8, 10), (70, 100), 0.3, "also_elsewhere"),
+        ((8, 10), (50, 100), 0.3, None),
         ((9, 10), (0, 0), None, None),
     ],
 )
@@ -23,11 +25,19 @@ def test_a_count_that_shows_nothing_has_a_caveat(together, elsewhere, typical, c
 
 
 @pytest.mark.parametrize(
-    ("elsewhere", "caveat"), [((5, 8), "also_elsewhere"), ((1, 8), None), ((0, 0), None)]
+    ("together", "elsewhere", "caveat"),
+    [
+        ((15, 42), (5, 8), "also_elsewhere"),
+        ((30, 42), (5, 8), "also_elsewhere"),
+        ((30, 42), (1, 8), None),
+        ((30, 42), (0, 0), None),
+        ((15, 42), (1, 8), "chance"),
+        ((15, 42), (0, 0), "chance"),
+    ],
 )
-def test_a_gap_that_is_as_large_with_others_has_a_caveat(elsewhere, caveat):
+def test_a_gap_that_shows_nothing_has_a_caveat(together, elsewhere, caveat):
     contrast = Contrast(SAID, SAID, (0, 25), (0, 6), 0.14)
-    assert caveat_of(Comparison("ann", "bo", SAID, (15, 42), elsewhere, 0.39, contrast)) == caveat
+    assert caveat_of(Comparison("ann", "bo", SAID, together, elsewhere, 0.39, contrast)) == caveat
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 from fairplay.core.messages.catalog import Message, message
@@ -10,7 +9,7 @@ from fairplay.core.policy import Role
 from fairplay.detection import priors
 from fairplay.detection.collusion.findings import PairFinding, PlayerFinding
 from fairplay.detection.collusion.side_tests import SCHEMES
-from fairplay.detection.explain.members import MOST_CLAUSES, shortened
+from fairplay.detection.explain.members import MOST_CLAUSES, shortened, with_semicolons
 
 # In these families both players gain, so neither is the beneficiary.
 _SERVING_BOTH = "card_sharing", "signalling", "bet_signalling", "team_play"
@@ -99,7 +98,7 @@ def accusation_of(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:
     said += [message(f"mutual.{family}", accounts=who) for family, *who in clauses]
     if len(said) > MOST_CLAUSES:
         said = [_about_the_group(ring, names), message("summary.more")]
-    return reduce(lambda first, then: message("summary.also", first=first, then=then), said)
+    return with_semicolons(said)
 
 
 def _about_the_group(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:

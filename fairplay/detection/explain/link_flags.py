@@ -20,6 +20,7 @@ from fairplay.detection.explain.members import (
     shortened,
     stated_probability,
     strongest_first,
+    with_semicolons,
 )
 from fairplay.detection.flags import AccountLink, Evidence, Flag, FlagSignal, Harm, Member
 from fairplay.detection.linkage.links import Link
@@ -83,7 +84,7 @@ def _flag(site: SiteArrays, links: Sequence[Link], habits: _Habits, *, queued: b
     if len(players) == 2:
         reasons = list(_reasons_for_pair(links[0], habits))
     else:
-        reasons = list(_reasons_for_group(site, players, links))
+        reasons = [with_semicolons(list(_reasons_for_group(site, players, links)))]
     key = "summary.one_person" if queued else "suspicion.one_person"
     names = [member.account for member in members]
     return Flag(
@@ -214,9 +215,10 @@ def _reasons_for_group(
             if not any(group <= larger for larger in groups):
                 groups.append(group)
         for group in groups:
+            which = "group" if group is groups[0] else "another"
             names = [site.accounts[player] for player in players if player in group]
             who = message("reason.all") if len(names) == len(players) else shortened(names)
-            clauses.append(message(f"reason.group_{source}", accounts=who))
+            clauses.append(message(f"reason.{which}_{source}", accounts=who))
     yield from clauses[:MOST_CLAUSES]
     if clauses[MOST_CLAUSES:]:
         yield message("reason.more")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from scipy.special import expit
 
@@ -38,6 +39,11 @@ def shortened(names: Sequence[str]) -> list[str | Message]:
         return [*names]
     shown = names[: _MOST_NAMES - 1]
     return [*shown, message("list.others", count=len(names) - len(shown))]
+
+
+def with_semicolons(clauses: Sequence[Message]) -> Message:
+    """Join clauses that contain lists of names, between which another "and" would be misread."""
+    return reduce(lambda first, then: message("summary.also", first=first, then=then), clauses)
 
 
 def chance_reading(queued: bool) -> list[Message]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import logit
 
-from fairplay.core.messages.catalog import message
+from fairplay.core.messages.catalog import Message, message
 from fairplay.detection import priors
 from fairplay.detection.collusion.sandbagging import Sandbagger
 from fairplay.detection.data.decisions import FOLD, QUIT, Decisions
@@ -23,6 +23,8 @@ from fairplay.detection.flags import Flag, FlagSignal
 from fairplay.detection.null_model.logits import usual_chances
 from fairplay.detection.runner import Runner
 
+# A summary mentions dying with nothing to pay only above this share of such turns.
+_NOTABLE_FREE_FOLDS = 0.02
 # The two ways to throw a hand away when facing a raise, by the class of the hand.
 _QUESTIONS = {
     "good": Question("die", ("bet_any", "good")),
@@ -55,7 +57,6 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     key = "summary.sandbagging" if found.queued else "suspicion.sandbagging"
     spots = Spots(decisions, design.logits)
     answers = {name: spots.answer(each.act, each.when) for name, each in _QUESTIONS.items()}
-    counts = message("summary.thrown_turns", **_count_thrown_turns(decisions, answers))
     flag = Flag(
         kind="sandbagging",
         scheme="sandbagging",
@@ -63,7 +64,7 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
         queued=found.queued,
         moves_checked=True,
         tables=[site.table_ids[table] for table in tables],
-        summary=message(key, who=who, tables=len(tables), turns=counts),
+        summary=message(key, who=who, tables=len(tables), turns=_thrown_turns(decisions, answers)),
         signals=[FlagSignal(message("signal.sandbagging"), found.evidence, "behaviour")],
         evidence=[each.evidence for each in cited],
         comparisons=[
@@ -80,14 +81,17 @@ def _flag(runner: Runner, load: MovesLoader, found: Sandbagger) -> Flag:
     return with_undivided_members(site, flag, stated_probability(log_odds))
 
 
-def _count_thrown_turns(decisions: Decisions, answers: Mapping[str, Answer]) -> dict[str, int]:
-    """Count three kinds of turn, and how many of each the player threw away.
+def _thrown_turns(decisions: Decisions, answers: Mapping[str, Answer]) -> Message:
+    """Say how many turns of each kind in `_QUESTIONS` the player threw away.
 
-    The kinds are those of `_QUESTIONS`, and a turn with nothing to pay.
+    Turns with nothing to pay are added if the player died at enough of them to matter.
     """
     is_free = decisions.price == 0
     free = Answer(int(np.sum(is_free & (decisions.choice == FOLD))), int(is_free.sum()), None)
+    key = "summary.thrown_to_raises"
+    if free.times > _NOTABLE_FREE_FOLDS * free.chances:
+        key, answers = "summary.thrown_turns", {**answers, "free": free}
     counts: dict[str, int] = {}
-    for name, answer in {**answers, "free": free}.items():
+    for name, answer in answers.items():
         counts |= {name: answer.chances, f"{name}_lost": answer.times}
-    return counts
+    return message(key, **counts)

@@ -8,12 +8,14 @@ import math
 from collections.abc import Iterable
 from typing import Literal
 
-from scipy.special import bdtrc
+from scipy.special import bdtrc, ndtri
 
-from fairplay.detection.flags import Comparison, Habit
+from fairplay.detection.flags import Comparison, Contrast, Habit
 
 # A count could be chance if an average player reaches it more often than this.
 _BY_CHANCE = 0.05
+# A figure is a habit if this share of its excess over the average also shows with other players.
+_MOST_OF_IT = 2 / 3
 # Two rates clearly differ if they are this many standard errors apart.
 _CLEAR_DIFFERENCE = 2.0
 # An account's own habit varies with its tables, so two accounts differ only beyond this many.
@@ -27,20 +29,41 @@ _Counts = tuple[int, int]  # How many times something was done, and how many tim
 
 def caveat_of(comparison: Comparison) -> Caveat | None:
     """Return the reason why a comparison is no evidence by itself, if there is one."""
-    together, elsewhere = comparison.together, comparison.elsewhere
-    if contrast := comparison.contrast:
-        if not all(n for _, n in (together, elsewhere, contrast.together, contrast.elsewhere)):
-            return None
-        gap = _rate(together) - _rate(contrast.together)
-        gap_elsewhere = _rate(elsewhere) - _rate(contrast.elsewhere)
-        return "also_elsewhere" if gap_elsewhere >= gap else None
-    times, chances = together
-    if chances and elsewhere[1] and not comparison.is_commoner_together:
+    if comparison.contrast:
+        return _caveat_of_gap(comparison, comparison.contrast)
+    (times, chances), typical = comparison.together, comparison.typical
+    has_both = chances and comparison.elsewhere[1]
+    if has_both and _is_much_the_same(times / chances, _rate(comparison.elsewhere), typical):
         return "also_elsewhere"
-    if comparison.typical is None:
+    if typical is None:
         return None
-    at_least_as_often = bdtrc(times - 1, chances, comparison.typical) if times else 1
+    at_least_as_often = bdtrc(times - 1, chances, typical) if times else 1
     return "chance" if at_least_as_often > _BY_CHANCE else None
+
+
+def _caveat_of_gap(first: Comparison, second: Contrast) -> Caveat | None:
+    """Judge the gap between two rates by the same rules as a single rate."""
+    if not (first.together[1] and second.together[1]):
+        return None
+    gap = _rate(first.together) - _rate(second.together)
+    typical_gap, is_within_chance = None, False
+    if first.typical is not None and second.typical is not None:
+        typical_gap = first.typical - second.typical
+        variance = first.typical * (1 - first.typical) / first.together[1]
+        variance += second.typical * (1 - second.typical) / second.together[1]
+        is_within_chance = gap - typical_gap <= ndtri(1 - _BY_CHANCE) * math.sqrt(variance)
+    if first.elsewhere[1] and second.elsewhere[1]:
+        gap_elsewhere = _rate(first.elsewhere) - _rate(second.elsewhere)
+        if _is_much_the_same(gap, gap_elsewhere, typical_gap):
+            return "also_elsewhere"
+    return "chance" if is_within_chance else None
+
+
+def _is_much_the_same(together: float, elsewhere: float, typical: float | None) -> bool:
+    """Return whether most of what sets a figure above the average also shows with other players."""
+    if elsewhere >= together:
+        return True
+    return typical is not None and elsewhere - typical >= _MOST_OF_IT * (together - typical) > 0
 
 
 def clearest_first(comparisons: Iterable[Comparison]) -> list[Comparison]:

@@ -233,7 +233,7 @@ PHRASES: dict[str, dict[str, Text]] = {
     "link_outcome": {
         "flag": _("The last scan flagged some of them as one person, outside this case."),
         "lead": _("The last scan has a lead that some of them are, too weak for a case."),
-        "nothing": _("The last scan checked, and did not link them."),
+        "nothing": _("The last scan checked, and found too little to say so."),
         "no_traces": _(
             "That cannot be checked, because no device, address or identity is stored for enough of them."
         ),
@@ -241,9 +241,11 @@ PHRASES: dict[str, dict[str, Text]] = {
     },
     "caveat": {
         "also_elsewhere": _(
-            "It does the same against other players, so this is no evidence by itself."
+            "It does much the same against other players, so this figure alone shows little. The probability above weighs all the evidence together."
         ),
-        "chance": _("A difference this small could be chance, so this is no evidence by itself."),
+        "chance": _(
+            "This figure alone could be chance. The probability above weighs all the evidence together."
+        ),
     },
     "likeness": {
         "both_more": _("Alike: both do it more than other players."),
@@ -314,6 +316,11 @@ PHRASES: dict[str, dict[str, Text]] = {
         "running": _("Running"),
         "done": _("Done"),
         "failed": _("Failed"),
+    },
+    "shared_by_two": {
+        "identity": _("{accounts} share a verified identity."),
+        "device": _("{accounts} share a device."),
+        "address": _("{accounts} share an IP address, which is allowed."),
     },
     "shared_trace": {
         "identity": _("Each of these shares a verified identity with another of them:"),

@@ -140,12 +140,44 @@ def test_a_ring_shows_each_accounts_own_evidence_and_who_was_only_helped(site, c
 
     page = case_page(client)
     in_order = "Move 1 of ann", "More about ann", "12 times out of 14", "Move 0 of bo"
-    in_order += "More about bo", "3 times out of 14", "could be chance", "was only helped"
+    in_order += "More about bo", "3 times out of 14", "could be chance", "This account was only"
     places = [page.index(text) for text in in_order]
     assert places == sorted(places)
     assert page.count(">was helped<") == 1
+    assert page.count("(was only helped)") == 2  # Beside its probability, and in the decision form.
+    staff_copy = client.get(f"/console/cases/{PAIR}/export").text
+    assert [staff_copy.count(f"to have {it}") for it in ("taken part", "been helped")] == [2, 1]
     copy = client.get(f"/console/cases/{PAIR}/export?audience=player&account=cy").text
     assert "None of your own moves" in copy and "You played as a team" not in copy
+    publish(site, replace(ring, **parts), flag(["ann", "bo", "cy"], "multi_account"))
+    assert "(was only helped)" not in case_page(client)
+
+
+@pytest.mark.slow
+def test_a_ring_lists_an_accusation_under_the_account_that_it_accuses(site, client):
+    ring = flag(["ann", "bo", "cy"])
+    accusation = message("one_way.throwing", givers=["ann"], takers=["bo"])
+    signals = [FlagSignal(message("signal.moves", accusation=accusation), 20.0, "behaviour")]
+    members = [replace(each, scheme="throwing", signals=signals) for each in ring.members[:2]]
+    publish(site, replace(ring, signals=signals, members=[*members, ring.members[2]]))
+    page = case_page(client)
+    assert page.count("<li>ann threw hands to bo.") == 1
+    assert page.index("<li>ann threw hands to bo.") < page.index("More about ann")
+
+
+@pytest.mark.slow
+def test_harm_names_only_the_figure_that_it_is(site, client):
+    publish(site, replace(flag(["bo", "ann"]), harm=Harm({"bo": -9.0}, {"cy": 40.0})))
+    page = case_page(client)
+    assert "Harm: 40 points, the rating that outsiders lost" in page and "gained 0" not in page
+
+
+@pytest.mark.slow
+def test_an_ordinary_number_of_meetings_is_no_innocent_reading(site, client):
+    pair, met = flag(["bo", "ann"]), message("signal.little_company", accounts=["bo"], tables=17)
+    publish(site, replace(pair, signals=[*pair.signals, FlagSignal(met, -1.0, "context")]))
+    page = case_page(client)
+    assert page.index("For analysts") < page.index("met at 17 tables")
 
 
 @pytest.mark.slow
@@ -184,8 +216,7 @@ def test_a_case_says_whether_its_accounts_are_one_person(site, client):
     seats = [{"account": name, "ip": "203.0.113.9", "device": name} for name in ("ann", "bo")]
     import_records(site, [results_table("t3", seats)])
     page = case_page(client)
-    assert "did not link them. Each of these shares an IP address with another of them" in page
-    assert "which is allowed: bo, ann." in page
+    assert "too little to say so. bo and ann share an IP address, which is allowed." in page
     publish(site, flag(["bo", "ann"]), flag(["bo", "ann"], "multi_account", queued=False))
     assert "has a lead that some of them are" in case_page(client)
 
@@ -197,7 +228,7 @@ def test_harm_is_what_the_page_shows_and_counts_no_table_twice(site, client, tab
     second = replace(flag(["bo", "ann"], score=9.0, tables=[table]), harm=Harm({"bo": 20.0}))
     publish(site, first, replace(second, scheme="results"))
     page = case_page(client)
-    assert f"Harm: {harm} points." in page and f"the winning suspects gained {harm} in" in page
+    assert f"Harm: {harm} points, the rating that the winning suspects gained" in page
     assert f"{harm} points of harm" in client.get("/console/").text
 
 
