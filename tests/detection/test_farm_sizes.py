@@ -52,7 +52,7 @@ def test_a_large_farm_is_one_queued_flag_that_names_every_member(members, each):
 @pytest.mark.slow
 @pytest.mark.parametrize(("seed", "each", "at_a_table"), [(0, 1, 1), (1, 4, 1), (2, 6, 3)])
 def test_more_members_never_lower_the_score(seed, each, at_a_table):
-    sizes = 3, 6, 12, 39, 42, 60, 63, 270
+    sizes = 3, 6, 12, 39, 42, 60, 63, 270, 600
     scores = [score_of(league(seed) + farm(members, each, at_a_table)) for members in sizes]
     assert never_falls(scores) and scores[-1] > 100
 
@@ -63,6 +63,28 @@ def test_more_tables_never_lower_the_score(seed, members, skill):
     counts = 1, 2, 3, 4, 5, 8, 9, 30
     scores = [score_of(league(seed, skill) + farm(members, each)) for each in counts]
     assert never_falls(scores) and scores[-1] > 15
+
+
+def newcomers(count, each, lose, seed=0):
+    """Accounts that play only p20, and lose each table with the chance ``lose``."""
+    chance = random.Random(seed)
+    return [table[:: 1 if chance.random() < lose else -1] for table in farm(count, each)]
+
+
+def is_queued(tables):
+    return bool(find_boosted(site_of(tables), [], 0.02)[0])
+
+
+@pytest.mark.parametrize(("each", "lose"), [(1, 0.98), (2, 0.98), (3, 0.9)])
+def test_a_large_farm_whose_throwaways_win_now_and_then_is_queued(each, lose):
+    sites = [league(skill=0.4) + newcomers(count, each, lose) for count in (130, 600)]
+    assert all(map(is_queued, sites)) and never_falls(map(score_of, sites))
+
+
+@pytest.mark.parametrize(("count", "lose"), [(9, 1), (12, 0.9), (40, 0.8), (400, 0.75)])
+def test_a_host_who_beats_most_of_its_newcomers_is_not_queued(count, lose):
+    """A host who wins two tables in three has a run of nine wins once in forty tries."""
+    assert not any(is_queued(league(s, 0.4) + newcomers(count, 1, lose, s)) for s in range(3))
 
 
 def from_home(table):
@@ -78,8 +100,8 @@ def from_home(table):
     ],
 )
 def test_a_sure_farm_does_not_sweep_in_a_newcomer_who_lost_once_or_twice(seed, tables, members):
-    newcomers = [["p20", "once"], *[["p20", {"account": "twice", "device": "phone"}]] * 2]
-    (flag,) = on_results(site_of(league(seed) + tables + newcomers), [], False, 0.02)
+    visitors = [["p20", "once"], *[["p20", {"account": "twice", "device": "phone"}]] * 2]
+    (flag,) = on_results(site_of(league(seed) + tables + visitors), [], False, 0.02)
     assert set(flag.accounts) == {"p20", *(f"alt{i}" for i in range(members))}
 
 
@@ -157,6 +179,6 @@ def test_a_farm_that_shows_in_its_moves_does_not_take_in_a_newcomer_who_does_not
 
 
 def test_a_farm_of_lasting_throwaways_names_none_of_many_who_lost_once():
-    newcomers = [["p20", f"once{i}"] for i in range(9)]
-    (flag,) = on_results(site_of(league() + farm(12, 5) + newcomers), [], False, 0.02)
+    visitors = [["p20", f"once{i}"] for i in range(9)]
+    (flag,) = on_results(site_of(league() + farm(12, 5) + visitors), [], False, 0.02)
     assert set(flag.accounts) == {"p20", *(f"alt{i}" for i in range(12))}

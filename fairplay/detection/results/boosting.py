@@ -238,7 +238,7 @@ class GameResults:
         return np.asarray(np.minimum(_MOST_FROM_ONE_ACCOUNT / np.bincount(followed)[followed], 1))
 
     def _expected_followers(self, player: int, own: Ints, private: bool) -> Floats:
-        """Return how many followers of each class the player would have if it were honest.
+        """Return how many followers of each class the player would have, if honest and no host.
 
         ``own`` are the rows of all the followers that it does have.
         """
@@ -255,14 +255,7 @@ class GameResults:
         assumed = np.clip(_ASSUMED_PER_PLAYER * self._players, *_ASSUMED_RANGE)
         # Half of the honest followers find their opponent by chance, and half know someone.
         share_of_play = self._open_games[player] / max(self._open_games.sum(), 1)
-        by_site = (seen + assumed) * (share_of_play + 1 / self._players) / 2
-
-        # If several of this account's followers beat it at least half the time, it simply attracts
-        # honest followers.
-        own = own[self._is_private[own] == private]
-        honest = max(np.sum(2 * records.losses[own] >= records.games[own]) - 1, 0)
-        own_classes = np.bincount(self._class[own], minlength=farms.CLASSES) / max(len(own), 1)
-        return np.asarray(by_site + _EXPECTED_PER_HONEST * honest * own_classes)
+        return np.asarray((seen + assumed) * (share_of_play + 1 / self._players) / 2)
 
     def _judge(self, player: int, rows: Ints, losers: Ints) -> BoostedAccount | None:
         """Find the likeliest group of feeders among the ``losers``, which are some of ``rows``."""
@@ -306,24 +299,44 @@ class GameResults:
     ) -> tuple[farms.Group, float]:
         """Return the likeliest farm, and the nats that it would have without its results.
 
-        The ``candidates`` are followers that lose. Either all of them are private, or none is.
+        The ``candidates`` are followers that lose. Either all of them are private, or none is. An
+        honest player has its followers by chance or as a host, and the farm must beat both.
         """
         private = bool(self._is_private[candidates[0]])
         own = rows[self._is_follower[rows] & (self._records.games[rows] > 0)]
         expected = self._expected_followers(player, own, private)
-        rarity = farms.class_rarity(expected)[:, self._class[candidates]].T
-        counted = np.array([self._share_of_arrival(row) for row in candidates])
+        own = own[self._is_private[own] == private]
+        rarity = farms.class_rarity(expected)[:, self._class[own]].T
+        counted = np.array([self._share_of_arrival(row) for row in own])
         rarity = np.minimum(rarity, rarity * counted[:, None])
 
-        followers = int(np.sum(self._is_private[own] == private))
         chance = _FARM_CHANCE * (_PRIVATE_FARM_CHANCE if private else 1 - _PRIVATE_FARM_CHANCE)
-        set_priors = farms.farm_priors(len(candidates), followers, expected.sum()) + np.log(chance)
+        set_priors = farms.farm_priors(len(own), len(own), expected.sum()) + np.log(chance)
+        crowd = self._crowd(player, own, rarity.sum(0) + set_priors[-1])
+        rarity, set_priors = rarity[own.searchsorted(candidates)], set_priors[: len(candidates)]
         both = (rarity[:, :, None] + ratios[:, None, :]).reshape(len(candidates), -1)
         farm = farms.likeliest_group(
             both, np.add.outer(farms.sort_priors(), priors).ravel(), set_priors
         )
         without_results = log_sum(rarity[farm.members].sum(0) + farms.sort_priors())
-        return farm, float(without_results + set_priors[len(farm.members) - 1])
+        without_results += set_priors[len(farm.members) - 1] - np.logaddexp(0, crowd.by_skill)
+        # It is as likely that every follower is a throwaway as that only some of the losers are.
+        farm = farm._replace(evidence=np.logaddexp(farm.evidence, crowd.as_farm) - np.log(2))
+
+        # A host may have a farm too, which then stands out from its guests only by its results.
+        set_priors = farms.feeder_priors(len(candidates), len(own)) + np.log(chance)
+        among_guests = farms.likeliest_group(ratios, priors, set_priors + crowd.by_skill)
+        if among_guests.evidence > farm.evidence:
+            farm, without_results = among_guests, 0
+        evidence = float(farm.evidence - np.logaddexp(0, crowd.as_host))
+        return farm._replace(evidence=evidence), float(without_results)
+
+    def _crowd(self, player: int, followers: Ints, arrival: Floats) -> farms.Crowd:
+        """Weigh these rows of the player's followers as a whole. See `farms.Crowd.of`."""
+        games, won = self._records.games[followers].sum(), self._records.losses[followers].sum()
+        if_honest, _ = self._skill.against(followers)
+        by_strength = log_sum(self._skill.belief(player, without=followers) + if_honest.sum(0))
+        return farms.Crowd.of(arrival, games - won, won, float(by_strength), self.tested)
 
     def _share_of_arrival(self, row: int) -> float:
         """Return the weight, up to 1, of the evidence that comes from this follower's existence.

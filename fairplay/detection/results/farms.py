@@ -2,7 +2,9 @@
 
 A *follower* is an account that played at least three quarters of its tables with one other account.
 An honest follower is a pupil or a relative. A *farm* is a set of followers that exist only to lose,
-and its members are *throwaways*.
+and its members are *throwaways*. A *host* is an honest account that attracts followers, as a
+streamer or a teacher does. Its followers arrive much as throwaways do, so only their results tell
+a host from the owner of a farm.
 
 Nothing here has an upper limit on the size of a group, and the work is linear in that size. The
 numbers were tuned on simulated sites and on three real result histories.
@@ -16,6 +18,11 @@ from scipy.special import gammaln
 
 from fairplay.detection.stats.arrays import Floats, Ints, log_sum
 
+# This share of the accounts with regular opponents is assumed to be boosted. It was tuned.
+_USUALLY_BOOSTED = 0.005
+# Even the smallest site is assumed to have this many boosted accounts, on average.
+_FEWEST_BOOSTED = 0.5
+
 # Followers are counted in classes. A new class begins at each of these numbers of tables.
 CLASS_STARTS = (2, 3, 5, 9)
 CLASSES = len(CLASS_STARTS) + 1
@@ -23,6 +30,15 @@ CLASSES = len(CLASS_STARTS) + 1
 _CLASS_SHARES = np.array([[0.55, 0.27, 0.12, 0.05, 0.01], [0.04, 0.08, 0.28, 0.33, 0.27]])
 # These are the probabilities of those two sorts of farm.
 _SORT_CHANCES = np.array([0.35, 0.65])
+# These are the same probabilities for a host. Most hosts play each newcomer only briefly.
+_HOST_SORT_CHANCES = np.array([0.9, 0.1])
+# With this probability a host's followers are beginners, whom it beats whatever its own strength.
+_BEGINNERS_CHANCE = 0.5
+# Beginners lose one of these shares of their tables. A simulated expert beats them at 65%.
+_BEGINNERS_LOSE = np.array([0.6, 0.7, 0.8])
+# A whole farm loses one of these shares, because luck wins a thrown table now and then. They lie
+# close together, or the misfit would add up over a large farm.
+_FARM_LOSES = 1 - np.geomspace(0.002, 0.15, 16)
 
 # The weight of a farm of one is small, because a single follower who always loses is a pupil.
 _WEIGHT_OF_ONE = 0.05
@@ -45,6 +61,42 @@ class Group(NamedTuple):
     members: Ints
     evidence: float
     log_odds: Floats  # Each member's log-odds of belonging, given that the others belong.
+
+
+def usually_boosted(tested: int) -> float:
+    """Return how many of the ``tested`` accounts are expected to be boosted, before any result."""
+    return max(_USUALLY_BOOSTED * tested, _FEWEST_BOOSTED)
+
+
+class Crowd(NamedTuple):
+    """How well three explanations fit all of an account's followers, winners and losers alike.
+
+    Each is in nats, against followers who arrive at the site's rate and lose as strengths predict.
+    """
+
+    as_farm: float  # Every follower is a throwaway.
+    as_host: float  # The account is a host. This includes the prior odds of being one.
+    by_skill: float  # The part of ``as_host`` in which the followers lose as strengths predict.
+
+    @classmethod
+    def of(cls, arrival: Floats, lost: float, won: float, by_strength: float, tested: int) -> "Crowd":
+        """Weigh followers who lost and won these numbers of games.
+
+        ``arrival`` is the evidence from their existence, for each sort of farm. ``by_strength`` is
+        the log-probability of their results under the model of strengths. Hosts are assumed to be
+        as common among the ``tested`` accounts as boosted ones are.
+        """
+
+        def at_rates(loses: Floats) -> float:
+            fits = lost * np.log(loses) + won * np.log1p(-loses)
+            return float(log_sum(fits) - np.log(len(loses)) - by_strength)
+
+        host_share = usually_boosted(tested) / tested
+        hosting = float(log_sum(arrival + np.log(host_share * _HOST_SORT_CHANCES)))
+        by_skill = hosting + np.log1p(-_BEGINNERS_CHANCE)
+        beginners = hosting + np.log(_BEGINNERS_CHANCE) + at_rates(_BEGINNERS_LOSE)
+        as_farm = float(log_sum(arrival + sort_priors())) + at_rates(_FARM_LOSES)
+        return cls(as_farm, float(np.logaddexp(by_skill, beginners)), float(by_skill))
 
 
 def class_rarity(expected: Floats) -> Floats:

@@ -10,14 +10,10 @@ from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
 from fairplay.detection.flags import Flag
 from fairplay.detection.results.boosting import BoostedAccount, GameResults
+from fairplay.detection.results.farms import usually_boosted
 from fairplay.detection.stats.arrays import Ints
 from fairplay.detection.stats.groups import rings_of
 from fairplay.detection.stats.selection import base_rate, threshold
-
-# This share of the accounts with regular opponents is assumed to be boosted. It was tuned.
-_USUALLY_BOOSTED = 0.005
-# Even the smallest site is assumed to have this many boosted accounts, on average.
-_FEWEST_BOOSTED = 0.5
 
 
 def find_boosted(
@@ -54,7 +50,7 @@ def find_boosted(
             site.coverage.note_pairs("results", *np.hstack(seats))
         found.sort(key=lambda suspect: -suspect.score)
         scores = np.array([suspect.score for suspect in found])
-        fewest = max(_USUALLY_BOOSTED * tested, _FEWEST_BOOSTED)
+        fewest = usually_boosted(tested)
         return (
             found,
             threshold(scores, tested, false_share, fewest),
