@@ -318,7 +318,7 @@ class GameResults:
         farm = farms.likeliest_group(
             both, np.add.outer(farms.sort_priors(), priors).ravel(), set_priors
         )
-        without_results = log_sum(rarity[farm.members].sum(0) + farms.sort_priors())
+        without_results = float(log_sum(rarity[farm.members].sum(0) + farms.sort_priors()))
         without_results += set_priors[len(farm.members) - 1] - np.logaddexp(0, crowd.by_skill)
         # It is as likely that every follower is a throwaway as that only some of the losers are.
         farm = farm._replace(evidence=np.logaddexp(farm.evidence, crowd.as_farm) - np.log(2))
@@ -327,9 +327,9 @@ class GameResults:
         set_priors = farms.feeder_priors(len(candidates), len(own)) + np.log(chance)
         among_guests = farms.likeliest_group(ratios, priors, set_priors + crowd.by_skill)
         if among_guests.evidence > farm.evidence:
-            farm, without_results = among_guests, 0
+            farm, without_results = among_guests, 0.0
         evidence = float(farm.evidence - np.logaddexp(0, crowd.as_host))
-        return farm._replace(evidence=evidence), float(without_results)
+        return farm._replace(evidence=evidence), without_results
 
     def _crowd(self, player: int, followers: Ints, arrival: Floats) -> farms.Crowd:
         """Weigh these rows of the player's followers as a whole. See `farms.Crowd.of`."""

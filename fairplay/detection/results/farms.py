@@ -79,7 +79,9 @@ class Crowd(NamedTuple):
     by_skill: float  # The part of ``as_host`` in which the followers lose as strengths predict.
 
     @classmethod
-    def of(cls, arrival: Floats, lost: float, won: float, by_strength: float, tested: int) -> "Crowd":
+    def of(
+        cls, arrival: Floats, lost: float, won: float, by_strength: float, tested: int
+    ) -> "Crowd":
         """Weigh followers who lost and won these numbers of games.
 
         ``arrival`` is the evidence from their existence, for each sort of farm. ``by_strength`` is

@@ -88,8 +88,7 @@ def _adds_to(site: SiteArrays, found: BoostedAccount, on_moves: Flag | None, lea
     if on_moves is None:
         return True
     known = _players_in(site, [on_moves])
-    unknown = sum(feeder.player not in known for feeder in found.feeders)
-    if unknown == len(found.feeders):
+    unknown = [feeder.log_odds for feeder in found.feeders if feeder.player not in known]
+    if len(unknown) == len(found.feeders):
         return True
-    score_of_the_unknown = found.score * unknown / len(found.feeders)
-    return score_of_the_unknown >= least or found.score >= max(on_moves.score, least)
+    return found.score >= least and (sum(unknown) >= least or found.score >= on_moves.score)
