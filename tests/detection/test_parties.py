@@ -49,6 +49,13 @@ def test_a_likelihood_ratio_of_honest_play_has_a_mean_of_one():
     assert np.mean(factors) == pytest.approx(1, abs=0.04)
 
 
+def test_choosing_the_likeliest_members_does_not_make_a_large_honest_party_suspect():
+    normal = np.random.default_rng(0).normal(size=(100, 1, 3, 7, 7))
+    seated, ratios = np.ones((3, 7), bool), (0.5 * normal - 0.125) * (1 - np.eye(7))
+    plays = (PartyPlay(each, seated, np.zeros(7)).of_likely_members() for each in ratios)
+    assert np.mean([np.exp(play.evidence()) for play in plays]) < 1
+
+
 def test_a_ring_larger_than_a_table_is_one_party_and_strangers_are_none():
     random = np.random.default_rng(0)
     tables = [[f"p{i}" for i in random.choice(300, 3, replace=False)] for _ in range(200)]

@@ -9,6 +9,7 @@ Let L(a, b) be the likelihood ratio that a gave to b at one table. The party's r
 is the mean, over the takers b, of the product of L(a, b) over the givers a.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -30,6 +31,8 @@ from fairplay.detection.stats.arrays import Bools, Floats, Ints, log_sum
 from fairplay.detection.stats.groups import components, rings_of
 
 _FEWEST_MEMBERS = 3  # Two players are a pair, and have tests of their own.
+# Judgement: each further member who takes no part makes a party's cheating this much less likely.
+_ONE_MORE_OUTSIDER = 0.5
 _CERTAIN = 25.0  # Log-odds are capped here, so that a probability can be turned back into them.
 _IS_DUMPING = np.array([scheme.family == "dumping" for scheme in SCHEMES])
 _SCHEME = int(_IS_DUMPING.argmax())  # A party's givers are described by this scheme.
@@ -49,7 +52,18 @@ class PartyPlay:
         seated, by_taker = self.seated[is_fixed], self.ratios[:, is_fixed].sum(2)
         by_table = log_sum(np.where(seated, by_taker, -np.inf), 2) - np.log(seated.sum(1))
         by_way = value_transfer.at_shares(by_table, priors.TILTED_TABLES).sum(-1)
-        return float(log_sum(by_way) - np.log(by_way.size) - self.honest.sum())
+        fit = log_sum(by_way) - np.log(by_way.size) - self.honest.sum()
+        return float(fit + self._log_prior_of_members())
+
+    def _log_prior_of_members(self) -> float:
+        """Return the log-chance that just these members take part, if the party fixes tables.
+
+        Without it, choosing the likeliest members would make any large party look suspect.
+        """
+        size = self.seated.shape[1]
+        left_out = size - len(self.members())
+        total = np.sum(_ONE_MORE_OUTSIDER ** np.arange(size - _FEWEST_MEMBERS + 1))
+        return float(np.log(_ONE_MORE_OUTSIDER**left_out / total / math.comb(size, left_out)))
 
     def without(self, member: int) -> "PartyPlay":
         """Return the play if this member is an outsider, who neither gives nor takes."""
@@ -94,7 +108,7 @@ def with_parties(
     givers = {player for _, player in sides_that_give}
     parties = [
         (party, _requests(meetings, party, restrict))
-        for party in parties_of(meetings, [*sandbaggers, *site.house])
+        for party in parties_of(meetings, [*sandbaggers, *meetings.superusers, *site.house])
         if len(givers.intersection(party)) > 1
     ]
     # A party is tested only if the tests on its pairs show some sign that two members give.
