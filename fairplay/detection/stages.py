@@ -26,10 +26,10 @@ from fairplay.detection.solo.superusers import find_superusers
 def on_hidden_cards(
     runner: Runner, load: MovesLoader, false_share: float
 ) -> tuple[list[Flag], set[int]]:
-    """Return the flags on superusers, and the players that later stages must put in no pair.
+    """Return the flags on superusers, and the players who seem to see hidden cards.
 
-    A superuser's choices follow each rival's cards and each rival loses to it, so the tests on
-    pairs would accuse its victims.
+    A superuser's choices follow each rival's cards and each rival loses to it, so later stages
+    must allow for it, or they would accuse its victims.
     """
     found, superusers = find_superusers(runner, false_share)
     return [superuser_flag(runner, load, each) for each in found], superusers
@@ -43,16 +43,16 @@ def on_moves(
     The players include those whose cases are decided, because they still explain why their rivals
     won.
     """
-    meetings = Meetings(runner.site, runner.site.with_moves, without=superusers)
+    meetings = Meetings(runner.site, runner.site.with_moves, superusers=superusers)
     sides, found = Sides(runner, meetings), find_sandbaggers(runner, meetings, false_share)
-    sandbaggers = {each.player for each in found}
-    play = select_partners(sides, sandbaggers, false_share)
+    spells = {each.player: each.spell for each in found}
+    play = select_partners(sides, spells, false_share)
     if settled := runner.site.settled_seats:
         found = find_sandbaggers(runner, meetings, false_share, settled)
     tested = worth_testing(meetings)[meetings.pair] & meetings.open & sides.examined
     runner.site.coverage.note_pairs("pairs", meetings.row_a[tested], meetings.row_b[tested])
     flags = partner_flags(sides, load, play.rings, play.leads)
-    return flags + sandbagging_flags(runner, load, found), play.threshold, sandbaggers
+    return flags + sandbagging_flags(runner, load, found), play.threshold, {*spells}
 
 
 def on_results(

@@ -110,12 +110,17 @@ def weigh(
     results = [result for each in both for _, result in each]
     evidence = evidence_of(results).reshape(-1, 2, len(SCHEMES))
     cards = np.array([result.cards for result in results]).reshape(-1, 2)
-    # A sandbagger's losses implicate nobody, except an acquainted account with which it plays most
-    # of its tables. But losing on purpose does not explain following a rival's hidden cards.
-    devoted = (meetings.acquainted & meetings.devoted)[pairs, None]
-    most = np.where(np.isin(players, [*sandbaggers]) & ~devoted, cards, np.inf)
+    # A sandbagger's losses during its spell implicate nobody, except an acquainted account with
+    # which it plays most of its tables. But losing on purpose does not explain following a rival's
+    # hidden cards.
+    in_spell = np.isin(players, [*sandbaggers])
+    for i, side in np.argwhere(in_spell).tolist():
+        in_spell[i, side] = not both[i][side].request.outside_spell
+    most = np.where(in_spell & ~meetings.inseparable[pairs, None], cards, np.inf)
     # Anyone may learn to read the hand of a house account.
     most = np.where(np.isin(players[:, ::-1], meetings.site.house), np.minimum(cards, 0), most)
+    # A superuser's choices follow the cards of any rival, so only the rival's own moves count.
+    most[np.isin(players, meetings.superusers)] = 0
     evidence = np.minimum(evidence, most[..., None])
     joint, schemes = with_partner(evidence, weights), SchemePriors.of(meetings, pairs, weights)
 

@@ -5,7 +5,7 @@ they cover. So deciding one case never weakens the evidence against anybody else
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,14 +39,17 @@ class PartnerPlay(NamedTuple):
     threshold: Threshold
 
 
-def select_partners(sides: Sides, sandbaggers: Collection[int], false_share: float) -> PartnerPlay:
-    """Return the partner play to report, with moderators' decisions applied."""
-    findings = find_partners(sides, sandbaggers, false_share)
+def select_partners(sides: Sides, spells: Mapping[int, range], false_share: float) -> PartnerPlay:
+    """Return the partner play to report, with moderators' decisions applied.
+
+    ``spells`` has the `Sandbagger.spell` of each player who sandbags.
+    """
+    findings = find_partners(sides, spells.keys(), false_share, spells)
     pairs = findings.pairs
     queued = [finding for ring in rings_to_queue(findings, false_share) for finding in ring]
     meetings = sides.meetings
     if settled := set(meetings.pair[~meetings.open].tolist()):
-        since = _without_settled_tables(sides, findings, settled, sandbaggers, false_share)
+        since = _without_settled_tables(sides, findings, settled, spells.keys(), false_share)
         again = [finding for ring in rings_to_queue(since, false_share) for finding in ring]
         pairs, queued = (
             [f for f in before if f.pair not in settled] + [f for f in after if f.pair in settled]
@@ -67,12 +70,20 @@ def select_partners(sides: Sides, sandbaggers: Collection[int], false_share: flo
     return PartnerPlay(rings, leads, findings.threshold)
 
 
-def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float) -> Findings:
-    """Test the pairs in two passes, whatever moderators have decided."""
-    meetings = sides.meetings
+def find_partners(
+    sides: Sides,
+    sandbaggers: Collection[int],
+    false_share: float,
+    spells: Mapping[int, range] | None = None,
+) -> Findings:
+    """Test the pairs in two passes, whatever moderators have decided.
+
+    A sandbagger that is not in ``spells`` is taken to have sandbagged throughout.
+    """
+    meetings, spells = sides.meetings, spells or {}
     pairs = np.flatnonzero(worth_testing(meetings)).tolist()
     requests = [Request(player, (pair,)) for pair in pairs for player in meetings.players(pair)]
-    tested = _test(sides, requests, "testing pairs")
+    tested = _test_around_spells(sides, requests, spells, "testing pairs")
     circles = [*_test(sides, _circles(sides, sandbaggers), "testing rings").values()]
     first = weigh(sides, tested, circles, WEIGHTS, sandbaggers, false_share)
 
@@ -83,7 +94,8 @@ def find_partners(sides: Sides, sandbaggers: Collection[int], false_share: float
     sure.append([c.result for c in circles if c.result.overall() >= first.threshold.score])
     weights = _site_weights([results for results in sure if results])
     suspect = [each.request for each in circles if each.result.overall() >= priors.CLEAR_EVIDENCE]
-    tested = tested | _test(sides, _second_pass(sides, first, suspect), "looking again")
+    again = _second_pass(sides, first, suspect)
+    tested = tested | _test_around_spells(sides, again, spells, "looking again")
     findings = weigh(sides, tested, circles, weights, sandbaggers, false_share)
     return with_parties(sides, findings, sandbaggers)
 
@@ -92,6 +104,29 @@ def _test(sides: Sides, requests: Iterable[Request], caption: str) -> Tested:
     requests = list(requests)
     results = test_in_steps(sides, requests, caption)
     return {each.request.side: each for each in map(TestedSide, requests, results)}
+
+
+def _test_around_spells(
+    sides: Sides, requests: Iterable[Request], spells: Mapping[int, range], caption: str
+) -> Tested:
+    """Return `_test`, with each sandbagger judged outside its spell if it shows more there.
+
+    During the spell only its use of hidden cards is evidence against a pair. Without this, losing
+    to strangers for a week would hide anything that it did with a partner at another time.
+    """
+    tested, outside = _test(sides, requests, caption), []
+    for request in (each.request for each in tested.values() if each.request.player in spells):
+        shared, spell = sides.meetings.tables_of(request.pairs[0]), spells[request.player]
+        during = shared[(shared >= spell.start) & (shared < spell.stop)]
+        request = request._replace(
+            left_out=np.union1d(request.left_out, during), outside_spell=True
+        )
+        if len(sides.seats(request)[0]) and not sides.meetings.inseparable[request.pairs[0]]:
+            outside.append(request)
+    for side, each in _test(sides, outside, caption).items():
+        if each.result.overall() > tested[side].result.cards:
+            tested[side] = each
+    return tested
 
 
 def _without_settled_tables(
@@ -135,13 +170,13 @@ def _circles(sides: Sides, sandbaggers: Collection[int]) -> Iterator[Request]:
     In a ring that takes turns, or a boosting service, no single pair has many tables.
     """
     meetings, site = sides.meetings, sides.runner.site
-    rivals = defaultdict(list)
+    rivals, excused = defaultdict(list), {*sandbaggers, *meetings.superusers}
     house = np.isin(meetings.a, site.house) | np.isin(meetings.b, site.house)
     for pair in np.flatnonzero(meetings.regular & (meetings.duels > 1) & ~house).tolist():
         for player in meetings.players(pair):
             rivals[player].append(pair)
     for player, pairs in sorted(rivals.items()):
-        if len(pairs) >= priors.CIRCLE_RIVALS and player not in sandbaggers:
+        if len(pairs) >= priors.CIRCLE_RIVALS and player not in excused:
             tables = np.concatenate([meetings.tables_of(pair) for pair in pairs])
             yield Request(player, tuple(pairs), np.unique(tables[site.size[tables] > 2]))
 

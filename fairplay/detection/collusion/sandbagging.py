@@ -20,6 +20,8 @@ from fairplay.detection.stats.selection import sure_log_odds
 _FOR_THROWING = folding.THROWING - folding.ORDINARY
 # An account with this many nats is tested at every new table. Few honest accounts have as many.
 _SOME_SIGN = 1.0
+# A run of tables with this many nats is part of a sandbagger's spell. Honest runs reach about 7.
+_PLAINLY_THROWN = 10.0
 
 
 class Throwing(NamedTuple):
@@ -36,6 +38,7 @@ class Sandbagger(NamedTuple):
     evidence: float
     thrown: Ints  # The account's seats at the thrown tables.
     queued: bool
+    spell: range  # The rows of the tables during which it may have been losing on purpose.
 
 
 def find_sandbaggers(
@@ -73,8 +76,23 @@ def find_sandbaggers(
             odds = min(evidence + base, among_strangers.evidence)
             if among_strangers.thrown and expit(odds) >= priors.LEAD_CHANCE:
                 queued = odds >= sure_log_odds(false_share)
-                found.append(Sandbagger(player, odds - base, own[thrown], queued))
+                spell = _spell(runner, own, thrown)
+                found.append(Sandbagger(player, odds - base, own[thrown], queued, spell))
     return found
+
+
+def _spell(runner: Runner, own: Ints, thrown: list[int]) -> range:
+    """Return the rows from before the first sitting that looks thrown until after the last one.
+
+    Tables with a main partner are not among the ``own`` seats, and the spell may have begun or
+    ended at them. So it reaches into the ordinary play on each side, or else to the site's end.
+    """
+    site, run = runner.site, priors.ODD_RUN
+    odd_runs = np.flatnonzero(_thrown_by_run(runner.folds[own]) >= _PLAINLY_THROWN)
+    odd = np.concatenate([thrown, run * odd_runs, run * odd_runs + run - 1])
+    first, last = odd.min() - run, odd.max() + run
+    start = site.table[own[first]] if first >= 0 else 0
+    return range(start, site.table[own[last]] if last < len(own) else len(site.tables))
 
 
 def _test_in_steps(runner: Runner, seats: Ints) -> tuple[Ints, dict[int, Throwing]]:
@@ -122,8 +140,13 @@ def _weigh_if_odd(fitted: FittedModel, folds: Ints) -> Throwing:
 
 def _stands_out(folds: Ints) -> bool:
     """Return whether any runs of tables look thrown. This cheap check clears most accounts."""
+    return bool(np.maximum(_thrown_by_run(folds), 0).sum() >= 2 * priors.CLEAR_EVIDENCE)
+
+
+def _thrown_by_run(folds: Ints) -> Floats:
+    """Return, for each run of tables, by how many nats throwing fits better than ordinary play."""
     by_run = np.add.reduceat(folds, np.arange(0, len(folds), priors.ODD_RUN), dtype=float)
-    return bool(np.maximum((by_run @ _FOR_THROWING).max(1), 0).sum() >= 2 * priors.CLEAR_EVIDENCE)
+    return np.asarray((by_run @ _FOR_THROWING).max(1))
 
 
 def weigh_sandbagging(fitted: FittedModel, folds: Ints) -> Throwing:

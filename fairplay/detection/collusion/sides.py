@@ -27,12 +27,15 @@ class Request(NamedTuple):
     """A request to test one player's play in one or more of its pairs, taken together.
 
     ``left_out`` lists the tables to ignore. The tables from row ``before`` on are ignored too.
+    ``outside_spell`` is set if the player sandbags, and ``left_out`` has the shared tables of that
+    spell.
     """
 
     player: int
     pairs: tuple[int, ...]
     left_out: Ints = np.empty(0, np.intp)
     before: int = sys.maxsize
+    outside_spell: bool = False
 
     @property
     def side(self) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from fairplay.detection.stats.arrays import Bools, Floats, Ints, ranges
 
 # A larger table is a tournament's standings, and says nothing about any two of its players.
 MAX_PAIRED_SEATS = 12
+_DEVOTED_SHARE = 0.5  # An account is devoted to a rival at more than this share of its tables.
 
 
 class Meetings:
@@ -21,7 +22,8 @@ class Meetings:
     and ``duels`` counts those that had only two seats. A pair is ``regular`` if it meets more often
     than chance explains, and ``acquainted`` if it meets far more often. ``share`` is the share of
     the less active player's tables at which they met, and the pair is ``devoted`` if that is over
-    half. None of these facts is ever a case by itself.
+    half. It is ``inseparable`` if it is both acquainted and devoted. None of these facts is ever a
+    case by itself.
     """
 
     def __init__(
@@ -31,13 +33,22 @@ class Meetings:
         *,
         apply_decisions: bool = True,
         without: Collection[int] = (),
+        superusers: Collection[int] = (),
     ) -> None:
-        """Find the pairs at these tables. The players in ``without`` are left out of every pair."""
-        self.site, self.tables = site, tables
+        """Find the pairs at these tables. The players in ``without`` are left out of every pair.
+
+        The ``superusers`` are paired only with the accounts that play most of their tables with
+        them. Everybody loses to a superuser, but it may have throwaways too.
+        """
+        self.site, self.tables, self.superusers = site, tables, [*superusers]
         count = max(len(site.accounts), 1)
         # An *entry* is one pair's two seats at one table. Entries are in order of pair and time.
         seats = site.seats_at(tables)
+        self.played: Ints = np.bincount(site.player[seats], minlength=count)
         row_a, row_b = _pairs_among(site, seats[~np.isin(site.player[seats], [*without])])
+        if superusers:
+            kept = self._may_be_partners(site.player[row_a], site.player[row_b])
+            row_a, row_b = row_a[kept], row_b[kept]
         key = site.player[row_a].astype(np.int64) * count + site.player[row_b]
         order = np.argsort(key, kind="stable")
         key, self.row_a, self.row_b = key[order], row_a[order], row_b[order]
@@ -60,12 +71,12 @@ class Meetings:
             own_codes = self.row_a.astype(np.int64) * len(site.player) + self.row_b
             self.open = ~pd.Index(own_codes).isin(np.concatenate(codes))
 
-        self.played: Ints = np.bincount(site.player[site.seats_at(tables)], minlength=count)
         self.share: Floats = self.met / np.minimum(self.played[self.a], self.played[self.b])
-        self.devoted: Bools = self.share > 0.5
+        self.devoted: Bools = self.share > _DEVOTED_SHARE
         surprise, in_duels = (self._surprise(met, count) for met in (self.met, self.duels))
         self.regular: Bools = np.maximum(surprise, in_duels) > priors.REGULAR_NATS
         self.acquainted: Bools = (surprise > priors.ACQUAINTED_NATS) & (self.met > 2)
+        self.inseparable: Bools = self.acquainted & self.devoted
 
     def players(self, pair: int) -> Pair:
         """Return the pair's two players, with the lower number first."""
@@ -78,6 +89,15 @@ class Meetings:
     def tables_of(self, pair: int) -> Ints:
         """Return the tables that the pair shared."""
         return self.table[self.entries(pair)]
+
+    def _may_be_partners(self, one: Ints, other: Ints) -> Bools:
+        """Tell for each meeting whether it has no superuser, or one with a devoted rival."""
+        kept = np.ones(len(one), np.bool_)
+        for superuser in self.superusers:
+            own = np.flatnonzero((one == superuser) | (other == superuser))
+            rival = one[own] + other[own] - superuser
+            kept[own] &= np.bincount(rival)[rival] > _DEVOTED_SHARE * self.played[rival]
+        return kept
 
     def _surprise(self, times: Ints, players: int) -> Floats:
         """Return each pair's Poisson log-likelihood ratio for meeting more often than expected."""
