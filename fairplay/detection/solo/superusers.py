@@ -142,10 +142,11 @@ class SuperuserTest:
                 site.player[first_seat + edges.rival_seat], return_inverse=True
             )
             is_regular = np.isin(rivals, _regular_rivals(self._meetings, player))
-            # Regular rivals who all follow hidden cards are far likelier to be a ring that shares
-            # them, so leaving such a rival out earns back nothing.
-            by_regular = np.where(np.isin(rivals, self._following), 0, _REGULAR_CREDIT)
-            credit = np.where(is_regular, by_regular, _STRANGER_CREDIT)
+            credit = np.where(is_regular, _REGULAR_CREDIT, _STRANGER_CREDIT)
+            # Rivals who all follow hidden cards are far likelier to be a ring that shares them, so
+            # leaving such a rival out earns back nothing. It need not be regular, because on a
+            # small site a ring is much of the play, and chance seems to explain its meetings.
+            credit[np.isin(rivals, self._following)] = 0
             evidence -= _explained_by_rivals(
                 play, edges, rival, is_regular, credit, self._nulls[habit]
             )
