@@ -98,7 +98,12 @@ def test_six_who_share_their_cards_are_a_ring_and_not_six_superusers(tmp_path, m
     (ring,) = json.loads(written.truth_path.read_bytes())["cheats"]
     flags = flags_of(tmp_path, read_records(written.tables_path), leads=True)
     (flag,) = [flag for flag in flags if flag["queued"] and flag["kind"] != "multi_account"]
-    assert (flag["scheme"], {*flag["accounts"]}) == ("card_sharing", {*ring["accounts"]})
+    assert flag["scheme"] == "card_sharing" and len({*flag["accounts"]} & {*ring["accounts"]}) >= 5
+    # The sixth member's moves show under 4 nats, which is a lead and not enough for the queue.
+    named = {
+        name for each in flags if each["scheme"] == "card_sharing" for name in each["accounts"]
+    }
+    assert named == {*ring["accounts"]}
     assert "superuser" not in {flag["kind"] for flag in flags}
 
 

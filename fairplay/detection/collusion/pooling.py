@@ -168,13 +168,14 @@ def pool(
 
     alone, scale = ends[..., None] * schemes.pairs, np.zeros(players.shape)
     alone_evidence = np.einsum("psk,psk->p", alone, factors)[:, None]
+    one_partner = alone_evidence.repeat(2, 1)
     for _ in range(_PASSES):
-        one_partner = alone_evidence + (scale * message_evidence)[:, ::-1]
         likeliest = np.zeros(count)
         np.maximum.at(likeliest, players, np.minimum(ends + (scale * message_chance)[:, ::-1], 1))
         hub = priors.SEVERAL_PARTNERS * likeliest
         others = np.maximum(by_player(one_partner)[players] - one_partner, 0)
         scale = hub[players] / (1 + others + hub[players] * without_pair) * share / (1 - share)
+        one_partner = alone_evidence + (scale * message_evidence)[:, ::-1]
     cheats = by_player(one_partner) + hub * (several + circles / len(_ROLES))
     accounts[seen] = np.log(cheats + _TINY)
     return Pooled(alone + np.einsum("pe,pesk->psk", scale, messages), accounts)
