@@ -76,12 +76,14 @@ def test_more_members_never_lower_the_odds_against_the_account_that_they_share(n
     assert min(np.diff([odds_of_hub(n) for n in (1, 2, 3, 5, 8, 14, 30, 60, 270, 1000)])) > -0.01
 
 
-def test_an_account_at_the_edge_of_a_ring_is_as_likely_to_cheat_as_its_only_pair():
+@pytest.mark.parametrize("nats", [(5, 20, 20, 20, 20), (4, 4, 12, 12, 12)])
+def test_an_account_at_the_edge_of_a_ring_is_as_likely_to_cheat_as_its_only_pair(nats):
     players = np.array([(0, 1), (1, 2), (2, 3), (3, 4), (2, 4)])
     evidence = np.zeros((len(players), 2, len(SCHEMES)))
-    evidence[..., 0] = np.array([5, 9, 9, 9, 9])[:, None]
-    pooled = pool(players, evidence, np.full(5, 0.01), any_scheme(5), np.zeros(5))
-    assert pooled.accounts[0] > np.log((pooled.priors * np.exp(evidence))[0].sum()) - 0.1
+    evidence[..., 0] = np.array(nats)[:, None]
+    pooled = pool(players, evidence, np.full(5, 0.001), any_scheme(5), np.zeros(5))
+    of_pair = np.log((pooled.priors * np.exp(evidence))[0].sum())
+    assert pooled.accounts[0] == pytest.approx(of_pair, abs=0.3)
 
 
 def test_a_sure_farm_at_tables_of_two_casts_no_doubt_on_a_rival_at_larger_tables():

@@ -32,6 +32,8 @@ _CLASS_SHARES = np.array([[0.55, 0.27, 0.12, 0.05, 0.01], [0.04, 0.08, 0.28, 0.3
 _SORT_CHANCES = np.array([0.35, 0.65])
 # These are the same probabilities for a host. Most hosts play each newcomer only briefly.
 _HOST_SORT_CHANCES = np.array([0.9, 0.1])
+# At most this share of accounts are hosts, however few play the game.
+_MOST_HOST_SHARE = 0.02
 # With this probability a host's followers are beginners, whom it beats whatever its own strength.
 _BEGINNERS_CHANCE = 0.5
 # Beginners lose one of these shares of their tables. A simulated expert beats them at 65%.
@@ -93,7 +95,7 @@ class Crowd(NamedTuple):
             fits = lost * np.log(loses) + won * np.log1p(-loses)
             return float(log_sum(fits) - np.log(len(loses)) - by_strength)
 
-        host_share = usually_boosted(tested) / tested
+        host_share = min(usually_boosted(tested) / tested, _MOST_HOST_SHARE)
         hosting = float(log_sum(arrival + np.log(host_share * _HOST_SORT_CHANCES)))
         by_skill = hosting + np.log1p(-_BEGINNERS_CHANCE)
         beginners = hosting + np.log(_BEGINNERS_CHANCE) + at_rates(_BEGINNERS_LOSE)
