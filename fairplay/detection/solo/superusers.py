@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
+from fairplay.detection import priors
 from fairplay.detection.data.decisions import Decisions, has_seat
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.data.site import SiteArrays
@@ -143,10 +144,10 @@ class SuperuserTest:
             )
             is_regular = np.isin(rivals, _regular_rivals(self._meetings, player))
             credit = np.where(is_regular, _REGULAR_CREDIT, _STRANGER_CREDIT)
-            # Rivals who all follow hidden cards are far likelier to be a ring that shares them, so
-            # leaving such a rival out earns back nothing. It need not be regular, because on a
-            # small site a ring is much of the play, and chance seems to explain its meetings.
-            credit[np.isin(rivals, self._following)] = 0
+            # Familiar rivals who all follow hidden cards are far likelier to be a ring that shares
+            # them, so leaving such a rival out earns back nothing.
+            familiar = _familiar_rivals(self._meetings, player)
+            credit[np.isin(rivals, np.intersect1d(familiar, self._following))] = 0
             evidence -= _explained_by_rivals(
                 play, edges, rival, is_regular, credit, self._nulls[habit]
             )
@@ -304,7 +305,19 @@ def _periods(player: Ints) -> tuple[Ints, Ints, Floats]:
 
 
 def _regular_rivals(meetings: Meetings, player: int) -> Ints:
-    is_close = meetings.regular | meetings.devoted
+    return _rivals(meetings, player, meetings.regular | meetings.devoted)
+
+
+def _familiar_rivals(meetings: Meetings, player: int) -> Ints:
+    """Return the regular rivals, and the others that the player has often met.
+
+    On a small site a ring is much of the play, so chance seems to explain its meetings.
+    """
+    is_familiar = meetings.regular | meetings.devoted | (meetings.met >= priors.OFTEN_MET)
+    return _rivals(meetings, player, is_familiar)
+
+
+def _rivals(meetings: Meetings, player: int, is_close: Bools) -> Ints:
     pairs = np.flatnonzero(is_close & ((meetings.a == player) | (meetings.b == player)))
     return np.asarray(meetings.a[pairs] + meetings.b[pairs] - player)
 
