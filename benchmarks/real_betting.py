@@ -58,7 +58,7 @@ def judge(tables: Tables, only: Names | None = None) -> Outcome:
     site, decisions, inputs = read_site(tables)
     runner = fit_in_memory(site, decisions, inputs)
     superusers, seeing = find_superusers(runner, FALSE_SHARE)
-    meetings = Meetings(site, site.with_moves, without=seeing)
+    meetings = Meetings(site, site.with_moves, superusers=seeing)
     # Play among acquaintances is never sandbagging, so this test gets them all as strangers.
     strangers = Meetings(site, site.with_moves)
     strangers.regular[:] = strangers.devoted[:] = False

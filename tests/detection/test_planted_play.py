@@ -32,13 +32,14 @@ def honest(club):
         site = SiteArrays(*read_site(workspace.db), pd.Series(dtype=float))
         runner = with_runner(workspace, site, lambda runner, load: runner)
     cheats = [site.player_of[name] for group in club.truth["cheats"] for name in group["accounts"]]
-    meetings = Meetings(site, site.with_moves, without=cheats)
+    meetings = Meetings(site, site.with_moves)
+    is_honest = ~np.isin(meetings.a, cheats) & ~np.isin(meetings.b, cheats)
     sides = Sides(runner, meetings)
 
     def longest(in_duels: bool, count: int = 2) -> list[Side]:
         tables = meetings.duels if in_duels else meetings.met - meetings.duels
         found = []
-        for pair in np.argsort(-tables, kind="stable")[:count].tolist():
+        for pair in np.argsort(-tables * is_honest, kind="stable")[:count].tolist():
             shared = meetings.tables_of(pair)
             others = shared[(site.size[shared] == 2) != in_duels]
             found.append(sides.of(Request(int(meetings.a[pair]), (pair,), others)))

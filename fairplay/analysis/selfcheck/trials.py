@@ -58,10 +58,11 @@ class Trials:
     def __init__(self, runner: Runner, false_share: float) -> None:
         self.runner, self.superuser_test = runner, SuperuserTest(runner, false_share)
         superusers = [each.player for each in self.superuser_test.find()]
-        self.meetings = Meetings(runner.site, runner.site.with_moves, without=superusers)
+        self.meetings = Meetings(runner.site, runner.site.with_moves, superusers=superusers)
         self.sides = Sides(runner, self.meetings)
-        sandbaggers = {each.player for each in find_sandbaggers(runner, self.meetings, false_share)}
-        self._findings = find_partners(self.sides, sandbaggers, false_share)
+        found = find_sandbaggers(runner, self.meetings, false_share)
+        sandbaggers = {each.player: each.spell for each in found}
+        self._findings = find_partners(self.sides, sandbaggers, false_share, sandbaggers)
         rings = rings_to_queue(self._findings, false_share)
         in_rings = [player for ring in rings for finding in ring for player in finding.players]
         suspects = [*superusers, *sandbaggers, *in_rings]

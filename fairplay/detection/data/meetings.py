@@ -32,10 +32,9 @@ class Meetings:
         tables: Ints,
         *,
         apply_decisions: bool = True,
-        without: Collection[int] = (),
         superusers: Collection[int] = (),
     ) -> None:
-        """Find the pairs at these tables. The players in ``without`` are left out of every pair.
+        """Find the pairs at these tables.
 
         The ``superusers`` are paired only with the accounts that play most of their tables with
         them. Everybody loses to a superuser, but it may have throwaways too.
@@ -45,7 +44,7 @@ class Meetings:
         # An *entry* is one pair's two seats at one table. Entries are in order of pair and time.
         seats = site.seats_at(tables)
         self.played: Ints = np.bincount(site.player[seats], minlength=count)
-        row_a, row_b = _pairs_among(site, seats[~np.isin(site.player[seats], [*without])])
+        row_a, row_b = _pairs_among(site, seats)
         if superusers:
             kept = self._may_be_partners(site.player[row_a], site.player[row_b])
             row_a, row_b = row_a[kept], row_b[kept]
