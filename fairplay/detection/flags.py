@@ -19,6 +19,8 @@ SignalCategory = Literal["cards", "behaviour", "results", "context"]
 
 # A member with a lower probability is *weak*: the console does not select it for a sanction.
 WEAK_BELOW = 0.8
+# Judgement: an account's own moves are clear evidence from this many nats on, or about 55 to 1.
+_CLEAR_OWN_SCORE = 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +107,11 @@ class Comparison:
         return self.behaviour["key"] == "act.lose"
 
     @property
+    def is_tally(self) -> bool:
+        """Whether this counts every kind of choice that lets the partner win chips."""
+        return self.behaviour["key"] in ("act.give_away", "act.play_into")
+
+    @property
     def is_commoner_together(self) -> bool:
         """Whether the account does this more often with its partner than with others.
 
@@ -162,6 +169,8 @@ class Member:
     tables: list[str]  # The flag's tables that are evidence about this account.
     evidence: list[Evidence]  # What this account did. A beneficiary may have done nothing.
     scheme: str | None  # The scheme that it played itself. None if it only gained, or if unknown.
+    # The nats that its own moves show. Only a flag on partner play tells them from the others'.
+    own_score: float | None = None
 
     @property
     def score(self) -> float:
@@ -170,6 +179,10 @@ class Member:
     @property
     def is_weak(self) -> bool:
         return self.probability is not None and self.probability < WEAK_BELOW
+
+    @property
+    def shows_little_itself(self) -> bool:
+        return self.own_score is not None and self.own_score < _CLEAR_OWN_SCORE
 
 
 @dataclass(frozen=True, slots=True)
@@ -298,6 +311,7 @@ class _JsonWording:
             "role": member.role,
             "probability": member.probability,
             "scheme": member.scheme,
+            "own_score": member.own_score,
             "signals": self.signals(member.signals),
             "tables": member.tables,
             "evidence": self.evidence(member.evidence),

@@ -231,7 +231,12 @@ class Audit:
         here, there = site.turns_of(who, shared), site.turns_of(who, others[-LATEST_TABLES:])
         assert stated["together"] == count_acts(act, conditions, here, partner), comparison
         assert stated["elsewhere"] == count_acts(act, conditions, there), comparison
-        if act not in ACTIONS:
+        if act in raw_counts.TALLIES:
+            spots = raw_counts.tallied(act, here, partner)
+            raw = fmean(self.scan.frequencies.of(actions, [turn]) for actions, turn in spots)
+            if len(spots) >= 20:
+                self.scan.estimates["typical"].append((stated["typical"], raw))
+        elif act not in ACTIONS:
             times, chances = count_acts(act, conditions, site.sample)
             assert stated["typical"] == (round(times / chances, 2) if chances else None)
         elif len(spots := raw_counts.chances_of(act, conditions, here, partner)) >= 20:

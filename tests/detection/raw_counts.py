@@ -10,6 +10,17 @@ from statistics import fmean
 from tests.detection.raw_site import heads_up
 
 ACTIONS = {"die": {"die"}, "stay": {"pass", "raise"}, "raise": {"raise"}, "no_raise": {"pass"}}
+# For each tally: the actions that count under each set of conditions, and whether the mover must
+# have been able to raise.
+TALLIES = {
+    "give_away": [({"die"}, ["ahead"], False), ({"raise"}, ["behind"], True)],
+    "play_into": [
+        ({"die"}, ["ahead", "bet_any"], False),
+        ({"die", "pass"}, ["ahead", "bet_none"], True),
+        ({"pass", "raise"}, ["behind", "bet_any"], False),
+        ({"raise"}, ["behind", "bet_none"], True),
+    ],
+}
 # The sizes of a raise, as shares of the pot, that a signal may turn on.
 THIRD, HALF, NEAR_POT = (0.23 * (1.4 / 0.23) ** (step / 11) for step in (2, 5, 8))
 SIGNS = {
@@ -81,6 +92,15 @@ def chances_of(act, conditions, turns, partner=None):
     return [turn for turn in turns if all(applies(each, turn, partner) for each in conditions)]
 
 
+def tallied(act, turns, partner):
+    """Return each turn that a tally counts, after the actions that count for it there."""
+    return [
+        (actions, turn)
+        for actions, conditions, needs_raise in TALLIES[act]
+        for turn in chances_of("raise" if needs_raise else "die", conditions, turns, partner)
+    ]
+
+
 def count_acts(act, conditions, turns, partner=None):
     """Count how often the turns had the act, and how often they could have."""
     if act == "quit":
@@ -88,6 +108,9 @@ def count_acts(act, conditions, turns, partner=None):
         quits = sum(verb == "quit" for *_, verb in sittings)
         timeouts = {each for each in sittings if each[-1] == "timeout"}
         return [quits + len(timeouts), len({each[:2] for each in sittings})]
+    if act in TALLIES:
+        done = [turn.action in actions for actions, turn in tallied(act, turns, partner)]
+        return [sum(done), len(done)]
     did = SIGNS.get(act) or (lambda turn: turn.action in ACTIONS[act])
     could = chances_of(act, conditions, turns, partner)
     return [sum(map(did, could)), len(could)]

@@ -2,8 +2,9 @@
 
 import pytest
 
+from fairplay.core.messages.catalog import message, render
 from fairplay.detection.flags import Comparison, Contrast, Habit
-from fairplay.moderation.views.rates import caveat_of, likeness_of
+from fairplay.moderation.views.rates import caveat_of, likeness_of, with_tallies_joined
 from tests.made_flags import SAID
 
 
@@ -52,3 +53,20 @@ def test_a_gap_that_shows_nothing_has_a_caveat(together, elsewhere, caveat):
 )
 def test_a_habit_is_alike_only_if_both_clearly_differ_from_the_site(one, other, likeness):
     assert likeness_of(Habit(SAID, (one, other), (3400, 10_000))) == likeness
+
+
+def test_a_ring_members_tallies_are_added_up_and_the_clearest_count_comes_first():
+    def tally(partner, together, typical):
+        said = message("act.play_into", who="ann", partner=partner)
+        return Comparison("ann", partner, said, together, (20, 50), typical)
+
+    other = Comparison("ann", "bo", SAID, (3, 14), (7, 50), 0.09)
+    parts = tally("bo", (6, 10), 0.2), tally("cy", (16, 30), 0.4)
+    assert [caveat_of(each) for each in parts[1:]] == ["chance"]
+    joined, second = with_tallies_joined([other, *parts])
+    assert (joined.together, joined.elsewhere, joined.typical) == ((22, 40), (20, 50), 0.35)
+    assert render(joined.sentence, "en").startswith("Against bo and cy, ann backed off")
+    assert (caveat_of(joined), second) == (None, other)
+    clearer = Comparison("ann", "bo", SAID, (12, 14), (7, 50), 0.09)
+    assert with_tallies_joined([*parts, clearer]) == [clearer, joined]
+    assert with_tallies_joined([other]) == [other]

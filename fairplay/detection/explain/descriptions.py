@@ -16,6 +16,7 @@ from fairplay.detection.data.decisions import CLASS_NAMES, HIGH, LOW, SITUATIONS
 from fairplay.detection.explain.move_notes import Sight, Sign, fits_hidden_cards
 from fairplay.detection.explain.questions import (
     BET_SIGNS,
+    TALLIES,
     Question,
     Spots,
     card_contrasts,
@@ -60,6 +61,7 @@ class Description(NamedTuple):
     moves: list[SuspectMove]
     questions: list[Question]  # These count the acts of the scheme.
     contrasts: list[Question]  # These show acts that follow the partner's hidden cards.
+    tallies: list[float]  # The surprise of each of `TALLIES`, in standard errors.
 
 
 def describe(sides: Sides, parts: Iterable[PlayerFinding]) -> dict[PlayerFinding, Description]:
@@ -111,9 +113,9 @@ def _describe(scheme: int, fitted: FittedModel, task: Side) -> Description:
         for i in np.argsort(-rank, kind="stable")[:_MOST_MOVES]
         if citable[i]
     ]
-    return Description(
-        by_table.round(2).tolist(), np.flatnonzero(suspect).tolist(), moves, questions, contrasts
-    )
+    tables = np.flatnonzero(suspect).tolist()
+    tallies = [max(spots.surprise(Question(name)), 0) for name in TALLIES]
+    return Description(by_table.round(2).tolist(), tables, moves, questions, contrasts, tallies)
 
 
 def _code(side: Baseline, spots: Spots, family: str) -> Question | None:

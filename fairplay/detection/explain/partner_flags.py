@@ -30,8 +30,9 @@ from fairplay.detection.explain.members import (
     stated_probability,
     strongest_first,
 )
+from fairplay.detection.explain.questions import TALLIES, Question
 from fairplay.detection.flags import Comparison, Evidence, Flag, FlagSignal, Harm, Member
-from fairplay.detection.stats.arrays import Ints
+from fairplay.detection.stats.arrays import Floats, Ints
 
 # A signal of fewer nats than this would be shown as zero.
 _WORTH_SHOWING = 0.05
@@ -48,6 +49,8 @@ _CLAIMS = {
 }
 # A player of these families is accused of knowing its partner's hidden cards.
 _KNOWING = "card_sharing", "hidden_cards", "team_play"
+# A player of these families is accused of letting its partner win chips, which a tally shows.
+_GIVING = "throwing", "dumping", "team_play"
 
 _Descriptions = Mapping[PlayerFinding, Description]
 
@@ -82,12 +85,19 @@ def _subjects(ring: Sequence[PairFinding], described: _Descriptions) -> list[Sub
     Contrasts by the partner's hidden cards come first, but only where those are in question.
     """
     suspects, subjects = {player for finding in ring for player in finding.players}, []
+    # A player gets the same tally beside each of its partners, so that the counts can be added up.
+    surprises = defaultdict[int, Floats](lambda: np.zeros(len(TALLIES)))
+    for part in (part for f in ring for part in f.parts if family_of(part) in _GIVING):
+        surprises[part.request.player] += described[part].tallies
     for finding in ring:
         for part in finding.parts:
             own = described[part]
             questions = own.questions
             if own.contrasts and _knows_cards(part):
                 questions = own.contrasts + questions[:1] * (family_of(part) != "card_sharing")
+            if family_of(part) in _GIVING:
+                tally = [*TALLIES][surprises[part.request.player].argmax()]
+                questions = [*questions, Question(tally)]
             subjects.append(Subject(finding.pair, part.request.player, suspects, questions))
     return subjects
 
@@ -200,6 +210,7 @@ def _member(
         tables=[meetings.site.table_ids[table] for table in sorted(tables)],
         evidence=evidence,
         scheme=family_of(max(parts, key=lambda part: part.evidence)) if parts else None,
+        own_score=round(sum(part.evidence for part in parts), 2),
     )
 
 

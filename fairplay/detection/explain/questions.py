@@ -26,8 +26,20 @@ BET_SIGNS: dict[str, Callable[[Decisions], Bools]] = {
     "raise_over_half": lambda d: d.size_class > 6,
     "raise_near_pot": lambda d: d.size_class > 9,
 }
+# A *tally* adds up several acts, each under its own conditions, and no decision meets two of them.
+# A cheat who gives a little in many kinds of spot stands out in a tally, and in no single kind.
+TALLIES = {
+    "give_away": (("die", "ahead"), ("raise", "behind")),
+    "play_into": (
+        ("die", "ahead", "bet_any"),
+        ("die_or_pass", "ahead", "bet_none"),
+        ("stay", "behind", "bet_any"),
+        ("raise", "behind", "bet_none"),
+    ),
+}
+_CHOICES = "die", "stay", "raise", "no_raise", "die_or_pass"
 # The null model gives an average player's chance of these acts.
-MODELLED_ACTS = "die", "stay", "raise", "no_raise"
+MODELLED_ACTS = *_CHOICES, *TALLIES
 
 
 class Question(NamedTuple):
@@ -91,12 +103,16 @@ class Spots:
         plays = d.choice != QUIT
         if act in ("die", "stay"):
             return (d.choice == FOLD) == (act == "die"), plays
-        return d.choice > PASS if act == "raise" else d.choice == PASS, plays & d.can_raise
+        did = {"raise": np.greater, "no_raise": np.equal, "die_or_pass": np.less_equal}[act]
+        return did(d.choice, PASS), plays & d.can_raise
 
     def answer(self, act: str, conditions: Iterable[str]) -> Answer:
         """Count the act under the conditions. Quits are counted by table, and not by decision."""
         if act == "quit":
             return Answer(int(self.decisions.leaves.sum()), len({*self.decisions.table}), None)
+        if act in TALLIES:
+            parts = [self.answer(each, (*conditions, *own)) for each, *own in TALLIES[act]]
+            return Answer(*map(sum, zip(*parts, strict=True)))
         did, could = self.acts(act)
         rows = could & self.where(*conditions)
         expected = float(self._chances(act, rows).sum()) if act in MODELLED_ACTS else None
@@ -122,8 +138,9 @@ class Spots:
 
     def _chances(self, act: str, rows: Bools) -> Floats:
         folds, raises = expit(self._logits[[FOLDS, RAISES]][:, rows])
-        by_act = folds, 1 - folds, (1 - folds) * raises, (1 - folds) * (1 - raises)
-        return np.asarray(by_act[MODELLED_ACTS.index(act)])
+        raised = (1 - folds) * raises
+        by_act = folds, 1 - folds, raised, 1 - folds - raised, 1 - raised
+        return np.asarray(by_act[_CHOICES.index(act)])
 
     def _holds(self, name: str) -> Any:
         d, partner = self.decisions, self._partner

@@ -110,7 +110,8 @@ class CaseEvidence:
         A sandbagger's harm is the rating that it gave away.
         """
         totals, gifts = self.totals, sum(points for points, _ in self._gift_harms())
-        return float(max(self._moved(totals.gains), sum(totals.losses.values()), gifts))
+        lost = 0 if self.is_about_losing else sum(totals.losses.values())
+        return float(max(self._moved(totals.gains), lost, gifts))
 
     @property
     def harm_chips(self) -> float:
@@ -151,6 +152,18 @@ class CaseEvidence:
             each.account for each in members if each.scheme
         }
         return [account for account in self.accounts if account in idle]
+
+    @property
+    def barely_active(self) -> list[str]:
+        """The accused accounts whose own moves are not clear evidence in any flag about play.
+
+        Such an account's probability rests mostly on its partners' moves, or on its ties to them.
+        """
+        on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
+        accused = [each for flag in on_play for each in flag.members if each.scheme]
+        barely = {each.account for each in accused if each.shows_little_itself}
+        barely -= {each.account for each in accused if not each.shows_little_itself}
+        return [account for account in self.accounts if account in barely]
 
     @property
     def suspect_tables(self) -> list[str]:

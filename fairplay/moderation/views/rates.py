@@ -10,6 +10,8 @@ from typing import Literal
 
 from scipy.special import bdtrc, ndtri
 
+from fairplay.core.messages.catalog import message
+from fairplay.detection.explain.members import shortened
 from fairplay.detection.flags import Comparison, Contrast, Habit
 
 # A count could be chance if an average player reaches it more often than this.
@@ -69,6 +71,40 @@ def _is_much_the_same(together: float, elsewhere: float, typical: float | None) 
 def clearest_first(comparisons: Iterable[Comparison]) -> list[Comparison]:
     """Move the comparisons that have a caveat to the end, and otherwise keep their order."""
     return sorted(comparisons, key=lambda each: caveat_of(each) is not None)
+
+
+def with_tallies_joined(comparisons: Iterable[Comparison]) -> list[Comparison]:
+    """Return one account's comparisons, with its tallies beside all partners added up.
+
+    A member of a ring gives each partner little, so the sum often shows best what it did. The count
+    that is furthest above an average player's comes first.
+    """
+    tallies, others = list[Comparison](), list[Comparison]()
+    for each in comparisons:
+        (tallies if each.is_tally else others).append(each)
+    if not tallies:
+        return others
+    return sorted([_joined(tallies), *others], key=_standard_errors_above_typical, reverse=True)
+
+
+def _joined(tallies: list[Comparison]) -> Comparison:
+    """Return the sum of the tallies. Where there are several, it has no single ``partner``."""
+    if len(tallies) < 2:
+        return tallies[0]
+    first, partners = tallies[0], [str(each.partner) for each in tallies]
+    times, chances = map(sum, zip(*(each.together for each in tallies), strict=True))
+    expected = sum((each.typical or 0) * each.together[1] for each in tallies)
+    behaviour = message(first.behaviour["key"], who=first.account, partner=shortened(partners))
+    rates = (times, chances), first.elsewhere, round(expected / chances, 2)
+    return Comparison(first.account, None, behaviour, *rates)
+
+
+def _standard_errors_above_typical(comparison: Comparison) -> float:
+    """Return 0 for a gap between two rates, which says less about giving than a plain count."""
+    (times, chances), typical = comparison.together, comparison.typical
+    if comparison.contrast or typical is None:
+        return 0.0
+    return (times - typical * chances) / math.sqrt(chances * typical * (1 - typical) + 1)
 
 
 def likeness_of(habit: Habit) -> Likeness:

@@ -12,7 +12,7 @@ RATINGS = 1  # This version covers ledgers and the ratings in a checkpoint.
 REVIEWS = 1  # The gifts that `replay.gifts` finds at a table.
 # This version covers the choice network, the null model, stored decisions and the results of
 # statistical tests.
-DETECTION = 9
+DETECTION = 10
 
 _LIBRARIES = " ".join(map(version, ("numpy", "pandas", "scipy")))
 

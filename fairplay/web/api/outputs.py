@@ -98,6 +98,7 @@ class MemberOut(_Output):
     role: str
     probability: float | None
     scheme: str | None
+    own_score: float | None
     signals: list[SignalOut]
     tables: list[str]
     evidence: list[EvidenceOut]

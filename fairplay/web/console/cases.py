@@ -16,7 +16,12 @@ from fairplay.moderation.views.evidence_files import Audience
 from fairplay.moderation.views.findings import is_shown_by_member
 from fairplay.moderation.views.flows import read_flows
 from fairplay.moderation.views.one_person import read_one_person_check
-from fairplay.moderation.views.rates import caveat_of, clearest_first, likeness_of
+from fairplay.moderation.views.rates import (
+    caveat_of,
+    clearest_first,
+    likeness_of,
+    with_tallies_joined,
+)
 from fairplay.web.api.inputs import PathNumber, QueryText
 from fairplay.web.console.decisions import first_draft
 from fairplay.web.console.drawings import draw_ring
@@ -59,6 +64,7 @@ def show_case(
         caveat_of=caveat_of,
         clearest_first=clearest_first,
         likeness_of=likeness_of,
+        with_tallies_joined=with_tallies_joined,
         flows=flows,
         ring=flows and draw_ring(case.accounts, case.beneficiary, flows),
         draft=first_draft(file),

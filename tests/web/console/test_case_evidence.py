@@ -154,6 +154,26 @@ def test_a_ring_shows_each_accounts_own_evidence_and_who_was_only_helped(site, c
 
 
 @pytest.mark.slow
+def test_an_account_whose_probability_rests_on_the_others_is_marked(site, client):
+    ring = flag(["ann", "bo", "cy"])
+    members = [
+        replace(each, scheme="dumping", own_score=own)
+        for each, own in zip(ring.members, (9.0, 1.8, 4.0), strict=True)
+    ]
+    accusation = message("mutual.dumping", accounts=ring.accounts)
+    signals = [FlagSignal(message("signal.moves", accusation=accusation), 20.0, "behaviour")]
+    ring = replace(ring, signals=signals, members=members)
+    publish(site, ring)
+    page = case_page(client)
+    assert page.count("(its own moves show little)") == 2  # In the table, and in the form.
+    assert 'bo <span class="soft">(its own moves show little)' in page
+    in_order = "More about ann", "would not make a case by themselves", "More about bo"
+    assert sorted(in_order, key=page.index) == [*in_order]
+    publish(site, ring, flag(["ann", "bo", "cy"], "multi_account"))
+    assert "(its own moves show little)" not in case_page(client)
+
+
+@pytest.mark.slow
 def test_a_ring_lists_an_accusation_under_the_account_that_it_accuses(site, client):
     ring = flag(["ann", "bo", "cy"])
     accusation = message("one_way.throwing", givers=["ann"], takers=["bo"])
@@ -170,6 +190,12 @@ def test_harm_names_only_the_figure_that_it_is(site, client):
     publish(site, replace(flag(["bo", "ann"]), harm=Harm({"bo": -9.0}, {"cy": 40.0})))
     page = case_page(client)
     assert "Harm: 40 points, the rating that outsiders lost" in page and "gained 0" not in page
+
+
+@pytest.mark.slow
+def test_what_outsiders_lost_to_each_other_is_no_part_of_a_sandbaggers_harm(site, client):
+    publish(site, replace(sandbagging("ann"), harm=Harm({"ann": -9.0}, {"cy": 40.0})))
+    assert "Harm: 9 points, the rating that it gave away." in case_page(client, SANDBAGGER)
 
 
 @pytest.mark.slow
