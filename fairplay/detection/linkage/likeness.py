@@ -77,7 +77,9 @@ def learn_sizes(sizes: Floats) -> Floats:
 def likenesses(runner: Runner, pairs: Sequence[Pair]) -> dict[Pair, float]:
     """Return the log Bayes factor for one style against two, where both accounts have moves."""
     pairs = [pair for pair in pairs if all(len(runner.sittings(player)) for player in pair)]
-    sides = np.array(pairs, np.int64).reshape(-1, 2).T
+    if not pairs:  # This is asked once for each boosting flag, and the steps cover the whole site.
+        return {}
+    sides = np.array(pairs, np.int64).T
     # A style changes slowly, so an account is compared again only at its next step, however long.
     site, seats = runner.site, runner.site.history.seats
     before = step_horizons(site, site.table[seats], site.player[seats], len(site.accounts), None)
