@@ -6,12 +6,13 @@ from fastapi import FastAPI
 
 from fairplay.moderation.access.token_uses import TokenUses
 from fairplay.records.schema import RECORD_FORMS
+from fairplay.store.database import is_sqlite
 from fairplay.store.workspace import Workspace
 from fairplay.web import public
 from fairplay.web.api import accounts, cases, labels, metrics, periods, quarantine, records, site
 from fairplay.web.console.app import create_console
 from fairplay.web.console.links import CONSOLE, redirect_to, url
-from fairplay.web.middleware import RequestLog, Writers
+from fairplay.web.middleware import ReadersInTurn, RequestLog, Writers
 from fairplay.web.problems import PROBLEM_RESPONSES, ProblemDocument, answer_with_problems
 from fairplay.web.schemas import add_schemas
 
@@ -41,6 +42,8 @@ def create_app(workspace: Workspace) -> FastAPI:
     app.state.writers = Writers(workspace.settings.service.lock_timeout_seconds)
     app.state.token_uses = TokenUses(workspace.db)
     answer_with_problems(app)
+    if is_sqlite(workspace.db):
+        app.add_middleware(ReadersInTurn)
     app.add_middleware(RequestLog)
     app.include_router(public.router)
     for router in API_ROUTERS:

@@ -1,7 +1,4 @@
-"""This module logs each request, and limits writing requests so that readers still get a thread.
-
-A request that waits for the database's write lock holds a thread while it waits.
-"""
+"""This module logs each request, and decides how many requests run at once."""
 
 import asyncio
 import inspect
@@ -9,7 +6,7 @@ import logging
 import secrets
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 
 from fastapi import Request
 from sqlalchemy import exc
@@ -65,12 +62,47 @@ class RequestLog:
         _log.info("request", extra={"fields": fields})
 
 
+# Nearly every page is ready within this many seconds. One that is not stops holding up the others.
+_TURN_SECONDS = 0.05
+
+
+class ReadersInTurn:
+    """Answers quick GET requests one after another, which on SQLite takes far less CPU time.
+
+    SQLite's driver gives up Python's interpreter lock for each row that it reads. Threads that read
+    at once therefore spend most of their time in handing that lock to each other.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app, self._turn = app, asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "GET":
+            await self._app(scope, receive, send)
+            return
+        await self._turn.acquire()
+        with ExitStack() as turn:
+            turn.callback(self._turn.release)
+            timer = asyncio.get_running_loop().call_later(_TURN_SECONDS, turn.close)
+            turn.callback(timer.cancel)
+
+            async def send_after_turn(part: Message) -> None:
+                turn.close()  # A slow client holds up nobody.
+                await send(part)
+
+            await self._app(scope, receive, send_after_turn)
+
+
 # The API and the console each admit this many writers, out of Starlette's 40 threads.
 _AT_ONCE = 12
 
 
 class Writers:
-    """Limits how many requests that may write run at once. The others wait without a thread."""
+    """Limits how many requests that may write run at once. The others wait without a thread.
+
+    A request that waits for the database's write lock holds a thread while it waits. Without this
+    limit, such requests could leave no thread for the readers.
+    """
 
     def __init__(self, wait: float) -> None:
         self._wait, self._places = wait, asyncio.Semaphore(_AT_ONCE)

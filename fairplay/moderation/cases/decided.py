@@ -159,7 +159,7 @@ def read_different_people(
         # With both accounts in the query, the database would look up every possible pair.
         others = set(among)
         found = (tx.execute(_PAIRS_FROM, {"accounts": group}) for group in in_groups(others))
-        rows = [row for part in found for row in part if row.other in others]
+        rows = [row for part in found for row in part.all() if row.other in others]
     latest = {(row.one, row.other): row.different for row in rows}
     return {pair for pair, different in latest.items() if different}
 

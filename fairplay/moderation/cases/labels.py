@@ -70,7 +70,7 @@ def labels_on(
         found = labels_in_force(tx, now)
     else:
         groups = ({"accounts": group, "now": now} for group in in_groups(accounts))
-        rows = {row.id: row for group in groups for row in tx.execute(_ON_ACCOUNTS, group)}
+        rows = {row.id: row for group in groups for row in tx.execute(_ON_ACCOUNTS, group).all()}
         found = [label_of(rows[each]) for each in sorted(rows)]
     own = read_own_accounts(tx, by) if found else set()
     return [label for label in found if own.isdisjoint(label.accounts)]
