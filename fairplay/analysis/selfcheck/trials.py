@@ -16,7 +16,7 @@ from fairplay.detection.collusion.pooling import SchemePriors, with_partner
 from fairplay.detection.collusion.queueing import rings_to_queue
 from fairplay.detection.collusion.sandbagging import find_sandbaggers
 from fairplay.detection.collusion.side_tests import test_sides
-from fairplay.detection.collusion.sides import Sides, context_weights, worth_testing
+from fairplay.detection.collusion.sides import Sides, worth_testing
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side
 from fairplay.detection.null_model.model import FittedModel
@@ -70,7 +70,7 @@ class Trials:
         clear = ~np.isin(self.meetings.a, self.suspects) & ~np.isin(self.meetings.b, self.suspects)
         self.unflagged: Ints = np.flatnonzero(worth_testing(self.meetings) & clear)
         self._least_odds = _least_odds(self._findings, false_share)
-        weight = np.prod([*context_weights(self.meetings).values()], 0)
+        weight = np.prod([*self.sides.context_weights.values()], 0)
         self._prior_odds = (
             np.log(weight / self._findings.threshold.mean_weight) + self._findings.base
         )

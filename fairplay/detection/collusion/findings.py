@@ -18,7 +18,7 @@ from fairplay.detection.collusion.side_tests import (
     evidence_of,
     test_side,
 )
-from fairplay.detection.collusion.sides import Request, Sides, context_weights, worth_testing
+from fairplay.detection.collusion.sides import Request, Sides, worth_testing
 from fairplay.detection.data.site import Pair
 from fairplay.detection.flags import Threshold
 from fairplay.detection.stats.arrays import Bools, Floats, Ints, distinct, log_sum
@@ -124,7 +124,7 @@ def weigh(
     evidence = np.minimum(evidence, most[..., None])
     joint, schemes = with_partner(evidence, weights), SchemePriors.of(meetings, pairs, weights)
 
-    factors, candidates = context_weights(meetings), worth_testing(meetings)
+    factors, candidates = sides.context_weights, worth_testing(meetings)
     count = int(candidates.sum())
     mean_weight = float(np.prod([*factors.values()], 0)[candidates].mean()) if count else 1.0
     context = context_of(factors, pairs, mean_weight)
@@ -141,6 +141,7 @@ def weigh(
     pooled = pool(players, joint, np.exp(base + prior), schemes, as_one, fresh)
     total = pooled.priors.sum((1, 2))
     terms = joint + np.log(pooled.priors / total[:, None, None])
+    del joint, schemes  # These are among a large site's largest arrays.
     moves = log_sum(terms, (1, 2))
     context["ring"] = np.log(total) - base - prior
 
@@ -161,7 +162,7 @@ def weigh(
 
 
 def context_of(factors: dict[str, Floats], pairs: Ints, mean_weight: float) -> dict[str, Floats]:
-    """Return the nats that each of the `context_weights` adds to these pairs."""
+    """Return the nats that each of the `Sides.context_weights` adds to these pairs."""
     context = {name: np.log(factor[pairs], dtype=float) for name, factor in factors.items()}
     context["company"] -= np.log(mean_weight)
     return context
@@ -180,7 +181,7 @@ def weigh_alone(sides: Sides, pairs: Sequence[int], mean_weight: float) -> list[
     """Return a finding for each pair, however little it shows, with no regard to other pairs."""
     meetings, found = sides.meetings, []
     chosen = np.array(pairs, np.intp)
-    contexts = context_of(context_weights(meetings), chosen, mean_weight)
+    contexts = context_of(sides.context_weights, chosen, mean_weight)
     schemes = SchemePriors.of(meetings, chosen, WEIGHTS)
     for i, pair in enumerate(pairs):
         requests = [Request(player, (pair,)) for player in meetings.players(pair)]

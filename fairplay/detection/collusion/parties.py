@@ -22,7 +22,7 @@ from fairplay.detection import priors
 from fairplay.detection.collusion import value_transfer
 from fairplay.detection.collusion.findings import Findings, PairFinding, PlayerFinding, context_of
 from fairplay.detection.collusion.side_tests import SCHEMES, evidence_of, in_small_groups
-from fairplay.detection.collusion.sides import Request, Sides, context_weights
+from fairplay.detection.collusion.sides import Request, Sides
 from fairplay.detection.collusion.value_transfer import Gifts
 from fairplay.detection.data.meetings import Meetings
 from fairplay.detection.null_model.baseline import Side, baselines_of
@@ -123,10 +123,9 @@ def with_parties(
     results = iter(sides.run_in_bulk(Gifts, _gifts, every, "testing parties"))
 
     by_pair, accounts = {f.pair: f for f in findings.pairs}, findings.accounts.copy()
-    factors = context_weights(meetings)
     for party, requests in parties:
         play = _play(sides, party, requests, [next(results) for _ in requests])
-        for finding in _weigh(meetings, findings, factors, party, requests, play):
+        for finding in _weigh(meetings, findings, sides.context_weights, party, requests, play):
             if finding.pair not in by_pair or finding.score > by_pair[finding.pair].score:
                 by_pair[finding.pair] = finding
                 np.maximum.at(accounts, [*finding.players], logit(finding.member_probabilities))

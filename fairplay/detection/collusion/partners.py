@@ -96,6 +96,7 @@ def find_partners(
     suspect = [each.request for each in circles if each.result.overall() >= priors.CLEAR_EVIDENCE]
     again = _second_pass(sides, first, suspect)
     tested = tested | _test_around_spells(sides, again, spells, "looking again")
+    del first, again  # A large site has no memory to spare for the second weighing.
     findings = weigh(sides, tested, circles, weights, sandbaggers, false_share)
     return with_parties(sides, findings, sandbaggers)
 

@@ -6,6 +6,7 @@ method is belief propagation over the graph of pairs.
 """
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
 # Evidence is capped at this many nats. With larger terms, subtracting one from a sum would lose the
 # rest to rounding.
 _CERTAIN = 25.0
+_FEW_SCHEMES = [slice(first, first + 8) for first in range(0, len(SCHEMES), 8)]
 _PASSES = 2  # With two passes, evidence reaches the neighbours of a pair's neighbours.
 _TINY = 1e-300  # This keeps the logarithm of an impossible case finite.
 
@@ -137,10 +139,13 @@ def pool(
     messages, several = np.zeros((len(players), 2, *factors.shape[1:])), np.zeros(count)
     # This is the Bayes factor that the account has several partners, from its other pairs.
     without_pair = np.zeros(players.shape)
-    # The roles are taken one at a time, because these are a large site's largest arrays.
-    for own, partners_play in _ROLES:
-        terms = own * factors + partners_play * factors[:, ::-1] - 1
-        terms *= share[..., None] * opportunity
+    # The evidence from all regular rivals together may come from one pair, so each pair's own Bayes
+    # factor is divided out.
+    rest_of_circle = (circles[players] / np.maximum(factors.max(2), 1))[..., None]
+    # One role and a few schemes are taken at a time, or these would be a site's largest arrays.
+    for (own, partners_play), some in product(_ROLES, _FEW_SCHEMES):
+        terms = own * factors[..., some] + partners_play * factors[:, ::-1, some] - 1
+        terms *= share[..., None] * opportunity[..., some]
         totals = by_player(np.log1p(terms, out=terms))
         others_terms = totals[players] - terms
         if own:
@@ -150,24 +155,22 @@ def pool(
             # is kept.
             discounted = fresh < 1
             np.minimum.at(totals, players[discounted], others_terms[discounted] + terms[discounted])
-        several += np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior
+        several += np.exp(np.minimum(totals, 2 * _CERTAIN)) @ prior[some]
         besides = np.exp(np.minimum(others_terms, 2 * _CERTAIN, out=others_terms), out=others_terms)
         if not partners_play:
-            # The evidence from all regular rivals together may come from this one pair, so this
-            # pair's own Bayes factor is divided out.
-            besides += (circles[players] / np.maximum(factors.max(2), 1))[..., None]
-        without_pair += besides @ prior
-        besides *= prior * opportunity
+            besides += rest_of_circle
+        without_pair += besides @ prior[some]
+        besides *= prior[some] * opportunity[..., some]
         for account in range(2):
-            messages[:, account, account] += own * besides[:, account]
-            messages[:, account, 1 - account] += partners_play * besides[:, account]
+            messages[:, account, account, some] += own * besides[:, account]
+            messages[:, account, 1 - account, some] += partners_play * besides[:, account]
     message_chance, message_evidence = (
         messages.sum((2, 3)),
         np.einsum("pesk,psk->pe", messages, factors),
     )
+    del factors
 
-    alone, scale = ends[..., None] * schemes.pairs, np.zeros(players.shape)
-    alone_evidence = np.einsum("psk,psk->p", alone, factors)[:, None]
+    alone_evidence, scale = odds[:, None] * overall[:, :1], np.zeros(players.shape)
     one_partner = alone_evidence.repeat(2, 1)
     for _ in range(_PASSES):
         likeliest = np.zeros(count)
@@ -178,4 +181,7 @@ def pool(
         one_partner = alone_evidence + (scale * message_evidence)[:, ::-1]
     cheats = by_player(one_partner) + hub * (several + circles / len(_ROLES))
     accounts[seen] = np.log(cheats + _TINY)
-    return Pooled(alone + np.einsum("pe,pesk->psk", scale, messages), accounts)
+    pooled = np.einsum("pe,pesk->psk", scale, messages)
+    del messages
+    pooled += ends[..., None] * schemes.pairs
+    return Pooled(pooled, accounts)

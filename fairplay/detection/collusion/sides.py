@@ -6,6 +6,7 @@ compared with its play at other tables.
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -55,6 +56,11 @@ class Sides:
         self._horizon = np.maximum(last_met + 1, runner.site.trained_before)
         # For each entry of the meetings, whether a test has covered it.
         self.examined: Bools = np.zeros(len(meetings.table), np.bool_)
+
+    @cached_property
+    def context_weights(self) -> dict[str, Floats]:
+        """The factors of each pair's prior weight. Their names are parts of message keys."""
+        return _context_weights(self.meetings)
 
     def seats(self, request: Request) -> tuple[Ints, Ints]:
         """Return the player's seats at the tables that are tested, and the partner's seats
@@ -211,11 +217,8 @@ def worth_testing(meetings: Meetings) -> Bools:
     return known | follower | (meetings.duels > 1)
 
 
-def context_weights(meetings: Meetings) -> dict[str, Floats]:
-    """Return the factors of each pair's prior weight. Their names are parts of message keys.
-
-    No factor depends on a move, so none of them can make a case alone.
-    """
+def _context_weights(meetings: Meetings) -> dict[str, Floats]:
+    """Return `Sides.context_weights`. None depends on a move, so none can make a case alone."""
     site, count = meetings.site, len(meetings.site.accounts)
     uses = distinct((site.device + 1).astype(np.int64) * count + site.player)
     users = np.bincount(uses // max(count, 1))

@@ -110,7 +110,9 @@ class GameResults:
         self._meetings = meetings
         self._site = site = meetings.site
         # For each meeting this is 1 if the pair's first player placed lower, and -1 if higher.
-        self._first_lost = np.sign(site.rank[meetings.row_a] - site.rank[meetings.row_b])
+        self._first_lost = np.sign(site.rank[meetings.row_a] - site.rank[meetings.row_b]).astype(
+            np.int8
+        )
         records, order = self._records_from_both_sides(meetings.open)
         self._records = records
         # The site's strengths and its rate of followers come from every table, decided or not.
@@ -124,7 +126,7 @@ class GameResults:
         self._follower_rows = np.flatnonzero(self._is_follower)
         self._class = np.digitize(met, farms.CLASS_STARTS).astype(np.int8)
         self._is_private = self._without_outsiders(order)
-        del order  # On a large site, a scan needs most memory here.
+        del order  # On a large site, a scan needs most memory in this method.
         self._is_regular = self._is_follower | meetings.acquainted[records.pair]
         self._rival_loses, self._rival_has_lost = map(_mostly_wins, (undecided, records))
 
@@ -192,22 +194,26 @@ class GameResults:
 
     def _records_from_both_sides(self, counted: Bools) -> tuple[Records, Ints]:
         """Return the records of the ``counted`` entries, and the order that sorted them."""
+        meetings, pairs = self._meetings, len(self._meetings.a)
+        player = np.concatenate([meetings.a, meetings.b])
+        order = np.argsort(player, kind="stable").astype(np.int32)
+        player, rival = player[order], np.concatenate([meetings.b, meetings.a])[order]
+        pair = order % np.int32(max(pairs, 1))
+        games, losses = self._games_and_losses(counted)
+        losses = losses[pair]
+        games = games[pair]
+        np.subtract(games, losses, out=losses, where=order >= pairs)  # These are second players.
+        return Records(player, rival, pair, games, losses), order
+
+    def _games_and_losses(self, counted: Bools) -> tuple[Floats, Floats]:
+        """Return each pair's games at the ``counted`` entries, and its first player's losses."""
         meetings = self._meetings
         size, pairs = self._site.size[meetings.table], len(meetings.a)
         # Beating n - 1 rivals at once takes as much luck as winning log2(n) coin tosses.
         weight = counted * np.log2(size) / (size - 1)
         games = np.bincount(meetings.pair, weight, pairs)
         losses = np.bincount(meetings.pair, weight * (self._first_lost + 1) / 2, pairs)
-        player = np.concatenate([meetings.a, meetings.b])
-        order = np.argsort(player, kind="stable")
-        records = Records(
-            player=player[order],
-            rival=np.concatenate([meetings.b, meetings.a])[order],
-            pair=(order % max(pairs, 1)).astype(np.int32),
-            games=np.tile(games, 2).astype(float, copy=False)[order],
-            losses=np.concatenate([losses, games - losses]).astype(float, copy=False)[order],
-        )
-        return records, order
+        return np.asarray(games, float), np.asarray(losses, float)
 
     def _without_outsiders(self, order: Ints) -> Bools:
         """Tell for each row whether the player faced only its followers at most of those tables."""

@@ -13,7 +13,8 @@ Bools = NDArray[np.bool_]
 def log_sum(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
     """Return SciPy's ``logsumexp``, without the checks that cost more than a small sum."""
     top = values.max(axis, keepdims=True)
-    return np.asarray(np.log(np.exp(values - top).sum(axis)) + top.squeeze(axis))
+    terms = values - top
+    return np.asarray(np.log(np.exp(terms, out=terms).sum(axis)) + top.squeeze(axis))
 
 
 def softplus(values: Floats) -> Floats:

@@ -73,13 +73,19 @@ def fit_strengths(
         return np.asarray(second + sign * first)
 
     games, net_wins = records.games[once], summed(records.losses[once], -1)
+
+    def expected(odds: Floats) -> tuple[Floats, Floats]:
+        """Return each player's expected ``net_wins`` at these odds, and their variance."""
+        # The work is done in place, because a large site has millions of pairs.
+        win_chance, both = odds[one], odds[other]
+        win_chance /= np.add(both, win_chance, out=both)
+        losses = np.subtract(games, np.multiply(games, win_chance, out=both), out=both)
+        return summed(losses, -1), summed(np.multiply(losses, win_chance, out=win_chance), 1)
+
     strength, variance = np.zeros(len(seen)), _DEFAULT_SPREAD**2
     for _ in range(_STEPS):
-        odds = np.exp(strength)
-        win_chance = odds[one] / (odds[one] + odds[other])
-        expected_losses = games - games * win_chance
-        slope = net_wins - summed(expected_losses, -1) - strength / variance
-        information = summed(expected_losses * win_chance, 1)
+        expected_wins, information = expected(np.exp(strength))
+        slope = net_wins - expected_wins - strength / variance
         # Both players of a pair move at once, so each takes half a step.
         step = np.clip(slope / (information + 1 / variance), -_LONGEST_STEP, _LONGEST_STEP) / 2
         strength += step
