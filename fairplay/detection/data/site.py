@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,8 @@ class SiteArrays:
         self._exclusions = exclusions
         self.accounts: list[str] = accounts.tolist()
         self.tables = tables.assign(seats=np.bincount(seats["table"], minlength=len(tables)))
-        self.table_ids: list[str] = tables["table_id"].tolist()
+        # A list of a million ids would take another 80 MB.
+        self.table_ids = cast(Sequence[str], tables["table_id"].array)
         self.first_seat: Ints = np.searchsorted(seats["table"], np.arange(len(tables) + 1))
         self.size: Ints = np.diff(self.first_seat)
         self.rated: Bools = tables["rated"].to_numpy(np.bool_)
@@ -185,7 +187,7 @@ class SiteArrays:
     @cached_property
     def row_of(self) -> dict[str, int]:
         """The row of each table id."""
-        return {table_id: row for row, table_id in enumerate(self.table_ids)}
+        return {table_id: row for row, table_id in enumerate(self.tables["table_id"].tolist())}
 
     def tables_of(self, moves: Moves) -> pd.DataFrame:
         """Return the rows of `tables` for the tables of ``moves``, in the same order."""
