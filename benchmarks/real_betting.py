@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 from holdem import STACK, Hand, live_chances, read_hands, read_site, tables_of, turns
+from threadpoolctl import threadpool_limits
 
 from fairplay.detection.collusion.findings import weigh_alone
 from fairplay.detection.collusion.partners import find_partners
@@ -165,6 +166,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("hands", type=Path, help="the path of pluribus.tsv.gz")
     tables = tables_of(read_hands(parser.parse_args().hands))
+    threadpool_limits(1)  # A scan does this too. The number of threads changes the trained network.
 
     real = judge(tables)
     print(f"{sum(map(len, tables)):,} hands at {len(tables):,} tables")
