@@ -138,6 +138,8 @@ class Audit:
     # The parts of a flag.
 
     def signals(self, signals):
+        # A pair whose moves speak for it must not be accused.
+        assert all(it["weight"] >= 0 for it in signals if it["label"]["key"] == "signal.moves")
         assert signals[0]["weight"] >= 0, "it opens with a signal for the suspects"
         self.check([signal["label"] for signal in signals])
 

@@ -37,6 +37,15 @@ def test_the_end_of_a_chain_is_its_beneficiary_and_a_ring_that_takes_turns_has_n
     assert "beneficiary" not in roles_in(turns).values()
 
 
+def test_a_chain_that_forks_has_a_beneficiary_only_if_one_branch_takes_most():
+    def roles(first, second):
+        chain = [found(0, 2, 6), found(1, 2, 6), found(2, 3, first), found(2, 4, second)]
+        return roles_in(chain)
+
+    assert roles(5, 5) == {0: "feeder", 1: "feeder", 2: "partner", 3: "partner", 4: "partner"}
+    assert roles(9, 1)[3] == "beneficiary"
+
+
 def test_a_service_has_a_feeder_and_no_one_beneficiary():
     service = [found(0, client, family="throwing") for client in (1, 2, 3)]
     assert render(accusation_of(service, NAMES)) == "ann threw hands to bo, cy and di"

@@ -145,7 +145,7 @@ def print_finding(flag: dict[str, Any]) -> None:
     harm = flag["harm"]
     sections = {
         "How likely it is, for each account": _members(flag["members"]) * (status != "clear"),
-        "What links each two accounts": [line for link in flag["links"] for line in _link(link)],
+        "What links the accounts": [line for link in flag["links"] for line in _link(link)],
         "Together, and with others": [each["sentence"] for each in flag["comparisons"]],
         "The innocent reading": flag["innocent"],
         "Rating at these tables": _harm(harm["gains"], harm["losses"]) * (status != "clear"),

@@ -65,15 +65,21 @@ def _gift_in(finding: PairFinding) -> _Gift | None:
 
 
 def _flowing_to(player: int, gifts: Sequence[_Gift]) -> float:
-    """Return the total evidence of play that favours the player, directly or through others."""
+    """Return the total evidence of play that favours the player, directly or through others.
+
+    If the player's givers also give to others, it gets only its share of what they received.
+    """
     upstream = {player}
     while further := {gift.giver for gift in gifts if gift.taker in upstream} - upstream:
         upstream |= further
     reaching = [gift for gift in gifts if gift.taker in upstream]
-    if len(reaching) >= len(upstream):
-        # The others give to several members each, as in a ring that takes turns. That is no chain.
-        reaching = [gift for gift in reaching if gift.taker == player]
-    return sum(gift.evidence for gift in reaching)
+    by_giver = {gift.giver: gift.evidence for gift in reaching if gift.taker == player}
+    direct = sum(by_giver.values())
+    # If the others give to several members each, as in a ring that takes turns, there is no chain.
+    if len(reaching) >= len(upstream) or direct <= 0:
+        return direct
+    share = direct / sum(gift.evidence for gift in gifts if gift.giver in by_giver)
+    return direct + share * sum(gift.evidence for gift in reaching if gift.taker != player)
 
 
 def accusation_of(ring: Sequence[PairFinding], names: Sequence[str]) -> Message:

@@ -65,7 +65,9 @@ def partner_flags(
 
     Each ring's strongest finding must come first.
     """
-    rings = [*queued, *([lead] for lead in leads)]
+    # Context can draw in a pair whose moves show no cheating. That pair is accused of nothing.
+    rings = [[finding for finding in ring if finding.evidence > 0] for ring in queued]
+    rings += [[lead] for lead in leads]
     described = describe(sides, (part for ring in rings for f in ring for part in f.parts))
     cited = cite_moves(sides.runner, load, (_candidates(sides, ring, described) for ring in rings))
     subjects = [_subjects(ring, described) for ring in rings]
@@ -166,7 +168,7 @@ def _flag(
 
     tables = np.array(sorted(set[int]().union(*tables_of.values())), np.intp)
     harm, accusation = harm_at(site, tables, roles), accusation_of(ring, names)
-    gain = _gain(harm, next((names[p] for p, role in roles.items() if role == "beneficiary"), None))
+    gain = _gain(harm, _only_gainer(harm, {names[player]: role for player, role in roles.items()}))
     if not site.at_stake[tables].any():
         gain = message("summary.no_stakes")
     key = "summary.moves" if queued else "suspicion.moves"
@@ -260,8 +262,20 @@ def _context_label(meetings: Meetings, finding: PairFinding, name: str) -> Messa
     return message(f"signal.{name}", accounts=[names[p] for p in finding.players], tables=tables)
 
 
+def _only_gainer(harm: Harm, roles: Mapping[str, Role]) -> str | None:
+    """Return the beneficiary, unless another member who was helped has gained more.
+
+    >>> _only_gainer(Harm({"ann": 2, "bo": 32}), {"ann": "beneficiary", "bo": "feeder"})
+    'ann'
+    >>> _only_gainer(Harm({"ann": 2, "bo": 32}), {"ann": "beneficiary", "bo": "partner"})
+    """
+    helped = [name for name, role in roles.items() if role != "feeder"]
+    most = max(helped, key=lambda name: (harm.gains or harm.chip_gains).get(name, 0), default=None)
+    return most if most and roles[most] == "beneficiary" else None
+
+
 def _gain(harm: Harm, beneficiary: str | None) -> Message:
-    """Say what the beneficiary gained, or what the whole ring gained if it has none."""
+    """Say what the beneficiary gained, or what the whole ring gained if none is given."""
     if beneficiary is None:
         points, chips = (round(sum(gains.values())) for gains in (harm.gains, harm.chip_gains))
         in_rating = _split_gain("summary.split_gain", harm.gains)

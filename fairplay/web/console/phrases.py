@@ -258,7 +258,7 @@ PHRASES: dict[str, dict[str, Text]] = {
             "Playing from one IP address is allowed. The lobby is told, and that alone is never a case."
         ),
         "kingmaking": _(
-            "Kingmaking needs a concrete act, such as giving chips away, signalling, or using a partner's hidden cards. Bad play is not cheating."
+            "Kingmaking needs a concrete act, such as giving chips away, holding back good hands against a partner, signalling, or using a partner's hidden cards. Bad play is not cheating."
         ),
         "self_play": _(
             "One person may have one account. For self-play, the other accounts are removed and the main one goes back to the start rating in every game."

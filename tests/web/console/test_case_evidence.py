@@ -165,12 +165,12 @@ def test_an_account_whose_probability_rests_on_the_others_is_marked(site, client
     ring = replace(ring, signals=signals, members=members)
     publish(site, ring)
     page = case_page(client)
-    assert page.count("(its own moves show little)") == 2  # In the table, and in the form.
-    assert 'bo <span class="soft">(its own moves show little)' in page
+    assert page.count("(its own moves are not enough)") == 2  # In the table, and in the form.
+    assert 'bo <span class="soft">(its own moves are not enough)' in page
     in_order = "More about ann", "would not make a case by themselves", "More about bo"
     assert sorted(in_order, key=page.index) == [*in_order]
     publish(site, ring, flag(["ann", "bo", "cy"], "multi_account"))
-    assert "(its own moves show little)" not in case_page(client)
+    assert "(its own moves are not enough)" not in case_page(client)
 
 
 @pytest.mark.slow
@@ -189,7 +189,7 @@ def test_a_ring_lists_an_accusation_under_the_account_that_it_accuses(site, clie
 def test_harm_names_only_the_figure_that_it_is(site, client):
     publish(site, replace(flag(["bo", "ann"]), harm=Harm({"bo": -9.0}, {"cy": 40.0})))
     page = case_page(client)
-    assert "Harm: 40 points, the rating that outsiders lost" in page and "gained 0" not in page
+    assert "Harm: 40 points, all the rating that outsiders lost" in page and "gained 0" not in page
 
 
 @pytest.mark.slow
