@@ -144,13 +144,15 @@ def test_a_ring_shows_each_accounts_own_evidence_and_who_was_only_helped(site, c
     places = [page.index(text) for text in in_order]
     assert places == sorted(places)
     assert page.count(">was helped<") == 1
-    assert page.count("(was only helped)") == 2  # Beside its probability, and in the decision form.
+    assert "<strong>Only received help</strong>" in page and "others played for it is" in page
+    assert page.count("(was only helped)") == 1  # This is in the decision form.
     staff_copy = client.get(f"/console/cases/{PAIR}/export").text
     assert [staff_copy.count(f"to have {it}") for it in ("taken part", "been helped")] == [2, 1]
     copy = client.get(f"/console/cases/{PAIR}/export?audience=player&account=cy").text
     assert "None of your own moves" in copy and "You played as a team" not in copy
     publish(site, replace(ring, **parts), flag(["ann", "bo", "cy"], "multi_account"))
-    assert "(was only helped)" not in case_page(client)
+    page = case_page(client)
+    assert "(was only helped)" not in page and "Only received help" not in page
 
 
 @pytest.mark.slow
