@@ -101,7 +101,7 @@ def test_a_cash_case_speaks_of_rating_only_where_it_means_it(site, client, rated
 
 @pytest.mark.slow
 def test_a_case_shows_each_members_own_strength(site, client, fairplay):
-    pair = flag(["bo", "ann"])
+    pair = all_taking_part(flag(["bo", "ann"]))
     members = [pair.members[0], replace(pair.members[1], probability=0.62)]
     rarer, commoner = (Comparison("ann", "bo", SAID, (times, 10), (5, 10)) for times in (1, 9))
     for compared, red_bars in (rarer, 0), (commoner, 1):
@@ -117,6 +117,10 @@ def test_a_case_shows_each_members_own_strength(site, client, fairplay):
 
 def case_page(client, case=PAIR):
     return " ".join(client.get(f"/console/cases/{case}").raise_for_status().text.split())
+
+
+def all_taking_part(made):
+    return replace(made, members=[replace(m, scheme="dumping") for m in made.members])
 
 
 def with_probability(made, probability):
@@ -230,7 +234,7 @@ def test_a_shared_device_is_never_said_to_be_in_the_suspects_favour(site, client
 
 @pytest.mark.slow
 def test_an_account_has_one_probability_for_one_offence(site, client):
-    pair = flag(["bo", "ann"])
+    pair = all_taking_part(flag(["bo", "ann"]))
     weaker = with_probability(replace(pair, scheme="results"), 0.85)
     lead = with_probability(flag(["ann", "cy"], queued=False), 0.31)
     publish(site, pair, weaker, lead)
