@@ -28,7 +28,5 @@ def _gains_and_losses(
     changes = np.bincount(which, won_by_seat[seats], len(players))
     order = np.argsort(changes, kind="stable")
     by_player = dict(zip(players[order].tolist(), changes[order].tolist(), strict=True))
-    return (
-        {site.accounts[player]: by_player.get(player, 0.0) for player in suspects},
-        {site.accounts[p]: -c for p, c in by_player.items() if c < 0 and p not in suspects},
-    )
+    gains = {site.accounts[player]: by_player.pop(player, 0.0) for player in suspects}
+    return gains, {site.accounts[player]: -won for player, won in by_player.items() if won < 0}

@@ -104,6 +104,10 @@ class Decision:
         """The sanctions that have not been lifted, by account."""
         return {name: v for name, v in self.terms.sanctions.items() if name not in self.lifted}
 
+    def punishes(self, account: str) -> bool:
+        """Return whether the account is among the `sanctions`, without listing them all."""
+        return account in self.terms.sanctions and account not in self.lifted
+
 
 def read_decisions(tx: Connection, *chosen: ColumnElement[bool]) -> list[Decision]:
     """Return the decisions that meet the conditions, oldest first."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, Any
 
 import msgspec
@@ -55,11 +56,12 @@ class CaseReason:
         return Evidence(values["table"], values["move"], values["note"])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CaseEvidence:
     """Copies of a case's flags, strongest first, and its other reasons.
 
-    The reasons are called ``grounds`` in the database and in the API.
+    The reasons are called ``grounds`` in the database and in the API. The properties that a page
+    asks for at each account are cached.
     """
 
     flags: list[Flag] = field(default_factory=list)
@@ -92,15 +94,20 @@ class CaseEvidence:
 
         If flags about an account have a table in common, only the one with most tables counts.
         """
-        totals, counted = Harm(), defaultdict[str, set[str]](set)
-        for flag in sorted(self.flags, key=lambda flag: -len(flag.tables)):
+        # These give the numbers of the earlier flags that count for an account, or have a table.
+        counted, at_table = defaultdict[str, set[int]](set), defaultdict[str, list[int]](list)
+        totals = Harm()
+        for number, flag in enumerate(sorted(self.flags, key=lambda flag: -len(flag.tables))):
             pairs = list(zip(_parts_of(totals), _parts_of(flag.harm), strict=True))
+            overlapping = {earlier for table in flag.tables for earlier in at_table[table]}
             names = {name for _, own in pairs for name in own}
-            names = {name for name in names if counted[name].isdisjoint(flag.tables)}
+            names = {name for name in names if counted[name].isdisjoint(overlapping)}
             for total, own in pairs:
                 total.update({n: total.get(n, 0) + x for n, x in own.items() if n in names})
             for name in names:
-                counted[name].update(flag.tables)
+                counted[name].add(number)
+            for table in flag.tables:
+                at_table[table].append(number)
         return totals
 
     @property
@@ -127,7 +134,7 @@ class CaseEvidence:
         """Whether the strongest flag accuses an account of losing on purpose to anybody."""
         return any(flag.kind in LOSING_KINDS for flag in self.flags[:1])
 
-    @property
+    @cached_property
     def probabilities(self) -> dict[str, dict[str, float | None]]:
         """By kind of flag and by account: the highest probability that a flag of that kind states.
 
@@ -141,7 +148,7 @@ class CaseEvidence:
                 found[flag.kind][member.account] = max(known, default=None)
         return dict(found)
 
-    @property
+    @cached_property
     def only_favoured(self) -> list[str]:
         """The accounts that others played for, and whose own moves show nothing."""
         on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
@@ -153,7 +160,7 @@ class CaseEvidence:
         }
         return [account for account in self.accounts if account in idle]
 
-    @property
+    @cached_property
     def barely_active(self) -> list[str]:
         """The accused accounts whose own moves are not clear evidence in any flag about play.
 

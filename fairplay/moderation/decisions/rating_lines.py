@@ -11,6 +11,7 @@ lines so far, and ``at`` is the date of the new lines, in microseconds.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -52,12 +53,21 @@ def annulling_lines(
     """
     tables, ledger = frozenset(decision.terms.annulled), rate.ledger
     valid = standing_lines(standing, lines)
-    by_id = {each.id: each for each in standing}
+    by_id = {each.id: each for each in standing} | {decision.id: decision}
 
     def rating_without(tables: frozenset[str], *decision_ids: int) -> Floats:
         dropped = {line for line in valid if line.decision_id in decision_ids}
         adjustments = adjustments_of(standing, [line for line in lines if line not in dropped])
         return rate.without(tables, adjustments) if tables else rate(adjustments).rating
+
+    @cache  # The members of a large farm all get the same answer.
+    def tables_without(decision_id: int, barring: tuple[int, ...]) -> frozenset[str]:
+        barred = (by_id[each].terms.offence_tables for each in barring)
+        return frozenset(by_id[decision_id].terms.annulled).difference(*barred)
+
+    def counted_tables(of: Decision, account: str) -> frozenset[str]:
+        """Return the annulled tables for which a decision may change this account's rating."""
+        return tables_without(of.id, _barring(of, account, standing))
 
     groups: dict[_Counterfactual, list[int]] = defaultdict(list)
     forfeiting = []
@@ -67,10 +77,10 @@ def annulling_lines(
         if not is_wanted or account in (*decision.lifted, decision.terms.primary):
             continue
         moved_by = {x.decision_id for x in valid if (x.game, x.account) == (game, account)}
-        counted = _counted_tables(decision, account, standing)
-        if counted == tables or player in ledger.players_at(counted):
+        counted = counted_tables(decision, account)
+        if len(counted) == len(tables) or player in ledger.players_at(counted):
             others = tuple(sorted(moved_by - {decision.id}))
-            of_others = (_counted_tables(by_id[each], account, standing) for each in others)
+            of_others = (counted_tables(by_id[each], account) for each in others)
             groups[_Counterfactual(counted, frozenset().union(*of_others), others)].append(player)
         elif decision.id in moved_by:
             forfeiting.append(player)
@@ -86,7 +96,7 @@ def annulling_lines(
             # An account may be barred from repayment at some tables. What it won at those tables
             # still reduces what it is repaid.
             fair = min(without_counted[player], without_all[player])
-            limit = min if ledger.accounts[player] in decision.sanctions else max
+            limit = min if decision.punishes(ledger.accounts[player]) else max
             targets[player] = limit(fair, undecided[player])
     return [
         line
@@ -95,24 +105,22 @@ def annulling_lines(
     ]
 
 
-def _counted_tables(
-    decision: Decision, account: str, standing: Sequence[Decision]
-) -> frozenset[str]:
-    """Return the annulled tables for which the decision may change this account's rating.
+def _barring(decision: Decision, account: str, standing: Sequence[Decision]) -> tuple[int, ...]:
+    """Return the ids of the decisions whose tables this annulment leaves out for the account.
 
-    All of them count for an account that this decision sanctions. For any other account, a table is
+    All tables count for an account that this decision sanctions. For any other account, a table is
     left out if some decision sanctioned the account for it. A table is also left out if this or an
     earlier decision listed the account as an unpaid suspect there, unless this decision repays the
     account explicitly.
     """
     terms = decision.terms
-    if account in decision.sanctions:
-        return frozenset(terms.annulled)
-    barring = [each for each in standing if account in each.sanctions]
+    if decision.punishes(account):
+        return ()
+    barring = [each for each in standing if each.punishes(account)]
     if account in terms.unpaid or account not in terms.suspects:
         so_far = standing[: [each.id for each in standing].index(decision.id) + 1]
         barring += [each for each in so_far if account in each.terms.unpaid]
-    return frozenset(terms.annulled).difference(*(each.terms.offence_tables for each in barring))
+    return tuple(each.id for each in barring)
 
 
 def overlapping_annulments(decision: Decision, standing: Sequence[Decision]) -> list[Decision]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from sqlalchemy import select
 
@@ -28,7 +29,7 @@ from fairplay.store.schema import site
 from fairplay.store.workspace import Workspace
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CaseFile:
     case: Case
     flags: list[Flag]
@@ -48,7 +49,7 @@ class CaseFile:
     stakes: Stakes  # What was at stake at the suspect tables.
     leads_have_cash: bool  # Whether annulling the leads would add a cash table.
 
-    @property
+    @cached_property
     def evidence(self) -> CaseEvidence:
         return CaseEvidence(self.flags, self.grounds)
 

@@ -30,6 +30,8 @@ Id: TypeAlias = Annotated[
     BeforeValidator(lambda value: str(value) if type(value) is int else value),
 ]
 Accounts: TypeAlias = Annotated[list[Id], Field(max_length=1000)]
+MOST_SUSPECTS = 10_000  # A decision can list this many accounts. A farm may have thousands.
+Suspects: TypeAlias = Annotated[list[Id], Field(max_length=MOST_SUSPECTS)]
 FewAccounts: TypeAlias = Annotated[list[Id], Field(min_length=1, max_length=50)]
 Tables: TypeAlias = Annotated[list[Id], Field(max_length=50_000)]
 Prose: TypeAlias = Annotated[str, Field(max_length=10_000)]
@@ -190,13 +192,13 @@ class DraftDecision(BaseModel):
 
     action: DecisionAction
     reason: Prose | None = None
-    accounts: Accounts | None = None
+    accounts: Suspects | None = None
     primary: Id | None = None
-    secondaries: Accounts | None = None
+    secondaries: Suspects | None = None
     until: Time | None = None
     annul: bool | None = None
     tables: Tables | None = None
-    repay: Accounts | None = None
+    repay: Suspects | None = None
     annul_leads: bool = False
     refund_chips: bool = False
     offence: CaseKind | None = None

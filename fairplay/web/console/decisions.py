@@ -15,7 +15,7 @@ from fairplay.moderation.refusals import InvalidError, RefusalError
 from fairplay.moderation.views.accounts import read_marks
 from fairplay.moderation.views.case_files import CaseFile, read_case
 from fairplay.store.workspace import Workspace
-from fairplay.web.api.inputs import Accounts, Digest, Number, PathNumber, Prose
+from fairplay.web.api.inputs import Digest, Number, PathNumber, Prose, Suspects
 from fairplay.web.console.fields import lines_of, start_of
 from fairplay.web.console.guard import WORK, User, guarded_router
 from fairplay.web.console.links import redirect_to, url
@@ -30,7 +30,7 @@ class Draft(BaseModel):
 
     action: DecisionAction | None = None
     reason: Prose = ""
-    accounts: Accounts = Field(default_factory=list)
+    accounts: Suspects = Field(default_factory=list)
     primary: str = ""
     until: str = ""
     annul: bool = False
@@ -40,7 +40,7 @@ class Draft(BaseModel):
     refund_chips: bool = False
     offence: Literal[CaseKind, ""] = ""
     player_message: Prose = ""
-    suspects: Accounts = Field(default_factory=list)  # All the accounts that the form offered.
+    suspects: Suspects = Field(default_factory=list)  # All the accounts that the form offered.
     version: Number | None = None
     digest: Digest | None = None
 
@@ -49,7 +49,8 @@ class Draft(BaseModel):
             raise InvalidError("no_action")
         rules = ACTIONS[self.action]
         reset, annul = rules.resets, self.annul and rules.sanctions
-        unticked = [name for name in self.suspects if name not in self.accounts]
+        ticked = set(self.accounts)
+        unticked = [name for name in self.suspects if name not in ticked]
         return DecisionRequest(
             self.action,
             self.reason,
@@ -77,11 +78,12 @@ def first_draft(file: CaseFile) -> Draft:
 
     It suggests no action, and does not select an account that has only weak evidence against it.
     """
-    case, weak = file.case, file.evidence.weak_accounts
+    case, weak = file.case, set(file.evidence.weak_accounts)
     primaries = (name for f in file.flags for name, role in f.roles.items() if role == "primary")
     primary = case.beneficiary or next(primaries, case.accounts[0])
     ticked = [account for account in case.accounts if account not in weak]
-    return Draft(
+    # The values are not validated, because a case of any size must have a page.
+    return Draft.model_construct(
         accounts=ticked, primary=primary, version=case.version, refund_chips=file.stakes.cash
     )
 

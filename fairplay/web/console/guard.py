@@ -16,6 +16,7 @@ from fairplay.moderation.access.roles import Actor, Permission
 from fairplay.moderation.access.sign_ins import signed_in_as
 from fairplay.moderation.refusals import RefusalError
 from fairplay.web.api.guard import needs
+from fairplay.web.api.inputs import MOST_SUSPECTS
 from fairplay.web.bodies import FORM_BYTES, with_body
 from fairplay.web.console.cookies import require_own_form, sign_in_secret
 from fairplay.web.console.links import here, page_of_form, redirect_to, url
@@ -25,6 +26,8 @@ ANYONE: dict[str, Any] = {"x-permission": None}
 READ = needs(Permission.READ_CASES)
 WORK = needs(Permission.MODERATE)
 ADMIN = needs(Permission.ADMINISTER)
+
+_MOST_FIELDS = 2 * MOST_SUSPECTS + 100  # The decision form has two fields for each account.
 
 
 def guarded_router() -> APIRouter:
@@ -59,8 +62,8 @@ class _ConsoleRoute(APIRoute):
 async def _with_checked_form(request: Request) -> Request:
     """Read a form and check its CSRF token. Its free text is kept, to be shown with a refusal."""
     request = await with_body(request, FORM_BYTES)
+    form = await request.form(max_fields=_MOST_FIELDS)  # Later calls get this same form.
     await require_own_form(request)
-    form = await request.form()
     request.state.typed = form.get("reason") or form.get("text")
     return request
 

@@ -11,9 +11,11 @@ from fairplay.core.messages.catalog import message
 from fairplay.detection.flags import Comparison, Contrast, Evidence, FlagSignal, Harm
 from fairplay.moderation.access.roles import Role
 from fairplay.moderation.cases.casework import open_case_by_hand
+from fairplay.moderation.cases.decided import decision_of
 from fairplay.moderation.cases.labelling import add_label
 from fairplay.moderation.decisions.deciding import decide_case
 from fairplay.moderation.decisions.requests import DecisionRequest
+from fairplay.store.database import reading
 from fairplay.web.console.translator import Translator
 from tests.made_flags import AS_ADMIN, SAID, flag, publish, sandbagging, with_signals
 from tests.moderation.test_refunds import cash_table
@@ -323,3 +325,20 @@ def test_the_command_line_and_the_frames(site, fairplay):
     with library.open(site.home) as opened:
         [signals] = opened.flags(kind="sandbagging")["signals"]
     assert [signal["basis"] for signal in signals] == ["results"]
+
+
+@pytest.mark.slow
+def test_a_farm_of_over_a_thousand_accounts_can_be_read_and_decided(site, client):
+    farm = [f"farm{number}" for number in range(1100)]
+    import_records(site, [results_table(f"lost by {name}", ["boss", name]) for name in farm])
+    publish(site, flag(["boss", *farm], "boosting", tables=[f"lost by {name}" for name in farm]))
+    assert f'value="{farm[-1]}" checked' in case_page(client, SANDBAGGER + 1)
+
+    path, spared = f"/cases/{SANDBAGGER + 1}", farm[-1]
+    form = {"action": "remove", "reason": "A farm.", "annul": "true"}
+    form |= {"suspects": ["boss", *farm], "accounts": ["boss", *farm[:-1]]}
+    assert submit(client, f"{path}/preview", **form).status_code == 200
+    submit(client, f"{path}/decision", **form)
+    with reading(site.db) as tx:
+        decided = decision_of(tx, SANDBAGGER + 1)
+    assert len(decided.sanctions) == 1100 and spared not in decided.sanctions
