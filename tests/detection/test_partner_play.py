@@ -64,7 +64,7 @@ def test_a_flag_explains_itself(club):
         for cited in flag["evidence"]:
             seat, verb = events[cited["table_id"]][cited["move"] - 1].split()[:2]
             mover = seats[cited["table_id"]][int(seat)]
-            said = {"die": "died", "quit": "quit", "raise": "put"}.get(verb, "(called|passed)")
+            said = {"die": "died", "quit": "quit", "raise": "raised"}.get(verb, "(called|passed)")
             assert mover in flag["accounts"] and cited["table_id"] in flag["tables"]
             assert re.match(f"{mover} {said} ", cited["note"])
 
