@@ -1,5 +1,6 @@
 """A site's SQLite file. Its locks belong to a process, so the site and the reader are two."""
 
+import os
 import sqlite3
 import subprocess
 import sys
@@ -46,7 +47,10 @@ def opened(path):
 @contextmanager
 def reading(path, games, failure=None):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", READER, path], text=True, **pipes) as reader:
+    # As nobody, the reader could not save its coverage, and would say so on standard error.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE_")}
+    command = [sys.executable, "-c", READER, path]
+    with subprocess.Popen(command, text=True, env=env, **pipes) as reader:
         count = reader.stdout.readline()
         yield
         _, errors = reader.communicate("\n")
