@@ -63,7 +63,7 @@ def judge(tables: Tables, only: Names | None = None) -> Outcome:
     # Play among acquaintances is never sandbagging, so this test gets them all as strangers.
     strangers = Meetings(site, site.with_moves)
     strangers.regular[:] = strangers.devoted[:] = False
-    sandbaggers = {each.player for each in find_sandbaggers(runner, strangers, FALSE_SHARE)}
+    sandbaggers = {it.player: it.spell for it in find_sandbaggers(runner, strangers, FALSE_SHARE)}
     meetings.acquainted[:] = True
     sides = Sides(runner, meetings)
     findings = find_partners(sides, sandbaggers, FALSE_SHARE)

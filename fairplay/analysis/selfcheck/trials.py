@@ -62,7 +62,7 @@ class Trials:
         self.sides = Sides(runner, self.meetings)
         found = find_sandbaggers(runner, self.meetings, false_share)
         sandbaggers = {each.player: each.spell for each in found}
-        self._findings = find_partners(self.sides, sandbaggers, false_share, sandbaggers)
+        self._findings = find_partners(self.sides, sandbaggers, false_share)
         rings = rings_to_queue(self._findings, false_share)
         in_rings = [player for ring in rings for finding in ring for player in finding.players]
         suspects = [*superusers, *sandbaggers, *in_rings]

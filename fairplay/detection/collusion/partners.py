@@ -44,7 +44,7 @@ def select_partners(sides: Sides, spells: Mapping[int, range], false_share: floa
 
     ``spells`` has the `Sandbagger.spell` of each player who sandbags.
     """
-    findings = find_partners(sides, spells.keys(), false_share, spells)
+    findings = find_partners(sides, spells, false_share)
     pairs = findings.pairs
     queued = [finding for ring in rings_to_queue(findings, false_share) for finding in ring]
     meetings = sides.meetings
@@ -70,17 +70,9 @@ def select_partners(sides: Sides, spells: Mapping[int, range], false_share: floa
     return PartnerPlay(rings, leads, findings.threshold)
 
 
-def find_partners(
-    sides: Sides,
-    sandbaggers: Collection[int],
-    false_share: float,
-    spells: Mapping[int, range] | None = None,
-) -> Findings:
-    """Test the pairs in two passes, whatever moderators have decided.
-
-    A sandbagger that is not in ``spells`` is taken to have sandbagged throughout.
-    """
-    meetings, spells = sides.meetings, spells or {}
+def find_partners(sides: Sides, spells: Mapping[int, range], false_share: float) -> Findings:
+    """Test the pairs in two passes, whatever moderators have decided."""
+    meetings, sandbaggers = sides.meetings, spells.keys()
     pairs = np.flatnonzero(worth_testing(meetings)).tolist()
     requests = [Request(player, (pair,)) for pair in pairs for player in meetings.players(pair)]
     tested = _test_around_spells(sides, requests, spells, "testing pairs")

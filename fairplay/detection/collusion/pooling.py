@@ -28,7 +28,8 @@ _ROLES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
 # Evidence is capped at this many nats. With larger terms, subtracting one from a sum would lose the
 # rest to rounding.
 _CERTAIN = 25.0
-_FEW_SCHEMES = [slice(first, first + 8) for first in range(0, len(SCHEMES), 8)]
+_AT_ONCE = 8  # `pool` takes this many schemes at a time, which bounds its temporary arrays.
+_FEW_SCHEMES = [slice(first, first + _AT_ONCE) for first in range(0, len(SCHEMES), _AT_ONCE)]
 _PASSES = 2  # With two passes, evidence reaches the neighbours of a pair's neighbours.
 _TINY = 1e-300  # This keeps the logarithm of an impossible case finite.
 

@@ -31,8 +31,9 @@ def rings_to_queue(findings: Findings, false_share: float) -> list[list[PairFind
     while True:
         rings = rings_of(likely, lambda finding: finding.players)
         dropped = _without_own_evidence(rings, findings)
-        rings.sort(key=lambda ring: _risk(ring, innocence, false_share))
         risks = np.array([_risk(ring, innocence, false_share) for ring in rings])
+        surest_first = np.argsort(risks, kind="stable")
+        rings, risks = [rings[i] for i in surest_first], risks[surest_first]
         too_risky = (risks > worst) | (np.cumsum(risks - priors.NIGHTLY_SHARE * false_share) > 0)
         too_risky &= risks > false_share
         if not dropped and too_risky.any():

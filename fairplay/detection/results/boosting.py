@@ -110,9 +110,8 @@ class GameResults:
         self._meetings = meetings
         self._site = site = meetings.site
         # For each meeting this is 1 if the pair's first player placed lower, and -1 if higher.
-        self._first_lost = np.sign(site.rank[meetings.row_a] - site.rank[meetings.row_b]).astype(
-            np.int8
-        )
+        rank = site.rank
+        self._first_lost = np.sign(rank[meetings.row_a] - rank[meetings.row_b]).astype(np.int8)
         records, order = self._records_from_both_sides(meetings.open)
         self._records = records
         # The site's strengths and its rate of followers come from every table, decided or not.
