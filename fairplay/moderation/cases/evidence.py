@@ -60,8 +60,8 @@ class CaseReason:
 class CaseEvidence:
     """Copies of a case's flags, strongest first, and its other reasons.
 
-    The reasons are called ``grounds`` in the database and in the API. The properties that a page
-    asks for at each account are cached.
+    The reasons are called ``grounds`` in the database and in the API. The properties that one
+    page or row needs many times are cached.
     """
 
     flags: list[Flag] = field(default_factory=list)
@@ -88,13 +88,14 @@ class CaseEvidence:
         """
         return max((flag.score for flag in self.flags), default=0.0)
 
-    @property
+    @cached_property
     def totals(self) -> Harm:
         """What each suspect gained, and each outsider lost, at the tables of the flags.
 
         If flags about an account have a table in common, only the one with most tables counts.
         """
-        # These give the numbers of the earlier flags that count for an account, or have a table.
+        # `counted` has the earlier flags that count for each account, and `at_table` those that
+        # cite each table. Both hold a flag's number, so that no list of tables is copied.
         counted, at_table = defaultdict[str, set[int]](set), defaultdict[str, list[int]](list)
         totals = Harm()
         for number, flag in enumerate(sorted(self.flags, key=lambda flag: -len(flag.tables))):
@@ -151,9 +152,8 @@ class CaseEvidence:
     @cached_property
     def only_favoured(self) -> list[str]:
         """The accounts that others played for, and whose own moves show nothing."""
-        on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
         members = [
-            each for flag in on_play for each in flag.members if each.probability is not None
+            each for flag in self._on_play for each in flag.members if each.probability is not None
         ]
         idle = {each.account for each in members} - {
             each.account for each in members if each.scheme
@@ -166,8 +166,7 @@ class CaseEvidence:
 
         Such an account's probability rests mostly on its partners' moves, or on its ties to them.
         """
-        on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
-        accused = [each for flag in on_play for each in flag.members if each.scheme]
+        accused = [each for flag in self._on_play for each in flag.members if each.scheme]
         barely = {each.account for each in accused if each.shows_little_itself}
         barely -= {each.account for each in accused if not each.shows_little_itself}
         return [account for account in self.accounts if account in barely]
@@ -179,8 +178,7 @@ class CaseEvidence:
         The tables of a flag about identity only show a shared device or address. Nobody need have
         cheated there.
         """
-        on_play = [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
-        parts: list[Flag] | list[CaseReason] = on_play or self.reasons
+        parts: list[Flag] | list[CaseReason] = self._on_play or self.reasons
         return list(dict.fromkeys(table for part in parts for table in part.tables))
 
     @property
@@ -217,6 +215,11 @@ class CaseEvidence:
         """Return the harm of each gift once, however often it was reported. Its giver is last."""
         harms = {(*r.tables, r.accounts[-1]): r.gift_harm for r in self.reasons if r.gift_harm}
         return list(harms.values())
+
+    @property
+    def _on_play(self) -> list[Flag]:
+        """The flags that are about play, and not about identity."""
+        return [flag for flag in self.flags if flag.kind not in IDENTITY_KINDS]
 
     @property
     def _parts(self) -> list[Flag | CaseReason]:

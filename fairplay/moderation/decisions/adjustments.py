@@ -49,7 +49,7 @@ def adjustments_of(standing: Iterable[Decision], lines: Iterable[DatedLine]) -> 
     resets, removed = set(), set[str]()
     for decision in standing:
         primary = decision.terms.primary
-        if primary and primary in decision.sanctions:
+        if primary and decision.punishes(primary):
             resets.add(reset_of(decision, primary))
         removed.update(name for name, action in decision.sanctions.items() if action in REMOVALS)
     return Adjustments(frozenset(resets), frozenset(removed), tuple(lines))

@@ -223,7 +223,7 @@ def _case_warnings(tx: Connection, case: Case, terms: Terms, by: Actor) -> Itera
             yield message("preview.different_people", accounts=list(pair))
     hidden = hidden_cases(tx, by)
     for other in standing_decisions(tx, terms.sanctions):
-        twice = [account for account in terms.sanctions if account in other.sanctions]
+        twice = [account for account in terms.sanctions if other.punishes(account)]
         if twice and other.at > case.opened_at and other.case_id not in hidden:
             yield message("preview.sanctioned_since", accounts=twice, case=other.case_id)
 

@@ -64,7 +64,7 @@ class Effects:
 
 def standing_of(account: str, standing: Iterable[Decision], now: datetime) -> AccountStanding:
     """Return whether the standing decisions leave an account active, suspended or removed."""
-    own = [decision for decision in standing if account in decision.sanctions]
+    own = [decision for decision in standing if decision.punishes(account)]
     if any(each.sanctions[account] in REMOVALS for each in own):
         return AccountStanding("removed")
     ends = (each.terms.until for each in own if ACTIONS[each.sanctions[account]].suspends)

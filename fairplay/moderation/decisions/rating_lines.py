@@ -171,7 +171,7 @@ def reversing_lines(
     ledger, terms, new = rate.ledger, decision.terms, list[DatedLine]()
     players = players_moved(rate, decision, accounts, lines)
     primary = terms.primary
-    if primary and primary in decision.sanctions and (accounts is None or primary in accounts):
+    if primary and decision.punishes(primary) and (accounts is None or primary in accounts):
         # The reset stays in the history as a line that adds an amount. An earlier table that is
         # imported late then changes the rating again.
         reset, rest = reset_of(decision, primary), adjustments_of(standing, lines)
@@ -209,7 +209,7 @@ def players_moved(
     """Return the players whose ratings the decision moved. ``accounts`` narrows the result."""
     ledger, primary = rate.ledger, decision.terms.primary
     players = players_named(rate, [line for line in lines if line.decision_id == decision.id])
-    if primary and primary in decision.sanctions:
+    if primary and decision.punishes(primary):
         players.update(ledger.players_of(primary))
     return {p for p in players if accounts is None or ledger.accounts[p] in accounts}
 

@@ -88,7 +88,7 @@ def _recipient_of(file: CaseFile, account: str | None) -> str:
 
 def _copy_for(workspace: Workspace, file: CaseFile, account: str, now: datetime) -> PlayerCopy:
     decision, evidence = file.decision, file.evidence
-    if decision and account not in decision.sanctions:
+    if decision and not decision.punishes(account):
         return PlayerCopy(file.case.id, account, is_decided=True)
     named = set(decision.sanctions) if decision else {account}
     offences = decision.terms.offences[account] if decision else evidence.offences_of(account)
