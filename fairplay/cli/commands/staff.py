@@ -113,9 +113,11 @@ def links(format: FormatOption = Format.TABLE) -> None:
 
 def listed(item: "Token | User", format: Format, site_zone: tzinfo) -> dict[str, object]:
     """Return a token or a user as a row. A table has the site's times, and programs get UTC."""
+    from fairplay.core.messages.catalog import in_zone
+
     zone = site_zone if format is Format.TABLE else UTC
     return {
-        name: value.astimezone(zone).isoformat("T", "seconds")
+        name: in_zone(value, zone).isoformat("T", "seconds")
         if isinstance(value, datetime)
         else value
         for name, value in asdict(item).items()

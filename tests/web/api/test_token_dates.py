@@ -41,3 +41,9 @@ def test_a_use_waits_for_no_writer_and_is_saved_later(workspace, monkeypatch):
     client.app.state.token_uses.save()
     first, second = list_tokens(db, by=OPERATOR)
     assert first.last_used_at >= began and second.last_used_at is None
+
+
+def test_a_token_that_ends_with_the_calendar_is_listed(fairplay):
+    fairplay.env["FAIRPLAY_SITE_TIME_ZONE"] = "Asia/Seoul"
+    fairplay("token", "create", "kim", "--role", "analyst", "--until", "9999-12-31T23:00:00Z")
+    assert "9999-12-31T23:00:00+00:00" in fairplay("token", "list").stdout
