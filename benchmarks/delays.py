@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairplay.core.settings import load_environment
+from fairplay.core.settings_loading import load_environment
 from fairplay.detection.collusion.findings import TestedSide, weigh
 from fairplay.detection.collusion.queueing import rings_to_queue
 from fairplay.detection.collusion.retesting import test_in_steps

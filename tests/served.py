@@ -13,7 +13,8 @@ import httpx
 from fastapi.testclient import TestClient
 
 from fairplay.core.logs import JsonLines
-from fairplay.core.settings import Environment, load_settings
+from fairplay.core.settings import Environment
+from fairplay.core.settings_loading import load_settings
 from fairplay.moderation.access.roles import OPERATOR, Role
 from fairplay.moderation.access.tokens import create_token
 from fairplay.pipeline.scan.stages import run_scan

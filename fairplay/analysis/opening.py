@@ -6,13 +6,8 @@ from pathlib import Path
 from fairplay.analysis.demo import demo_home
 from fairplay.analysis.site import Site
 from fairplay.core.errors import FairplayError
-from fairplay.core.settings import (
-    Environment,
-    ScanSettings,
-    Settings,
-    load_environment,
-    load_settings,
-)
+from fairplay.core.settings import Environment, ScanSettings, Settings
+from fairplay.core.settings_loading import load_environment, load_settings
 from fairplay.store.database import NoDatabaseError, open_read_only
 from fairplay.store.workspace import Workspace
 

@@ -17,7 +17,7 @@ from fairplay.analysis.selfcheck.report import SelfCheck
 from fairplay.analysis.selfcheck.running import run_selfcheck
 from fairplay.core.api_fields import SITE
 from fairplay.core.errors import FairplayError
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.cases.decided import standing_decisions
 from fairplay.moderation.views.audits import read_account_audit

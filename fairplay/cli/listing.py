@@ -46,7 +46,7 @@ def open_for_listing() -> Iterator["Workspace"]:
 
     If there is none, warn and give an empty temporary one, so that scripts get an empty list.
     """
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.store.database import NoDatabaseError
     from fairplay.store.workspace import open_workspace
 

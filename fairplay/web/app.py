@@ -9,11 +9,12 @@ from fairplay.records.schema import RECORD_FORMS
 from fairplay.store.database import is_sqlite
 from fairplay.store.workspace import Workspace
 from fairplay.web import public
+from fairplay.web.admission import ReadersInTurn, Writers
 from fairplay.web.api import accounts, cases, labels, metrics, periods, quarantine, records, site
 from fairplay.web.console.app import create_console
 from fairplay.web.console.links import CONSOLE, redirect_to, url
-from fairplay.web.middleware import ReadersInTurn, RequestLog, Writers
 from fairplay.web.problems import PROBLEM_RESPONSES, ProblemDocument, answer_with_problems
+from fairplay.web.request_log import RequestLog
 from fairplay.web.schemas import add_schemas
 
 API = "/api/v1"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import fairplay
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.detect import Citation, Finding, Signal
 from fairplay.detection.data.site import Exclusions, SiteArrays
 from fairplay.moderation.decisions.deciding import decide_case

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from fairplay.core.errors import SettingsError
-from fairplay.core.settings import Settings, load_environment, load_settings
+from fairplay.core.settings import Settings
+from fairplay.core.settings_loading import load_environment, load_settings
 from fairplay.core.variables import variable_name
 
 EXAMPLE = Path(__file__).parents[2] / "config" / "fairplay.toml"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.decisions.appeals import file_appeal
 from fairplay.moderation.decisions.reversals import Review, reverse_decision, review_decision

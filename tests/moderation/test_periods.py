@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.moderation.access.roles import OPERATOR, Actor, Role
 from fairplay.moderation.cases.casework import open_case_by_hand
 from fairplay.moderation.cases.reports import file_report

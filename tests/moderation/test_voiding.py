@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from fairplay.core.messages.catalog import render
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.moderation.access.audit import list_audit
 from fairplay.moderation.access.roles import OPERATOR, Actor, Role
 from fairplay.moderation.access.staff import link_account

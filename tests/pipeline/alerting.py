@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.operations.health import read_health
 from fairplay.pipeline.alerts import webhook

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from sqlalchemy import select
 
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.detection import priors
 from fairplay.detection.collusion import retesting
 from fairplay.moderation.access.roles import OPERATOR

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.moderation.operations.health import read_health
 from fairplay.moderation.operations.voiding import reinstate_tables, void_tables
 from fairplay.pipeline.importing.importer import import_sql

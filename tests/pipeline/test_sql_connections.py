@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import make_url
 
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.pipeline.importing.importer import import_sql
 from fairplay.records.sql.source import SqlSource
 from fairplay.records.urls import read_source_url

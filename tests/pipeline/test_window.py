@@ -8,7 +8,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.moderation.access.roles import OPERATOR
 from fairplay.moderation.cases.casework import open_case_by_hand
 from fairplay.moderation.decisions.adjustments import read_adjustments

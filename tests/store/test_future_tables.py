@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
-from fairplay.core.settings import Environment, load_settings
+from fairplay.core.settings import Environment
+from fairplay.core.settings_loading import load_settings
 from fairplay.moderation.access import users
 from fairplay.moderation.access.roles import OPERATOR, Role
 from fairplay.moderation.access.sign_ins import sign_in

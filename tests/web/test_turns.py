@@ -4,15 +4,15 @@ import asyncio
 
 import pytest
 
-from fairplay.web import middleware
-from fairplay.web.middleware import ReadersInTurn
+from fairplay.web import admission
+from fairplay.web.admission import ReadersInTurn
 
 PATIENCE_SECONDS = 30  # Only a request that would wait for ever takes this long.
 
 
 @pytest.fixture
 def endless_turns(monkeypatch):
-    monkeypatch.setattr(middleware, "_TURN_SECONDS", 3600)
+    monkeypatch.setattr(admission, "_TURN_SECONDS", 3600)
 
 
 async def ignore(part):

@@ -23,7 +23,7 @@ def backup(file: FileArgument) -> None:
 
     The database is only read, and is not upgraded.
     """
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.store.backups import back_up
     from fairplay.store.database import open_read_only
 
@@ -52,7 +52,7 @@ def restore(
     Revocations and erasures made since the backup are repeated from the old home's journal.
     Without that journal, every token is revoked, every user removed and every address erased.
     """
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access import audit
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.operations.erasure import aliases_since

@@ -39,7 +39,7 @@ def cases(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List the cases, in the order of the queue."""
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.cases.queue import CaseFilter, every_case
 
@@ -76,7 +76,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a case's evidence file: one page of HTML, to print or to send."""
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.store.private_files import open_private
     from fairplay.store.workspace import open_workspace

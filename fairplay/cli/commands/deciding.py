@@ -45,7 +45,7 @@ def decide(
 ) -> None:
     """Preview the decision on a case, and list its actions. Nothing happens without --confirm."""
     from fairplay.core.messages.catalog import render
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.decisions.deciding import decide_case, preview_decision
     from fairplay.moderation.decisions.requests import DecisionRequest

@@ -28,7 +28,7 @@ def erase(
         raise typer.BadParameter("give either --account ID or --before DATE")
 
     from fairplay.core.messages.catalog import Message, message, render
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.operations.erasure import aliases_since, erase_origins
     from fairplay.store.erasure import erase_before

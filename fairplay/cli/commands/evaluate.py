@@ -51,7 +51,7 @@ def evaluate(
     """
     from tempfile import TemporaryDirectory
 
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.pipeline.scan.evaluation import evaluate_site
     from fairplay.simulator.scoring import ScoreSheet
     from fairplay.simulator.site import PRESETS, write_site

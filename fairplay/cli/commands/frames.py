@@ -34,7 +34,7 @@ def frames(
     """
     from fairplay.analysis.opening import open as open_site
     from fairplay.analysis.warehouse import FRAMES, write_frames
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
 
     zone = load_environment().settings.site.zone
     start, end = time_option("--since", since, zone), time_option("--until", until, zone)

@@ -73,7 +73,7 @@ def import_records(
         raise typer.BadParameter("--restart goes with --sql URL --query FILE")
     source = sql_source_of(sql, query, moves_query, reading)
 
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.cases.reports import judge_waiting_reports
     from fairplay.pipeline.importing.importer import import_sql
     from fairplay.store.workspace import open_workspace

@@ -32,7 +32,7 @@ def add(
     ] = None,
 ) -> None:
     """Label accounts. `separated` tells the game server to keep them apart."""
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.cases.labelling import add_label
     from fairplay.store.workspace import open_workspace
@@ -53,7 +53,7 @@ def lift(
     reason: _ReasonOption,
 ) -> None:
     """End a label now."""
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.cases.labelling import lift_label
     from fairplay.store.workspace import open_workspace
@@ -86,7 +86,7 @@ def list_labels(account: AccountOption = None, format: FormatOption = Format.TAB
 
 def seating(accounts: _AccountsArgument, format: FormatOption = Format.TABLE) -> None:
     """Show which of these accounts may not play, and which may not share a table."""
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.views.lobbies import read_restrictions
     from fairplay.store.workspace import open_workspace

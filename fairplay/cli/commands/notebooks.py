@@ -63,7 +63,7 @@ def _environment(demo: bool) -> dict[str, str]:
     The site is named by absolute paths, because each notebook runs in its own folder.
     """
     from fairplay.analysis import opening
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.records.urls import read_url
 
     with opening.open_demo() if demo else opening.open(or_demo=True) as site:

@@ -27,7 +27,7 @@ def report(
 
     A day is written as 2026-03-31, and is in the site's time zone.
     """
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.views.periods import Figure, figures_of, read_period_report
     from fairplay.store.workspace import open_workspace

@@ -75,7 +75,7 @@ def replay(
     calls = None
     name = source.name if source else file
     if source is not None:
-        from fairplay.core.settings import load_environment
+        from fairplay.core.settings_loading import load_environment
 
         settings = load_environment().settings
         read = source.read(settings.site.zone, settings.sql)
@@ -134,7 +134,7 @@ class _Check:
         """Replay each part's records. A part that breaks off is added to ``failures``, so that the
         listing can still be completed.
         """
-        from fairplay.core.settings import load_environment
+        from fairplay.core.settings_loading import load_environment
         from fairplay.records.checking import replay_entries
         from fairplay.records.record import SourceError
 
@@ -202,7 +202,7 @@ def _print_summary_first(check: _Check, results: Iterator["Replayed"], *, listed
 
 
 def _from_store(table: str) -> tuple["Replayed", "Void | None", "CallModel"]:
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.cases.cited_moves import site_call_model
     from fairplay.records.checking import Replayed, fallback_cause, replay_record
     from fairplay.records.record import InvalidRecordError

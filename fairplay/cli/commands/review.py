@@ -35,7 +35,7 @@ def review(
     import json
 
     from fairplay.core.messages.catalog import render
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.views.table_reviews import review_table
     from fairplay.store.workspace import open_workspace

@@ -43,7 +43,7 @@ def scan(
 
     The table shows the strongest flags. The other formats give every flag that is queued.
     """
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.pipeline.workers.executors import keeping_workers
     from fairplay.store.workspace import open_workspace
 

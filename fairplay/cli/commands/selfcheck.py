@@ -28,7 +28,7 @@ def selfcheck(
     It changes nothing, and can take several times as long as a first scan.
     """
     from fairplay.analysis.selfcheck.running import run_selfcheck
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.store.database import open_read_only
     from fairplay.store.workspace import Workspace
 

@@ -16,7 +16,7 @@ def serve(
 
     It speaks plain HTTP; to reach it from other machines, put a proxy with TLS in front.
     """
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.web.server import run_service
 
     def announce(bound_port: int) -> None:

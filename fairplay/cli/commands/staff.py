@@ -38,7 +38,7 @@ def create(
     ] = None,
 ) -> None:
     """Print a new token. It is not stored, and cannot be shown again."""
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.tokens import create_token
 
     end = time_option("--until", until, load_environment().settings.site.zone)
@@ -127,7 +127,7 @@ def listed(item: "Token | User", format: Format, site_zone: tzinfo) -> dict[str,
 @contextmanager
 def database(*, create: bool = False) -> Iterator["Engine"]:
     """Open the database that the environment names, until the block ends."""
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.store.workspace import open_workspace
 
     with open_workspace(load_environment(), create=create) as workspace:

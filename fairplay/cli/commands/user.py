@@ -125,7 +125,7 @@ def connect(
 
     A local user of that name keeps their history, and loses their password and second factor.
     """
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.sso_users import connect_user
 
     settings = load_environment().settings.oidc

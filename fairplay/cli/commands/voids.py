@@ -48,7 +48,7 @@ def voids(format: FormatOption = Format.TABLE) -> None:
 
 
 def _change(tables: list[str], reason: str, *, void: bool) -> "VoidReceipt":
-    from fairplay.core.settings import load_environment
+    from fairplay.core.settings_loading import load_environment
     from fairplay.moderation.access.roles import OPERATOR
     from fairplay.moderation.operations.voiding import reinstate_tables, void_tables
     from fairplay.records.limits import MAX_ID_LENGTH

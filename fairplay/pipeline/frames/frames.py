@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from fairplay.core.errors import FairplayError
-from fairplay.core.settings import changed_settings
+from fairplay.core.settings_loading import changed_settings
 from fairplay.pipeline.frames import chips, play, ratings
 from fairplay.pipeline.frames.decisions import read_decisions
 from fairplay.pipeline.frames.filters import CheckedFilters, Filters, Ids, check_filters

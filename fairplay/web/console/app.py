@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from fairplay.core.messages.catalog import Message as Said
 from fairplay.moderation.refusals import RefusalError
 from fairplay.store.workspace import Workspace
+from fairplay.web.admission import Writers
 from fairplay.web.console import (
     accounts,
     cases,
@@ -31,7 +32,6 @@ from fairplay.web.console import (
     viewer,
 )
 from fairplay.web.console.rendering import page
-from fairplay.web.middleware import Writers
 
 ROUTERS = tuple(
     part.router
